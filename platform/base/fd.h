@@ -1,0 +1,42 @@
+/* fd.h: descriptors. */
+#pragma once
+
+#include <fcntl.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "platform/base/buffer.h"
+
+/* Closes *fd if it is open and leaves -1. Keeps errno. */
+void fd_close(int *fd);
+#define auto_close __attribute__((cleanup(fd_close)))
+
+/* Hands a descriptor over, leaving -1 behind. */
+static inline int take_fd(int *fd) {
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}
+
+/* These wait until all is done, also on a non-blocking descriptor. On failure errno says why. */
+bool fd_write(int fd, const void *bytes, size_t size);
+bool fd_write_text(int fd, const char *text);
+/* Appends until end of file. Fails with EFBIG past limit bytes. */
+bool fd_read_all(int fd, struct buffer *into, size_t limit);
+
+/* Appends what one read() gives, at most size bytes, and returns as read() does. */
+ssize_t fd_read_some(int fd, struct buffer *into, size_t size);
+
+/* Whether fd became readable within timeout_ms; -1 waits for ever. */
+bool fd_wait_readable(int fd, int timeout_ms);
+void fd_set_blocking(int fd, bool blocking);
+
+/*
+ * Fills closed standard descriptors with /dev/null, so that nothing else lands there. The
+ * stand-ins close on exec: a command finds them closed, as the caller left them.
+ */
+void fd_reserve_standard(void);
+
+uint64_t now_ms(void);
+void random_bytes(void *bytes, size_t size);

@@ -1,0 +1,31 @@
+/* file.h: whole files and directories. On failure errno says why, unless there is an err. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "platform/base/buffer.h"
+#include "platform/base/error.h"
+
+/* Reads a regular file; never waits on a FIFO. EFBIG past limit, EINVAL for a special file. */
+bool file_read(const char *path, struct buffer *into, size_t limit);
+/* The same as a string in the arena, or NULL. */
+char *file_text(struct arena *arena, const char *path, size_t limit);
+
+/* Writes to a file that exists, such as a kernel control file. */
+bool file_put(const char *path, const char *text);
+
+/*
+ * Replaces the file that path leads to, or creates it and its directories. Readers see all of
+ * the old content or all of the new. An existing file keeps its mode; a new one gets mode.
+ */
+bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode, struct error *err);
+
+/* The S_IFMT bits of path itself (not of a link's target), or 0 if there is nothing. */
+mode_t file_type(const char *path);
+/* Follows links. */
+bool is_directory(const char *path);
+bool same_file(const struct stat *a, const struct stat *b);
+
+bool make_directories(const char *path, mode_t mode);
+/* The names in a directory, sorted; none if it cannot be listed. */
+strings directory_names(struct arena *arena, const char *path);

@@ -1,0 +1,163 @@
+/* path.c: absolute paths, as text and as the kernel would follow them. */
+#include "platform/base/path.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "platform/base/fd.h"
+
+enum { MAX_LINKS = 40 }; /* as the kernel */
+
+char *path_join(struct arena *arena, const char *directory, const char *name) {
+	size_t length = strlen(directory);
+	char *path = arena_alloc(arena, length + strlen(name) + 2);
+	char *end = stpcpy(path, directory);
+
+	if (name[0] != '\0' && length > 0 && end[-1] != '/')
+		*end++ = '/';
+	stpcpy(end, name);
+	return path;
+}
+
+bool path_is_dots(const char *name) {
+	return name[0] == '.' && (name[1] == '\0' || (name[1] == '.' && name[2] == '\0'));
+}
+
+/* Applies the next component of *rest to path. Returns whether that added a name. */
+static bool step(struct buffer *path, const char **rest) {
+	const char *name = *rest + strspn(*rest, "/");
+	size_t length = strcspn(name, "/");
+
+	*rest = name + length;
+	if (length == 0 || (length == 1 && name[0] == '.'))
+		return false;
+	if (length == 2 && name[0] == '.' && name[1] == '.') {
+		const char *slash = strrchr(buffer_text(path), '/');
+
+		buffer_truncate(path, slash != NULL ? (size_t)(slash - path->data) : 0);
+		return false;
+	}
+	buffer_add_byte(path, '/');
+	buffer_add(path, name, length);
+	return true;
+}
+
+static char *finish(struct arena *arena, const struct buffer *path) {
+	return path->length > 0 ? buffer_copy(arena, path) : arena_strdup(arena, "/");
+}
+
+char *path_absolute(struct arena *arena, const char *base, const char *path) {
+	auto_buffer struct buffer clean = {0};
+
+	for (const char *rest = path[0] == '/' ? "" : base; *rest != '\0';)
+		step(&clean, &rest);
+	while (*path != '\0')
+		step(&clean, &path);
+	return finish(arena, &clean);
+}
+
+char *path_parent(struct arena *arena, const char *path) {
+	const char *slash = strrchr(path, '/');
+
+	if (slash == NULL)
+		return arena_strdup(arena, ".");
+	return arena_strndup(arena, path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+const char *path_name(const char *path) {
+	const char *slash = strrchr(path, '/');
+
+	return slash != NULL ? slash + 1 : path;
+}
+
+bool path_within(const char *path, const char *directory) {
+	size_t length = strlen(directory);
+
+	return strncmp(path, directory, length) == 0 &&
+	       (path[length] == '\0' || path[length] == '/' || strcmp(directory, "/") == 0);
+}
+
+const char *path_below(const char *path, const char *directory) {
+	path += strlen(directory);
+	return *path == '/' ? path + 1 : path;
+}
+
+const char *path_abbreviate(struct arena *arena, const char *path, const char *home) {
+	if (strcmp(home, "/") == 0 || !path_within(path, home))
+		return path;
+	return path_join(arena, "~", path_below(path, home));
+}
+
+char *path_link_text(struct arena *arena, const char *path) {
+	char text[PATH_MAX];
+	ssize_t length = readlink(path, text, sizeof(text));
+
+	return length > 0 ? arena_strndup(arena, text, (size_t)length) : NULL;
+}
+
+struct resolved path_resolve(struct arena *arena, const char *path) {
+	auto_buffer struct buffer real = {0};
+	struct resolved result = {.type = S_IFDIR};
+	struct stat info;
+
+	while (*path != '\0') {
+		size_t parent = real.length;
+
+		if (result.stop == NULL && result.type != S_IFDIR &&
+		    path[strspn(path, "/")] != '\0') {
+			result.stop = finish(arena, &real);
+			result.error = ENOTDIR;
+		}
+		bool named = step(&real, &path);
+		if (result.stop != NULL && real.length < strlen(result.stop)) {
+			/* ".." led back to what exists, as it will once "mkdir -p" has run. */
+			result = (struct resolved){.type = S_IFDIR, .links = result.links};
+		}
+		if (!named || result.stop != NULL)
+			continue;
+		if (lstat(real.data, &info) != 0) {
+			result.error = errno;
+			result.stop = finish(arena, &real);
+		} else if (!S_ISLNK(info.st_mode)) {
+			result.type = info.st_mode & S_IFMT;
+		} else {
+			const char *text = path_link_text(arena, real.data);
+
+			if (text == NULL || result.links.count == MAX_LINKS) {
+				result.error = ELOOP;
+				result.stop = finish(arena, &real);
+				continue;
+			}
+			vec_push(arena, &result.links, finish(arena, &real));
+			buffer_truncate(&real, text[0] == '/' ? 0 : parent);
+			path = arena_printf(arena, "%s%s", text, path);
+		}
+	}
+	result.path = finish(arena, &real);
+	if (result.stop != NULL)
+		result.type = 0;
+	return result;
+}
+
+const char *path_real(struct arena *arena, const char *path) {
+	return path_resolve(arena, path).path;
+}
+
+int path_open_exact(int directory_fd, const char *path, int flags) {
+	struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC),
+			       .resolve = RESOLVE_NO_SYMLINKS};
+
+	if (directory_fd != AT_FDCWD)
+		path += strspn(path, "/");
+	return (int)syscall(SYS_openat2, directory_fd, *path != '\0' ? path : ".", &how,
+			    sizeof(how));
+}
+
+const char *path_of_fd(char path[FD_PATH_SIZE], int fd) {
+	snprintf(path, FD_PATH_SIZE, "/proc/self/fd/%d", fd);
+	return path;
+}

@@ -1,0 +1,321 @@
+/*
+ * broker.c: making a command's connections for it.
+ *
+ * The filter traps connect(). We take the caller's socket, read the address once, and connect it
+ * ourselves: to the proxy if the address lies outside, to a Unix socket if that is allowed. We
+ * never let the call continue, since the caller could swap the address after we have looked.
+ */
+#include "platform/linux/broker.h"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/linux/caller.h"
+
+enum { MAX_WAITING = 4096, RETRY_MS = 2, SIGNAL_CHECK_MS = 100 };
+enum { NETNS_COOKIE = 71 }; /* SO_NETNS_COOKIE, Linux 5.14 */
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in four;
+	struct sockaddr_in6 six;
+	struct sockaddr_un local;
+	struct sockaddr_storage storage;
+};
+
+/* One connect() that has not returned yet. */
+struct attempt {
+	struct attempt *next;
+	uint64_t id;
+	pid_t proc_id;
+	int socket, socket_file;
+	ino_t inode;
+	union address address;
+	socklen_t size;
+	bool blocking, redirected;
+	bool with_proxy; /* connected and introduced; only the outcome is missing */
+	struct brokered_header header;
+};
+
+struct broker {
+	const struct plan *plan;
+	struct filter_listener listener;
+	int channel;
+	uint64_t host_network, own_network;
+	struct attempt *waiting;
+	size_t waiting_count;
+	uint32_t last_ticket;
+	uint64_t next_retry, next_signal_check;
+};
+
+static uint64_t network_of(int socket) {
+	uint64_t cookie = 0;
+
+	getsockopt(socket, SOL_SOCKET, NETNS_COOKIE, &cookie, &(socklen_t){sizeof(cookie)});
+	return cookie;
+}
+
+static int socket_option(int socket, int level, int name) {
+	int value = -1;
+
+	getsockopt(socket, level, name, &value, &(socklen_t){sizeof(value)});
+	return value;
+}
+
+struct broker *broker_create(const struct plan *plan, struct filter_listener listener,
+			     int channel) {
+	enum { WAKE_ON_THIS_CPU = 1 }; /* SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP, Linux 6.6 */
+	struct broker *broker = xcalloc(1, sizeof(*broker));
+	auto_close int sample = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	*broker = (struct broker){.plan = plan,
+				  .listener = listener,
+				  .channel = channel,
+				  .host_network = network_of(channel),
+				  .own_network = network_of(sample)};
+	ioctl(listener.fd, SECCOMP_IOW(4, __u64), WAKE_ON_THIS_CPU);
+	return broker;
+}
+
+int broker_fd(const struct broker *broker) {
+	return broker->listener.fd;
+}
+
+int broker_timeout(const struct broker *broker, int timeout_ms) {
+	for (const struct attempt *attempt = broker->waiting; attempt != NULL;
+	     attempt = attempt->next) {
+		int patience = attempt->with_proxy ? SIGNAL_CHECK_MS : RETRY_MS;
+
+		timeout_ms = patience < timeout_ms ? patience : timeout_ms;
+	}
+	return timeout_ms;
+}
+
+static bool leads_to_proxy(const struct plan *plan, const struct brokered_header *to) {
+	const uint8_t *bytes = to->address.s6_addr;
+	bool local = IN6_IS_ADDR_V4MAPPED(&to->address)
+			     ? bytes[12] == 127 || to->address.s6_addr32[3] == 0
+			     : IN6_IS_ADDR_LOOPBACK(&to->address) ||
+				       IN6_IS_ADDR_UNSPECIFIED(&to->address);
+
+	if (!local || to->port == PORT_HTTP_PROXY || to->port == PORT_SOCKS_PROXY)
+		return true;
+	/* These would arrive anyway, but this way the proxy learns who is asking. */
+	for (size_t i = 0; i < plan->switches.host_port_count; i++)
+		if (plan->switches.host_ports[i] == to->port)
+			return true;
+	return false;
+}
+
+static struct in6_addr mapped(in_addr_t address) {
+	return (struct in6_addr){.s6_addr32 = {0, 0, htonl(0xffff), address}};
+}
+
+static void route_tcp(struct broker *broker, const struct caller *caller, struct attempt *attempt) {
+	union address *address = &attempt->address;
+	struct brokered_header *header = &attempt->header;
+	bool four = address->any.sa_family == AF_INET;
+
+	header->address = four ? mapped(address->four.sin_addr.s_addr) : address->six.sin6_addr;
+	header->port = ntohs(address->four.sin_port);
+	if (!leads_to_proxy(broker->plan, header))
+		return;
+
+	attempt->redirected = true;
+	caller_name(caller, header->process);
+	/* For the proxy's own ports there is no outcome to wait for. */
+	if (attempt->blocking && header->port != PORT_HTTP_PROXY &&
+	    header->port != PORT_SOCKS_PROXY)
+		header->ticket = broker->last_ticket = broker->last_ticket % INT32_MAX + 1;
+	address->four.sin_port = htons(PORT_BROKERED);
+	if (four)
+		address->four.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	else if (socket_option(attempt->socket, IPPROTO_IPV6, IPV6_V6ONLY) == 1)
+		address->six.sin6_addr = in6addr_loopback;
+	else
+		address->six.sin6_addr = mapped(htonl(INADDR_LOOPBACK));
+}
+
+static int route_unix(struct broker *broker, const struct caller *caller, struct attempt *attempt) {
+	struct sockaddr_un *address = &attempt->address.local;
+
+	if (attempt->size > sizeof(*address))
+		return EINVAL;
+	if (address->sun_path[0] == '\0')
+		return 0; /* an abstract name, and those belong to the sandbox's own network */
+	attempt->socket_file =
+		unix_socket_open(caller, address->sun_path, broker->plan, broker->channel);
+	if (attempt->socket_file < 0)
+		return errno;
+	path_of_fd(address->sun_path, attempt->socket_file);
+	attempt->size = sizeof(*address);
+	return 0;
+}
+
+/* Reads the call and settles where it goes. Returns 0 or an errno value. */
+static int route(struct broker *broker, const struct caller *caller, struct attempt *attempt) {
+	const __u64 *arguments = caller->call.data.args;
+	struct stat info;
+
+	attempt->socket = caller_take_fd(caller, (int)arguments[0]);
+	attempt->size = (socklen_t)arguments[2];
+	if (attempt->socket < 0 || fstat(attempt->socket, &info) != 0)
+		return errno;
+	if (!S_ISSOCK(info.st_mode))
+		return ENOTSOCK;
+	if (attempt->size > sizeof(attempt->address))
+		return EINVAL;
+	if (!caller_read(caller, arguments[1], &attempt->address, attempt->size) ||
+	    !caller_waits(caller->listener, attempt->id))
+		return EFAULT;
+	attempt->inode = info.st_ino;
+	attempt->blocking = !(fcntl(attempt->socket, F_GETFL) & O_NONBLOCK);
+
+	uint64_t network = network_of(attempt->socket);
+	int family = attempt->address.any.sa_family;
+	if (network == broker->host_network)
+		return EPERM; /* an inherited socket would connect from outside */
+	if (family == AF_UNIX)
+		return route_unix(broker, caller, attempt);
+	if ((family == AF_INET || family == AF_INET6) && network == broker->own_network &&
+	    socket_option(attempt->socket, SOL_SOCKET, SO_TYPE) == SOCK_STREAM)
+		route_tcp(broker, caller, attempt);
+	return 0;
+}
+
+/* The flag is the caller's too, so it is set for no longer than the call. */
+static int connect_at_once(const struct attempt *attempt) {
+	if (attempt->blocking)
+		fd_set_blocking(attempt->socket, false);
+	int code = connect(attempt->socket, &attempt->address.any, attempt->size) == 0 ? 0 : errno;
+	if (attempt->blocking)
+		fd_set_blocking(attempt->socket, true);
+	return code;
+}
+
+enum { STILL_WAITING = -1 };
+
+/* Returns the call's result, or STILL_WAITING. */
+static int advance(const struct broker *broker, struct attempt *attempt) {
+	int code = connect_at_once(attempt);
+
+	if (!attempt->blocking && !attempt->redirected)
+		return code == EISCONN && broker->listener.interruptible ? 0 : code;
+	if (code == EINPROGRESS)
+		code = connect_at_once(attempt); /* on loopback it is usually done by now */
+	if (code == EALREADY || (code == EAGAIN && attempt->address.any.sa_family == AF_UNIX))
+		return STILL_WAITING;
+	if (code == EISCONN && broker->listener.interruptible)
+		return 0; /* a signal has restarted a call that we had already made */
+	if (code != 0 || !attempt->redirected)
+		return code;
+	if (send(attempt->socket, &attempt->header, sizeof(attempt->header),
+		 MSG_DONTWAIT | MSG_NOSIGNAL) != sizeof(attempt->header))
+		return ECONNABORTED;
+	attempt->with_proxy = true;
+	return attempt->header.ticket != 0 ? STILL_WAITING : 0;
+}
+
+static void conclude(struct broker *broker, struct attempt **link, int code) {
+	struct attempt *attempt = *link;
+
+	*link = attempt->next;
+	broker->waiting_count--;
+	fd_close(&attempt->socket); /* first, or the caller's close() would not be the last */
+	fd_close(&attempt->socket_file);
+	caller_answer(broker->listener.fd, attempt->id, code);
+	free(attempt);
+}
+
+/* Hands a restarted call the attempt that it began before the signal. */
+static bool rejoin(struct broker *broker) {
+	struct attempt *fresh = broker->waiting;
+
+	for (struct attempt *old = fresh->next; old != NULL; old = old->next) {
+		if (old->inode == fresh->inode) {
+			uint64_t abandoned = old->id;
+
+			old->id = fresh->id;
+			fresh->id = abandoned;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void serve_connect(struct broker *broker, const struct caller *caller) {
+	struct attempt *attempt = xcalloc(1, sizeof(*attempt));
+
+	*attempt = (struct attempt){.next = broker->waiting,
+				    .id = caller->call.id,
+				    .proc_id = caller->proc_id,
+				    .socket = -1,
+				    .socket_file = -1};
+	broker->waiting = attempt;
+	int code = ++broker->waiting_count > MAX_WAITING ? ENOBUFS : route(broker, caller, attempt);
+	if (code == 0)
+		code = rejoin(broker) ? EALREADY : advance(broker, attempt);
+	if (code != STILL_WAITING)
+		conclude(broker, &broker->waiting, code);
+}
+
+static void revisit(struct broker *broker) {
+	uint64_t now = now_ms();
+	bool check_signals = now >= broker->next_signal_check;
+
+	if (now < broker->next_retry)
+		return;
+	broker->next_retry = now + RETRY_MS;
+	if (check_signals)
+		broker->next_signal_check = now + SIGNAL_CHECK_MS;
+	for (struct attempt **link = &broker->waiting; *link != NULL;) {
+		struct attempt *attempt = *link;
+		int code = attempt->with_proxy ? STILL_WAITING : advance(broker, attempt);
+
+		if (code == STILL_WAITING && check_signals) {
+			bool waits = caller_waits(broker->listener.fd, attempt->id);
+
+			/* Like the kernel's own connect, ours goes on after an interruption. */
+			if (waits && caller_is_interrupted(attempt->proc_id))
+				caller_answer(broker->listener.fd, attempt->id, EINTR);
+			else if (!waits && !attempt->with_proxy)
+				code = EINTR;
+		}
+		if (code != STILL_WAITING)
+			conclude(broker, link, code);
+		else
+			link = &attempt->next;
+	}
+}
+
+void broker_serve(struct broker *broker, int events) {
+	struct caller caller;
+
+	if ((events & POLLIN) && caller_receive(&caller, broker->listener.fd)) {
+		if (!trace_file_call(&caller, broker->plan, broker->channel))
+			serve_connect(broker, &caller);
+		caller_close(&caller);
+	} else if (events & POLLHUP) {
+		fd_close(&broker->listener.fd); /* no process is left to call */
+	}
+	if (broker->waiting != NULL)
+		revisit(broker);
+}
+
+void broker_finish(struct broker *broker, uint32_t ticket, int code) {
+	for (struct attempt **link = &broker->waiting; *link != NULL; link = &(*link)->next) {
+		if ((*link)->with_proxy && (*link)->header.ticket == ticket) {
+			if (code != 0) /* leave the socket unconnected, as a real failure does */
+				(void)!connect((*link)->socket,
+					       &(struct sockaddr){.sa_family = AF_UNSPEC},
+					       sizeof(struct sockaddr));
+			conclude(broker, link, code);
+			return;
+		}
+	}
+}

@@ -1,0 +1,156 @@
+/* command.c: starting the command, with its last rights given up. */
+#include "platform/linux/command.h"
+
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <termios.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/linux/landlock.h"
+#include "platform/linux/privileges.h"
+
+/* Shared with the child until it executes the program. */
+struct outcome {
+	struct filter_listener listener;
+	int exec_code;
+	struct error failure;
+};
+
+static bool open_pty(struct command *command, int model, int *master, bool foreground) {
+	struct termios modes;
+	struct winsize size;
+
+	*master = open("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	if (*master < 0 || unlockpt(*master) != 0)
+		return false;
+	command->terminal = ioctl(*master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (command->terminal < 0)
+		return false;
+	if (tcgetattr(model, &modes) == 0) {
+		if (!foreground) /* the user's terminal goes on translating line ends itself */
+			modes.c_oflag &= ~(tcflag_t)OPOST;
+		tcsetattr(command->terminal, TCSANOW, &modes);
+	}
+	if (ioctl(model, TIOCGWINSZ, &size) == 0)
+		ioctl(*master, TIOCSWINSZ, &size);
+	return ioctl(command->terminal, TIOCSCTTY, 0) == 0;
+}
+
+/* The command never holds the user's terminal: even through stderr it could read keys. */
+static bool replace_terminals(struct command *command, const struct plan *plan,
+			      const struct inheritance *inheritance, int *master,
+			      struct error *err) {
+	for (size_t i = 0; i < inheritance->fd_count; i++) {
+		int fd = inheritance->fds[i];
+		struct stat info;
+
+		if (fstat(fd, &info) == 0 && S_ISDIR(info.st_mode)) {
+			error_set(err, 0,
+				  "descriptor %d is a directory, which would lead out of the "
+				  "sandbox",
+				  fd);
+			return error_cure(err, "pass a file or a pipe, or use --add-dir");
+		}
+		if (!isatty(fd))
+			continue;
+		if ((*master < 0 && !open_pty(command, fd, master, plan->switches.foreground)) ||
+		    dup2(command->terminal, fd) < 0)
+			return error_set(err, errno, "cannot give the command a terminal");
+	}
+	return true;
+}
+
+/* The hard limit lies grace above the soft one, and never above what it was. */
+static bool lower_limit(int resource, uint64_t value, uint64_t grace) {
+	struct rlimit limit;
+
+	if (value == 0)
+		return true;
+	if (getrlimit(resource, &limit) != 0)
+		return false;
+	limit.rlim_cur = value < limit.rlim_cur ? value : limit.rlim_cur;
+	limit.rlim_max = value + grace < limit.rlim_max ? value + grace : limit.rlim_max;
+	return setrlimit(resource, &limit) == 0;
+}
+
+static bool apply_limits(const struct plan_switches *switches) {
+	uint64_t processes = switches->limits.processes;
+
+	return lower_limit(RLIMIT_NPROC, processes > 0 ? processes + 1 : 0, 0) && /* and init */
+	       lower_limit(RLIMIT_DATA, switches->limits.memory_mib << 20, 0) &&
+	       lower_limit(RLIMIT_FSIZE, switches->limits.file_size_mib << 20, 0) &&
+	       lower_limit(RLIMIT_CPU, switches->limits.cpu_seconds, 1);
+}
+
+static unsigned filter_options(const struct plan_switches *switches) {
+	return (switches->broker ? FILTER_BROKER : 0U) |
+	       (switches->trace_writes ? FILTER_TRACE : 0U) |
+	       (switches->all_unix_sockets ? FILTER_ALL_UNIX_SOCKETS : 0U) |
+	       (switches->nested_namespaces ? FILTER_NESTED_NAMESPACES : 0U);
+}
+
+static bool confine(const struct command *command, const struct plan *plan,
+		    const struct inheritance *inheritance, int ruleset, struct outcome *outcome) {
+	struct error *err = &outcome->failure;
+
+	if (setpgid(0, 0) != 0 || (command->terminal >= 0 && plan->switches.foreground &&
+				   tcsetpgrp(command->terminal, getpid()) != 0))
+		return error_set(err, errno, "cannot make the command a job of its own");
+	if (!privileges_set(PRIVILEGES_NONE))
+		return error_set(err, errno, "cannot drop capabilities");
+	if (chdir(plan->directory) != 0) {
+		error_set(err, errno, "cannot enter %s in the sandbox", plan->directory);
+		return error_cure(err, "start from a directory that this user may enter");
+	}
+	if (!landlock_enforce(ruleset))
+		return error_set(err, errno, "cannot enforce Landlock");
+	if (!filter_install(filter_options(&plan->switches), &outcome->listener)) {
+		error_set(err, errno, "cannot install the seccomp filter");
+		return error_cure(err, "run `cordon doctor` to see what this kernel lacks");
+	}
+	if (setrlimit(RLIMIT_NOFILE, &inheritance->open_files) != 0 ||
+	    !apply_limits(&plan->switches))
+		return error_set(err, errno, "cannot apply cordon.limits");
+	umask(inheritance->umask);
+	sigaction(SIGCHLD, &inheritance->on_child, NULL);
+	sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
+	return true;
+}
+
+bool command_start(struct command *command, const struct plan *plan,
+		   const struct inheritance *inheritance, int *master, struct error *err) {
+	auto_close int ruleset = -1;
+	struct outcome *outcome = mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	*command = (struct command){.pid = -1, .terminal = -1};
+	if (outcome == MAP_FAILED)
+		return error_set(err, errno, "cannot start the command");
+	if (!replace_terminals(command, plan, inheritance, master, err) ||
+	    !landlock_prepare(plan, inheritance->fds, inheritance->fd_count, &ruleset, err))
+		return false;
+
+	/* We share descriptors until the exec, which is how the filter's listener reaches init. */
+	command->pid = (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
+	if (command->pid < 0)
+		return error_set(err, errno, "cannot start the command");
+	if (command->pid == 0) {
+		static char *no_variables[] = {NULL};
+
+		if (!confine(command, plan, inheritance, ruleset, outcome))
+			_exit(EXIT_CORDON);
+		environ = plan->environment.count > 0 ? (char **)plan->environment.items
+						      : no_variables;
+		execvp(plan->argv.items[0], (char **)plan->argv.items);
+		outcome->exec_code = errno;
+		_exit(errno == ENOENT ? 127 : 126);
+	}
+	command->listener = outcome->listener;
+	command->exec_code = outcome->exec_code;
+	*err = outcome->failure;
+	munmap(outcome, sizeof(*outcome));
+	return err->text[0] == '\0';
+}

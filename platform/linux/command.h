@@ -1,0 +1,31 @@
+/* command.h: starting the command, with its last rights given up. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "platform/linux/filter.h"
+#include "platform/sandbox.h"
+
+enum { MAX_INHERITED_FDS = 67 };
+
+/* What the caller left for the command, kept while init has its own. */
+struct inheritance {
+	int fds[MAX_INHERITED_FDS];
+	size_t fd_count;
+	sigset_t blocked;
+	struct sigaction on_child;
+	mode_t umask;
+	struct rlimit open_files;
+};
+
+struct command {
+	pid_t pid;
+	int terminal;  /* the command's side of its pty, or -1 */
+	int exec_code; /* errno, if the program could not be executed */
+	struct filter_listener listener;
+};
+
+/* Returns once the program runs or has failed to. Sets *master if the command gets a pty. */
+bool command_start(struct command *command, const struct plan *plan,
+		   const struct inheritance *inheritance, int *master, struct error *err);

@@ -1,0 +1,260 @@
+/*
+ * init.c: process 1 of a sandbox. It builds the sandbox, starts the command, serves it, and
+ * cleans up. It outlives a killed Cordon to do the last, so it sets no parent-death signal.
+ */
+#include "platform/linux/init.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/text.h"
+#include "platform/linux/broker.h"
+#include "platform/linux/command.h"
+#include "platform/linux/guard.h"
+#include "platform/linux/namespaces.h"
+#include "platform/linux/network.h"
+#include "platform/linux/privileges.h"
+#include "platform/linux/wire.h"
+
+struct init {
+	int channel;
+	int host_view; /* a mount namespace without our mounts, to clean up in */
+	int children;  /* a signalfd for SIGCHLD */
+	struct arena arena;
+	struct inheritance inheritance;
+	struct plan plan;
+	struct mounts mounts;
+	struct guard guard;
+	struct sandbox_handles handles;
+	struct command command;
+	struct broker *broker;
+	bool ended;
+	int status;
+};
+
+static void close_other_fds(const struct init *init) {
+	const struct inheritance *kept = &init->inheritance;
+
+	for (unsigned from = 0;;) {
+		unsigned next =
+			(unsigned)init->channel >= from ? (unsigned)init->channel : UINT_MAX;
+
+		for (size_t i = 0; i < kept->fd_count; i++)
+			if ((unsigned)kept->fds[i] >= from && (unsigned)kept->fds[i] < next)
+				next = (unsigned)kept->fds[i];
+		if (next > from && close_range(from, next - 1, 0) != 0)
+			_exit(EXIT_CORDON);
+		if (next == UINT_MAX)
+			return;
+		from = next + 1;
+	}
+}
+
+/* Sets aside what the caller left for the command, and takes on init's own state. */
+static void inherit(struct init *init, const int *keep_fds, size_t keep_count) {
+	struct inheritance *kept = &init->inheritance;
+	sigset_t signals;
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		kept->fds[kept->fd_count++] = fd;
+	for (size_t i = 0; i < keep_count && kept->fd_count < COUNT(kept->fds); i++)
+		kept->fds[kept->fd_count++] = keep_fds[i];
+	close_other_fds(init);
+
+	setsid();
+	kept->umask = umask(0);
+	getrlimit(RLIMIT_NOFILE, &kept->open_files);
+	setrlimit(RLIMIT_NOFILE,
+		  &(struct rlimit){kept->open_files.rlim_max, kept->open_files.rlim_max});
+	sigfillset(&signals);
+	sigprocmask(SIG_SETMASK, &signals, &kept->blocked);
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &kept->on_child);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	init->children = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+static bool prepare(struct init *init, struct error *err) {
+	struct wire_message ready = {.kind = WIRE_READY};
+
+	if (err->text[0] != '\0' || !namespaces_enter(err))
+		return false;
+	init->host_view = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+	if (init->host_view < 0 || init->children < 0 || unshare(CLONE_NEWNS) != 0)
+		return error_set(err, errno, "cannot create a mount namespace");
+	if (!network_prepare(&init->handles, err) ||
+	    !mounts_prepare(&init->mounts, &ready.number, err))
+		return false;
+	if (!privileges_seal() || !privileges_set(PRIVILEGES_MOUNT) ||
+	    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0)
+		return error_set(err, errno, "cannot drop capabilities");
+	prctl(PR_SET_NAME, "cordon-init", 0, 0, 0);
+	return wire_send(init->channel, &ready);
+}
+
+static bool start(struct init *init, struct error *err) {
+	struct wire_message message;
+
+	if (wire_receive(init->channel, &message, true) <= 0)
+		_exit(0); /* Cordon has no use for this sandbox after all */
+	auto_close int file = message.fds[0];
+	if (!wire_unpack_plan(&init->arena, file, &init->plan))
+		return error_set(err, errno, "cannot read the sandbox's plan");
+	if (!network_build(&init->handles, &init->plan, err) ||
+	    !mounts_build(&init->mounts, &init->plan, err))
+		return false;
+	guard_start(&init->guard, &init->plan);
+	if (!command_start(&init->command, &init->plan, &init->inheritance, &init->handles.terminal,
+			   err))
+		return false;
+
+	message = (struct wire_message){.kind = WIRE_STARTED, .fd_count = WIRE_MAX_FDS};
+	memcpy(message.fds, &init->handles, sizeof(init->handles));
+	wire_send(init->channel, &message);
+	for (size_t i = 0; i < message.fd_count; i++)
+		fd_close(&message.fds[i]);
+	/* A reader sees the end of the command's output only once we let go of it too. */
+	for (size_t i = 0; i < init->inheritance.fd_count; i++)
+		close(init->inheritance.fds[i]);
+	init->broker = broker_create(&init->plan, init->command.listener, init->channel);
+	return privileges_set(PRIVILEGES_BROKER) ||
+	       error_set(err, errno, "cannot drop capabilities");
+}
+
+static void report(const struct init *init, enum sandbox_event_kind kind, int number) {
+	wire_send_event(init->channel, &(struct sandbox_event){.kind = kind, .number = number});
+}
+
+static void reap(struct init *init) {
+	struct signalfd_siginfo signal;
+	int status;
+
+	while (read(init->children, &signal, sizeof(signal)) > 0)
+		continue;
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+		if (pid != init->command.pid)
+			continue;
+		if (WIFSTOPPED(status)) {
+			report(init, SANDBOX_STOPPED, WSTOPSIG(status));
+		} else {
+			init->ended = true;
+			init->status = status;
+		}
+	}
+}
+
+static void forward_signal(const struct init *init, int signal) {
+	pid_t pid = init->command.pid;
+	bool private = signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGALRM;
+
+	if (signal == SIGKILL)
+		kill(-1, signal);
+	else if (private || getpgid(pid) != pid || kill(-pid, signal) != 0)
+		kill(pid, signal);
+}
+
+static void resume(const struct init *init, bool foreground) {
+	const struct command *command = &init->command;
+
+	if (command->terminal >= 0)
+		tcsetpgrp(command->terminal, foreground ? getpgid(command->pid) : getpgrp());
+	forward_signal(init, SIGCONT);
+}
+
+static void send_sockets(const struct init *init) {
+	auto_close int four = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	auto_close int six = socket(AF_INET6, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	wire_send_event(init->channel,
+			&(struct sandbox_event){.kind = SANDBOX_SOCKETS, .sockets = {four, six}});
+}
+
+static void obey(struct init *init) {
+	struct wire_message message;
+	int got;
+
+	while ((got = wire_receive(init->channel, &message, false)) > 0) {
+		if (message.kind == WIRE_SIGNAL)
+			forward_signal(init, message.number);
+		else if (message.kind == WIRE_RESUME)
+			resume(init, message.number != 0);
+		else if (message.kind == WIRE_FINISH_CONNECT)
+			broker_finish(init->broker, message.ticket, message.number);
+		else if (message.kind == WIRE_WANT_SOCKETS)
+			send_sockets(init);
+	}
+	init->ended |= got == 0;
+}
+
+static void keep_guard(struct init *init) {
+	struct sandbox_event fault = {.kind = SANDBOX_FAULT};
+	struct error err;
+
+	privileges_set(PRIVILEGES_TIDY);
+	if (!guard_round(&init->guard, &init->mounts, &init->plan, init->channel, &err)) {
+		kill(-1, SIGKILL);
+		text_copy(fault.path, sizeof(fault.path), err.text);
+		wire_send_event(init->channel, &fault);
+	}
+	privileges_set(PRIVILEGES_BROKER);
+}
+
+static void serve(struct init *init) {
+	if (init->command.exec_code != 0)
+		report(init, SANDBOX_CANNOT_EXECUTE, init->command.exec_code);
+	while (!init->ended) {
+		struct pollfd waiting[] = {
+			{.fd = init->children, .events = POLLIN},
+			{.fd = init->channel, .events = POLLIN},
+			{.fd = init->guard.mount_table, .events = POLLPRI},
+			{.fd = broker_fd(init->broker), .events = POLLIN},
+		};
+		uint64_t now = now_ms();
+		int timeout =
+			init->guard.next_round > now ? (int)(init->guard.next_round - now) : 0;
+
+		poll(waiting, COUNT(waiting), broker_timeout(init->broker, timeout));
+		if (waiting[2].revents != 0 || now_ms() >= init->guard.next_round)
+			keep_guard(init);
+		if (waiting[0].revents != 0)
+			reap(init);
+		if (waiting[1].revents != 0)
+			obey(init);
+		broker_serve(init->broker, waiting[3].revents);
+	}
+}
+
+static void clean_up(struct init *init) {
+	kill(-1, SIGKILL);
+	while (waitpid(-1, NULL, __WALL) > 0)
+		continue;
+	if (init->plan.mounts.count == 0)
+		return;
+	privileges_set(PRIVILEGES_TIDY);
+	guard_finish(&init->guard, &init->mounts, &init->plan, init->channel);
+	mounts_release(&init->mounts, &init->plan);
+	/* Leaving drops all our mounts at once. A placeholder cannot be removed from under one. */
+	if (setns(init->host_view, CLONE_NEWNS) == 0)
+		guard_clean_up(&init->plan, init->channel);
+}
+
+void init_main(int channel, const int *keep_fds, size_t keep_count, struct error *err) {
+	struct init init = {.channel = channel, .guard.mount_table = -1};
+
+	inherit(&init, keep_fds, keep_count);
+	bool started = prepare(&init, err) && start(&init, err);
+	if (started)
+		serve(&init);
+	clean_up(&init);
+	if (started)
+		report(&init, SANDBOX_EXITED, init.status);
+	else
+		wire_send(channel, &(struct wire_message){.kind = WIRE_FAILED, .error = *err});
+	_exit(0);
+}

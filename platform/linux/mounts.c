@@ -1,0 +1,299 @@
+/*
+ * mounts.c: the sandbox's view of the file system.
+ *
+ * Another sandbox may be running in the same project, swapping directories for links as we go.
+ * So each path is opened without following any link, and mounted by descriptor.
+ */
+#include "platform/linux/mounts.h"
+
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/linux/namespaces.h"
+#include "platform/linux/placeholder.h"
+
+enum {
+	WRITABLE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+	READONLY = WRITABLE | MOUNT_ATTR_RDONLY,
+	DEVICE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY, /* read-only stops chmod, not writes */
+};
+
+static int clone_tree(int source, const char *name, uint64_t attributes) {
+	auto_close int tree = open_tree(source, name,
+					OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE |
+						AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW);
+	struct mount_attr change = {.attr_set = attributes};
+
+	if (tree < 0 ||
+	    mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change)) != 0)
+		return -1;
+	return take_fd(&tree);
+}
+
+bool mounts_attach(int tree, int target) {
+	return tree >= 0 && target >= 0 &&
+	       move_mount(tree, "", target, "",
+			  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
+}
+
+bool mounts_bind(int source, const char *name, int target, uint64_t attributes) {
+	auto_close int tree = target >= 0 ? clone_tree(source, name, attributes) : -1;
+
+	return mounts_attach(tree, target);
+}
+
+static bool make_file(int directory, const char *name, mode_t mode, const void *content,
+		      size_t size) {
+	auto_close int fd = openat(directory, name,
+				   O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
+
+	return fd >= 0 && fd_write(fd, content, size);
+}
+
+bool mounts_prepare(struct mounts *mounts, int *proc_code, struct error *err) {
+	*mounts = (struct mounts){.root = -1, .scratch = -1, .pts = -1};
+	mounts->host = open("/", O_PATH | O_CLOEXEC);
+	mounts->proc = filesystem_create_proc();
+	*proc_code = mounts->proc < 0 ? errno : 0;
+	mounts->pts = filesystem_create("devpts", MOUNT_ATTR_NOEXEC,
+					(const char *[]){"mode", "620", "ptmxmode", "666", NULL});
+	mounts->scratch = filesystem_create("tmpfs", MOUNT_ATTR_NODEV, NULL);
+
+	/* With a .gitignore of "*" in a placeholder, git's clean and stash leave it alone. */
+	if (mounts->pts >= 0 && mounts->scratch >= 0 &&
+	    mkdirat(mounts->scratch, "held", 0755) == 0 &&
+	    make_file(mounts->scratch, "held/.gitignore", 0444, "*\n", 2) &&
+	    mkdirat(mounts->scratch, "empty", 0755) == 0 &&
+	    make_file(mounts->scratch, "unreadable", 0, "", 0))
+		return true;
+	error_set(err, errno, "cannot create the sandbox's own file systems");
+	return error_cure(err, "Cordon needs Linux 5.15 or later, with tmpfs and devpts");
+}
+
+/* Whether what lies below this mount is ours to make up. */
+static bool is_made_up(enum mount_kind kind) {
+	return kind == MOUNT_HIDDEN || kind == MOUNT_PRIVATE || kind == MOUNT_DEVICES;
+}
+
+static char *scratch_name(struct arena *arena, size_t index) {
+	return arena_printf(arena, "%zu", index);
+}
+
+/* Creates the mount's name, and the way to it, in the made-up directory above. */
+static bool make_up_target(const struct mounts *mounts, const struct plan *plan,
+			   const struct plan_mount *mount, mode_t type) {
+	auto_arena struct arena arena = {0};
+	char *name = path_join(&arena, scratch_name(&arena, mount->parent),
+			       path_below(mount->path, plan->mounts.items[mount->parent].path));
+
+	for (char *slash = name; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+		*slash = '\0';
+		mkdirat(mounts->scratch, name, 0755);
+	}
+	int result = mount->kind == MOUNT_LINK ? symlinkat(mount->content, mounts->scratch, name)
+		     : S_ISDIR(type)	       ? mkdirat(mounts->scratch, name, 0755)
+					       : mknodat(mounts->scratch, name, S_IFREG, 0);
+	return result == 0 || errno == EEXIST;
+}
+
+static mode_t type_of(int fd) {
+	struct stat info;
+
+	return fstat(fd, &info) == 0 ? info.st_mode & S_IFMT : 0;
+}
+
+static bool show_host(const struct mounts *mounts, const struct plan *plan,
+		      const struct plan_mount *mount) {
+	bool made_up = is_made_up(plan->mounts.items[mount->parent].kind);
+	auto_close int source = path_open_exact(mounts->host >= 0 ? mounts->host : mounts->root,
+						mount->path, O_PATH);
+	struct stat shown;
+	struct stat covered;
+
+	if (source < 0 || fstat(source, &shown) != 0 ||
+	    (made_up && !make_up_target(mounts, plan, mount, shown.st_mode)))
+		return false;
+	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
+	if (target < 0 || fstat(target, &covered) != 0)
+		return false;
+	if (!made_up && !same_file(&shown, &covered)) {
+		errno = ESTALE;
+		return false;
+	}
+	return mounts_bind(source, "", target,
+			   mount->kind == MOUNT_WRITABLE ? WRITABLE
+			   : mount->kind == MOUNT_DEVICE ? DEVICE
+							 : READONLY);
+}
+
+static bool show_made_up(const struct mounts *mounts, const struct plan *plan, size_t index) {
+	auto_arena struct arena arena = {0};
+	const struct plan_mount *mount = &plan->mounts.items[index];
+	const char *name = scratch_name(&arena, index);
+	mode_t wanted = mount->kind == MOUNT_CONTENT ? S_IFREG : S_IFDIR;
+
+	if (is_made_up(plan->mounts.items[mount->parent].kind) &&
+	    !make_up_target(mounts, plan, mount, wanted))
+		return false;
+	if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_STUB)
+		return true;
+
+	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
+	if (target < 0)
+		return false;
+	if (S_ISDIR(type_of(target))) {
+		mode_t mode = mount->kind == MOUNT_PRIVATE ? 01777 : 0755;
+
+		if (mkdirat(mounts->scratch, name, mode) != 0 && errno != EEXIST)
+			return false;
+	} else if (mount->kind != MOUNT_CONTENT) {
+		name = "unreadable";
+	} else if (!make_file(mounts->scratch, name, 0600, mount->content, mount->content_size)) {
+		return false;
+	}
+	if (mount->kind == MOUNT_DEVICES && !devices_prepare(mounts, name))
+		return false;
+	if (!mounts_bind(mounts->scratch, name, target,
+			 mount->kind == MOUNT_PRIVATE ? WRITABLE : READONLY))
+		return false;
+	return mount->kind != MOUNT_DEVICES || devices_attach(mounts, mount->path);
+}
+
+/* Fails with EEXIST if the path turns out to be real. */
+static bool hold(struct mounts *mounts, const struct plan_mount *mount, size_t index) {
+	auto_arena struct arena arena = {0};
+	auto_close int parent =
+		path_open_exact(mounts->root, path_parent(&arena, mount->path), O_PATH);
+	struct stat info;
+
+	if (parent < 0 || fstat(parent, &info) != 0)
+		return false;
+	fd_close(&mounts->held[index]);
+	mounts->held[index] = placeholder_hold(parent, path_name(mount->path));
+	if (mounts->held[index] >= 0)
+		return mounts_bind(mounts->scratch, "held", mounts->held[index], READONLY);
+	/* Where we may not create it the command may not either, unless it can change that. */
+	if (errno == EROFS || (errno == EACCES && info.st_uid != geteuid()))
+		return true;
+	mounts->unholdable[index] = errno == ENOTSUP || errno == EACCES || errno == EPERM ||
+				    errno == ENOSPC || errno == EDQUOT;
+	return mounts->unholdable[index];
+}
+
+static bool apply_once(struct mounts *mounts, const struct plan *plan, size_t index) {
+	const struct plan_mount *mount = &plan->mounts.items[index];
+
+	if (mount->hold) {
+		if (hold(mounts, mount, index))
+			return true;
+		if (errno != EEXIST)
+			return false;
+	}
+	switch (mount->kind) {
+	case MOUNT_READONLY:
+	case MOUNT_WRITABLE:
+	case MOUNT_DEVICE:
+		return show_host(mounts, plan, mount);
+	case MOUNT_PROCESSES:
+		return processes_attach(mounts, plan, mount->path);
+	default:
+		return show_made_up(mounts, plan, index);
+	}
+}
+
+bool mounts_apply(struct mounts *mounts, const struct plan *plan, size_t index, struct error *err) {
+	const struct plan_mount *mount = &plan->mounts.items[index];
+
+	/* The host may be replacing this very file. */
+	for (int attempt = 0; attempt < 5; attempt++) {
+		if (apply_once(mounts, plan, index))
+			return true;
+		if (errno != ENOENT && errno != ESTALE)
+			break;
+	}
+	if (errno == ENOENT && !mount->hold && mount->kind != MOUNT_DEVICES)
+		return true; /* gone since the plan was made: nothing to show or to hide */
+	error_set(err, errno, "cannot set up %s in the sandbox", mount->path);
+	if (err->code == ENOSPC)
+		return error_cure(err, "deny directories rather than single files, or raise "
+				       "fs.mount-max with sysctl");
+	if (err->code == EMFILE)
+		return error_cure(err, "raise the limit on open files (ulimit -n)");
+	return error_cure(err,
+			  "if the path was changing, try again; `cordon config` shows the rule");
+}
+
+/*
+ * A mount point cannot be renamed or removed, whichever mount of the namespace it is seen through.
+ * So pins go into a second, covered bind of the tree, where they are no obstacle to "git mv".
+ */
+static bool pin_all(const struct mounts *mounts, const struct plan *plan, struct error *err) {
+	auto_arena struct arena arena = {0};
+
+	vec_each (pin, &plan->pins) {
+		const char *root = plan->mounts.items[pin->root].path;
+		const char *twin = arena_printf(&arena, "twin%zu", pin->root);
+
+		if (mkdirat(mounts->scratch, twin, 0700) == 0) {
+			auto_close int source = path_open_exact(
+				pin->root == 0 ? mounts->root : mounts->host, root, O_PATH);
+			auto_close int place = path_open_exact(mounts->scratch, twin, O_PATH);
+
+			if (source < 0 || !mounts_bind(source, "", place, READONLY))
+				return error_set(err, errno, "cannot pin directories in %s", root);
+		}
+		const char *name = path_join(&arena, twin, path_below(pin->path, root));
+		auto_close int target = path_open_exact(mounts->scratch, name, O_PATH | O_NOFOLLOW);
+		if (target < 0 && errno == ENOENT)
+			continue;
+		if (target < 0 ||
+		    !mounts_bind(mounts->scratch, S_ISDIR(type_of(target)) ? "empty" : "unreadable",
+				 target, READONLY))
+			return error_set(err, errno, "cannot pin %s", pin->path);
+	}
+	return true;
+}
+
+bool mounts_build(struct mounts *mounts, const struct plan *plan, struct error *err) {
+	bool writable = plan->mounts.items[0].kind == MOUNT_WRITABLE;
+
+	mounts->held = xcalloc(plan->mounts.count, sizeof(*mounts->held));
+	mounts->unholdable = xcalloc(plan->mounts.count, sizeof(*mounts->unholdable));
+	for (size_t i = 0; i < plan->mounts.count; i++)
+		mounts->held[i] = -1;
+
+	/*
+	 * The new root waits on top of the old one, where lookups that start from the old one do
+	 * not see it. The scratch space hides below the new /dev.
+	 */
+	mounts->root = clone_tree(mounts->host, "", writable ? WRITABLE : READONLY);
+	if (!mounts_attach(mounts->root, mounts->host))
+		return error_set(err, errno, "cannot create the sandbox's root");
+	auto_close int hiding_place = path_open_exact(mounts->root, "/dev", O_PATH);
+	if (!mounts_attach(mounts->scratch, hiding_place))
+		return error_set(err, errno, "cannot attach the sandbox's scratch space");
+
+	/* Pins first, so that nothing can be moved from under the mounts that follow. */
+	if (!pin_all(mounts, plan, err))
+		return false;
+	for (size_t i = 1; i < plan->mounts.count; i++)
+		if (!mounts_apply(mounts, plan, i, err))
+			return false;
+
+	fd_close(&mounts->host);
+	if (fchdir(mounts->root) != 0 || syscall(SYS_pivot_root, ".", ".") != 0 ||
+	    umount2(".", MNT_DETACH) != 0 || chdir("/") != 0)
+		return error_set(err, errno, "cannot enter the sandbox's root");
+	return true;
+}
+
+void mounts_release(struct mounts *mounts, const struct plan *plan) {
+	for (size_t i = 0; mounts->held != NULL && i < plan->mounts.count; i++)
+		fd_close(&mounts->held[i]);
+	fd_close(&mounts->host);
+	fd_close(&mounts->root);
+}

@@ -1,0 +1,20 @@
+/* namespaces.h: entering fresh namespaces, and explaining why that failed. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "platform/base/error.h"
+
+/*
+ * Like fork(), but the child is process 1 of new user and PID namespaces, with the caller's ids.
+ * In the child, err->text is set if the ids could not be mapped.
+ */
+pid_t namespaces_fork(struct error *err);
+
+/* Moves the caller into new mount, network and IPC namespaces. */
+bool namespaces_enter(struct error *err);
+
+/* Returns a new, unattached file system, or -1. Options come as name, value, ..., NULL. */
+int filesystem_create(const char *type, unsigned attributes, const char *const *options);
+int filesystem_create_proc(void);
+bool explain_proc_failure(struct error *err, int code);

@@ -1,0 +1,165 @@
+/* sandbox.c: one sandbox, as the process outside sees it. */
+#include "platform/sandbox.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/text.h"
+#include "platform/linux/guard.h"
+#include "platform/linux/init.h"
+#include "platform/linux/namespaces.h"
+#include "platform/linux/wire.h"
+
+struct sandbox {
+	pid_t init;
+	int channel;
+	const struct plan *plan;
+	bool answered; /* init has said whether it is ready */
+	bool tidy;     /* init has reaped and cleaned up */
+	int proc_code;
+	struct error failure;
+};
+
+static char **arguments;
+
+void sandbox_note_arguments(char **argv) {
+	arguments = argv;
+}
+
+/*
+ * The command line and the environment are all that init has inherited of the user's. Wiping
+ * them does what executing the binary again would, without loading its libraries twice.
+ */
+static void forget_arguments(void) {
+	char *start = arguments[0];
+	char *end = start;
+
+	for (char **word = arguments; *word != NULL; word++)
+		if (*word >= end)
+			end = *word + strlen(*word) + 1;
+	for (char **variable = environ; *variable != NULL; variable++)
+		explicit_bzero(*variable, strlen(*variable));
+	explicit_bzero(start, (size_t)(end - start));
+	text_copy(start, (size_t)(end - start), "cordon-init");
+}
+
+struct sandbox *sandbox_create(const int *keep_fds, size_t keep_count) {
+	struct sandbox *sandbox = xcalloc(1, sizeof(*sandbox));
+	int ends[2];
+
+	*sandbox = (struct sandbox){.init = -1, .channel = -1, .answered = true};
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+		error_set(&sandbox->failure, errno, "cannot create a channel to the sandbox");
+		error_cure(&sandbox->failure, "raise the limit on open files (ulimit -n)");
+		return sandbox;
+	}
+	sandbox->init = namespaces_fork(&sandbox->failure);
+	if (sandbox->init == 0) {
+		bool nested = env_value("CORDON") != NULL;
+
+		forget_arguments();
+		if (nested)
+			setenv("CORDON", "1", 1); /* failures are explained differently there */
+		init_main(ends[1], keep_fds, keep_count, &sandbox->failure);
+	}
+	close(ends[1]);
+	sandbox->channel = ends[0];
+	sandbox->answered = sandbox->init < 0;
+	return sandbox;
+}
+
+static bool expect(struct sandbox *sandbox, enum wire_kind kind, struct wire_message *message,
+		   struct error *err) {
+	if (wire_receive(sandbox->channel, message, true) <= 0) {
+		error_set(err, 0, "the sandbox's first process died while it was being built");
+		return error_cure(err, "run `cordon doctor` to check this machine");
+	}
+	if (message->kind == kind)
+		return true;
+	sandbox->tidy = true;
+	*err = message->error;
+	return false;
+}
+
+bool sandbox_available(struct sandbox *sandbox, bool host_processes, struct error *err) {
+	struct wire_message message;
+
+	if (!sandbox->answered && expect(sandbox, WIRE_READY, &message, &sandbox->failure))
+		sandbox->proc_code = message.number;
+	sandbox->answered = true;
+	if (sandbox->failure.text[0] != '\0') {
+		*err = sandbox->failure;
+		return false;
+	}
+	return sandbox->proc_code == 0 || host_processes ||
+	       explain_proc_failure(err, sandbox->proc_code);
+}
+
+bool sandbox_start(struct sandbox *sandbox, const struct plan *plan,
+		   struct sandbox_handles *handles, struct error *err) {
+	auto_close int file = wire_pack_plan(plan);
+	struct wire_message message = {.kind = WIRE_PLAN, .fd_count = 1, .fds = {file}};
+
+	if (file < 0)
+		return error_set(err, errno, "cannot write down the sandbox's plan");
+	if (!sandbox_available(sandbox, plan->switches.host_processes, err))
+		return false;
+	sandbox->plan = plan;
+	wire_send(sandbox->channel, &message);
+	if (!expect(sandbox, WIRE_STARTED, &message, err))
+		return false;
+	memcpy(handles, message.fds, sizeof(*handles));
+	return true;
+}
+
+int sandbox_event_fd(const struct sandbox *sandbox) {
+	return sandbox->channel;
+}
+
+bool sandbox_next_event(struct sandbox *sandbox, struct sandbox_event *event) {
+	struct wire_message message;
+	int got = wire_receive(sandbox->channel, &message, false);
+
+	if (got < 0)
+		return false;
+	*event = got > 0 ? message.event : (struct sandbox_event){.kind = SANDBOX_LOST};
+	if (event->kind == SANDBOX_SOCKETS)
+		memcpy(event->sockets, message.fds, sizeof(event->sockets));
+	sandbox->tidy |= event->kind == SANDBOX_EXITED;
+	return true;
+}
+
+static void request(struct sandbox *sandbox, enum wire_kind kind, int number, uint32_t ticket) {
+	wire_send(sandbox->channel,
+		  &(struct wire_message){.kind = kind, .number = number, .ticket = ticket});
+}
+
+void sandbox_signal(struct sandbox *sandbox, int signal) {
+	request(sandbox, WIRE_SIGNAL, signal, 0);
+}
+
+void sandbox_resume(struct sandbox *sandbox, bool foreground) {
+	request(sandbox, WIRE_RESUME, foreground, 0);
+}
+
+void sandbox_finish_connect(struct sandbox *sandbox, uint32_t ticket, int code) {
+	request(sandbox, WIRE_FINISH_CONNECT, code, ticket);
+}
+
+void sandbox_request_sockets(struct sandbox *sandbox) {
+	request(sandbox, WIRE_WANT_SOCKETS, 0, 0);
+}
+
+void sandbox_destroy(struct sandbox *sandbox) {
+	if (sandbox == NULL)
+		return;
+	fd_close(&sandbox->channel);
+	if (sandbox->init > 0)
+		TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
+	if (sandbox->plan != NULL && !sandbox->tidy)
+		guard_clean_up(sandbox->plan, -1);
+	free(sandbox);
+}

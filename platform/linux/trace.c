@@ -1,0 +1,62 @@
+/* trace.c: telling Cordon which paths a command tries. It watches, and decides nothing. */
+#include <linux/audit.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/linux/caller.h"
+#include "platform/linux/filecalls.h"
+#include "platform/linux/wire.h"
+
+static enum file_intent intent_of_open(const struct caller *caller, const struct file_call *call) {
+	uint64_t flags = caller->call.data.args[call->path + 1];
+
+	if (call->number == SYS_openat2 && !caller_read(caller, flags, &flags, sizeof(flags)))
+		return FILE_READ;
+	if (flags & O_CREAT)
+		return flags & O_EXCL ? FILE_CREATE : FILE_WRITE_OR_CREATE;
+	return (flags & O_ACCMODE) != O_RDONLY ? FILE_WRITE : FILE_READ;
+}
+
+static void report(const struct caller *caller, const struct file_call *call,
+		   const struct plan *plan, int channel) {
+	auto_arena struct arena arena = {0};
+	const __u64 *arguments = caller->call.data.args;
+	enum file_intent intent =
+		call->intent == FILE_READ ? intent_of_open(caller, call) : call->intent;
+	struct sandbox_event event = {.kind = SANDBOX_FILE_CALL, .number = (int)intent};
+
+	if ((intent == FILE_READ && !plan->switches.trace_reads) ||
+	    !caller_read_string(caller, arguments[call->path], event.path, sizeof(event.path)) ||
+	    event.path[0] == '\0')
+		return;
+	if (event.path[0] != '/') {
+		int fd =
+			call->directory == NO_ARGUMENT ? AT_FDCWD : (int)arguments[call->directory];
+		const char *entry = fd == AT_FDCWD ? "cwd" : arena_printf(&arena, "fd/%d", fd);
+		const char *base = path_link_text(&arena, caller_proc_path(&arena, caller, entry));
+
+		if (base == NULL || base[0] != '/')
+			return;
+		text_copy(event.path, sizeof(event.path), path_join(&arena, base, event.path));
+	}
+	caller_name(caller, event.process);
+	text_copy(event.call, sizeof(event.call), call->name);
+	wire_send_event(channel, &event);
+}
+
+bool trace_file_call(const struct caller *caller, const struct plan *plan, int channel) {
+	bool found = false;
+
+	if (!(caller->call.data.arch & __AUDIT_ARCH_64BIT))
+		return false; /* of the 32-bit calls, only connect is trapped */
+	for (size_t i = 0; i < COUNT(file_calls); i++) {
+		if (file_calls[i].number == caller->call.data.nr) {
+			report(caller, &file_calls[i], plan, channel);
+			found = true;
+		}
+	}
+	if (found)
+		caller_continue(caller);
+	return found;
+}

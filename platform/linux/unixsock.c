@@ -1,0 +1,148 @@
+/* unixsock.c: telling a command's own Unix sockets, and the allowed ones, from the host's. */
+#include <linux/netlink.h>
+#include <linux/openat2.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/glob.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/linux/caller.h"
+#include "platform/linux/wire.h"
+
+/* The device that the mount table gives for fd. On btrfs and overlays, stat() gives another. */
+static dev_t mount_device(int fd) {
+	auto_arena struct arena arena = {0};
+	const char *table = file_text(&arena, "/proc/self/mountinfo", 64 << 20);
+	struct statx info;
+
+	if (table == NULL || statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &info) != 0)
+		return 0;
+	for (const char *line = table; line != NULL; line = strchr(line + 1, '\n')) {
+		char *next;
+
+		if (strtoull(line, &next, 10) != info.stx_mnt_id)
+			continue;
+		(void)!strtoull(next, &next, 10); /* the parent */
+		unsigned major = (unsigned)strtoul(next, &next, 10);
+		return makedev(major, (unsigned)strtoul(next + 1, NULL, 10));
+	}
+	return 0;
+}
+
+static bool describes(struct nlmsghdr *message, int fd, const struct stat *file) {
+	size_t skipped = NLMSG_LENGTH(sizeof(struct unix_diag_msg));
+	struct rtattr *field = (void *)((char *)message + skipped);
+
+	for (size_t left = message->nlmsg_len - skipped; RTA_OK(field, left);
+	     field = RTA_NEXT(field, left)) {
+		const struct unix_diag_vfs *bound = RTA_DATA(field);
+
+		if (field->rta_type != UNIX_DIAG_VFS || bound->udiag_vfs_ino != (__u32)file->st_ino)
+			continue;
+		dev_t device = makedev(bound->udiag_vfs_dev >> 20, bound->udiag_vfs_dev & 0xfffff);
+		return device == file->st_dev || device == mount_device(fd);
+	}
+	return false;
+}
+
+/* Whether a socket of this network namespace listens on the file: 1, 0, or -1 for no answer. */
+static int listens_here(int fd, const struct stat *file) {
+	struct {
+		struct nlmsghdr header;
+		struct unix_diag_req request;
+	} query = {
+		{sizeof(query), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | NLM_F_DUMP, 0, 0},
+		{.sdiag_family = AF_UNIX,
+		 .udiag_states = 1 << TCP_LISTEN,
+		 .udiag_show = UDIAG_SHOW_VFS},
+	};
+	auto_close int diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	union {
+		struct nlmsghdr first;
+		char bytes[8192];
+	} reply;
+
+	if (diag < 0 || send(diag, &query, sizeof(query), 0) < 0)
+		return -1;
+	for (ssize_t size; (size = recv(diag, &reply, sizeof(reply), 0)) > 0;) {
+		for (struct nlmsghdr *message = &reply.first; NLMSG_OK(message, size);
+		     message = NLMSG_NEXT(message, size)) {
+			if (message->nlmsg_type == NLMSG_ERROR)
+				return -1;
+			if (message->nlmsg_type == NLMSG_DONE)
+				return *(const int *)NLMSG_DATA(message) < 0 ? -1 : 0;
+			if (describes(message, fd, file))
+				return 1;
+		}
+	}
+	return -1;
+}
+
+bool unix_sockets_listable(void) {
+	return listens_here(-1, &(struct stat){0}) == 0;
+}
+
+static int open_as_caller(const struct caller *caller, const char *path) {
+	auto_arena struct arena arena = {0};
+	bool absolute = path[0] == '/';
+	auto_close int start = open(caller_proc_path(&arena, caller, absolute ? "root" : "cwd"),
+				    O_PATH | O_CLOEXEC);
+	/* No magic links: /proc/self would be init, which holds the host's directories. */
+	struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+			       .resolve = RESOLVE_NO_MAGICLINKS | (absolute ? RESOLVE_IN_ROOT : 0)};
+	int fd = -1;
+
+	for (int attempt = 0; start >= 0 && fd < 0 && attempt < 8; attempt++)
+		if ((fd = (int)syscall(SYS_openat2, start, path, &how, sizeof(how))) < 0 &&
+		    errno != EAGAIN)
+			break;
+	return fd;
+}
+
+/* A nested sandbox can mount any socket under an allowed name, so judge the file itself. */
+static bool is_listed(const struct plan *plan, const char *path, const struct stat *file) {
+	struct stat ours;
+
+	vec_each (pattern, &plan->unix_sockets)
+		if (glob_covers(*pattern, path))
+			return lstat(path, &ours) == 0 && same_file(&ours, file);
+	return false;
+}
+
+int unix_socket_open(const struct caller *caller, const char *path, const struct plan *plan,
+		     int channel) {
+	auto_arena struct arena arena = {0};
+	auto_close int fd = open_as_caller(caller, path);
+	char self[FD_PATH_SIZE];
+	struct stat file;
+	struct statvfs mount;
+
+	if (fd < 0 || fstat(fd, &file) != 0 || fstatvfs(fd, &mount) != 0)
+		return -1;
+	if (plan->switches.all_unix_sockets || !S_ISSOCK(file.st_mode))
+		return take_fd(&fd);
+
+	/* A command can only have bound a socket where it may write. */
+	bool writable = !(mount.f_flag & ST_RDONLY);
+	const char *real = path_link_text(&arena, path_of_fd(self, fd));
+	if ((real != NULL && is_listed(plan, real, &file)) ||
+	    (writable && listens_here(fd, &file) > 0))
+		return take_fd(&fd);
+
+	struct sandbox_event event = {.kind = SANDBOX_SOCKET_REFUSED};
+	text_copy(event.path, sizeof(event.path), real != NULL ? real : path);
+	caller_name(caller, event.process);
+	wire_send_event(channel, &event);
+	/* There it may be the command's own, left by a daemon that has ended. */
+	errno = writable ? ECONNREFUSED : EPERM;
+	return -1;
+}

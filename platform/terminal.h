@@ -1,0 +1,31 @@
+/* terminal.h: the user's terminal, as Cordon borrows it. */
+#pragma once
+
+#include <stdbool.h>
+#include <termios.h>
+
+/* The first of descriptors 0-2 that is a terminal, or -1. */
+int terminal_find(void);
+/*
+ * Opens that terminal again, so that our O_NONBLOCK does not reach the shell. Where that is not
+ * allowed it duplicates fd and sets *shared; such a descriptor must stay blocking.
+ */
+int terminal_reopen(int fd, bool *shared);
+/* Whether we may read keys from it without being stopped. */
+bool terminal_is_foreground(int fd);
+
+enum terminal_mode {
+	TERMINAL_RAW,	    /* every byte passes, both ways */
+	TERMINAL_RAW_INPUT, /* other programs print there too, so line ends are still translated */
+	TERMINAL_KEYS,	    /* single keys without echo; Ctrl-C still interrupts */
+};
+
+struct terminal_loan {
+	bool taken;
+	struct termios before, ours;
+};
+
+void terminal_take(struct terminal_loan *loan, int fd, enum terminal_mode mode);
+/* Leaves the modes alone if another program has set its own in the meantime. */
+void terminal_give_back(struct terminal_loan *loan, int fd);
+void terminal_copy_size(int from, int to);
