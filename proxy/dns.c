@@ -1,0 +1,117 @@
+/* dns.c: the sandbox's name server. */
+#include "proxy/dns.h"
+
+#include <arpa/nameser.h>
+
+#include "platform/base/text.h"
+
+/* 198.19.128.0/17, the far end of a range set aside for benchmarks and routed nowhere. */
+static const uint32_t FIRST_STAND_IN = 0xc6138000;
+enum { STAND_INS = 32768 };
+
+struct names {
+	uint32_t issued;
+	struct {
+		uint32_t address;
+		char name[256];
+	} slots[MAX_NAMES];
+};
+
+static uint32_t stand_in_for(struct names **table, const char *name) {
+	if (*table == NULL)
+		*table = xcalloc(1, sizeof(**table));
+
+	struct names *names = *table;
+	for (size_t i = 0; i < MAX_NAMES && i < names->issued; i++)
+		if (strcmp(names->slots[i].name, name) == 0)
+			return names->slots[i].address;
+
+	/* Some programs distrust addresses that end in 0, so start at 1. */
+	size_t slot = names->issued % MAX_NAMES;
+	names->slots[slot].address = FIRST_STAND_IN + ++names->issued % STAND_INS;
+	text_copy(names->slots[slot].name, sizeof(names->slots[slot].name), name);
+	return names->slots[slot].address;
+}
+
+bool names_find(const struct names *names, const struct in6_addr *address, struct host *host) {
+	uint32_t four = ntohl(address->s6_addr32[3]);
+	size_t slot = (four - FIRST_STAND_IN - 1) % MAX_NAMES;
+
+	if (names == NULL || !IN6_IS_ADDR_V4MAPPED(address) || four == 0 ||
+	    names->slots[slot].address != four)
+		return false;
+	return host_parse(host, names->slots[slot].name, strlen(names->slots[slot].name));
+}
+
+/* Returns where the question ends, or 0. A question has nothing to point back to. */
+static size_t read_question(const unsigned char *query, size_t size, struct buffer *name) {
+	size_t at = NS_HFIXEDSZ;
+
+	while (at < size && query[at] != 0) {
+		size_t length = query[at++];
+
+		if (length > NS_MAXLABEL || length > size - at ||
+		    name->length + length > NS_MAXCDNAME || memchr(query + at, '.', length) != NULL)
+			return 0;
+		if (name->length > 0)
+			buffer_add_byte(name, '.');
+		buffer_add(name, query + at, length);
+		at += length;
+	}
+	at += 1 + NS_QFIXEDSZ;
+	return at <= size ? at : 0;
+}
+
+bool dns_answer(struct names **names, const unsigned char *query, size_t size, name_judge *judge,
+		void *context, struct buffer *reply) {
+	enum {
+		IS_REPLY = 0x80,
+		OPCODE = 0x78,
+		AUTHORITATIVE = 0x04,
+		RECURSE = 0x01,
+		CAN_RECURSE = 0x80
+	};
+	auto_buffer struct buffer name = {0};
+	struct host host;
+
+	if (size < NS_HFIXEDSZ || (query[2] & IS_REPLY))
+		return false;
+	size_t end = query[4] == 0 && query[5] == 1 ? read_question(query, size, &name) : 0;
+	bool wants_ipv4 =
+		end > 0 && memcmp(query + end - NS_QFIXEDSZ, "\0\1\0\1", NS_QFIXEDSZ) == 0;
+	uint32_t address = 0;
+	unsigned char code = ns_r_noerror;
+
+	if (query[2] & OPCODE)
+		code = ns_r_notimpl;
+	else if (end == 0)
+		code = ns_r_formerr;
+	else if (!host_parse(&host, buffer_text(&name), name.length) || host.is_address)
+		code = ns_r_nxdomain;
+	else if (host_is_localhost(&host))
+		address = INADDR_LOOPBACK;
+	else if (!judge(context, &host, wants_ipv4))
+		code = ns_r_nxdomain;
+	else if (wants_ipv4)
+		address = stand_in_for(names, host.name);
+
+	bool answered = wants_ipv4 && address != 0;
+	unsigned char header[NS_HFIXEDSZ] = {
+		query[0],
+		query[1],
+		(unsigned char)(IS_REPLY | AUTHORITATIVE | (query[2] & (OPCODE | RECURSE))),
+		CAN_RECURSE | code,
+		0,
+		end > 0,
+		0,
+		answered};
+	buffer_add(reply, header, sizeof(header));
+	if (end > 0)
+		buffer_add(reply, query + NS_HFIXEDSZ, end - NS_HFIXEDSZ);
+	if (answered) {
+		/* The question's name, type A, class IN, 30 seconds to live, 4 bytes. */
+		buffer_add(reply, "\xc0\x0c\0\1\0\1\0\0\0\x1e\0\4", 12);
+		buffer_add(reply, &(uint32_t){htonl(address)}, sizeof(address));
+	}
+	return true;
+}

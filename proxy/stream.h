@@ -1,0 +1,47 @@
+/*
+ * stream.h: one non-blocking socket, with or without TLS.
+ *
+ * Its owner tries what it wants to do; whatever would block is noted, and stream_watch() then
+ * waits for exactly that. So an owner that stops reading applies backpressure by itself.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "platform/base/buffer.h"
+
+enum { STREAM_BATCH = 128 * 1024 }; /* read this much at a time, and queue no more to write */
+
+struct stream {
+	int fd;
+	uv_poll_t poll;
+	int wanted, watched; /* UV_READABLE, UV_WRITABLE */
+	bool readable, writable;
+	bool ended, shut; /* the peer has sent all it will; so have we */
+	int failure;	  /* errno */
+	struct buffer in, out;
+	uint64_t *bytes_read, *bytes_written; /* optional counters */
+	struct ssl_st *tls, *outer_tls;	      /* the outer one leads to an https proxy */
+	void (*wake)(void *owner);
+	void *owner;
+};
+
+/* Takes fd. Returns NULL if the loop cannot watch it. */
+struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *owner);
+/* With reset, the peer sees an error instead of a clean end. Sets *stream to NULL. */
+void stream_close(struct stream **stream, bool reset);
+void stream_watch(struct stream *stream);
+
+/* These return whether anything changed: bytes moved, or the stream ended or failed. */
+bool stream_fill(struct stream *stream, size_t limit);
+bool stream_flush(struct stream *stream);
+/* Flushes, and once all is written tells the peer that no more follows. */
+bool stream_finish(struct stream *stream);
+
+/* Queues bytes, or if they are many and nothing is queued, writes them at once. */
+void stream_send(struct stream *stream, const char *bytes, size_t size);
+/* Notes the result of a read or write that was made on fd directly. */
+bool stream_note_read(struct stream *stream, ssize_t result);
+bool stream_note_write(struct stream *stream, ssize_t result);
+/* Gives back the memory of empty buffers, for a connection that may now idle. */
+void stream_trim(struct stream *stream);
