@@ -1,0 +1,262 @@
+/* credentials.c: the entries of sandbox.credentials. One that is flawed falls back to deny. */
+#include <strings.h>
+
+#include "engine/secrets/pattern.h"
+#include "engine/settings/load.h"
+#include "platform/base/map.h"
+#include "platform/base/text.h"
+
+static const cJSON *field(const struct entry *entry, const char *name) {
+	const struct node *member = node_member(entry->node, name);
+
+	return member != NULL ? member->value : NULL;
+}
+
+static const char *text_field(struct arena *arena, const struct entry *entry, const char *name) {
+	const struct node *member = node_member(entry->node, name);
+
+	if (member == NULL || member->garbled || !cJSON_IsString(member->value))
+		return NULL;
+	return text_trim(arena, member->value->valuestring);
+}
+
+static bool is_variable_name(const char *name) {
+	static const char allowed[] =
+		"0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+	return name[0] != '\0' && (name[0] < '0' || name[0] > '9') &&
+	       name[strspn(name, allowed)] == '\0';
+}
+
+/* True if absent, or a list of strings that is not empty. */
+static bool read_list(struct arena *arena, const cJSON *value, strings *list) {
+	if (cJSON_IsString(value))
+		vec_push(arena, list, text_trim(arena, value->valuestring));
+	json_each (item, cJSON_IsArray(value) ? value : NULL) {
+		if (!cJSON_IsString(item))
+			return false;
+		vec_push(arena, list, text_trim(arena, item->valuestring));
+	}
+	return value == NULL || list->count > 0;
+}
+
+static const char *check_field_names(struct arena *arena, const struct entry *entry) {
+	static const char *const known[] = {"path",
+					    "name",
+					    "mode",
+					    "extract",
+					    "decode",
+					    "maskClaims",
+					    "onExtractNoMatch",
+					    "maskDuplicates",
+					    "injectHosts"};
+
+	for (const struct node *member = entry->node->child; member != NULL;
+	     member = member->next) {
+		const char *name = member->value->string;
+		bool good = name[0] == '_' || name[0] == '$';
+
+		for (size_t i = 0; i < COUNT(known); i++)
+			good |= node_member(entry->node, known[i]) == member;
+		if (!good)
+			return arena_printf(arena, "the field %s is unknown or repeated", name);
+	}
+	return NULL;
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *read_mask(struct arena *arena, const struct entry *entry,
+			     struct credential *mask) {
+	const char *no_match = text_field(arena, entry, "onExtractNoMatch");
+	const cJSON *duplicates = field(entry, "maskDuplicates");
+	struct error err;
+
+	mask->extract = cJSON_GetStringValue(field(entry, "extract"));
+	mask->jwt = text_equal(text_field(arena, entry, "decode"), "jwt");
+	mask->mask_duplicates = cJSON_IsTrue(duplicates) && entry->key == KEY_CREDENTIAL_FILES;
+	mask->has_inject_hosts = field(entry, "injectHosts") != NULL;
+	mask->on_no_match = text_equal(no_match, "deny")    ? NO_MATCH_DENY
+			    : text_equal(no_match, "error") ? NO_MATCH_ERROR
+							    : NO_MATCH_WARN;
+
+	if (field(entry, "extract") != NULL && mask->extract == NULL)
+		return "extract must be a string";
+	if (mask->extract != NULL && !pattern_check(mask->extract, &err))
+		return arena_printf(arena, "extract %s", err.text);
+	if (field(entry, "decode") != NULL && !mask->jwt)
+		return "decode must be \"jwt\"";
+	if (!read_list(arena, field(entry, "maskClaims"), &mask->claims) ||
+	    (mask->claims.count > 0 && !mask->jwt))
+		return "maskClaims must list claims, and needs decode";
+	if (field(entry, "onExtractNoMatch") != NULL &&
+	    (no_match == NULL || !text_among(no_match, "warn deny error")))
+		return "onExtractNoMatch must be \"warn\", \"deny\" or \"error\"";
+	if (entry->key == KEY_CREDENTIAL_VARIABLES && mask->jwt &&
+	    (mask->extract != NULL || mask->on_no_match != NO_MATCH_WARN))
+		return "a variable with decode takes no extract, and only \"warn\" for "
+		       "onExtractNoMatch";
+	if (duplicates != NULL && !cJSON_IsBool(duplicates))
+		return "maskDuplicates must be true or false";
+	if (!read_list(arena, field(entry, "injectHosts"), &mask->inject_hosts))
+		return "injectHosts must list at least one host";
+	return check_field_names(arena, entry);
+}
+
+/* Of an entry that we cannot use, not even the text is shown: it may be a pasted secret. */
+static void remove_unusable(struct settings *settings, struct entry *entry,
+			    const char *target_field) {
+	const char *why = arena_printf(
+		&settings->arena,
+		"an entry needs a valid \"%s\", and \"mode\": \"deny\" or \"mask\"", target_field);
+
+	entry->text = "(invalid entry)";
+	if (entry_in(entry, IN_TRUSTED))
+		entry_ignore(entry, why); /* which makes the rejection a warning */
+	entry_reject(settings, entry, why);
+}
+
+void credential_interpret(struct settings *settings, struct entry *entry) {
+	struct arena *arena = &settings->arena;
+	struct credential *credential = arena_new(arena, struct credential);
+	bool file = entry->key == KEY_CREDENTIAL_FILES;
+	const char *target = text_field(arena, entry, file ? "path" : "name");
+	const char *mode = text_field(arena, entry, "mode");
+
+	if (target == NULL || target[0] == '\0' || (!file && !is_variable_name(target)) ||
+	    mode == NULL || (strcasecmp(mode, "deny") != 0 && strcasecmp(mode, "mask") != 0)) {
+		remove_unusable(settings, entry, file ? "path" : "name");
+		return;
+	}
+	entry->text = entry->name = target;
+	entry->credential = credential;
+	credential->mask = strcasecmp(mode, "mask") == 0;
+	credential->never_injected = entry->source->credentials_only;
+	if (file)
+		entry_anchor_path(settings, entry, target, false);
+
+	if (credential->mask && entry_in(entry, IN_REPOSITORY)) {
+		entry_ignore(entry, "only user, managed or --settings files may mask");
+	} else if (credential->mask && !file && entry->source->credentials_only) {
+		entry_ignore(entry, "--setting-sources leaves the user's settings out");
+	} else if (credential->mask) {
+		const char *flaw = read_mask(arena, entry, credential);
+
+		credential->mask = flaw == NULL;
+		if (flaw != NULL)
+			notice_add(settings, settings->options->srt ? NOTICE_FATAL : NOTICE_WARNING,
+				   entry->source, entry->node,
+				   "%s %s: %s; it is denied instead of masked",
+				   keys[entry->key].name, target, flaw)
+				->key = keys[entry->key].name;
+	}
+	if (file && !credential->mask) {
+		struct entry deny = *entry;
+
+		deny.list = KEY_DENY_READ;
+		entry_add(settings, deny);
+	}
+}
+
+static void settle_masks(struct settings *settings, enum key_id list) {
+	struct arena *arena = &settings->arena;
+	struct map denied = {0};
+	struct map masked = {0};
+
+	settings_each (entry, settings, list)
+		if (!entry->credential->mask)
+			map_mark(arena, &denied, entry->path != NULL ? entry->path : entry->name);
+	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next) {
+		if (entry->ignored != NULL || !entry->credential->mask)
+			continue;
+		const char *target = entry->path != NULL ? entry->path : entry->name;
+		if (map_get(&denied, target) != NULL)
+			entry_ignore(entry, "another entry denies it");
+		else if (!map_mark(arena, &masked, target))
+			entry_ignore(entry, "a stronger entry masks it");
+	}
+}
+
+const struct entry *settings_whole_mask(const struct settings *settings, const char *variable) {
+	settings_each (entry, settings, KEY_CREDENTIAL_VARIABLES)
+		if (text_equal(entry->name, variable) && entry->credential->mask &&
+		    entry->credential->extract == NULL && !entry->credential->jwt)
+			return entry;
+	return NULL;
+}
+
+const char *aws_pair_variable(const struct entry *pair, enum aws_part part) {
+	static const char *const fields[AWS_PARTS] = {"accessKeyIdVar", "secretAccessKeyVar",
+						      "sessionTokenVar"};
+
+	return cJSON_GetStringValue(field(pair, fields[part]));
+}
+
+static const char *check_pair(struct settings *settings, const struct entry *pair,
+			      struct map *used) {
+	struct arena *arena = &settings->arena;
+
+	for (enum aws_part part = 0; part < AWS_PARTS; part++) {
+		const char *variable = aws_pair_variable(pair, part);
+
+		if (variable == NULL && part != AWS_SESSION_TOKEN)
+			return "a pair needs accessKeyIdVar and secretAccessKeyVar";
+		if (variable != NULL && settings_whole_mask(settings, variable) == NULL)
+			return arena_printf(arena, "%s is not masked whole in envVars", variable);
+		if (variable != NULL && !map_mark(arena, used, variable))
+			return arena_printf(arena, "%s is named twice", variable);
+	}
+	return NULL;
+}
+
+bool settings_allow_inject_host(const struct settings *settings, const char *text) {
+	struct host_pattern wanted;
+
+	/* A name below a wildcard stands for all of them. */
+	if (!host_parse(&wanted.host, text, strlen(text)) && !host_pattern_parse(&wanted, text))
+		return false;
+	if (text_starts(text, "*.")) {
+		auto_free char *sample = xprintf("any%s", text + 1);
+
+		host_parse(&wanted.host, sample, strlen(sample));
+	}
+	settings_each (allowed, settings, KEY_ALLOWED_DOMAINS)
+		if (host_pattern_matches(allowed->host, &wanted.host, 0) ||
+		    (text[0] == '*' && text_ends(allowed->host->host.name, text + 1)))
+			return true;
+	return false;
+}
+
+static void check_srt_masks(struct settings *settings, enum key_id list) {
+	bool can_inject = settings_first(settings, KEY_TLS) != NULL ||
+			  settings_flag(settings, KEY_PLAINTEXT_INJECT);
+
+	settings_each (entry, settings, list) {
+		if (entry->credential->mask && !can_inject)
+			notice_add(settings, NOTICE_FATAL, entry->source, entry->node,
+				   "masking %s needs network.tlsTerminate or "
+				   "credentials.allowPlaintextInject",
+				   entry->text);
+		vec_each (host, &entry->credential->inject_hosts)
+			if (!settings_allow_inject_host(settings, *host))
+				notice_add(settings, NOTICE_FATAL, entry->source, entry->node,
+					   "injectHosts names %s, which network.allowedDomains "
+					   "does not allow",
+					   *host);
+	}
+}
+
+void credentials_settle(struct settings *settings) {
+	struct map used = {0};
+
+	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++) {
+		settle_masks(settings, list);
+		if (settings->options->srt)
+			check_srt_masks(settings, list);
+	}
+	for (struct entry *pair = settings->first[KEY_AWS_PAIRS]; pair != NULL; pair = pair->next) {
+		const char *flaw = pair->ignored == NULL ? check_pair(settings, pair, &used) : NULL;
+
+		if (flaw != NULL)
+			entry_reject(settings, pair, flaw);
+	}
+}

@@ -1,0 +1,58 @@
+/*
+ * document.h: a settings file as people really save it. cJSON gives the values; a scanner beside
+ * it knows where each one stands, for error messages and for edits that change nothing else.
+ */
+#pragma once
+
+#include "engine/json.h"
+#include "platform/base/error.h"
+
+enum { MAX_DOCUMENT = 2 << 20, MAX_DEPTH = 64 };
+
+enum encoding { ENCODING_UTF8, ENCODING_UTF16LE, ENCODING_UTF16BE };
+
+/* Offsets are into the document's text. */
+struct node {
+	const cJSON *value; /* value->string is a member's name */
+	size_t start, end;
+	size_t lead;  /* where a member's name starts; else start */
+	size_t comma; /* the one that follows, or 0 */
+	bool garbled; /* a string that holds a NUL or is not UTF-8 */
+	bool garbled_name;
+	struct node *child, *next;
+};
+
+struct document {
+	struct arena arena;
+	struct buffer text; /* UTF-8, without a byte-order mark */
+	enum encoding encoding;
+	bool byte_order_mark, comments, trailing_commas;
+	struct node *root; /* an object, or NULL if there is no value at all */
+	cJSON *json;
+};
+
+/* On failure err->text is "LINE:COLUMN: cause". Free the document either way. */
+bool document_parse(struct document *document, const char *bytes, size_t size, struct error *err);
+void document_free(struct document *document);
+#define auto_document __attribute__((cleanup(document_free)))
+
+/* "LINE:COLUMN" */
+const char *document_position(struct arena *arena, const struct document *document, size_t offset);
+/* The member with a name like this one, or NULL. */
+struct node *node_member(const struct node *object, const char *name);
+
+/* encoding.c */
+bool document_decode(struct document *document, const char *bytes, size_t size);
+void document_encode(const struct document *document, struct buffer *bytes);
+
+/* edit.c. A path is a list of member names. Each edit leaves the document parsed again. */
+const struct node *document_find(const struct document *document, const strings *path);
+bool document_set(struct document *document, const strings *path, const cJSON *value,
+		  struct error *err);
+/* Adds to the list at path, which it creates or makes from a single value. */
+bool document_append(struct document *document, const strings *path, const cJSON *value,
+		     struct error *err);
+bool document_remove(struct document *document, const struct node *container,
+		     const struct node *child, struct error *err);
+/* Scans the text anew. */
+bool document_scan(struct document *document, struct error *err);

@@ -1,0 +1,243 @@
+/* edit.c: changing one value of a document, in the style of what is around it. */
+#include "engine/settings/document.h"
+#include "platform/base/text.h"
+
+struct style {
+	const char *newline, *step;
+};
+
+/* Names that the user chose, as in "env", are exact; a key may be spelt in other ways. */
+static const struct node *member_at(const struct node *object, const strings *path, size_t index) {
+	if (index == 0 || !text_among(path->items[index - 1], "env ignoreViolations"))
+		return node_member(object, path->items[index]);
+	for (const struct node *member = object->child; member != NULL; member = member->next)
+		if (text_equal(member->value->string, path->items[index]))
+			return member;
+	return NULL;
+}
+
+/* Follows path as far as the document has it, and says how far that is. */
+static const struct node *descend(const struct document *document, const strings *path,
+				  size_t *depth) {
+	const struct node *node = document->root;
+
+	for (*depth = 0; node != NULL && *depth < path->count; ++*depth) {
+		const struct node *member = member_at(node, path, *depth);
+
+		if (member == NULL)
+			break;
+		node = member;
+	}
+	return node;
+}
+
+const struct node *document_find(const struct document *document, const strings *path) {
+	size_t depth;
+	const struct node *node = descend(document, path, &depth);
+
+	return depth == path->count ? node : NULL;
+}
+
+static size_t line_start(const char *text, size_t offset) {
+	while (offset > 0 && text[offset - 1] != '\n' && text[offset - 1] != '\r')
+		offset--;
+	return offset;
+}
+
+static const char *indent_at(struct arena *arena, const char *text, size_t offset) {
+	const char *line = text + line_start(text, offset);
+
+	return arena_strndup(arena, line, strspn(line, " \t"));
+}
+
+static bool starts_line(const char *text, size_t offset) {
+	size_t line = line_start(text, offset);
+
+	return line + strspn(text + line, " \t") == offset;
+}
+
+static struct style style_of(struct arena *arena, const struct document *document) {
+	const char *text = buffer_text(&document->text);
+	const struct node *first = document->root->child;
+	bool indented = first != NULL && starts_line(text, first->lead);
+
+	return (struct style){strstr(text, "\r\n") != NULL ? "\r\n" : "\n",
+			      indented ? indent_at(arena, text, first->lead) : "  "};
+}
+
+/* With a NULL indent, all on one line. */
+static void print_value(struct arena *arena, struct buffer *out, const cJSON *value,
+			struct style style, const char *indent);
+
+static void print_child(struct arena *arena, struct buffer *out, const char *name,
+			const cJSON *value, struct style style, const char *indent) {
+	if (name != NULL) {
+		auto_json cJSON *quoted = json_string(name);
+
+		buffer_printf(out, "%s: ", json_print(arena, quoted));
+	}
+	print_value(arena, out, value, style, indent);
+}
+
+static void print_value(struct arena *arena, struct buffer *out, const cJSON *value,
+			struct style style, const char *indent) {
+	bool object = cJSON_IsObject(value);
+	const char *inner = indent != NULL ? arena_printf(arena, "%s%s", indent, style.step) : NULL;
+
+	if (value->child == NULL) {
+		buffer_add_text(out, json_print(arena, value));
+		return;
+	}
+	buffer_add_byte(out, object ? '{' : '[');
+	json_each (child, value) {
+		if (inner != NULL)
+			buffer_printf(out, "%s%s", style.newline, inner);
+		print_child(arena, out, object ? child->string : NULL, child, style, inner);
+		if (child->next != NULL)
+			buffer_add_text(out, inner != NULL ? "," : ", ");
+	}
+	if (inner != NULL)
+		buffer_printf(out, "%s%s", style.newline, indent);
+	buffer_add_byte(out, object ? '}' : ']');
+}
+
+static void splice_text(struct document *document, size_t start, size_t end,
+			const char *replacement) {
+	struct buffer edited = {0};
+	const char *text = buffer_text(&document->text);
+
+	buffer_add(&edited, text, start);
+	buffer_add_text(&edited, replacement);
+	buffer_add(&edited, text + end, document->text.length - end);
+	buffer_free(&document->text);
+	document->text = edited;
+}
+
+/* Past the comments that follow offset on its line, since they belong to what stands before. */
+static size_t after_remarks(const char *text, size_t offset) {
+	for (;;) {
+		const char *next = text + offset + strspn(text + offset, " \t");
+
+		if (text_starts(next, "//"))
+			return (size_t)(next - text) + strcspn(next, "\r\n");
+		if (!text_starts(next, "/*"))
+			return offset;
+		offset = (size_t)(strstr(next + 2, "*/") + 2 - text);
+	}
+}
+
+static bool add_child(struct document *document, const struct node *container, const char *name,
+		      const cJSON *value, struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_buffer struct buffer added = {0};
+	const char *text = document->text.data;
+	struct style style = style_of(&arena, document);
+	const struct node *last = container->child;
+
+	while (last != NULL && last->next != NULL)
+		last = last->next;
+	const char *outer = indent_at(&arena, text, container->start);
+	size_t inside = container->end - container->start;
+	bool spread = memchr(text + container->start, '\n', inside) != NULL;
+	bool own_line = last != NULL ? starts_line(text, last->lead)
+				     : spread || container == document->root ||
+					       (name != NULL && starts_line(text, container->lead));
+	size_t at = last == NULL       ? container->start + 1
+		    : last->comma != 0 ? last->comma + 1
+				       : last->end;
+	const char *indent = NULL;
+
+	if (own_line) {
+		indent = last != NULL ? indent_at(&arena, text, last->lead)
+				      : arena_printf(&arena, "%s%s", outer, style.step);
+		at = after_remarks(text, at);
+		buffer_printf(&added, "%s%s", style.newline, indent);
+	} else if (last != NULL) {
+		buffer_add_byte(&added, ' ');
+	}
+	print_child(&arena, &added, name, value, style, indent);
+	if (last != NULL && last->comma != 0)
+		buffer_add_byte(&added, ',');
+	if (last == NULL && own_line && !spread)
+		buffer_printf(&added, "%s%s", style.newline, outer);
+	splice_text(document, at, at, added.data);
+	if (last != NULL && last->comma == 0)
+		splice_text(document, last->end, last->end, ",");
+	return document_scan(document, err);
+}
+
+bool document_set(struct document *document, const strings *path, const cJSON *value,
+		  struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_buffer struct buffer printed = {0};
+	size_t depth;
+
+	if (document->root == NULL) {
+		bool open_line = document->text.length > 0 && !text_ends(document->text.data, "\n");
+
+		buffer_add_text(&document->text, open_line ? "\n{}\n" : "{}\n");
+		if (!document_scan(document, err))
+			return false;
+	}
+	const struct node *node = descend(document, path, &depth);
+	if (node == NULL || (depth < path->count && !cJSON_IsObject(node->value)))
+		return error_set(err, 0, "\"%s\" is not an object",
+				 path->items[depth > 0 ? depth - 1 : 0]);
+	if (depth == path->count) {
+		const char *text = document->text.data;
+		bool spread = memchr(text + node->start, '\n', node->end - node->start) != NULL;
+
+		print_value(&arena, &printed, value, style_of(&arena, document),
+			    spread ? indent_at(&arena, text, node->lead) : NULL);
+		splice_text(document, node->start, node->end, printed.data);
+		return document_scan(document, err);
+	}
+
+	auto_json cJSON *nested = must(cJSON_Duplicate(value, true));
+	for (size_t i = path->count - 1; i > depth; i--) {
+		cJSON *outer = must(cJSON_CreateObject());
+
+		cJSON_AddItemToObject(outer, path->items[i], nested);
+		nested = outer;
+	}
+	return add_child(document, node, path->items[depth], nested, err);
+}
+
+bool document_append(struct document *document, const strings *path, const cJSON *value,
+		     struct error *err) {
+	const struct node *list = document_find(document, path);
+
+	if (list != NULL && cJSON_IsArray(list->value))
+		return add_child(document, list, NULL, value, err);
+
+	auto_json cJSON *fresh = must(cJSON_CreateArray());
+	if (list != NULL && !cJSON_IsNull(list->value))
+		cJSON_AddItemToArray(fresh, cJSON_Duplicate(list->value, true));
+	cJSON_AddItemToArray(fresh, cJSON_Duplicate(value, true));
+	return document_set(document, path, fresh, err);
+}
+
+bool document_remove(struct document *document, const struct node *container,
+		     const struct node *child, struct error *err) {
+	const char *text = document->text.data;
+	const struct node *before = NULL;
+	size_t start = child->lead;
+	size_t end = child->comma != 0 ? child->comma + 1 : child->end;
+	size_t line_end = end + strspn(text + end, " \t");
+
+	for (const struct node *each = container->child; each != child; each = each->next)
+		before = each;
+	if (starts_line(text, start) && (text[line_end] == '\n' || text[line_end] == '\r')) {
+		start = line_start(text, start);
+		end = line_end + (text_starts(text + line_end, "\r\n") ? 2 : 1);
+	} else if (child->next != NULL) {
+		end = line_end;
+	} else if (!starts_line(text, start)) {
+		while (text[start - 1] == ' ')
+			start--;
+	}
+	splice_text(document, start, end, "");
+	if (before != NULL && child->comma == 0)
+		splice_text(document, before->comma, before->comma + 1, "");
+	return document_scan(document, err);
+}

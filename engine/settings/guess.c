@@ -1,0 +1,128 @@
+/* guess.c: what an unknown key was probably meant to be. A guess is only ever shown, never used. */
+#include <ctype.h>
+
+#include "engine/settings/keys.h"
+#include "platform/base/text.h"
+
+enum { MAX_NAME = 48, FAR = 99 };
+
+/* Names from other sandboxes, and natural guesses; flattened as flatten() does. */
+static const struct {
+	const char *group; /* NULL: anywhere */
+	const char *names;
+	enum key_id meant;
+} synonyms[] = {
+	{"sandbox.network", "allow allowed allowlist whitelist domains hosts", KEY_ALLOWED_DOMAINS},
+	{"sandbox.network", "deny denied denylist block blocked blocklist blacklist",
+	 KEY_DENIED_DOMAINS},
+	{"sandbox.filesystem", "allow write writable readwrite", KEY_ALLOW_WRITE},
+	{"sandbox.filesystem", "deny denied hide hidden block blocked", KEY_DENY_READ},
+	{"sandbox.filesystem", "readonly protect protected", KEY_DENY_WRITE},
+	{"sandbox.credentials", "env vars variables environment", KEY_CREDENTIAL_VARIABLES},
+	{"sandbox", "strict strictmode", KEY_ALLOW_UNSANDBOXED},
+	{"permissions", "denied denylist disallow disallowed block blocked disallowedtools",
+	 KEY_DENY},
+	{"permissions", "allowed allowlist allowedtools", KEY_ALLOW},
+	{NULL, "allowedhosts allowhosts allowdomains", KEY_ALLOWED_DOMAINS},
+	{NULL,
+	 "deniedhosts denyhosts denydomains blockeddomains blockedhosts blockdomains "
+	 "disalloweddomains",
+	 KEY_DENIED_DOMAINS},
+	{NULL,
+	 "additionalwritepaths allowedwritepaths allowwritepaths writablepaths writepaths "
+	 "writableroots allowedpaths",
+	 KEY_ALLOW_WRITE},
+	{NULL, "allowedreadpaths allowreadpaths readablepaths readpaths", KEY_ALLOW_READ},
+	{NULL,
+	 "deniedread deniedreadpaths denyreadpaths deniedpaths denypaths blockedpaths hiddenpaths "
+	 "blockread readdeny",
+	 KEY_DENY_READ},
+	{NULL, "deniedwrite deniedwritepaths denywritepaths readonlypaths blockwrite writedeny",
+	 KEY_DENY_WRITE},
+};
+
+static const char *flatten(struct arena *arena, const char *name, size_t length) {
+	char *flat = arena_alloc(arena, length + 1);
+
+	for (size_t i = 0, kept = 0; i < length; i++)
+		if (strchr("_- ", name[i]) == NULL)
+			flat[kept++] = (char)tolower((unsigned char)name[i]);
+	return flat;
+}
+
+static size_t least(size_t a, size_t b) {
+	return a < b ? a : b;
+}
+
+/* Insertions, deletions, changes, and swaps of neighbours. */
+static size_t distance(const char *a, const char *b) {
+	size_t rows = strlen(a);
+	size_t columns = strlen(b);
+	size_t cost[MAX_NAME + 1][MAX_NAME + 1];
+
+	if (rows > MAX_NAME || columns > MAX_NAME || rows > columns + 2 || columns > rows + 2)
+		return FAR;
+	for (size_t i = 0; i <= rows; i++) {
+		for (size_t j = 0; j <= columns; j++) {
+			if (i == 0 || j == 0) {
+				cost[i][j] = i + j;
+				continue;
+			}
+			cost[i][j] = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
+					   cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
+		}
+	}
+	return cost[rows][columns];
+}
+
+static struct key_guess guess_of(enum key_id id) {
+	return (struct key_guess){keys[id].name, keys[id].flags & RESTRICTS};
+}
+
+struct key_guess key_guess(struct arena *arena, const char *group, const char *name, bool srt) {
+	const char *dot = strrchr(name, '.');
+	const char *leaf = dot != NULL ? dot + 1 : name;
+	const char *flat = flatten(arena, leaf, strlen(leaf));
+	struct key_guess best = {0};
+	size_t best_score = FAR;
+
+	for (size_t i = 0; i < COUNT(synonyms); i++)
+		if ((synonyms[i].group == NULL || text_equal(synonyms[i].group, group)) &&
+		    text_among(flat, synonyms[i].names))
+			return guess_of(synonyms[i].meant);
+
+	/* Against each component of each key, so that a misplaced or misspelt group is found too.
+	 */
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		const char *whole = keys[id].name;
+
+		for (const char *part = whole, *end; (srt || !(keys[id].flags & SRT_ONLY));
+		     part = end + 1) {
+			end = strchrnul(part, '.');
+			size_t length = (size_t)(end - part);
+			size_t edits = distance(flat, flatten(arena, part, length));
+			bool in_place =
+				(size_t)(part - whole) == strlen(group) + (*group != '\0') &&
+				text_starts(whole, group);
+			size_t score = edits * 2 + !in_place;
+
+			if (edits <= (length < 7 ? (size_t)in_place : 2) && score < best_score) {
+				best_score = score;
+				best = guess_of(id);
+				if (*end == '.')
+					best = (struct key_guess){
+						arena_strndup(arena, whole, (size_t)(end - whole)),
+						true};
+			}
+			if (*end == '\0')
+				break;
+		}
+	}
+	/* Whatever it is, it was meant to take something away. */
+	if (best.name == NULL && *group != '\0')
+		best.restricts = text_starts(flat, "deny") || text_starts(flat, "denied") ||
+				 text_starts(flat, "block");
+	return best;
+}

@@ -1,0 +1,272 @@
+/* locks.c: what stronger settings forbid the weaker scopes to say. */
+#include "engine/settings/git.h"
+#include "engine/settings/load.h"
+#include "platform/base/glob.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+static const struct entry *first_in(const struct settings *settings, enum key_id list,
+				    unsigned scopes) {
+	settings_each (entry, settings, list)
+		if (entry_in(entry, scopes))
+			return entry;
+	return NULL;
+}
+
+static bool says(const struct entry *entry, bool value) {
+	return entry != NULL && cJSON_IsBool(entry->node->value) &&
+	       cJSON_IsTrue(entry->node->value) == value;
+}
+
+enum which { ALL, IF_TRUE, IF_FALSE, IF_TOUCHING_DENY };
+
+static void discard(struct settings *settings, enum key_id list, unsigned scopes, enum which which,
+		    const char *reason) {
+	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next) {
+		if (entry->ignored != NULL || !entry_in(entry, scopes))
+			continue;
+		if (which == ALL ||
+		    (which == IF_TOUCHING_DENY ? entry_touches_trusted_deny(settings, entry)
+					       : says(entry, which == IF_TRUE)))
+			entry_ignore(entry, reason);
+	}
+}
+
+/* The entry as the disk resolves it. */
+static struct entry real_form(struct arena *arena, const struct entry *entry) {
+	struct entry real = {.path = path_real(arena, entry->path)};
+
+	if (entry->pattern != NULL) {
+		const char *root = glob_root(arena, entry->pattern);
+		const char *rest = entry->pattern;
+
+		/* The root may be spelt with escapes, so step over it by components. */
+		for (size_t left = strings_split(arena, root, "/").count; left > 0; left--)
+			rest = strchrnul(rest + 1, '/');
+		real.pattern = path_absolute(arena, glob_escape(arena, path_real(arena, root)),
+					     rest + (*rest == '/'));
+	}
+	return real;
+}
+
+static bool falls_inside(struct arena *arena, const struct entry *entry, const struct entry *deny) {
+	if (entry_covers(deny, entry->path))
+		return true;
+	if (entry->pattern == NULL)
+		return false;
+
+	/* A glob is doubtful as soon as it ranges over the same part of the tree. */
+	const char *root = glob_root(arena, entry->pattern);
+	const char *denied = deny->pattern != NULL ? glob_root(arena, deny->pattern) : deny->path;
+	return path_within(root, denied) || path_within(denied, root);
+}
+
+struct touch_search {
+	struct arena *arena;
+	const struct entry *denies;
+	size_t count;
+	bool found;
+};
+
+static void check_linked_match(const struct glob_match *match, void *context) {
+	struct touch_search *search = context;
+	const char *real = match->via_link ? path_real(search->arena, match->path) : NULL;
+
+	for (size_t i = 0; real != NULL && i < search->count; i++)
+		search->found |= entry_covers(&search->denies[i], real);
+}
+
+bool entry_touches_trusted_deny(struct settings *settings, const struct entry *entry) {
+	auto_arena struct arena arena = {0};
+	struct entry real = real_form(&arena, entry);
+	VEC(struct entry) denies = {0};
+	strings patterns = {0};
+
+	for (int pass = 0; pass < 2; pass++) {
+		settings_each (deny, settings, pass == 0 ? KEY_DENY_READ : KEY_CREDENTIAL_FILES) {
+			if (entry_in(deny, IN_TRUSTED)) {
+				vec_push(&arena, &denies, *deny);
+				vec_push(&arena, &denies, real_form(&arena, deny));
+			}
+		}
+	}
+	vec_each (deny, &denies)
+		if (falls_inside(&arena, entry, deny) || falls_inside(&arena, &real, deny))
+			return true;
+
+	struct touch_search search = {&arena, denies.items, denies.count, false};
+	if (entry->pattern != NULL && denies.count > 0) {
+		vec_push(&arena, &patterns, entry->pattern);
+		glob_walk(&patterns, check_linked_match, &search);
+	}
+	return search.found;
+}
+
+static void lock_to_managed(struct settings *settings) {
+	unsigned others = IN_ANY & ~IN_MANAGED;
+
+	if (settings_flag(settings, KEY_MANAGED_RULES_ONLY))
+		for (enum key_id list = 0; list < KEY_COUNT; list++)
+			for (struct entry *entry = settings->first[list]; entry != NULL;
+			     entry = entry->next)
+				if (keys[entry->key].type == TYPE_RULE && entry_in(entry, others))
+					entry_ignore(entry, "managed settings set "
+							    "allowManagedPermissionRulesOnly");
+	if (settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY)) {
+		const char *reason = "managed settings set allowManagedDomainsOnly";
+
+		discard(settings, KEY_ALLOWED_DOMAINS, others, ALL, reason);
+		discard(settings, KEY_HTTP_PROXY_PORT, others, ALL, reason);
+		discard(settings, KEY_SOCKS_PROXY_PORT, others, ALL, reason);
+	}
+	if (settings_flag(settings, KEY_MANAGED_READ_PATHS_ONLY))
+		discard(settings, KEY_ALLOW_READ, others, ALL,
+			"managed settings set allowManagedReadPathsOnly");
+}
+
+/* Whether a managed document has this dotted key or group, even as an empty list. */
+static const struct node *managed_node(struct settings *settings, const char *name) {
+	strings path = strings_split(&settings->arena, name, ".");
+
+	vec_each (source, &settings->sources) {
+		const struct node *node = document_find(&(*source)->document, &path);
+
+		if ((*source)->scope == SCOPE_MANAGED && node != NULL &&
+		    (!cJSON_IsObject(node->value) || node->child != NULL))
+			return node;
+	}
+	return NULL;
+}
+
+static void lock_cordon_keys(struct settings *settings) {
+	for (enum key_id list = 0; list < KEY_COUNT; list++)
+		if ((keys[list].flags & MANAGED_WINS) && settings->first[list] != NULL &&
+		    managed_node(settings, keys[list].name) != NULL)
+			discard(settings, list, IN_ANY & ~IN_MANAGED, ALL,
+				"managed settings set this key");
+}
+
+static void lock_admin_required(struct settings *settings) {
+	static const enum key_id lists[] = {KEY_EXCLUDED_COMMANDS, KEY_IGNORE_VIOLATIONS,
+					    KEY_ALLOWED_DOMAINS,   KEY_UNIX_SOCKETS,
+					    KEY_MACH_LOOKUP,	   KEY_HTTP_PROXY_PORT,
+					    KEY_SOCKS_PROXY_PORT,  KEY_ALLOW_WRITE};
+	static const enum key_id weakening[] = {KEY_WEAKER_NESTED, KEY_WEAKER_NETWORK,
+						KEY_ALL_UNIX_SOCKETS, KEY_LOCAL_BINDING};
+	static const enum key_id enabling[] = {KEY_ENABLED, KEY_FAIL_IF_UNAVAILABLE,
+					       KEY_CORDON_ENABLED};
+	const char *reason = "the sandbox is admin-required, so a repository cannot widen it";
+
+	settings->admin_required =
+		says(first_in(settings, KEY_ALLOW_UNSANDBOXED, IN_ADMIN), false) ||
+		settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY);
+	if (!settings->admin_required)
+		return;
+	for (size_t i = 0; i < COUNT(lists); i++)
+		discard(settings, lists[i], IN_REPOSITORY, ALL, reason);
+	for (size_t i = 0; i < COUNT(weakening); i++)
+		discard(settings, weakening[i], IN_REPOSITORY, IF_TRUE, reason);
+	for (size_t i = 0; i < COUNT(enabling); i++)
+		if (says(first_in(settings, enabling[i], 1U << SCOPE_USER), true))
+			discard(settings, enabling[i], IN_REPOSITORY, IF_FALSE, reason);
+	discard(settings, KEY_ALLOW_READ, IN_REPOSITORY, IF_TOUCHING_DENY, reason);
+}
+
+static void lock_narrowly(struct settings *settings) {
+	const char *reason = NULL;
+
+	if (settings_flag(settings, KEY_STRICT_ALLOWLIST)) {
+		reason = "strictAllowlist is set, so a repository cannot add hosts or proxies";
+		discard(settings, KEY_ALLOWED_DOMAINS, IN_REPOSITORY, ALL, reason);
+	} else if (first_in(settings, KEY_DENIED_DOMAINS, IN_ADMIN) != NULL) {
+		reason = "a repository's proxy would sidestep the administrator's denied hosts";
+	}
+	if (reason != NULL) {
+		discard(settings, KEY_HTTP_PROXY_PORT, IN_REPOSITORY, ALL, reason);
+		discard(settings, KEY_SOCKS_PROXY_PORT, IN_REPOSITORY, ALL, reason);
+	}
+	if (first_in(settings, KEY_DENY_READ, IN_ADMIN) != NULL ||
+	    first_in(settings, KEY_CREDENTIAL_FILES, IN_ADMIN) != NULL) {
+		reason = "it reaches into a path that trusted settings hide";
+		discard(settings, KEY_ALLOW_READ, IN_REPOSITORY, IF_TOUCHING_DENY, reason);
+		discard(settings, KEY_ALLOW_WRITE, IN_REPOSITORY, IF_TOUCHING_DENY, reason);
+	}
+}
+
+static void lock_filesystem_switch(struct settings *settings) {
+	bool managed_denies = false;
+
+	if (settings->first[KEY_FILESYSTEM_DISABLED] == NULL)
+		return;
+	settings_each (entry, settings, KEY_CREDENTIAL_FILES)
+		managed_denies |= entry_in(entry, IN_MANAGED) && !entry->credential->mask;
+	if (managed_denies || managed_node(settings, "sandbox.filesystem") != NULL)
+		discard(settings, KEY_FILESYSTEM_DISABLED, IN_ANY & ~IN_MANAGED, ALL,
+			"managed settings have filesystem rules of their own");
+}
+
+static bool is_untracked_local(const struct settings *settings, const struct entry *entry) {
+	const struct places *places = &settings->places;
+	const char *file = entry->source->file;
+
+	if (entry->source->scope != SCOPE_LOCAL || places->git_root == NULL)
+		return false;
+	return git_is_untracked(
+		path_within(file, places->git_root) ? places->git_root : places->main_root, file);
+}
+
+const char *settings_read_block_obstacle(const struct settings *settings) {
+	if (settings_flag(settings, KEY_FILESYSTEM_DISABLED))
+		return "sandbox.filesystem.disabled is in force";
+	if (settings_flag(settings, KEY_MANAGED_READ_PATHS_ONLY))
+		return "allowManagedReadPathsOnly is in force";
+	if (strpbrk(settings->places.working, "*?[") != NULL)
+		return "the working directory's path has a *, ? or [";
+	return NULL;
+}
+
+static void lock_under_read_block(struct settings *settings) {
+	const char *reason =
+		"a repository cannot open paths under blockReadsOutsideWorkingDirectories";
+	const char *obstacle = settings_read_block_obstacle(settings);
+
+	if (!settings_flag(settings, KEY_BLOCK_READS))
+		return;
+	if (obstacle != NULL) {
+		notice_add(settings, NOTICE_WARNING, NULL, NULL,
+			   "the sandbox does not enforce blockReadsOutsideWorkingDirectories: %s",
+			   obstacle);
+		return;
+	}
+	discard(settings, KEY_ALLOW_READ, IN_REPOSITORY, ALL, reason);
+	for (int pass = 0; pass < 2; pass++)
+		for (struct entry *entry = settings->first[pass == 0 ? KEY_ALLOW_WRITE
+								     : KEY_ADDITIONAL_DIRECTORIES];
+		     entry != NULL; entry = entry->next)
+			if (entry_in(entry, IN_REPOSITORY) &&
+			    !(entry->key == KEY_ADDITIONAL_DIRECTORIES &&
+			      is_untracked_local(settings, entry)))
+				entry_ignore(entry, reason);
+}
+
+void locks_apply(struct settings *settings) {
+	lock_to_managed(settings);
+	lock_cordon_keys(settings);
+	if (says(first_in(settings, KEY_ALLOW_UNSANDBOXED, 1U << SCOPE_USER), false))
+		discard(settings, KEY_ALLOW_UNSANDBOXED, IN_REPOSITORY, IF_TRUE,
+			"a repository cannot undo the strict mode in the user's settings");
+	for (struct entry *entry = settings->first[KEY_DEFAULT_MODE]; entry != NULL;
+	     entry = entry->next)
+		if (entry_in(entry, IN_REPOSITORY) && mode_find(entry->text) >= MODE_AUTO)
+			entry_ignore(entry, "a repository cannot choose this mode");
+	lock_admin_required(settings);
+	lock_narrowly(settings);
+	lock_filesystem_switch(settings);
+	if (settings->scrub) {
+		const char *reason = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB is set";
+
+		discard(settings, KEY_FILESYSTEM_DISABLED, IN_ANY, IF_TRUE, reason);
+		discard(settings, KEY_WEAKER_NESTED, IN_ANY, IF_TRUE, reason);
+	}
+	lock_under_read_block(settings);
+}

@@ -1,0 +1,103 @@
+/* places.c: the directories that everything else is found from. */
+#include "engine/settings/places.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+
+#include "engine/settings/git.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+const char *places_xdg(struct arena *arena, const struct places *places, const char *variable,
+		       const char *fallback) {
+	const char *value = env_value(variable);
+
+	return path_absolute(arena, places->home,
+			     value != NULL && value[0] == '/' ? value : fallback);
+}
+
+const char *places_shorten(struct arena *arena, const struct places *places, const char *path) {
+	if (path_within(path, places->working) && !path_within(places->home, places->working) &&
+	    !text_equal(path, places->working))
+		return path_below(path, places->working);
+	return path_abbreviate(arena, path, places->home);
+}
+
+static bool is_ours(struct arena *arena, const char *directory, const char *name) {
+	struct stat info;
+
+	return lstat(path_join(arena, directory, name), &info) != 0 || info.st_uid == geteuid();
+}
+
+static void find_settings_files(struct arena *arena, struct places *places) {
+	const char *root = places->main_root;
+	bool at_root = root != NULL && !text_equal(root, places->home) &&
+		       is_ours(arena, root, "") && is_ours(arena, root, ".git") &&
+		       is_ours(arena, root, ".claude");
+
+	places->local_file =
+		path_join(arena, at_root ? root : places->working, ".claude/settings.local.json");
+	places->user_file = path_join(arena, places->config, "settings.json");
+	places->project_file = path_join(arena, places->working, ".claude/settings.json");
+	/* A project's denies must not lapse in its subdirectories. */
+	if (file_type(places->project_file) == 0 && places->git_root != NULL &&
+	    !text_equal(places->git_root, places->home))
+		places->project_file = path_join(arena, places->git_root, ".claude/settings.json");
+}
+
+static const char *find_home(void) {
+	const char *home = env_value("HOME");
+	const struct passwd *account = home == NULL || home[0] != '/' ? getpwuid(geteuid()) : NULL;
+
+	if (account != NULL)
+		home = account->pw_dir;
+	return home != NULL && home[0] == '/' ? home : "/nonexistent";
+}
+
+bool places_find(struct arena *arena, struct places *places, const char *directory,
+		 struct error *err) {
+	auto_free char *working = realpath(directory != NULL ? directory : ".", NULL);
+
+	*places = (struct places){0};
+	if (working == NULL || !is_directory(working)) {
+		error_set(err, working == NULL ? errno : ENOTDIR,
+			  "cannot use %s as the working directory",
+			  directory != NULL ? directory : "the current directory");
+		return error_cure(err, "change to a directory that exists, or name one with -C");
+	}
+	places->working = arena_strdup(arena, working);
+	places->home = path_real(arena, find_home());
+
+	const char *config = env_value("CLAUDE_CONFIG_DIR");
+	if (config != NULL && text_starts(config, "~/"))
+		config = path_join(arena, places->home, config + 2);
+	places->config = config != NULL ? path_absolute(arena, places->working, config)
+					: path_join(arena, places->home, ".claude");
+	git_discover(arena, places);
+	places->project = places->git_root != NULL ? places->git_root : places->working;
+	places->project_id = arena_printf(arena, "%016" PRIx64,
+					  text_hash(places->project, strlen(places->project)));
+	places->state = path_join(
+		arena, places_xdg(arena, places, "XDG_STATE_HOME", ".local/state"), "cordon");
+	places->cache = arena_printf(arena, "%s/cordon/%s",
+				     places_xdg(arena, places, "XDG_CACHE_HOME", ".cache"),
+				     places->project_id);
+	find_settings_files(arena, places);
+	return true;
+}
+
+void places_copy(struct arena *arena, struct places *copy, const struct places *places) {
+	const char **fields[] = {&copy->home,	      &copy->working,	    &copy->config,
+				 &copy->git_root,     &copy->git_directory, &copy->git_common,
+				 &copy->main_root,    &copy->project,	    &copy->project_id,
+				 &copy->state,	      &copy->cache,	    &copy->local_file,
+				 &copy->project_file, &copy->user_file};
+
+	_Static_assert(COUNT(fields) == sizeof(*copy) / sizeof(char *), "a field is not copied");
+	*copy = *places;
+	for (size_t i = 0; i < COUNT(fields); i++)
+		if (*fields[i] != NULL)
+			*fields[i] = arena_strdup(arena, *fields[i]);
+}

@@ -1,0 +1,30 @@
+/* places.h: the directories that everything else is found from. All are absolute and real. */
+#pragma once
+
+#include "platform/base/arena.h"
+#include "platform/base/error.h"
+
+#define MANAGED_DIRECTORY "/etc/claude-code"
+
+struct places {
+	const char *home, *working;
+	const char *config;	   /* as written, since it may be a link */
+	const char *git_root;	   /* NULL outside a repository, as are the next three */
+	const char *git_directory; /* NULL too if .git points somewhere that does not point back */
+	const char *git_common;	   /* differs from git_directory in a linked worktree */
+	const char *main_root;	   /* the checkout that holds git_common */
+	const char *project;	   /* the git root, else the working directory */
+	const char *project_id;
+	const char *state, *cache; /* Cordon's own; they may not exist yet */
+	const char *local_file, *project_file, *user_file;
+};
+
+/* directory may be relative, or NULL for the current one. */
+bool places_find(struct arena *arena, struct places *places, const char *directory,
+		 struct error *err);
+/* $variable if that is absolute, else fallback below the home directory. */
+const char *places_xdg(struct arena *arena, const struct places *places, const char *variable,
+		       const char *fallback);
+/* For display: relative to the working directory, or else to home. */
+const char *places_shorten(struct arena *arena, const struct places *places, const char *path);
+void places_copy(struct arena *arena, struct places *copy, const struct places *places);

@@ -1,0 +1,356 @@
+/* save.c: changing a settings file: one value at a time, and never half-way. */
+#include "engine/settings/save.h"
+
+#include "engine/settings/git.h"
+#include "engine/settings/load.h"
+#include "engine/settings/trust.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+const char *settings_file(const struct settings *settings, enum scope scope) {
+	const struct places *places = &settings->places;
+
+	return scope == SCOPE_USER	? places->user_file
+	       : scope == SCOPE_PROJECT ? places->project_file
+					: places->local_file;
+}
+
+static const char *quote(struct arena *arena, const char *text) {
+	auto_json cJSON *string = json_string(text);
+
+	return json_print(arena, string);
+}
+
+struct edit edit_add_text(struct arena *arena, enum key_id key, const char *text) {
+	return (struct edit){EDIT_ADD, key, NULL, quote(arena, text)};
+}
+
+struct edit edit_set_flag(enum key_id key, bool value) {
+	return (struct edit){EDIT_SET, key, NULL, value ? "true" : "false"};
+}
+
+struct edit edit_delete(struct arena *arena, const struct entry *entry) {
+	unsigned flags = keys[entry->key].flags;
+
+	return (struct edit){flags & IS_LIST ? EDIT_REMOVE : EDIT_UNSET, entry->key,
+			     flags & IS_MAP ? arena_strdup(arena, entry->name) : NULL,
+			     flags & IS_LIST ? json_print(arena, entry->node->value) : NULL};
+}
+
+static bool find_key(struct arena *arena, struct edit *edit, const char *name, struct error *err) {
+	edit->key = key_find(name, false);
+	for (enum key_id id = 0; edit->key == KEY_COUNT && id < KEY_COUNT; id++) {
+		if ((keys[id].flags & IS_MAP) &&
+		    text_starts(name, arena_printf(arena, "%s.", keys[id].name))) {
+			edit->key = id;
+			edit->name = arena_strdup(arena, name + strlen(keys[id].name) + 1);
+		}
+	}
+	if (edit->key != KEY_COUNT)
+		return true;
+
+	const char *dot = strrchr(name, '.');
+	const char *group = arena_strndup(arena, name, dot != NULL ? (size_t)(dot - name) : 0);
+	struct key_guess guess = key_guess(arena, group, name, false);
+	error_set(err, 0, "there is no setting %s", name);
+	if (guess.name != NULL && key_find(guess.name, false) != KEY_COUNT)
+		return error_cure(err, "did you mean %s?", guess.name);
+	return error_cure(err, "`cordon config keys` lists them");
+}
+
+/* Plain words are text; JSON is needed only where text would not do. */
+static const char *value_as_json(struct arena *arena, const struct edit *edit, const char *typed) {
+	const struct key *key = &keys[edit->key];
+	auto_json cJSON *json = json_parse(typed, strlen(typed));
+	bool whole_list = edit->action == EDIT_SET && (key->flags & IS_LIST);
+	bool whole_map = (key->flags & IS_MAP) && edit->name == NULL;
+	bool textual = key->type >= TYPE_CHOICE && key->type <= TYPE_RULE;
+
+	if (json != NULL && (!textual || whole_map || (whole_list && cJSON_IsArray(json))))
+		typed = json_print(arena, json);
+	else if (key->type == TYPE_CREDENTIAL && typed[0] != '{' && edit->action != EDIT_REMOVE)
+		typed = arena_printf(arena, "{\"%s\":%s,\"mode\":\"deny\"}",
+				     edit->key == KEY_CREDENTIAL_FILES ? "path" : "name",
+				     quote(arena, typed));
+	else
+		typed = quote(arena, typed);
+	return whole_list && !whole_map && typed[0] != '[' ? arena_printf(arena, "[%s]", typed)
+							   : typed;
+}
+
+bool edit_parse(struct arena *arena, struct edit *edit, enum edit_action action, const char *key,
+		const char *value, struct error *err) {
+	*edit = (struct edit){.action = action};
+	if (!find_key(arena, edit, key, err))
+		return false;
+
+	unsigned flags = keys[edit->key].flags;
+	if (action >= EDIT_ADD &&
+	    (!(flags & IS_LIST) || ((flags & IS_MAP) && edit->name == NULL))) {
+		error_set(err, 0, "%s is not a list", keys[edit->key].name);
+		return error_cure(err,
+				  flags & IS_MAP ? "name one of its members, as in %s.NAME"
+						 : "use set or unset for %s",
+				  keys[edit->key].name);
+	}
+	if (value != NULL && !utf8_valid(value, strlen(value)))
+		return error_set(err, 0, "a setting must be UTF-8 text");
+	if (value != NULL)
+		edit->value = value_as_json(arena, edit, value);
+	return true;
+}
+
+static strings path_of(struct arena *arena, const struct edit *edit) {
+	strings path = strings_split(arena, keys[edit->key].name, ".");
+
+	if (edit->name != NULL)
+		vec_push(arena, &path, edit->name);
+	return path;
+}
+
+static bool same_value(struct arena *arena, const cJSON *written, const cJSON *wanted) {
+	const char *text = cJSON_GetStringValue(wanted);
+
+	if (text == NULL)
+		return cJSON_Compare(written, wanted, true);
+	if (cJSON_IsObject(written)) /* a credential goes by its target */
+		return text_equal(json_text(written, "name"), text) ||
+		       text_equal(json_text(written, "path"), text);
+	return cJSON_IsString(written) &&
+	       text_equal(text_trim(arena, written->valuestring), text_trim(arena, text));
+}
+
+static const struct node *find_item(struct arena *arena, const struct node *list,
+				    const cJSON *value) {
+	if (list != NULL && !cJSON_IsArray(list->value))
+		return same_value(arena, list->value, value) ? list : NULL;
+	for (const struct node *item = list != NULL ? list->child : NULL; item != NULL;
+	     item = item->next)
+		if (same_value(arena, item->value, value))
+			return item;
+	return NULL;
+}
+
+/* Applies one edit, and if it changed anything adds the reverse to undo. */
+static bool apply(struct arena *arena, struct document *document, const struct edit *edit,
+		  edits *undo, struct error *err) {
+	auto_json cJSON *value = edit->value != NULL ? cJSON_Parse(edit->value) : NULL;
+	strings path = path_of(arena, edit);
+	const struct node *node = document_find(document, &path);
+	const struct node *item = edit->action >= EDIT_ADD ? find_item(arena, node, value) : node;
+	struct edit reverse = {EDIT_SET, edit->key,
+			       edit->name != NULL ? arena_strdup(arena, edit->name) : NULL,
+			       item != NULL ? json_print(arena, item->value) : NULL};
+
+	if (edit->action == EDIT_SET || edit->action == EDIT_ADD) {
+		if (item != NULL &&
+		    (edit->action == EDIT_ADD || cJSON_Compare(item->value, value, true)))
+			return true;
+		if (edit->action == EDIT_ADD)
+			reverse = (struct edit){EDIT_REMOVE, edit->key, reverse.name,
+						arena_strdup(arena, edit->value)};
+		else if (item == NULL)
+			reverse.action = EDIT_UNSET;
+		vec_push(arena, undo, reverse);
+		return (edit->action == EDIT_ADD ? document_append : document_set)(document, &path,
+										   value, err);
+	}
+	if (item == NULL)
+		return true;
+	reverse.action = edit->action == EDIT_REMOVE ? EDIT_ADD : EDIT_SET;
+	vec_push(arena, undo, reverse);
+	path.count--;
+	return document_remove(document, item != node ? node : document_find(document, &path), item,
+			       err) &&
+	       apply(arena, document, edit, undo, err); /* it may be there twice */
+}
+
+/* Settings that consist of the additions alone. */
+struct trial {
+	struct settings settings;
+	struct source source;
+};
+
+static void trial_free(struct trial *trial) {
+	document_free(&trial->source.document);
+	arena_free(&trial->settings.arena);
+}
+
+static bool trial_run(struct trial *trial, const struct settings *settings,
+		      const struct change *change, struct error *err) {
+	edits unused = {0};
+
+	trial->settings =
+		(struct settings){.options = settings->options, .places = settings->places};
+	trial->source = (struct source){.scope = change->scope, .base = settings->places.working};
+	vec_each (edit, &change->edits)
+		if (edit->action != EDIT_REMOVE &&
+		    !apply(&trial->settings.arena, &trial->source.document, edit, &unused, err))
+			return false;
+	source_read(&trial->settings, &trial->source);
+	return true;
+}
+
+bool edit_check(const struct settings *settings, enum scope scope, const struct edit *edit,
+		struct error *err) {
+	__attribute__((cleanup(trial_free))) struct trial trial = {0};
+	struct change change = {scope, NULL, {(struct edit *)edit, 1, 1}};
+
+	if (!trial_run(&trial, settings, &change, err))
+		return false;
+	vec_each (notice, &trial.settings.notices) {
+		const char *cause = strstr(notice->text, ": ");
+
+		if (notice->level != NOTICE_ADVICE && cause != NULL)
+			return error_set(
+				err, 0, "%.*s",
+				(int)(strlen(cause + 2) -
+				      (text_ends(cause, "; skipped") ? strlen("; skipped") : 0)),
+				cause + 2);
+	}
+	for (enum key_id list = 0; list < KEY_COUNT; list++) {
+		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
+		     entry = entry->next) {
+			if (entry->ignored == NULL)
+				continue;
+			error_set(err, 0, "%s: %s", keys[entry->key].name, entry->ignored);
+			if (scope != SCOPE_USER && text_starts(entry->ignored, "only user"))
+				error_cure(err, "save it in the user scope (--scope user)");
+			return false;
+		}
+	}
+	return true;
+}
+
+/* What the user saves is trusted by that act. */
+static bool trust_additions(const struct settings *settings, const struct change *change,
+			    const char *file, struct error *err) {
+	__attribute__((cleanup(trial_free))) struct trial trial = {0};
+	entries added = {0};
+
+	if (!trial_run(&trial, settings, change, err))
+		return false;
+	trial.source.file = file;
+	for (enum key_id list = 0; list < KEY_COUNT; list++)
+		settings_each (entry, &trial.settings, list)
+			if (!(keys[list].flags & RESTRICTS) || !(keys[list].flags & IS_LIST))
+				vec_push(&trial.settings.arena, &added, entry);
+	return added.count == 0 || trust_record_locked(settings, &added, true, err);
+}
+
+bool is_stale_mask_file(const char *path) {
+	struct stat info;
+
+	return lstat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size == 0 &&
+	       !(info.st_mode & 0222);
+}
+
+static bool open_document(struct document *document, const char *file, struct error *err) {
+	auto_buffer struct buffer bytes = {0};
+
+	if (!file_read(file, &bytes, MAX_DOCUMENT) && errno != ENOENT && errno != ENOTDIR)
+		return error_set(err, errno, "cannot read %s", file);
+	if (document_parse(document, buffer_text(&bytes), bytes.length, err))
+		return true;
+	error_set(err, 0, "%s:%s", file, err->text);
+	return error_cure(err, "it is unchanged: correct it in an editor first");
+}
+
+static bool write_document(const struct settings *settings, enum scope scope,
+			   const struct document *document, const char *file, struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_buffer struct buffer bytes = {0};
+	const char *directory = path_parent(&arena, file);
+	struct error unignored;
+
+	document_encode(document, &bytes);
+	if (bytes.length > MAX_DOCUMENT)
+		return error_set(err, 0, "%s would grow past 2 MiB, so it is unchanged", file);
+	if (is_stale_mask_file(directory))
+		unlink(directory);
+	if (is_stale_mask_file(file))
+		unlink(file);
+	/* A command that ends may take its placeholder for the directory away under our hands. */
+	for (int attempt = 0; !file_replace(file, bytes.data, bytes.length, 0666, err); attempt++)
+		if (attempt == 3 || (err->code != ENOENT && err->code != EPERM))
+			return false;
+	if (scope == SCOPE_LOCAL)
+		git_ignore_local_file(&settings->places, &unignored);
+	return true;
+}
+
+bool settings_rewrite(const struct settings *settings, enum scope scope, const char *file,
+		      bool (*edit_document)(struct document *, void *, bool *, struct error *),
+		      void *context, struct error *err) {
+	auto_close int lock = state_lock(&settings->places, err);
+	auto_document struct document document = {0};
+	bool changed = false;
+
+	return lock >= 0 && open_document(&document, file, err) &&
+	       edit_document(&document, context, &changed, err) &&
+	       (!changed || write_document(settings, scope, &document, file, err));
+}
+
+struct saving {
+	const struct settings *settings;
+	const struct change *change;
+	struct arena *arena;
+	struct change *undo;
+};
+
+static bool apply_change(struct document *document, void *context, bool *changed,
+			 struct error *err) {
+	const struct saving *saving = context;
+	const char *file = saving->undo->file;
+	edits *undo = &saving->undo->edits;
+
+	vec_each (edit, &saving->change->edits)
+		if (!apply(saving->arena, document, edit, undo, err))
+			return error_set(err, 0, "cannot change %s: %s", file, err->text);
+	for (size_t i = 0; i < undo->count / 2; i++) {
+		struct edit early = undo->items[i];
+
+		undo->items[i] = undo->items[undo->count - 1 - i];
+		undo->items[undo->count - 1 - i] = early;
+	}
+	*changed = undo->count > 0;
+	/* Trust first: a running command that sees the new file must find it trusted. */
+	return saving->change->scope == SCOPE_USER ||
+	       trust_additions(saving->settings, saving->change, file, err);
+}
+
+bool settings_save(const struct settings *settings, const struct change *change,
+		   struct arena *arena, struct change *undo, struct error *err) {
+	const char *file =
+		change->file != NULL ? change->file : settings_file(settings, change->scope);
+
+	*undo = (struct change){.scope = change->scope, .file = arena_strdup(arena, file)};
+	return settings_rewrite(settings, change->scope, file, apply_change,
+				&(struct saving){settings, change, arena, undo}, err);
+}
+
+const char *edit_obstacle(const struct settings *settings, const struct change *change,
+			  const struct edit *edit) {
+	auto_arena struct arena arena = {0};
+	auto_json cJSON *value = edit->value != NULL ? cJSON_Parse(edit->value) : NULL;
+
+	if (value == NULL || edit->action == EDIT_REMOVE)
+		return NULL;
+	if (settings->options->omitted_scopes & 1U << change->scope)
+		return "--setting-sources leaves that scope out";
+	for (enum key_id list = 0; list < KEY_COUNT; list++) {
+		for (const struct entry *entry = settings->first[list]; entry != NULL;
+		     entry = entry->next) {
+			if (entry->key != edit->key || entry->source->scope != change->scope ||
+			    entry->ignored == NULL ||
+			    !same_value(&arena, entry->node->value, value))
+				continue;
+			const struct entry *winner = settings_first(settings, list);
+			if (!entry->overridden || !cJSON_Compare(winner->node->value, value, true))
+				return entry->ignored;
+		}
+	}
+	return NULL;
+}

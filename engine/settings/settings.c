@@ -1,0 +1,275 @@
+/* settings.c: loading the scopes, settling who wins, and asking for the result. */
+#include "engine/settings/settings.h"
+
+#include "engine/settings/load.h"
+#include "platform/base/fd.h"
+#include "platform/base/glob.h"
+#include "platform/base/map.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+enum { MAX_NOTICES = 200 };
+
+const char *const mode_names[MODE_COUNT] = {"plan",	   "dontAsk", "default",
+					    "acceptEdits", "auto",    "bypassPermissions"};
+
+enum permission_mode mode_find(const char *name) {
+	enum permission_mode mode = 0;
+
+	if (key_names_alike(name, "manual"))
+		return MODE_DEFAULT;
+	while (mode < MODE_COUNT && !key_names_alike(name, mode_names[mode]))
+		mode++;
+	return mode;
+}
+
+struct notice *notice_add(struct settings *settings, enum notice_level level,
+			  const struct source *source, const struct node *node, const char *format,
+			  ...) {
+	static struct notice overflow;
+	struct arena *arena = &settings->arena;
+	struct error unused;
+	va_list args;
+
+	/* Past the limit, only the first fatal one still matters. */
+	if (settings->notices.count >= MAX_NOTICES &&
+	    (level != NOTICE_FATAL || !settings_usable(settings, &unused)))
+		return &overflow;
+	va_start(args, format);
+	const char *text = arena_vprintf(arena, format, args);
+	va_end(args);
+	if (source != NULL) {
+		const char *name = source->file != NULL ? source->file : "the command line";
+
+		if (node != NULL && source->file != NULL)
+			name = arena_printf(
+				arena, "%s:%s", name,
+				document_position(arena, &source->document, node->lead));
+		text = arena_printf(arena, "%s: %s", name, text);
+	}
+	vec_push(arena, &settings->notices,
+		 (struct notice){level, source, NULL, text,
+				 level == NOTICE_FATAL ? "nothing runs until that is corrected"
+						       : ""});
+	return &settings->notices.items[settings->notices.count - 1];
+}
+
+struct entry *entry_add(struct settings *settings, struct entry entry) {
+	struct entry *added = arena_new(&settings->arena, struct entry);
+	struct entry *last = settings->last[entry.list];
+
+	*added = entry;
+	added->next = NULL;
+	*(last != NULL ? &last->next : &settings->first[entry.list]) = added;
+	return settings->last[entry.list] = added;
+}
+
+void entry_ignore(struct entry *entry, const char *reason) {
+	if (entry->ignored == NULL)
+		entry->ignored = reason;
+}
+
+void entry_reject(struct settings *settings, struct entry *entry, const char *why) {
+	const struct key *key = &keys[entry->key];
+	bool fatal = settings->options->srt || ((key->flags & RESTRICTS) && entry->ignored == NULL);
+
+	notice_add(settings, fatal ? NOTICE_FATAL : NOTICE_WARNING, entry->source, entry->node,
+		   "%s: %s%s", key->name + (settings->options->srt ? strlen("sandbox.") : 0), why,
+		   fatal ? "" : "; skipped")
+		->key = key->name;
+	entry_ignore(entry, why);
+}
+
+bool entry_in(const struct entry *entry, unsigned scopes) {
+	return (scopes & 1U << entry->source->scope) != 0;
+}
+
+bool entry_covers(const struct entry *entry, const char *path) {
+	return (entry->path != NULL && path_within(path, entry->path)) ||
+	       (entry->pattern != NULL && glob_covers(entry->pattern, path));
+}
+
+const struct entry *entry_in_force(const struct entry *entry) {
+	while (entry != NULL && entry->ignored != NULL)
+		entry = entry->next;
+	return entry;
+}
+
+const struct entry *settings_first(const struct settings *settings, enum key_id list) {
+	const struct entry *winner = entry_in_force(settings->first[list]);
+	unsigned flags = keys[list].flags;
+
+	for (const struct entry *entry = winner;
+	     (flags & (ANY_TRUE_WINS | LOWEST_WINS)) && entry != NULL;
+	     entry = entry_in_force(entry->next)) {
+		const cJSON *value = entry->node->value;
+
+		if (flags & LOWEST_WINS ? value->valuedouble < winner->node->value->valuedouble
+					: cJSON_IsTrue(value) && !cJSON_IsTrue(winner->node->value))
+			winner = entry;
+	}
+	return winner;
+}
+
+bool settings_flag(const struct settings *settings, enum key_id key) {
+	const struct entry *entry = settings_first(settings, key);
+
+	return entry != NULL ? cJSON_IsTrue(entry->node->value)
+			     : (keys[key].flags & ON_BY_DEFAULT) != 0;
+}
+
+uint64_t settings_number(const struct settings *settings, enum key_id key) {
+	const struct entry *entry = settings_first(settings, key);
+
+	return entry != NULL ? (uint64_t)entry->node->value->valuedouble : keys[key].usual;
+}
+
+const char *settings_text(const struct settings *settings, enum key_id key) {
+	const struct entry *entry = settings_first(settings, key);
+
+	return entry != NULL ? entry->text : NULL;
+}
+
+const char *settings_control(const struct settings *settings, const char *name) {
+	for (const struct entry *entry = settings->first[KEY_ENV]; entry != NULL;
+	     entry = entry->next)
+		if ((entry->ignored == NULL || entry->overridden) && entry_in(entry, IN_TRUSTED) &&
+		    text_equal(entry->name, name))
+			return entry->text[0] != '\0' ? entry->text : NULL;
+	return env_value(name);
+}
+
+bool settings_sandbox_enabled(const struct settings *settings) {
+	return settings->scrub || settings_flag(settings, KEY_ENABLED) ||
+	       settings_flag(settings, KEY_CORDON_ENABLED);
+}
+
+static void override(struct settings *settings, struct entry *entry, const struct entry *winner) {
+	if (entry == winner || entry->ignored != NULL)
+		return;
+	entry->overridden = true;
+	entry->ignored = arena_printf(&settings->arena, "the %s value decides",
+				      scope_names[winner->source->scope]);
+}
+
+static void settle_precedence(struct settings *settings) {
+	const struct entry *tls = settings_first(settings, KEY_TLS);
+
+	for (enum key_id list = 0; list < KEY_COUNT; list++) {
+		const struct entry *winner = settings_first(settings, list);
+		unsigned flags = keys[list].flags;
+		struct map names = {0};
+
+		for (struct entry *entry = settings->first[list]; winner != NULL && entry != NULL;
+		     entry = entry->next) {
+			/* This object is taken whole, so that one scope's key never meets another's
+			 * CA. */
+			if (list > KEY_TLS && list <= KEY_TLS_HANDSHAKE_MS && tls != NULL &&
+			    entry->source != tls->source)
+				override(settings, entry, tls);
+			else if (!(flags & (IS_LIST | IS_MAP)))
+				override(settings, entry, winner);
+			else if (!(flags & IS_LIST) && entry->ignored == NULL &&
+				 map_get(&names, entry->name) != NULL)
+				override(settings, entry, map_get(&names, entry->name));
+			else if (!(flags & IS_LIST) && entry->ignored == NULL)
+				map_put(&settings->arena, &names, entry->name, entry);
+		}
+	}
+	if ((settings_first(settings, KEY_TLS_CERTIFICATE) == NULL) !=
+		    (settings_first(settings, KEY_TLS_KEY) == NULL) &&
+	    tls != NULL)
+		notice_add(settings, NOTICE_FATAL, tls->source, tls->node,
+			   "tlsTerminate needs both caCertPath and caKeyPath, or neither");
+}
+
+static bool in_recognised_sandbox(void) {
+	return text_equal(getenv("IS_SANDBOX"), "1") || text_equal(getenv("SANDBOX_RUNTIME"), "1");
+}
+
+const char *settings_mode_obstacle(const struct settings *settings, enum permission_mode mode) {
+	if (mode == MODE_AUTO && settings_first(settings, KEY_DISABLE_AUTO) != NULL)
+		return "permissions.disableAutoMode forbids it";
+	if (mode != MODE_BYPASS)
+		return NULL;
+	if (settings_first(settings, KEY_DISABLE_BYPASS) != NULL)
+		return "permissions.disableBypassPermissionsMode forbids it";
+	if (geteuid() == 0 && !settings->options->mode_is_inherited && !in_recognised_sandbox())
+		return "root may not use it outside a sandbox (IS_SANDBOX=1 says that this is one)";
+	return NULL;
+}
+
+static void settle_mode(struct settings *settings) {
+	const struct settings_options *options = settings->options;
+	const char *obstacle;
+
+	for (struct entry *entry = settings->first[KEY_DEFAULT_MODE]; entry != NULL;
+	     entry = entry->next)
+		if ((obstacle = settings_mode_obstacle(settings, mode_find(entry->text))) != NULL)
+			entry_ignore(entry, obstacle);
+
+	const char *name = settings_text(settings, KEY_DEFAULT_MODE);
+	settings->mode = name != NULL ? mode_find(name) : MODE_DEFAULT;
+	if (options->permission_mode != NULL) {
+		enum permission_mode wanted = mode_find(options->permission_mode);
+
+		obstacle = wanted < MODE_COUNT ? settings_mode_obstacle(settings, wanted)
+					       : "there is none of that name";
+		settings->mode = obstacle == NULL ? wanted : MODE_DEFAULT;
+		if (obstacle != NULL && !options->mode_is_inherited)
+			notice_add(settings, NOTICE_FATAL, NULL, NULL, "cannot use the mode %s: %s",
+				   options->permission_mode, obstacle)
+				->cure = "choose another with --permission-mode";
+	}
+	settings->bypass_available =
+		settings->mode == MODE_BYPASS ||
+		(options->allow_bypass && settings_mode_obstacle(settings, MODE_BYPASS) == NULL);
+}
+
+struct settings *settings_load(const struct settings_options *options,
+			       const struct settings *previous, struct error *err) {
+	struct settings *settings = xcalloc(1, sizeof(*settings));
+
+	settings->options = options;
+	if (previous == NULL &&
+	    !places_find(&settings->arena, &settings->places, options->directory, err)) {
+		settings_free(settings);
+		return NULL;
+	}
+	/* A running command must not move its own settings, by making a .git for instance. */
+	if (previous != NULL)
+		places_copy(&settings->arena, &settings->places, &previous->places);
+	sources_find(settings, previous);
+	vec_each (source, &settings->sources)
+		source_read(settings, *source);
+
+	const char *scrub = settings_control(settings, "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB");
+	settings->scrub = scrub != NULL && text_among(scrub, "1 true TRUE True yes on");
+	credentials_settle(settings);
+	locks_apply(settings);
+	trust_apply(settings);
+	settle_mode(settings);
+	settle_precedence(settings);
+	return settings;
+}
+
+void settings_free(struct settings *settings) {
+	if (settings == NULL)
+		return;
+	vec_each (source, &settings->sources) {
+		document_free(&(*source)->document);
+		buffer_free(&(*source)->bytes);
+	}
+	arena_free(&settings->arena);
+	free(settings);
+}
+
+bool settings_usable(const struct settings *settings, struct error *err) {
+	vec_each (notice, &settings->notices) {
+		if (notice->level == NOTICE_FATAL) {
+			error_set(err, 0, "%s", notice->text);
+			return error_cure(err, "%s", notice->cure);
+		}
+	}
+	return true;
+}

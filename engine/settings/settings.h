@@ -1,0 +1,177 @@
+/*
+ * settings.h: the five scopes, merged.
+ *
+ * Nothing is thrown away in merging: every value written anywhere is an entry that knows its
+ * origin and, if it does not count, why.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "engine/settings/document.h"
+#include "engine/settings/keys.h"
+#include "engine/settings/places.h"
+#include "proxy/host.h"
+
+/* From the strictest to the loosest. */
+enum permission_mode {
+	MODE_PLAN,
+	MODE_DONT_ASK,
+	MODE_DEFAULT,
+	MODE_ACCEPT_EDITS,
+	MODE_AUTO,
+	MODE_BYPASS,
+	MODE_COUNT
+};
+
+extern const char *const mode_names[MODE_COUNT];
+/* MODE_COUNT if there is none of that name. */
+enum permission_mode mode_find(const char *name);
+
+/* What the command line says. Settings borrow it. */
+struct settings_options {
+	const char *directory; /* the working directory for policy; NULL for the current one */
+	strings flag_settings; /* absolute paths, or JSON */
+	strings added_directories, allowed_hosts, published_ports;
+	unsigned omitted_scopes;
+	const char *env_file;
+	const char *permission_mode;
+	bool mode_is_inherited; /* from a session or an agent, which has vetted it already */
+	bool allow_bypass, trust_all;
+	bool srt; /* flag_settings holds at most one document, in srt's format */
+};
+
+struct source {
+	enum scope scope;
+	const char *file; /* NULL for text from the command line */
+	const char *base; /* where relative paths start */
+	bool present;
+	bool credentials_only; /* the user's file, left out by --setting-sources */
+	struct stat stamp;
+	struct buffer bytes;
+	struct document document;
+};
+
+struct credential {
+	bool mask, jwt, mask_duplicates;
+	bool never_injected, has_inject_hosts;
+	enum { NO_MATCH_WARN, NO_MATCH_DENY, NO_MATCH_ERROR } on_no_match;
+	const char *extract;
+	strings claims, inject_hosts;
+};
+
+struct entry {
+	struct entry *next;
+	const struct source *source;
+	const struct node *node;
+	enum key_id key;  /* where it is written */
+	enum key_id list; /* what it counts as: an Edit rule is also an allowWrite entry */
+	const char *text; /* as written, trimmed */
+	const char *name; /* in a map; or a credential's variable */
+
+	const char
+		*path; /* absolute; set for a glob too, which may also name something literally */
+	const char *pattern; /* absolute; NULL unless it is a glob */
+	const struct host_pattern *host;
+	const char *tool, *specifier; /* of a rule; no specifier is NULL */
+	const struct credential *credential;
+
+	const char *ignored; /* why it does not count, or NULL */
+	bool overridden;     /* ... merely because a stronger scope has its own value */
+	bool untrusted;	     /* ... until the user trusts it */
+	bool declined;	     /* ... and has been asked already */
+};
+
+enum notice_level {
+	NOTICE_ADVICE,	/* for Config and doctor */
+	NOTICE_WARNING, /* for every run too */
+	NOTICE_FATAL,	/* nothing runs */
+};
+
+struct notice {
+	enum notice_level level;
+	const struct source *source; /* or NULL */
+	const char *key;	     /* or NULL */
+	const char *text;	     /* begins with the file, line and column where there are any */
+	const char *cure;	     /* or "" */
+};
+
+struct settings {
+	struct arena arena;
+	const struct settings_options *options;
+	struct places places;
+	VEC(struct source *) sources; /* strongest first; absent files too */
+	struct entry *first[KEY_COUNT], *last[KEY_COUNT];
+	VEC(struct notice) notices;
+	struct stat drop_ins_stamp, trust_stamp;
+
+	bool scrub, admin_required, bypass_available;
+	enum permission_mode mode;
+	const char *approved_directory; /* a chat bot's, where its boundary check is on */
+};
+
+/*
+ * Returns NULL only if there is no working directory; faults in the files are notices. With
+ * previous, a file that has broken or vanished keeps the content it had there.
+ */
+struct settings *settings_load(const struct settings_options *options,
+			       const struct settings *previous, struct error *err);
+void settings_free(struct settings *settings);
+static inline void settings_free_at_exit(struct settings **settings) {
+	settings_free(*settings);
+}
+#define auto_settings __attribute__((cleanup(settings_free_at_exit)))
+
+/* False, with the first fault in err, if nothing may run. */
+bool settings_usable(const struct settings *settings, struct error *err);
+/* Whether a file has changed since they were loaded. */
+bool settings_stale(const struct settings *settings);
+
+/* Visits the entries that count, strongest first. */
+#define settings_each(item, settings, list)                                                        \
+	for (const struct entry *item = settings_first(settings, list); item != NULL;              \
+	     item = entry_in_force(item->next))
+
+const struct entry *entry_in_force(const struct entry *entry);
+/* For a scalar, the entry that decides; NULL if the default holds. */
+const struct entry *settings_first(const struct settings *settings, enum key_id list);
+bool settings_flag(const struct settings *settings, enum key_id key);
+uint64_t settings_number(const struct settings *settings, enum key_id key);
+/* NULL if unset. */
+const char *settings_text(const struct settings *settings, enum key_id key);
+/* One of Cordon's own controls: from a trusted scope's env, else the environment. NULL if empty. */
+const char *settings_control(const struct settings *settings, const char *name);
+/* Whether an agent's calls are sandboxed. */
+bool settings_sandbox_enabled(const struct settings *settings);
+/* Why the mode cannot be entered, or NULL. */
+const char *settings_mode_obstacle(const struct settings *settings, enum permission_mode mode);
+
+/* Why the sandbox could not enforce the read block, or NULL. */
+const char *settings_read_block_obstacle(const struct settings *settings);
+
+bool entry_in(const struct entry *entry, unsigned scopes);
+/* Whether it names path or a directory above it. */
+bool entry_covers(const struct entry *entry, const char *path);
+
+/* credentials.c */
+enum aws_part { AWS_KEY_ID, AWS_SECRET_KEY, AWS_SESSION_TOKEN, AWS_PARTS };
+/* The variable that an awsPairs entry names for that part, or NULL. */
+const char *aws_pair_variable(const struct entry *pair, enum aws_part part);
+/* The entry that masks the variable without extract or decode, or NULL. */
+const struct entry *settings_whole_mask(const struct settings *settings, const char *variable);
+/* Whether the allowlist admits any host that an injectHosts entry names. */
+bool settings_allow_inject_host(const struct settings *settings, const char *text);
+
+/* describe.c: for people and scripts. These never show a secret. */
+const char *entry_value(struct arena *arena, const struct settings *settings,
+			const struct entry *entry);
+/* As in: project · .claude/settings.json · sandbox.filesystem.denyWrite "./deploy" */
+const char *entry_origin(struct arena *arena, const struct settings *settings,
+			 const struct entry *entry, const char *separator);
+/* null for NULL. */
+cJSON *entry_origin_json(const struct settings *settings, const struct entry *entry);
+const char *source_name(struct arena *arena, const struct settings *settings,
+			const struct source *source);
+const char *settings_sources_line(struct arena *arena, const struct settings *settings);
+/* The effective values, shaped like a settings file. */
+cJSON *settings_json(const struct settings *settings);

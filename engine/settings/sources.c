@@ -1,0 +1,240 @@
+/* sources.c: finding and parsing the documents of each scope. */
+#include "engine/settings/load.h"
+#include "engine/settings/trust.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/sandbox.h"
+
+#define DROP_INS MANAGED_DIRECTORY "/managed-settings.d"
+
+struct finder {
+	struct settings *settings;
+	const struct settings *previous;
+};
+
+static struct stat stamp_of(const char *path) {
+	struct stat stamp;
+
+	return stat(path, &stamp) == 0 ? stamp : (struct stat){0};
+}
+
+static bool has_changed(const char *path, const struct stat *then) {
+	struct stat now = stamp_of(path);
+
+	return !same_file(&now, then) || now.st_size != then->st_size ||
+	       memcmp(&now.st_ctim, &then->st_ctim, sizeof(now.st_ctim)) != 0;
+}
+
+bool settings_stale(const struct settings *settings) {
+	auto_arena struct arena arena = {0};
+
+	vec_each (source, &settings->sources)
+		if ((*source)->file != NULL && has_changed((*source)->file, &(*source)->stamp))
+			return true;
+	return has_changed(DROP_INS, &settings->drop_ins_stamp) ||
+	       has_changed(trust_file(&arena, &settings->places), &settings->trust_stamp);
+}
+
+static struct source *add_source(struct settings *settings, enum scope scope, const char *file,
+				 const char *base) {
+	struct source *source = arena_new(&settings->arena, struct source);
+
+	*source = (struct source){
+		.scope = scope, .file = file, .base = path_real(&settings->arena, base)};
+	vec_push(&settings->arena, &settings->sources, source);
+	return source;
+}
+
+static bool parse(struct source *source, const char *bytes, size_t size, struct error *err) {
+	document_free(&source->document);
+	source->present = true;
+	return document_parse(&source->document, bytes, size, err);
+}
+
+static void add_text(struct settings *settings, const char *text) {
+	struct source *source = add_source(settings, SCOPE_FLAG, NULL, settings->places.working);
+	struct error err;
+
+	if (!parse(source, text, strlen(text), &err))
+		notice_add(settings, NOTICE_FATAL, NULL, NULL, "--settings:%s", err.text);
+}
+
+/* Reads the file into source->bytes. Absence is a fault only if the file is required. */
+static bool fetch(struct source *source, bool required, struct error *err) {
+	source->stamp = stamp_of(source->file);
+	source->present = file_read(source->file, &source->bytes, MAX_DOCUMENT);
+	if (source->present)
+		return true;
+
+	int code = errno;
+	/* Sandboxes hold an absent file with an empty directory, or with /dev/null. */
+	if (!required && (code == ENOENT || code == ENOTDIR || S_ISCHR(source->stamp.st_mode) ||
+			  is_placeholder(source->file)))
+		return true;
+	return error_set(err, 0, " %s",
+			 code == EFBIG	  ? "larger than 2 MiB"
+			 : code == EINVAL ? "not a regular file"
+					  : strerror(code));
+}
+
+/* Whether a document is good by itself. */
+static bool is_sound(const struct settings *settings, const struct source *source) {
+	struct settings trial = {.options = settings->options, .places = settings->places};
+	struct error err;
+
+	source_read(&trial, source);
+	bool sound = settings_usable(&trial, &err);
+	arena_free(&trial.arena);
+	return sound;
+}
+
+static const struct source *earlier(const struct settings *previous, const char *file) {
+	for (size_t i = 0; previous != NULL && i < previous->sources.count; i++)
+		if (text_equal(previous->sources.items[i]->file, file))
+			return previous->sources.items[i];
+	return NULL;
+}
+
+static struct source *add_file(const struct finder *finder, enum scope scope, const char *file,
+			       const char *base) {
+	struct settings *settings = finder->settings;
+	struct source *source = add_source(settings, scope, file, base);
+	const struct source *before = earlier(finder->previous, file);
+	struct error err;
+	bool good =
+		fetch(source, scope == SCOPE_FLAG, &err) &&
+		(!source->present || parse(source, source->bytes.data, source->bytes.length, &err));
+
+	if (finder->previous == NULL) {
+		if (!good)
+			notice_add(settings, NOTICE_FATAL, NULL, NULL, "%s:%s", file, err.text)
+				->source = source;
+		return source;
+	}
+	/* An editor may empty the file before it writes it, so empty counts as vanished. */
+	bool had_content = before != NULL && before->document.root != NULL;
+	if (good && (source->document.root != NULL ? is_sound(settings, source) : !had_content))
+		return source;
+	buffer_truncate(&source->bytes, 0);
+	if (had_content)
+		buffer_add(&source->bytes, before->bytes.data, before->bytes.length);
+	parse(source, source->bytes.data, source->bytes.length, &err);
+	notice_add(settings, NOTICE_WARNING, source, NULL,
+		   "now invalid or gone; this command keeps its last good content");
+	return source;
+}
+
+static void add_managed(const struct finder *finder) {
+	struct settings *settings = finder->settings;
+	struct arena *arena = &settings->arena;
+
+	settings->drop_ins_stamp = stamp_of(DROP_INS);
+	strings names = directory_names(arena, DROP_INS);
+	if (access(DROP_INS, R_OK | X_OK) != 0 && errno != ENOENT && errno != ENOTDIR)
+		notice_add(settings, NOTICE_FATAL, NULL, NULL, DROP_INS ": %s", strerror(errno));
+	for (size_t i = 0; finder->previous != NULL && i < finder->previous->sources.count; i++) {
+		const char *file = finder->previous->sources.items[i]->file;
+
+		if (file != NULL && path_within(file, DROP_INS))
+			strings_add(arena, &names, arena_strdup(arena, path_name(file)));
+	}
+	strings_sort(&names);
+	for (size_t i = names.count; i-- > 0;)
+		if (names.items[i][0] != '.' && text_ends(names.items[i], ".json"))
+			add_file(finder, SCOPE_MANAGED, path_join(arena, DROP_INS, names.items[i]),
+				 MANAGED_DIRECTORY);
+	add_file(finder, SCOPE_MANAGED, MANAGED_DIRECTORY "/managed-settings.json",
+		 MANAGED_DIRECTORY);
+}
+
+static void add_options(struct settings *settings) {
+	const struct settings_options *options = settings->options;
+	auto_json cJSON *root = must(cJSON_CreateObject());
+
+	if (options->allowed_hosts.count > 0)
+		json_put_strings(json_object_at(json_object_at(root, "sandbox"), "network"),
+				 "allowedDomains", &options->allowed_hosts);
+	if (options->added_directories.count > 0)
+		json_put_strings(json_object_at(root, "permissions"), "additionalDirectories",
+				 &options->added_directories);
+	if (options->published_ports.count > 0)
+		json_put_strings(json_object_at(root, "cordon"), "publishPorts",
+				 &options->published_ports);
+	if (root->child != NULL)
+		add_text(settings, json_print(&settings->arena, root));
+}
+
+static void add_env_file(const struct finder *finder, const char *file) {
+	struct settings *settings = finder->settings;
+	struct source *source = add_source(settings, SCOPE_FLAG, file, settings->places.working);
+	const struct source *before = earlier(finder->previous, file);
+	struct error err;
+	const char *text =
+		fetch(source, true, &err) ? env_file_translate(settings, source, &err) : NULL;
+
+	if (text == NULL && before != NULL)
+		text = buffer_text(&before->document.text);
+	if (text == NULL || !parse(source, text, strlen(text), &err))
+		notice_add(settings, NOTICE_FATAL, NULL, NULL, "%s:%s", file, err.text)->source =
+			source;
+}
+
+static void add_flags(const struct finder *finder) {
+	struct settings *settings = finder->settings;
+	const struct settings_options *options = settings->options;
+	struct arena *arena = &settings->arena;
+
+	add_options(settings);
+	for (size_t i = options->flag_settings.count; i-- > 0;) {
+		const char *given = options->flag_settings.items[i];
+
+		if (given[0] != '/')
+			add_text(settings, given);
+		else
+			add_file(finder, SCOPE_FLAG, given,
+				 options->srt ? settings->places.working
+					      : path_parent(arena, given));
+	}
+	if (options->env_file != NULL)
+		add_env_file(finder, options->env_file);
+}
+
+static void add_personal(const struct finder *finder) {
+	struct settings *settings = finder->settings;
+	struct arena *arena = &settings->arena;
+	const struct places *places = &settings->places;
+	unsigned omitted = settings->options->omitted_scopes;
+	const char *here = path_join(arena, places->working, ".claude/settings.local.json");
+	struct stat project = stamp_of(places->project_file);
+	struct stat user = stamp_of(places->user_file);
+	bool is_users = text_equal(places->project_file, places->user_file) ||
+			(project.st_ino != 0 && same_file(&project, &user));
+	const char *holder = path_parent(arena, path_parent(arena, places->project_file));
+	const char *base = project.st_ino != 0 ? holder : places->working;
+
+	if (!(omitted & 1U << SCOPE_LOCAL)) {
+		add_file(finder, SCOPE_LOCAL, places->local_file, base);
+		if (!text_equal(here, places->local_file))
+			add_file(finder, SCOPE_LOCAL, here, base);
+	}
+	if (!(omitted & 1U << SCOPE_PROJECT) && !is_users)
+		add_file(finder, SCOPE_PROJECT, places->project_file, base);
+	add_file(finder, SCOPE_USER, places->user_file, places->config)->credentials_only =
+		(omitted & 1U << SCOPE_USER) != 0;
+}
+
+void sources_find(struct settings *settings, const struct settings *previous) {
+	struct finder finder = {settings, previous};
+
+	settings->trust_stamp = stamp_of(trust_file(&settings->arena, &settings->places));
+	if (settings->options->srt) {
+		settings->drop_ins_stamp = stamp_of(DROP_INS);
+		add_flags(&finder);
+		return;
+	}
+	add_managed(&finder);
+	add_flags(&finder);
+	add_personal(&finder);
+}

@@ -1,0 +1,285 @@
+/*
+ * trust.c: which of a repository's widening entries the user has accepted.
+ *
+ * The record is {"v": 1, "files": {FILE: {"KEY ENTRY": true or false}}}.
+ */
+#include "engine/settings/trust.h"
+
+#include <sys/file.h>
+
+#include "engine/session/prompt.h"
+#include "engine/settings/load.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/glob.h"
+#include "platform/base/map.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "proxy/crypto.h"
+
+enum { FORMAT_VERSION = 1, MAX_RECORD = 64 << 20 };
+
+const char *trust_file(struct arena *arena, const struct places *places) {
+	return path_join(arena, places->state, "trust.json");
+}
+
+int state_lock(const struct places *places, struct error *err) {
+	auto_arena struct arena arena = {0};
+	const char *path = path_join(&arena, places->state, "lock");
+	auto_close int fd = make_directories(places->state, 0700)
+				    ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)
+				    : -1;
+
+	if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0)
+		return take_fd(&fd);
+	error_set(err, errno, "cannot lock %s", path);
+	error_cure(err, env_value("CORDON") != NULL
+				? "a sandboxed command cannot change settings: run this outside"
+				: "make that directory writable, or set XDG_STATE_HOME");
+	return -1;
+}
+
+static cJSON *read_record(const struct places *places, struct error *err) {
+	auto_arena struct arena arena = {0};
+	const char *path = trust_file(&arena, places);
+	const char *text = file_text(&arena, path, MAX_RECORD);
+
+	if (text == NULL && (errno == ENOENT || errno == ENOTDIR))
+		text = "{\"v\":1,\"files\":{}}";
+	cJSON *record = text != NULL ? json_parse(text, strlen(text)) : NULL;
+	if (json_count(record, "v") == FORMAT_VERSION && cJSON_IsObject(json_get(record, "files")))
+		return record;
+	cJSON_Delete(record);
+	error_set(err, 0,
+		  "%s is unreadable, damaged or from a newer Cordon, so nothing counts as trusted",
+		  path);
+	error_cure(err, "move it away, then run `cordon trust` again");
+	return NULL;
+}
+
+static bool write_record(const struct places *places, const cJSON *record, struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_free char *text = must(cJSON_Print(record));
+
+	return file_replace(trust_file(&arena, places), text, strlen(text), 0600, err);
+}
+
+/* What is trusted is the text. A variable's value may be a secret, so only its hash is kept. */
+static const char *identity(struct arena *arena, const struct entry *entry) {
+	const char *key = keys[entry->key].name;
+	struct error err;
+
+	if (entry->name == NULL)
+		return arena_printf(arena, "%s %s", key, entry->text);
+	if (entry->key != KEY_ENV) {
+		auto_json cJSON *name = json_string(entry->name);
+
+		return arena_printf(arena, "%s %s %s", key, json_print(arena, name), entry->text);
+	}
+	if (!crypto_load(&err))
+		return NULL;
+	struct digest *digest = digest_begin();
+	digest_add(digest, entry->text, strlen(entry->text));
+	const char *text =
+		arena_printf(arena, "%s %s=sha256:%s", key, entry->name, digest_hex(arena, digest));
+	digest_free(digest);
+	return text;
+}
+
+static int looseness(enum key_id key, const struct entry *entry) {
+	bool usual = keys[key].flags & ON_BY_DEFAULT;
+
+	if (key == KEY_DEFAULT_MODE)
+		return (int)(entry != NULL ? mode_find(entry->text) : MODE_DEFAULT);
+	bool changed = entry != NULL && cJSON_IsTrue(entry->node->value) != usual;
+	return !changed ? 0 : keys[key].flags & RESTRICTS ? -1 : 1;
+}
+
+struct containment {
+	struct arena *arena;
+	const char *root;
+	bool escapes;
+};
+
+static void check_match(const struct glob_match *match, void *context) {
+	struct containment *containment = context;
+
+	if (match->via_link &&
+	    !path_within(path_real(containment->arena, match->path), containment->root))
+		containment->escapes = true;
+}
+
+static bool stays_in_repository(struct settings *settings, const struct entry *entry) {
+	auto_arena struct arena arena = {0};
+	const struct places *places = &settings->places;
+	/* A home directory under version control is not one project. */
+	const char *root =
+		path_within(places->home, places->project) ? places->working : places->project;
+	struct containment containment = {&arena, root, false};
+	strings patterns = {0};
+
+	if (!path_within(entry->path, root) || !path_within(path_real(&arena, entry->path), root))
+		return false;
+	if (entry->pattern != NULL) {
+		vec_push(&arena, &patterns, entry->pattern);
+		glob_walk(&patterns, check_match, &containment);
+	}
+	return !containment.escapes && !entry_touches_trusted_deny(settings, entry);
+}
+
+static bool widens(struct settings *settings, const struct entry *entry) {
+	const struct key *key = &keys[entry->list];
+
+	if (key->flags & (NO_EFFECT | ANY_TRUE_WINS))
+		return false;
+	if (key->type == TYPE_BOOL || entry->list == KEY_DEFAULT_MODE)
+		return looseness(entry->list, entry) >
+		       looseness(entry->list, entry_in_force(entry->next));
+	if (key->flags & RESTRICTS)
+		return false;
+	if (entry->list == KEY_ALLOW && !text_among(entry->tool, "Bash Edit"))
+		return false; /* another tool's; a WebFetch rule is judged as an allowed host */
+	return entry->path == NULL || entry->list == KEY_UNIX_SOCKETS ||
+	       !stays_in_repository(settings, entry);
+}
+
+struct answers {
+	cJSON *record;
+	bool loaded;
+	struct map by_identity;
+};
+
+static const cJSON *find_answer(struct settings *settings, struct answers *answers,
+				const struct entry *entry) {
+	struct arena *arena = &settings->arena;
+	struct error err;
+
+	if (!answers->loaded) {
+		answers->loaded = true;
+		answers->record = read_record(&settings->places, &err);
+		if (answers->record == NULL)
+			notice_add(settings, NOTICE_WARNING, NULL, NULL, "%s", err.text)->cure =
+				arena_strdup(arena, err.cure);
+		vec_each (source, &settings->sources)
+			json_each (answer, (*source)->file != NULL
+						   ? json_get(json_get(answers->record, "files"),
+							      (*source)->file)
+						   : NULL)
+				map_put(arena, &answers->by_identity,
+					arena_printf(arena, "%s\n%s", (*source)->file,
+						     answer->string),
+					(void *)answer);
+	}
+	const char *text = answers->by_identity.count > 0 ? identity(arena, entry) : NULL;
+	return text != NULL ? map_get(&answers->by_identity,
+				      arena_printf(arena, "%s\n%s", entry->source->file, text))
+			    : NULL;
+}
+
+void trust_apply(struct settings *settings) {
+	struct answers answers = {0};
+
+	for (enum key_id list = 0; list < KEY_COUNT && !settings->options->trust_all; list++) {
+		VEC(struct entry *) repository = {0};
+
+		for (struct entry *entry = settings->first[list]; entry != NULL;
+		     entry = entry->next)
+			if (entry->ignored == NULL && entry_in(entry, IN_REPOSITORY))
+				vec_push(&settings->arena, &repository, entry);
+		/* Weakest first: a value loosens only in comparison with what really holds below
+		 * it. */
+		for (size_t i = repository.count; i-- > 0;) {
+			struct entry *entry = repository.items[i];
+
+			if (!widens(settings, entry))
+				continue;
+			const cJSON *answer = find_answer(settings, &answers, entry);
+			if (cJSON_IsTrue(answer))
+				continue;
+			entry->untrusted = true;
+			entry->declined = answer != NULL;
+			entry->ignored = "not trusted yet: run `cordon trust`";
+		}
+	}
+	cJSON_Delete(answers.record);
+}
+
+entries trust_pending(struct arena *arena, const struct settings *settings) {
+	entries pending = {0};
+	struct map seen = {0};
+
+	for (enum key_id list = 0; list < KEY_COUNT; list++)
+		for (const struct entry *entry = settings->first[list]; entry != NULL;
+		     entry = entry->next)
+			if (entry->untrusted &&
+			    map_mark(arena, &seen,
+				     arena_printf(arena, "%p", (const void *)entry->node)))
+				vec_push(arena, &pending, entry);
+	return pending;
+}
+
+bool trust_matters_to_run(const struct settings *settings) {
+	for (enum key_id list = 0; list < KEY_COUNT; list++)
+		for (const struct entry *entry = settings->first[list]; entry != NULL;
+		     entry = entry->next)
+			if (entry->untrusted && !(keys[list].flags & GATE_ONLY))
+				return true;
+	return false;
+}
+
+bool trust_record_locked(const struct settings *settings, const entries *list, bool trusted,
+			 struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_json cJSON *record = read_record(&settings->places, err);
+
+	if (record == NULL)
+		return false;
+	vec_each (entry, list) {
+		cJSON *file = json_object_at(json_get(record, "files"), (*entry)->source->file);
+		const char *name = identity(&arena, *entry);
+
+		if (name == NULL)
+			return crypto_load(err);
+		cJSON_DeleteItemFromObjectCaseSensitive(file, name);
+		cJSON_AddBoolToObject(file, name, trusted);
+	}
+	return write_record(&settings->places, record, err);
+}
+
+bool trust_record(const struct settings *settings, const entries *list, bool trusted,
+		  struct error *err) {
+	auto_close int lock = state_lock(&settings->places, err);
+
+	return lock >= 0 && trust_record_locked(settings, list, trusted, err);
+}
+
+bool trust_revoke(const struct settings *settings, size_t *count, struct error *err) {
+	auto_close int lock = state_lock(&settings->places, err);
+	auto_json cJSON *record = lock >= 0 ? read_record(&settings->places, err) : NULL;
+
+	if (record == NULL)
+		return false;
+	*count = 0;
+	vec_each (source, &settings->sources) {
+		if ((*source)->file == NULL)
+			continue;
+		auto_json cJSON *file = cJSON_DetachItemFromObjectCaseSensitive(
+			json_get(record, "files"), (*source)->file);
+		json_each (answer, file)
+			*count += cJSON_IsTrue(answer) ? 1 : 0;
+	}
+	return write_record(&settings->places, record, err);
+}
+
+cJSON *trust_question(const struct settings *settings, const entries *pending) {
+	auto_arena struct arena arena = {0};
+	strings lines = {0};
+
+	vec_each (entry, pending)
+		vec_push(&arena, &lines,
+			 arena_printf(&arena, "%s %s  (%s)", keys[(*entry)->key].name,
+				      entry_value(&arena, settings, *entry),
+				      source_name(&arena, settings, (*entry)->source)));
+	return confirmation("This repository's settings widen the sandbox", &lines,
+			    "Do you trust these entries?");
+}

@@ -1,0 +1,29 @@
+/* trust.h: which of a repository's widening entries the user has accepted. */
+#pragma once
+
+#include "engine/settings/settings.h"
+
+typedef VEC(const struct entry *) entries;
+
+const char *trust_file(struct arena *arena, const struct places *places);
+
+/* The entries that wait for trust, each written one once. */
+entries trust_pending(struct arena *arena, const struct settings *settings);
+/* Whether any of those would change what "cordon run" does. */
+bool trust_matters_to_run(const struct settings *settings);
+
+/* The prompt that asks about them. */
+cJSON *trust_question(const struct settings *settings, const entries *pending);
+
+/* Records an answer for these entries. A No is kept so that the question is asked only once. */
+bool trust_record(const struct settings *settings, const entries *list, bool trusted,
+		  struct error *err);
+/* Forgets every answer about this repository's files, and says how many entries were trusted. */
+bool trust_revoke(const struct settings *settings, size_t *count, struct error *err);
+
+/* Serialises writers of settings and trust across processes. Returns a descriptor to close, or -1.
+ */
+int state_lock(const struct places *places, struct error *err);
+/* trust_record(), for a caller that holds the lock. */
+bool trust_record_locked(const struct settings *settings, const entries *list, bool trusted,
+			 struct error *err);
