@@ -1,0 +1,35 @@
+/* gate.h: whether an agent's call may run, and whether inside the sandbox. */
+#pragma once
+
+#include "engine/policy/verdict.h"
+
+struct call {
+	const char *command;
+	const char *directory; /* where it starts; absolute */
+	bool retry;	       /* dangerouslyDisableSandbox */
+	strings hosts;
+	const cJSON *parameters; /* the agent's other ones, or NULL */
+};
+
+struct ruling {
+	struct verdict verdict;
+	bool sandboxed;
+	bool unavailable;     /* denied because it needs a sandbox, and none can be built */
+	bool expires;	      /* an unanswered prompt turns into No */
+	strings rules;	      /* allow rules that would spare the next prompt; none if none would */
+	strings prefix_rules; /* wider ones to the same end; may be none */
+};
+
+/* unavailable: why no sandbox can be built here, or NULL. */
+struct ruling gate_rule(struct arena *arena, const struct settings *settings,
+			const struct call *call, const char *unavailable);
+/* Tries the kernel, where the answer matters: why no sandbox can be built, or NULL. */
+const char *gate_probe(struct arena *arena, const struct settings *settings);
+bool gate_would_exclude(const struct settings *settings, const char *command);
+
+/* The prompt for a ruling that asks. */
+cJSON *gate_question(const struct call *call, const struct ruling *ruling);
+bool gate_remember(const struct settings *settings, const strings *rules, struct error *err);
+
+/* The bash or zsh that runs a line of shell text. */
+const char *gate_shell(struct arena *arena);

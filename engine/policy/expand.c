@@ -1,0 +1,253 @@
+/* expand.c: turning the path entries, globs included, into rules on what is on the disk now. */
+#include "engine/policy/paths.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/glob.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+enum { SLOW_WALK_MS = 1000 };
+
+/* One path that an entry names. */
+struct target {
+	const struct entry *entry;
+	const char *path;
+	bool matched; /* by a glob */
+	bool real;    /* known to exist, with no link on the way */
+};
+
+struct expansion {
+	struct paths *paths;
+	strings patterns;
+	VEC(const struct entry *) owners; /* of each pattern */
+	struct map matched;		  /* the patterns that found something */
+	VEC(struct target) targets;
+};
+
+static void note_idle(struct paths *paths, const struct target *target, const char *reason,
+		      const char *missing) {
+	if (!target->matched)
+		vec_push(&paths->arena, &paths->idle,
+			 (struct idle_entry){target->entry, reason, missing});
+}
+
+static void add_pattern(struct expansion *expansion, const struct entry *entry,
+			const char *pattern) {
+	vec_push(&expansion->paths->arena, &expansion->patterns, pattern);
+	vec_push(&expansion->paths->arena, &expansion->owners, entry);
+}
+
+static void collect(struct expansion *expansion, const struct entry *entry) {
+	struct paths *paths = expansion->paths;
+	struct arena *arena = &paths->arena;
+	const struct settings *settings = paths->settings;
+
+	if (entry->pattern == NULL || file_type(entry->path) != 0)
+		vec_push(arena, &expansion->targets, (struct target){entry, entry->path});
+	if (entry->pattern == NULL)
+		return;
+	if (!text_starts(entry->pattern, "/**/")) {
+		add_pattern(expansion, entry, entry->pattern);
+		return;
+	}
+	/* Walking the whole disk before every command would take minutes. */
+	add_pattern(
+		expansion, entry,
+		path_join(arena, glob_escape(arena, settings->places.working), entry->pattern + 1));
+	settings_each (added, settings, KEY_ADDITIONAL_DIRECTORIES)
+		add_pattern(expansion, entry,
+			    path_join(arena, glob_escape(arena, added->path), entry->pattern + 1));
+}
+
+static void on_match(const struct glob_match *match, void *context) {
+	struct expansion *expansion = context;
+	struct arena *arena = &expansion->paths->arena;
+	const struct entry *entry = expansion->owners.items[match->pattern];
+
+	/* What we cannot list may hold a match: that denies all of it, and allows none. */
+	if (match->unlistable && !(keys[entry->list].flags & RESTRICTS))
+		return;
+	map_mark(arena, &expansion->matched, entry->pattern);
+	vec_push(arena, &expansion->targets,
+		 (struct target){entry, arena_strdup(arena, match->path), true, !match->via_link});
+}
+
+static void walk(struct expansion *expansion) {
+	struct paths *paths = expansion->paths;
+	uint64_t start = now_ms();
+	const struct entry *widest = NULL;
+
+	glob_walk(&expansion->patterns, on_match, expansion);
+	vec_each (owner, &expansion->owners) {
+		const char *pattern = (*owner)->pattern;
+		const char *stars = strstr(pattern, "**");
+
+		if (widest == NULL ||
+		    (stars != NULL && (size_t)(stars - pattern) < strcspn(widest->pattern, "*")))
+			widest = *owner;
+		if (map_mark(&paths->arena, &expansion->matched, pattern) &&
+		    file_type((*owner)->path) == 0)
+			vec_push(&paths->arena, &paths->idle,
+				 (struct idle_entry){*owner, "matches nothing now"});
+	}
+	if (widest != NULL && now_ms() - start > SLOW_WALK_MS)
+		vec_push(&paths->arena, &paths->warnings,
+			 arena_printf(&paths->arena,
+				      "expanding the glob \"%s\" took %.1f s; start it from a "
+				      "narrower directory",
+				      widest->text, (double)(now_ms() - start) / 1000));
+}
+
+static bool is_system(const char *path) {
+	return path_within(path, "/proc") || path_within(path, "/sys") ||
+	       (path_within(path, "/dev") && !path_within(path, "/dev/shm"));
+}
+
+/* A link that a command could have made says nothing about what the user meant to allow. */
+static const char *planted_link(const struct paths *paths, const struct resolved *real) {
+	vec_each (link, &real->links)
+		if (paths_state(paths, *link).granted != NULL)
+			return *link;
+	return NULL;
+}
+
+static void keep_links(struct paths *paths, const struct resolved *real) {
+	vec_each (link, &real->links)
+		vec_push(&paths->arena, &paths->kept_links, *link);
+}
+
+static void add_grant(struct paths *paths, const struct target *target, bool through_links) {
+	struct arena *arena = &paths->arena;
+	struct resolved real = target->real ? (struct resolved){target->path, S_IFREG}
+					    : path_resolve(arena, target->path);
+	const char *link = planted_link(paths, &real);
+
+	if ((real.links.count > 0) != through_links)
+		return;
+	if (real.type == 0) {
+		note_idle(paths, target, "does not exist, so it is skipped",
+			  real.error == ENOENT && link == NULL ? real.path : NULL);
+	} else if (is_system(real.path)) {
+		note_idle(paths, target,
+			  "/dev, /proc and /sys are the sandbox's own; see cordon.devices", NULL);
+	} else if (link != NULL) {
+		if (paths_state(paths, real.path).granted == NULL)
+			note_idle(
+				paths, target,
+				arena_printf(arena,
+					     "commands can change the link %s; name its target, %s",
+					     link, real.path),
+				NULL);
+	} else {
+		keep_links(paths, &real);
+		paths_add(paths, (struct path_rule){RULE_GRANT, real.path, target->entry});
+	}
+}
+
+/* The root itself cannot be covered, so each of its entries is. */
+static void hide_root(struct paths *paths, const struct entry *entry) {
+	strings names = directory_names(&paths->arena, "/");
+
+	settings_each (allow, paths->settings, KEY_ALLOW_READ)
+		if (text_equal(allow->path, "/"))
+			return;
+	vec_each (name, &names) {
+		const char *path = path_join(&paths->arena, "/", *name);
+
+		if (!is_system(path) && !S_ISLNK(file_type(path)))
+			paths_add(paths, (struct path_rule){RULE_DENY_READ, path, entry});
+	}
+}
+
+static void add_deny(struct paths *paths, const struct target *target) {
+	bool write = target->entry->list == KEY_DENY_WRITE;
+	struct path_rule rule = {write ? RULE_DENY_WRITE : RULE_DENY_READ, target->path,
+				 target->entry};
+	size_t before = paths->rules.count;
+
+	if (write && !target->matched)
+		rule.if_absent = ABSENT_HOLD;
+	if (!write && !target->real && text_equal(path_real(&paths->arena, target->path), "/"))
+		hide_root(paths, target->entry);
+	else if (target->real)
+		paths_add(paths, rule);
+	else
+		paths_restrict(paths, rule);
+	if (paths->rules.count == before && access(target->path, F_OK) != 0)
+		note_idle(paths, target, "does not exist, so it hides nothing", NULL);
+}
+
+static void add_allow_read(struct paths *paths, const struct target *target) {
+	struct arena *arena = &paths->arena;
+	struct resolved real = target->real ? (struct resolved){target->path, S_IFREG}
+					    : path_resolve(arena, target->path);
+	const struct path_rule *hider = paths_state(paths, real.path).hidden;
+
+	keep_links(paths, &real);
+	if (real.type == 0) {
+		note_idle(paths, target, "does not exist, so it opens nothing", NULL);
+		return;
+	}
+	/* Links on the way are fine while they stay inside the deny that the entry was written for.
+	 */
+	bool strays = real.links.count > 0 &&
+		      (S_ISLNK(file_type(target->path)) || planted_link(paths, &real) != NULL ||
+		       (hider != NULL && hider->entry != NULL &&
+			!entry_covers(hider->entry, target->path)));
+	if (!strays)
+		paths_add(paths, (struct path_rule){RULE_ALLOW_READ, real.path, target->entry});
+	else if (hider != NULL)
+		note_idle(paths, target,
+			  arena_printf(arena, "it leads through a link to %s, which stays hidden",
+				       real.path),
+			  NULL);
+}
+
+static void add_device(struct paths *paths, const struct target *target) {
+	struct resolved real = path_resolve(&paths->arena, target->path);
+
+	keep_links(paths, &real);
+	if (real.type == 0 || !text_starts(real.path, "/dev/") ||
+	    path_within(real.path, "/dev/pts"))
+		note_idle(paths, target, "there is no such device", NULL);
+	else
+		paths_add(paths, (struct path_rule){RULE_DEVICE, real.path, target->entry});
+}
+
+void paths_add_entries(struct paths *paths) {
+	static const enum key_id lists[] = {KEY_DEVICES, KEY_ALLOW_WRITE, KEY_DENY_WRITE,
+					    KEY_DENY_READ, KEY_ALLOW_READ};
+	struct expansion expansion = {.paths = paths};
+	bool disabled = settings_flag(paths->settings, KEY_FILESYSTEM_DISABLED);
+
+	for (size_t i = 0; i < COUNT(lists); i++) {
+		settings_each (entry, paths->settings, lists[i]) {
+			if (disabled && lists[i] != KEY_DEVICES)
+				vec_push(&paths->arena, &paths->idle,
+					 (struct idle_entry){
+						 entry, "sandbox.filesystem.disabled is in force"});
+			else
+				collect(&expansion, entry);
+		}
+	}
+	/* A credential glob cannot be masked, so it is denied. */
+	settings_each (entry, paths->settings, KEY_CREDENTIAL_FILES)
+		if (!disabled && entry->credential->mask && entry->pattern != NULL)
+			collect(&expansion, entry);
+	walk(&expansion);
+
+	/* Each pass needs to know what the earlier ones made writable or hidden. */
+	for (int through_links = 0; through_links < 2; through_links++)
+		vec_each (target, &expansion.targets)
+			if (target->entry->list == KEY_ALLOW_WRITE)
+				add_grant(paths, target, through_links);
+	vec_each (target, &expansion.targets) {
+		if (keys[target->entry->list].flags & RESTRICTS)
+			add_deny(paths, target);
+		else if (target->entry->list == KEY_DEVICES)
+			add_device(paths, target);
+	}
+	vec_each (target, &expansion.targets)
+		if (target->entry->list == KEY_ALLOW_READ)
+			add_allow_read(paths, target);
+}

@@ -1,0 +1,302 @@
+/* paths.c: rules on real paths, and the access that follows from them. */
+#include "engine/policy/paths.h"
+
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/sandbox.h"
+
+void paths_add(struct paths *paths, struct path_rule rule) {
+	struct path_node *node = map_get(&paths->nodes, rule.path);
+
+	if (node == NULL) {
+		node = arena_new(&paths->arena, struct path_node);
+		map_put(&paths->arena, &paths->nodes, rule.path, node);
+		vec_push(&paths->arena, &paths->node_paths, rule.path);
+	}
+	const struct path_rule *rival = node->rules[rule.kind];
+	if (rival != NULL && rival->entry == rule.entry && rival->if_absent >= rule.if_absent &&
+	    !rival->unlisted)
+		return;
+
+	struct path_rule *added = arena_new(&paths->arena, struct path_rule);
+	*added = rule;
+	if (rival == NULL || (rule.if_absent == ABSENT_HOLD && rival->if_absent != ABSENT_HOLD))
+		node->rules[rule.kind] = added;
+	if (!rule.unlisted)
+		vec_push(&paths->arena, &paths->rules, added);
+}
+
+static bool is_ours(const char *path) {
+	struct stat info;
+
+	return lstat(path, &info) == 0 && info.st_uid == geteuid();
+}
+
+void paths_restrict(struct paths *paths, struct path_rule rule) {
+	struct arena *arena = &paths->arena;
+	struct resolved real = path_resolve(arena, rule.path);
+	const char *missing = real.stop;
+
+	vec_each (link, &real.links)
+		vec_push(arena, &paths->pinned, *link);
+	rule.path = real.path;
+	if (real.error == EACCES && is_ours(path_parent(arena, missing))) {
+		/* We cannot look inside, but a command could change the mode and then would. */
+		rule.path = path_parent(arena, missing);
+		missing = NULL;
+	} else if (real.error == ENOTDIR) {
+		vec_push(arena, &paths->pinned, missing);
+	} else if (S_ISDIR(real.type) && is_placeholder(real.path)) {
+		missing = real.path;
+	} else if (missing != NULL && is_placeholder(path_parent(arena, missing))) {
+		missing = path_parent(arena, missing);
+	}
+	if (rule.if_absent == ABSENT_HOLD && !settings_flag(paths->settings, KEY_HOLD_ABSENT))
+		rule.if_absent = ABSENT_QUARANTINE;
+	rule.absent = missing != NULL;
+	if (rule.absent && rule.if_absent == ABSENT_IGNORE)
+		return;
+	if (rule.absent && real.error != 0 && real.error != ENOENT)
+		rule.if_absent = ABSENT_IGNORE; /* it cannot come to exist */
+	if (rule.absent && rule.if_absent == ABSENT_QUARANTINE &&
+	    paths_state(paths, rule.path).access == MOUNT_WRITABLE)
+		vec_push(arena, &paths->quarantine, rule.path);
+	paths_add(paths, rule);
+
+	if (missing != NULL && rule.if_absent == ABSENT_HOLD && !text_equal(missing, rule.path)) {
+		rule.path = missing;
+		rule.unlisted = true;
+		paths_add(paths, rule);
+	}
+}
+
+struct descent {
+	struct path_state state;
+	const struct path_rule *sealed, *blocked, *secret, *content;
+};
+
+static void descend(struct descent *at, const struct path_rule *const *rules) {
+	struct path_state *state = &at->state;
+	const struct path_rule *grant = rules[RULE_GRANT] ?: rules[RULE_WORKING];
+	const struct path_rule *opener = rules[RULE_ALLOW_READ] ?: rules[RULE_GRANT];
+	const struct path_rule *special = rules[RULE_PRIVATE] ?: rules[RULE_DEVICES] ?: rules[RULE_PROCESSES] ?: rules[RULE_DEVICE];
+
+	if (special != NULL) {
+		state->special = special;
+		state->granted = NULL;
+	}
+	if (grant != NULL || (opener != NULL && special == NULL && state->special != NULL &&
+			      state->special->kind == RULE_PRIVATE))
+		state->special = NULL;
+	state->granted = grant ?: state->granted;
+	state->denied = state->denied ?: rules[RULE_DENY_WRITE];
+	at->sealed = rules[RULE_UNSEAL] != NULL ? NULL : at->sealed;
+	at->sealed = rules[RULE_SEAL] ?: at->sealed;
+
+	/* The narrowest read rule decides, and on a tie the allow. */
+	state->hidden = rules[RULE_DENY_READ] ?: state->hidden;
+	at->blocked = rules[RULE_BLOCK] ?: at->blocked;
+	if (opener != NULL && (state->hidden != NULL || at->blocked != NULL))
+		state->reopened = opener;
+	if (opener != NULL)
+		state->hidden = NULL;
+	if (opener != NULL || grant != NULL || rules[RULE_UNBLOCK] != NULL)
+		at->blocked = NULL;
+	at->secret = at->secret ?: rules[RULE_SECRET];
+	at->content = rules[RULE_CONTENT];
+}
+
+static enum mount_kind access_in(const struct path_state *state, const struct path_rule *content) {
+	enum rule_kind special = state->special != NULL ? state->special->kind : RULE_KINDS;
+
+	if (special == RULE_DEVICES)
+		return content != NULL ? MOUNT_CONTENT : MOUNT_DEVICES;
+	if (special == RULE_PRIVATE) /* of the host's tree nothing shows there anyway */
+		return state->denied != NULL &&
+				       path_within(state->special->path, state->denied->path)
+			       ? MOUNT_HIDDEN
+			       : MOUNT_PRIVATE;
+	if (state->hidden != NULL)
+		return MOUNT_HIDDEN;
+	if (special != RULE_KINDS)
+		return special == RULE_DEVICE ? MOUNT_DEVICE : MOUNT_PROCESSES;
+	if (content != NULL)
+		return MOUNT_CONTENT;
+	return state->granted != NULL && state->denied == NULL ? MOUNT_WRITABLE : MOUNT_READONLY;
+}
+
+struct path_state paths_state(const struct paths *paths, const char *path) {
+	struct descent at = {0};
+
+	for (size_t length = 1;; length += 1 + strcspn(path + length + 1, "/")) {
+		const struct path_node *node = map_get_prefix(&paths->nodes, path, length);
+
+		at.content = NULL;
+		if (node != NULL)
+			descend(&at, node->rules);
+		if (path[length] == '\0')
+			break;
+	}
+	at.state.denied = at.state.denied ?: at.sealed;
+	at.state.hidden = at.secret ?: at.state.hidden ?: at.blocked;
+	at.state.access = access_in(&at.state, at.content);
+	if (at.state.access == MOUNT_CONTENT)
+		at.state.special = at.content;
+	return at.state;
+}
+
+bool rule_denies_within_allowed(const struct paths *paths, const struct path_rule *rule) {
+	if (rule->kind != RULE_DENY_WRITE && rule->kind != RULE_SEAL)
+		return false;
+	if (rule->entry != NULL || paths_state(paths, rule->path).granted != NULL)
+		return true;
+	vec_each (other, &paths->rules)
+		if ((*other)->kind <= RULE_GRANT && path_within((*other)->path, rule->path))
+			return true;
+	return false;
+}
+
+static void add_built_in(struct paths *paths, enum rule_kind kind, const char *path,
+			 const char *why) {
+	paths_add(paths, (struct path_rule){.kind = kind, .path = path, .why = why});
+}
+
+static bool make_private_directory(const char *path, struct error *err) {
+	struct stat info;
+
+	if ((lstat(path, &info) != 0 &&
+	     ((mkdir(path, 0700) != 0 && errno != EEXIST) || lstat(path, &info) != 0)))
+		error_set(err, errno, "cannot create the temp directory %s", path);
+	else if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid())
+		error_set(err, 0, "the temp directory %s is a link, or belongs to someone else",
+			  path);
+	else if ((info.st_mode & ACCESSPERMS) == S_IRWXU || chmod(path, S_IRWXU) == 0)
+		return true;
+	else
+		error_set(err, errno, "cannot make the temp directory %s private", path);
+	return error_cure(err, "remove it, or set CLAUDE_CODE_TMPDIR to another place");
+}
+
+static const char *temp_below(struct paths *paths, const char *parent, size_t limit) {
+	if (parent == NULL || parent[0] != '/')
+		return NULL;
+	const char *path =
+		arena_printf(&paths->arena, "%s/cordon-%u/%.12s", path_real(&paths->arena, parent),
+			     geteuid(), paths->settings->places.project_id);
+	return strlen(path) <= limit ? path_absolute(&paths->arena, "/", path) : NULL;
+}
+
+static bool add_temp(struct paths *paths, bool create, struct error *err) {
+	const char *system = env_value("TMPDIR");
+
+	paths->temp = temp_below(paths, settings_control(paths->settings, "CLAUDE_CODE_TMPDIR"),
+				 MAX_TEMP_PATH);
+	if (paths->temp == NULL && system != NULL && is_directory(system))
+		paths->temp = temp_below(paths, system, PATH_MAX);
+	if (paths->temp == NULL)
+		paths->temp = temp_below(paths, "/tmp", PATH_MAX);
+	add_built_in(paths, RULE_GRANT, paths->temp, "temp directory");
+
+	const char *own = path_parent(&paths->arena, paths->temp);
+	if (create)
+		make_directories(path_parent(&paths->arena, own), 0700);
+	return !create ||
+	       (make_private_directory(own, err) && make_private_directory(paths->temp, err));
+}
+
+/* srt's defaults: the working directory is not among them. */
+static void add_srt_defaults(struct paths *paths) {
+	static const char *const logs[] = {".npm/_logs", ".claude/debug"};
+	const struct settings *settings = paths->settings;
+
+	paths->temp = env_value("CLAUDE_CODE_TMPDIR") ?: env_value("CLAUDE_TMPDIR") ?: "/tmp/claude";
+	if ((mkdir("/tmp/claude", 0700) == 0 || errno == EEXIST) &&
+	    S_ISDIR(file_type("/tmp/claude")))
+		add_built_in(paths, RULE_GRANT, path_real(&paths->arena, "/tmp/claude"),
+			     "temp directory");
+	for (size_t i = 0; i < COUNT(logs); i++) {
+		struct resolved log = path_resolve(
+			&paths->arena, path_join(&paths->arena, settings->places.home, logs[i]));
+
+		if (log.type != 0 && log.links.count == 0)
+			add_built_in(paths, RULE_WORKING, log.path, "log directory");
+	}
+}
+
+static bool add_working_places(struct paths *paths, bool create, struct error *err) {
+	const struct settings *settings = paths->settings;
+	const struct places *places = &settings->places;
+
+	add_built_in(paths, RULE_WORKING, places->working, "working directory");
+	if (places->git_common != NULL && !path_within(places->git_common, places->working) &&
+	    !text_equal(places->git_root, places->home))
+		add_built_in(paths, RULE_WORKING, places->git_common,
+			     "the repository's git directory");
+	if (!add_temp(paths, create, err))
+		return false;
+
+	struct resolved cache = path_resolve(&paths->arena, places->cache);
+	bool planted = false;
+	vec_each (link, &cache.links)
+		planted |= paths_state(paths, *link).granted != NULL;
+	if (settings_flag(settings, KEY_REDIRECT_CACHES) && !planted &&
+	    (!create || make_directories(cache.path, 0700))) {
+		paths->cache = cache.path;
+		add_built_in(paths, RULE_GRANT, cache.path, "this project's tool caches");
+	}
+	return true;
+}
+
+static void add_system(struct paths *paths) {
+	const struct entry *ca_key = settings_first(paths->settings, KEY_TLS_KEY);
+
+	add_built_in(paths, RULE_DEVICES, "/dev", "only the usual devices are there");
+	add_built_in(paths, RULE_PRIVATE, "/dev/shm", "a private, throwaway directory");
+	add_built_in(paths, RULE_PROCESSES, "/proc", "the sandbox's own /proc");
+	paths_restrict(paths, (struct path_rule){RULE_DENY_WRITE, "/sys", NULL,
+						 "protected: kernel controls"});
+	if (settings_flag(paths->settings, KEY_PRIVATE_TMP))
+		paths_add(paths,
+			  (struct path_rule){RULE_PRIVATE, path_real(&paths->arena, "/tmp"),
+					     settings_first(paths->settings, KEY_PRIVATE_TMP),
+					     "a private, throwaway directory"});
+	if (ca_key != NULL)
+		paths_restrict(paths, (struct path_rule){RULE_SECRET, ca_key->path, ca_key,
+							 "the CA's key"});
+}
+
+struct paths *paths_build(const struct settings *settings, bool create, struct error *err) {
+	struct paths *paths = xcalloc(1, sizeof(*paths));
+	const struct entry *disabled = settings_first(settings, KEY_FILESYSTEM_DISABLED);
+
+	paths->settings = settings;
+	add_system(paths);
+	if (settings_flag(settings, KEY_FILESYSTEM_DISABLED)) {
+		paths_add(paths,
+			  (struct path_rule){RULE_GRANT, "/", disabled, "path rules are off"});
+		paths_add_entries(paths);
+		return paths;
+	}
+	if (settings->options->srt) {
+		add_srt_defaults(paths);
+	} else if (!add_working_places(paths, create, err)) {
+		paths_free(paths);
+		return NULL;
+	}
+	if (create) /* only what exists can be hidden */
+		make_directories(settings->places.state, 0700);
+	paths_add_entries(paths);
+	paths_add_protected(paths);
+	if (settings_flag(settings, KEY_BLOCK_READS) &&
+	    settings_read_block_obstacle(settings) == NULL)
+		paths_add_read_block(paths);
+	return paths;
+}
+
+void paths_free(struct paths *paths) {
+	if (paths != NULL)
+		arena_free(&paths->arena);
+	free(paths);
+}

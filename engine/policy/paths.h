@@ -1,0 +1,110 @@
+/*
+ * paths.h: what a command may do with each path.
+ *
+ * Entries and built-in protections become rules on real paths. The access at a path follows from
+ * the rules on its ancestors, and both "cordon check" and the mount plan ask paths_state() for it.
+ */
+#pragma once
+
+#include "engine/policy/verdict.h"
+#include "platform/base/map.h"
+#include "platform/plan.h"
+
+/* Programs put Unix sockets in the temp directory, whose paths must fit in 108 bytes. */
+enum { MAX_TEMP_PATH = 60 };
+
+enum rule_kind {
+	RULE_WORKING,	 /* writable, but opens nothing that is hidden */
+	RULE_GRANT,	 /* writable, and opens what is hidden */
+	RULE_DENY_WRITE, /* beats every grant */
+	RULE_SEAL,	 /* read-only, but for ... */
+	RULE_UNSEAL,	 /* ... these children */
+	RULE_DENY_READ,
+	RULE_ALLOW_READ,
+	RULE_BLOCK, /* the read block, and its exceptions */
+	RULE_UNBLOCK,
+	RULE_SECRET,  /* hidden whatever else is said */
+	RULE_CONTENT, /* shows made-up content */
+	RULE_PRIVATE,
+	RULE_DEVICES,
+	RULE_DEVICE,
+	RULE_PROCESSES,
+	RULE_KINDS,
+};
+
+/* What keeps a denied path from being created. */
+enum if_absent { ABSENT_IGNORE, ABSENT_HOLD, ABSENT_QUARANTINE };
+
+struct path_rule {
+	enum rule_kind kind;
+	const char *path;
+	const struct entry *entry; /* or NULL, and then ... */
+	const char *why;	   /* ... what built it in */
+	enum if_absent if_absent;
+	bool absent;
+	bool unlisted; /* a detail of another rule */
+	const char *content;
+	size_t content_size;
+};
+
+/* An entry that does nothing on this disk. */
+struct idle_entry {
+	const struct entry *entry;
+	const char *reason;
+	const char *missing; /* the path, if creating it would help */
+};
+
+struct paths {
+	struct arena arena;
+	const struct settings *settings;
+	struct map nodes; /* path to struct path_node */
+	strings node_paths;
+	VEC(const struct path_rule *) rules;
+	strings pinned;	    /* links and files that must keep their names */
+	strings kept_links; /* links to show even inside a hidden directory */
+	strings quarantine;
+	VEC(struct idle_entry) idle;
+	strings warnings;
+	const char *temp, *cache; /* NULL where there is none */
+};
+
+struct path_state {
+	enum mount_kind access;
+	const struct path_rule *granted, *denied, *hidden, *reopened, *special;
+};
+
+/* Borrows settings. With create, makes the temp, cache and state directories. NULL on failure. */
+struct paths *paths_build(const struct settings *settings, bool create, struct error *err);
+void paths_free(struct paths *paths);
+static inline void paths_free_at_exit(struct paths **paths) {
+	paths_free(*paths);
+}
+#define auto_paths __attribute__((cleanup(paths_free_at_exit)))
+
+/* For a path that is real already. */
+struct path_state paths_state(const struct paths *paths, const char *path);
+/* Adds a rule on a real path. */
+void paths_add(struct paths *paths, struct path_rule rule);
+/* Adds a rule on whatever path leads to, and protects the way there. */
+void paths_restrict(struct paths *paths, struct path_rule rule);
+/* Whether the rule is a write deny that takes something away. */
+bool rule_denies_within_allowed(const struct paths *paths, const struct path_rule *rule);
+
+/* judge.c. Paths are absolute, and may lead through links. */
+struct verdict paths_judge_read(struct arena *arena, const struct paths *paths, const char *path);
+struct verdict paths_judge_write(struct arena *arena, const struct paths *paths, const char *path);
+struct verdict paths_judge_socket(struct arena *arena, const struct paths *paths, const char *path,
+				  bool broker);
+/* The patterns of the sockets that are allowed, with links resolved. */
+strings paths_socket_patterns(struct arena *arena, const struct paths *paths);
+
+/* layout.c: fills in the plan's mounts, pins and quarantine. The plan borrows from paths. */
+void paths_lay_out(struct paths *paths, struct plan *plan);
+
+/* The parts of paths_build(). */
+struct path_node {
+	const struct path_rule *rules[RULE_KINDS];
+};
+void paths_add_entries(struct paths *paths);
+void paths_add_protected(struct paths *paths);
+void paths_add_read_block(struct paths *paths);

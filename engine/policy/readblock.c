@@ -1,0 +1,74 @@
+/* readblock.c: hiding home directories and media, less what commands need from them. */
+#include "engine/policy/paths.h"
+#include "engine/settings/git.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+enum { MAX_INCLUDE_DEPTH = 10 };
+
+static void block(struct paths *paths, const char *path) {
+	paths_restrict(paths, (struct path_rule){RULE_BLOCK, path,
+						 settings_first(paths->settings, KEY_BLOCK_READS)});
+}
+
+/* Returns whether the sandbox is unable to write it, or to redirect it. */
+static bool unblock(struct paths *paths, const char *path, const char *why) {
+	struct resolved real = path_resolve(&paths->arena, path);
+	const struct path_node *node = map_get(&paths->nodes, real.path);
+
+	vec_each (link, &real.links)
+		if (paths_state(paths, *link).granted != NULL)
+			return false;
+	if (real.type == 0 || (node != NULL && node->rules[RULE_BLOCK] != NULL))
+		return false;
+	vec_each (link, &real.links)
+		vec_push(&paths->arena, &paths->kept_links, *link);
+	paths_add(paths, (struct path_rule){RULE_UNBLOCK, real.path, NULL, why});
+	return paths_state(paths, real.path).access != MOUNT_WRITABLE;
+}
+
+static void unblock_git_file(struct paths *paths, const char *path, int depth) {
+	struct arena *arena = &paths->arena;
+
+	if (!S_ISREG(path_resolve(arena, path).type) ||
+	    !unblock(paths, path, "git's configuration") || depth == 0)
+		return;
+
+	git_settings settings = git_read_config(arena, path);
+	vec_each (setting, &settings) {
+		bool includes = text_among(setting->section, "include includeif") &&
+				text_equal(setting->name, "path");
+
+		if (includes || (text_equal(setting->section, "core") &&
+				 text_among(setting->name, "excludesfile attributesfile")))
+			unblock_git_file(paths,
+					 git_config_path(arena, &paths->settings->places, path,
+							 setting->value),
+					 includes ? depth - 1 : 0);
+	}
+}
+
+void paths_add_read_block(struct paths *paths) {
+	struct arena *arena = &paths->arena;
+	const struct places *places = &paths->settings->places;
+	strings roots = strings_split(
+		arena, "/home /root /Users /Volumes /mnt /media /run/media /srv", " ");
+	strings needed =
+		strings_split(arena, "skills plugins rules agents commands CLAUDE.md", " ");
+	strings configs = git_global_files(arena, places);
+	const char *git = path_parent(arena, configs.items[0]);
+
+	if (!text_equal(places->home, "/"))
+		vec_push(arena, &roots, places->home);
+	vec_push(arena, &roots, path_join(arena, places->home, ".git-credentials"));
+	vec_push(arena, &roots, path_join(arena, git, "credentials"));
+	vec_each (root, &roots)
+		block(paths, *root);
+
+	vec_each (name, &needed)
+		unblock(paths, path_join(arena, places->config, *name), "commands need it");
+	vec_each (config, &configs)
+		unblock_git_file(paths, *config, MAX_INCLUDE_DEPTH);
+	unblock_git_file(paths, path_join(arena, git, "ignore"), 0);
+	unblock_git_file(paths, path_join(arena, git, "attributes"), 0);
+}

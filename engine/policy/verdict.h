@@ -1,0 +1,16 @@
+/* verdict.h: a decision, with why and by which entry. */
+#pragma once
+
+#include "engine/settings/settings.h"
+
+enum decision { DENY, ASK, ALLOW };
+
+struct verdict {
+	enum decision decision;
+	const char *reason;
+	const struct entry *entry; /* NULL if a built-in rule or a default decides */
+};
+
+static inline const char *decision_name(enum decision decision) {
+	return decision == ALLOW ? "allow" : decision == ASK ? "ask" : "deny";
+}

@@ -1,0 +1,180 @@
+/* environment.c: the variables that a command gets. */
+#include "engine/run/parts.h"
+#include "engine/secrets/scrub.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+struct environment {
+	struct arena *arena;
+	strings variables; /* NAME=VALUE */
+};
+
+static const char *value_in(const char *variable, const char *name) {
+	return text_starts(variable, name) && variable[strlen(name)] == '='
+		       ? variable + strlen(name) + 1
+		       : NULL;
+}
+
+static const char *get(const struct environment *environment, const char *name) {
+	vec_each (variable, &environment->variables)
+		if (value_in(*variable, name) != NULL)
+			return value_in(*variable, name);
+	return NULL;
+}
+
+/* A NULL value removes it. The caller's environment may hold a name twice, so all copies go. */
+static void put(struct environment *environment, const char *name, const char *value) {
+	strings *variables = &environment->variables;
+	size_t kept = 0;
+
+	vec_each (variable, variables)
+		if (value_in(*variable, name) == NULL)
+			variables->items[kept++] = *variable;
+	while (variables->count > kept)
+		variables->items[--variables->count] = NULL;
+	if (value != NULL)
+		vec_push(environment->arena, variables,
+			 arena_printf(environment->arena, "%s=%s", name, value));
+}
+
+static void put_all(struct environment *environment, const char *names, const char *value) {
+	strings list = strings_split(environment->arena, names, " ");
+
+	vec_each (name, &list)
+		put(environment, *name, value);
+}
+
+static struct environment inherit(struct arena *arena, const struct settings *settings) {
+	struct environment all = {.arena = arena};
+	struct environment clean = {.arena = arena};
+
+	for (char **variable = environ; *variable != NULL; variable++)
+		vec_push(arena, &all.variables, *variable);
+	settings_each (entry, settings, KEY_ENV)
+		put(&all, entry->name, entry->text);
+	if (!settings->scrub)
+		return all;
+	vec_each (variable, &all.variables) {
+		const char *equals = strchrnul(*variable, '=');
+		const char *name = arena_strndup(arena, *variable, (size_t)(equals - *variable));
+
+		put(&clean, name, *equals == '=' ? scrub_value(arena, name, equals + 1) : NULL);
+	}
+	return clean;
+}
+
+strings environment_unsandboxed(struct arena *arena, const struct settings *settings,
+				const char *command) {
+	struct environment environment = inherit(arena, settings);
+	const char *temp = get(&environment, "TMPDIR");
+	const char *chosen = settings_control(settings, "CLAUDE_CODE_TMPDIR");
+
+	/* "rm -r $TMPDIR/x" must not mean "/x". */
+	if ((temp == NULL || temp[0] == '\0') && strstr(command, "TMPDIR") != NULL)
+		put(&environment, "TMPDIR",
+		    chosen != NULL && strlen(chosen) <= MAX_TEMP_PATH ? chosen : "/tmp");
+	return environment.variables;
+}
+
+static void point_at_proxy(struct environment *environment, const struct run *run) {
+	struct arena *arena = environment->arena;
+
+	put_all(environment,
+		"HTTP_PROXY HTTPS_PROXY ALL_PROXY GRPC_PROXY http_proxy https_proxy all_proxy "
+		"grpc_proxy "
+		"DOCKER_HTTP_PROXY DOCKER_HTTPS_PROXY",
+		arena_printf(arena, "http://localhost:%d", PORT_HTTP_PROXY));
+	put_all(environment, "FTP_PROXY ftp_proxy",
+		arena_printf(arena, "socks5h://localhost:%d", PORT_SOCKS_PROXY));
+	put(environment, "RSYNC_PROXY", arena_printf(arena, "localhost:%d", PORT_SOCKS_PROXY));
+	put_all(environment, "NO_PROXY no_proxy", "localhost,127.0.0.1,::1");
+	put(environment, "CLOUDSDK_PROXY_TYPE", "http");
+	put(environment, "CLOUDSDK_PROXY_ADDRESS", "localhost");
+	put(environment, "CLOUDSDK_PROXY_PORT", arena_printf(arena, "%d", PORT_HTTP_PROXY));
+
+	const char *self =
+		run_connects_directly(run) ? NULL : path_link_text(arena, "/proc/self/exe");
+	if (self != NULL) {
+		const char *command = arena_printf(arena, "ProxyCommand=%s connect %%h %%p",
+						   shell_quote(arena, self));
+
+		put(environment, "GIT_SSH_COMMAND",
+		    arena_printf(arena, "ssh -o ControlMaster=no -o ControlPath=none -o %s",
+				 shell_quote(arena, command)));
+	}
+}
+
+/* These tools fail outright when their cache is read-only. */
+static void redirect_caches(struct environment *environment, const struct paths *paths) {
+	static const struct {
+		const char *variable, *directory;
+	} caches[] = {
+		{"npm_config_cache", "npm"},
+		{"YARN_CACHE_FOLDER", "yarn"},
+		{"YARN_GLOBAL_FOLDER", "berry"},
+		{"PNPM_HOME", "pnpm"},
+		{"pnpm_config_cache_dir", "pnpm-cache"},
+		{"UV_CACHE_DIR", "uv"},
+		{"GOCACHE", "go-build"},
+		{"CCACHE_DIR", "ccache"},
+	};
+
+	for (size_t i = 0; i < COUNT(caches); i++) {
+		const char *own = get(environment, caches[i].variable);
+
+		if (own == NULL && i == 0)
+			own = get(environment, "NPM_CONFIG_CACHE");
+		if (own != NULL && own[0] != '\0' &&
+		    (own[0] != '/' ||
+		     paths_judge_write(environment->arena, paths, own).decision == ALLOW))
+			continue;
+		put(environment, caches[i].variable,
+		    path_join(environment->arena, paths->cache, caches[i].directory));
+		if (i == 0)
+			put(environment, "NPM_CONFIG_CACHE", NULL);
+	}
+}
+
+static void mark_safe_directories(struct environment *environment,
+				  const struct settings *settings) {
+	struct arena *arena = environment->arena;
+	uint64_t count = 0;
+
+	settings_each (entry, settings, KEY_SRT_SAFE_DIRECTORIES) {
+		if (!text_number(get(environment, "GIT_CONFIG_COUNT") ?: "", INT32_MAX, &count))
+			count = 0;
+		put(environment, arena_printf(arena, "GIT_CONFIG_KEY_%u", (unsigned)count),
+		    "safe.directory");
+		put(environment, arena_printf(arena, "GIT_CONFIG_VALUE_%u", (unsigned)count),
+		    entry->text);
+		put(environment, "GIT_CONFIG_COUNT",
+		    arena_printf(arena, "%u", (unsigned)count + 1));
+	}
+}
+
+strings environment_sandboxed(struct run *run, bool terminating) {
+	struct environment environment = inherit(&run->arena, run->settings);
+
+	vec_each (masked, &run->secrets.variables)
+		put(&environment, masked->name, masked->value);
+	put_all(&environment, "SANDBOX_RUNTIME CORDON", "1");
+	point_at_proxy(&environment, run);
+	if (terminating)
+		put_all(&environment,
+			"NODE_EXTRA_CA_CERTS SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE "
+			"PIP_CERT "
+			"GIT_SSL_CAINFO AWS_CA_BUNDLE CARGO_HTTP_CAINFO DENO_CERT "
+			"CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE NIX_SSL_CERT_FILE",
+			TRUST_BUNDLE);
+	if (run->paths->temp != NULL)
+		put(&environment, "TMPDIR", run->paths->temp);
+	if (run->paths->cache != NULL)
+		redirect_caches(&environment, run->paths);
+	mark_safe_directories(&environment, run->settings);
+	settings_each (entry, run->settings, KEY_CREDENTIAL_VARIABLES)
+		if (!entry->credential->mask)
+			put(&environment, entry->name, NULL);
+	return environment.variables;
+}

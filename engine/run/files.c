@@ -1,0 +1,147 @@
+/* files.c: what init saw happen to paths, put into words and proposals. */
+#include "engine/policy/propose.h"
+#include "engine/run/parts.h"
+#include "engine/settings/git.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+/* Whether the call would have worked outside, as far as the path's existence goes. */
+static bool was_possible(struct arena *arena, enum file_intent intent, const char *path) {
+	bool exists = file_type(path) != 0 && !is_placeholder(path);
+
+	if (intent == FILE_CREATE || (intent == FILE_WRITE_OR_CREATE && !exists))
+		return !exists && is_directory(path_parent(arena, path));
+	return exists;
+}
+
+static void take_file_call(struct run *run, const struct sandbox_event *event) {
+	auto_arena struct arena arena = {0};
+	enum file_intent intent = (enum file_intent)event->number;
+	const char *written = path_absolute(&arena, "/", event->path);
+
+	if (path_within(written, "/proc") || path_within(written, "/dev"))
+		return; /* we see the host's, and the command its own */
+	/* Removing a link is a write where the link lies; everything else lands at its target. */
+	const char *path =
+		intent == FILE_REMOVE
+			? path_join(&arena, path_real(&arena, path_parent(&arena, written)),
+				    path_name(written))
+			: path_real(&arena, event->path);
+	struct verdict verdict =
+		intent == FILE_READ
+			? paths_judge_read(&arena, run->paths, path)
+			: paths_judge_write(&arena, run->paths,
+					    S_ISLNK(file_type(path)) ? path_parent(&arena, path)
+								     : path);
+	if (verdict.decision == ALLOW || !was_possible(&arena, intent, path))
+		return;
+
+	struct violation violation = {.line = arena_printf(&arena, "deny %s %s", event->call, path),
+				      .key = KEY_COUNT};
+	if (map_get(&run->reported, violation.line) != NULL)
+		return;
+	violation.what = arena_printf(
+		&arena, "%s %s (%s): %s%s%s", intent == FILE_READ ? "reading" : "writing", path,
+		event->process, verdict.reason, verdict.entry != NULL ? ", by " : "",
+		verdict.entry != NULL ? entry_origin(&arena, run->settings, verdict.entry, ", ")
+				      : "");
+	struct proposal proposal;
+	if (intent != FILE_READ && propose_write(&arena, run->paths, path, intent,
+						 text_starts(event->call, "mkdir"), &proposal)) {
+		violation.key = proposal.key;
+		violation.value = proposal.value;
+		violation.create = proposal.create;
+		violation.cure = arena_printf(&arena, "to allow it: %s",
+					      proposal_command(&arena, run->settings, &proposal));
+	}
+	run_add_violation(run, violation,
+			  event_create(run, "file", "deny", path, event->process, verdict.reason,
+				       verdict.entry));
+}
+
+static void take_socket_refusal(struct run *run, const struct sandbox_event *event) {
+	auto_arena struct arena arena = {0};
+	const char *reason = "not on the allow list of Unix sockets";
+	struct violation violation = {.key = KEY_COUNT};
+
+	/* The C library tries these before it looks a name up by itself. */
+	if (strstr(event->path, "/nscd/") != NULL ||
+	    strstr(event->path, "/systemd/userdb/") != NULL ||
+	    strstr(event->path, "/sss/pipes/") != NULL)
+		return;
+	violation.line = arena_printf(&arena, "deny connect %s", event->path);
+	violation.what =
+		arena_printf(&arena, "socket %s (%s): %s", event->path, event->process, reason);
+	violation.cure =
+		arena_printf(&arena, "to allow it: %s",
+			     cure_command(&arena, "add",
+					  run->settings->admin_required ? SCOPE_USER : SCOPE_LOCAL,
+					  KEY_UNIX_SOCKETS, event->path));
+	run_add_violation(
+		run, violation,
+		event_create(run, "socket", "deny", event->path, event->process, reason, NULL));
+}
+
+void run_take_file_event(struct run *run, const struct sandbox_event *event) {
+	auto_arena struct arena arena = {0};
+	const char *path = event->path;
+
+	if (event->kind == SANDBOX_FILE_CALL) {
+		take_file_call(run, event);
+	} else if (event->kind == SANDBOX_SOCKET_REFUSED) {
+		take_socket_refusal(run, event);
+	} else if (event->kind == SANDBOX_QUARANTINED) {
+		run_add_note(run, path,
+			     arena_printf(&arena,
+					  "quarantined %s, a protected path that appeared during "
+					  "the run; it is now %s: rename it back if it is yours",
+					  path,
+					  path_name(quarantine_name(&arena, path, event->number))));
+	} else {
+		struct path_state state = paths_state(run->paths, path);
+
+		if (state.access != MOUNT_CONTENT || state.special->entry != NULL)
+			run_add_note(run, path,
+				     arena_printf(&arena,
+						  "%s was replaced from outside during the run, "
+						  "and was covered again a moment later",
+						  path));
+	}
+}
+
+static bool runs_a_program(const struct git_setting *setting) {
+	return text_among(setting->section, "alias filter include includeif pager") ||
+	       text_among(setting->name, "fsmonitor hookspath sshcommand editor pager askpass "
+					 "gitproxy helper program "
+					 "command cmd textconv external driver uploadpack "
+					 "receivepack alternaterefscommand");
+}
+
+void run_inspect_new_repository(struct run *run) {
+	auto_arena struct arena arena = {0};
+	const char *git = path_join(&arena, run->settings->places.working, ".git");
+
+	if (run->had_git || file_type(git) == 0)
+		return;
+
+	strings suspects = {0};
+	strings hooks = directory_names(&arena, path_join(&arena, git, "hooks"));
+	git_settings config = git_read_config(&arena, path_join(&arena, git, "config"));
+	if (!S_ISDIR(file_type(git)))
+		vec_push(&arena, &suspects, "a .git that points elsewhere");
+	vec_each (hook, &hooks)
+		if (!text_ends(*hook, ".sample"))
+			vec_push(&arena, &suspects, arena_printf(&arena, ".git/hooks/%s", *hook));
+	vec_each (setting, &config)
+		if (runs_a_program(setting))
+			strings_add(&arena, &suspects,
+				    arena_printf(&arena, "%s.%s", setting->section, setting->name));
+	if (suspects.count > 0)
+		run_add_note(run, git,
+			     arena_printf(&arena,
+					  "the command created a repository that makes git run "
+					  "programs (%.600s); read those before you run git here",
+					  strings_join(&arena, &suspects, ", ")));
+}

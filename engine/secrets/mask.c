@@ -1,0 +1,197 @@
+/* mask.c: replacing the secrets in one text with sentinels. */
+#include "engine/secrets/mask.h"
+
+#include "engine/secrets/jwt.h"
+#include "platform/base/map.h"
+#include "platform/base/text.h"
+#include "proxy/crypto.h"
+
+struct replacement {
+	struct span span;
+	const char *stand_in;
+};
+
+struct masking {
+	const struct masker *masker;
+	struct arena *arena;
+	struct map stand_ins; /* by secret */
+	strings secrets;
+	VEC(struct replacement) replacements;
+};
+
+bool inject_host_parse(struct host_pattern *pattern, const char *text) {
+	*pattern = (struct host_pattern){.kind = HOST_EXACT};
+	if (strchr(text, ':') == NULL)
+		return host_pattern_parse(pattern, text);
+	return host_parse(&pattern->host, text, strlen(text)) &&
+	       text_equal(pattern->host.name, text);
+}
+
+static void add_swap(struct masking *masking, const char *stand_in, const char *secret) {
+	const struct credential *credential = masking->masker->entry->credential;
+	struct swap *swap = arena_new(masking->arena, struct swap);
+	struct host_pattern pattern;
+
+	*swap = (struct swap){stand_in, secret, !credential->has_inject_hosts};
+	vec_each (host, &credential->inject_hosts)
+		if (inject_host_parse(&pattern, *host))
+			vec_push(masking->arena, &swap->hosts, pattern);
+	if (!credential->never_injected)
+		vec_push(masking->arena, masking->masker->swaps, swap);
+}
+
+/* At least length bytes. The same for one key, entry and secret, and unguessable without the key.
+ */
+static const char *sentinel_for(struct masking *masking, const char *secret, size_t length) {
+	static const char padding[] = "abcdefghijklmnopqrstuvwxyz0123456789_-";
+	const struct entry *entry = masking->masker->entry;
+	auto_buffer struct buffer sentinel = {0};
+	unsigned char bytes[DIGEST_SIZE];
+
+	hmac_sha256(masking->masker->key, SENTINEL_KEY_SIZE,
+		    arena_printf(masking->arena, "%s\n%s", entry->path ?: entry->name, secret),
+		    bytes);
+	bytes[6] = (bytes[6] & 0x0f) | 0x40; /* a version 4 UUID */
+	bytes[8] = (bytes[8] & 0x3f) | 0x80;
+	const char *hex = text_hex(masking->arena, bytes, 16);
+	buffer_printf(&sentinel, "fake_value_%.8s-%.4s-%.4s-%.4s-%s", hex, hex + 8, hex + 12,
+		      hex + 16, hex + 20);
+	for (size_t used = 0; sentinel.length < length; used++) {
+		if (used % sizeof(bytes) == 0)
+			hmac_sha256(bytes, sizeof(bytes), "padding", bytes);
+		buffer_add_byte(&sentinel,
+				padding[bytes[used % sizeof(bytes)] % (sizeof(padding) - 1)]);
+	}
+	return buffer_copy(masking->arena, &sentinel);
+}
+
+static const char *mask_plainly(struct masking *masking, const char *secret) {
+	const char *sentinel = sentinel_for(masking, secret, strlen(secret));
+
+	add_swap(masking, sentinel, secret);
+	return sentinel;
+}
+
+static const char *mask_token(struct masking *masking, const char *token) {
+	const strings *wanted = &masking->masker->entry->credential->claims;
+	struct arena *arena = masking->arena;
+	auto_json cJSON *claims = jwt_claims(token);
+	const char *id = sentinel_for(masking, token, 0);
+	bool any = false;
+
+	if (claims == NULL)
+		return NULL;
+	for (cJSON *claim = cJSON_IsObject(claims) ? claims->child : NULL; claim != NULL;
+	     claim = claim->next) {
+		if (cJSON_IsString(claim) && strings_contain(wanted, claim->string)) {
+			cJSON_SetValuestring(
+				claim,
+				mask_plainly(masking, arena_strdup(arena, claim->valuestring)));
+			any = true;
+		}
+	}
+	if (wanted->count > 0 && !any)
+		return NULL;
+
+	const char *forged =
+		any ? jwt_forge(arena, token, json_print(arena, claims), id)
+		    : jwt_forge(arena, NULL,
+				arena_printf(arena, "{\"sub\":\"%s\",\"exp\":9999999999}", id), id);
+	add_swap(masking, forged, token);
+	return forged;
+}
+
+static void mask_span(struct masking *masking, const char *text, struct span span) {
+	const char *secret =
+		arena_strndup(masking->arena, text + span.start, span.end - span.start);
+	const char *stand_in = map_get(&masking->stand_ins, secret);
+
+	if (stand_in == NULL) {
+		stand_in = (masking->masker->entry->credential->jwt ? mask_token : mask_plainly)(
+			masking, secret);
+		if (stand_in == NULL)
+			return;
+		map_put(masking->arena, &masking->stand_ins, secret, (void *)stand_in);
+		vec_push(masking->arena, &masking->secrets, secret);
+	}
+	vec_push(masking->arena, &masking->replacements, (struct replacement){span, stand_in});
+}
+
+static int longest_first(const void *a, const void *b) {
+	size_t first = strlen(*(const char *const *)a);
+	size_t second = strlen(*(const char *const *)b);
+
+	return (first < second) - (first > second);
+}
+
+static int in_text_order(const void *a, const void *b) {
+	size_t first = ((const struct replacement *)a)->span.start;
+	size_t second = ((const struct replacement *)b)->span.start;
+
+	return (first > second) - (first < second);
+}
+
+static void mask_duplicates(struct masking *masking, const char *text, size_t size) {
+	auto_free char *taken = xcalloc(size, 1);
+
+	vec_each (replacement, &masking->replacements)
+		memset(taken + replacement->span.start, 1,
+		       replacement->span.end - replacement->span.start);
+	qsort(masking->secrets.items, masking->secrets.count, sizeof(char *), longest_first);
+	vec_each (secret, &masking->secrets) {
+		size_t length = strlen(*secret);
+
+		for (const char *copy = text; (copy = strstr(copy, *secret)) != NULL; copy++) {
+			struct span span = {(size_t)(copy - text), (size_t)(copy - text) + length};
+
+			if (memchr(taken + span.start, 1, length) != NULL)
+				continue;
+			memset(taken + span.start, 1, length);
+			vec_push(masking->arena, &masking->replacements,
+				 (struct replacement){span, map_get(&masking->stand_ins, *secret)});
+		}
+	}
+	qsort(masking->replacements.items, masking->replacements.count, sizeof(struct replacement),
+	      in_text_order);
+}
+
+enum mask_result mask_text(const struct masker *masker, const char *text, size_t size,
+			   struct buffer *masked) {
+	const struct credential *credential = masker->entry->credential;
+	struct masking masking = {.masker = masker, .arena = masker->arena};
+	bool file = masker->entry->path != NULL;
+	spans candidates = {0};
+
+	if (credential->extract != NULL) {
+		enum pattern_result result = pattern_captures(masker->arena, credential->extract,
+							      text, size, &candidates);
+
+		if (result != PATTERN_OK)
+			return result == PATTERN_RAN_AWAY ? MASK_RAN_AWAY : MASK_GROUP_UNSET;
+	} else if (credential->jwt && file) {
+		jwt_candidates(masker->arena, text, size, &candidates);
+	} else {
+		size_t line_end = !file ? 0 : text_ends(text, "\r\n") ? 2 : text_ends(text, "\n");
+
+		if (size == line_end && !credential->jwt) {
+			buffer_add(masked, text, size); /* there is no secret in it */
+			return MASK_DONE;
+		}
+		vec_push(masker->arena, &candidates, (struct span){0, size - line_end});
+	}
+	vec_each (span, &candidates)
+		mask_span(&masking, text, *span);
+	if (masking.replacements.count == 0)
+		return MASK_NO_MATCH;
+	if (credential->mask_duplicates)
+		mask_duplicates(&masking, text, size);
+
+	size_t done = 0;
+	vec_each (replacement, &masking.replacements) {
+		buffer_add(masked, text + done, replacement->span.start - done);
+		buffer_add_text(masked, replacement->stand_in);
+		done = replacement->span.end;
+	}
+	buffer_add(masked, text + done, size - done);
+	return MASK_DONE;
+}

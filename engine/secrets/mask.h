@@ -1,0 +1,22 @@
+/* mask.h: replacing the secrets in one text with sentinels. */
+#pragma once
+
+#include "engine/settings/settings.h"
+#include "proxy/inject.h"
+
+enum { SENTINEL_KEY_SIZE = 32 };
+
+struct masker {
+	struct arena *arena;	  /* holds the swaps */
+	const unsigned char *key; /* sentinels derive from it, so they last as long as it does */
+	const struct entry *entry;
+	swaps *swaps; /* receives what the proxy must put back */
+};
+
+enum mask_result { MASK_DONE, MASK_NO_MATCH, MASK_RAN_AWAY, MASK_GROUP_UNSET };
+
+/* OpenSSL must be loaded. */
+enum mask_result mask_text(const struct masker *masker, const char *text, size_t size,
+			   struct buffer *masked);
+/* Whether an injectHosts entry is written in a form that can match at all. */
+bool inject_host_parse(struct host_pattern *pattern, const char *text);

@@ -1,0 +1,110 @@
+/* pattern.c: "extract" patterns. */
+#include "engine/secrets/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/lazy.h"
+#include "platform/base/text.h"
+
+enum { MATCH_LIMIT = 20 * 1000 * 1000, HEAP_LIMIT_KIB = 64 * 1024, TIME_LIMIT_MS = 1000 };
+
+#define FUNCTIONS(F)                                                                               \
+	F(pcre2_code_free_8)                                                                       \
+	F(pcre2_compile_8) F(pcre2_get_error_message_8) F(pcre2_get_ovector_pointer_8)             \
+		F(pcre2_match_8) F(pcre2_match_context_create_8) F(pcre2_match_context_free_8)     \
+			F(pcre2_match_data_create_8) F(pcre2_match_data_free_8)                    \
+				F(pcre2_pattern_info_8) F(pcre2_set_callout_8)                     \
+					F(pcre2_set_heap_limit_8) F(pcre2_set_match_limit_8)       \
+						F(pcre2_compile_context_create_8)                  \
+							F(pcre2_compile_context_free_8)            \
+								F(pcre2_set_newline_8)
+
+bool pattern_library_load(struct error *err);
+LAZY_LIBRARY(pattern_library_load, "libpcre2-8.so.0", FUNCTIONS)
+
+static pcre2_code *compile(const char *pattern, bool unicode, struct error *err) {
+	/* The options with which PCRE2 reads a pattern as JavaScript does; callouts keep the time.
+	 */
+	uint32_t options = PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF |
+			   PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
+	PCRE2_UCHAR message[128];
+	PCRE2_SIZE offset;
+	int code;
+
+	if (!pattern_library_load(err))
+		return NULL;
+	pcre2_compile_context *context = must(pcre2_compile_context_create(NULL));
+	pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
+	pcre2_code *compiled =
+		pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+			      options | (unicode ? PCRE2_UTF : 0), &code, &offset, context);
+	pcre2_compile_context_free(context);
+	if (compiled == NULL) {
+		pcre2_get_error_message(code, message, sizeof(message));
+		error_set(err, 0, "does not compile at offset %zu: %s", offset, (char *)message);
+	}
+	return compiled;
+}
+
+bool pattern_check(const char *pattern, struct error *err) {
+	pcre2_code *compiled = compile(pattern, true, err);
+	uint32_t groups = 0;
+
+	if (compiled == NULL)
+		return false;
+	pcre2_pattern_info(compiled, PCRE2_INFO_CAPTURECOUNT, &groups);
+	pcre2_code_free(compiled);
+	return groups > 0 || error_set(err, 0, "has no group in parentheses");
+}
+
+struct clock {
+	uint64_t deadline, steps;
+};
+
+/* The match limit starts anew at each position, so a long text needs a limit on time too. */
+static int keep_time(UNUSED pcre2_callout_block *block, void *context) {
+	struct clock *clock = context;
+
+	return ++clock->steps % 256 == 0 && now_ms() > clock->deadline ? PCRE2_ERROR_CALLOUT : 0;
+}
+
+enum pattern_result pattern_captures(struct arena *arena, const char *pattern, const char *text,
+				     size_t size, spans *captures) {
+	struct error err;
+	bool unicode = utf8_valid(text, size);
+	pcre2_code *compiled = compile(pattern, unicode, &err);
+
+	if (compiled == NULL)
+		return PATTERN_RAN_AWAY;
+	pcre2_match_data *match = must(pcre2_match_data_create(2, NULL));
+	pcre2_match_context *limits = must(pcre2_match_context_create(NULL));
+	const PCRE2_SIZE *found = pcre2_get_ovector_pointer(match);
+	struct clock clock = {now_ms() + TIME_LIMIT_MS, 0};
+	enum pattern_result result = PATTERN_OK;
+
+	pcre2_set_match_limit(limits, MATCH_LIMIT);
+	pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
+	pcre2_set_callout(limits, keep_time, &clock);
+	for (size_t at = 0, taken = 0; at <= size && result == PATTERN_OK;) {
+		int count = pcre2_match(compiled, (PCRE2_SPTR)text, size, at, PCRE2_NO_UTF_CHECK,
+					match, limits);
+
+		if (count == PCRE2_ERROR_NOMATCH)
+			break;
+		if (count < 0 || count == 1 || found[2] == PCRE2_UNSET) {
+			result = count < 0 ? PATTERN_RAN_AWAY : PATTERN_GROUP_UNSET;
+		} else if (found[2] >= taken && found[3] > found[2]) {
+			vec_push(arena, captures, (struct span){found[2], found[3]});
+			taken = found[3];
+		}
+		at = found[1] > at ? found[1] : at + 1;
+		while (unicode && at < size && (text[at] & 0xc0) == 0x80)
+			at++;
+	}
+	pcre2_match_context_free(limits);
+	pcre2_match_data_free(match);
+	pcre2_code_free(compiled);
+	return result;
+}

@@ -1,0 +1,29 @@
+/* secrets.h: one command's masked credentials: what it sees, and what the proxy puts back. */
+#pragma once
+
+#include "engine/policy/paths.h"
+#include "engine/secrets/mask.h"
+
+struct masked_variable {
+	const char *name;
+	const char *value; /* NULL: removed */
+};
+
+struct secrets {
+	struct arena arena;
+	struct injection injection;
+	VEC(struct masked_variable) variables;
+	strings warnings;
+};
+
+/* Adds the rules for masked files to paths, which then borrows from secrets. Free it either way. */
+bool secrets_prepare(struct secrets *secrets, struct paths *paths,
+		     const unsigned char key[SENTINEL_KEY_SIZE], struct error *err);
+void secrets_free(struct secrets *secrets);
+#define auto_secrets __attribute__((cleanup(secrets_free)))
+
+/* Takes over the choices about AWS requests that cannot be signed. */
+void injection_configure(struct injection *injection, const struct settings *settings);
+bool settings_mask_anything(const struct settings *settings);
+
+#define WARNING_NO_TLS "TLS termination is unavailable"

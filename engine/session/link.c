@@ -1,0 +1,195 @@
+/* link.c: JSON messages, one a line, between a session and one command. */
+#include "engine/session/link.h"
+
+#include <sys/un.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/text.h"
+
+enum { CONGESTED = 256 * 1024, MAX_QUEUED = 16 << 20, READ_SIZE = 16384 };
+
+struct link {
+	int fd;
+	struct watch *watch;
+	struct line_reader reader;
+	struct buffer output;
+	void (*receive)(void *, const cJSON *);
+	void *context;
+	bool *closed; /* set while messages are being handed out */
+};
+
+enum line_result line_next(struct line_reader *reader, const char **line, size_t *length) {
+	struct buffer *input = &reader->input;
+
+	for (;;) {
+		buffer_consume(input, reader->taken);
+		reader->taken = 0;
+		*line = buffer_text(input);
+
+		const char *end =
+			memchr(*line + reader->searched, '\n', input->length - reader->searched);
+		bool was_skipping = reader->skipping;
+		*length = end != NULL ? (size_t)(end - *line) : input->length;
+		reader->searched = end != NULL ? 0 : input->length;
+		if (end == NULL && !was_skipping && *length <= MAX_LINE)
+			return LINE_NONE;
+		reader->taken = *length + (end != NULL);
+		reader->searched = 0;
+		reader->skipping = end == NULL;
+		if (!was_skipping)
+			return *length <= MAX_LINE ? LINE_READY : LINE_TOO_LONG;
+		if (end == NULL) {
+			buffer_consume(input, reader->taken);
+			reader->taken = 0;
+			return LINE_NONE;
+		}
+	}
+}
+
+static void flush(struct link *link) {
+	ssize_t sent = send(link->fd, buffer_text(&link->output), link->output.length,
+			    MSG_NOSIGNAL | MSG_DONTWAIT);
+
+	if (sent > 0 || (sent < 0 && errno != EAGAIN))
+		buffer_consume(&link->output, sent > 0 ? (size_t)sent : link->output.length);
+	watch_set(link->watch, link->output.length > 0 ? UV_READABLE | UV_WRITABLE : UV_READABLE);
+}
+
+static void on_ready(void *context, int events) {
+	struct link *link = context;
+	bool closed = false;
+	const char *line;
+	size_t length;
+
+	if (events & UV_WRITABLE)
+		flush(link);
+	ssize_t got = fd_read_some(link->fd, &link->reader.input, READ_SIZE);
+	bool broken = got == 0 || (got < 0 && errno != EAGAIN);
+
+	link->closed = &closed;
+	for (enum line_result result;
+	     (result = line_next(&link->reader, &line, &length)) != LINE_NONE;) {
+		auto_json cJSON *message = result == LINE_READY ? json_parse(line, length) : NULL;
+
+		if (json_text(message, "type") == NULL) {
+			broken = true;
+			break;
+		}
+		link->receive(link->context, message);
+		if (closed)
+			return;
+	}
+	link->closed = NULL;
+	if (broken)
+		link->receive(link->context, NULL);
+}
+
+struct link *link_open(uv_loop_t *loop, int fd, void (*receive)(void *, const cJSON *),
+		       void *context) {
+	struct link *link = xcalloc(1, sizeof(*link));
+
+	*link = (struct link){.fd = fd, .receive = receive, .context = context};
+	link->watch = watch_open(loop, fd, on_ready, link);
+	return link;
+}
+
+void link_close(struct link **owner) {
+	struct link *link = *owner;
+
+	if (link == NULL)
+		return;
+	*owner = NULL;
+	if (link->closed != NULL)
+		*link->closed = true;
+	if (link->output.length > 0)
+		flush(link);
+	watch_close(&link->watch);
+	close(link->fd);
+	buffer_free(&link->reader.input);
+	buffer_free(&link->output);
+	free(link);
+}
+
+void link_send(struct link *link, const cJSON *message) {
+	bool idle = link->output.length == 0;
+
+	if (link->output.length > MAX_QUEUED) {
+		shutdown(link->fd, SHUT_RDWR); /* both ends will find it gone */
+		return;
+	}
+	json_add_line(&link->output, message);
+	if (idle)
+		flush(link);
+}
+
+bool link_is_congested(const struct link *link) {
+	return link->output.length > CONGESTED;
+}
+
+bool link_receive_now(struct link *link, int timeout_ms) {
+	if (!fd_wait_readable(link->fd, timeout_ms))
+		return false;
+	on_ready(link, UV_READABLE);
+	return true;
+}
+
+cJSON *message_create(const char *type) {
+	cJSON *message = must(cJSON_CreateObject());
+
+	json_put_text(message, "type", type);
+	return message;
+}
+
+const char *session_name(struct arena *arena, const struct places *places) {
+	return arena_printf(arena, "cordon/%u/%s", geteuid(), places->project_id);
+}
+
+static int open_socket(const char *name, struct sockaddr_un *address, socklen_t *size) {
+	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
+	text_copy(address->sun_path + 1, sizeof(address->sun_path) - 1, name);
+	*size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 +
+			    strlen(address->sun_path + 1));
+	return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+static bool peer_is_us(int fd, pid_t *pid) {
+	struct ucred peer = {0};
+	bool known =
+		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) == 0;
+
+	*pid = peer.pid;
+	return known && peer.uid == geteuid();
+}
+
+int session_socket_listen(const char *name) {
+	struct sockaddr_un address;
+	socklen_t size;
+	auto_close int fd = open_socket(name, &address, &size);
+
+	return fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 &&
+			       listen(fd, SOMAXCONN) == 0
+		       ? take_fd(&fd)
+		       : -1;
+}
+
+int session_socket_connect(const char *name) {
+	struct sockaddr_un address;
+	socklen_t size;
+	auto_close int fd = open_socket(name, &address, &size);
+	pid_t pid;
+
+	return fd >= 0 && connect(fd, (struct sockaddr *)&address, size) == 0 &&
+			       peer_is_us(fd, &pid)
+		       ? take_fd(&fd)
+		       : -1;
+}
+
+int session_socket_accept(int listener, pid_t *pid) {
+	auto_close int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+	if (fd >= 0 && !peer_is_us(fd, pid)) {
+		errno = EPERM;
+		return -1;
+	}
+	return take_fd(&fd);
+}
