@@ -1,0 +1,61 @@
+project(
+  'cordon',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: [
+    'c_std=gnu11',
+    'buildtype=debugoptimized',
+    'warning_level=2',
+    'werror=true',
+    'b_pie=true',
+  ],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCORDON_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wshadow',
+    '-Wconversion',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wformat=2',
+    '-Wno-format-nonliteral',
+    '-Wno-missing-field-initializers',
+    '-Wvla',
+    '-fstack-protector-strong',
+    '-fstack-clash-protection',
+    '-fcf-protection',
+  ),
+  language: 'c',
+)
+if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
+endif
+add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
+
+root = include_directories('.')
+
+# Only the headers of these: the runs that need them load them (platform/base/lazy.h).
+openssl = dependency('openssl', version: '>= 3.0').partial_dependency(compile_args: true)
+pcre2 = dependency('libpcre2-8').partial_dependency(compile_args: true)
+vterm = dependency('vterm').partial_dependency(compile_args: true)
+
+libuv = dependency('libuv')
+cjson = dependency('libcjson', include_type: 'system')
+curses = [dependency('ncursesw')]
+
+subdir('platform')
+subdir('proxy')
+subdir('engine')
+subdir('tui')
+
+cordon = executable('cordon', 'tui/main.c', dependencies: tui, install: true)
+
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  subdir('tests/unit')
+endif

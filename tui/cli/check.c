@@ -1,0 +1,58 @@
+/* check.c: cordon check. */
+#include "engine/check.h"
+
+#include "platform/base/fd.h"
+#include "platform/base/text.h"
+#include "tui/cli/cli.h"
+
+static int check_main(struct invocation *invocation) {
+	struct arena *arena = &invocation->arena;
+	auto_free char *here = getcwd(NULL, 0);
+	struct check_result result;
+	struct error err;
+
+	if (invocation->operands.count != 2 ||
+	    !text_among(invocation->operands.items[0], CHECK_KINDS))
+		return usage_error(
+			invocation,
+			"give read, write, socket, host or command, and one thing to check");
+
+	struct check check = {invocation->operands.items[0], invocation->operands.items[1],
+			      here ?: "/", .retry = invocation->retry, .hosts = invocation->hosts};
+	check.grants.in_session =
+		session_consult(arena, &invocation->settings, &check.grants.approved);
+	auto_settings struct settings *settings = load_or_say(invocation);
+	if (settings == NULL)
+		return EXIT_USAGE;
+	if (!check_run(arena, settings, &check, &result, &err)) {
+		say_error(&err);
+		return EXIT_USAGE;
+	}
+	vec_each (notice, &settings->notices)
+		if (notice->level == NOTICE_WARNING)
+			say("%s", notice->text);
+
+	if (invocation->json) {
+		auto_json cJSON *json = check_json(settings, &result);
+
+		print_json(json);
+	} else {
+		print_line("%s", check_line(arena, &result));
+		if (result.verdict.entry != NULL)
+			print_line("  decided by: %s",
+				   entry_origin(arena, settings, result.verdict.entry, ", "));
+	}
+	return result.verdict.decision == ALLOW ? 0
+	       : result.verdict.decision == ASK ? EXIT_ASK
+						: EXIT_FAILURE;
+}
+
+const struct subcommand check_command = {
+	"check",
+	"say what would happen to a path, host or command, and why",
+	"cordon check [OPTION...] read|write|socket PATH\n       cordon check [OPTION...] host "
+	"HOST[:PORT]\n"
+	"       cordon check [OPTION...] command LINE",
+	FOR_ALL | FOR_JSON | FOR_CALL,
+	EXIT_USAGE,
+	check_main};

@@ -1,0 +1,204 @@
+/* config.c: cordon config: showing the resolved settings, and editing one file. */
+#include <stdio.h>
+
+#include "engine/policy/overview.h"
+#include "engine/settings/reference.h"
+#include "platform/base/file.h"
+#include "platform/base/text.h"
+#include "tui/cli/cli.h"
+
+enum { TEXT_COLUMN = 46 };
+
+static void print_row(struct arena *arena, const struct overview_row *row) {
+	static const char *const styles[] = {
+		[TONE_PLAIN] = "0", [TONE_MUTED] = "2", [TONE_CAUTION] = "33", [TONE_FAULT] = "31"};
+	const char *text = text_escape(
+		arena, row->note[0] == '\0' && row->detail != NULL ? row->detail : row->text);
+	int gap = TEXT_COLUMN - (int)strlen(text);
+
+	printf("  %s%s", row->nested ? "  " : "", styled(arena, styles[row->tone], text));
+	if (row->note[0] != '\0')
+		printf("%*s%s", gap > 2 ? gap : 2, "",
+		       styled(arena, "2", text_escape(arena, text_trim(arena, row->note))));
+	putchar('\n');
+}
+
+static int show(struct invocation *invocation) {
+	struct arena *arena = &invocation->arena;
+	strings approved = {0};
+	findings found = {0};
+	struct error err;
+
+	session_consult(arena, &invocation->settings, &approved);
+	auto_settings struct settings *settings = load_or_say(invocation);
+	if (settings == NULL)
+		return EXIT_FAILURE;
+	if (!settings_usable(settings, &err)) {
+		say_error(&err);
+		return EXIT_FAILURE;
+	}
+	auto_preview struct preview preview;
+	preview_build(&preview, settings);
+	if (invocation->json) {
+		auto_json cJSON *json = overview_json(preview.paths);
+
+		print_json(json);
+		return 0;
+	}
+	findings_in_settings(arena, &found, &preview);
+	overview sections = overview_build(arena, preview.paths, &found, &approved);
+	vec_each (section, &sections) {
+		if (section->rows.count > 0 || section->empty != NULL)
+			puts(styled(arena, "1", section->title));
+		if (section->rows.count == 0 && section->empty != NULL)
+			print_row(arena,
+				  &(struct overview_row){section->empty, "", .tone = TONE_MUTED});
+		vec_each (row, &section->rows)
+			print_row(arena, row);
+	}
+	return 0;
+}
+
+static void offer_to_create(struct invocation *invocation, const struct settings *settings,
+			    const char *text) {
+	auto_preview struct preview preview;
+	const char *missing = NULL;
+
+	preview_build(&preview, settings);
+	vec_each (idle, &preview.paths->idle)
+		if (text_equal(idle->entry->text, text) && idle->entry->list == KEY_ALLOW_WRITE)
+			missing = idle->missing;
+	if (missing == NULL)
+		return;
+
+	auto_json cJSON *question = creation_question(missing);
+	if (!invocation->create && tty_prompt_ask(uv_default_loop(), question) != ANSWER_YES)
+		say("%s does not exist, so the entry is skipped until it does; to create it: mkdir "
+		    "-p %s",
+		    missing, shell_quote(&invocation->arena, missing));
+	else if (!make_directories(missing, 0777))
+		say("cannot create %s: %s", missing, strerror(errno));
+}
+
+/* Says what the user could not see from the command alone. */
+static void follow_up(struct invocation *invocation, const struct settings *before,
+		      const struct change *change) {
+	const struct edit *edit = &change->edits.items[0];
+	auto_settings struct settings *settings = load_or_say(invocation);
+
+	if (settings == NULL)
+		return;
+	const char *obstacle = edit_obstacle(settings, change, edit);
+	if (obstacle != NULL)
+		say("saved, but it has no effect: %s", obstacle);
+	vec_each (notice, &settings->notices) {
+		bool old = false;
+
+		vec_each (earlier, &before->notices)
+			old |= text_equal(strstr(earlier->text, ": "), strstr(notice->text, ": "));
+		if (!old)
+			say("%s%s%s", notice->text, notice->cure[0] != '\0' ? "; " : "",
+			    notice->cure);
+	}
+	if (edit->action == EDIT_ADD && keys[edit->key].type == TYPE_PATH)
+		offer_to_create(invocation, settings, invocation->operands.items[2]);
+}
+
+static int fail(const struct error *err, int status) {
+	say_error(err);
+	return status;
+}
+
+static int change_one(struct invocation *invocation, enum edit_action action) {
+	struct arena *arena = &invocation->arena;
+	const char *const *words = invocation->operands.items;
+	struct change change = {.scope = SCOPE_LOCAL};
+	struct change undo;
+	struct edit edit;
+	struct error err;
+
+	if (invocation->operands.count != (action == EDIT_UNSET ? 2U : 3U))
+		return usage_error(invocation, "%s takes %s", words[0],
+				   action == EDIT_UNSET ? "a key" : "a key and one value");
+	if (invocation->scope != NULL && !text_among(invocation->scope, "local project user"))
+		return usage_error(invocation, "--scope takes local, project or user, not \"%s\"",
+				   invocation->scope);
+	while (invocation->scope != NULL &&
+	       !text_equal(invocation->scope, scope_names[change.scope]))
+		change.scope++;
+
+	auto_settings struct settings *settings = load_or_say(invocation);
+	if (settings == NULL)
+		return EXIT_FAILURE;
+	if (!edit_parse(arena, &edit, action, words[1], words[2], &err) ||
+	    !edit_check(settings, change.scope, &edit, &err))
+		return fail(&err, EXIT_USAGE);
+	vec_push(arena, &change.edits, edit);
+	if (!settings_save(settings, &change, arena, &undo, &err))
+		return fail(&err, EXIT_FAILURE);
+
+	bool removing = action == EDIT_UNSET || action == EDIT_REMOVE;
+	if (removing && undo.edits.count == 0) {
+		say("%s has no such entry, so nothing changed; `cordon config` shows which scope "
+		    "holds it",
+		    undo.file);
+		return action == EDIT_REMOVE ? EXIT_FAILURE : 0;
+	}
+	if (invocation->json) {
+		auto_json cJSON *json = must(cJSON_CreateObject());
+
+		json_put_text(json, "file", undo.file);
+		cJSON_AddBoolToObject(json, "changed", undo.edits.count > 0);
+		print_json(json);
+	} else {
+		print_line("%s %s", undo.edits.count > 0 ? "Saved" : "Already in",
+			   places_shorten(arena, &settings->places, undo.file));
+	}
+	fflush(stdout);
+	follow_up(invocation, settings, &change);
+	return 0;
+}
+
+static int config_main(struct invocation *invocation) {
+	static const char *const verbs[] = {[EDIT_SET] = "set",
+					    [EDIT_UNSET] = "unset",
+					    [EDIT_ADD] = "add",
+					    [EDIT_REMOVE] = "remove"};
+	const char *verb = invocation->operands.count > 0 ? invocation->operands.items[0] : NULL;
+
+	if (verb == NULL)
+		return show(invocation);
+	for (enum edit_action action = 0; action < COUNT(verbs); action++)
+		if (text_equal(verb, verbs[action]))
+			return change_one(invocation, action);
+	if (text_equal(verb, "schema")) {
+		auto_json cJSON *schema = reference_schema();
+		auto_free char *text = must(cJSON_Print(schema));
+
+		puts(text);
+		return 0;
+	}
+	if (!text_equal(verb, "keys"))
+		return usage_error(invocation,
+				   "\"%s\" is none of set, unset, add, remove, keys and schema",
+				   verb);
+
+	auto_json cJSON *list = reference_keys();
+	if (invocation->json)
+		print_json(list);
+	json_each (key, invocation->json ? NULL : list)
+		printf("%s  (%s; default %s; %s)\n    %s\n",
+		       styled(&invocation->arena, "1", json_text(key, "name")),
+		       json_text(key, "type"), json_text(key, "default"), json_text(key, "scopes"),
+		       json_text(key, "help"));
+	return 0;
+}
+
+const struct subcommand config_command = {
+	"config",
+	"show the resolved settings, or change one",
+	"cordon config [OPTION...]\n       cordon config set|add|remove [--scope SCOPE] KEY VALUE\n"
+	"       cordon config unset [--scope SCOPE] KEY\n       cordon config keys|schema",
+	FOR_ALL | FOR_JSON | FOR_CONFIG,
+	EXIT_USAGE,
+	config_main};

@@ -1,0 +1,66 @@
+/* learn.c: cordon learn: from a run's refusals to the settings that would cover them. */
+#include "engine/policy/propose.h"
+#include "tui/cli/cli.h"
+
+static void propose(struct invocation *invocation, struct run *run, bool may_ask) {
+	struct arena *arena = &invocation->arena;
+	proposals list = {0};
+	struct error err;
+
+	vec_each (violation, &run->violations) {
+		if (violation->key != KEY_COUNT)
+			proposals_add(arena, &list,
+				      &(struct proposal){violation->key, violation->value,
+							 violation->create});
+		violation->cure =
+			violation->key == KEY_COUNT ? "no setting is proposed for this" : NULL;
+	}
+	run_print_report(run);
+	if (list.count == 0) {
+		say(run->violations.count == 0 ? "nothing was refused, so there is nothing to add"
+					       : "there is nothing to propose");
+		return;
+	}
+
+	auto_json cJSON *question = proposals_question(run->settings, &list);
+	enum answer answer =
+		may_ask && !invocation->apply ? tty_prompt_ask(run->loop, question) : ANSWER_NONE;
+	if (answer == ANSWER_NONE) {
+		say("these settings cover what was refused:");
+		vec_each (proposal, &list)
+			say("  %s", proposal_command(arena, run->settings, proposal));
+	}
+	if (!invocation->apply && answer != ANSWER_YES)
+		say("nothing is saved; to save them, run this again with --apply");
+	else if (proposals_apply(run->settings, &list, &err))
+		say("saved; run it again, since it may get further now");
+	else
+		say_error(&err);
+}
+
+static int learn_main(struct invocation *invocation) {
+	bool may_ask = !invocation->run.no_prompt;
+	struct error err;
+
+	if (!choose_command(invocation))
+		return usage_error(invocation, "nothing to run: name a program, or use -c LINE");
+	invocation->run.trace = invocation->run.no_prompt = true;
+
+	struct run *run = run_begin(&invocation->settings, &invocation->run, &err);
+	if (run == NULL || !run_execute(run, &err)) {
+		say_error(&err);
+		if (run != NULL)
+			run_free(run);
+		return EXIT_CORDON;
+	}
+	propose(invocation, run, may_ask);
+	run_exit(run);
+}
+
+const struct subcommand learn_command = {
+	"learn",
+	"run a command, then propose settings for what was refused",
+	"cordon learn [--apply] [OPTION...] [--] PROGRAM [ARGUMENT...]",
+	FOR_ALL | FOR_RUNNING | FOR_LINE | FOR_LEARN,
+	EXIT_CORDON,
+	learn_main};

@@ -1,0 +1,79 @@
+/* log.c: cordon log. */
+#include "engine/session/log.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "tui/cli/cli.h"
+
+enum { FOLLOW_EVERY_US = 200000 };
+
+static void print_new(int fd, struct line_reader *reader, bool json) {
+	const char *line;
+	size_t length;
+
+	while (fd >= 0 && fd_read_some(fd, &reader->input, 65536) > 0) {
+		for (enum line_result result;
+		     (result = line_next(reader, &line, &length)) != LINE_NONE;) {
+			auto_arena struct arena arena = {0};
+			auto_json cJSON *event =
+				result == LINE_READY ? json_parse(line, length) : NULL;
+
+			if (cJSON_IsObject(event)) /* a full disk may have cut a line short */
+				puts(json ? json_print(&arena, event) : event_line(&arena, event));
+		}
+	}
+}
+
+static void follow(const char *path, int *fd, struct line_reader *reader, bool json) {
+	while (fflush(stdout) == 0) {
+		struct stat open_file;
+		struct stat named;
+
+		usleep(FOLLOW_EVERY_US);
+		print_new(*fd, reader, json);
+		if (stat(path, &named) == 0 &&
+		    (fstat(*fd, &open_file) != 0 || !same_file(&open_file, &named))) {
+			fd_close(fd);
+			*fd = open(path, O_RDONLY | O_CLOEXEC);
+		}
+	}
+}
+
+static int log_main(struct invocation *invocation) {
+	struct arena *arena = &invocation->arena;
+	struct line_reader reader = {0};
+	struct places places;
+	struct error err;
+
+	if (invocation->operands.count > 0)
+		return usage_error(invocation,
+				   "log takes no arguments; for another project, use -C");
+	if (!places_find(arena, &places, invocation->settings.directory, &err)) {
+		say_error(&err);
+		return EXIT_FAILURE;
+	}
+	auto_close int older = open(log_file(arena, &places, 1), O_RDONLY | O_CLOEXEC);
+	auto_close int newer = open(log_file(arena, &places, 0), O_RDONLY | O_CLOEXEC);
+	if (newer < 0 && errno != ENOENT) {
+		say("cannot read %s: %s", log_file(arena, &places, 0), strerror(errno));
+		return EXIT_FAILURE;
+	}
+	if (older < 0 && newer < 0 && !invocation->json && !invocation->follow)
+		say("nothing has been logged for %s yet", places.project);
+	print_new(older, &reader, invocation->json);
+	print_new(newer, &reader, invocation->json);
+	if (invocation->follow)
+		follow(log_file(arena, &places, 0), &newer, &reader, invocation->json);
+	buffer_free(&reader.input);
+	return 0;
+}
+
+const struct subcommand log_command = {"log",
+				       "show this project's past decisions and refusals",
+				       "cordon log [-f] [--json]",
+				       FOR_ALL | FOR_JSON | FOR_LOG,
+				       EXIT_USAGE,
+				       log_main};

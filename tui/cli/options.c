@@ -1,0 +1,337 @@
+/* options.c: the options, and the help that lists them. */
+#include <getopt.h>
+#include <stdio.h>
+
+#include "engine/settings/values.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "tui/cli/cli.h"
+
+enum {
+	SETTINGS = 256,
+	SOURCES,
+	ADD_DIR,
+	MODE,
+	BYPASS,
+	ALLOW_BYPASS,
+	TRUST,
+	ENV_FILE,
+	PROJECT,
+	VERSION,
+	ALLOW_HOST,
+	PUBLISH,
+	TRACE,
+	TIMEOUT,
+	KEEP_FD,
+	NO_PROMPT,
+	QUIET,
+	RETRY,
+	HOST,
+	JSON,
+	SCOPE,
+	CREATE,
+	APPLY,
+	INSTALL,
+	UNINSTALL,
+	REVOKE,
+	SESSION,
+	RESULT_FD,
+};
+
+static const struct option_row {
+	int id; /* a letter, if it has a short form */
+	const char *name, *argument;
+	unsigned groups;
+	const char *help; /* NULL: for Cordon's own use */
+} rows[] = {
+	{'c', NULL, "LINE", FOR_LINE, "run LINE with bash or zsh"},
+	{RETRY, "dangerously-disable-sandbox", NULL, FOR_CALL,
+	 "ask to run the call outside the sandbox"},
+	{HOST, "host", "HOST", FOR_CALL, "open HOST to this call alone (auto mode)"},
+	{APPLY, "apply", NULL, FOR_LEARN, "save the proposals without asking"},
+	{ALLOW_HOST, "allow-host", "HOST", FOR_RUNNING, "allow HOST, *.HOST or HOST:PORT"},
+	{PUBLISH, "publish", "PORT[:INNER]", FOR_RUNNING,
+	 "let the host's loopback reach a port inside"},
+	{TRACE, "trace", NULL, FOR_RUNNING, "name each path that is refused"},
+	{TIMEOUT, "timeout", "SECONDS", FOR_RUNNING, "stop the command then, and exit 124"},
+	{KEEP_FD, "keep-fd", "N", FOR_RUNNING, "let the command inherit descriptor N"},
+	{NO_PROMPT, "no-prompt", NULL, FOR_RUNNING, "refuse instead of asking"},
+	{QUIET, "quiet", NULL, FOR_RUNNING, "print nothing but Cordon's own errors"},
+	{JSON, "json", NULL, FOR_JSON, "print JSON"},
+	{SCOPE, "scope", "SCOPE", FOR_CONFIG, "edit the local (default), project or user file"},
+	{CREATE, "create", NULL, FOR_CONFIG, "create a missing allowWrite directory"},
+	{'f', "follow", NULL, FOR_LOG, "go on printing new lines"},
+	{INSTALL, "install", NULL, FOR_HOOK, "add the hook to the local settings"},
+	{UNINSTALL, "uninstall", NULL, FOR_HOOK, "take it out again"},
+	{REVOKE, "revoke", NULL, FOR_TRUST, "forget what was trusted in this repository"},
+	{SETTINGS, "settings", "FILE|JSON", FOR_ALL, "more settings, which only managed ones beat"},
+	{SOURCES, "setting-sources", "LIST", FOR_ALL, "load only these of user,project,local"},
+	{ADD_DIR, "add-dir", "DIR", FOR_ALL, "one more writable working directory"},
+	{MODE, "permission-mode", "MODE", FOR_ALL,
+	 "default, acceptEdits, plan, auto, dontAsk, ..."},
+	{BYPASS, "dangerously-skip-permissions", NULL, FOR_ALL, "use the bypassPermissions mode"},
+	{ALLOW_BYPASS, "allow-dangerously-skip-permissions", NULL, FOR_ALL,
+	 "make that mode available"},
+	{TRUST, "trust", NULL, FOR_ALL, "accept the repository's settings this once"},
+	{ENV_FILE, "env-file", "FILE", FOR_ALL, "read a chat bot's .env file"},
+	{'C', NULL, "DIR", FOR_ALL, "change to DIR first"},
+	{PROJECT, "project", "DIR", FOR_ALL, "take the policy from DIR, but start here"},
+	{'h', "help", NULL, FOR_ALL, "print this"},
+	{VERSION, "version", NULL, FOR_ALL, "print the version"},
+	{SESSION, "session", "NAME", FOR_RUNNING, NULL},
+	{RESULT_FD, "result-fd", "N", FOR_CALL, NULL},
+};
+
+enum { GO_ON = -1 };
+
+int usage_error(const struct invocation *invocation, const char *format, ...) {
+	auto_arena struct arena arena = {0};
+	const char *name = invocation->subcommand->name;
+	va_list args;
+
+	va_start(args, format);
+	say("%s", arena_vprintf(&arena, format, args));
+	va_end(args);
+	say("  for the usage: cordon %s%s--help", name, *name != '\0' ? " " : "");
+	return invocation->subcommand->usage_status;
+}
+
+static void print_help(const struct subcommand *subcommand) {
+	auto_arena struct arena arena = {0};
+
+	if (subcommand == &panel_command)
+		print_overall_help();
+	else
+		printf("Usage: %s\n\n%c%s.\n", subcommand->usage,
+		       subcommand->summary[0] - 'a' + 'A', subcommand->summary + 1);
+	puts("\nOptions:");
+	for (const struct option_row *row = rows; row < rows + COUNT(rows); row++) {
+		const char *letter = row->id < SETTINGS
+					     ? arena_printf(&arena, "-%c%s", row->id,
+							    row->name != NULL ? ", " : "")
+					     : "";
+		const char *form =
+			arena_printf(&arena, "%s%s%s %s", letter, row->name != NULL ? "--" : "",
+				     row->name ?: "", row->argument ?: "");
+
+		if (row->help != NULL && (row->groups & subcommand->groups))
+			printf("  %-26s%s%s\n", form,
+			       strlen(form) > 26 ? "\n                            " : "",
+			       row->help);
+	}
+}
+
+static int take_sources(struct invocation *invocation, const char *list) {
+	strings names = strings_split(&invocation->arena, list, ", ");
+
+	invocation->settings.omitted_scopes = IN_REPOSITORY | 1U << SCOPE_USER;
+	vec_each (name, &names) {
+		if (!text_among(*name, "user project local"))
+			return usage_error(
+				invocation,
+				"--setting-sources takes user, project and local, not \"%s\"",
+				*name);
+		for (enum scope scope = SCOPE_LOCAL; scope < SCOPE_COUNT; scope++)
+			if (text_equal(*name, scope_names[scope]))
+				invocation->settings.omitted_scopes &= ~(1U << scope);
+	}
+	return GO_ON;
+}
+
+static int take_fd_number(struct invocation *invocation, int id, const char *text) {
+	struct run_options *run = &invocation->run;
+	uint64_t fd;
+
+	if (!text_number(text, INT32_MAX, &fd) || fcntl((int)fd, F_GETFD) < 0)
+		return usage_error(invocation, "descriptor %s is not open", text);
+	if (id == RESULT_FD) {
+		invocation->result_fd = (int)fd;
+		fcntl((int)fd, F_SETFD, FD_CLOEXEC);
+	} else if (run->keep_count == MAX_KEPT_FDS) {
+		return usage_error(invocation, "--keep-fd can be given %d times at most",
+				   MAX_KEPT_FDS);
+	} else if (fd > STDERR_FILENO) {
+		run->keep_fds[run->keep_count++] = (int)fd;
+	}
+	return GO_ON;
+}
+
+static int take_timeout(struct invocation *invocation, const char *text) {
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (end == text || *end != '\0' || !(seconds >= 0 && seconds < 1e9))
+		return usage_error(invocation, "--timeout takes a number of seconds, not \"%s\"",
+				   text);
+	invocation->run.timeout_ms = (uint64_t)(seconds * 1000 + 0.999);
+	return GO_ON;
+}
+
+static bool *switch_for(struct invocation *invocation, int id) {
+	const struct {
+		int id;
+		bool *flag;
+	} switches[] = {
+		{ALLOW_BYPASS, &invocation->settings.allow_bypass},
+		{TRUST, &invocation->settings.trust_all},
+		{TRACE, &invocation->run.trace},
+		{NO_PROMPT, &invocation->run.no_prompt},
+		{QUIET, &invocation->run.quiet},
+		{RETRY, &invocation->retry},
+		{JSON, &invocation->json},
+		{CREATE, &invocation->create},
+		{APPLY, &invocation->apply},
+		{'f', &invocation->follow},
+		{INSTALL, &invocation->install},
+		{UNINSTALL, &invocation->uninstall},
+		{REVOKE, &invocation->revoke},
+	};
+
+	for (size_t i = 0; i < COUNT(switches); i++)
+		if (switches[i].id == id)
+			return switches[i].flag;
+	return NULL;
+}
+
+static int take_option(struct invocation *invocation, int id, const char *value) {
+	struct arena *arena = &invocation->arena;
+	struct settings_options *settings = &invocation->settings;
+	struct host_pattern pattern;
+	uint16_t port;
+
+	switch (id) {
+	case 'h':
+		print_help(invocation->subcommand);
+		return 0;
+	case VERSION:
+		puts("cordon " CORDON_VERSION);
+		return 0;
+	case 'C':
+		if (chdir(value) != 0)
+			return usage_error(invocation, "cannot change to %s: %s", value,
+					   strerror(errno));
+		setenv("PWD", path_link_text(arena, "/proc/self/cwd") ?: value, 1);
+		break;
+	case SOURCES:
+		return take_sources(invocation, value);
+	case KEEP_FD:
+	case RESULT_FD:
+		return take_fd_number(invocation, id, value);
+	case TIMEOUT:
+		return take_timeout(invocation, value);
+	case ALLOW_HOST:
+	case HOST:
+		if (!host_pattern_parse(&pattern, value))
+			return usage_error(
+				invocation,
+				"\"%s\" is not HOST, *.HOST, HOST:PORT or [ADDRESS]:PORT", value);
+		vec_push(arena, id == HOST ? &invocation->hosts : &settings->allowed_hosts, value);
+		break;
+	case PUBLISH:
+		if (!port_pair_parse(value, &port, &port))
+			return usage_error(
+				invocation,
+				"--publish takes PORT or PORT:INNER, from 1 to 65535, not \"%s\"",
+				value);
+		vec_push(arena, &settings->published_ports, value);
+		break;
+	case MODE:
+	case BYPASS:
+		settings->permission_mode = id == BYPASS ? mode_names[MODE_BYPASS] : value;
+		if (mode_find(settings->permission_mode) == MODE_COUNT)
+			return usage_error(invocation, "there is no mode \"%s\"; the modes are: %s",
+					   value, keys[KEY_DEFAULT_MODE].choices);
+		break;
+	case SETTINGS:
+	case ADD_DIR:
+		vec_push(arena,
+			 id == SETTINGS ? &settings->flag_settings : &settings->added_directories,
+			 value);
+		break;
+	case 'c':
+		invocation->line = value;
+		break;
+	case ENV_FILE:
+		settings->env_file = value;
+		break;
+	case PROJECT:
+		settings->directory = value;
+		break;
+	case SCOPE:
+		invocation->scope = value;
+		break;
+	case SESSION:
+		invocation->run.session = value;
+		break;
+	default:
+		*switch_for(invocation, id) = true;
+	}
+	return GO_ON;
+}
+
+/* Once -C has had its effect. */
+static int anchor_paths(struct invocation *invocation) {
+	struct arena *arena = &invocation->arena;
+	struct settings_options *settings = &invocation->settings;
+	auto_free char *found = getcwd(NULL, 0);
+	const char *here = found ?: "/nonexistent";
+
+	vec_each (given, &settings->flag_settings)
+		if ((*given)[strspn(*given, " \t\r\n")] != '{')
+			*given = path_absolute(arena, here, *given);
+	if (settings->env_file != NULL)
+		settings->env_file = path_absolute(arena, here, settings->env_file);
+	vec_each (directory, &settings->added_directories) {
+		if (!is_directory(*directory))
+			return usage_error(invocation, "--add-dir %s: there is no such directory",
+					   *directory);
+		*directory =
+			path_real(arena, **directory == '/' ? *directory
+							    : path_join(arena, here, *directory));
+	}
+	return GO_ON;
+}
+
+static int parse(struct invocation *invocation, int argc, char **argv) {
+	unsigned groups = invocation->subcommand->groups;
+	struct option accepted[COUNT(rows) + 1] = {0};
+	auto_buffer struct buffer letters = {0};
+	size_t count = 0;
+
+	buffer_add_text(&letters,
+			groups & FOR_RUNNING ? "+:" : ":"); /* our options end at the program */
+	for (const struct option_row *row = rows; row < rows + COUNT(rows); row++) {
+		if ((row->groups & groups) && row->name != NULL)
+			accepted[count++] =
+				(struct option){row->name, row->argument != NULL, NULL, row->id};
+		if ((row->groups & groups) && row->id < SETTINGS)
+			buffer_printf(&letters, "%c%s", row->id, row->argument != NULL ? ":" : "");
+	}
+	for (int id;
+	     groups != 0 && (id = getopt_long(argc, argv, letters.data, accepted, NULL)) != -1;) {
+		if (id == '?' && optopt > 0 && optopt < SETTINGS)
+			return usage_error(invocation, "unknown option -%c", optopt);
+		if (id == '?' || id == ':')
+			return usage_error(invocation,
+					   id == '?' ? "unknown option %s" : "%s needs a value",
+					   argv[optind - 1]);
+		int status = take_option(invocation, id, optarg);
+		if (status != GO_ON)
+			return status;
+	}
+	for (int i = optind; i < argc; i++)
+		vec_push(&invocation->arena, &invocation->operands, argv[i]);
+	return anchor_paths(invocation);
+}
+
+int subcommand_run(const struct subcommand *subcommand, int argc, char **argv) {
+	struct invocation invocation = {.subcommand = subcommand};
+	int status = parse(&invocation, argc, argv);
+
+	if (status == GO_ON)
+		status = subcommand->main(&invocation);
+	arena_free(&invocation.arena);
+	return status;
+}

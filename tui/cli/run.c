@@ -1,0 +1,88 @@
+/* run.c: cordon run, cordon shell and cordon-prefix: always in the sandbox. */
+#include <sys/wait.h>
+
+#include "engine/gate/gate.h"
+#include "platform/base/text.h"
+#include "tui/cli/cli.h"
+
+bool choose_command(struct invocation *invocation) {
+	struct arena *arena = &invocation->arena;
+	struct run_options *run = &invocation->run;
+
+	if (invocation->line != NULL) {
+		vec_push(arena, &run->argv, gate_shell(arena));
+		vec_push(arena, &run->argv, "-c");
+		if (invocation->line[0] == '-' || invocation->line[0] == '+')
+			vec_push(arena, &run->argv, "--");
+		vec_push(arena, &run->argv, invocation->line);
+	}
+	vec_each (word, &invocation->operands)
+		vec_push(arena, &run->argv, *word);
+	if (run->argv.count > 0)
+		run->label = invocation->line ?: shell_join(arena, run->argv.items);
+	return run->argv.count > 0;
+}
+
+int run_to_exit(struct invocation *invocation, int failure_status) {
+	struct error err;
+	struct run *run = run_begin(&invocation->settings, &invocation->run, &err);
+
+	if (run == NULL || !run_execute(run, &err)) {
+		say_error(&err);
+		if (run != NULL)
+			run_free(run);
+		return failure_status;
+	}
+	run_print_report(run);
+	if (WIFEXITED(run->status) && WEXITSTATUS(run->status) != 0 &&
+	    gate_would_exclude(run->settings, invocation->run.label))
+		run_say(run,
+			"excludedCommands matches this, but `cordon run` always sandboxes; to "
+			"honour it: cordon gate -c %s",
+			shell_quote(&invocation->arena, invocation->run.label));
+	run_exit(run);
+}
+
+static int run_main(struct invocation *invocation) {
+	if (!choose_command(invocation))
+		return usage_error(invocation, "nothing to run: name a program, or use -c LINE");
+	return run_to_exit(invocation, EXIT_CORDON);
+}
+
+static int shell_main(struct invocation *invocation) {
+	if (invocation->line == NULL)
+		vec_push(&invocation->arena, &invocation->run.argv,
+			 env_value("SHELL") ?: gate_shell(&invocation->arena));
+	choose_command(invocation);
+	return run_to_exit(invocation, EXIT_CORDON);
+}
+
+const struct subcommand run_command = {
+	"run",
+	"run a command in the sandbox",
+	"cordon run [OPTION...] [--] PROGRAM [ARGUMENT...]\n       cordon run [OPTION...] -c LINE",
+	FOR_ALL | FOR_RUNNING | FOR_LINE,
+	EXIT_CORDON,
+	run_main};
+
+const struct subcommand shell_command = {"shell",
+					 "run your shell in the sandbox",
+					 "cordon shell [OPTION...]",
+					 FOR_ALL | FOR_RUNNING | FOR_LINE,
+					 EXIT_CORDON,
+					 shell_main};
+
+/* Claude Code hands over one word of shell text, which is never an option of ours. */
+int prefix_main(int argc, char **argv) {
+	static struct invocation invocation = {.subcommand = &run_command};
+
+	if (argc != 2) {
+		say("cordon-prefix takes one argument, a line of shell text");
+		say("  use it as: CLAUDE_CODE_SHELL_PREFIX=%s", argv[0]);
+		return EXIT_CORDON;
+	}
+	invocation.line = argv[1];
+	invocation.settings.directory = env_value("CLAUDE_PROJECT_DIR");
+	choose_command(&invocation);
+	return run_to_exit(&invocation, EXIT_CORDON);
+}

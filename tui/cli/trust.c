@@ -1,0 +1,46 @@
+/* trust.c: cordon trust. */
+#include "engine/settings/trust.h"
+
+#include "tui/cli/cli.h"
+
+static bool accept_pending(struct arena *arena, const struct settings *settings,
+			   struct error *err) {
+	entries pending = trust_pending(arena, settings);
+
+	if (!settings_usable(settings, err) ||
+	    (pending.count > 0 && !trust_record(settings, &pending, true, err)))
+		return false;
+	print_line(pending.count > 0 ? "Now trusted (to undo: cordon trust --revoke):"
+				     : "Nothing in this repository's settings waits for trust.");
+	vec_each (entry, &pending)
+		print_line("  %s", entry_origin(arena, settings, *entry, ", "));
+	return true;
+}
+
+static int trust_main(struct invocation *invocation) {
+	struct error err;
+	size_t count;
+
+	if (invocation->operands.count > 0)
+		return usage_error(invocation,
+				   "trust takes no arguments; for another directory, use -C");
+	invocation->settings.trust_all = false;
+	auto_settings struct settings *settings = load_or_say(invocation);
+	if (settings == NULL)
+		return EXIT_FAILURE;
+	if (invocation->revoke ? !trust_revoke(settings, &count, &err)
+			       : !accept_pending(&invocation->arena, settings, &err)) {
+		say_error(&err);
+		return EXIT_FAILURE;
+	}
+	if (invocation->revoke)
+		print_line("Revoked the trust in %zu %s.", count, count == 1 ? "entry" : "entries");
+	return 0;
+}
+
+const struct subcommand trust_command = {"trust",
+					 "accept what this repository's settings widen",
+					 "cordon trust [--revoke]",
+					 FOR_ALL | FOR_TRUST,
+					 EXIT_USAGE,
+					 trust_main};

@@ -1,0 +1,61 @@
+/* main.c: choosing the subcommand. */
+#include <stdio.h>
+#include <sys/prctl.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "tui/cli/cli.h"
+
+static const struct subcommand *const subcommands[] = {
+	&panel_command,	 &run_command,	  &shell_command, &gate_command,    &check_command,
+	&config_command, &doctor_command, &learn_command, &log_command,	    &serve_command,
+	&hook_command,	 &trust_command,  &srt_command,	  &connect_command, &self_check_command,
+};
+
+void print_overall_help(void) {
+	puts("Cordon runs commands in a sandbox, and asks you before they reach a new host.\n");
+	for (size_t i = 0; i < COUNT(subcommands); i++)
+		if (subcommands[i]->summary != NULL)
+			printf("  cordon %-8s %s\n", subcommands[i]->name, subcommands[i]->summary);
+	puts("\nTry: cordon run -- make\nOptions go after the subcommand; see `cordon SUBCOMMAND "
+	     "--help` and `man cordon`.");
+}
+
+static int dispatch(int argc, char **argv) {
+	const char *program = path_name(argv[0]);
+
+	if (text_equal(program, "cordon-prefix"))
+		return prefix_main(argc, argv);
+	if (text_equal(program, "srt"))
+		return subcommand_run(&srt_command, argc, argv);
+	if (argc < 2 || argv[1][0] == '-')
+		return subcommand_run(&panel_command, argc, argv);
+	if (text_equal(argv[1], "help")) {
+		print_overall_help();
+		return 0;
+	}
+	for (size_t i = 0; i < COUNT(subcommands); i++)
+		if (text_equal(argv[1], subcommands[i]->name))
+			return subcommand_run(subcommands[i], argc - 1, argv + 1);
+	say("there is no subcommand \"%s\"", argv[1]);
+	say("  to run that program in the sandbox: cordon run -- %s; for the subcommands: cordon "
+	    "--help",
+	    argv[1]);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+	if (argc < 1)
+		return EXIT_USAGE;
+	fd_reserve_standard();
+	sandbox_note_arguments(argv);
+	prctl(PR_SET_NAME, "cordon", 0, 0, 0); /* started as /proc/self/exe, we would be "exe" */
+
+	int status = dispatch(argc, argv);
+	if (fflush(stdout) != 0 && status == 0) {
+		say("cannot write the output: %s", strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return status;
+}
