@@ -29,6 +29,8 @@ enum outcome {
 typedef void answer(struct connection *connection, enum outcome outcome, const char *reason,
 		    int code);
 
+enum direction { TO_SERVER, TO_CLIENT };
+
 /* Bytes spliced out of one socket that the other could not take yet. */
 struct backlog {
 	int pipe[2];
@@ -52,11 +54,12 @@ struct connection {
 
 	bool unjudged;	 /* a custom proxy or a published port: relayed untouched */
 	bool plain_http; /* an upstream proxy gets requests, not a tunnel */
+	bool published;	 /* the client is outside, and the server is the command */
 	bool via_upstream, terminated, awaiting_sockets;
 	bool server_verified; /* the server has proved its name, so secrets may go to it */
 	struct dial *dial;
 	struct exchange *exchange;
-	struct backlog backlogs[2];
+	struct backlog backlogs[2]; /* by direction */
 };
 
 struct listener;
@@ -69,9 +72,14 @@ struct proxy {
 	uint64_t last_id;
 	struct listener *listeners;
 	struct names *names;
-	int spare_pipe[2];
-	int spare_fd; /* given up to turn a client away when descriptors run out */
+	int spare_pipe[2]; /* 0: none */
+	size_t pipe_count;
+	int fd_ceiling; /* descriptors from here up are left to the proxy's owner */
+	int spare_fd;	/* given up to turn a client away when descriptors run out */
 };
+
+/* proxy.c: whether a connection may keep this new descriptor. If not, the owner is told. */
+bool proxy_has_room_for(const struct proxy *proxy, int fd);
 
 /* connection.c */
 struct connection *connection_create(struct proxy *proxy, int fd);

@@ -21,7 +21,6 @@ struct dial {
 	struct in6_addr addresses[MAX_ADDRESSES];
 	struct stream *attempts[MAX_ADDRESSES];
 	int given_sockets[2];
-	bool inside;
 	size_t count, started;
 	int last_code;
 };
@@ -116,6 +115,8 @@ static bool await_tunnel(struct connection *connection) {
 	}
 	if (http_parse_response(&arena, &head, server->in.data, size, "CONNECT") != NULL)
 		return fail(connection, EPROTO, "malformed answer to CONNECT");
+	if (head.status == 407)
+		return fail(connection, ECONNREFUSED, UPSTREAM_WANTS_CREDENTIALS);
 	if (head.status / 100 != 2)
 		return fail(connection, ECONNREFUSED,
 			    arena_printf(&arena, "status %d", head.status));
@@ -170,24 +171,31 @@ static int push(struct dial *dial, size_t index) {
 	return errno == EALREADY ? EINPROGRESS : errno;
 }
 
+static void end_attempt(struct dial *dial, size_t index, int code) {
+	if (dial->last_code != ECONNREFUSED) /* that says more than a missing IPv6 route */
+		dial->last_code = code;
+	stream_close(&dial->attempts[index], false);
+}
+
 static void start_attempt(struct dial *dial) {
 	struct connection *connection = dial->connection;
 	size_t index = dial->started++;
 	bool four = IN6_IS_ADDR_V4MAPPED(&dial->addresses[index]);
-	int fd = dial->inside ? take_fd(&dial->given_sockets[!four])
-			      : socket(four ? AF_INET : AF_INET6,
-				       SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int fd = connection->published ? take_fd(&dial->given_sockets[!four])
+				       : socket(four ? AF_INET : AF_INET6,
+						SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	int code = errno;
 
+	if (!proxy_has_room_for(connection->proxy, fd)) {
+		fd_close(&fd);
+		code = EMFILE;
+	}
 	dial->attempts[index] =
 		stream_open(connection->proxy->loop, fd, connection_run, connection);
 	if (dial->attempts[index] != NULL)
 		code = push(dial, index);
-	if (code != 0 && code != EINPROGRESS) {
-		if (dial->last_code != ECONNREFUSED) /* says more than a missing IPv6 route */
-			dial->last_code = code;
-		stream_close(&dial->attempts[index], false);
-	}
+	if (code != 0 && code != EINPROGRESS)
+		end_attempt(dial, index, code);
 }
 
 static bool race(struct connection *connection) {
@@ -203,8 +211,7 @@ static bool race(struct connection *connection) {
 		if (code == 0)
 			return adopt(connection, i);
 		if (code != EINPROGRESS) {
-			dial->last_code = code;
-			stream_close(&dial->attempts[i], false);
+			end_attempt(dial, i, code);
 			continue;
 		}
 		any_pending = true;
@@ -224,7 +231,22 @@ static bool race(struct connection *connection) {
 							    : dial->deadline - now);
 }
 
-/* Keeps the addresses that may be dialled, the two families in turn, and starts the race. */
+/* Gives the second try to the other family, in case all of the first one is out of reach. */
+static void mix_families(struct dial *dial) {
+	bool four = IN6_IS_ADDR_V4MAPPED(&dial->addresses[0]);
+
+	for (size_t i = 1; i < dial->count; i++) {
+		struct in6_addr other = dial->addresses[i];
+
+		if (IN6_IS_ADDR_V4MAPPED(&other) != four) {
+			dial->addresses[i] = dial->addresses[1];
+			dial->addresses[1] = other;
+			return;
+		}
+	}
+}
+
+/* Keeps the addresses that may be dialled, and starts the race. */
 static bool sift(struct dial *dial, const struct in6_addr *found, size_t count) {
 	auto_arena struct arena arena = {0};
 	struct connection *connection = dial->connection;
@@ -243,16 +265,7 @@ static bool sift(struct dial *dial, const struct in6_addr *found, size_t count) 
 		else if (first_class == NULL)
 			first_class = class;
 	}
-	for (size_t i = 2; i < dial->count; i++) {
-		bool four = IN6_IS_ADDR_V4MAPPED(&dial->addresses[0]);
-		struct in6_addr second = dial->addresses[1];
-
-		if (IN6_IS_ADDR_V4MAPPED(&second) == four &&
-		    IN6_IS_ADDR_V4MAPPED(&dial->addresses[i]) != four) {
-			dial->addresses[1] = dial->addresses[i];
-			dial->addresses[i] = second;
-		}
-	}
+	mix_families(dial);
 	if (dial->count > 0)
 		return connection_enter(connection, race, 0);
 
@@ -340,7 +353,6 @@ bool dial_begin(struct connection *connection) {
 bool dial_begin_inside(struct connection *connection, const int sockets[2]) {
 	struct dial *dial = dial_create(connection);
 
-	dial->inside = true;
 	memcpy(dial->given_sockets, sockets, sizeof(dial->given_sockets));
 	return use_loopback(dial);
 }

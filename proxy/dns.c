@@ -5,12 +5,12 @@
 
 #include "platform/base/text.h"
 
-/* 198.19.128.0/17, the far end of a range set aside for benchmarks and routed nowhere. */
-static const uint32_t FIRST_STAND_IN = 0xc6138000;
-enum { STAND_INS = 32768 };
+/* 198.19.128.1, in a range that is set aside for benchmarks and routed nowhere. */
+static const uint32_t FIRST_STAND_IN = 0xc6138001;
+enum { STAND_INS = 7 * MAX_NAMES }; /* so an address rests long before another name gets it */
 
 struct names {
-	uint32_t issued;
+	uint64_t issued;
 	struct {
 		uint32_t address;
 		char name[256];
@@ -26,21 +26,24 @@ static uint32_t stand_in_for(struct names **table, const char *name) {
 		if (strcmp(names->slots[i].name, name) == 0)
 			return names->slots[i].address;
 
-	/* Some programs distrust addresses that end in 0, so start at 1. */
 	size_t slot = names->issued % MAX_NAMES;
-	names->slots[slot].address = FIRST_STAND_IN + ++names->issued % STAND_INS;
+	names->slots[slot].address = FIRST_STAND_IN + (uint32_t)(names->issued++ % STAND_INS);
 	text_copy(names->slots[slot].name, sizeof(names->slots[slot].name), name);
 	return names->slots[slot].address;
 }
 
 bool names_find(const struct names *names, const struct in6_addr *address, struct host *host) {
 	uint32_t four = ntohl(address->s6_addr32[3]);
-	size_t slot = (four - FIRST_STAND_IN - 1) % MAX_NAMES;
+	uint32_t number = four - FIRST_STAND_IN;
 
-	if (names == NULL || !IN6_IS_ADDR_V4MAPPED(address) || four == 0 ||
-	    names->slots[slot].address != four)
-		return false;
-	return host_parse(host, names->slots[slot].name, strlen(names->slots[slot].name));
+	host_from_address(host, address);
+	if (names == NULL || !IN6_IS_ADDR_V4MAPPED(address) || number >= STAND_INS ||
+	    number >= names->issued)
+		return true;
+
+	const char *name = names->slots[number % MAX_NAMES].name;
+	return names->slots[number % MAX_NAMES].address == four &&
+	       host_parse(host, name, strlen(name));
 }
 
 /* Returns where the question ends, or 0. A question has nothing to point back to. */

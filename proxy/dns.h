@@ -16,5 +16,5 @@ typedef bool name_judge(void *context, const struct host *host, bool report);
 bool dns_answer(struct names **names, const unsigned char *query, size_t size, name_judge *judge,
 		void *context, struct buffer *reply);
 
-/* The name that a stand-in address stands for. */
+/* The name that address stands for, or the address itself. False for a forgotten stand-in. */
 bool names_find(const struct names *names, const struct in6_addr *address, struct host *host);

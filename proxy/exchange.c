@@ -91,7 +91,7 @@ static bool finish(struct connection *connection) {
 
 	send_end(connection->client, &exchange->response_body);
 	stream_flush(connection->client);
-	if (!exchange->keep_client || !exchange->request_sent)
+	if (!exchange->keep_client)
 		return connection_part(connection);
 	if (!exchange->keep_server || connection->server->out.length > 0)
 		connection_drop_server(connection);
@@ -116,8 +116,10 @@ static bool pass_response_head(struct connection *connection) {
 	if (fault == NULL && head.status == 101 && !exchange->request.upgrade)
 		fault = "the server switched protocols unasked";
 	if (fault == NULL && head.status == 407 && connection->via_upstream &&
-	    connection->plain_http)
-		fault = "the upstream proxy did not accept the credentials";
+	    connection->plain_http) {
+		fault = "upstream proxy: " UPSTREAM_WANTS_CREDENTIALS;
+		connection_report(connection, PROXY_FAILED, fault, NULL);
+	}
 	if (fault != NULL)
 		return give_up(connection, 502, "Bad Gateway", fault);
 	buffer_consume(&server->in, size);
@@ -128,8 +130,8 @@ static bool pass_response_head(struct connection *connection) {
 	if (head.status >= 200) {
 		exchange->responding = true;
 		exchange->keep_server = head.keep_alive;
-		exchange->keep_client =
-			exchange->request.keep_alive && head.framing != BODY_UNTIL_CLOSE;
+		exchange->keep_client = exchange->request.keep_alive && exchange->request_sent &&
+					head.framing != BODY_UNTIL_CLOSE;
 		http_body_start(&exchange->response_body, &head);
 		if (!exchange->keep_client || exchange->request.minor_version == 0)
 			http_set(&arena, &head, "Connection",
@@ -169,12 +171,14 @@ static bool relay(struct connection *connection) {
 		connection_close(connection, true);
 		return false;
 	}
-	/* Everything at hand is queued before anything is written, so that it leaves in one piece.
-	 */
+	/* All that is at hand is queued before any is written, so that it leaves in one piece. */
 	if (pass_request(connection, &starved) || (starved && request_broke(connection)) ||
 	    pass_response(connection))
 		return true;
-	bool changed = stream_flush(server);
+	/* Without the client's end of input, a server could work on for ever for nobody. */
+	bool said_all =
+		connection->exchange->request_sent && client->ended && client->in.length == 0;
+	bool changed = said_all ? stream_finish(server) : stream_flush(server);
 	changed |= stream_flush(client);
 	changed |= stream_fill(server, HTTP_MAX_HEAD);
 	changed |= stream_fill(client, HTTP_MAX_HEAD);

@@ -26,6 +26,15 @@ static bool parse_ipv6(struct host *host, const char *text, size_t length) {
 	return true;
 }
 
+/* Not tolower(), which follows the locale. What cannot be shown becomes '?', valid nowhere. */
+static char fold(char byte) {
+	if (byte >= 'A' && byte <= 'Z')
+		return (char)(byte - 'A' + 'a');
+	if (byte < ' ' || byte > '~')
+		return '?';
+	return byte;
+}
+
 bool host_parse(struct host *host, const char *text, size_t length) {
 	static const char allowed[] = "abcdefghijklmnopqrstuvwxyz0123456789._-";
 	char *name = host->name;
@@ -33,9 +42,7 @@ bool host_parse(struct host *host, const char *text, size_t length) {
 
 	*host = (struct host){0};
 	for (size_t i = 0; i < length && i < sizeof(host->name) - 1; i++)
-		name[i] = (char)(text[i] == '\0'		    ? '?'
-				 : text[i] >= 'A' && text[i] <= 'Z' ? text[i] + 32
-								    : text[i]);
+		name[i] = fold(text[i]);
 	if (length == 0 || length >= sizeof(host->name))
 		return false;
 	if (name[0] == '[')

@@ -11,8 +11,7 @@ struct host {
 	struct in6_addr address; /* IPv4 is mapped */
 };
 
-/* Takes a name or an address, IPv6 with or without brackets. A malformed one is kept for display.
- */
+/* Takes a name or an address, IPv6 with or without brackets. A malformed one is kept to show. */
 bool host_parse(struct host *host, const char *text, size_t length);
 void host_from_address(struct host *host, const struct in6_addr *address);
 /* Takes HOST or HOST:PORT, IPv6 in brackets. Without a port, *port is left alone. */

@@ -1,13 +1,15 @@
 /* proxy.c: the listeners, and which stage each new connection starts in. */
 #include "proxy/proxy.h"
 
+#include <sys/resource.h>
+
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "proxy/address.h"
 #include "proxy/connection.h"
 #include "proxy/dns.h"
 
-enum { MAX_DNS_MESSAGE = 1232 };
+enum { MAX_DNS_MESSAGE = 1232, RESERVED_FDS = 32 };
 
 struct listener {
 	struct listener *next;
@@ -25,7 +27,24 @@ struct proxy *proxy_create(uv_loop_t *loop, const struct proxy_config *config) {
 
 	*proxy = (struct proxy){.loop = loop, .config = config, .spare_fd = -1};
 	TAILQ_INIT(&proxy->connections);
+
+	/* However full the proxy is, settings must still be read and addresses checked. */
+	struct rlimit files = {INT_MAX, INT_MAX};
+	getrlimit(RLIMIT_NOFILE, &files);
+	int limit = files.rlim_cur < INT_MAX ? (int)files.rlim_cur : INT_MAX;
+	proxy->fd_ceiling = limit - (limit > 4 * RESERVED_FDS ? RESERVED_FDS : limit / 4);
 	return proxy;
+}
+
+static void report_overload(const struct proxy *proxy, const char *reason) {
+	proxy->config->report(proxy->config->context, PROXY_OVERLOADED, NULL, reason, NULL);
+}
+
+/* The kernel hands out the lowest free number, so a high one means that few are left. */
+bool proxy_has_room_for(const struct proxy *proxy, int fd) {
+	if (fd >= proxy->fd_ceiling)
+		report_overload(proxy, "descriptors ran out; raise the hard limit (ulimit -Hn)");
+	return fd < proxy->fd_ceiling;
 }
 
 /* A client that did not speak to a proxy learns the outcome from connect(), or by a reset. */
@@ -95,8 +114,10 @@ static bool read_brokered_header(struct connection *connection) {
 		answer_silently(connection, OUTCOME_FAILED, NULL, ENETUNREACH);
 		return false;
 	}
-	if (!names_find(connection->proxy->names, &header.address, &request->host))
-		host_from_address(&request->host, &header.address);
+	if (!names_find(connection->proxy->names, &header.address, &request->host)) {
+		answer_silently(connection, OUTCOME_FAILED, NULL, EHOSTUNREACH);
+		return false;
+	}
 	request->port = header.port;
 	return connection_open(connection, answer_silently);
 }
@@ -112,9 +133,12 @@ static void welcome(const struct listener *listener, int fd) {
 	if (connection == NULL)
 		return;
 	if (proxy->connection_count > MAX_CONNECTIONS) {
+		report_overload(proxy, "a command can have 16384 open at once; close some first");
+		connection_close(connection, true);
+	} else if (!proxy_has_room_for(proxy, fd)) {
 		connection_close(connection, true);
 	} else if (listener->want_sockets != NULL) {
-		connection->unjudged = connection->awaiting_sockets = true;
+		connection->published = connection->unjudged = connection->awaiting_sockets = true;
 		connection->request.port = listener->port;
 		connection->answer = answer_silently;
 		connection_enter(connection, await_sockets, 0);
@@ -210,8 +234,8 @@ void proxy_supply_sockets(struct proxy *proxy, const int sockets[2]) {
 			return;
 		}
 	}
-	close(sockets[0]);
-	close(sockets[1]);
+	fd_close(&(int){sockets[0]});
+	fd_close(&(int){sockets[1]});
 }
 
 void proxy_reconsider(struct proxy *proxy) {
@@ -245,26 +269,34 @@ void proxy_report_progress(struct proxy *proxy) {
 	}
 }
 
+static bool is_sending(const struct connection *connection) {
+	bool published = connection->published;
+	const struct stream *inner = published ? connection->server : connection->client;
+	const struct stream *outer = published ? connection->client : connection->server;
+
+	if (inner == NULL || inner->failure != 0 || connection->decision.verdict == PROXY_WAIT)
+		return false;
+	if (outer != NULL && outer->shut)
+		return false;
+	return !inner->ended || inner->in.length > 0 ||
+	       connection->backlogs[published ? TO_CLIENT : TO_SERVER].size > 0 ||
+	       (outer != NULL && outer->out.length > 0);
+}
+
 bool proxy_is_sending(const struct proxy *proxy, uint64_t *sent) {
 	const struct connection *each;
+	bool sending = false;
 
 	*sent = 0;
-	TAILQ_FOREACH (each, &proxy->connections, link)
-		*sent += each->request.sent;
+	TAILQ_FOREACH (each, &proxy->connections, link) {
+		*sent += each->published ? each->request.received : each->request.sent;
+		sending |= is_sending(each);
+	}
 	for (const struct listener *listener = proxy->listeners; listener != NULL;
 	     listener = listener->next)
 		if (listener->want_sockets == NULL && fd_wait_readable(listener->fd, 0))
 			return true;
-	TAILQ_FOREACH (each, &proxy->connections, link) {
-		const struct stream *client = each->client;
-
-		if (each->decision.verdict == PROXY_WAIT || client->failure != 0)
-			continue;
-		if (!client->ended || client->in.length > 0 || each->backlogs[0].size > 0 ||
-		    (each->server != NULL && each->server->out.length > 0))
-			return true;
-	}
-	return false;
+	return sending;
 }
 
 static void release_listener(uv_handle_t *handle) {

@@ -36,6 +36,7 @@ enum proxy_event {
 	PROXY_ADDRESS_REFUSED, /* by forbid_address(); the text names the first address */
 	PROXY_REQUEST_REFUSED, /* one request on a connection that was accepted */
 	PROXY_FAILED,
+	PROXY_OVERLOADED, /* connections are turned away; there is no request */
 };
 
 /* Borrowed by the proxy for its whole life. */

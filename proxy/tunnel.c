@@ -4,28 +4,40 @@
 #include "proxy/connection.h"
 #include "proxy/hello.h"
 
-enum { OUTWARD, INWARD };
-enum { PIPE_SIZE = 1 << 20 };
+/* Past 64 MiB of pipes, the kernel shrinks every new pipe of this user's, in any program. */
+enum { PIPE_SIZE = 256 * 1024, MAX_PIPES = 8 };
+
+static void close_pipe(struct proxy *proxy, const int pipe[2]) {
+	close(pipe[0]);
+	close(pipe[1]);
+	proxy->pipe_count--;
+}
 
 void tunnel_free(struct connection *connection) {
 	for (size_t i = 0; i < COUNT(connection->backlogs); i++) {
 		struct backlog *backlog = &connection->backlogs[i];
 
-		if (backlog->size > 0) {
-			close(backlog->pipe[0]);
-			close(backlog->pipe[1]);
-		}
+		if (backlog->size > 0)
+			close_pipe(connection->proxy, backlog->pipe);
 		backlog->size = 0;
 	}
 }
 
 /* All tunnels splice through one pipe. Only one whose peer is slow keeps a pipe to itself. */
 static bool have_spare_pipe(struct proxy *proxy) {
+	int fresh[2];
+
 	if (proxy->spare_pipe[1] > 0)
 		return true;
-	if (pipe2(proxy->spare_pipe, O_NONBLOCK | O_CLOEXEC) != 0)
+	if (proxy->pipe_count == MAX_PIPES || pipe2(fresh, O_NONBLOCK | O_CLOEXEC) != 0)
 		return false;
-	fcntl(proxy->spare_pipe[1], F_SETPIPE_SZ, PIPE_SIZE);
+	proxy->pipe_count++;
+	if (fresh[1] >= proxy->fd_ceiling) {
+		close_pipe(proxy, fresh);
+		return false;
+	}
+	fcntl(fresh[1], F_SETPIPE_SZ, PIPE_SIZE);
+	memcpy(proxy->spare_pipe, fresh, sizeof(fresh));
 	return true;
 }
 
@@ -39,12 +51,10 @@ static bool splice_out(struct proxy *proxy, struct backlog *backlog, struct stre
 	if (!stream_note_write(to, size))
 		return false;
 	backlog->size = size > 0 ? backlog->size - (size_t)size : 0;
-	if (size > 0 && backlog->size == 0 && proxy->spare_pipe[1] <= 0) {
+	if (size > 0 && backlog->size == 0 && proxy->spare_pipe[1] == 0)
 		memcpy(proxy->spare_pipe, backlog->pipe, sizeof(backlog->pipe));
-	} else if (backlog->size == 0) {
-		close(backlog->pipe[0]);
-		close(backlog->pipe[1]);
-	}
+	else if (backlog->size == 0)
+		close_pipe(proxy, backlog->pipe);
 	return true;
 }
 
@@ -62,9 +72,9 @@ static bool splice_in(struct proxy *proxy, struct stream *from, struct backlog *
 }
 
 /* Takes one step in one direction. */
-static bool pass_on(struct connection *connection, int direction) {
-	struct stream *from = direction == OUTWARD ? connection->client : connection->server;
-	struct stream *to = direction == OUTWARD ? connection->server : connection->client;
+static bool pass_on(struct connection *connection, enum direction direction) {
+	struct stream *from = direction == TO_SERVER ? connection->client : connection->server;
+	struct stream *to = direction == TO_SERVER ? connection->server : connection->client;
 	struct backlog *backlog = &connection->backlogs[direction];
 
 	if (backlog->size > 0)
@@ -86,7 +96,7 @@ static bool pass_on(struct connection *connection, int direction) {
 	return stream_fill(from, STREAM_BATCH);
 }
 
-static bool pass_all(struct connection *connection, int direction) {
+static bool pass_all(struct connection *connection, enum direction direction) {
 	bool changed = false;
 
 	while (pass_on(connection, direction))
@@ -104,8 +114,8 @@ static bool is_spent(const struct stream *from, const struct backlog *backlog,
 static bool close_if_done(struct connection *connection) {
 	struct stream *client = connection->client;
 	struct stream *server = connection->server;
-	bool broken = is_spent(client, &connection->backlogs[OUTWARD], server) ||
-		      is_spent(server, &connection->backlogs[INWARD], client);
+	bool broken = is_spent(client, &connection->backlogs[TO_SERVER], server) ||
+		      is_spent(server, &connection->backlogs[TO_CLIENT], client);
 
 	if (!broken && !(client->shut && server->shut))
 		return false;
@@ -114,8 +124,8 @@ static bool close_if_done(struct connection *connection) {
 }
 
 static bool relay(struct connection *connection) {
-	pass_all(connection, OUTWARD);
-	pass_all(connection, INWARD);
+	pass_all(connection, TO_SERVER);
+	pass_all(connection, TO_CLIENT);
 	if (!close_if_done(connection) && connection->server->tls == NULL) {
 		stream_trim(connection->client);
 		stream_trim(connection->server);
@@ -182,7 +192,7 @@ static bool read_first_bytes(struct connection *connection) {
 	struct stream *client = connection->client;
 	struct hello hello;
 
-	pass_all(connection, INWARD); /* some servers speak first */
+	pass_all(connection, TO_CLIENT); /* some servers speak first */
 	if (close_if_done(connection))
 		return false;
 

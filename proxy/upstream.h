@@ -4,6 +4,8 @@
 #include "platform/base/error.h"
 #include "proxy/host.h"
 
+#define UPSTREAM_WANTS_CREDENTIALS "status 407; check the user and password in its URL"
+
 struct upstream_proxy {
 	struct host host;
 	uint16_t port; /* 0: none */

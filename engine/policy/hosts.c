@@ -229,9 +229,11 @@ bool hosts_find_upstream(struct arena *arena, const struct settings *settings,
 			 struct upstream *upstream, struct error *err) {
 	const char *http = settings_text(settings, KEY_SRT_PROXY_HTTP);
 	const char *https = settings_text(settings, KEY_SRT_PROXY_HTTPS) ?: http;
-	const char *bypass = settings_text(settings, KEY_SRT_NO_PROXY) ?: settings_control(settings, "NO_PROXY")
-								       ?: settings_control(settings, "no_proxy");
+	const char *bypass = settings_text(settings, KEY_SRT_NO_PROXY);
 
+	if (bypass == NULL)
+		bypass = settings_control(settings, "NO_PROXY")
+				 ?: settings_control(settings, "no_proxy");
 	*upstream = (struct upstream){.bypass = strings_split(arena, bypass ?: "", ", ")};
 	if (!find_proxy(arena, settings, https, "https_proxy HTTPS_PROXY http_proxy HTTP_PROXY",
 			&upstream->for_tunnels, err))

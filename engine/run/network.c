@@ -179,39 +179,65 @@ static void count_traffic(struct network *network, const struct proxy_request *r
 	traffic->received += request->received;
 }
 
-static void report(void *context, enum proxy_event kind, const struct proxy_request *request,
-		   const char *reason, const char *detail) {
+static void report_traffic(struct network *network, enum proxy_event kind,
+			   const struct proxy_request *request) {
 	auto_arena struct arena arena = {0};
-	struct network *network = context;
-	struct run *run = network->run;
 	const char *target = host_format(&arena, &request->host, request->port);
 
-	if (kind >= PROXY_REFUSED && kind != PROXY_FAILED) {
-		report_refusal(network, kind, request, reason, detail);
-		return;
-	}
-	if (kind == PROXY_OPENED || kind == PROXY_CLOSED)
+	if (kind != PROXY_PROGRESS)
 		count_traffic(network, request, target);
-	if (kind != PROXY_FAILED && !asker_in_session(run->asker))
+	if (!asker_in_session(network->run->asker))
 		return;
 
-	auto_json cJSON *event = host_event(network, request, target,
-					    kind == PROXY_FAILED ? "failed" : "allow", reason);
-	if (kind == PROXY_FAILED &&
-	    run_first_time(run, arena_printf(&arena, "%s %s", target, reason))) {
+	auto_json cJSON *event = host_event(network, request, target, "allow", NULL);
+	json_put_count(event, "connection", request->id);
+	json_put_count(event, "sent", request->sent);
+	json_put_count(event, "received", request->received);
+	cJSON_AddBoolToObject(event, "open", kind != PROXY_CLOSED);
+	asker_report(network->run->asker, event);
+}
+
+static void report_failure(struct network *network, const struct proxy_request *request,
+			   const char *reason) {
+	auto_arena struct arena arena = {0};
+	struct run *run = network->run;
+	const char *target = host_format(&arena, &request->host, request->port);
+	auto_json cJSON *event = host_event(network, request, target, "failed", reason);
+
+	if (run_first_time(run, arena_printf(&arena, "%s %s", target, reason))) {
 		log_append(&run->settings->places, event);
 		/* The client is told only "502". A refused connection it can explain by itself. */
 		if (strstr(reason, "upstream") != NULL || strstr(reason, "certificate") != NULL)
 			vec_push(&run->arena, &run->notes,
 				 arena_printf(&run->arena, "could not reach %s: %s", target,
 					      reason));
-	} else if (kind != PROXY_FAILED) {
-		json_put_count(event, "connection", request->id);
-		json_put_count(event, "sent", request->sent);
-		json_put_count(event, "received", request->received);
-		cJSON_AddBoolToObject(event, "open", kind != PROXY_CLOSED);
 	}
 	asker_report(run->asker, event);
+}
+
+static void report(void *context, enum proxy_event kind, const struct proxy_request *request,
+		   const char *reason, const char *detail) {
+	struct network *network = context;
+	struct run *run = network->run;
+
+	switch (kind) {
+	case PROXY_OPENED:
+	case PROXY_PROGRESS:
+	case PROXY_CLOSED:
+		report_traffic(network, kind, request);
+		break;
+	case PROXY_FAILED:
+		report_failure(network, request, reason);
+		break;
+	case PROXY_OVERLOADED:
+		if (run_first_time(run, reason))
+			vec_push(&run->arena, &run->notes,
+				 arena_printf(&run->arena, "connections were turned away: %s",
+					      reason));
+		break;
+	default:
+		report_refusal(network, kind, request, reason, detail);
+	}
 }
 
 static void finish_connect(void *context, uint32_t ticket, int code) {
@@ -299,9 +325,21 @@ bool network_export_authority(const struct network *network, struct buffer *pem)
 	return network->config.authority != NULL;
 }
 
+/* The command must be able to listen on a published port, or connections would go in circles. */
+static bool is_taken(const struct network *network, const struct plan_switches *switches,
+		     uint16_t port) {
+	vec_each (each, &network->published)
+		if (each->inner == port)
+			return true;
+	for (size_t i = 0; i < switches->host_port_count; i++)
+		if (switches->host_ports[i] == port)
+			return true;
+	return false;
+}
+
 void network_plan_ports(struct network *network, struct plan_switches *switches) {
 	settings_each (entry, network->run->settings, KEY_ALLOWED_DOMAINS) {
-		if (!entry_is_host_port(entry))
+		if (!entry_is_host_port(entry) || is_taken(network, switches, entry->host->port))
 			continue;
 		if (switches->host_port_count == MAX_HOST_PORTS) {
 			run_say(network->run,
@@ -344,8 +382,8 @@ void network_drain(struct network *network) {
 	struct alarm *step = alarm_open(network->run->loop, wake, NULL);
 	uint64_t last_progress = now_ms();
 
-	proxy_reconsider(
-		network->proxy); /* what waited for a person is refused now, and reported */
+	/* What waited for a person is refused now, and reported. */
+	proxy_reconsider(network->proxy);
 	for (uint64_t sent, before = 0; proxy_is_sending(network->proxy, &sent); before = sent) {
 		if (sent != before)
 			last_progress = now_ms();
