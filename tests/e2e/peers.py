@@ -31,6 +31,12 @@ def ip(box, *commands):
                    env=box.env)
 
 
+def add_remote6(box):
+    """As REMOTE: routed to loopback, but no interface has it."""
+    ip(box, f"route add local {REMOTE6} dev lo")
+    Path("/proc/sys/net/ipv6/ip_nonlocal_bind").write_text("1")
+
+
 def children(pid):
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
@@ -156,6 +162,7 @@ class Inside:
     def __init__(self, box, flags=(), terminal=False, launcher=(), **options):
         argv = [*launcher, "cordon", "run", *flags, "-c", 'echo "$http_proxy $ftp_proxy"; exec cat']
         self._box = box
+        self._sockets = []
         if terminal:
             self.screen = box.terminal(*argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                        **options)
@@ -178,6 +185,7 @@ class Inside:
         finally:
             assert _libc.setns(self._networks[1], 0) == 0
         made.settimeout(PATIENCE)
+        self._sockets.append(made)
         self._box.at_end(made.close)
         return made
 
@@ -210,6 +218,8 @@ class Inside:
 
     def end(self):
         """Lets the command end, and returns what Cordon said."""
+        for made in self._sockets:  # as the command's own would be
+            made.close()
         _, said = self.process.communicate("", timeout=PATIENCE)
         assert self.process.returncode == 0, said
         return said

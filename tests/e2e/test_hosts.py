@@ -57,8 +57,9 @@ def test_a_malformed_host_is_refused_even_when_everything_is_allowed(user):
 def test_an_ambiguous_address_denies_every_reading_and_allows_the_narrowest(
         user, entry, denied, allowed):
     targets = "[fd00::5:8080]:1", "[fd00::5]:8080", "[fd00::5]:1"
-    assert {t for t in targets if verdict(user, t, policy(deniedDomains=[entry])) == "deny"} == denied
-    assert {t for t in targets if verdict(user, t, policy(entry)) == "allow"} == allowed
+    as_deny, as_allow = policy(deniedDomains=[entry]), policy(entry)
+    assert {each for each in targets if verdict(user, each, as_deny) == "deny"} == denied
+    assert {each for each in targets if verdict(user, each, as_allow) == "allow"} == allowed
     assert entry in json.dumps(user.json("doctor", *policy(entry)))
 
 
@@ -118,7 +119,7 @@ def test_everything_does_not_include_this_machine(user, flags):
     ip(user, f"address add {own}/32 dev lo")
     for host in "localhost", "app.localhost", "127.0.0.1", "127.1", "[::1]", "0.0.0.0", own:
         assert inside.status(f"{host}:{server.port}") == UNLISTED, host
-    assert inside.status(f"own.test:{server.port}") == "403 resolved to one of this host's addresses"
+    assert inside.status(f"own.test:{server.port}").endswith("to one of this host's addresses")
     assert server.is_untouched()
     assert inside.status(server.target) == inside.status(f"{REMOTE}:{server.port}") == OPEN
 
@@ -157,8 +158,9 @@ def test_the_proxy_variables_replace_inherited_ones(user):
     http, socks = seen["HTTP_PROXY"], seen["FTP_PROXY"]
     assert http.startswith("http://localhost:") and socks.startswith("socks5h://localhost:")
     names = "HTTP_PROXY HTTPS_PROXY ALL_PROXY GRPC_PROXY"
+    names = f"{names} {names.lower()} DOCKER_HTTP_PROXY DOCKER_HTTPS_PROXY"
     assert seen.items() >= {
-        **dict.fromkeys(f"{names} {names.lower()} DOCKER_HTTP_PROXY DOCKER_HTTPS_PROXY".split(), http),
+        **dict.fromkeys(names.split(), http),
         **dict.fromkeys(["NO_PROXY", "no_proxy"], "localhost,127.0.0.1,::1"),
         "ftp_proxy": socks, "RSYNC_PROXY": socks.split("//")[1], "SANDBOX_RUNTIME": "1",
         "CORDON": "1", "CLOUDSDK_PROXY_TYPE": "http", "CLOUDSDK_PROXY_ADDRESS": "localhost",

@@ -254,7 +254,8 @@ def test_a_response_that_is_cut_short_does_not_look_whole(site):
 def test_a_failed_lookup_or_connect_is_a_bad_gateway_and_no_violation(user):
     user.name("closed.test")
     inside = Inside(user, policy("*.test"))
-    for name, cause in ("closed.test", "Connection refused"), ("no.test", "the name does not resolve"):
+    causes = {"closed.test": "Connection refused", "no.test": "the name does not resolve"}
+    for name, cause in causes.items():
         head, body = inside.http(f"GET http://{name}/ HTTP/1.1\r\n\r\n").response()
         assert head.startswith("HTTP/1.1 502 ") and body == f"Connection to {name} failed: {cause}"
         assert inside.status(f"{name}:443") == "502 Bad Gateway"

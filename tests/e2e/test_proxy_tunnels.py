@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from box import REMOTE
-from peers import (OPEN, REMOTE6, Inside, Server, assert_relays, ip, policy, socks_request,
-                   status_of)
+from peers import (OPEN, REMOTE6, Inside, Server, add_remote6, assert_relays, policy,
+                   socks_request, status_of)
 
 
 def client_hello(name):
@@ -70,7 +70,7 @@ def test_what_a_command_sent_just_before_it_ended_still_arrives(user):
 
 
 def test_socks_reaches_names_and_addresses_under_the_same_lists(user):
-    ip(user, f"route add local {REMOTE6} dev lo")
+    add_remote6(user)
     server = Server(user, "a.test", "refused.test")
     user.name("inward.test", "127.0.0.1")
     inside = Inside(user, policy("a.test", "inward.test", "nowhere.test", REMOTE))
@@ -129,7 +129,7 @@ def test_a_server_name_that_differs_must_be_allowed_itself(user):
 
 
 def test_a_name_with_a_dead_ipv6_address_is_reached_over_ipv4(user):
-    ip(user, f"route add local {REMOTE6} dev lo")
+    add_remote6(user)
     server = Server(user)
     # A full queue drops what comes next, as a dead route does.
     silent = Server(user, address=REMOTE6, port=server.port, backlog=0)
@@ -159,7 +159,7 @@ def test_only_the_addresses_that_pass_the_check_are_dialled(user):
 
 
 def test_an_ipv6_address_is_reached_in_any_spelling(user):
-    ip(user, f"route add local {REMOTE6} dev lo")
+    add_remote6(user)
     server = Server(user, address=REMOTE6)
     inside = Inside(user, policy(f"[{REMOTE6}]"))
     client = inside.ask(f"[2001:0DB8:0:0::7]:{server.port}")
