@@ -1,10 +1,9 @@
-/* authority.c: the proxy's own certificate authority, and the roots that this machine trusts. */
+/* authority.c: the proxy's own certificate authority. */
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "proxy/crypto.h"
@@ -73,14 +72,20 @@ static X509 *issue(const struct tls_authority *authority, const struct host *hos
 	return NULL;
 }
 
+/* Not through stdio, which would wait on a FIFO and leave a copy of the key unwiped. */
+static BIO *open_pem(struct arena *arena, const char *path) {
+	return must(BIO_new_mem_buf(file_text(arena, path, MAX_PEM_FILE) ?: "", -1));
+}
+
 static bool load(struct tls_authority *authority, const char *certificate_path,
 		 const char *key_path, struct error *err) {
-	BIO *file = BIO_new_file(certificate_path, "re");
+	auto_arena struct arena arena = {0};
+	BIO *file = open_pem(&arena, certificate_path);
 
-	authority->certificate = file != NULL ? PEM_read_bio_X509(file, NULL, NULL, NULL) : NULL;
+	authority->certificate = PEM_read_bio_X509(file, NULL, NULL, "");
 	BIO_free(file);
-	file = BIO_new_file(key_path, "re");
-	authority->key = file != NULL ? PEM_read_bio_PrivateKey(file, NULL, NULL, "") : NULL;
+	file = open_pem(&arena, key_path);
+	authority->key = PEM_read_bio_PrivateKey(file, NULL, NULL, "");
 	BIO_free(file);
 	if (authority->certificate == NULL)
 		error_set(err, 0, "cannot read a PEM certificate from %s", certificate_path);
@@ -90,6 +95,8 @@ static bool load(struct tls_authority *authority, const char *certificate_path,
 		error_set(err, 0, "%s is not the key of %s", key_path, certificate_path);
 	else if (X509_check_ca(authority->certificate) == 0)
 		error_set(err, 0, "%s is not a CA certificate", certificate_path);
+	else if (X509_cmp_current_time(X509_getm_notAfter(authority->certificate)) < 0)
+		error_set(err, 0, "the CA certificate %s has expired", certificate_path);
 	else
 		return true;
 	return error_cure(err,
@@ -171,46 +178,4 @@ SSL *tls_authority_session(struct tls_authority *authority, const struct host *h
 		return session;
 	SSL_free(session);
 	return NULL;
-}
-
-bool tls_append_certificates(struct buffer *pem, const char *path) {
-	static const char first[] = "-----BEGIN CERTIFICATE-----";
-	static const char last[] = "-----END CERTIFICATE-----";
-	auto_arena struct arena arena = {0};
-	const char *text = file_text(&arena, path, MAX_PEM_FILE);
-	size_t before = pem->length;
-
-	while (text != NULL && (text = strstr(text, first)) != NULL) {
-		const char *end = strstr(text + strlen(first), "-----");
-
-		if (end != NULL && text_starts(end, last)) {
-			buffer_add(pem, text, (size_t)(end - text) + strlen(last));
-			buffer_add_byte(pem, '\n');
-		}
-		text = end;
-	}
-	return pem->length > before;
-}
-
-const char *tls_system_bundle(void) {
-	static const char *const places[] = {"/etc/ssl/certs/ca-certificates.crt",
-					     "/etc/pki/tls/certs/ca-bundle.crt",
-					     "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
-
-	for (size_t i = 0; i < COUNT(places); i++)
-		if (access(places[i], R_OK) == 0)
-			return places[i];
-	return NULL;
-}
-
-strings tls_root_files(struct arena *arena) {
-	const char *own = env_value("SSL_CERT_FILE");
-	const char *candidates[] = {own != NULL ? own : tls_system_bundle(),
-				    env_value("NODE_EXTRA_CA_CERTS")};
-	strings files = {0};
-
-	for (size_t i = 0; i < COUNT(candidates); i++)
-		if (candidates[i] != NULL)
-			strings_add(arena, &files, candidates[i]);
-	return files;
 }

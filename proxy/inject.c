@@ -1,7 +1,7 @@
 /* inject.c: replacing sentinels, wherever the text is cut. */
 #include "proxy/inject.h"
 
-#include <string.h>
+#include "platform/base/text.h"
 
 bool swap_goes_to(const struct swap *swap, const struct host *host, bool in_domains) {
 	vec_each (pattern, &swap->hosts)
@@ -23,25 +23,28 @@ static size_t find(const char *text, size_t from, size_t size, const char *senti
 	return at;
 }
 
-void swapper_feed(struct swapper *swapper, const char *bytes, size_t size, bool last,
-		  struct buffer *out) {
-	buffer_add(&swapper->held, bytes, size);
-
-	const char *text = buffer_text(&swapper->held);
-	size_t end = swapper->held.length;
-	size_t done = 0;
+/* Appends text with its sentinels replaced, up to where one may be cut off. Returns that place. */
+static size_t replace(const swaps *all, const char *text, size_t size, bool last,
+		      struct buffer *out) {
 	/* Each sentinel's next place is remembered, so that the text is searched once for each. */
-	auto_free size_t *next = xcalloc(swapper->swaps.count, sizeof(*next));
+	auto_free size_t *next = xcalloc(all->count, sizeof(*next));
+	size_t first_prefix = find(text, 0, size, SENTINEL_PREFIX, last);
 
-	for (bool first = true; done < end; first = false) {
+	for (size_t i = 0; i < all->count; i++) {
+		const char *sentinel = all->items[i]->sentinel;
+		size_t from = text_starts(sentinel, SENTINEL_PREFIX) ? first_prefix : 0;
+
+		next[i] = find(text, from, size, sentinel, last);
+	}
+	for (size_t done = 0;;) {
 		const struct swap *best = NULL;
-		size_t at = end;
+		size_t at = size;
 
-		for (size_t i = 0; i < swapper->swaps.count; i++) {
-			const struct swap *swap = swapper->swaps.items[i];
+		for (size_t i = 0; i < all->count; i++) {
+			const struct swap *swap = all->items[i];
 
-			if (first || next[i] < done)
-				next[i] = find(text, done, end, swap->sentinel, last);
+			if (next[i] < done)
+				next[i] = find(text, done, size, swap->sentinel, last);
 			if (next[i] < at || (next[i] == at && best != NULL &&
 					     strlen(swap->sentinel) > strlen(best->sentinel))) {
 				best = swap;
@@ -49,11 +52,23 @@ void swapper_feed(struct swapper *swapper, const char *bytes, size_t size, bool 
 			}
 		}
 		buffer_add(out, text + done, at - done);
-		done = at;
-		if (best == NULL || strlen(best->sentinel) > end - at)
-			break;
+		if (best == NULL || strlen(best->sentinel) > size - at)
+			return at;
 		buffer_add_text(out, best->secret);
-		done += strlen(best->sentinel);
+		done = at + strlen(best->sentinel);
 	}
-	buffer_consume(&swapper->held, done);
+}
+
+void swapper_feed(struct swapper *swapper, const char *bytes, size_t size, bool last,
+		  struct buffer *out) {
+	struct buffer *held = &swapper->held;
+
+	if (held->length > 0) {
+		buffer_add(held, bytes, size);
+		buffer_consume(held, replace(&swapper->swaps, held->data, held->length, last, out));
+	} else if (size > 0) {
+		size_t done = replace(&swapper->swaps, bytes, size, last, out);
+
+		buffer_add(held, bytes + done, size - done);
+	}
 }

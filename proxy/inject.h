@@ -4,6 +4,9 @@
 #include "platform/base/buffer.h"
 #include "proxy/host.h"
 
+/* How every sentinel starts, except a whole token's. */
+#define SENTINEL_PREFIX "fake_value_"
+
 struct swap {
 	const char *sentinel, *secret;
 	bool to_any_domain; /* no injectHosts were given: any allowedDomains entry will do */

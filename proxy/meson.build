@@ -19,6 +19,7 @@ proxy = declare_dependency(
       'openssl.c',
       'proxy.c',
       'rewrite.c',
+      'roots.c',
       'sigv4.c',
       'socks.c',
       'stream.c',

@@ -1,5 +1,4 @@
-/* openssl.c: the OpenSSL functions that we call. Loading it would add a millisecond to every run.
- */
+/* openssl.c: the OpenSSL functions that we call. Linking it would slow every run's start. */
 #include "platform/base/lazy.h"
 #include "proxy/crypto.h"
 
@@ -9,16 +8,21 @@
 	F(BIO_f_ssl)                                                                               \
 	F(BIO_free)                                                                                \
 	F(BIO_new)                                                                                 \
-	F(BIO_new_file)                                                                            \
+	F(BIO_new_mem_buf)                                                                         \
 	F(BIO_new_socket)                                                                          \
 	F(BIO_s_mem)                                                                               \
 	F(BIO_write)                                                                               \
 	F(ERR_clear_error)                                                                         \
 	F(ERR_peek_last_error)                                                                     \
 	F(ERR_reason_error_string)                                                                 \
+	F(EVP_DecodeFinal)                                                                         \
+	F(EVP_DecodeInit)                                                                          \
+	F(EVP_DecodeUpdate)                                                                        \
 	F(EVP_DigestFinal_ex)                                                                      \
 	F(EVP_DigestInit_ex)                                                                       \
 	F(EVP_DigestUpdate)                                                                        \
+	F(EVP_ENCODE_CTX_free)                                                                     \
+	F(EVP_ENCODE_CTX_new)                                                                      \
 	F(EVP_MD_CTX_free)                                                                         \
 	F(EVP_MD_CTX_new)                                                                          \
 	F(EVP_PKEY_Q_keygen)                                                                       \
@@ -31,7 +35,7 @@
 	F(PEM_write_bio_X509)                                                                      \
 	F(SSL_CTX_ctrl)                                                                            \
 	F(SSL_CTX_free)                                                                            \
-	F(SSL_CTX_load_verify_file)                                                                \
+	F(SSL_CTX_get_cert_store)                                                                  \
 	F(SSL_CTX_new)                                                                             \
 	F(SSL_CTX_set_alpn_select_cb)                                                              \
 	F(SSL_CTX_set_default_verify_dir)                                                          \
@@ -68,11 +72,18 @@
 	F(X509V3_set_ctx)                                                                          \
 	F(X509_EXTENSION_free)                                                                     \
 	F(X509_NAME_add_entry_by_txt)                                                              \
+	F(X509_NAME_get0_der)                                                                      \
+	F(X509_STORE_CTX_get0_store)                                                               \
+	F(X509_STORE_CTX_get1_issuer)                                                              \
+	F(X509_STORE_add_cert)                                                                     \
+	F(X509_STORE_set_get_issuer)                                                               \
 	F(X509_VERIFY_PARAM_set1_ip_asc)                                                           \
 	F(X509_add_ext)                                                                            \
 	F(X509_check_ca)                                                                           \
 	F(X509_check_private_key)                                                                  \
+	F(X509_cmp_current_time)                                                                   \
 	F(X509_free)                                                                               \
+	F(X509_get_issuer_name)                                                                    \
 	F(X509_get_serialNumber)                                                                   \
 	F(X509_get_subject_name)                                                                   \
 	F(X509_getm_notAfter)                                                                      \
@@ -83,6 +94,7 @@
 	F(X509_set_pubkey)                                                                         \
 	F(X509_set_version)                                                                        \
 	F(X509_sign)                                                                               \
-	F(X509_verify_cert_error_string)
+	F(X509_verify_cert_error_string)                                                           \
+	F(d2i_X509)
 
 LAZY_LIBRARY(crypto_load, "libssl.so.3", FUNCTIONS)

@@ -12,6 +12,15 @@
 #define ASYMMETRIC "AWS4-ECDSA-P256-SHA256"
 #define CANNOT "cannot re-sign the request: "
 
+enum { MAX_SIGNED_HEADERS = 256 };
+
+static const char no_sigv4a[] = CANNOT "it uses SigV4A (see sandbox.credentials.sigv4.sigv4a)";
+static const char no_presigned[] =
+	CANNOT "it is presigned (see sandbox.credentials.sigv4.presigned)";
+static const char no_streaming[] = CANNOT
+	"it is a streaming upload (see sandbox.credentials.sigv4.streaming); AWS tools send a "
+	"plain one with AWS_REQUEST_CHECKSUM_CALCULATION=when_required";
+
 /* The value of NAME=VALUE among fields, or NULL. */
 static const char *field(const strings *fields, const char *name) {
 	vec_each (each, fields)
@@ -40,11 +49,27 @@ static const char *unsignable(struct sigv4 *signature, bool passed, const char *
 	return passed ? NULL : fault;
 }
 
+static bool parse_authorization(struct arena *arena, struct sigv4 *signature,
+				const char *authorization, const char *key_id) {
+	strings fields = strings_split(arena, authorization, " ,");
+	const char *credential = field(&fields, "Credential");
+	const char *names = field(&fields, "SignedHeaders");
+	const char *prefix = arena_printf(arena, "%s/", key_id);
+
+	if (!text_starts(authorization, ALGORITHM " ") || credential == NULL || names == NULL ||
+	    field(&fields, "Signature") == NULL || !text_starts(credential, prefix))
+		return false;
+	signature->scope = credential + strlen(prefix);
+	signature->scope_parts = strings_split(arena, signature->scope, "/");
+	signature->signed_headers = strings_split(arena, names, ";");
+	return signature->scope_parts.count == 4 && text_ends(signature->scope, "/aws4_request") &&
+	       signature->signed_headers.count > 0 &&
+	       signature->signed_headers.count <= MAX_SIGNED_HEADERS;
+}
+
 const char *sigv4_recognise(struct arena *arena, struct sigv4 *signature,
 			    const struct injection *injection, const struct host *host,
 			    bool in_domains, const struct http_head *head) {
-	static const char no_sigv4a[] =
-		CANNOT "it uses SigV4A (see sandbox.credentials.sigv4.sigv4a)";
 	const char *authorization = http_get(head, "Authorization");
 	const char *payload = http_get(head, "x-amz-content-sha256");
 
@@ -57,9 +82,7 @@ const char *sigv4_recognise(struct arena *arena, struct sigv4 *signature,
 	    pair_in(injection, field(&query, "X-Amz-Credential"), host, in_domains) != NULL) {
 		if (text_equal(field(&query, "X-Amz-Algorithm"), ASYMMETRIC))
 			return unsignable(signature, injection->pass_sigv4a, no_sigv4a);
-		return unsignable(signature, injection->pass_presigned,
-				  CANNOT
-				  "it is presigned (see sandbox.credentials.sigv4.presigned)");
+		return unsignable(signature, injection->pass_presigned, no_presigned);
 	}
 	const struct aws_pair *pair = pair_in(injection, authorization, host, in_domains);
 	if (pair == NULL || !text_starts(authorization, "AWS4-"))
@@ -67,23 +90,8 @@ const char *sigv4_recognise(struct arena *arena, struct sigv4 *signature,
 	if (text_starts(authorization, ASYMMETRIC))
 		return unsignable(signature, injection->pass_sigv4a, no_sigv4a);
 	if (payload != NULL && text_starts(payload, "STREAMING-"))
-		return unsignable(
-			signature, injection->pass_streaming,
-			CANNOT
-			"it is a streaming upload (see sandbox.credentials.sigv4.streaming)");
-
-	strings fields = strings_split(arena, authorization, " ,");
-	const char *credential = field(&fields, "Credential");
-	const char *names = field(&fields, "SignedHeaders");
-	const char *prefix = arena_printf(arena, "%s/", pair->key_id->sentinel);
-	if (!text_starts(authorization, ALGORITHM " ") || credential == NULL || names == NULL ||
-	    field(&fields, "Signature") == NULL || !text_starts(credential, prefix))
-		return CANNOT "its Authorization header is malformed";
-	signature->scope = credential + strlen(prefix);
-	signature->scope_parts = strings_split(arena, signature->scope, "/");
-	signature->signed_headers = strings_split(arena, names, ";");
-	if (signature->scope_parts.count != 4 || !text_ends(signature->scope, "/aws4_request") ||
-	    signature->signed_headers.count == 0 || signature->signed_headers.count > 256)
+		return unsignable(signature, injection->pass_streaming, no_streaming);
+	if (!parse_authorization(arena, signature, authorization, pair->key_id->sentinel))
 		return CANNOT "its Authorization header is malformed";
 	if (http_get(head, "x-amz-date") == NULL)
 		return CANNOT "it has no x-amz-date header";
@@ -92,13 +100,23 @@ const char *sigv4_recognise(struct arena *arena, struct sigv4 *signature,
 	return NULL;
 }
 
-static void add_encoded(struct buffer *out, const char *text, const char *also_plain) {
-	for (const unsigned char *each = (const unsigned char *)text; *each != '\0'; each++) {
-		if ((*each < 0x80 && isalnum(*each)) || strchr("-_.~", *each) != NULL ||
-		    strchr(also_plain, *each) != NULL)
-			buffer_add_byte(out, *each);
-		else
-			buffer_printf(out, "%%%02X", *each);
+static void add_encoded(struct buffer *out, unsigned char byte) {
+	if ((byte < 0x80 && isalnum(byte)) || (byte != '\0' && strchr("-_.~", byte) != NULL))
+		buffer_add_byte(out, byte);
+	else
+		buffer_printf(out, "%%%02X", byte);
+}
+
+/* A name or value of the query, in the one spelling that is signed. */
+static void add_normalised(struct buffer *out, const char *text, size_t length) {
+	for (const char *each = text; each < text + length; each++) {
+		if (*each == '%' && hex_digit(each[1]) >= 0 && hex_digit(each[2]) >= 0) {
+			add_encoded(out,
+				    (unsigned char)(hex_digit(each[1]) * 16 + hex_digit(each[2])));
+			each += 2;
+		} else {
+			add_encoded(out, *each == '+' ? ' ' : (unsigned char)*each);
+		}
 	}
 }
 
@@ -113,7 +131,12 @@ static void add_path(struct arena *arena, struct buffer *out, const char *target
 		return;
 	}
 	const char *tidy = path_absolute(arena, "/", path);
-	add_encoded(out, tidy, "/");
+	for (const char *each = tidy; *each != '\0'; each++) {
+		if (*each == '/')
+			buffer_add_byte(out, '/');
+		else
+			add_encoded(out, (unsigned char)*each);
+	}
 	if (text_ends(path, "/") && !text_equal(tidy, "/"))
 		buffer_add_byte(out, '/');
 }
@@ -127,10 +150,9 @@ static void add_query(struct arena *arena, struct buffer *out, const char *targe
 		size_t name = strcspn(*pair, "=");
 		const char *value = *pair + name + ((*pair)[name] == '=');
 
-		add_encoded(&normal, text_percent_decode(arena, arena_strndup(arena, *pair, name)),
-			    "");
+		add_normalised(&normal, *pair, name);
 		buffer_add_byte(&normal, ' ');
-		add_encoded(&normal, text_percent_decode(arena, value), "");
+		add_normalised(&normal, value, strlen(value));
 		*pair = buffer_copy(arena, &normal);
 	}
 	strings_sort(&pairs);

@@ -38,18 +38,12 @@ bool tls_accept(struct stream *stream, struct tls_authority *authority, const st
 
 static SSL_CTX *client_context(struct error *err) {
 	static SSL_CTX *context;
-	auto_arena struct arena arena = {0};
 
 	if (context != NULL || !crypto_load(err))
 		return context;
 	context = must(SSL_CTX_new(TLS_client_method()));
 	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-	SSL_CTX_set_default_verify_dir(context);
-
-	strings files = tls_root_files(&arena);
-	vec_each (file, &files)
-		SSL_CTX_load_verify_file(context, *file);
-	ERR_clear_error();
+	tls_trust_roots(context);
 	return context;
 }
 

@@ -7,6 +7,7 @@
 #include "platform/base/error.h"
 #include "proxy/host.h"
 
+struct ssl_ctx_st;
 struct stream;
 struct tls_authority;
 
@@ -18,12 +19,15 @@ void tls_authority_free(struct tls_authority *authority);
 void tls_authority_export(const struct tls_authority *authority, struct buffer *pem);
 /* A new session that presents a certificate for host, or NULL. */
 struct ssl_st *tls_authority_session(struct tls_authority *authority, const struct host *host);
-/* Appends the certificate blocks of a PEM file, and nothing else that it holds. */
-bool tls_append_certificates(struct buffer *pem, const char *path);
+
+/* roots.c. Appends the certificate blocks of a PEM file, and nothing else that it holds. */
+void tls_append_certificates(struct buffer *pem, const char *path);
 /* The file of roots that this machine trusts, or NULL. */
 const char *tls_system_bundle(void);
 /* The files whose certificates servers are verified against. */
 strings tls_root_files(struct arena *arena);
+/* Makes the process's one client context trust them. */
+void tls_trust_roots(struct ssl_ctx_st *context);
 
 /* tls.c. Each starts a handshake. tls_accept() reads the hello from the stream's input. */
 bool tls_accept(struct stream *stream, struct tls_authority *authority, const struct host *host,

@@ -6,6 +6,9 @@
 #include "platform/base/text.h"
 #include "proxy/crypto.h"
 
+/* The text is searched once for each secret in it: this many bytes in all. */
+static const uint64_t MAX_DUPLICATE_SEARCH = 4ULL << 30;
+
 struct replacement {
 	struct span span;
 	const char *stand_in;
@@ -40,8 +43,7 @@ static void add_swap(struct masking *masking, const char *stand_in, const char *
 		vec_push(masking->arena, masking->masker->swaps, swap);
 }
 
-/* At least length bytes. The same for one key, entry and secret, and unguessable without the key.
- */
+/* At least length bytes. The same for one key, entry and secret; unguessable without the key. */
 static const char *sentinel_for(struct masking *masking, const char *secret, size_t length) {
 	static const char padding[] = "abcdefghijklmnopqrstuvwxyz0123456789_-";
 	const struct entry *entry = masking->masker->entry;
@@ -54,7 +56,7 @@ static const char *sentinel_for(struct masking *masking, const char *secret, siz
 	bytes[6] = (bytes[6] & 0x0f) | 0x40; /* a version 4 UUID */
 	bytes[8] = (bytes[8] & 0x3f) | 0x80;
 	const char *hex = text_hex(masking->arena, bytes, 16);
-	buffer_printf(&sentinel, "fake_value_%.8s-%.4s-%.4s-%.4s-%s", hex, hex + 8, hex + 12,
+	buffer_printf(&sentinel, SENTINEL_PREFIX "%.8s-%.4s-%.4s-%.4s-%s", hex, hex + 8, hex + 12,
 		      hex + 16, hex + 20);
 	for (size_t used = 0; sentinel.length < length; used++) {
 		if (used % sizeof(bytes) == 0)
@@ -72,32 +74,37 @@ static const char *mask_plainly(struct masking *masking, const char *secret) {
 	return sentinel;
 }
 
+/* Returns whether any of the wanted claims was there. */
+static bool mask_claims(struct masking *masking, cJSON *claims, const strings *wanted) {
+	bool any = false;
+
+	for (cJSON *claim = cJSON_IsObject(claims) ? claims->child : NULL; claim != NULL;
+	     claim = claim->next) {
+		if (!cJSON_IsString(claim) || !strings_contain(wanted, claim->string))
+			continue;
+		const char *secret = arena_strdup(masking->arena, claim->valuestring);
+		explicit_bzero(claim->valuestring, strlen(secret));
+		must(cJSON_SetValuestring(claim, mask_plainly(masking, secret)));
+		any = true;
+	}
+	return any;
+}
+
 static const char *mask_token(struct masking *masking, const char *token) {
 	const strings *wanted = &masking->masker->entry->credential->claims;
 	struct arena *arena = masking->arena;
 	auto_json cJSON *claims = jwt_claims(token);
 	const char *id = sentinel_for(masking, token, 0);
-	bool any = false;
+	const char *forged = NULL;
 
-	if (claims == NULL)
-		return NULL;
-	for (cJSON *claim = cJSON_IsObject(claims) ? claims->child : NULL; claim != NULL;
-	     claim = claim->next) {
-		if (cJSON_IsString(claim) && strings_contain(wanted, claim->string)) {
-			cJSON_SetValuestring(
-				claim,
-				mask_plainly(masking, arena_strdup(arena, claim->valuestring)));
-			any = true;
-		}
-	}
-	if (wanted->count > 0 && !any)
-		return NULL;
-
-	const char *forged =
-		any ? jwt_forge(arena, token, json_print(arena, claims), id)
-		    : jwt_forge(arena, NULL,
-				arena_printf(arena, "{\"sub\":\"%s\",\"exp\":9999999999}", id), id);
-	add_swap(masking, forged, token);
+	if (claims != NULL && wanted->count == 0)
+		forged = jwt_forge(arena, NULL,
+				   arena_printf(arena, "{\"sub\":\"%s\",\"exp\":9999999999}", id),
+				   id);
+	else if (mask_claims(masking, claims, wanted))
+		forged = jwt_forge(arena, token, json_print(arena, claims), id);
+	if (forged != NULL)
+		add_swap(masking, forged, token);
 	return forged;
 }
 
@@ -107,8 +114,9 @@ static void mask_span(struct masking *masking, const char *text, struct span spa
 	const char *stand_in = map_get(&masking->stand_ins, secret);
 
 	if (stand_in == NULL) {
-		stand_in = (masking->masker->entry->credential->jwt ? mask_token : mask_plainly)(
-			masking, secret);
+		bool jwt = masking->masker->entry->credential->jwt;
+
+		stand_in = jwt ? mask_token(masking, secret) : mask_plainly(masking, secret);
 		if (stand_in == NULL)
 			return;
 		map_put(masking->arena, &masking->stand_ins, secret, (void *)stand_in);
@@ -155,6 +163,10 @@ static void mask_duplicates(struct masking *masking, const char *text, size_t si
 	      in_text_order);
 }
 
+static size_t line_end_length(const char *text) {
+	return text_ends(text, "\r\n") ? 2 : text_ends(text, "\n");
+}
+
 enum mask_result mask_text(const struct masker *masker, const char *text, size_t size,
 			   struct buffer *masked) {
 	const struct credential *credential = masker->entry->credential;
@@ -171,7 +183,7 @@ enum mask_result mask_text(const struct masker *masker, const char *text, size_t
 	} else if (credential->jwt && file) {
 		jwt_candidates(masker->arena, text, size, &candidates);
 	} else {
-		size_t line_end = !file ? 0 : text_ends(text, "\r\n") ? 2 : text_ends(text, "\n");
+		size_t line_end = file ? line_end_length(text) : 0;
 
 		if (size == line_end && !credential->jwt) {
 			buffer_add(masked, text, size); /* there is no secret in it */
@@ -183,6 +195,8 @@ enum mask_result mask_text(const struct masker *masker, const char *text, size_t
 		mask_span(&masking, text, *span);
 	if (masking.replacements.count == 0)
 		return MASK_NO_MATCH;
+	if (credential->mask_duplicates && masking.secrets.count > MAX_DUPLICATE_SEARCH / size)
+		return MASK_RAN_AWAY;
 	if (credential->mask_duplicates)
 		mask_duplicates(&masking, text, size);
 

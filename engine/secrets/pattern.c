@@ -3,32 +3,58 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <time.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/lazy.h"
 #include "platform/base/text.h"
 
-enum { MATCH_LIMIT = 20 * 1000 * 1000, HEAP_LIMIT_KIB = 64 * 1024, TIME_LIMIT_MS = 1000 };
+enum { MATCH_LIMIT = 10 * 1000 * 1000, HEAP_LIMIT_KIB = 64 * 1024, TIME_LIMIT_MS = 1000 };
 
 #define FUNCTIONS(F)                                                                               \
 	F(pcre2_code_free_8)                                                                       \
-	F(pcre2_compile_8) F(pcre2_get_error_message_8) F(pcre2_get_ovector_pointer_8)             \
-		F(pcre2_match_8) F(pcre2_match_context_create_8) F(pcre2_match_context_free_8)     \
-			F(pcre2_match_data_create_8) F(pcre2_match_data_free_8)                    \
-				F(pcre2_pattern_info_8) F(pcre2_set_callout_8)                     \
-					F(pcre2_set_heap_limit_8) F(pcre2_set_match_limit_8)       \
-						F(pcre2_compile_context_create_8)                  \
-							F(pcre2_compile_context_free_8)            \
-								F(pcre2_set_newline_8)
+	F(pcre2_compile_8)                                                                         \
+	F(pcre2_compile_context_create_8)                                                          \
+	F(pcre2_compile_context_free_8)                                                            \
+	F(pcre2_get_error_message_8)                                                               \
+	F(pcre2_get_ovector_pointer_8)                                                             \
+	F(pcre2_match_8)                                                                           \
+	F(pcre2_match_context_create_8)                                                            \
+	F(pcre2_match_context_free_8)                                                              \
+	F(pcre2_match_data_create_8)                                                               \
+	F(pcre2_match_data_free_8)                                                                 \
+	F(pcre2_pattern_info_8)                                                                    \
+	F(pcre2_set_callout_8)                                                                     \
+	F(pcre2_set_heap_limit_8)                                                                  \
+	F(pcre2_set_match_limit_8)                                                                 \
+	F(pcre2_set_newline_8)
 
 bool pattern_library_load(struct error *err);
 LAZY_LIBRARY(pattern_library_load, "libpcre2-8.so.0", FUNCTIONS)
 
+static bool is_shorthand(const char *text) {
+	return text[0] == '\\' && text[1] != '\0' && strchr("dDsSwW", text[1]) != NULL;
+}
+
+/* To JavaScript the hyphen in [\w-.] is itself; to PCRE2 it is a mistake, until it is escaped. */
+static void escape_hyphens(struct buffer *out, const char *pattern) {
+	bool after_shorthand = false;
+
+	for (const char *at = pattern; *at != '\0';) {
+		size_t length = at[0] == '\\' && at[1] != '\0' ? 2 : 1;
+
+		if (*at == '-' && (after_shorthand || is_shorthand(at + 1)))
+			buffer_add_byte(out, '\\');
+		buffer_add(out, at, length);
+		after_shorthand = is_shorthand(at);
+		at += length;
+	}
+}
+
 static pcre2_code *compile(const char *pattern, bool unicode, struct error *err) {
-	/* The options with which PCRE2 reads a pattern as JavaScript does; callouts keep the time.
-	 */
+	/* With these, PCRE2 reads a pattern as JavaScript does. The callouts keep the time. */
 	uint32_t options = PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF |
 			   PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
+	auto_buffer struct buffer source = {0};
 	PCRE2_UCHAR message[128];
 	PCRE2_SIZE offset;
 	int code;
@@ -37,9 +63,10 @@ static pcre2_code *compile(const char *pattern, bool unicode, struct error *err)
 		return NULL;
 	pcre2_compile_context *context = must(pcre2_compile_context_create(NULL));
 	pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
-	pcre2_code *compiled =
-		pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
-			      options | (unicode ? PCRE2_UTF : 0), &code, &offset, context);
+	escape_hyphens(&source, pattern);
+	pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)buffer_text(&source), source.length,
+					     options | (unicode ? PCRE2_UTF : PCRE2_NEVER_UTF),
+					     &code, &offset, context);
 	pcre2_compile_context_free(context);
 	if (compiled == NULL) {
 		pcre2_get_error_message(code, message, sizeof(message));
@@ -63,11 +90,20 @@ struct clock {
 	uint64_t deadline, steps;
 };
 
+/* Not the wall clock: a busy machine must not turn a mask into a deny. */
+static uint64_t processor_ms(void) {
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (uint64_t)used.tv_sec * 1000 + (uint64_t)used.tv_nsec / 1000000;
+}
+
 /* The match limit starts anew at each position, so a long text needs a limit on time too. */
 static int keep_time(UNUSED pcre2_callout_block *block, void *context) {
 	struct clock *clock = context;
+	bool late = ++clock->steps % 256 == 0 && processor_ms() > clock->deadline;
 
-	return ++clock->steps % 256 == 0 && now_ms() > clock->deadline ? PCRE2_ERROR_CALLOUT : 0;
+	return late ? PCRE2_ERROR_CALLOUT : 0;
 }
 
 enum pattern_result pattern_captures(struct arena *arena, const char *pattern, const char *text,
@@ -81,7 +117,7 @@ enum pattern_result pattern_captures(struct arena *arena, const char *pattern, c
 	pcre2_match_data *match = must(pcre2_match_data_create(2, NULL));
 	pcre2_match_context *limits = must(pcre2_match_context_create(NULL));
 	const PCRE2_SIZE *found = pcre2_get_ovector_pointer(match);
-	struct clock clock = {now_ms() + TIME_LIMIT_MS, 0};
+	struct clock clock = {processor_ms() + TIME_LIMIT_MS, 0};
 	enum pattern_result result = PATTERN_OK;
 
 	pcre2_set_match_limit(limits, MATCH_LIMIT);

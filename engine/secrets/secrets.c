@@ -29,7 +29,7 @@ enum treatment { SHOW_MASKED, SHOW_REAL, WITHHOLD, FAIL };
 static enum treatment treat(struct preparation *preparation, const struct entry *entry,
 			    const char *text, size_t size, struct buffer *masked) {
 	struct secrets *secrets = preparation->secrets;
-	struct masker masker = {&secrets->arena, preparation->key, entry,
+	struct masker masker = {&secrets->vault, preparation->key, entry,
 				&secrets->injection.swaps};
 	enum mask_result result = mask_text(&masker, text, size, masked);
 
@@ -49,12 +49,12 @@ static enum treatment treat(struct preparation *preparation, const struct entry 
 		     entry->text);
 		return SHOW_REAL;
 	}
+	bool no_match = result == MASK_NO_MATCH;
 	error_set(preparation->err, 0, "cannot mask %s: %s", entry->text,
-		  result == MASK_NO_MATCH ? "nothing in it matches the entry"
-					  : "group 1 of extract took no part in a match");
+		  no_match ? "nothing in it matches the entry"
+			   : "group 1 of extract took no part in a match");
 	error_cure(preparation->err, "correct that entry of %s", keys[entry->key].name);
-	return result == MASK_NO_MATCH && entry->credential->on_no_match == NO_MATCH_DENY ? WITHHOLD
-											  : FAIL;
+	return no_match && entry->credential->on_no_match == NO_MATCH_DENY ? WITHHOLD : FAIL;
 }
 
 static bool mask_variable(struct preparation *preparation, const struct entry *entry) {
@@ -71,12 +71,11 @@ static bool mask_variable(struct preparation *preparation, const struct entry *e
 		return true;
 
 	enum treatment treatment = treat(preparation, entry, value, strlen(value), &masked);
-	if (treatment == SHOW_MASKED || treatment == WITHHOLD)
-		vec_push(&secrets->arena, &secrets->variables,
-			 (struct masked_variable){arena_strdup(&secrets->arena, entry->name),
-						  treatment == WITHHOLD
-							  ? NULL
-							  : buffer_copy(&secrets->arena, &masked)});
+	struct masked_variable shown = {.name = arena_strdup(&secrets->arena, entry->name)};
+	if (treatment == SHOW_MASKED)
+		shown.value = buffer_copy(&secrets->arena, &masked);
+	if (treatment != SHOW_REAL)
+		vec_push(&secrets->arena, &secrets->variables, shown);
 	if (all->count > before && settings_whole_mask(preparation->settings, entry->name) == entry)
 		map_put(&secrets->arena, &preparation->whole_swaps, entry->name,
 			(void *)all->items[before]);
@@ -93,24 +92,34 @@ static bool deny_file(struct preparation *preparation, const struct entry *entry
 	return paths_state(preparation->paths, real).access == MOUNT_HIDDEN;
 }
 
+static void warn_of_readable(struct preparation *preparation, const struct entry *entry) {
+	warn(preparation,
+	     "%s can be neither masked nor hidden under these settings, so commands can read it; "
+	     "mask a single text file, or remove what opens it",
+	     entry->text);
+}
+
 static bool mask_file(struct preparation *preparation, const struct entry *entry) {
 	auto_buffer struct buffer content = {0};
 	auto_buffer struct buffer masked = {0};
 	struct arena *arena = &preparation->secrets->arena;
 	const char *real = path_real(arena, entry->path);
 
-	if (entry->pattern != NULL || paths_state(preparation->paths, real).access == MOUNT_HIDDEN)
-		return true; /* a glob was denied with the other path entries */
+	if (entry->pattern != NULL) { /* a glob is denied with the other path entries */
+		if (settings_flag(preparation->settings, KEY_FILESYSTEM_DISABLED))
+			warn_of_readable(preparation, entry);
+		return true;
+	}
+	if (paths_state(preparation->paths, real).access == MOUNT_HIDDEN)
+		return true;
+
 	bool read = file_read(real, &content, MAX_MASKED_FILE);
 	if (!read && (errno == ENOENT || errno == ENOTDIR))
 		return true;
 	if (!read || !utf8_valid(buffer_text(&content), content.length) ||
 	    strlen(buffer_text(&content)) != content.length) {
 		if (!deny_file(preparation, entry, real))
-			warn(preparation,
-			     "%s can be neither masked nor hidden under these settings, so "
-			     "commands can read it",
-			     entry->text);
+			warn_of_readable(preparation, entry);
 		return true;
 	}
 
@@ -204,7 +213,7 @@ bool secrets_prepare(struct secrets *secrets, struct paths *paths,
 			return false;
 	pair_aws_keys(&preparation);
 	injection_configure(&secrets->injection, settings);
-	if (settings_first(settings, KEY_TLS) == NULL)
+	if (settings_first(settings, KEY_TLS) == NULL && !settings->options->srt)
 		warn(&preparation,
 		     WARNING_NO_TLS ", so masked secrets are not put back into HTTPS requests; "
 				    "to turn it on: cordon config set --scope user "
@@ -212,6 +221,12 @@ bool secrets_prepare(struct secrets *secrets, struct paths *paths,
 	return true;
 }
 
+void secrets_forget(struct secrets *secrets) {
+	arena_free(&secrets->vault);
+	secrets->injection = (struct injection){0};
+}
+
 void secrets_free(struct secrets *secrets) {
+	secrets_forget(secrets);
 	arena_free(&secrets->arena);
 }

@@ -11,6 +11,7 @@ struct masked_variable {
 
 struct secrets {
 	struct arena arena;
+	struct arena vault; /* the real values, and the swaps */
 	struct injection injection;
 	VEC(struct masked_variable) variables;
 	strings warnings;
@@ -19,6 +20,8 @@ struct secrets {
 /* Adds the rules for masked files to paths, which then borrows from secrets. Free it either way. */
 bool secrets_prepare(struct secrets *secrets, struct paths *paths,
 		     const unsigned char key[SENTINEL_KEY_SIZE], struct error *err);
+/* Wipes the real values, for a caller that only shows what a command would see. */
+void secrets_forget(struct secrets *secrets);
 void secrets_free(struct secrets *secrets);
 #define auto_secrets __attribute__((cleanup(secrets_free)))
 

@@ -1,6 +1,7 @@
 /* credentials.c: the entries of sandbox.credentials. One that is flawed falls back to deny. */
 #include <strings.h>
 
+#include "engine/secrets/mask.h"
 #include "engine/secrets/pattern.h"
 #include "engine/settings/load.h"
 #include "platform/base/map.h"
@@ -208,20 +209,22 @@ static const char *check_pair(struct settings *settings, const struct entry *pai
 	return NULL;
 }
 
+/* Whether some host matches both. */
+static bool overlap(const struct host_pattern *a, const struct host_pattern *b) {
+	if (a->kind == HOST_ANY || b->kind == HOST_ANY ||
+	    (a->kind == b->kind && text_equal(a->host.name, b->host.name)))
+		return true;
+	return (a->kind == HOST_SUBDOMAINS && host_pattern_matches(a, &b->host, 0)) ||
+	       (b->kind == HOST_SUBDOMAINS && host_pattern_matches(b, &a->host, 0));
+}
+
 bool settings_allow_inject_host(const struct settings *settings, const char *text) {
 	struct host_pattern wanted;
 
-	/* A name below a wildcard stands for all of them. */
-	if (!host_parse(&wanted.host, text, strlen(text)) && !host_pattern_parse(&wanted, text))
+	if (!inject_host_parse(&wanted, text) && !host_pattern_parse(&wanted, text))
 		return false;
-	if (text_starts(text, "*.")) {
-		auto_free char *sample = xprintf("any%s", text + 1);
-
-		host_parse(&wanted.host, sample, strlen(sample));
-	}
 	settings_each (allowed, settings, KEY_ALLOWED_DOMAINS)
-		if (host_pattern_matches(allowed->host, &wanted.host, 0) ||
-		    (text[0] == '*' && text_ends(allowed->host->host.name, text + 1)))
+		if (overlap(allowed->host, &wanted))
 			return true;
 	return false;
 }
