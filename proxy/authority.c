@@ -4,6 +4,7 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "proxy/crypto.h"

@@ -25,7 +25,8 @@ def verifies(request):
     again = AWSRequest(request.method, f"https://{request.headers['Host']}{request.path}",
                        {name: request.headers[name] for name in names.split(";")}, request.body)
     again.context["timestamp"] = request.headers["X-Amz-Date"]
-    expected = signer.signature(signer.string_to_sign(again, signer.canonical_request(again)), again)
+    canonical = signer.canonical_request(again)
+    expected = signer.signature(signer.string_to_sign(again, canonical), again)
     stated = request.headers["X-Amz-Content-SHA256"]
     return ((key_id, signature) == (KEY_ID, expected) and
             stated in (None, "UNSIGNED-PAYLOAD", hashlib.sha256(request.body).hexdigest()))
