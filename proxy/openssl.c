@@ -23,6 +23,7 @@
 	F(EVP_DigestUpdate)                                                                        \
 	F(EVP_ENCODE_CTX_free)                                                                     \
 	F(EVP_ENCODE_CTX_new)                                                                      \
+	F(EVP_EncodeBlock)                                                                         \
 	F(EVP_MD_CTX_free)                                                                         \
 	F(EVP_MD_CTX_new)                                                                          \
 	F(EVP_PKEY_Q_keygen)                                                                       \

@@ -116,6 +116,17 @@ static void remove_unusable(struct settings *settings, struct entry *entry,
 	entry_reject(settings, entry, why);
 }
 
+static void report_flaw(struct settings *settings, const struct entry *entry, const char *flaw) {
+	bool fatal = settings->options->srt;
+	const char *key = keys[entry->key].name;
+	struct notice *notice =
+		notice_add(settings, fatal ? NOTICE_FATAL : NOTICE_WARNING, entry->source,
+			   entry->node, "%s %s: %s%s", key, entry->text, flaw,
+			   fatal ? "" : "; it is denied instead of masked");
+
+	notice->key = key;
+}
+
 void credential_interpret(struct settings *settings, struct entry *entry) {
 	struct arena *arena = &settings->arena;
 	struct credential *credential = arena_new(arena, struct credential);
@@ -144,11 +155,7 @@ void credential_interpret(struct settings *settings, struct entry *entry) {
 
 		credential->mask = flaw == NULL;
 		if (flaw != NULL)
-			notice_add(settings, settings->options->srt ? NOTICE_FATAL : NOTICE_WARNING,
-				   entry->source, entry->node,
-				   "%s %s: %s; it is denied instead of masked",
-				   keys[entry->key].name, target, flaw)
-				->key = keys[entry->key].name;
+			report_flaw(settings, entry, flaw);
 	}
 	if (file && !credential->mask) {
 		struct entry deny = *entry;

@@ -33,6 +33,8 @@ def verifies(request):
 
 
 class Service(Handler):
+    do_DELETE = Handler.answer
+
     def send_header(self, name, value):
         super().send_header(name, "0" if name == "Content-Length" else value)
 

@@ -155,7 +155,7 @@ def test_a_file_that_cannot_be_used_runs_nothing(user):
         (document(credentials={"envVars": [mask("A")]}), "tlsTerminate"),
         (document(credentials={"envVars": [{"name": "A"}]}), "envVars"),
         (document({"tlsTerminate": {}}, credentials={"envVars": [mask("A", extract="x")]}),
-         "extract has no group\n"),
+         "extract has no group in parentheses\n"),
         (document({"tlsTerminate": {}, "allowedDomains": ["*.api.test"]},
                   credentials={"envVars": [mask("A", injectHosts=["api.test"])]}), "injectHosts"),
         *((document({key: True}), key) for key in lacking),

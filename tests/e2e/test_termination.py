@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+import textwrap
 import threading
 
 import pytest
@@ -51,7 +52,9 @@ def show(*values):
 def test_one_bundle_holds_the_ca_and_the_roots_and_no_key(box):
     serve(box)
     extra, key = certificate("Extra root")
-    box.write("~/extra.pem", f"a note\n{key}{extra}-----BEGIN CERTIFICATE-----\ncut off")
+    damaged = extra.replace(extra.splitlines(True)[2], "")
+    box.write("~/extra.pem", f"a note\n{key}{damaged}{textwrap.indent(extra, '  ')}{root()[0]}"
+                             "-----BEGIN CERTIFICATE-----\ncut off")
     box.write("~/junk.pem", "junk")
     configure(box, tls={"extraCaCertPaths": ["~/missing.pem", "~/junk.pem", "~/extra.pem"]})
     seen = environment(box.run("env", "-0"))

@@ -9,16 +9,17 @@
 
 enum { GO_ON = -1 };
 
-/* The value of the option at *at, given as the next word or after "=". */
+/* The value of the option at *at: the next word, or what follows "-x" or "--name=". */
 static const char *option_value(const strings *words, size_t *at, const char *names) {
 	auto_arena struct arena arena = {0};
 	const char *word = words->items[*at];
-	const char *equals = strchrnul(word, '=');
+	bool is_long = text_starts(word, "--");
+	size_t length = is_long ? strcspn(word, "=") : strnlen(word, 2);
 
-	if (!text_among(arena_strndup(&arena, word, (size_t)(equals - word)), names))
+	if (!text_among(arena_strndup(&arena, word, length), names))
 		return NULL;
-	if (*equals == '=')
-		return equals + 1;
+	if (word[length] != '\0')
+		return word + length + is_long;
 	return *at + 1 < words->count ? words->items[++*at] : NULL;
 }
 
@@ -81,7 +82,7 @@ static int srt_main(struct invocation *invocation) {
 
 	if (status != GO_ON)
 		return status;
-	if (!choose_command(invocation)) {
+	if (text_equal(invocation->line, "") || !choose_command(invocation)) {
 		fputs("Error: No command specified. Use -c <command> or provide command "
 		      "arguments.\n",
 		      stderr);
