@@ -24,6 +24,7 @@ REAL_ROOT = Path("/proc/self/uid_map").read_text().split()[2] != "1"
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _NAMESPACES = {"mnt": 0x20000, "net": 0x40000000}
+_FILESYSTEM = 0x200
 _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
 
 
@@ -111,6 +112,7 @@ class Box:
     def leave(self):
         for ending in reversed(self._endings):
             ending()
+        _check(_libc.unshare(_FILESYSTEM), "unshare")  # a server's thread may still share it
         for name, fd in self._outer.items():
             _check(_libc.setns(fd, _NAMESPACES[name]), "setns")
             os.close(fd)
