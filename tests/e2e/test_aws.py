@@ -9,7 +9,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from secure import configure, mask, python, serve, succeeded
-from web import Handler
+from web import Handler, Request
 
 KEY_ID, SECRET_KEY, SESSION = "AKIAMADEUPMADEUP0001", "made/up+" + "s3cr" * 8, "madeup/session=" * 9
 USUAL = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET_KEY}
@@ -33,14 +33,12 @@ def verifies(request):
 
 
 class Service(Handler):
-    do_DELETE = Handler.answer
+    def answer(self):
+        self.server.requests.append(
+            Request(self.command, self.path, self.headers, self.read_body()))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
 
-    def send_header(self, name, value):
-        super().send_header(name, "0" if name == "Content-Length" else value)
-
-    def end_headers(self):
-        super().end_headers()
-        self.command = "HEAD"  # an empty answer suits every call
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = answer
 
 
 @pytest.fixture
