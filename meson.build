@@ -55,6 +55,8 @@ subdir('tui')
 
 cordon = executable('cordon', 'tui/main.c', dependencies: tui, install: true)
 
+subdir('assets')
+
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()
   subdir('tests/unit')
