@@ -36,6 +36,10 @@ if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
   add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
 endif
 add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 root = include_directories('.')
 
@@ -60,4 +64,7 @@ subdir('assets')
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()
   subdir('tests/unit')
+endif
+if get_option('fuzz')
+  subdir('tests/fuzz')
 endif

@@ -1,0 +1,21 @@
+# Each NAME.c here is one libFuzzer target, with its first inputs in seeds/NAME. See ./run.
+foreach name : [
+  'dns',
+  'document',
+  'glob',
+  'hello',
+  'hosts',
+  'http',
+  'session',
+  'settings',
+  'sigv4',
+  'socks',
+]
+  executable(
+    name,
+    name + '.c',
+    dependencies: engine,
+    link_args: '-fsanitize=fuzzer',
+    implicit_include_directories: false,
+  )
+endforeach
