@@ -1,0 +1,116 @@
+"""What it costs to start a command, and to work inside the sandbox."""
+
+import json
+import os
+import subprocess
+from functools import partial
+from pathlib import Path
+
+from rig import family, interleaved
+from table import Row, at_most
+
+BWRAP = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-all true".split()
+
+
+def plant(top, first, last, suffix="txt", content=b""):
+    """Files numbered from first to last, 50 to a directory and three levels deep."""
+    for number in range(first, last):
+        directory = f"{top}/part{number // 1000}/unit{number // 50 % 20}"
+        if number % 50 == 0:
+            os.makedirs(directory, exist_ok=True)
+        with open(f"{directory}/file{number}.{suffix}", "wb") as file:
+            file.write(content)
+
+
+def starts(rig, **settings):
+    return {name: rig.timer(*prefix, "true") for name, prefix in rig.sandboxes(**settings).items()}
+
+
+def start(rig):
+    figures = interleaved({**starts(rig), "bwrap": rig.timer(*BWRAP)}, 200)
+    yield Row("`cordon run -- true`", "ms", figures, "bwrap", at_most(2))
+
+
+def memory(rig):
+    figures = {}
+    for name, prefix in rig.sandboxes().items():
+        run = rig.spawn(*prefix, "cat", stdin=subprocess.PIPE)
+        print("ready", file=run.stdin, flush=True)
+        assert run.stdout.readline() == "ready\n", run.stderr.read()
+        own = [pid for pid in family(run.pid) if Path(f"/proc/{pid}/comm").read_text() != "cat\n"]
+        figures[name] = rig.memory(own)
+        if name == "cordon":
+            openssl = sum("libcrypto" in line or "libssl" in line for line in rig.mappings(own))
+        run.communicate()
+    yield Row("Idle memory, all processes", "MiB", figures, None, at_most(6))
+    yield Row("OpenSSL in a run without `tlsTerminate`", "maps", {"cordon": openssl}, None,
+              at_most(0))
+
+
+def globs(rig):
+    denied = {"denyRead": [f"./**/*.secret{number}" for number in range(30)]}
+    plant("tree", 0, 50_000)
+    for number in range(30):
+        rig.write(f"tree/part{number}/unit7/key.secret{number}", "secret")
+    assert "secret" not in rig.host(*rig.sandboxes(denied)["cordon"], "cat",
+                                    "tree/part9/unit7/key.secret9").stdout
+    contenders = {**starts(rig, filesystem=denied), "find": rig.timer("find", ".")}
+    yield Row("30 deny globs over 50,000 files, whole run", "ms", interleaved(contenders, 15),
+              "find", at_most(1.2))
+
+    plant("tree", 50_000, 100_000)
+    contenders.pop("srt", None)
+    figures = interleaved({**contenders, "plain": starts(rig)["cordon"]}, 15)
+    figures["cordon"] -= figures["plain"]
+    yield Row("30 deny globs over 100,000 files, time added", "ms", figures, "find", at_most(1))
+
+
+def hidden(rig):
+    plant("data", 0, 5000, "parquet", b"secret")
+    prefix = rig.sandboxes({"denyRead": ["./**/*.parquet"]})["cordon"]  # srt refuses so many
+    assert rig.output(*prefix, "sh", "-c", "cat data/*/*/*; echo ran") == "ran\n"
+    figures = interleaved({"cordon": rig.timer(*prefix, "true"), "bwrap": rig.timer(*BWRAP)}, 9)
+    yield Row("Start with 5,000 hidden files", "ms", figures, "bwrap", at_most(50))
+
+
+def work(rig):
+    def time_inside(prefix, before, line):
+        script = f"{before}; began=$EPOCHREALTIME; {line} >/dev/null; echo $began $EPOCHREALTIME"
+        began, ended = map(float, rig.output(*prefix, "bash", "-ec", script).split())
+        return (ended - began) * 1000
+
+    plant("tree", 0, 5000, content=b"some text\n" * 100)
+    for number in range(12):
+        rig.write(f"unit{number}.c", "#include <stdio.h>\nvoid greet(void) { puts(__FILE__); }\n")
+    rig.write("Makefile", "all: $(patsubst %.c,%.o,$(wildcard *.c))\n")
+    rig.write(".gitignore", "*.o\n*.tar\nunpacked\n")
+    rig.prepare("tar cf tree.tar tree; git add -A; git -c gc.auto=0 commit -qm tree")
+    for title, before, line in [
+        ("untar of 5,000 files", "rm -rf unpacked; mkdir unpacked", "tar xf tree.tar -C unpacked"),
+        ("`git status`, 10 times", "git diff", "for _ in {1..10}; do git status; done"),
+        ("`make -j2`", "rm -f *.o", "make -j2"),
+    ]:
+        contenders = {name: partial(time_inside, prefix, before, line)
+                      for name, prefix in {**rig.sandboxes(), "bare": []}.items()}
+        yield Row(title, "ms", interleaved(contenders, 11), "bare", at_most(1.05))
+
+
+def gate(rig):
+    def rules(count):
+        allowed = [f"Bash(tool{number} build *)" for number in range(count * 9 // 10)]
+        denied = [f"Bash(tool{number} * --force)" for number in range(count // 10)]
+        return json.dumps({"permissions": {"allow": allowed, "deny": denied}})
+
+    rig.settings("user", {"sandbox": {"enabled": True}})
+    usual = ["--settings", str(rig.write("~/usual.json", rules(300))), "-c", "/bin/true"]
+    figures = interleaved({"cordon": rig.timer("cordon", "gate", *usual),
+                           "run": rig.timer("cordon", "run", *usual)}, 200)
+    yield Row("`cordon gate`, with 300 rules", "ms", figures, "run", at_most(1.1))
+
+    line = " && ".join(f"make target{number}" for number in range(10))
+    times = interleaved({count: rig.timer("cordon", "check", "command", line, "--settings",
+                                          str(rig.write(f"~/{count}.json", rules(count))))
+                         for count in (0, 300, 3000)}, 100)
+    figures = {"cordon": times[3000] - times[0], "300 rules": times[300] - times[0]}
+    # Linear growth gives 10 and quadratic 100. The rest is room for noise.
+    yield Row("Deciding with 3,000 rules, time added", "ms", figures, "300 rules", at_most(15))
