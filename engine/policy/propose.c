@@ -9,41 +9,67 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-/* Writing at or below these runs code on the host, though no rule protects them by default. */
-static bool is_sensitive(struct arena *arena, const struct places *places, const char *path) {
-	static const char at_home[] =
-		".ssh .gnupg .config/git .config/systemd .config/autostart .config/environment.d "
-		".config/fish .local/bin .local/share/applications bin .npmrc .vimrc .vim "
-		".tmux.conf";
-	strings names = strings_split(arena, path, "/");
-	strings places_at_home = strings_split(arena, at_home, " ");
-	strings programs = strings_split(arena, getenv("PATH") ?: "", ":");
-
-	vec_each (name, &names)
+static bool has_dangerous_name(const strings *names) {
+	vec_each (name, names)
 		if (text_among(*name,
 			       PROTECTED_FILES " " EDITOR_DIRECTORIES " .git .claude .claude.json"))
 			return true;
-	vec_each (place, &places_at_home)
-		vec_push(arena, &programs, path_join(arena, places->home, *place));
-	vec_push(arena, &programs, "/etc");
-	vec_push(arena, &programs, "/usr");
-	vec_each (directory, &programs)
-		if ((*directory)[0] == '/' && (path_within(path, path_real(arena, *directory)) ||
-					       path_within(path_real(arena, *directory), path)))
-			return true;
 	return false;
+}
+
+/* Writing at, above or below these runs code on the host, though no rule protects them. */
+static strings sensitive_places(struct arena *arena, const struct places *places) {
+	static const char at_home[] =
+		".ssh .gnupg .config/git .config/systemd .config/autostart .config/environment.d "
+		".config/fish .config/nvim .local/bin .local/share/applications bin .npmrc .vimrc "
+		".vim .tmux.conf .xprofile .xsessionrc";
+	strings names = strings_split(arena, at_home, " ");
+	strings programs = strings_split(arena, getenv("PATH") ?: "", ":");
+	strings all = strings_split(arena, "/etc /usr /boot /dev /proc /sys /var/spool", " ");
+
+	vec_each (name, &names)
+		vec_push(arena, &all, path_join(arena, places->home, *name));
+	vec_each (directory, &programs)
+		if ((*directory)[0] == '/')
+			vec_push(arena, &all, *directory);
+	vec_push(arena, &all, path_parent(arena, places->cache)); /* other projects' caches */
+	vec_push(arena, &all, places->state);
+	return all;
+}
+
+static bool is_sensitive(struct arena *arena, const struct places *places, const char *path) {
+	strings above = strings_split(arena, path, "/");
+	strings inside = directory_names(arena, path);
+	strings sensitive = sensitive_places(arena, places);
+
+	if (has_dangerous_name(&above) || has_dangerous_name(&inside))
+		return true;
+	vec_each (place, &sensitive) {
+		const char *real = path_real(arena, *place);
+
+		if (path_within(path, real) || path_within(real, path))
+			return true;
+	}
+	return false;
+}
+
+static bool is_too_broad(const struct places *places, const char *path) {
+	return strrchr(path, '/') == path || text_equal(path, "/var/tmp") ||
+	       path_within(places->home, path) || path_within(places->working, path);
+}
+
+/* Whether an entry would mean just this path, and a person would see it as it is. */
+static bool is_plain(struct arena *arena, const char *path) {
+	return !glob_is_pattern(path) && text_equal(text_escape(arena, path), path) &&
+	       text_equal(text_trim(arena, path), path);
 }
 
 static bool is_grantable(struct arena *arena, const struct paths *paths, const char *path) {
 	const struct places *places = &paths->settings->places;
 	struct path_state state = paths_state(paths, path);
-	bool shared = strrchr(path, '/') == path || text_equal(path, "/var/tmp") ||
-		      path_within(places->cache, path) || path_within(places->state, path);
 
-	return state.access == MOUNT_READONLY && state.denied == NULL && !shared &&
-	       !path_within(places->home, path) && !path_within(places->working, path) &&
-	       !is_sensitive(arena, places, path) && !glob_is_pattern(path) &&
-	       utf8_valid(path, strlen(path));
+	return state.access == MOUNT_READONLY && state.denied == NULL && is_plain(arena, path) &&
+	       !is_too_broad(places, path) && !is_sensitive(arena, places, path);
 }
 
 bool propose_write(struct arena *arena, const struct paths *paths, const char *path,
@@ -87,10 +113,11 @@ void proposals_add(struct arena *arena, proposals *list, const struct proposal *
 enum scope proposal_scope(const struct settings *settings, const struct proposal *proposal) {
 	if (proposal->key == KEY_ALLOWED_DOMAINS)
 		return hosts_saving_scope(settings) == SCOPE_LOCAL ? SCOPE_LOCAL : SCOPE_USER;
-	return settings->admin_required || settings_flag(settings, KEY_BLOCK_READS) ||
-			       (settings->options->omitted_scopes & 1U << SCOPE_LOCAL)
-		       ? SCOPE_USER
-		       : SCOPE_LOCAL;
+
+	bool local_is_ignored = settings->admin_required ||
+				settings_flag(settings, KEY_BLOCK_READS) ||
+				(settings->options->omitted_scopes & 1U << SCOPE_LOCAL);
+	return local_is_ignored ? SCOPE_USER : SCOPE_LOCAL;
 }
 
 const char *proposal_command(struct arena *arena, const struct settings *settings,

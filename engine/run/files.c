@@ -7,13 +7,57 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-/* Whether the call would have worked outside, as far as the path's existence goes. */
+/* Then a chmod works, whatever the mode is. */
+static bool is_ours(const char *path) {
+	struct stat info;
+
+	return lstat(path, &info) == 0 && info.st_uid == geteuid();
+}
+
+/* Whether the call would have worked outside. If not, no setting is to blame. */
 static bool was_possible(struct arena *arena, enum file_intent intent, const char *path) {
 	bool exists = file_type(path) != 0 && !is_placeholder(path);
+	const char *parent = path_parent(arena, path);
+	bool may_change_parent = is_directory(parent) && access(parent, W_OK) == 0;
 
 	if (intent == FILE_CREATE || (intent == FILE_WRITE_OR_CREATE && !exists))
-		return !exists && is_directory(path_parent(arena, path));
-	return exists;
+		return !exists && may_change_parent;
+	if (intent == FILE_REMOVE)
+		return exists && may_change_parent;
+	return exists && (access(path, intent == FILE_READ ? R_OK : W_OK) == 0 || is_ours(path));
+}
+
+/* Some calls change a name in its directory, and leave alone what a link of that name leads to. */
+static const char *locate(struct arena *arena, const char *path, enum file_intent intent) {
+	if (intent != FILE_REMOVE && intent != FILE_CREATE)
+		return path_real(arena, path);
+
+	char *name = arena_strdup(arena, path);
+	for (size_t length = strlen(name); length > 1 && name[length - 1] == '/'; length--)
+		name[length - 1] = '\0';
+	return path_absolute(arena, path_real(arena, path_parent(arena, name)), path_name(name));
+}
+
+static struct verdict judge_call(struct arena *arena, const struct paths *paths, const char *path,
+				 enum file_intent intent) {
+	if (intent == FILE_READ)
+		return paths_judge_read(arena, paths, path);
+	if (S_ISLNK(file_type(path)) && paths_state(paths, path).denied == NULL)
+		path = path_parent(arena, path);
+	return paths_judge_write(arena, paths, path);
+}
+
+static const char *describe_refusal(struct arena *arena, const struct run *run,
+				    const struct sandbox_event *event, const char *path,
+				    const struct verdict *verdict) {
+	const char *what = arena_printf(arena, "%s %s (%s): %s",
+					event->number == FILE_READ ? "reading" : "writing", path,
+					event->process, verdict->reason);
+
+	if (verdict->entry == NULL)
+		return what;
+	return arena_printf(arena, "%s, by %s", what,
+			    entry_origin(arena, run->settings, verdict->entry, ", "));
 }
 
 static void take_file_call(struct run *run, const struct sandbox_event *event) {
@@ -23,18 +67,11 @@ static void take_file_call(struct run *run, const struct sandbox_event *event) {
 
 	if (path_within(written, "/proc") || path_within(written, "/dev"))
 		return; /* we see the host's, and the command its own */
-	/* Removing a link is a write where the link lies; everything else lands at its target. */
-	const char *path =
-		intent == FILE_REMOVE
-			? path_join(&arena, path_real(&arena, path_parent(&arena, written)),
-				    path_name(written))
-			: path_real(&arena, event->path);
-	struct verdict verdict =
-		intent == FILE_READ
-			? paths_judge_read(&arena, run->paths, path)
-			: paths_judge_write(&arena, run->paths,
-					    S_ISLNK(file_type(path)) ? path_parent(&arena, path)
-								     : path);
+	if (text_starts(event->call, "rename") && file_type(event->path) != 0)
+		intent = FILE_REMOVE; /* what had the new name goes too */
+
+	const char *path = locate(&arena, event->path, intent);
+	struct verdict verdict = judge_call(&arena, run->paths, path, intent);
 	if (verdict.decision == ALLOW || !was_possible(&arena, intent, path))
 		return;
 
@@ -42,14 +79,12 @@ static void take_file_call(struct run *run, const struct sandbox_event *event) {
 				      .key = KEY_COUNT};
 	if (map_get(&run->reported, violation.line) != NULL)
 		return;
-	violation.what = arena_printf(
-		&arena, "%s %s (%s): %s%s%s", intent == FILE_READ ? "reading" : "writing", path,
-		event->process, verdict.reason, verdict.entry != NULL ? ", by " : "",
-		verdict.entry != NULL ? entry_origin(&arena, run->settings, verdict.entry, ", ")
-				      : "");
+	violation.what = describe_refusal(&arena, run, event, path, &verdict);
+
 	struct proposal proposal;
-	if (intent != FILE_READ && propose_write(&arena, run->paths, path, intent,
-						 text_starts(event->call, "mkdir"), &proposal)) {
+	bool makes_directory = text_starts(event->call, "mkdir");
+	if (intent != FILE_READ &&
+	    propose_write(&arena, run->paths, path, intent, makes_directory, &proposal)) {
 		violation.key = proposal.key;
 		violation.value = proposal.value;
 		violation.create = proposal.create;
@@ -112,11 +147,13 @@ void run_take_file_event(struct run *run, const struct sandbox_event *event) {
 }
 
 static bool runs_a_program(const struct git_setting *setting) {
+	static const char names[] =
+		"fsmonitor hookspath sshcommand editor pager askpass gitproxy helper program "
+		"command "
+		"cmd textconv external driver uploadpack receivepack alternaterefscommand";
+
 	return text_among(setting->section, "alias filter include includeif pager") ||
-	       text_among(setting->name, "fsmonitor hookspath sshcommand editor pager askpass "
-					 "gitproxy helper program "
-					 "command cmd textconv external driver uploadpack "
-					 "receivepack alternaterefscommand");
+	       text_among(setting->name, names);
 }
 
 void run_inspect_new_repository(struct run *run) {

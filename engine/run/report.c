@@ -7,7 +7,8 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 
-enum { MAX_LABEL = 300, MAX_PRINTED = 50, MIN_SECRET = 4, MAX_NOTES = 200 };
+enum { MAX_LABEL = 300, MAX_PRINTED = 50, MAX_NOTES = 200 };
+enum { MIN_SECRET = 4, MIN_GUESSED_SECRET = 8 }; /* shorter ones would match by chance */
 
 void run_say(const struct run *run, const char *format, ...) {
 	auto_arena struct arena arena = {0};
@@ -31,31 +32,43 @@ static const char *without(struct arena *arena, const char *text, const char *se
 	return buffer_copy(arena, &clean);
 }
 
-/* The user's own shell may have expanded a secret into the command line. */
+static const char *without_secret_variables(struct arena *arena, const char *text) {
+	for (char **variable = environ; *variable != NULL; variable++) {
+		const char *equals = strchrnul(*variable, '=');
+		const char *value = equals + (*equals == '=');
+
+		if (strlen(value) < MIN_GUESSED_SECRET || value[0] == '/' ||
+		    strstr(text, value) == NULL)
+			continue;
+		if (looks_secret(arena_strndup(arena, *variable, (size_t)(equals - *variable)),
+				 value))
+			text = without(arena, text, value);
+	}
+	return text;
+}
+
+/* Before a URL's "@" stands a password, a token, or a short name such as "git". */
+static const char *without_url_logins(struct arena *arena, const char *text) {
+	for (size_t done = 0; strstr(text + done, "://") != NULL;) {
+		const char *login = strstr(text + done, "://") + strlen("://");
+		const char *at = memrchr(login, '@', strcspn(login, "/ '\""));
+		size_t length = at != NULL ? (size_t)(at - login) : 0;
+
+		done = (size_t)(login - text);
+		if (length > MIN_GUESSED_SECRET || memchr(login, ':', length) != NULL)
+			text = arena_printf(arena, "%.*s[hidden]%s", (int)done, text, at);
+	}
+	return text;
+}
+
+/* The user's own shell may have expanded a secret into the command line, and so into a path. */
 static const char *redact(struct arena *arena, const struct run *run, const char *text) {
 	for (const struct entry *entry = run->settings->first[KEY_CREDENTIAL_VARIABLES];
 	     entry != NULL; entry = entry->next)
 		text = without(arena, text, entry->name != NULL ? getenv(entry->name) : NULL);
 	vec_each (swap, &run->secrets.injection.swaps)
 		text = without(arena, text, (*swap)->secret);
-	for (char **variable = environ; *variable != NULL; variable++) {
-		const char *value = strchrnul(*variable, '=');
-
-		if (strlen(value) > 8 && value[1] != '/' && strstr(text, value + 1) != NULL &&
-		    looks_secret(arena_strndup(arena, *variable, (size_t)(value - *variable)),
-				 value + 1))
-			text = without(arena, text, value + 1);
-	}
-	for (const char *url = strstr(text, "://"); url != NULL; url = strstr(url + 3, "://")) {
-		const char *at = memrchr(url + 3, '@', strcspn(url + 3, "/ '\""));
-		size_t kept = (size_t)(url - text);
-
-		if (at != NULL && at - url > 3 + 8) {
-			text = arena_printf(arena, "%.*s://[hidden]%s", (int)kept, text, at);
-			url = text + kept;
-		}
-	}
-	return text;
+	return without_url_logins(arena, without_secret_variables(arena, text));
 }
 
 const char *run_label(struct run *run) {
@@ -89,7 +102,7 @@ cJSON *event_create(struct run *run, const char *kind, const char *verdict, cons
 	json_put_text(event, "command", run_label(run));
 	json_put_text(event, "kind", kind);
 	json_put_text(event, "verdict", verdict);
-	json_put_text(event, "target", target);
+	json_put_text(event, "target", redact(&arena, run, target));
 	json_put_text(event, "process", process);
 	json_put_text(event, "reason", reason);
 	json_put_text(event, "rule",
@@ -156,14 +169,16 @@ static bool is_ignored(const struct run *run, const struct violation *violation)
 }
 
 void run_print_report(struct run *run) {
-	struct map cures = {0};
+	struct map said = {0}; /* one path may have been refused to several calls */
 	size_t count = 0;
 
 	vec_each (violation, &run->violations) {
-		if (run->options->agent_call || is_ignored(run, violation) || ++count > MAX_PRINTED)
+		if (run->options->agent_call || is_ignored(run, violation))
 			continue;
-		run_say(run, "blocked %s", violation->what);
-		if (violation->cure != NULL && map_mark(&run->arena, &cures, violation->cure))
+		if (map_mark(&run->arena, &said, violation->what) && ++count <= MAX_PRINTED)
+			run_say(run, "blocked %s", violation->what);
+		if (count <= MAX_PRINTED && violation->cure != NULL &&
+		    map_mark(&run->arena, &said, violation->cure))
 			run_say(run, "  %s", violation->cure);
 	}
 	if (count > MAX_PRINTED)

@@ -2,23 +2,37 @@
 #include "engine/policy/propose.h"
 #include "tui/cli/cli.h"
 
-static void propose(struct invocation *invocation, struct run *run, bool may_ask) {
-	struct arena *arena = &invocation->arena;
+/* Takes the cures that the proposals replace out of the report. */
+static proposals collect(struct arena *arena, struct run *run) {
 	proposals list = {0};
-	struct error err;
 
 	vec_each (violation, &run->violations) {
-		if (violation->key != KEY_COUNT)
-			proposals_add(arena, &list,
-				      &(struct proposal){violation->key, violation->value,
-							 violation->create});
-		violation->cure =
-			violation->key == KEY_COUNT ? "no setting is proposed for this" : NULL;
+		if (violation->key == KEY_COUNT)
+			continue;
+		proposals_add(
+			arena, &list,
+			&(struct proposal){violation->key, violation->value, violation->create});
+		violation->cure = NULL;
 	}
+	return list;
+}
+
+static const char *why_no_proposal(const struct run *run) {
+	if (run->violations.count > 0)
+		return "no setting can safely be proposed for that";
+	if (!run->plan.switches.trace_writes)
+		return "no host was refused; about paths nothing is known";
+	return "nothing was refused, so there is nothing to add";
+}
+
+static void propose(struct invocation *invocation, struct run *run, bool may_ask) {
+	struct arena *arena = &invocation->arena;
+	proposals list = collect(arena, run);
+	struct error err;
+
 	run_print_report(run);
 	if (list.count == 0) {
-		say(run->violations.count == 0 ? "nothing was refused, so there is nothing to add"
-					       : "there is nothing to propose");
+		say("%s", why_no_proposal(run));
 		return;
 	}
 

@@ -1,6 +1,7 @@
 /* log.c: cordon log. */
 #include "engine/session/log.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 #include "platform/base/file.h"
 #include "tui/cli/cli.h"
 
-enum { FOLLOW_EVERY_US = 200000 };
+enum { FOLLOW_EVERY_MS = 200 };
 
 static void print_new(int fd, struct line_reader *reader, bool json) {
 	const char *line;
@@ -27,17 +28,34 @@ static void print_new(int fd, struct line_reader *reader, bool json) {
 	}
 }
 
-static void follow(const char *path, int *fd, struct line_reader *reader, bool json) {
-	while (fflush(stdout) == 0) {
-		struct stat open_file;
-		struct stat named;
+static void forget_partial_line(struct line_reader *reader) {
+	buffer_free(&reader->input);
+	*reader = (struct line_reader){0};
+}
 
-		usleep(FOLLOW_EVERY_US);
+static bool is_named(int fd, const char *path) {
+	struct stat opened;
+	struct stat named;
+
+	return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && same_file(&opened, &named);
+}
+
+/* Returns false if nobody reads our output any more, as after "| head -1". */
+static bool wait_a_moment(void) {
+	return fflush(stdout) == 0 &&
+	       poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, FOLLOW_EVERY_MS) <= 0;
+}
+
+static void follow(const char *path, int *fd, struct line_reader *reader, bool json) {
+	while (wait_a_moment()) {
+		bool rotated = !is_named(*fd, path); /* asked first, so that no line is missed */
+
 		print_new(*fd, reader, json);
-		if (stat(path, &named) == 0 &&
-		    (fstat(*fd, &open_file) != 0 || !same_file(&open_file, &named))) {
+		if (rotated) {
 			fd_close(fd);
+			forget_partial_line(reader);
 			*fd = open(path, O_RDONLY | O_CLOEXEC);
+			print_new(*fd, reader, json);
 		}
 	}
 }
@@ -64,6 +82,7 @@ static int log_main(struct invocation *invocation) {
 	if (older < 0 && newer < 0 && !invocation->json && !invocation->follow)
 		say("nothing has been logged for %s yet", places.project);
 	print_new(older, &reader, invocation->json);
+	forget_partial_line(&reader);
 	print_new(newer, &reader, invocation->json);
 	if (invocation->follow)
 		follow(log_file(arena, &places, 0), &newer, &reader, invocation->json);
