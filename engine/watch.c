@@ -107,21 +107,29 @@ void alarm_close(struct alarm **alarm) {
 	*alarm = NULL;
 }
 
-int signals_open(const int *signals) {
+static int open_signals(const int *signals, bool ignored_too) {
 	sigset_t set;
 
 	sigemptyset(&set);
 	for (; *signals != 0; signals++) {
 		struct sigaction action;
 
-		/* What the caller ignores, as nohup does, stays ignored. */
-		if (*signals == SIGCHLD)
+		if (*signals == SIGCHLD) /* ignoring it would discard the children's statuses */
 			signal(SIGCHLD, SIG_DFL);
-		if (sigaction(*signals, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+		if (ignored_too ||
+		    (sigaction(*signals, NULL, &action) == 0 && action.sa_handler != SIG_IGN))
 			sigaddset(&set, *signals);
 	}
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+int signals_open(const int *signals) {
+	return open_signals(signals, false);
+}
+
+int signals_open_all(const int *signals) {
+	return open_signals(signals, true);
 }
 
 int signals_next(int fd, bool *from_terminal) {

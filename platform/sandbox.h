@@ -68,6 +68,8 @@ void sandbox_resume(struct sandbox *sandbox, bool foreground);
 /* Lets a waiting connect() return; code is 0 or an errno value. */
 void sandbox_finish_connect(struct sandbox *sandbox, uint32_t ticket, int code);
 void sandbox_request_sockets(struct sandbox *sandbox);
+/* Kills every process after that long, even if the caller is stopped by then. */
+void sandbox_set_deadline(struct sandbox *sandbox, int seconds);
 
 /* Kills what still runs. */
 void sandbox_destroy(struct sandbox *sandbox);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 #include <termios.h>
 
 /* The first of descriptors 0-2 that is a terminal, or -1. */
@@ -29,3 +30,13 @@ void terminal_take(struct terminal_loan *loan, int fd, enum terminal_mode mode);
 /* Leaves the modes alone if another program has set its own in the meantime. */
 void terminal_give_back(struct terminal_loan *loan, int fd);
 void terminal_copy_size(int from, int to);
+void terminal_copy_modes(int from, int to);
+/* Whether both descriptors lead to one terminal, also if one was opened as /dev/tty. */
+bool terminal_same(int a, int b);
+
+/* Whether it puts a carriage return before each line feed. */
+bool terminal_translates_line_ends(int fd);
+/* One write() with all such translation off. */
+ssize_t terminal_write_verbatim(int fd, const void *bytes, size_t size);
+/* Waits until a write can make progress, or fail. */
+void terminal_await_room(int fd);

@@ -35,12 +35,12 @@ void control_close(struct control *control);
 /* relay.c: between the user's terminal and the command's. */
 bool relay_starts_in_foreground(void);
 struct relay *relay_open(struct run *run, int master);
-void relay_resize(struct relay *relay);
 void relay_lend(struct relay *relay, bool lent);
-/* These two accept NULL, for a command without a terminal. */
+/* These three also serve a command without a terminal. */
+void relay_resize(struct run *run);
 void relay_command_stopped(struct run *run, int signal);
 void relay_continue(struct run *run);
-/* Passes on the last output. Returns whether the last key relayed was the interrupt key. */
+/* Passes on the last output. Returns whether the interrupt key was among those relayed. */
 bool relay_close(struct relay *relay);
 
 /* report.c */

@@ -4,75 +4,143 @@
  * A command that has the terminal to itself gets every key. In a pipeline or in the background it
  * starts as a background job of its own terminal, and we take keys only once the kernel has
  * stopped it for wanting them. So "less" in "cordon run x | less" keeps its keys.
+ *
+ * Other programs may print to the user's terminal meanwhile, so it goes on translating line ends.
  */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "engine/run/parts.h"
 #include "platform/base/fd.h"
 #include "platform/terminal.h"
 
 enum { CHUNK = 16384 };
+enum { CHUNKS_IN_A_PTY = 32 }; /* at most: a read gives 4 KiB, and a pty holds 68 */
 
 struct relay {
-	int user, output, master;
-	struct watch *user_watch, *master_watch;
+	int keyboard, screen, master;
+	struct watch *keyboard_watch, *screen_watch, *master_watch;
 	struct terminal_loan loan;
-	struct buffer keys; /* that the command's terminal has not taken yet */
-	bool translates;    /* the command's terminal adds the carriage returns */
+	struct buffer keys;   /* that the command's terminal has not taken yet */
+	struct buffer output; /* that the user's has not */
+	bool verbatim;	      /* output has a line feed that must not return the cursor */
+	char last_byte;
+	bool modes_settled; /* the command's terminal has those meant for a foreground job */
 	bool wants_keys, lent, interrupt_seen;
 };
 
 bool relay_starts_in_foreground(void) {
-	return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) &&
-	       terminal_is_foreground(STDIN_FILENO);
+	struct stat output;
+	bool piped = fstat(STDOUT_FILENO, &output) != 0 || S_ISFIFO(output.st_mode) ||
+		     S_ISSOCK(output.st_mode);
+
+	return isatty(STDIN_FILENO) && !piped && terminal_is_foreground(STDIN_FILENO);
 }
 
 static void update(struct relay *relay) {
-	bool reading = relay->loan.taken && !relay->lent && relay->keys.length == 0;
+	bool typing = relay->keys.length > 0;
+	bool printing = relay->output.length > 0;
 
-	watch_set(relay->user_watch, reading ? UV_READABLE : 0);
-	/* While a question is up the command must not be able to draw over it. */
+	/* While a question is up the command must neither get its keys nor draw over it. */
+	watch_set(relay->keyboard_watch,
+		  relay->loan.taken && !relay->lent && !typing ? UV_READABLE : 0);
+	watch_set(relay->screen_watch, printing ? UV_WRITABLE : 0);
 	watch_set(relay->master_watch,
-		  (relay->lent ? 0 : UV_READABLE) | (relay->keys.length > 0 ? UV_WRITABLE : 0));
+		  (relay->lent || printing ? 0 : UV_READABLE) | (typing ? UV_WRITABLE : 0));
+}
+
+/* Drops what a write took, or everything if it failed for good. */
+static void consume(struct buffer *pending, ssize_t written) {
+	if (written >= 0 || errno != EAGAIN)
+		buffer_consume(pending, written >= 0 ? (size_t)written : pending->length);
 }
 
 static void send_keys(struct relay *relay) {
-	ssize_t written = write(relay->master, buffer_text(&relay->keys), relay->keys.length);
+	consume(&relay->keys, write(relay->master, buffer_text(&relay->keys), relay->keys.length));
+}
 
-	if (written >= 0 || errno != EAGAIN)
-		buffer_consume(&relay->keys, written >= 0 ? (size_t)written : relay->keys.length);
-	update(relay);
+static void send_output(struct relay *relay) {
+	struct buffer *output = &relay->output;
+
+	if (relay->verbatim && relay->loan.taken)
+		consume(output,
+			terminal_write_verbatim(relay->screen, output->data, output->length));
+	else
+		consume(output, write(relay->screen, output->data, output->length));
+}
+
+static bool has_bare_line_feed(const char *bytes, size_t size, char previous) {
+	for (size_t i = 0; i < size; previous = bytes[i++])
+		if (bytes[i] == '\n' && previous != '\r')
+			return true;
+	return false;
+}
+
+static size_t drop_carriage_returns(char *bytes, size_t size) {
+	size_t kept = 0;
+
+	for (size_t i = 0; i < size; i++)
+		if (bytes[i] != '\r' || i + 1 == size || bytes[i + 1] != '\n')
+			bytes[kept++] = bytes[i];
+	return kept;
+}
+
+static bool fetch_output(struct relay *relay) {
+	char bytes[CHUNK];
+	ssize_t got = read(relay->master, bytes, sizeof(bytes));
+
+	if (got <= 0) {
+		if (got == 0 || errno != EAGAIN)
+			watch_close(&relay->master_watch);
+		return false;
+	}
+	size_t size = (size_t)got;
+	relay->verbatim = has_bare_line_feed(bytes, size, relay->last_byte);
+	relay->last_byte = bytes[size - 1];
+	if (!relay->verbatim && terminal_translates_line_ends(relay->screen))
+		size = drop_carriage_returns(bytes, size);
+	buffer_add(&relay->output, bytes, size);
+	return true;
+}
+
+/* Waits until the user has what the command has printed so far. */
+static void flush_output(struct relay *relay) {
+	int chunks = 0;
+
+	do {
+		while (relay->output.length > 0) {
+			terminal_await_room(relay->screen);
+			send_output(relay);
+		}
+	} while (chunks++ < CHUNKS_IN_A_PTY && fetch_output(relay));
 }
 
 /* Closing the master is how the command learns that its terminal is gone. */
 static void hang_up(struct relay *relay) {
-	watch_close(&relay->user_watch);
+	terminal_give_back(&relay->loan, relay->keyboard);
+	relay->wants_keys = false;
+	watch_close(&relay->keyboard_watch);
 	watch_close(&relay->master_watch);
 	fd_close(&relay->master);
 }
 
-static void on_keys(void *context, UNUSED int events) {
+static void on_keyboard(void *context, UNUSED int events) {
 	struct relay *relay = context;
-	ssize_t got = fd_read_some(relay->user, &relay->keys, CHUNK);
+	ssize_t got = fd_read_some(relay->keyboard, &relay->keys, CHUNK);
 
-	if (got == 0 || (got < 0 && errno != EAGAIN)) {
-		hang_up(relay);
-	} else if (got > 0) {
-		relay->interrupt_seen = memchr(relay->keys.data, relay->loan.before.c_cc[VINTR],
-					       relay->keys.length) != NULL;
+	if (got > 0) {
+		relay->interrupt_seen |= memchr(relay->keys.data, relay->loan.before.c_cc[VINTR],
+						relay->keys.length) != NULL;
 		send_keys(relay);
+	} else if (got == 0 ? !isatty(relay->keyboard) : errno != EAGAIN) {
+		hang_up(relay);
 	}
+	update(relay);
 }
 
-static bool pass_output(struct relay *relay) {
-	char bytes[CHUNK];
-	ssize_t got = read(relay->master, bytes, sizeof(bytes));
-
-	if (got > 0)
-		fd_write(relay->output, bytes, (size_t)got);
-	else if (got == 0 || errno != EAGAIN)
-		watch_close(&relay->master_watch);
-	return got > 0;
+static void on_screen(void *context, UNUSED int events) {
+	send_output(context);
+	update(context);
 }
 
 static void on_master(void *context, int events) {
@@ -80,18 +148,20 @@ static void on_master(void *context, int events) {
 
 	if (events & UV_WRITABLE)
 		send_keys(relay);
-	if ((events & UV_READABLE) && !relay->lent)
-		pass_output(relay);
+	if ((events & UV_READABLE) && !relay->lent && relay->output.length == 0 &&
+	    fetch_output(relay))
+		send_output(relay);
+	update(relay);
 }
 
 /* In raw mode an end of file that was typed ahead would turn into a NUL, so fetch it first. */
 static void take_typed_ahead(struct relay *relay) {
 	struct termios modes;
 
-	if (tcgetattr(relay->user, &modes) != 0 || !(modes.c_lflag & ICANON))
+	if (tcgetattr(relay->keyboard, &modes) != 0 || !(modes.c_lflag & ICANON))
 		return;
-	while (relay->keys.length < CHUNK && fd_wait_readable(relay->user, 0)) {
-		ssize_t got = fd_read_some(relay->user, &relay->keys, CHUNK);
+	while (relay->keys.length < CHUNK && fd_wait_readable(relay->keyboard, 0)) {
+		ssize_t got = fd_read_some(relay->keyboard, &relay->keys, CHUNK);
 
 		if (got < 0)
 			return;
@@ -103,46 +173,82 @@ static void take_typed_ahead(struct relay *relay) {
 }
 
 static bool take_keys(struct relay *relay) {
-	if (!terminal_is_foreground(relay->user))
+	relay->wants_keys = true;
+	if (!terminal_is_foreground(relay->keyboard))
 		return false;
 	if (!relay->loan.taken && !relay->lent) {
+		/* A background job started with the modes of the shell's line editor. */
+		if (!relay->modes_settled)
+			terminal_copy_modes(relay->keyboard, relay->master);
+		relay->modes_settled = true;
+		terminal_copy_size(relay->keyboard, relay->master);
 		take_typed_ahead(relay);
-		terminal_take(&relay->loan, relay->user,
-			      relay->translates ? TERMINAL_RAW : TERMINAL_RAW_INPUT);
+		terminal_take(&relay->loan, relay->keyboard, TERMINAL_RAW_INPUT);
 	}
-	relay->wants_keys = true;
 	update(relay);
 	return true;
 }
 
+static void give_keys_back(struct relay *relay) {
+	terminal_give_back(&relay->loan, relay->keyboard);
+	update(relay);
+}
+
+static int find_keyboard(const struct run_options *options) {
+	int fd = terminal_find();
+
+	for (size_t i = 0; fd < 0 && i < options->keep_count; i++)
+		if (isatty(options->keep_fds[i]))
+			fd = options->keep_fds[i];
+	return fd;
+}
+
+static int find_screen(int keyboard) {
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (isatty(fd))
+			return fd;
+	return keyboard;
+}
+
+static struct watch *watch_terminal(uv_loop_t *loop, struct relay *relay, int original, int *copy,
+				    void (*ready)(void *, int)) {
+	bool shared;
+
+	*copy = terminal_reopen(original, &shared);
+	struct watch *watch = watch_open(loop, *copy, ready, relay);
+	fd_set_blocking(*copy, shared);
+	return watch;
+}
+
 struct relay *relay_open(struct run *run, int master) {
 	struct relay *relay = xcalloc(1, sizeof(*relay));
-	int found = terminal_find();
-	bool shared = true;
+	int keyboard = find_keyboard(run->options);
 
 	relay->master = master;
-	relay->user =
-		found >= 0 ? terminal_reopen(found, &shared) : open("/dev/tty", O_RDWR | O_CLOEXEC);
-	relay->output = isatty(STDOUT_FILENO)	? STDOUT_FILENO
-			: isatty(STDERR_FILENO) ? STDERR_FILENO
-						: relay->user;
-	relay->translates = run->plan.switches.foreground;
-	relay->user_watch = watch_open(run->loop, relay->user, on_keys, relay);
 	relay->master_watch = watch_open(run->loop, master, on_master, relay);
-	fd_set_blocking(relay->user, shared);
+	relay->keyboard_watch =
+		watch_terminal(run->loop, relay, keyboard, &relay->keyboard, on_keyboard);
+	relay->screen_watch =
+		watch_terminal(run->loop, relay, find_screen(keyboard), &relay->screen, on_screen);
+	relay->modes_settled = run->plan.switches.foreground;
 	if (run->plan.switches.foreground)
 		take_keys(relay);
 	update(relay);
 	return relay;
 }
 
-void relay_resize(struct relay *relay) {
-	terminal_copy_size(relay->user, relay->master);
+void relay_resize(struct run *run) {
+	struct relay *relay = run->relay;
+
+	if (relay != NULL)
+		terminal_copy_size(relay->keyboard, relay->master);
+	if (relay == NULL || !relay->loan.taken) /* its terminal tells only a foreground job */
+		sandbox_signal(run->sandbox, SIGWINCH);
 }
 
 void relay_lend(struct relay *relay, bool lent) {
-	for (int i = 0; lent && i < 4 && pass_output(relay); i++)
-		continue;
+	if (lent && !relay->lent)
+		flush_output(relay);
 	relay->lent = lent;
 	if (!lent && relay->wants_keys)
 		take_keys(relay);
@@ -151,14 +257,23 @@ void relay_lend(struct relay *relay, bool lent) {
 
 void relay_continue(struct run *run) {
 	struct relay *relay = run->relay;
+	bool foreground = false;
 
-	if (relay != NULL)
-		relay_resize(relay);
-	sandbox_resume(run->sandbox, relay != NULL && relay->wants_keys && take_keys(relay));
+	run->suspending = false;
+	if (relay != NULL && relay->wants_keys) {
+		if (!relay->lent) /* after a SIGSTOP the shell has set its own modes */
+			give_keys_back(relay);
+		foreground = take_keys(relay);
+	}
+	sandbox_resume(run->sandbox, foreground);
 }
 
-/* Stops us as the signal's default action would, and returns once we are continued. */
-static void stop_with(int signal, bool whole_job) {
+/*
+ * Stops us as the signal's default action would. Returns whether it did: the kernel does not stop
+ * a job that has no shell to continue it. Either way a SIGCONT is pending afterwards, so that the
+ * command goes on only after it has got what else was sent meanwhile, as by "kill %1".
+ */
+static bool stop_with(int signal, bool whole_job) {
 	sigset_t set;
 	sigset_t before;
 
@@ -167,44 +282,55 @@ static void stop_with(int signal, bool whole_job) {
 	kill(whole_job ? 0 : getpid(), signal);
 	sigprocmask(SIG_UNBLOCK, &set, &before);
 	sigprocmask(SIG_SETMASK, &before, NULL);
+	sigpending(&set);
+	kill(getpid(), SIGCONT);
+	return sigismember(&set, SIGCONT) == 1;
+}
+
+static void serve_wish_for_keys(struct run *run, int signal) {
+	struct relay *relay = run->relay;
+
+	if (take_keys(relay)) {
+		sandbox_resume(run->sandbox, true);
+		return;
+	}
+	flush_output(relay);
+	if (!stop_with(signal, true))
+		hang_up(relay); /* nobody can bring us to the foreground, so no key will come */
 }
 
 void relay_command_stopped(struct run *run, int signal) {
 	struct relay *relay = run->relay;
-	bool for_keys = signal == SIGTTIN || signal == SIGTTOU;
 
-	/* With no terminal, no shell is there to continue us; and we must stay able to time out. */
-	if (relay == NULL && signal != SIGTSTP)
-		return;
-	if (relay != NULL && for_keys && take_keys(relay)) {
-		sandbox_resume(run->sandbox, true);
-		return;
+	if (relay == NULL) {
+		/* If it stopped by itself, no shell is there to continue us. */
+		if (run->suspending)
+			stop_with(SIGTSTP, false);
+	} else if (signal == SIGTTIN || signal == SIGTTOU) {
+		serve_wish_for_keys(run, signal);
+	} else {
+		bool had_keys = relay->loan.taken; /* then the rest of the job missed the Ctrl-Z */
+
+		if (!relay->lent) {
+			flush_output(relay);
+			give_keys_back(relay);
+		}
+		stop_with(SIGTSTP, had_keys && !run->suspending);
 	}
-	bool had_keys = relay != NULL && relay->loan.taken;
-	if (relay != NULL) {
-		while (pass_output(relay))
-			continue;
-		relay->wants_keys |= for_keys;
-		terminal_give_back(&relay->loan, relay->user);
-		update(relay);
-	}
-	stop_with(signal == SIGSTOP ? SIGTSTP : signal, had_keys || for_keys);
-	if (relay != NULL && for_keys && !terminal_is_foreground(relay->user))
-		usleep(100000); /* an orphaned job is never stopped, and must not spin */
-	relay_continue(run);
 }
 
 bool relay_close(struct relay *relay) {
 	if (relay == NULL)
 		return false;
-	while (pass_output(relay))
-		continue;
-	terminal_give_back(&relay->loan, relay->user);
+	flush_output(relay);
 	hang_up(relay);
-	fd_close(&relay->user);
+	watch_close(&relay->screen_watch);
+	fd_close(&relay->keyboard);
+	fd_close(&relay->screen);
 
 	bool interrupted = relay->interrupt_seen;
 	buffer_free(&relay->keys);
+	buffer_free(&relay->output);
 	free(relay);
 	return interrupted;
 }

@@ -11,6 +11,8 @@
 #include "platform/base/text.h"
 
 enum { KILL_AFTER_MS = 2000, JOIN_EVERY_MS = 1000 };
+enum { EVENTS_AT_ONCE = 64 }; /* a traced command must not keep us from signals and timers */
+enum { SPARE_FDS = 32 };
 
 static void introduce(void *context, cJSON *hello) {
 	struct run *run = context;
@@ -98,6 +100,37 @@ static void settle_trust(struct run *run) {
 			pending.count == 1 ? "is" : "are");
 }
 
+static bool can_open(size_t count) {
+	auto_close int fd = count > 0 ? dup(STDERR_FILENO) : -1;
+
+	return count == 0 || (fd >= 0 && can_open(count - 1));
+}
+
+static void raise_fd_limit(void) {
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+/* Short of them, libuv aborts, a rule could be missed, or init's handles would get lost. */
+static bool ensure_spare_fds(size_t count, struct error *err) {
+	if (can_open(count))
+		return true;
+	raise_fd_limit();
+	if (can_open(count))
+		return true;
+	error_set(err, errno, "cannot open the %zu descriptors that a sandbox needs", count);
+	return error_cure(err, "raise the limit on open files (ulimit -n)");
+}
+
+static bool open_loop(struct run *run, struct error *err) {
+	if (!ensure_spare_fds(SPARE_FDS, err))
+		return false;
+	run->loop = uv_default_loop();
+	return run->loop != NULL || error_set(err, errno, "cannot start an event loop");
+}
+
 struct run *run_begin(const struct settings_options *settings_options, struct run_options *options,
 		      struct error *err) {
 	struct run *run = xcalloc(1, sizeof(*run));
@@ -105,13 +138,8 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 	run->sandbox = sandbox_create(options->keep_fds, options->keep_count);
 	run->options = options;
 	run->settings_options = *settings_options;
-	run->loop = uv_default_loop();
-	if (run->loop == NULL) {
-		error_set(err, errno, "cannot start an event loop");
-		error_cure(err, "raise the limit on open files (ulimit -n)");
-	} else {
+	if (open_loop(run, err))
 		run->settings = run->current = settings_load(&run->settings_options, NULL, err);
-	}
 	if (run->settings == NULL || !settings_usable(run->settings, err)) {
 		run_free(run);
 		return NULL;
@@ -137,39 +165,53 @@ bool run_sandbox_available(struct run *run, struct error *err) {
 				 err);
 }
 
+static void explain_exec_failure(const char *program, int code) {
+	say("cannot run %s: %s", program, code == ENOENT ? "command not found" : strerror(code));
+	if (code == ENOENT && strpbrk(program, " |;") != NULL)
+		say("  for a line of shell text, use: cordon run -c LINE");
+	else if (code == ENOENT)
+		say("  check its name, PATH and any #! line, and that no rule hides it");
+	else if (code == EACCES)
+		say("  it must be a file that this user may execute (chmod +x)");
+}
+
+static void take_event(struct run *run, const struct sandbox_event *event) {
+	switch (event->kind) {
+	case SANDBOX_EXITED:
+		run->status = event->number;
+		run->ended = true;
+		break;
+	case SANDBOX_LOST:
+		say("the sandbox's first process was killed, and the command with it");
+		run->status = SIGKILL;
+		run->ended = true;
+		break;
+	case SANDBOX_STOPPED:
+		relay_command_stopped(run, event->number);
+		break;
+	case SANDBOX_CANNOT_EXECUTE:
+		explain_exec_failure(run->options->argv.items[0], event->number);
+		break;
+	case SANDBOX_FAULT:
+		say("the command was killed, since a path could not be kept protected: %s",
+		    event->path);
+		break;
+	case SANDBOX_SOCKETS:
+		proxy_supply_sockets(network_proxy(run->network), event->sockets);
+		break;
+	default:
+		run_take_file_event(run, event);
+	}
+}
+
 static void on_sandbox_event(void *context, UNUSED int events) {
 	struct run *run = context;
 	struct sandbox_event event;
 
-	while (!run->ended && sandbox_next_event(run->sandbox, &event)) {
-		switch (event.kind) {
-		case SANDBOX_EXITED:
-		case SANDBOX_LOST:
-			if (event.kind == SANDBOX_LOST)
-				say("the sandbox's first process was killed, and the command with "
-				    "it");
-			run->status = event.kind == SANDBOX_LOST ? SIGKILL : event.number;
-			run->ended = true;
-			break;
-		case SANDBOX_STOPPED:
-			relay_command_stopped(run, event.number);
-			break;
-		case SANDBOX_CANNOT_EXECUTE:
-			say("cannot run %s: %s", run->options->argv.items[0],
-			    event.number == ENOENT ? "command not found; check its name, PATH, and "
-						     "that no rule hides it"
-						   : strerror(event.number));
-			break;
-		case SANDBOX_FAULT:
-			say("the command was killed, since a path could not be kept protected: %s",
-			    event.path);
-			break;
-		case SANDBOX_SOCKETS:
-			proxy_supply_sockets(network_proxy(run->network), event.sockets);
-			break;
-		default:
-			run_take_file_event(run, &event);
-		}
+	for (int i = 0; i < EVENTS_AT_ONCE && !run->ended; i++) {
+		if (!sandbox_next_event(run->sandbox, &event))
+			return;
+		take_event(run, &event);
 	}
 }
 
@@ -184,10 +226,11 @@ static void on_signal(void *context, UNUSED int events) {
 	struct run *run = attendance->run;
 
 	for (int signal; (signal = signals_next(attendance->signals, NULL)) != 0;) {
+		run->suspending |= signal == SIGTSTP;
 		if (signal == SIGCONT)
 			relay_continue(run);
-		else if (signal == SIGWINCH && run->relay != NULL)
-			relay_resize(run->relay);
+		else if (signal == SIGWINCH)
+			relay_resize(run);
 		else
 			sandbox_signal(run->sandbox, signal);
 	}
@@ -208,16 +251,21 @@ static void attend(struct run *run, int signals) {
 		watch_open(run->loop, sandbox_event_fd(run->sandbox), on_sandbox_event, run);
 	struct watch *signal_watch = watch_open(run->loop, signals, on_signal, &attendance);
 	struct control *control = control_open(run);
+	uint64_t timeout_ms = run->options->timeout_ms;
+	uint64_t start = now_ms();
 
-	fd_set_blocking(sandbox_event_fd(run->sandbox),
-			true); /* a request to init must not be lost */
 	attendance.tick = alarm_open(run->loop, on_tick, &attendance);
 	alarm_set(attendance.tick, JOIN_EVERY_MS);
 	run->deadline = alarm_open(run->loop, on_deadline, run);
-	if (run->options->timeout_ms > 0)
-		alarm_set(run->deadline, run->options->timeout_ms);
+	if (timeout_ms > 0) {
+		alarm_set(run->deadline, timeout_ms);
+		/* The command can get us stopped, as a job is, and leave its children running. */
+		sandbox_set_deadline(run->sandbox, (int)((timeout_ms + KILL_AFTER_MS) / 1000 + 1));
+	}
 	while (!run->ended)
 		loop_step(run->loop);
+	run->timed_out |= timeout_ms > 0 && !run->stopping && run->status == SIGKILL &&
+			  now_ms() - start >= timeout_ms;
 	alarm_cancel(run->deadline);
 	alarm_close(&attendance.tick);
 	control_close(control);
@@ -226,25 +274,22 @@ static void attend(struct run *run, int signals) {
 }
 
 /* Only now: the command must inherit none of this. */
-static void equip(const struct run *run) {
-	struct rlimit files;
-
+static void equip(void) {
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	setenv("UV_THREADPOOL_SIZE", "16", 1); /* half of them may wait for a name server */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-	for (size_t i = 0; i < run->options->keep_count; i++)
-		close(run->options->keep_fds[i]);
+	raise_fd_limit();
 }
 
 /* So that a pipe's other end notices when the command closes its own. */
-static void let_go_of_pipes(void) {
+static void let_go_of_pipes(const struct run_options *options) {
 	auto_close int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
 	for (int fd = 0; null >= 0 && fd <= STDOUT_FILENO; fd++)
 		if (!isatty(fd))
 			dup2(null, fd);
+	for (size_t i = 0; i < options->keep_count; i++)
+		close(options->keep_fds[i]);
 }
 
 bool run_execute(struct run *run, struct error *err) {
@@ -263,17 +308,18 @@ bool run_execute(struct run *run, struct error *err) {
 
 	sigset_t unblocked;
 	sigprocmask(SIG_BLOCK, NULL, &unblocked);
-	auto_close int signals = signals_open(relayed);
+	auto_close int signals = signals_open_all(relayed);
 	if (signals < 0)
 		return error_set(err, errno, "cannot watch for signals");
-	equip(run);
-	if (!sandbox_start(run->sandbox, &run->plan, &handles, err))
+	equip();
+	if (!ensure_spare_fds(SPARE_FDS / 2 + run->plan.switches.host_port_count, err) ||
+	    !sandbox_start(run->sandbox, &run->plan, &handles, err))
 		return false;
 	run->started = true;
-	let_go_of_pipes();
 	network_start(run->network, &handles);
 	if (handles.terminal >= 0)
 		run->relay = relay_open(run, handles.terminal);
+	let_go_of_pipes(run->options);
 	attend(run, signals);
 
 	asker_withdraw(run->asker);
@@ -334,8 +380,7 @@ void run_exit(struct run *run) {
 			"it longer",
 			(double)run->options->timeout_ms / 1000);
 	run_free(run);
-	/* The terminal was raw, so the script that started us never got the Ctrl-C meant for it
-	 * too. */
+	/* The terminal was raw, so the script that started us never got its share of Ctrl-C. */
 	if (by_key && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)
 		die_by(SIGINT, true);
 	exit_like(status);

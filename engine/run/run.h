@@ -56,7 +56,8 @@ struct run {
 	strings notes;
 	const char *redacted_label;
 	bool had_git, started, ended, stopping, timed_out, interrupted_by_key;
-	int status; /* as from wait() */
+	bool suspending; /* we got a SIGTSTP, and stop once the command has */
+	int status;	 /* as from wait() */
 };
 
 /* Prepares a sandbox and loads the settings. Call it before reading any secret. Borrows options. */

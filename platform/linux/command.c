@@ -5,12 +5,12 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <termios.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/linux/landlock.h"
 #include "platform/linux/privileges.h"
+#include "platform/terminal.h"
 
 /* Shared with the child until it executes the program. */
 struct outcome {
@@ -19,48 +19,61 @@ struct outcome {
 	struct error failure;
 };
 
-static bool open_pty(struct command *command, int model, int *master, bool foreground) {
-	struct termios modes;
-	struct winsize size;
-
+static bool open_pty(struct command *command, int model, int *master) {
 	*master = open("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 	if (*master < 0 || unlockpt(*master) != 0)
 		return false;
 	command->terminal = ioctl(*master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
 	if (command->terminal < 0)
 		return false;
-	if (tcgetattr(model, &modes) == 0) {
-		if (!foreground) /* the user's terminal goes on translating line ends itself */
-			modes.c_oflag &= ~(tcflag_t)OPOST;
-		tcsetattr(command->terminal, TCSANOW, &modes);
-	}
-	if (ioctl(model, TIOCGWINSZ, &size) == 0)
-		ioctl(*master, TIOCSWINSZ, &size);
+	terminal_copy_modes(model, command->terminal);
+	terminal_copy_size(model, command->terminal);
 	return ioctl(command->terminal, TIOCSCTTY, 0) == 0;
 }
 
-/* The command never holds the user's terminal: even through stderr it could read keys. */
-static bool replace_terminals(struct command *command, const struct plan *plan,
-			      const struct inheritance *inheritance, int *master,
+/* Sets *terminal to the first that is one. */
+static bool inspect_inherited(const struct inheritance *inheritance, int *terminal,
 			      struct error *err) {
 	for (size_t i = 0; i < inheritance->fd_count; i++) {
 		int fd = inheritance->fds[i];
 		struct stat info;
 
 		if (fstat(fd, &info) == 0 && S_ISDIR(info.st_mode)) {
-			error_set(err, 0,
-				  "descriptor %d is a directory, which would lead out of the "
-				  "sandbox",
+			error_set(err, 0, "descriptor %d is a directory, a way out of the sandbox",
 				  fd);
 			return error_cure(err, "pass a file or a pipe, or use --add-dir");
 		}
 		if (!isatty(fd))
 			continue;
-		if ((*master < 0 && !open_pty(command, fd, master, plan->switches.foreground)) ||
-		    dup2(command->terminal, fd) < 0)
-			return error_set(err, errno, "cannot give the command a terminal");
+		if (*terminal < 0) {
+			*terminal = fd;
+		} else if (fd > STDERR_FILENO && !terminal_same(*terminal, fd)) {
+			error_set(err, 0, "descriptor %d is a second terminal; only one is relayed",
+				  fd);
+			return error_cure(err, "pass a pipe, or list the device in cordon.devices");
+		}
 	}
 	return true;
+}
+
+/* The command never holds the user's terminal: even through stderr it could read keys. */
+static bool replace_terminals(struct command *command, const struct inheritance *inheritance,
+			      int *master, struct error *err) {
+	int model = -1;
+
+	if (!inspect_inherited(inheritance, &model, err))
+		return false;
+	if (model < 0)
+		return true;
+
+	bool replaced = open_pty(command, model, master);
+	for (size_t i = 0; replaced && i < inheritance->fd_count; i++)
+		if (isatty(inheritance->fds[i]))
+			replaced = dup2(command->terminal, inheritance->fds[i]) >= 0;
+	if (replaced)
+		return true;
+	error_set(err, errno, "cannot give the command a terminal");
+	return error_cure(err, "close some terminals, or raise kernel.pty.max with sysctl");
 }
 
 /* The hard limit lies grace above the soft one, and never above what it was. */
@@ -129,14 +142,16 @@ bool command_start(struct command *command, const struct plan *plan,
 	*command = (struct command){.pid = -1, .terminal = -1};
 	if (outcome == MAP_FAILED)
 		return error_set(err, errno, "cannot start the command");
-	if (!replace_terminals(command, plan, inheritance, master, err) ||
+	if (!replace_terminals(command, inheritance, master, err) ||
 	    !landlock_prepare(plan, inheritance->fds, inheritance->fd_count, &ruleset, err))
 		return false;
 
 	/* We share descriptors until the exec, which is how the filter's listener reaches init. */
 	command->pid = (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
-	if (command->pid < 0)
-		return error_set(err, errno, "cannot start the command");
+	if (command->pid < 0) {
+		error_set(err, errno, "cannot start the command");
+		return error_cure(err, "end some processes, or raise their limit (ulimit -u)");
+	}
 	if (command->pid == 0) {
 		static char *no_variables[] = {NULL};
 

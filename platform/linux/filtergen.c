@@ -86,6 +86,9 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 					    "open_by_handle_at", "syslog", NULL});
 	rule(filter, REFUSE, "ioctl", 1, (struct scmp_arg_cmp[]){int_is(1, TIOCSTI)});
 	rule(filter, REFUSE, "ioctl", 1, (struct scmp_arg_cmp[]){int_is(1, TIOCLINUX)});
+	/* Init has the command's user id, and without descriptors it could not guard any path. */
+	rule(filter, REFUSE, "prlimit64", 2,
+	     (struct scmp_arg_cmp[]){int_is(0, 1), SCMP_A2(SCMP_CMP_NE, 0)});
 	if (!(options & FILTER_NESTED_NAMESPACES))
 		refuse_namespaces(filter);
 

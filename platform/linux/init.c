@@ -34,11 +34,13 @@ struct init {
 	struct sandbox_handles handles;
 	struct command command;
 	struct broker *broker;
+	pid_t displaced;   /* the group that had the terminal before we went to the background */
+	uint64_t deadline; /* 0: none */
 	bool ended;
 	int status;
 };
 
-static void close_other_fds(const struct init *init) {
+static bool close_other_fds(const struct init *init) {
 	const struct inheritance *kept = &init->inheritance;
 
 	for (unsigned from = 0;;) {
@@ -49,9 +51,9 @@ static void close_other_fds(const struct init *init) {
 			if ((unsigned)kept->fds[i] >= from && (unsigned)kept->fds[i] < next)
 				next = (unsigned)kept->fds[i];
 		if (next > from && close_range(from, next - 1, 0) != 0)
-			_exit(EXIT_CORDON);
+			return false;
 		if (next == UINT_MAX)
-			return;
+			return true;
 		from = next + 1;
 	}
 }
@@ -65,7 +67,6 @@ static void inherit(struct init *init, const int *keep_fds, size_t keep_count) {
 		kept->fds[kept->fd_count++] = fd;
 	for (size_t i = 0; i < keep_count && kept->fd_count < COUNT(kept->fds); i++)
 		kept->fds[kept->fd_count++] = keep_fds[i];
-	close_other_fds(init);
 
 	setsid();
 	kept->umask = umask(0);
@@ -75,9 +76,14 @@ static void inherit(struct init *init, const int *keep_fds, size_t keep_count) {
 	sigfillset(&signals);
 	sigprocmask(SIG_SETMASK, &signals, &kept->blocked);
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &kept->on_child);
+}
+
+static int watch_children(void) {
+	sigset_t signals;
+
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	init->children = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
 static bool prepare(struct init *init, struct error *err) {
@@ -85,6 +91,12 @@ static bool prepare(struct init *init, struct error *err) {
 
 	if (err->text[0] != '\0' || !namespaces_enter(err))
 		return false;
+	if (!close_other_fds(init)) {
+		error_set(err, errno, "cannot close the descriptors that the command must not get");
+		return error_cure(err,
+				  "use Linux 5.15 or later; a container must allow close_range");
+	}
+	init->children = watch_children();
 	init->host_view = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
 	if (init->host_view < 0 || init->children < 0 || unshare(CLONE_NEWNS) != 0)
 		return error_set(err, errno, "cannot create a mount namespace");
@@ -110,6 +122,8 @@ static bool start(struct init *init, struct error *err) {
 	    !mounts_build(&init->mounts, &init->plan, err))
 		return false;
 	guard_start(&init->guard, &init->plan);
+	if (!privileges_set(PRIVILEGES_BROKER))
+		return error_set(err, errno, "cannot drop capabilities");
 	if (!command_start(&init->command, &init->plan, &init->inheritance, &init->handles.terminal,
 			   err))
 		return false;
@@ -123,8 +137,7 @@ static bool start(struct init *init, struct error *err) {
 	for (size_t i = 0; i < init->inheritance.fd_count; i++)
 		close(init->inheritance.fds[i]);
 	init->broker = broker_create(&init->plan, init->command.listener, init->channel);
-	return privileges_set(PRIVILEGES_BROKER) ||
-	       error_set(err, errno, "cannot drop capabilities");
+	return true;
 }
 
 static void report(const struct init *init, enum sandbox_event_kind kind, int number) {
@@ -159,11 +172,23 @@ static void forward_signal(const struct init *init, int signal) {
 		kill(pid, signal);
 }
 
-static void resume(const struct init *init, bool foreground) {
-	const struct command *command = &init->command;
+/* A shell inside may have passed the terminal on to one of its jobs, which must keep it. */
+static void set_foreground(struct init *init, bool foreground) {
+	int terminal = init->command.terminal;
+	pid_t holder = tcgetpgrp(terminal);
 
-	if (command->terminal >= 0)
-		tcsetpgrp(command->terminal, foreground ? getpgid(command->pid) : getpgrp());
+	if (holder < 0 || foreground == (holder != getpgrp()))
+		return;
+	if (!foreground) {
+		init->displaced = holder;
+		tcsetpgrp(terminal, getpgrp());
+	} else if (init->displaced == 0 || tcsetpgrp(terminal, init->displaced) != 0) {
+		tcsetpgrp(terminal, getpgid(init->command.pid));
+	}
+}
+
+static void resume(struct init *init, bool foreground) {
+	set_foreground(init, foreground);
 	forward_signal(init, SIGCONT);
 }
 
@@ -188,6 +213,8 @@ static void obey(struct init *init) {
 			broker_finish(init->broker, message.ticket, message.number);
 		else if (message.kind == WIRE_WANT_SOCKETS)
 			send_sockets(init);
+		else if (message.kind == WIRE_DEADLINE)
+			init->deadline = now_ms() + (uint64_t)message.number * 1000;
 	}
 	init->ended |= got == 0;
 }
@@ -219,6 +246,8 @@ static void serve(struct init *init) {
 		int timeout =
 			init->guard.next_round > now ? (int)(init->guard.next_round - now) : 0;
 
+		if (init->deadline != 0 && now >= init->deadline)
+			kill(-1, SIGKILL); /* the guard's rounds wake us often enough for this */
 		poll(waiting, COUNT(waiting), broker_timeout(init->broker, timeout));
 		if (waiting[2].revents != 0 || now_ms() >= init->guard.next_round)
 			keep_guard(init);

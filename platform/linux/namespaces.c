@@ -33,13 +33,15 @@ static bool explain_failure(struct error *err, int code, const char *step) {
 	if (code == EAGAIN || code == ENOMEM || code == EMFILE)
 		return error_cure(err, "this user is at a resource limit: end some processes, or "
 				       "raise it (ulimit -a)");
+	if (code == ENOENT)
+		return error_cure(err, "mount /proc, which Cordon needs");
 	if (env_value("CORDON") != NULL)
 		return error_cure(err, "this is already a Cordon sandbox: to nest one, set "
 				       "cordon.allowNestedUserNamespaces outside");
 	if (kernel_says("kernel/apparmor_restrict_unprivileged_userns", "1"))
 		return error_cure(
 			err,
-			"AppArmor restricts user namespaces: put `profile cordon %s "
+			"AppArmor restricts user namespaces: put `abi <abi/4.0>, profile cordon %s "
 			"flags=(unconfined) { userns, }` in /etc/apparmor.d/cordon, then run: "
 			"sudo systemctl reload apparmor",
 			self != NULL ? self : "/usr/bin/cordon");

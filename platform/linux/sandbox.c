@@ -1,6 +1,7 @@
 /* sandbox.c: one sandbox, as the process outside sees it. */
 #include "platform/sandbox.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -13,6 +14,12 @@
 #include "platform/linux/namespaces.h"
 #include "platform/linux/wire.h"
 
+struct request {
+	enum wire_kind kind;
+	int number;
+	uint32_t ticket;
+};
+
 struct sandbox {
 	pid_t init;
 	int channel;
@@ -21,6 +28,7 @@ struct sandbox {
 	bool tidy;     /* init has reaped and cleaned up */
 	int proc_code;
 	struct error failure;
+	struct buffer outbox; /* requests that init has no room for yet */
 };
 
 static char **arguments;
@@ -81,7 +89,11 @@ static bool expect(struct sandbox *sandbox, enum wire_kind kind, struct wire_mes
 		return true;
 	sandbox->tidy = true;
 	*err = message->error;
-	return false;
+	if (err->cure[0] != '\0')
+		return false;
+	if (err->code == EMFILE)
+		return error_cure(err, "raise the limit on open files (ulimit -n)");
+	return error_cure(err, "run `cordon doctor` to check this machine");
 }
 
 bool sandbox_available(struct sandbox *sandbox, bool host_processes, struct error *err) {
@@ -103,8 +115,10 @@ bool sandbox_start(struct sandbox *sandbox, const struct plan *plan,
 	auto_close int file = wire_pack_plan(plan);
 	struct wire_message message = {.kind = WIRE_PLAN, .fd_count = 1, .fds = {file}};
 
-	if (file < 0)
-		return error_set(err, errno, "cannot write down the sandbox's plan");
+	if (file < 0) {
+		error_set(err, errno, "cannot write down the sandbox's plan");
+		return error_cure(err, "raise the limits on open files and file size (ulimit -a)");
+	}
 	if (!sandbox_available(sandbox, plan->switches.host_processes, err))
 		return false;
 	sandbox->plan = plan;
@@ -119,10 +133,28 @@ int sandbox_event_fd(const struct sandbox *sandbox) {
 	return sandbox->channel;
 }
 
+/*
+ * Waiting for room while init waits for us to read would stall both for ever. So this gives way to
+ * an event, and taking that event brings us back here.
+ */
+static void send_requests(struct sandbox *sandbox) {
+	struct pollfd channel = {.fd = sandbox->channel, .events = POLLIN | POLLOUT};
+	struct request next;
+
+	while (sandbox->outbox.length > 0 && TEMP_FAILURE_RETRY(poll(&channel, 1, -1)) > 0 &&
+	       (channel.revents & POLLOUT)) {
+		memcpy(&next, sandbox->outbox.data, sizeof(next));
+		buffer_consume(&sandbox->outbox, sizeof(next));
+		wire_send(sandbox->channel,
+			  &(struct wire_message){next.kind, next.number, next.ticket});
+	}
+}
+
 bool sandbox_next_event(struct sandbox *sandbox, struct sandbox_event *event) {
 	struct wire_message message;
 	int got = wire_receive(sandbox->channel, &message, false);
 
+	send_requests(sandbox);
 	if (got < 0)
 		return false;
 	*event = got > 0 ? message.event : (struct sandbox_event){.kind = SANDBOX_LOST};
@@ -133,8 +165,10 @@ bool sandbox_next_event(struct sandbox *sandbox, struct sandbox_event *event) {
 }
 
 static void request(struct sandbox *sandbox, enum wire_kind kind, int number, uint32_t ticket) {
-	wire_send(sandbox->channel,
-		  &(struct wire_message){.kind = kind, .number = number, .ticket = ticket});
+	struct request added = {kind, number, ticket};
+
+	buffer_add(&sandbox->outbox, &added, sizeof(added));
+	send_requests(sandbox);
 }
 
 void sandbox_signal(struct sandbox *sandbox, int signal) {
@@ -153,6 +187,10 @@ void sandbox_request_sockets(struct sandbox *sandbox) {
 	request(sandbox, WIRE_WANT_SOCKETS, 0, 0);
 }
 
+void sandbox_set_deadline(struct sandbox *sandbox, int seconds) {
+	request(sandbox, WIRE_DEADLINE, seconds, 0);
+}
+
 void sandbox_destroy(struct sandbox *sandbox) {
 	if (sandbox == NULL)
 		return;
@@ -161,5 +199,6 @@ void sandbox_destroy(struct sandbox *sandbox) {
 		TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
 	if (sandbox->plan != NULL && !sandbox->tidy)
 		guard_clean_up(sandbox->plan, -1);
+	buffer_free(&sandbox->outbox);
 	free(sandbox);
 }

@@ -1,6 +1,8 @@
 /* terminal.c: the user's terminal, as Cordon borrows it. */
 #include "platform/terminal.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 
@@ -76,4 +78,48 @@ void terminal_copy_size(int from, int to) {
 
 	if (ioctl(from, TIOCGWINSZ, &size) == 0)
 		ioctl(to, TIOCSWINSZ, &size);
+}
+
+void terminal_copy_modes(int from, int to) {
+	struct termios modes;
+
+	if (tcgetattr(from, &modes) != 0)
+		return;
+	modes.c_lflag &= ~(tcflag_t)TOSTOP; /* the first terminal sees to that */
+	set_modes(to, &modes);
+}
+
+bool terminal_same(int a, int b) {
+	unsigned first;
+	unsigned second;
+
+	return ioctl(a, TIOCGDEV, &first) == 0 && ioctl(b, TIOCGDEV, &second) == 0 &&
+	       first == second;
+}
+
+bool terminal_translates_line_ends(int fd) {
+	struct termios modes;
+
+	return tcgetattr(fd, &modes) == 0 && (modes.c_oflag & OPOST) && (modes.c_oflag & ONLCR);
+}
+
+ssize_t terminal_write_verbatim(int fd, const void *bytes, size_t size) {
+	struct termios modes;
+
+	if (tcgetattr(fd, &modes) != 0 || !(modes.c_oflag & OPOST))
+		return write(fd, bytes, size);
+	modes.c_oflag &= ~(tcflag_t)OPOST;
+	set_modes(fd, &modes);
+
+	ssize_t written = write(fd, bytes, size);
+	int code = errno;
+	modes.c_oflag |= OPOST;
+	set_modes(fd, &modes);
+	errno = code;
+	return written;
+}
+
+void terminal_await_room(int fd) {
+	if (fd >= 0)
+		poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
 }

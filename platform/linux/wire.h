@@ -15,6 +15,7 @@ enum wire_kind {
 	WIRE_RESUME,
 	WIRE_FINISH_CONNECT,
 	WIRE_WANT_SOCKETS,
+	WIRE_DEADLINE, /* number: seconds from now */
 };
 
 enum { WIRE_MAX_FDS = sizeof(struct sandbox_handles) / sizeof(int) };

@@ -1,0 +1,67 @@
+"""Looking at a box's processes, and building the C programs that some tests run."""
+
+import functools
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+@functools.lru_cache
+def _compile(name, flags):
+    with tempfile.TemporaryDirectory() as directory:
+        output = Path(directory) / name
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-Wall", *flags, "-o", output,
+                        PROGRAMS / f"{name}.c"], check=True, env={"PATH": "/usr/bin:/bin"})
+        return output.read_bytes()
+
+
+def install(box, name, *flags):
+    """Puts programs/NAME.c, compiled, on the box's PATH."""
+    return box.write(f"/tmp/bin/{name}", _compile(name, flags), 0o755)
+
+
+def _fields(pid):
+    """What follows the name in /proc/PID/stat, or nothing once it is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return []
+
+
+def state(pid):
+    return "".join(_fields(pid)[:1])
+
+
+def is_alive(pid):
+    return state(pid) not in ("", "Z", "X")
+
+
+def children(parent):
+    try:
+        return list(map(int, Path(f"/proc/{parent}/task/{parent}/children").read_text().split()))
+    except OSError:  # it is gone, or this kernel keeps no such list
+        return [int(pid) for pid in os.listdir("/proc")
+                if pid.isdigit() and _fields(pid)[1:2] == [str(parent)]]
+
+
+def descendants(parent):
+    return [pid for child in children(parent) for pid in [child, *descendants(child)]]
+
+
+def survivors():
+    """The processes that see this box's /tmp, in a sandbox or not, other than the test itself."""
+    def shares_tmp(pid):
+        try:
+            return os.path.samefile(f"/proc/{pid}/root/tmp", "/tmp")
+        except OSError:
+            return False
+
+    return [int(pid) for pid in os.listdir("/proc")
+            if pid.isdigit() and int(pid) != os.getpid() and shares_tmp(pid)]
+
+
+def tree(directory):
+    return sorted(str(path.relative_to(directory)) for path in Path(directory).rglob("*"))
