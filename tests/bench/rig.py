@@ -49,7 +49,10 @@ class Rig(Box):
         if srt is None or node is None:
             return None
         version = subprocess.check_output([node, "--version"], text=True)
-        return [node, os.path.realpath(srt)] if int(version[1:].split(".")[0]) >= 22 else None
+        if int(version[1:].split(".")[0]) < 22:
+            return None
+        # It needs socat and ripgrep too, which may lie beside Node.
+        return ["env", f"PATH={os.path.dirname(node)}:/usr/bin:/bin", node, os.path.realpath(srt)]
 
     def enter(self):
         super().enter()
