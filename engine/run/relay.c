@@ -163,11 +163,9 @@ static void take_typed_ahead(struct relay *relay) {
 	while (relay->keys.length < CHUNK && fd_wait_readable(relay->keyboard, 0)) {
 		ssize_t got = fd_read_some(relay->keyboard, &relay->keys, CHUNK);
 
-		if (got < 0)
-			return;
-		if (got == 0 || relay->keys.data[relay->keys.length - 1] != '\n')
-			buffer_add_byte(&relay->keys, modes.c_cc[VEOF]);
 		if (got == 0)
+			buffer_add_byte(&relay->keys, modes.c_cc[VEOF]);
+		if (got <= 0)
 			return;
 	}
 }

@@ -57,10 +57,11 @@ static bool inspect_inherited(const struct inheritance *inheritance, int *termin
 }
 
 /* The command never holds the user's terminal: even through stderr it could read keys. */
-static bool replace_terminals(struct command *command, const struct inheritance *inheritance,
-			      int *master, struct error *err) {
+bool command_prepare(struct command *command, const struct inheritance *inheritance, int *master,
+		     struct error *err) {
 	int model = -1;
 
+	*command = (struct command){.pid = -1, .terminal = -1};
 	if (!inspect_inherited(inheritance, &model, err))
 		return false;
 	if (model < 0)
@@ -134,16 +135,14 @@ static bool confine(const struct command *command, const struct plan *plan,
 }
 
 bool command_start(struct command *command, const struct plan *plan,
-		   const struct inheritance *inheritance, int *master, struct error *err) {
+		   const struct inheritance *inheritance, struct error *err) {
 	auto_close int ruleset = -1;
 	struct outcome *outcome = mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE,
 				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	*command = (struct command){.pid = -1, .terminal = -1};
 	if (outcome == MAP_FAILED)
 		return error_set(err, errno, "cannot start the command");
-	if (!replace_terminals(command, inheritance, master, err) ||
-	    !landlock_prepare(plan, inheritance->fds, inheritance->fd_count, &ruleset, err))
+	if (!landlock_prepare(plan, inheritance->fds, inheritance->fd_count, &ruleset, err))
 		return false;
 
 	/* We share descriptors until the exec, which is how the filter's listener reaches init. */

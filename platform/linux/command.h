@@ -26,6 +26,9 @@ struct command {
 	struct filter_listener listener;
 };
 
-/* Returns once the program runs or has failed to. Sets *master if the command gets a pty. */
+/* Checks the inherited descriptors. Sets *master if a pty takes the place of some. */
+bool command_prepare(struct command *command, const struct inheritance *inheritance, int *master,
+		     struct error *err);
+/* Returns once the program runs or has failed to. */
 bool command_start(struct command *command, const struct plan *plan,
-		   const struct inheritance *inheritance, int *master, struct error *err);
+		   const struct inheritance *inheritance, struct error *err);

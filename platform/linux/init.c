@@ -110,6 +110,17 @@ static bool prepare(struct init *init, struct error *err) {
 	return wire_send(init->channel, &ready);
 }
 
+static bool hand_out(struct init *init, struct error *err) {
+	struct wire_message message = {.kind = WIRE_HANDLES, .fd_count = WIRE_MAX_FDS};
+
+	memcpy(message.fds, &init->handles, sizeof(init->handles));
+	if (!wire_send(init->channel, &message))
+		return error_set(err, errno, "cannot pass the proxy's ports out of the sandbox");
+	for (size_t i = 0; i < message.fd_count; i++)
+		fd_close(&message.fds[i]);
+	return true;
+}
+
 static bool start(struct init *init, struct error *err) {
 	struct wire_message message;
 
@@ -124,15 +135,12 @@ static bool start(struct init *init, struct error *err) {
 	guard_start(&init->guard, &init->plan);
 	if (!privileges_set(PRIVILEGES_BROKER))
 		return error_set(err, errno, "cannot drop capabilities");
-	if (!command_start(&init->command, &init->plan, &init->inheritance, &init->handles.terminal,
-			   err))
+	if (!command_prepare(&init->command, &init->inheritance, &init->handles.terminal, err) ||
+	    !hand_out(init, err) ||
+	    !command_start(&init->command, &init->plan, &init->inheritance, err))
 		return false;
 
-	message = (struct wire_message){.kind = WIRE_STARTED, .fd_count = WIRE_MAX_FDS};
-	memcpy(message.fds, &init->handles, sizeof(init->handles));
-	wire_send(init->channel, &message);
-	for (size_t i = 0; i < message.fd_count; i++)
-		fd_close(&message.fds[i]);
+	wire_send(init->channel, &(struct wire_message){.kind = WIRE_STARTED});
 	/* A reader sees the end of the command's output only once we let go of it too. */
 	for (size_t i = 0; i < init->inheritance.fd_count; i++)
 		close(init->inheritance.fds[i]);

@@ -79,21 +79,26 @@ struct sandbox *sandbox_create(const int *keep_fds, size_t keep_count) {
 	return sandbox;
 }
 
+/* For a failure that has none of its own. Returns false. */
+static bool suggest_cure(struct error *err) {
+	if (err->cure[0] != '\0')
+		return false;
+	if (err->code == EMFILE || err->code == ETOOMANYREFS)
+		return error_cure(err, "raise the limit on open files (ulimit -n)");
+	return error_cure(err, "run `cordon doctor` to check this machine");
+}
+
 static bool expect(struct sandbox *sandbox, enum wire_kind kind, struct wire_message *message,
 		   struct error *err) {
 	if (wire_receive(sandbox->channel, message, true) <= 0) {
 		error_set(err, 0, "the sandbox's first process died while it was being built");
-		return error_cure(err, "run `cordon doctor` to check this machine");
+		return suggest_cure(err);
 	}
 	if (message->kind == kind)
 		return true;
 	sandbox->tidy = true;
 	*err = message->error;
-	if (err->cure[0] != '\0')
-		return false;
-	if (err->code == EMFILE)
-		return error_cure(err, "raise the limit on open files (ulimit -n)");
-	return error_cure(err, "run `cordon doctor` to check this machine");
+	return suggest_cure(err);
 }
 
 bool sandbox_available(struct sandbox *sandbox, bool host_processes, struct error *err) {
@@ -110,6 +115,22 @@ bool sandbox_available(struct sandbox *sandbox, bool host_processes, struct erro
 	       explain_proc_failure(err, sandbox->proc_code);
 }
 
+static bool receive_handles(struct sandbox *sandbox, struct sandbox_handles *handles,
+			    struct error *err) {
+	struct wire_message given;
+	struct wire_message started;
+
+	if (!expect(sandbox, WIRE_HANDLES, &given, err))
+		return false;
+	if (expect(sandbox, WIRE_STARTED, &started, err)) {
+		memcpy(handles, given.fds, sizeof(*handles));
+		return true;
+	}
+	for (size_t i = 0; i < given.fd_count; i++)
+		fd_close(&given.fds[i]);
+	return false;
+}
+
 bool sandbox_start(struct sandbox *sandbox, const struct plan *plan,
 		   struct sandbox_handles *handles, struct error *err) {
 	auto_close int file = wire_pack_plan(plan);
@@ -121,12 +142,12 @@ bool sandbox_start(struct sandbox *sandbox, const struct plan *plan,
 	}
 	if (!sandbox_available(sandbox, plan->switches.host_processes, err))
 		return false;
+	if (!wire_send(sandbox->channel, &message) && errno != EPIPE && errno != ECONNRESET) {
+		error_set(err, errno, "cannot send the sandbox its plan");
+		return suggest_cure(err);
+	}
 	sandbox->plan = plan;
-	wire_send(sandbox->channel, &message);
-	if (!expect(sandbox, WIRE_STARTED, &message, err))
-		return false;
-	memcpy(handles, message.fds, sizeof(*handles));
-	return true;
+	return receive_handles(sandbox, handles, err);
 }
 
 int sandbox_event_fd(const struct sandbox *sandbox) {

@@ -7,7 +7,8 @@ enum wire_kind {
 	/* from init */
 	WIRE_READY, /* number: errno of mounting a fresh /proc, or 0 */
 	WIRE_FAILED,
-	WIRE_STARTED, /* with the descriptors of struct sandbox_handles */
+	WIRE_HANDLES, /* with the descriptors of struct sandbox_handles */
+	WIRE_STARTED,
 	WIRE_EVENT,
 	/* to init */
 	WIRE_PLAN, /* with a file that holds it */
@@ -32,6 +33,7 @@ struct wire_message {
 	};
 };
 
+/* Sending descriptors fails while more than the user's open-file limit are on their way. */
 bool wire_send(int channel, const struct wire_message *message);
 bool wire_send_event(int channel, const struct sandbox_event *event);
 /* Returns 1, 0 if the other end is gone, or -1 if nothing is waiting and wait is false. */

@@ -87,6 +87,19 @@ def test_with_too_few_descriptors_it_runs_whole_or_not_at_all(user):
     assert (statuses[0], statuses[-1]) == (125, 0)
 
 
+@pytest.mark.skipif(not REAL_ROOT, reason="it takes real root to be a user that no other test is")
+def test_a_user_with_too_many_descriptors_in_transit_gets_an_error_and_no_hang(user):
+    stranger = {"user": 4343, "group": 4343, "cwd": "/tmp/own", "env": {"HOME": "/tmp/own/home"}}
+    os.chown(user.mkdir("/tmp/own"), 4343, 4343)
+    program = ("import socket, subprocess, sys\n"
+               "ends = socket.socketpair()\n"
+               "socket.send_fds(ends[0], [b'x'], [0] * int(sys.argv[1]))\n"
+               "sys.exit(subprocess.call('prlimit --nofile=100 cordon run echo ran'.split()))")
+    assert user.host("python3", "-c", program, 50, **stranger).stdout == "ran\n"
+    result = user.host("python3", "-c", program, 200, **stranger)
+    assert (result.returncode, result.stdout) == (125, "") and "ulimit -n" in result.stderr
+
+
 @pytest.mark.parametrize("option", ["--nproc=1", "--fsize=1"])
 def test_another_exhausted_limit_is_named(user, option):
     if option == "--nproc=1" and not REAL_ROOT and os.stat("/proc").st_uid == 0:

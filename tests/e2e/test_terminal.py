@@ -124,6 +124,11 @@ def test_keys_typed_ahead_reach_the_command(user):
     expect_line(screen, "2")
 
 
+def test_keys_typed_at_the_shells_prompt_bring_no_end_of_file(shell):
+    shell.enter("cordon run sed s/^/got-/\rone", "got-one")
+    shell.enter("two", "got-two")
+
+
 @pytest.mark.parametrize("line", [
     "cordon run sleep 60 && echo NE''XT",
     "cordon run sleep 60 | cat && echo NE''XT",
