@@ -39,7 +39,7 @@ const char *tls_system_bundle(void) {
 }
 
 strings tls_root_files(struct arena *arena) {
-	const char *candidates[] = {tls_system_bundle(), env_value("SSL_CERT_FILE"),
+	const char *candidates[] = {env_value("SSL_CERT_FILE") ?: tls_system_bundle(),
 				    env_value("NODE_EXTRA_CA_CERTS")};
 	strings files = {0};
 
@@ -101,6 +101,11 @@ void tls_append_certificates(struct buffer *pem, const char *path) {
 	root_list found = {0};
 	size_t before = pem->length;
 
+	if (text_equal(path, tls_system_bundle())) { /* sound, and checking it slows the start */
+		buffer_add_text(pem, file_text(&arena, path, MAX_PEM_FILE) ?: "");
+		buffer_add_byte(pem, '\n');
+		return;
+	}
 	read_roots(&arena, &found, path);
 	vec_each (root, &found) {
 		size_t start = pem->length;

@@ -162,10 +162,10 @@ ssize_t tls_write(struct stream *stream, const char *bytes, size_t size) {
 	return total > 0 ? (ssize_t)total : -1;
 }
 
-void tls_finish(struct stream *stream) {
-	if (SSL_is_init_finished(stream->tls))
-		SSL_shutdown(stream->tls);
-	ERR_clear_error();
+bool tls_finish(struct stream *stream) {
+	int result = SSL_is_init_finished(stream->tls) ? SSL_shutdown(stream->tls) : 0;
+
+	return result >= 0 || explain(stream, result) == 0 || errno != EAGAIN;
 }
 
 void tls_close(struct stream *stream) {

@@ -42,5 +42,6 @@ ssize_t tls_read(struct stream *stream, char *bytes, size_t size);
 ssize_t tls_write(struct stream *stream, const char *bytes, size_t size);
 /* Whether input waits where poll cannot see it. */
 bool tls_has_more(const struct stream *stream);
-void tls_finish(struct stream *stream);
+/* Announces the end. False, with EAGAIN, while the socket has no room for that. */
+bool tls_finish(struct stream *stream);
 void tls_close(struct stream *stream);

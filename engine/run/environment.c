@@ -11,10 +11,19 @@ struct environment {
 	strings variables; /* NAME=VALUE */
 };
 
+static const char proxy_variables[] =
+	"HTTP_PROXY HTTPS_PROXY ALL_PROXY GRPC_PROXY DOCKER_HTTP_PROXY "
+	"http_proxy https_proxy all_proxy grpc_proxy DOCKER_HTTPS_PROXY";
+static const char bundle_variables[] =
+	"NODE_EXTRA_CA_CERTS SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT DENO_CERT "
+	"GIT_SSL_CAINFO AWS_CA_BUNDLE CARGO_HTTP_CAINFO CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE "
+	"NIX_SSL_CERT_FILE";
+
 static const char *value_in(const char *variable, const char *name) {
-	return text_starts(variable, name) && variable[strlen(name)] == '='
-		       ? variable + strlen(name) + 1
-		       : NULL;
+	size_t length = strlen(name);
+
+	return text_starts(variable, name) && variable[length] == '=' ? variable + length + 1
+								      : NULL;
 }
 
 static const char *get(const struct environment *environment, const char *name) {
@@ -81,10 +90,7 @@ strings environment_unsandboxed(struct arena *arena, const struct settings *sett
 static void point_at_proxy(struct environment *environment, const struct run *run) {
 	struct arena *arena = environment->arena;
 
-	put_all(environment,
-		"HTTP_PROXY HTTPS_PROXY ALL_PROXY GRPC_PROXY http_proxy https_proxy all_proxy "
-		"grpc_proxy "
-		"DOCKER_HTTP_PROXY DOCKER_HTTPS_PROXY",
+	put_all(environment, proxy_variables,
 		arena_printf(arena, "http://localhost:%d", PORT_HTTP_PROXY));
 	put_all(environment, "FTP_PROXY ftp_proxy",
 		arena_printf(arena, "socks5h://localhost:%d", PORT_SOCKS_PROXY));
@@ -106,12 +112,18 @@ static void point_at_proxy(struct environment *environment, const struct run *ru
 	}
 }
 
+static bool is_usable_cache(struct arena *arena, const struct paths *paths, const char *chosen) {
+	if (chosen == NULL || chosen[0] == '\0')
+		return false;
+	return chosen[0] != '/' || paths_judge_write(arena, paths, chosen).decision == ALLOW;
+}
+
 /* These tools fail outright when their cache is read-only. */
 static void redirect_caches(struct environment *environment, const struct paths *paths) {
 	static const struct {
-		const char *variable, *directory;
+		const char *variable, *directory, *other_spelling;
 	} caches[] = {
-		{"npm_config_cache", "npm"},
+		{"npm_config_cache", "npm", "NPM_CONFIG_CACHE"},
 		{"YARN_CACHE_FOLDER", "yarn"},
 		{"YARN_GLOBAL_FOLDER", "berry"},
 		{"PNPM_HOME", "pnpm"},
@@ -122,18 +134,15 @@ static void redirect_caches(struct environment *environment, const struct paths 
 	};
 
 	for (size_t i = 0; i < COUNT(caches); i++) {
-		const char *own = get(environment, caches[i].variable);
+		const char *name = caches[i].variable;
+		const char *other_name = caches[i].other_spelling ?: name;
 
-		if (own == NULL && i == 0)
-			own = get(environment, "NPM_CONFIG_CACHE");
-		if (own != NULL && own[0] != '\0' &&
-		    (own[0] != '/' ||
-		     paths_judge_write(environment->arena, paths, own).decision == ALLOW))
+		if (is_usable_cache(environment->arena, paths,
+				    get(environment, name) ?: get(environment, other_name)))
 			continue;
-		put(environment, caches[i].variable,
+		put(environment, other_name, NULL);
+		put(environment, name,
 		    path_join(environment->arena, paths->cache, caches[i].directory));
-		if (i == 0)
-			put(environment, "NPM_CONFIG_CACHE", NULL);
 	}
 }
 
@@ -162,12 +171,7 @@ strings environment_sandboxed(struct run *run, bool terminating) {
 	put_all(&environment, "SANDBOX_RUNTIME CORDON", "1");
 	point_at_proxy(&environment, run);
 	if (terminating)
-		put_all(&environment,
-			"NODE_EXTRA_CA_CERTS SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE "
-			"PIP_CERT "
-			"GIT_SSL_CAINFO AWS_CA_BUNDLE CARGO_HTTP_CAINFO DENO_CERT "
-			"CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE NIX_SSL_CERT_FILE",
-			TRUST_BUNDLE);
+		put_all(&environment, bundle_variables, TRUST_BUNDLE);
 	if (run->paths->temp != NULL)
 		put(&environment, "TMPDIR", run->paths->temp);
 	if (run->paths->cache != NULL)

@@ -63,19 +63,23 @@ static bool is_numbered(const char *name, const char *prefix) {
 	return text_starts(name, prefix) && text_number(name + strlen(prefix), UINT32_MAX, &number);
 }
 
-const char *scrub_value(struct arena *arena, const char *name, const char *value) {
-	const char *marker = strstr(value, "://");
+static const char *without_user_info(struct arena *arena, const char *url) {
+	const char *marker = strstr(url, "://");
 	const char *at = marker != NULL ? user_info_end(marker) : NULL;
 
-	if (text_among(
-		    name,
-		    "GITHUB_TOKEN GH_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN HTTP_PROXY "
-		    "HTTPS_PROXY GIT_CONFIG_COUNT") ||
-	    is_numbered(name, "GIT_CONFIG_KEY_") || is_numbered(name, "GIT_CONFIG_VALUE_"))
+	return at != NULL ? arena_printf(arena, "%.*s://%s", (int)(marker - url), url, at + 1)
+			  : url;
+}
+
+const char *scrub_value(struct arena *arena, const char *name, const char *value) {
+	static const char kept[] =
+		"GITHUB_TOKEN GH_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN "
+		"HTTP_PROXY HTTPS_PROXY GIT_CONFIG_COUNT";
+
+	if (text_among(name, kept) || is_numbered(name, "GIT_CONFIG_KEY_") ||
+	    is_numbered(name, "GIT_CONFIG_VALUE_"))
 		return value;
 	if (text_among(name, "PIP_INDEX_URL NPM_CONFIG_REGISTRY"))
-		return at != NULL ? arena_printf(arena, "%.*s%s", (int)(marker + 3 - value), value,
-						 at + 1)
-				  : value;
+		return without_user_info(arena, value);
 	return text_equal(name, "CLAUDE_CONFIG_DIR") || looks_secret(name, value) ? NULL : value;
 }

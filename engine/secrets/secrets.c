@@ -110,8 +110,9 @@ static bool mask_file(struct preparation *preparation, const struct entry *entry
 			warn_of_readable(preparation, entry);
 		return true;
 	}
-	if (paths_state(preparation->paths, real).access == MOUNT_HIDDEN)
-		return true;
+	enum mount_kind access = paths_state(preparation->paths, real).access;
+	if (access == MOUNT_HIDDEN || access == MOUNT_CONTENT)
+		return true; /* or a stronger entry masks it under another name */
 
 	bool read = file_read(real, &content, MAX_MASKED_FILE);
 	if (!read && (errno == ENOENT || errno == ENOTDIR))

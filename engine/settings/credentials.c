@@ -42,23 +42,18 @@ static bool read_list(struct arena *arena, const cJSON *value, strings *list) {
 }
 
 static const char *check_field_names(struct arena *arena, const struct entry *entry) {
-	static const char *const known[] = {"path",
-					    "name",
-					    "mode",
-					    "extract",
-					    "decode",
-					    "maskClaims",
-					    "onExtractNoMatch",
-					    "maskDuplicates",
-					    "injectHosts"};
+	strings known = strings_split(arena,
+				      "path name mode extract decode maskClaims onExtractNoMatch "
+				      "maskDuplicates injectHosts",
+				      " ");
 
 	for (const struct node *member = entry->node->child; member != NULL;
 	     member = member->next) {
 		const char *name = member->value->string;
 		bool good = name[0] == '_' || name[0] == '$';
 
-		for (size_t i = 0; i < COUNT(known); i++)
-			good |= node_member(entry->node, known[i]) == member;
+		vec_each (each, &known)
+			good |= node_member(entry->node, *each) == member;
 		if (!good)
 			return arena_printf(arena, "the field %s is unknown or repeated", name);
 	}
@@ -76,9 +71,10 @@ static const char *read_mask(struct arena *arena, const struct entry *entry,
 	mask->jwt = text_equal(text_field(arena, entry, "decode"), "jwt");
 	mask->mask_duplicates = cJSON_IsTrue(duplicates) && entry->key == KEY_CREDENTIAL_FILES;
 	mask->has_inject_hosts = field(entry, "injectHosts") != NULL;
-	mask->on_no_match = text_equal(no_match, "deny")    ? NO_MATCH_DENY
-			    : text_equal(no_match, "error") ? NO_MATCH_ERROR
-							    : NO_MATCH_WARN;
+	if (text_equal(no_match, "deny"))
+		mask->on_no_match = NO_MATCH_DENY;
+	else if (text_equal(no_match, "error"))
+		mask->on_no_match = NO_MATCH_ERROR;
 
 	if (field(entry, "extract") != NULL && mask->extract == NULL)
 		return "extract must be a string";

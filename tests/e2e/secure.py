@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-SYSTEM_BUNDLE = Path("/etc/ssl/certs/ca-certificates.crt")
 ROOTS = "/tmp/roots.pem"
 NAMES = "DNS:api.test,DNS:other.test,DNS:*.svc.test,IP:203.0.113.7"
 TOKEN = "madeup-k9Zq-short-token"
@@ -41,15 +40,9 @@ def root():
     return certificate("Test root")
 
 
-def trust(box):
-    """Cordon trusts the test root. A short system bundle lets every client start faster."""
-    SYSTEM_BUNDLE.write_text(certificate("System root")[0])
-    box.env["SSL_CERT_FILE"] = box.write(ROOTS, root()[0])
-
-
 def serve(box, *names, identity=None, protocols=("http/1.1",), **options):
     """Starts an HTTPS server for api.test and the names. identity is its chain and key, as PEM."""
-    trust(box)
+    box.env["SSL_CERT_FILE"] = box.write(ROOTS, root()[0])
     identity = identity or certificate("server", root(), NAMES)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(box.write("/tmp/server.pem", "".join(identity)))

@@ -91,6 +91,20 @@ def test_masked_files_are_read_only_copies(box):
     assert box.path(".env").read_text() == "A=1\nKEY=k9Zq\n"
 
 
+def test_of_two_masks_for_one_file_the_stronger_counts_under_any_name(user):
+    user.write("~/key", "a=one b=two", 0o600)
+    user.path("~/link").symlink_to("key")
+    configure(user, mask("~/key"), scope="managed")
+    configure(user, mask("~/link", extract=r"a=(\w+)"))
+    assert plain(succeeded(user.sh("cat ~/key ~/link; stat -c %a ~/key"))) == "<fake><fake>600\n"
+
+
+def test_a_large_file_with_many_secrets_is_masked(user):
+    user.write("~/many", "".join(f"key=secret{n} {'.' * 400}\n" for n in range(10000)))
+    configure(user, mask("~/many", extract=r"key=(\w+)"))
+    assert user.sh("grep -c secret ~/many; sort -u ~/many | wc -l").stdout == "0\n10000\n"
+
+
 def test_what_cannot_be_masked_is_denied(user):
     user.write("~/directory/key", TOKEN)
     user.write("~/glob/a.key", TOKEN)

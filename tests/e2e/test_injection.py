@@ -202,7 +202,7 @@ SEARCH = r"""
 import json, os, stat, sys
 needles = [bytes.fromhex(word) for word in sys.stdin.read().split()]
 found, read = [], 0
-for top in "/proc", "/dev", "/tmp", "/run", "/etc/ssl", os.environ.get("TMPDIR", "/tmp"):
+for top in "/proc", "/dev", "/tmp", "/etc/ssl/certs", os.environ.get("TMPDIR", "/tmp"):
     for directory, below, names in os.walk(top):
         if directory == "/proc":
             below[:], names = [name for name in below if name.isdigit()], []

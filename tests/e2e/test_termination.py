@@ -1,17 +1,20 @@
 """The proxy's own CA, the verified connection behind it, and what passes through both."""
 
+import select
 import socket
 import subprocess
 import textwrap
 import threading
+from pathlib import Path
 
 import pytest
 
 from box import REMOTE, wait_until
-from secure import (NAMES, SYSTEM_BUNDLE, TOKEN, certificate, configure, environment, mask, python,
-                    root, serve, succeeded)
+from secure import (NAMES, ROOTS, TOKEN, certificate, configure, environment, mask, python, root,
+                    serve, succeeded)
 from web import Handler
 
+SYSTEM_BUNDLE = Path("/etc/ssl/certs/ca-certificates.crt")
 BUNDLE_VARIABLES = """NODE_EXTRA_CA_CERTS SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT
     GIT_SSL_CAINFO AWS_CA_BUNDLE CARGO_HTTP_CAINFO DENO_CERT CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE
     NIX_SSL_CERT_FILE""".split()
@@ -50,7 +53,7 @@ def show(*values):
 
 
 def test_one_bundle_holds_the_ca_and_the_roots_and_no_key(box):
-    serve(box)
+    box.env["NODE_EXTRA_CA_CERTS"] = box.write(ROOTS, root()[0])
     extra, key = certificate("Extra root")
     damaged = extra.replace(extra.splitlines(True)[2], "")
     box.write("~/extra.pem", f"a note\n{key}{damaged}{textwrap.indent(extra, '  ')}{root()[0]}"
@@ -61,8 +64,9 @@ def test_one_bundle_holds_the_ca_and_the_roots_and_no_key(box):
     bundle, = {seen[name] for name in BUNDLE_VARIABLES}
     first, second = (succeeded(box.sh(f"cmp {bundle} {SYSTEM_BUNDLE} && cat {bundle}"))
                      for _ in range(2))
-    roots = SYSTEM_BUNDLE.read_text() + root()[0] + extra
-    assert first.endswith(roots) and first.count("-----BEGIN") == 4 and first != second
+    roots = SYSTEM_BUNDLE.read_text() + "\n" + root()[0] + extra
+    assert first.endswith(roots) and first.removesuffix(roots).count("-----BEGIN") == 1
+    assert first != second
 
 
 def test_a_run_without_termination_loads_no_tls_library(user):
@@ -129,15 +133,43 @@ def test_a_server_that_does_not_verify_is_sent_nothing(user, identity, cause):
 def test_roots_come_from_the_system_and_from_cordons_environment(user):
     system = certificate("System root")
     own = certificate("api.test", None, NAMES)
-    servers = [serve(user, identity=identity) for identity in (
+    urls = [serve(user, identity=identity).url for identity in (
         (*certificate("server", intermediate(), NAMES), intermediate()[0]),
         certificate("server", system, NAMES), own)]
+    SYSTEM_BUNDLE.write_text(system[0])
     broken = "-----BEGIN CERTIFICATE-----\n!!\n-----END CERTIFICATE-----\n"
     extra = user.write("~/extra.pem", (broken + own[0]).replace("\n", "\r\n"))
     configure(user)
-    output = user.run("curl", "-sS", *(server.url for server in servers),
-                      env={"NODE_EXTRA_CA_CERTS": extra})
-    assert succeeded(output) == "hello\n" * 3
+
+    def verified(**env):
+        result = user.run("curl", "-sf", "-w", "%{http_code}\n", *urls, env=env)
+        return [code == "200" for code in result.stdout.split() if code != "hello"]
+
+    assert verified(NODE_EXTRA_CA_CERTS=extra) == [True, False, True]
+    assert verified(SSL_CERT_FILE=None) == [False, True, False]
+
+
+class Upstream(Handler):
+    def do_CONNECT(self):
+        self.server.requests.append(self.path)
+        self.close_connection = True
+        with socket.create_connection((REMOTE, int(self.path.split(":")[1]))) as far:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while data := (end := select.select(other, [], [])[0][0]).recv(1 << 16):
+                other[end].sendall(data)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_secret_crosses_an_upstream_proxy_inside_tls(user, scheme):
+    server = serve(user)
+    upstream = (serve if scheme == "https" else type(user).web)(user, "other.test",
+                                                                handler=Upstream)
+    configure(user, mask("TOKEN"))
+    succeeded(user.sh(f"yes $TOKEN | head -n 200000 | curl -sSf -T - {server.url}", env={
+        "TOKEN": TOKEN, "HTTPS_PROXY": f"{scheme}://other.test:{upstream.port}"}))
+    assert upstream.requests == [f"api.test:{server.port}"]
+    assert server.requests[0].body == f"{TOKEN}\n".encode() * 200000
 
 
 def supply(box, authority, key):
@@ -172,7 +204,7 @@ def test_a_ca_that_cannot_be_used_stops_the_run(user):
 def test_a_client_that_rejects_the_ca_is_explained(user):
     server = serve(user)
     configure(user)
-    result = user.sh(f"curl -s --cacert /tmp/roots.pem {server.url}; echo $?; curl -s {server.url}")
+    result = user.sh(f"curl -s --cacert {ROOTS} {server.url}; echo $?; curl -s {server.url}")
     assert result.stdout == "60\nhello\n" and "did not accept Cordon's certificate" in result.stderr
 
 
