@@ -37,10 +37,32 @@ static void send_answer(struct session_command *command, uint64_t id, enum answe
 	link_send(command->link, message);
 }
 
+static void tell_of_commands(const struct session *session) {
+	if (session->hooks.commands_changed != NULL)
+		session->hooks.commands_changed(session->hooks.context);
+}
+
+static void on_expiry(void *context) {
+	const struct session_prompt *prompt = context;
+
+	session_answer(prompt->session, prompt->id, ANSWER_NONE);
+}
+
+static void start_clock(const struct session *session) {
+	struct session_prompt *first = TAILQ_FIRST(&session->prompts);
+
+	if (first == NULL || first->expiry != NULL || json_count(first->question, "expiresMs") == 0)
+		return;
+	first->expiry = alarm_open(session->loop, on_expiry, first);
+	alarm_set(first->expiry, json_count(first->question, "expiresMs"));
+}
+
 static void close_prompt(struct session *session, struct session_prompt *prompt) {
 	TAILQ_REMOVE(&session->prompts, prompt, entry);
 	session->prompt_count--;
 	session->hooks.prompt_closed(session->hooks.context, prompt);
+	start_clock(session);
+	alarm_close(&prompt->expiry);
 	cJSON_Delete(prompt->question);
 	arena_free(&prompt->arena);
 	free(prompt);
@@ -65,6 +87,7 @@ void session_answer(struct session *session, uint64_t prompt_id, enum answer ans
 		return;
 
 	const char *host = json_text(prompt->question, "host");
+	prompt->answer = answer;
 	session->expiries = answer == ANSWER_NONE ? session->expiries + 1 : 0;
 	if (host != NULL && answer == ANSWER_NO)
 		refusals_add(&session->refusals, host);
@@ -79,7 +102,11 @@ void session_answer(struct session *session, uint64_t prompt_id, enum answer ans
 }
 
 void session_note_input(struct session *session) {
+	const struct session_prompt *first = TAILQ_FIRST(&session->prompts);
+
 	session->expiries = 0;
+	if (first != NULL && first->expiry != NULL)
+		alarm_cancel(first->expiry);
 }
 
 static void take_question(struct session_command *command, uint64_t id, const cJSON *question) {
@@ -106,6 +133,8 @@ static void take_question(struct session_command *command, uint64_t id, const cJ
 				.question = must(cJSON_Duplicate(question, true))};
 			TAILQ_INSERT_TAIL(&session->prompts, prompt, entry);
 			session->prompt_count++;
+			prompt->session = session;
+			start_clock(session);
 		}
 		vec_push(&prompt->arena, &prompt->waiters, (struct prompt_waiter){command, id});
 		if (fresh)
@@ -133,7 +162,7 @@ static void drop_command(struct session_command *command) {
 	link_close(&command->link);
 	free(command->text);
 	free(command);
-	session->hooks.commands_changed(session->hooks.context);
+	tell_of_commands(session);
 }
 
 static void on_message(void *context, const cJSON *message) {
@@ -146,12 +175,13 @@ static void on_message(void *context, const cJSON *message) {
 		command->text = xstrdup(json_text_or_empty(message, "command"));
 		command->traced = json_flag(message, "traced");
 		send_state(session, command);
-		session->hooks.commands_changed(session->hooks.context);
+		tell_of_commands(session);
 	} else if (message == NULL || command->text == NULL) {
 		drop_command(command);
 	} else if (text_equal(type, "ask")) {
 		take_question(command, json_count(message, "id"), json_get(message, "question"));
-	} else if (text_equal(type, "event") && cJSON_IsObject(json_get(message, "event"))) {
+	} else if (text_equal(type, "event") && session->hooks.event != NULL &&
+		   cJSON_IsObject(json_get(message, "event"))) {
 		session->hooks.event(session->hooks.context, json_get(message, "event"));
 	}
 }
@@ -291,11 +321,15 @@ void session_stop_command(struct session *session, pid_t pid) {
 
 void session_add_arguments(struct arena *arena, strings *argv, const char *name,
 			   const struct settings *settings) {
-	const struct settings_options *options = settings->options;
-	strings sources = {0};
-
 	vec_push(arena, argv, arena_printf(arena, "--session=%s", name));
 	vec_push(arena, argv, arena_printf(arena, "--project=%s", settings->places.working));
+	settings_add_arguments(arena, argv, settings->options);
+}
+
+void settings_add_arguments(struct arena *arena, strings *argv,
+			    const struct settings_options *options) {
+	strings sources = {0};
+
 	vec_each (given, &options->flag_settings)
 		vec_push(arena, argv, arena_printf(arena, "--settings=%s", *given));
 	if (options->env_file != NULL)

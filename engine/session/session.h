@@ -24,12 +24,16 @@ struct session_prompt {
 	uint64_t id;
 	pid_t pid; /* of the first to ask */
 	cJSON *question;
+	enum answer answer; /* once closed; ANSWER_NONE if it was withdrawn or ran out of time */
+	struct session *session;
+	struct alarm *expiry; /* runs from when it is first in the queue */
 	VEC(struct prompt_waiter {
 		struct session_command *command;
 		uint64_t id;
 	}) waiters;
 };
 
+/* commands_changed and event may be NULL. */
 struct session_hooks {
 	void *context;
 	void (*commands_changed)(void *context);
@@ -63,7 +67,7 @@ void session_close(struct session *session);
 
 /* ANSWER_NONE says that the prompt's time ran out. An unknown id is no error. */
 void session_answer(struct session *session, uint64_t prompt_id, enum answer answer);
-/* Somebody is there, so prompts that expire are worth showing again. */
+/* Somebody is there: the clock of the first prompt stops, and those that expire are shown again. */
 void session_note_input(struct session *session);
 
 void session_approve_host(struct session *session, const char *host);
@@ -77,3 +81,6 @@ void session_stop_command(struct session *session, pid_t pid);
 /* The options that give a new Cordon process these settings, and the session of that name. */
 void session_add_arguments(struct arena *arena, strings *argv, const char *name,
 			   const struct settings *settings);
+/* Those of them that choose which settings are loaded. */
+void settings_add_arguments(struct arena *arena, strings *argv,
+			    const struct settings_options *options);

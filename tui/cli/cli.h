@@ -59,6 +59,9 @@ bool choose_command(struct invocation *invocation);
 /* Runs it sandboxed and exits as it did. Returns failure_status if it could not be started. */
 int run_to_exit(struct invocation *invocation, int failure_status);
 
+/* gate.c: what follows a call's stderr when something was refused. */
+const char *violations_block(struct arena *arena, const strings *violations);
+
 /* output.c */
 /* Prints the line escaped. */
 void print_line(const char *format, ...) PRINTF(1, 2);

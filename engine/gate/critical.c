@@ -1,0 +1,265 @@
+/* critical.c: removals that no rule approves, because one slip in them is a disaster. */
+#include "engine/gate/analysis.h"
+#include "platform/base/glob.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+enum { MAX_SCRIPT_DEPTH = 4 };
+
+#define TOP_LEVEL_NAMES                                                                            \
+	"bin boot dev etc home lib lib32 lib64 media mnt opt proc root run sbin srv sys tmp usr "  \
+	"var "                                                                                     \
+	"Applications Library System Users Volumes"
+
+struct removal {
+	const struct analysis *analysis;
+	const struct step *step;
+	bool recursive;
+	bool has_arguments; /* the script's $1 and so on are set */
+};
+
+static bool is_critical_path(const struct analysis *analysis, const char *path) {
+	const struct places *places = &analysis->settings->places;
+
+	return strrchr(path, '/') == path || path_within(places->home, path) ||
+	       path_within(places->working, path) || path_within(analysis->call->directory, path);
+}
+
+static bool is_critical_to_empty(const struct analysis *analysis, const char *directory) {
+	settings_each (added, analysis->settings, KEY_ADDITIONAL_DIRECTORIES)
+		if (path_within(path_real(analysis->arena, added->path), directory))
+			return true;
+	return is_critical_path(analysis, directory);
+}
+
+static bool is_critical_target(const struct analysis *analysis, const struct target *target) {
+	struct arena *arena = analysis->arena;
+	const char *path = path_absolute(arena, "/", target->path);
+	const char *parent = path_parent(arena, path);
+	const char *name = path_name(target->path);
+	/* A link itself is harmless to remove; what it leads to goes only with a final slash. */
+	const char *real =
+		*name == '\0' || path_is_dots(name)
+			? path_real(arena, target->path)
+			: path_join(arena, path_real(arena, path_parent(arena, target->path)),
+				    name);
+
+	if (is_critical_path(analysis, path) || is_critical_path(analysis, real))
+		return true;
+	if (target->pattern == NULL)
+		return false;
+	if (text_among(path_name(target->pattern), "* ** .*"))
+		return is_critical_to_empty(analysis, parent) ||
+		       is_critical_to_empty(analysis, path_real(arena, parent));
+	return strstr(target->pattern, "**") == NULL &&
+	       (glob_covers(target->pattern, analysis->settings->places.working) ||
+		glob_covers(target->pattern, analysis->settings->places.home));
+}
+
+static bool names_critical_path(const struct removal *removal, const struct word *word) {
+	targets found = {0};
+
+	word_targets(removal->analysis, removal->step, word, &found);
+	vec_each (target, &found)
+		if (is_critical_target(removal->analysis, target))
+			return true;
+	return false;
+}
+
+/* The directory that the call puts in a variable, if it is one of those that matter; else NULL. */
+static const char *assigned_directory(const struct analysis *analysis, const char *variable) {
+	const char *prefix = arena_printf(analysis->arena, "%s=", variable);
+
+	vec_each (step, &analysis->steps) {
+		for (int pass = 0; pass < 2; pass++) { /* the second is for export and local */
+			vec_each (word, pass == 0 ? &step->part->assignments : &step->part->words) {
+				const struct piece *value =
+					word->pieces.count == 2 ? &word->pieces.items[1] : NULL;
+
+				if (value == NULL ||
+				    !text_equal(word->pieces.items[0].text, prefix))
+					continue;
+				strings source = strings_split(analysis->arena, value->text, " \t");
+				const char *text = strings_join(analysis->arena, &source, " ");
+				if (text_equal(text, "git rev-parse --show-toplevel"))
+					return analysis->settings->places.project;
+				if (value->kind >= PIECE_VARIABLE &&
+				    (text_among(text, "pwd PWD") || text_equal(text, "pwd -P")))
+					return analysis->call->directory;
+			}
+		}
+	}
+	return NULL;
+}
+
+/* The literal text from the piece at index to the end; "" if an expansion comes first. */
+static const char *text_after(struct arena *arena, const struct word *word, size_t index,
+			      bool *globs_first) {
+	auto_buffer struct buffer text = {0};
+
+	*globs_first = false;
+	for (; index < word->pieces.count; index++) {
+		const struct piece *piece = &word->pieces.items[index];
+		const char *start = piece->text + strspn(piece->text, "/");
+
+		if (piece->kind >= PIECE_VARIABLE) {
+			buffer_add_byte(&text, '$');
+			break;
+		}
+		if (buffer_text(&text)[strspn(buffer_text(&text), "/")] == '\0' &&
+		    piece->kind == PIECE_PLAIN)
+			*globs_first = *start != '\0' &&
+				       (strchr("*?[", *start) != NULL || text_starts(start, ".*"));
+		buffer_add_text(&text, piece->text);
+	}
+	return buffer_copy(arena, &text);
+}
+
+static bool may_be_empty(const struct removal *removal, const struct piece *variable) {
+	bool positional =
+		variable->text[0] != '\0' && strchr("0123456789@*", variable->text[0]) != NULL;
+
+	if (text_among(variable->text, "HOME PWD OLDPWD TMPDIR"))
+		return true; /* a guard on what is always set guards nothing */
+	return !variable->guarded && !(positional && removal->has_arguments);
+}
+
+/* Shapes that turn into the root, or most of it, when a variable is empty. */
+static bool has_risky_variable(const struct removal *removal, const struct word *word) {
+	struct arena *arena = removal->analysis->arena;
+
+	for (size_t i = 0; i < word->pieces.count; i++) {
+		const struct piece *piece = &word->pieces.items[i];
+		bool globs_first;
+
+		if (piece->kind != PIECE_VARIABLE || !may_be_empty(removal, piece))
+			continue;
+		const char *rest = text_after(arena, word, i + 1, &globs_first);
+		strings names = strings_split(arena, rest, "/");
+		bool one_name =
+			names.count == 1 || (names.count == 2 && text_equal(names.items[1], "*"));
+		if (globs_first || (rest[0] == '/' && names.count == 0))
+			return true;
+		if (i == 0 && rest[0] == '/' && one_name &&
+		    text_among(names.items[0], TOP_LEVEL_NAMES) &&
+		    !text_among(piece->text, "HOME PWD"))
+			return true;
+	}
+	return false;
+}
+
+/* The word with the directories that we know filled in, and cut at its first other substitution. */
+static struct word foresee(const struct analysis *analysis, const struct word *word) {
+	struct word known = {word->raw, word->text};
+
+	vec_each (piece, &word->pieces) {
+		const char *directory = piece->kind == PIECE_VARIABLE
+						? assigned_directory(analysis, piece->text)
+						: NULL;
+
+		if (piece->kind == PIECE_SUBSTITUTION && known.pieces.count == 0 &&
+		    text_equal(text_trim(analysis->arena, piece->text), "pwd"))
+			directory = analysis->call->directory;
+		else if (piece->kind == PIECE_SUBSTITUTION)
+			break;
+		vec_push(analysis->arena, &known.pieces,
+			 directory != NULL ? (struct piece){PIECE_QUOTED, directory} : *piece);
+	}
+	return known;
+}
+
+static bool is_critical(const struct removal *removal, const struct word *word) {
+	const char *text = word->text;
+	struct word known = foresee(removal->analysis, word);
+
+	if (text[0] != '\0' && text[strspn(text, "\\")] == '\0')
+		return true;
+	if (word->pieces.count == 1 && word->pieces.items[0].kind == PIECE_SUBSTITUTION &&
+	    removal->recursive)
+		return true;
+	if (has_risky_variable(removal, word) ||
+	    (known.pieces.count > 0 && names_critical_path(removal, &known)))
+		return true;
+	if (!word->globs || !(text_ends(text, "/*") || text_ends(text, "/*/")))
+		return false;
+	return text_ends(text, "/*/") || strcspn(text, "*?[") < strlen(text) - 1 ||
+	       (removal->step->after_cd && strchr("/~$", text[0]) == NULL);
+}
+
+static const char *search(const struct analysis *analysis, bool has_arguments, int depth);
+
+/* The script of "sh -c SCRIPT" or of "eval". */
+static const char *search_inner_script(const struct analysis *analysis, const struct step *step,
+				       int depth) {
+	const char *name = path_name(step->name);
+	struct call call = *analysis->call;
+	bool has_c = false;
+	size_t at = 1;
+
+	for (; at < step->count && strchr("-+", step->words[at].text[0]) != NULL &&
+	       step->words[at].text[0] != '\0';
+	     at++) {
+		const char *option = step->words[at].text;
+
+		has_c |= option[1] != '-' && strchr(option, 'c') != NULL;
+		at += option[1] != '-' && (text_ends(option, "o") || text_ends(option, "O"));
+	}
+	if (at >= step->count || depth == MAX_SCRIPT_DEPTH ||
+	    !(text_equal(name, "eval") || (has_c && text_among(name, "sh bash zsh dash"))))
+		return NULL;
+	call.command =
+		has_c ? step->words[at].text
+		      : words_text(analysis->arena, step->words + at, step->count - at, true);
+	if (step->directories.count > 0)
+		call.directory = step->directories.items[0];
+
+	struct analysis inner = analyse(analysis->arena, analysis->settings, &call, call.command);
+	return search(&inner, has_c && step->count > at + 2, depth + 1);
+}
+
+/* Looks past launchers, whose options we need not know to spot the command that follows. */
+static struct step past_launchers(struct step step) {
+	if (!text_among(
+		    path_name(step.name),
+		    "sudo doas env exec xargs setsid ionice flock busybox timeout nice nohup time"))
+		return step;
+	for (size_t i = 1; i < step.count; i++) {
+		if (text_among(path_name(step.words[i].text), "rm rmdir sh bash zsh dash")) {
+			step.words += i;
+			step.count -= i;
+			step.name = step.words[0].text;
+			break;
+		}
+	}
+	return step;
+}
+
+static const char *search(const struct analysis *analysis, bool has_arguments, int depth) {
+	vec_each (each, &analysis->steps) {
+		struct step step = past_launchers(*each);
+		struct removal removal = {analysis, &step, .has_arguments = has_arguments};
+		const char *found = search_inner_script(analysis, &step, depth);
+
+		if (found != NULL)
+			return found;
+		has_arguments |= text_equal(step.name, "set") && step_has_option(&step, "--");
+		if (!text_among(path_name(step.name), "rm rmdir"))
+			continue;
+		for (size_t i = 1; i < step.count; i++) {
+			const char *option = step.words[i].text;
+
+			removal.recursive |= option[0] == '-' &&
+					     (option[1] == '-' ? text_starts(option, "--r")
+							       : strpbrk(option, "rR") != NULL);
+		}
+		words operands = step_operands(analysis->arena, &step);
+		vec_each (operand, &operands)
+			if (is_critical(&removal, operand))
+				return operand->raw;
+	}
+	return NULL;
+}
+
+const char *find_critical_removal(const struct analysis *analysis) {
+	return search(analysis, false, 0);
+}

@@ -1,0 +1,80 @@
+/* exclude.c: which calls leave the sandbox. Anything that could smuggle more along stays inside. */
+#include "engine/gate/analysis.h"
+#include "platform/base/text.h"
+
+static bool leads_elsewhere(struct arena *arena, const struct word *word) {
+	const char *equals = word->text[0] == '-' ? strchr(word->text, '=') : NULL;
+	const char *path = equals != NULL ? equals + 1 : word->text;
+	strings names = strings_split(arena, path, "/");
+
+	return word->expands || word->braces || word->globs || path[0] == '/' || path[0] == '~' ||
+	       strings_contain(&names, "..");
+}
+
+/* These git commands create files wherever an argument says. */
+static bool git_stays_here(struct arena *arena, const words *all) {
+	const struct word *end = all->items + all->count;
+	const struct word *verb = all->items + 1;
+
+	for (; verb < end && verb->text[0] == '-'; verb++) {
+		if (text_starts(verb->text, "-C") || text_starts(verb->text, "--git-dir") ||
+		    text_starts(verb->text, "--work-tree") || verb->expands)
+			return false;
+		verb += text_among(verb->text, "-c --namespace --config-env");
+	}
+	if (verb >= end)
+		return true;
+
+	bool takes_action = text_among(verb->text, "worktree bundle") && verb + 1 < end;
+	const struct word *action = takes_action ? verb + 1 : verb;
+	if (verb->expands || verb->braces || verb->globs || action->expands || action->braces ||
+	    action->globs)
+		return false;
+	if (!text_among(action->text, takes_action ? "add move create" : "clone init"))
+		return true;
+	for (const struct word *argument = action + 1; argument < end; argument++)
+		if (leads_elsewhere(arena, argument))
+			return false;
+	return true;
+}
+
+static const struct entry *find_entry(const struct analysis *analysis, const struct step *step) {
+	const struct part *part = step->part;
+
+	if (part->words.count == 0 || part->assignments.count > 0)
+		return NULL;
+	vec_each (redirection, &part->redirections)
+		if (redirection->kind != REDIRECT_COPY)
+			return NULL;
+	for (int wrapped = 0; wrapped < 2; wrapped++)
+		if (text_among(
+			    wrapped ? step->name : part->words.items[0].text,
+			    "sudo eval xargs cd pushd popd source . exec export declare typeset"))
+			return NULL;
+	if (text_equal(step->name, "git") &&
+	    !git_stays_here(analysis->arena, &(words){(struct word *)step->words, step->count}))
+		return NULL;
+
+	const char *text = words_text(analysis->arena, part->words.items, part->words.count, false);
+	settings_each (entry, analysis->settings, KEY_EXCLUDED_COMMANDS)
+		if (pattern_matches(entry->text, text))
+			return entry;
+	return NULL;
+}
+
+const struct entry *find_exclusion(const struct analysis *analysis) {
+	const struct script *script = &analysis->script;
+	const struct entry *first = NULL;
+
+	if (!script->parsed || script->opaque || script->has_subshell || script->has_substitution ||
+	    script->has_block)
+		return NULL;
+	vec_each (step, &analysis->steps) {
+		const struct entry *entry = find_entry(analysis, step);
+
+		if (entry == NULL)
+			return NULL;
+		first = first ?: entry;
+	}
+	return first;
+}

@@ -1,0 +1,347 @@
+/* gate.c: whether an agent's call may run, and whether inside the sandbox. */
+#include "engine/gate/analysis.h"
+#include "engine/policy/hosts.h"
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/sandbox.h"
+
+enum {
+	MAX_ANALYSED = 10000,
+	MAX_SAVED_RULES = 5,
+	MAX_SHOWN_RULE = 200,
+	CRITICAL_PROMPT_MS = 120000
+};
+
+struct hearing {
+	struct analysis analysis;
+	struct ruling ruling;
+	const struct entry *exclusion;
+	bool retry, auto_allow, bypass;
+};
+
+static struct analysis analyse_call(struct arena *arena, const struct settings *settings,
+				    const struct call *call) {
+	struct analysis analysis = analyse(arena, settings, call, call->command);
+	size_t characters = 0;
+
+	for (const char *byte = call->command; *byte != '\0'; byte++)
+		characters += (*byte & 0xc0) != 0x80;
+	analysis.script.parsed &= characters <= MAX_ANALYSED;
+	return analysis;
+}
+
+bool gate_would_exclude(const struct settings *settings, const char *command) {
+	auto_arena struct arena arena = {0};
+	struct call call = {command, settings->places.working};
+
+	if (settings_first(settings, KEY_EXCLUDED_COMMANDS) == NULL || settings->scrub ||
+	    settings->options->srt)
+		return false;
+	struct analysis analysis = analyse_call(&arena, settings, &call);
+	return find_exclusion(&analysis) != NULL;
+}
+
+static void place(struct hearing *hearing, const char *unavailable) {
+	const struct settings *settings = hearing->analysis.settings;
+	bool on = settings_sandbox_enabled(settings) && unavailable == NULL;
+
+	if (on && !settings->scrub) {
+		hearing->exclusion = find_exclusion(&hearing->analysis);
+		hearing->retry = hearing->exclusion == NULL && hearing->analysis.call->retry &&
+				 settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
+	}
+	hearing->ruling.sandboxed = on && hearing->exclusion == NULL && !hearing->retry;
+	hearing->auto_allow = hearing->ruling.sandboxed &&
+			      settings_flag(settings, KEY_AUTO_ALLOW) && !settings->scrub &&
+			      settings->mode != MODE_PLAN;
+	hearing->bypass = settings->mode == MODE_BYPASS ||
+			  (settings->mode == MODE_PLAN && settings->bypass_available);
+}
+
+static const char *refuse_hosts(const struct analysis *analysis) {
+	struct host_pattern pattern;
+
+	vec_each (host, &analysis->call->hosts) {
+		if (!host_pattern_parse(&pattern, *host))
+			return arena_printf(analysis->arena,
+					    "\"%s\" is not HOST, *.HOST or HOST:PORT", *host);
+		if (pattern.kind == HOST_ANY)
+			return "a call cannot carry every host (*): name the ones it needs";
+		if (hosts_locked(analysis->settings))
+			return "the allowlist is locked, so a call cannot carry hosts";
+		if (analysis->settings->mode != MODE_AUTO)
+			return "a call can carry hosts only in the auto permission mode";
+	}
+	return NULL;
+}
+
+static struct verdict by_rule(struct arena *arena, enum decision decision,
+			      const struct entry *rule) {
+	return (struct verdict){
+		decision,
+		arena_printf(arena, "the %s rule %s matches", decision_name(decision), rule->text),
+		rule};
+}
+
+/* These three return a verdict without a reason where they have nothing to say. */
+static struct verdict find_denial(const struct hearing *hearing) {
+	const struct analysis *analysis = &hearing->analysis;
+	const struct entry *rule = rules_find_bare(analysis->settings, KEY_DENY) ?: rules_find_restriction(analysis, KEY_DENY) ?: files_find_deny(analysis);
+	const char *violation = NULL;
+
+	if (rule != NULL)
+		return by_rule(analysis->arena, DENY, rule);
+	if (analysis->settings->approved_directory != NULL && hearing->exclusion == NULL &&
+	    analysis->script.parsed)
+		violation = files_find_boundary_violation(analysis);
+	return (struct verdict){DENY, violation ?: refuse_hosts(analysis)};
+}
+
+static const char *read_block_objection(const struct hearing *hearing) {
+	const struct analysis *analysis = &hearing->analysis;
+	const struct script *script = &analysis->script;
+
+	if (!settings_flag(analysis->settings, KEY_BLOCK_READS) ||
+	    (hearing->ruling.sandboxed && settings_read_block_obstacle(analysis->settings) == NULL))
+		return NULL;
+	if (!script->parsed || script->opaque || script->has_subshell || script->has_substitution ||
+	    analysis->cd_count > 1)
+		return "reads outside the working directories are blocked, and this call cannot be "
+		       "traced";
+
+	const char *path = files_find_outside_read(analysis);
+	return path != NULL ? arena_printf(analysis->arena,
+					   "it reads %s, outside the working directories", path)
+			    : NULL;
+}
+
+static struct verdict find_forced_question(struct hearing *hearing) {
+	const struct analysis *analysis = &hearing->analysis;
+	const struct settings *settings = analysis->settings;
+	const struct entry *rule = rules_find_restriction(analysis, KEY_ASK);
+	const char *text;
+
+	if (rule != NULL)
+		return by_rule(analysis->arena, ASK, rule);
+	if ((text = find_critical_removal(analysis)) != NULL) {
+		hearing->ruling.expires = settings->mode >= MODE_AUTO;
+		return (struct verdict){
+			ASK,
+			arena_printf(analysis->arena, "it may remove a critical path: %s", text)};
+	}
+	if ((text = read_block_objection(hearing)) != NULL)
+		return (struct verdict){ASK, text, settings_first(settings, KEY_BLOCK_READS)};
+	if (!analysis->script.parsed && (!hearing->bypass || rules_restrict_bash(settings)))
+		return (struct verdict){ASK, "the call cannot be analysed: it does not parse, or "
+					     "is over 10,000 characters"};
+	if (!hearing->auto_allow && (rule = rules_find_bare(settings, KEY_ASK)) != NULL)
+		return by_rule(analysis->arena, ASK, rule);
+	return (struct verdict){
+		ASK, analysis->call->hosts.count > 0 ? "the call asks for hosts of its own" : NULL};
+}
+
+/* As in "git commit *": the program, and its verb if it has one. NULL where that is too wide. */
+static const char *prefix_rule(struct arena *arena, const struct step *step) {
+	const char *verb = step->count > 1 ? step->words[1].raw : "";
+	bool has_verb = verb[0] >= 'a' && verb[0] <= 'z' &&
+			verb[strspn(verb, "abcdefghijklmnopqrstuvwxyz-")] == '\0';
+
+	if (step->odd_variables || step->count == 0 || step_needs_exact_rule(step) ||
+	    text_among(path_name(step->name), "sh bash zsh dash env eval exec sudo doas xargs "
+					      "python python3 node perl ruby rm"))
+		return NULL;
+	return arena_printf(arena, "Bash(%s%s%s *)", step->words[0].raw, has_verb ? " " : "",
+			    has_verb ? verb : "");
+}
+
+/* Offers rules for these parts, if they would spare the next prompt and allow no more than is
+ * shown. */
+static void offer_rules(struct hearing *hearing, const struct step *const *steps, size_t count) {
+	struct arena *arena = hearing->analysis.arena;
+	strings exact = {0};
+	strings wider = {0};
+	bool any_wider = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *subject = rules_subject(&hearing->analysis, steps[i]);
+		const char *rule = arena_printf(arena, "Bash(%s)", subject);
+		const char *prefix = prefix_rule(arena, steps[i]);
+
+		if (strchr(subject, '*') != NULL || strlen(subject) > MAX_SHOWN_RULE ||
+		    !text_equal(text_escape(arena, subject), subject) ||
+		    text_starts(subject, "command:"))
+			return;
+		strings_add(arena, &exact, rule);
+		strings_add(arena, &wider, prefix ?: rule);
+		any_wider |= prefix != NULL;
+	}
+	if (exact.count > MAX_SAVED_RULES)
+		return;
+	hearing->ruling.rules = exact;
+	if (any_wider)
+		hearing->ruling.prefix_rules = wider;
+}
+
+static struct verdict judge_parts(struct hearing *hearing) {
+	const struct analysis *analysis = &hearing->analysis;
+	const struct settings *settings = analysis->settings;
+	struct arena *arena = analysis->arena;
+	VEC(const struct step *) uncovered = {0};
+	const struct entry *deciding = NULL;
+
+	if (!analysis->script.parsed || analysis->script.opaque)
+		return (struct verdict){ASK,
+					"it uses shell features whose effects cannot be foreseen"};
+	vec_each (step, &analysis->steps) {
+		bool harmless = step_is_read_only(analysis, step) ||
+				(settings->mode == MODE_ACCEPT_EDITS &&
+				 step_is_accepted_edit(analysis, step));
+
+		if (!redirections_pass(analysis, step))
+			return (struct verdict){
+				ASK, "no rule covers the file that it redirects to or from"};
+		if (harmless && (!hearing->retry || step->count == 0))
+			continue;
+		const struct entry *rule =
+			settings->mode != MODE_PLAN ? rules_find_allow(analysis, step) : NULL;
+		if (rule == NULL)
+			vec_push(arena, &uncovered, step);
+		deciding = deciding ?: rule;
+	}
+	if (uncovered.count == 0 && deciding != NULL)
+		return by_rule(arena, ALLOW, deciding);
+	if (uncovered.count == 0)
+		return (struct verdict){
+			hearing->retry ? ASK : ALLOW,
+			settings->mode == MODE_ACCEPT_EDITS
+				? "it only reads, or edits in the working directories"
+				: "it only reads"};
+
+	const char *first = rules_subject(analysis, uncovered.items[0]);
+	if (settings->mode == MODE_PLAN)
+		return (struct verdict){
+			ASK, arena_printf(arena,
+					  "in plan mode only reading is free, and `%s` may do more",
+					  first)};
+	if (!settings_flag(settings, KEY_MANAGED_RULES_ONLY) &&
+	    !(settings->options->omitted_scopes & 1U << SCOPE_LOCAL))
+		offer_rules(hearing, uncovered.items, uncovered.count);
+	return (struct verdict){ASK, arena_printf(arena, "no allow rule covers `%s`", first)};
+}
+
+static struct verdict judge(struct hearing *hearing) {
+	const struct settings *settings = hearing->analysis.settings;
+	struct arena *arena = hearing->analysis.arena;
+	struct verdict verdict = find_denial(hearing);
+
+	if (verdict.reason != NULL || (verdict = find_forced_question(hearing)).reason != NULL)
+		return verdict;
+	if (hearing->auto_allow)
+		return (struct verdict){ALLOW, "auto-allow: it runs inside the sandbox",
+					settings_first(settings, KEY_AUTO_ALLOW)};
+	if (hearing->bypass && !(hearing->retry && (settings_flag(settings, KEY_BLOCK_READS) ||
+						    settings->mode == MODE_PLAN)))
+		return (struct verdict){ALLOW, "permissions are bypassed", hearing->exclusion};
+
+	verdict = judge_parts(hearing);
+	if (verdict.decision == ASK && hearing->retry)
+		verdict.reason = arena_printf(arena, "it asks to run outside the sandbox, and %s",
+					      verdict.reason);
+	if (hearing->exclusion != NULL)
+		verdict.reason = arena_printf(arena, "%s; \"%s\" excludes it from the sandbox",
+					      verdict.reason, hearing->exclusion->text);
+	verdict.entry = verdict.entry ?: hearing->exclusion;
+	return verdict;
+}
+
+struct ruling gate_rule(struct arena *arena, const struct settings *settings,
+			const struct call *call, const char *unavailable) {
+	struct hearing hearing = {analyse_call(arena, settings, call)};
+	struct verdict *verdict = &hearing.ruling.verdict;
+
+	if (unavailable != NULL && settings_sandbox_enabled(settings) &&
+	    (settings->scrub || settings_flag(settings, KEY_FAIL_IF_UNAVAILABLE)))
+		return (struct ruling){
+			{DENY,
+			 arena_printf(arena, "a sandbox is required, but none can be built: %s",
+				      unavailable),
+			 settings_first(settings, KEY_FAIL_IF_UNAVAILABLE)},
+			.sandboxed = true,
+			.unavailable = true};
+	place(&hearing, unavailable);
+	*verdict = judge(&hearing);
+	if (verdict->decision == ASK && settings->mode == MODE_DONT_ASK)
+		*verdict = (struct verdict){
+			DENY,
+			arena_printf(arena,
+				     "%s, and the dontAsk mode refuses what it would ask about",
+				     verdict->reason),
+			verdict->entry};
+	return hearing.ruling;
+}
+
+const char *gate_probe(struct arena *arena, const struct settings *settings) {
+	struct error err;
+
+	if (!settings_sandbox_enabled(settings))
+		return NULL;
+	struct sandbox *sandbox = sandbox_create(NULL, 0);
+	bool available =
+		sandbox_available(sandbox, settings_flag(settings, KEY_WEAKER_NESTED), &err);
+	sandbox_destroy(sandbox);
+	return available ? NULL : arena_printf(arena, "%s; %s", err.text, err.cure);
+}
+
+cJSON *gate_question(const struct call *call, const struct ruling *ruling) {
+	cJSON *question = must(cJSON_CreateObject());
+
+	json_put_text(question, "kind", "command");
+	json_put_text(question, "command", call->command);
+	json_put_text(question, "reason", ruling->verdict.reason);
+	cJSON_AddBoolToObject(question, "sandboxed", ruling->sandboxed);
+	json_put_strings(question, "hosts", &call->hosts);
+	json_put_strings(question, "rules", &ruling->rules);
+	json_put_strings(question, "prefixRules", &ruling->prefix_rules);
+	cJSON_AddBoolToObject(question, "canRemember", ruling->rules.count > 0);
+	if (ruling->expires)
+		json_put_count(question, "expiresMs", CRITICAL_PROMPT_MS);
+	return question;
+}
+
+bool gate_remember(const struct settings *settings, const strings *rules, struct error *err) {
+	auto_arena struct arena arena = {0};
+	struct change change = {.scope = SCOPE_LOCAL};
+	struct change undo;
+
+	vec_each (rule, rules)
+		vec_push(&arena, &change.edits, edit_add_text(&arena, KEY_ALLOW, *rule));
+	return settings_save(settings, &change, &arena, &undo, err);
+}
+
+static const char *find_program(struct arena *arena, const char *name) {
+	strings directories = strings_split(arena, env_value("PATH") ?: "/usr/bin:/bin", ":");
+
+	if (strchr(name, '/') != NULL)
+		return access(name, X_OK) == 0 ? name : NULL;
+	vec_each (directory, &directories)
+		if ((*directory)[0] == '/' && access(path_join(arena, *directory, name), X_OK) == 0)
+			return path_join(arena, *directory, name);
+	return NULL;
+}
+
+const char *gate_shell(struct arena *arena) {
+	const char *candidates[] = {env_value("CLAUDE_CODE_SHELL"), env_value("SHELL"), "bash",
+				    "/bin/bash"};
+
+	for (size_t i = 0; i < COUNT(candidates); i++) {
+		const char *found =
+			candidates[i] != NULL && text_among(path_name(candidates[i]), "bash zsh")
+				? find_program(arena, candidates[i])
+				: NULL;
+
+		if (found != NULL)
+			return found;
+	}
+	return "/bin/sh";
+}

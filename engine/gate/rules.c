@@ -1,0 +1,158 @@
+/* rules.c: matching Bash(...) rules against a call. */
+#include "engine/gate/analysis.h"
+#include "platform/base/text.h"
+
+bool pattern_matches(const char *pattern, const char *text) {
+	size_t length = strlen(pattern);
+
+	/* Most rules fail at their first letter, and there may be thousands. */
+	if (pattern[0] != '*' && pattern[0] != text[0])
+		return false;
+	if (!text_ends(pattern, " *") && !text_ends(pattern, ":*"))
+		return text_wildcard(pattern, text);
+
+	auto_free char *spaced = xstrdup(pattern);
+	spaced[length - 2] = ' ';
+	if (text_wildcard(spaced, text))
+		return true;
+	spaced[length - 2] = '\0';
+	return text_wildcard(spaced, text);
+}
+
+static bool is_for_bash(const struct entry *rule) {
+	return text_wildcard(rule->tool, "Bash");
+}
+
+const struct entry *rules_find_bare(const struct settings *settings, enum key_id list) {
+	settings_each (rule, settings, list)
+		if (is_for_bash(rule) &&
+		    (rule->specifier == NULL || text_equal(rule->specifier, "*")))
+			return rule;
+	return NULL;
+}
+
+bool rules_restrict_bash(const struct settings *settings) {
+	for (enum key_id list = KEY_ASK; list <= KEY_DENY; list++)
+		settings_each (rule, settings, list)
+			if (is_for_bash(rule))
+				return true;
+	return false;
+}
+
+/* The call's parameter that a rule of the form NAME:VALUE tests, or NULL for any other rule. */
+static const char *tested_parameter(const char *specifier) {
+	static const char *const names[] = {"dangerouslyDisableSandbox", "run_in_background",
+					    "timeout", "description"};
+
+	for (size_t i = 0; i < COUNT(names); i++) {
+		const char *rest = specifier + strlen(names[i]);
+
+		if (text_starts(specifier, names[i]) && rest[strspn(rest, " ")] == ':')
+			return names[i];
+	}
+	return NULL;
+}
+
+static bool parameter_matches(const struct analysis *analysis, const char *name,
+			      const char *specifier) {
+	const cJSON *given = json_get(analysis->call->parameters, name);
+	const char *value = given == NULL ? NULL : cJSON_GetStringValue(given) ?: json_print(analysis->arena, given);
+
+	if (analysis->call->retry && text_equal(name, "dangerouslyDisableSandbox"))
+		value = "true";
+	return value != NULL &&
+	       text_wildcard(text_trim(analysis->arena, strchr(specifier, ':') + 1), value);
+}
+
+static const char *with_assignments(struct arena *arena, const struct part *part, bool unquoted) {
+	const char *assignments =
+		words_text(arena, part->assignments.items, part->assignments.count, unquoted);
+	const char *rest = words_text(arena, part->words.items, part->words.count, unquoted);
+
+	return arena_printf(arena, "%s%s%s", assignments,
+			    *assignments != '\0' && *rest != '\0' ? " " : "", rest);
+}
+
+/* Every way of reading each part: with and without its quotes, its wrappers and its variables. */
+static strings all_readings(const struct analysis *analysis) {
+	struct arena *arena = analysis->arena;
+	strings readings = {0};
+
+	vec_each (step, &analysis->steps) {
+		const words *all = &step->part->words;
+		strings own = {0};
+
+		for (int unquoted = 0; unquoted < 2; unquoted++) {
+			strings_add(arena, &own, with_assignments(arena, step->part, unquoted));
+			strings_add(arena, &own,
+				    words_text(arena, all->items, all->count, unquoted));
+			strings_add(arena, &own,
+				    words_text(arena, step->words, step->count, unquoted));
+		}
+		vec_each (reading, &own)
+			vec_push(arena, &readings, *reading);
+	}
+	return readings;
+}
+
+const struct entry *rules_find_restriction(const struct analysis *analysis, enum key_id list) {
+	if (settings_first(analysis->settings, list) == NULL)
+		return NULL;
+
+	strings readings = all_readings(analysis);
+	const char *whole = text_trim(analysis->arena, analysis->call->command);
+	settings_each (rule, analysis->settings, list) {
+		const char *specifier = rule->specifier;
+
+		if (specifier == NULL || text_equal(specifier, "*") || !is_for_bash(rule))
+			continue;
+		const char *parameter = tested_parameter(specifier);
+		if (parameter != NULL) {
+			if (parameter_matches(analysis, parameter, specifier))
+				return rule;
+			continue;
+		}
+		vec_each (reading, &readings)
+			if (pattern_matches(specifier, *reading))
+				return rule;
+		/* No single part can match "curl * | sh", and nobody who wrote that meant nothing.
+		 */
+		if ((!analysis->script.parsed || strpbrk(specifier, "|;&<>") != NULL) &&
+		    pattern_matches(specifier, whole))
+			return rule;
+	}
+	return NULL;
+}
+
+const char *rules_subject(const struct analysis *analysis, const struct step *step) {
+	if (step->odd_variables || step->count == 0)
+		return with_assignments(analysis->arena, step->part, false);
+	return words_text(analysis->arena, step->words, step->count, false);
+}
+
+/* These run another command, which a pattern for them would let through unseen. */
+bool step_needs_exact_rule(const struct step *step) {
+	return text_among(step->name, "watch setsid ionice flock") || step_is_acting_find(step);
+}
+
+const struct entry *rules_find_allow(const struct analysis *analysis, const struct step *step) {
+	const char *subject = rules_subject(analysis, step);
+	const char *written = with_assignments(analysis->arena, step->part, false);
+	bool exact_only = step_needs_exact_rule(step);
+
+	settings_each (rule, analysis->settings, KEY_ALLOW) {
+		const char *specifier = rule->specifier;
+
+		if (!text_equal(rule->tool, "Bash"))
+			continue;
+		if (text_equal(specifier, subject) || text_equal(specifier, written))
+			return rule;
+		if (!exact_only && (specifier == NULL || pattern_matches(specifier, subject)))
+			return rule;
+		/* A rule may spell out a harmless variable too, as in "CI=1 make *". */
+		if (!exact_only && step->part->assignments.count > 0 &&
+		    step->words == step->part->words.items && pattern_matches(specifier, written))
+			return rule;
+	}
+	return NULL;
+}

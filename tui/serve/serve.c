@@ -1,0 +1,259 @@
+/* serve.c: cordon serve: reading requests, and passing prompts to the client. */
+#include <inttypes.h>
+
+#include "engine/check.h"
+#include "engine/policy/overview.h"
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "tui/serve/server.h"
+
+#define PROMPT_ID "prompt-"
+
+/* A client that closes its end right after a quick request still gets the answer. */
+enum { GRACE_MS = 1000, LAST_WORDS_MS = 3000 };
+
+static const struct settings *fresh_settings(struct server *server, const cJSON *id) {
+	struct error err;
+	struct settings *settings = settings_load(&server->invocation->settings, NULL, &err);
+
+	if (settings != NULL) {
+		settings_free(server->settings);
+		server->settings = settings;
+	}
+	if (settings != NULL && settings_usable(settings, &err))
+		return settings;
+	rpc_fail(server, id, RPC_FAILED, "%s", err.text);
+	return NULL;
+}
+
+static void serve_check(struct server *server, const cJSON *id, const cJSON *params) {
+	auto_arena struct arena arena = {0};
+	const struct settings *settings = fresh_settings(server, id);
+	struct check_result result;
+	struct error err;
+
+	if (settings == NULL)
+		return;
+	const char *kind = json_text(params, "kind")
+				   ?: json_get(params, "command") != NULL ? "command"
+			      : json_get(params, "host") != NULL	  ? "host"
+									  : "";
+	struct check check = {kind, json_text(params, "target") ?: json_text(params, kind) ?: json_text(params, "path"),
+			      path_absolute(&arena, settings->places.working, json_text(params, "cwd") ?: "."),
+			      {.approved = server->session->state.approved, .in_session = true},
+			      json_flag(params, "dangerouslyDisableSandbox"), json_strings(&arena, params, "hosts")};
+	if (check.target == NULL || !text_among(kind, CHECK_KINDS))
+		rpc_fail(server, id, RPC_PARAMS,
+			 "check needs a target, and a kind out of: " CHECK_KINDS);
+	else if (check_run(&arena, settings, &check, &result, &err))
+		rpc_reply(server, id, check_json(settings, &result));
+	else
+		rpc_fail(server, id, RPC_FAILED, "%s", err.text);
+}
+
+static void serve_config(struct server *server, const cJSON *id) {
+	const struct settings *settings = fresh_settings(server, id);
+
+	if (settings == NULL)
+		return;
+	auto_preview struct preview preview;
+	preview_build(&preview, settings);
+	rpc_reply(server, id, overview_json(preview.paths));
+}
+
+static void serve_cancel(struct server *server, const cJSON *id, const cJSON *params) {
+	if (json_get(params, "id") == NULL) {
+		rpc_fail(server, id, RPC_PARAMS, "cancel needs the id of a run request");
+		return;
+	}
+	cJSON *result = must(cJSON_CreateObject());
+	cJSON_AddBoolToObject(result, "cancelled", calls_cancel(server, json_get(params, "id")));
+	rpc_reply(server, id, result);
+}
+
+/* Anything but a clear Yes, an error too, is a No. */
+static void take_answer(struct server *server, const cJSON *message) {
+	const char *id = json_text_or_empty(message, "id");
+	enum answer answer = answer_find(json_text(json_get(message, "result"), "answer"));
+	uint64_t number;
+
+	if (text_starts(id, PROMPT_ID) && text_number(id + strlen(PROMPT_ID), UINT64_MAX, &number))
+		session_answer(server->session, number, answer == ANSWER_NONE ? ANSWER_NO : answer);
+}
+
+static void take_line(struct server *server, const char *line, size_t length) {
+	static const cJSON null = {.type = cJSON_NULL};
+	auto_json cJSON *message = utf8_valid(line, length) ? json_parse(line, length) : NULL;
+	const cJSON *id = json_get(message, "id");
+	const cJSON *params = json_get(message, "params");
+	const char *method = json_text(message, "method");
+	bool id_is_valid =
+		id == NULL || cJSON_IsString(id) || cJSON_IsNumber(id) || cJSON_IsNull(id);
+
+	if (message == NULL && strspn(line, " \t\r") >= length)
+		return;
+	if (message == NULL)
+		rpc_fail(server, &null, RPC_PARSE,
+			 "the line is not JSON in UTF-8, or a string in it holds a NUL");
+	else if (method == NULL &&
+		 (json_get(message, "result") != NULL || json_get(message, "error") != NULL))
+		take_answer(server, message);
+	else if (method == NULL || !id_is_valid ||
+		 !text_equal(json_text(message, "jsonrpc"), "2.0"))
+		rpc_fail(server, id != NULL && id_is_valid ? id : &null, RPC_REQUEST,
+			 "a request is one object with \"jsonrpc\": \"2.0\" and a method");
+	else if (text_equal(method, "run"))
+		calls_start(server, id, params);
+	else if (text_equal(method, "cancel"))
+		serve_cancel(server, id, params);
+	else if (text_equal(method, "check"))
+		serve_check(server, id, params);
+	else if (text_equal(method, "config"))
+		serve_config(server, id);
+	else
+		rpc_fail(server, id, RPC_METHOD,
+			 "there is no method \"%.100s\"; there are run, cancel, check and config",
+			 method);
+}
+
+static void on_farewell(void *context) {
+	struct server *server = context;
+
+	calls_cancel_all(server);
+	server->deaf |= server->farewell_said;
+	server->farewell_said = true;
+	alarm_set(server->farewell, LAST_WORDS_MS);
+}
+
+static void leave(struct server *server, uint64_t grace_ms) {
+	server->leaving = true;
+	watch_close(&server->input_watch);
+	while (!TAILQ_EMPTY(&server->session->prompts))
+		session_answer(server->session, TAILQ_FIRST(&server->session->prompts)->id,
+			       ANSWER_NO);
+	if (!server->farewell_said)
+		alarm_set(server->farewell, grace_ms);
+}
+
+static void on_input(void *context, UNUSED int events) {
+	static const cJSON null = {.type = cJSON_NULL};
+	struct server *server = context;
+	ssize_t got = fd_read_some(STDIN_FILENO, &server->input.input, 65536);
+	bool ended = got == 0 || (got < 0 && errno != EAGAIN);
+	const char *line;
+	size_t length;
+
+	if (ended)
+		buffer_add_byte(&server->input.input, '\n');
+	for (enum line_result result;
+	     (result = line_next(&server->input, &line, &length)) != LINE_NONE;) {
+		if (result == LINE_READY)
+			take_line(server, line, length);
+		else
+			rpc_fail(server, &null, RPC_REQUEST,
+				 "the line is over 4 MiB, and is skipped");
+	}
+	if (ended)
+		leave(server, GRACE_MS);
+}
+
+static void on_writable(void *context, UNUSED int events) {
+	struct server *server = context;
+
+	if (!rpc_flush(server)) {
+		watch_close(&server->output_watch);
+		leave(server, 0);
+	}
+}
+
+static void on_signal(void *context, UNUSED int events) {
+	struct server *server = context;
+
+	for (int number; (number = signals_next(server->signals, NULL)) != 0;)
+		if (number != SIGCHLD)
+			leave(server, 0);
+	calls_reap(server);
+}
+
+static void on_prompt(void *context, const struct session_prompt *prompt) {
+	struct server *server = context;
+	auto_free char *id = xprintf(PROMPT_ID "%" PRIu64, prompt->id);
+	const cJSON *call = calls_id_of(server, prompt->pid);
+
+	if (server->leaving) {
+		session_answer(server->session, prompt->id, ANSWER_NO);
+		return;
+	}
+	cJSON *params = must(cJSON_Duplicate(prompt->question, true));
+	cJSON_AddItemToObject(params, "call",
+			      call != NULL ? cJSON_Duplicate(call, false) : cJSON_CreateNull());
+	rpc_call(server, id, "prompt", params);
+}
+
+static void on_prompt_closed(void *context, const struct session_prompt *prompt) {
+	auto_free char *id = xprintf(PROMPT_ID "%" PRIu64, prompt->id);
+
+	if (prompt->answer != ANSWER_NONE)
+		return;
+	cJSON *params = must(cJSON_CreateObject());
+	json_put_text(params, "id", id);
+	rpc_call(context, NULL, "promptWithdrawn", params);
+}
+
+static void attend(struct server *server) {
+	signal(SIGPIPE, SIG_IGN);
+	server->signals = signals_open((int[]){SIGCHLD, SIGTERM, SIGINT, SIGHUP, 0});
+	server->signal_watch = watch_open(server->loop, server->signals, on_signal, server);
+	server->input_watch = watch_open(server->loop, STDIN_FILENO, on_input, server);
+	server->output_watch = watch_open(server->loop, STDOUT_FILENO, on_writable, server);
+	server->farewell = alarm_open(server->loop, on_farewell, server);
+	watch_set(server->output_watch, 0);
+
+	while (!server->leaving || server->call_count > 0 ||
+	       (server->output.length > 0 && !server->deaf))
+		loop_step(server->loop);
+
+	session_close(server->session);
+	watch_close(&server->signal_watch);
+	watch_close(&server->output_watch);
+	alarm_close(&server->farewell);
+	uv_run(server->loop, UV_RUN_NOWAIT);
+	fd_set_blocking(STDIN_FILENO, true);
+	fd_set_blocking(STDOUT_FILENO, true);
+}
+
+static int serve_main(struct invocation *invocation) {
+	struct server server = {.loop = uv_default_loop(), .invocation = invocation};
+	struct session_hooks hooks = {&server, .prompt_opened = on_prompt,
+				      .prompt_closed = on_prompt_closed};
+	struct error err;
+
+	if (invocation->operands.count > 0)
+		return usage_error(invocation,
+				   "serve takes no arguments; requests come on its input");
+	TAILQ_INIT(&server.calls);
+	server.settings = settings_load(&invocation->settings, NULL, &err);
+	if (server.settings != NULL && settings_usable(server.settings, &err))
+		server.session = session_open(server.loop, server.settings, &hooks, &err);
+	if (server.session == NULL) {
+		say_error(&err);
+	} else {
+		if (!settings_sandbox_enabled(server.settings))
+			say("the sandbox is off for an agent's calls, so what is approved runs "
+			    "unconfined; to turn it on: cordon config set sandbox.enabled true");
+		attend(&server);
+	}
+	settings_free(server.settings);
+	buffer_free(&server.input.input);
+	buffer_free(&server.output);
+	return server.session != NULL ? 0 : EXIT_FAILURE;
+}
+
+const struct subcommand serve_command = {
+	"serve",
+	"be a session for a program, over JSON-RPC on stdin and stdout",
+	"cordon serve [OPTION...]",
+	FOR_ALL,
+	EXIT_USAGE,
+	serve_main};
