@@ -82,10 +82,8 @@ cJSON *check_json(const struct settings *settings, const struct check_result *re
 }
 
 const char *check_line(struct arena *arena, const struct check_result *result) {
-	const char *placement = !result->is_command ? ""
-				: result->sandboxed ? " (sandboxed)"
-						    : " (unsandboxed)";
+	const char *placement = result->sandboxed ? " (sandboxed)" : " (unsandboxed)";
 
-	return arena_printf(arena, "%s%s: %s", decision_name(result->verdict.decision), placement,
-			    result->verdict.reason);
+	return arena_printf(arena, "%s%s: %s", decision_name(result->verdict.decision),
+			    result->is_command ? placement : "", result->verdict.reason);
 }

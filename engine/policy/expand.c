@@ -72,35 +72,35 @@ static void on_match(const struct glob_match *match, void *context) {
 		 (struct target){entry, arena_strdup(arena, match->path), true, !match->via_link});
 }
 
-static void walk(struct expansion *expansion) {
-	struct paths *paths = expansion->paths;
-	uint64_t start = now_ms();
-	const struct entry *widest = NULL;
+/* The sooner a pattern spans directories, the more of the disk it ranges over. */
+static size_t narrowness(const struct entry *entry) {
+	const char *stars = strstr(entry->pattern, "**");
 
-	glob_walk(&expansion->patterns, on_match, expansion);
-	vec_each (owner, &expansion->owners) {
-		const char *pattern = (*owner)->pattern;
-		const char *stars = strstr(pattern, "**");
-
-		if (widest == NULL ||
-		    (stars != NULL && (size_t)(stars - pattern) < strcspn(widest->pattern, "*")))
-			widest = *owner;
-		if (map_mark(&paths->arena, &expansion->matched, pattern) &&
-		    file_type((*owner)->path) == 0)
-			vec_push(&paths->arena, &paths->idle,
-				 (struct idle_entry){*owner, "matches nothing now"});
-	}
-	if (widest != NULL && now_ms() - start > SLOW_WALK_MS)
-		vec_push(&paths->arena, &paths->warnings,
-			 arena_printf(&paths->arena,
-				      "expanding the glob \"%s\" took %.1f s; start it from a "
-				      "narrower directory",
-				      widest->text, (double)(now_ms() - start) / 1000));
+	return stars != NULL ? (size_t)(stars - entry->pattern) : SIZE_MAX;
 }
 
-static bool is_system(const char *path) {
-	return path_within(path, "/proc") || path_within(path, "/sys") ||
-	       (path_within(path, "/dev") && !path_within(path, "/dev/shm"));
+static void walk(struct expansion *expansion) {
+	struct paths *paths = expansion->paths;
+	struct arena *arena = &paths->arena;
+	const struct entry *widest = NULL;
+	uint64_t start = now_ms();
+
+	glob_walk(&expansion->patterns, on_match, expansion);
+	uint64_t elapsed = now_ms() - start;
+	vec_each (owner, &expansion->owners) {
+		if (widest == NULL || narrowness(*owner) < narrowness(widest))
+			widest = *owner;
+		if (map_mark(arena, &expansion->matched, (*owner)->pattern) &&
+		    file_type((*owner)->path) == 0)
+			vec_push(arena, &paths->idle,
+				 (struct idle_entry){*owner, "matches nothing now"});
+	}
+	if (widest != NULL && elapsed > SLOW_WALK_MS)
+		vec_push(arena, &paths->warnings,
+			 arena_printf(arena,
+				      "expanding the glob \"%s\" took %.1f s; start it from a "
+				      "narrower directory",
+				      widest->text, (double)elapsed / 1000));
 }
 
 /* A link that a command could have made says nothing about what the user meant to allow. */
@@ -127,7 +127,7 @@ static void add_grant(struct paths *paths, const struct target *target, bool thr
 	if (real.type == 0) {
 		note_idle(paths, target, "does not exist, so it is skipped",
 			  real.error == ENOENT && link == NULL ? real.path : NULL);
-	} else if (is_system(real.path)) {
+	} else if (path_is_kernels(real.path)) {
 		note_idle(paths, target,
 			  "/dev, /proc and /sys are the sandbox's own; see cordon.devices", NULL);
 	} else if (link != NULL) {
@@ -154,7 +154,7 @@ static void hide_root(struct paths *paths, const struct entry *entry) {
 	vec_each (name, &names) {
 		const char *path = path_join(&paths->arena, "/", *name);
 
-		if (!is_system(path) && !S_ISLNK(file_type(path)))
+		if (!path_is_kernels(path) && !S_ISLNK(file_type(path)))
 			paths_add(paths, (struct path_rule){RULE_DENY_READ, path, entry});
 	}
 }
@@ -177,6 +177,16 @@ static void add_deny(struct paths *paths, const struct target *target) {
 		note_idle(paths, target, "does not exist, so it hides nothing", NULL);
 }
 
+/* Links on the way are fine while they stay inside the deny that the entry was written for. */
+static bool strays(const struct paths *paths, const struct target *target,
+		   const struct resolved *real, const struct path_rule *hider) {
+	if (real->links.count == 0)
+		return false;
+	if (S_ISLNK(file_type(target->path)) || planted_link(paths, real) != NULL)
+		return true;
+	return hider != NULL && hider->entry != NULL && !entry_covers(hider->entry, target->path);
+}
+
 static void add_allow_read(struct paths *paths, const struct target *target) {
 	struct arena *arena = &paths->arena;
 	struct resolved real = target->real ? (struct resolved){target->path, S_IFREG}
@@ -188,13 +198,7 @@ static void add_allow_read(struct paths *paths, const struct target *target) {
 		note_idle(paths, target, "does not exist, so it opens nothing", NULL);
 		return;
 	}
-	/* Links on the way are fine while they stay inside the deny that the entry was written for.
-	 */
-	bool strays = real.links.count > 0 &&
-		      (S_ISLNK(file_type(target->path)) || planted_link(paths, &real) != NULL ||
-		       (hider != NULL && hider->entry != NULL &&
-			!entry_covers(hider->entry, target->path)));
-	if (!strays)
+	if (!strays(paths, target, &real, hider))
 		paths_add(paths, (struct path_rule){RULE_ALLOW_READ, real.path, target->entry});
 	else if (hider != NULL)
 		note_idle(paths, target,

@@ -18,7 +18,10 @@ struct examination {
 };
 
 const char *finding_status_name(enum finding_status status) {
-	return status == FINDING_OK ? "ok" : status == FINDING_WARN ? "warn" : "fail";
+	static const char *const names[] = {
+		[FINDING_OK] = "ok", [FINDING_WARN] = "warn", [FINDING_FAIL] = "fail"};
+
+	return names[status];
 }
 
 void preview_build(struct preview *preview, const struct settings *settings) {
@@ -55,6 +58,14 @@ static void warn_of(const struct examination *exam, const char *name, strings it
 	     remedy);
 }
 
+static bool is_unreliable(const struct entry *entry) {
+	const char *host =
+		entry->specifier != NULL ? entry->specifier + strlen("domain:") : entry->text;
+
+	return host_entry_is_ambiguous(host) || strpbrk(host, "@/?#") != NULL ||
+	       (host[0] == '[' && strchr(host, '*') != NULL);
+}
+
 static void examine_entries(const struct examination *exam) {
 	const struct settings *settings = exam->settings;
 	strings unreliable = {0};
@@ -66,14 +77,8 @@ static void examine_entries(const struct examination *exam) {
 		for (const struct entry *entry = settings->first[list]; entry != NULL;
 		     entry = entry->next) {
 			const char *value = entry_value(exam->arena, settings, entry);
-			const char *host = entry->key == list ? entry->text
-					   : entry->specifier != NULL
-						   ? strchrnul(entry->specifier, ':') + 1
-						   : "";
 
-			if (keys[list].type == TYPE_HOST &&
-			    (host_entry_is_ambiguous(host) || strpbrk(host, "@/?#") != NULL ||
-			     (host[0] == '[' && strchr(host, '*') != NULL)))
+			if (keys[list].type == TYPE_HOST && is_unreliable(entry))
 				strings_add(exam->arena, &unreliable, value);
 			if (entry->untrusted)
 				strings_add(exam->arena, &untrusted, value);
@@ -273,14 +278,13 @@ void findings_in_settings(struct arena *arena, findings *found, const struct pre
 void findings_in_kernel(struct arena *arena, findings *found, const struct settings *settings) {
 	probes results = probe_all(arena, settings_flag(settings, KEY_WEAKER_NESTED));
 
-	vec_each (probe, &results)
+	vec_each (probe, &results) {
+		enum finding_status lacking = probe->required ? FINDING_FAIL : FINDING_WARN;
+		const char *detail = arena_printf(
+			arena, "%s: %s", probe->required ? "required" : "optional", probe->detail);
+
 		vec_push(arena, found,
-			 (struct finding){probe->name,
-					  probe->works	    ? FINDING_OK
-					  : probe->required ? FINDING_FAIL
-							    : FINDING_WARN,
-					  arena_printf(arena, "%s: %s",
-						       probe->required ? "required" : "optional",
-						       probe->detail),
+			 (struct finding){probe->name, probe->works ? FINDING_OK : lacking, detail,
 					  probe->remedy});
+	}
 }

@@ -61,6 +61,11 @@ struct verdict paths_judge_read(struct arena *arena, const struct paths *paths, 
 	return (struct verdict){ALLOW, "reads are open unless an entry hides the path"};
 }
 
+static bool is_only_quarantined(const struct path_state *state) {
+	return state->granted != NULL && state->denied != NULL && state->denied->absent &&
+	       state->denied->if_absent == ABSENT_QUARANTINE;
+}
+
 struct verdict paths_judge_write(struct arena *arena, const struct paths *paths, const char *path) {
 	if (is_usual_device(path))
 		return (struct verdict){ALLOW, "one of the usual devices"};
@@ -75,6 +80,8 @@ struct verdict paths_judge_write(struct arena *arena, const struct paths *paths,
 	case MOUNT_HIDDEN:
 		return hidden(arena, &state);
 	case MOUNT_READONLY:
+		if (is_only_quarantined(&state))
+			return by_rule(arena, DENY, "quarantined if it appears", state.denied);
 		if (state.denied != NULL)
 			return by_rule(arena, DENY, "read-only", state.denied);
 		return (struct verdict){DENY, "outside the writable directories"};

@@ -53,6 +53,13 @@ static void pin(struct layout *layout, const char *path, bool itself) {
 	}
 }
 
+/* Whether losing the mount would show more of the host's tree, or make more of it writable. */
+static bool restricts(enum mount_kind kind, enum mount_kind above) {
+	if (kind == MOUNT_HIDDEN || kind == MOUNT_CONTENT)
+		return above == MOUNT_READONLY || above == MOUNT_WRITABLE;
+	return kind == MOUNT_READONLY && above == MOUNT_WRITABLE;
+}
+
 static void lay_out_path(struct layout *layout, const char *path) {
 	const struct path_node *node = map_get(&layout->paths->nodes, path);
 	const struct path_rule *deny = node->rules[RULE_DENY_WRITE] ?: node->rules[RULE_SEAL];
@@ -70,10 +77,7 @@ static void lay_out_path(struct layout *layout, const char *path) {
 		mount.content = state.special->content;
 		mount.content_size = state.special->content_size;
 	}
-	mount.guarded = mount.kind == MOUNT_READONLY
-				? above == MOUNT_WRITABLE
-				: (mount.kind == MOUNT_HIDDEN || mount.kind == MOUNT_CONTENT) &&
-					  above <= MOUNT_WRITABLE;
+	mount.guarded = restricts(mount.kind, above);
 	add_mount(layout, mount);
 	pin(layout, path, false);
 }

@@ -95,104 +95,109 @@ static bool belongs(const struct paths *paths, const struct path_rule *rule, enu
 }
 
 /* The matches of all globs come mixed, in the order of the walk. */
-static void add_globs(struct builder *builder, enum key_id section) {
-	for (enum key_id list = 0; list < KEY_COUNT; list++) {
-		settings_each (entry, builder->settings, list) {
-			size_t count = 0;
-			size_t head =
-				builder->sections.items[builder->sections.count - 1].rows.count;
+static void add_glob(struct builder *builder, const struct entry *entry, enum key_id section) {
+	struct arena *arena = builder->arena;
+	strings matches = {0};
 
-			if (entry->pattern == NULL ||
-			    (list != section &&
-			     !(list == KEY_CREDENTIAL_FILES && section == KEY_DENY_READ)))
-				continue;
-			vec_each (each, &builder->paths->rules) {
-				if ((*each)->entry != entry ||
-				    !belongs(builder->paths, *each, section))
-					continue;
-				if (count++ == 0)
-					add(builder, (struct overview_row){
-							     .note = origin_note(builder, entry),
-							     .entry = entry});
-				add(builder,
-				    (struct overview_row){short_path(builder, (*each)->path), "",
-							  .entry = entry, .tone = TONE_MUTED,
-							  .nested = true});
-			}
-			if (count > 0)
-				builder->sections.items[builder->sections.count - 1]
-					.rows.items[head]
-					.text =
-					arena_printf(builder->arena, "%s  (%zu %s)",
-						     short_path(builder, entry->path), count,
-						     count == 1 ? "match" : "matches");
-		}
+	vec_each (rule, &builder->paths->rules)
+		if ((*rule)->entry == entry && belongs(builder->paths, *rule, section))
+			vec_push(arena, &matches, short_path(builder, (*rule)->path));
+	if (matches.count == 0)
+		return;
+
+	const char *head = arena_printf(arena, "%s  (%zu %s)", short_path(builder, entry->path),
+					matches.count, matches.count == 1 ? "match" : "matches");
+	add(builder, (struct overview_row){head, origin_note(builder, entry), .entry = entry});
+	strings_sort(&matches);
+	vec_each (match, &matches)
+		add(builder, (struct overview_row){*match, "", .entry = entry, .tone = TONE_MUTED,
+						   .nested = true});
+}
+
+static void add_globs(struct builder *builder, enum key_id list, enum key_id section) {
+	settings_each (entry, builder->settings, list)
+		if (entry->pattern != NULL)
+			add_glob(builder, entry, section);
+}
+
+static const char *absence_note(const struct path_rule *rule) {
+	if (!rule->absent)
+		return "";
+	return rule->if_absent == ABSENT_QUARANTINE ? "; absent, and quarantined if it appears"
+						    : "; absent, and cannot be created";
+}
+
+static void add_built_in_paths(struct builder *builder, enum key_id section) {
+	vec_each (each, &builder->paths->rules) {
+		const struct path_rule *rule = *each;
+
+		if (rule->entry != NULL || !belongs(builder->paths, rule, section))
+			continue;
+		const char *detail =
+			arena_printf(builder->arena, "%s%s", rule->why, absence_note(rule));
+		add(builder,
+		    (struct overview_row){short_path(builder, rule->path), rule->why, detail});
 	}
 }
 
+static void add_written_paths(struct builder *builder, enum key_id section) {
+	const strings *added = &builder->settings->options->added_directories;
+
+	vec_each (rule, &builder->paths->rules) {
+		const struct entry *entry = (*rule)->entry;
+
+		if (entry == NULL || entry->pattern != NULL ||
+		    !belongs(builder->paths, *rule, section))
+			continue;
+		struct overview_row row = {short_path(builder, (*rule)->path),
+					   origin_note(builder, entry), .entry = entry};
+		if (entry->source->file == NULL && strings_contain(added, entry->text)) {
+			row.session_directory = entry->text;
+			row.note = "session  added directory";
+		}
+		add(builder, row);
+	}
+	add_globs(builder, section, section);
+	if (section == KEY_DENY_READ)
+		add_globs(builder, KEY_CREDENTIAL_FILES, section);
+}
+
+/* What the user wrote comes before what is built in, except for the working directory. */
 static void add_paths(struct builder *builder, const char *title, enum key_id section,
 		      const char *empty) {
-	const struct settings_options *options = builder->settings->options;
-
 	begin(builder, title, section, empty);
-	/* What the user wrote comes before what is built in, except for the working directory. */
-	for (int pass = 0; pass < 2; pass++) {
-		bool written = (pass == 0) != (section == KEY_ALLOW_WRITE);
+	if (section == KEY_ALLOW_WRITE)
+		add_built_in_paths(builder, section);
+	add_written_paths(builder, section);
+	if (section != KEY_ALLOW_WRITE)
+		add_built_in_paths(builder, section);
+}
 
-		vec_each (each, &builder->paths->rules) {
-			const struct path_rule *rule = *each;
-			const struct entry *entry = rule->entry;
-			struct overview_row row = {short_path(builder, rule->path), rule->why,
-						   .entry = entry};
-
-			if ((entry != NULL) != written ||
-			    (entry != NULL && entry->pattern != NULL) ||
-			    !belongs(builder->paths, rule, section))
-				continue;
-			if (entry != NULL)
-				row.note = origin_note(builder, entry);
-			else
-				row.detail = arena_printf(
-					builder->arena, "%s%s", rule->why,
-					!rule->absent ? ""
-					: rule->if_absent == ABSENT_HOLD
-						? "; absent, and cannot be created"
-						: "; absent, and quarantined if it appears");
-			if (entry != NULL && entry->source->file == NULL &&
-			    strings_contain(&options->added_directories, entry->text)) {
-				row.session_directory = entry->text;
-				row.note = "session  added directory";
-			}
-			add(builder, row);
-		}
-		if (written)
-			add_globs(builder, section);
-	}
+static const char *credential_note(struct arena *arena, const struct credential *credential) {
+	if (!credential->mask)
+		return "deny";
+	if (!credential->has_inject_hosts)
+		return "mask; goes to any allowed domain";
+	return arena_printf(arena, "mask; goes to %s",
+			    strings_join(arena, &credential->inject_hosts, ", "));
 }
 
 static void add_entries(struct builder *builder, enum key_id list) {
+	struct arena *arena = builder->arena;
+
 	settings_each (entry, builder->settings, list) {
-		struct overview_row row = {entry_value(builder->arena, builder->settings, entry),
-					   origin_note(builder, entry), .entry = entry};
+		const char *text = entry_value(arena, builder->settings, entry);
 
 		if (entry->key != entry->list && entry->host != NULL)
-			row.text = entry->specifier + strlen("domain:");
-		if (list == KEY_ALLOWED_DOMAINS && entry_is_host_port(entry))
-			row.text = arena_printf(builder->arena,
-						"%s  (port %u inside leads to the host's)",
-						row.text, entry->host->port);
+			text = entry->specifier + strlen("domain:");
+		if (list == KEY_ALLOWED_DOMAINS && entry->host != NULL && entry_is_host_port(entry))
+			text = arena_printf(arena, "%s  (port %u inside leads to the host's)", text,
+					    entry->host->port);
 		if (entry->credential != NULL)
-			row.text = arena_printf(
-				builder->arena, "%s  (%s)", row.text,
-				!entry->credential->mask ? "deny"
-				: !entry->credential->has_inject_hosts
-					? "mask; goes to any allowed domain"
-					: arena_printf(
-						  builder->arena, "mask; goes to %s",
-						  strings_join(builder->arena,
-							       &entry->credential->inject_hosts,
-							       ", ")));
-		add(builder, row);
+			text = arena_printf(arena, "%s  (%s)", text,
+					    credential_note(arena, entry->credential));
+		add(builder,
+		    (struct overview_row){text, origin_note(builder, entry), .entry = entry});
 	}
 }
 
@@ -203,38 +208,37 @@ static bool has_section(enum key_id key) {
 	       key == KEY_EXCLUDED_COMMANDS || key == KEY_ADDITIONAL_DIRECTORIES;
 }
 
+static void add_setting(struct builder *builder, const struct entry *entry) {
+	struct arena *arena = builder->arena;
+	const struct key *key = &keys[entry->key];
+	bool idle = key->flags & NO_EFFECT;
+	const char *value =
+		key->type == TYPE_GROUP ? "on" : entry_value(arena, builder->settings, entry);
+	const char *note = arena_printf(arena, "%-8s %s", scope_names[entry->source->scope],
+					idle ? "no effect here" : "");
+
+	add(builder, (struct overview_row){arena_printf(arena, "%s %s", key->name, value), note,
+					   .entry = entry, .tone = idle ? TONE_MUTED : TONE_PLAIN});
+}
+
 static void add_other(struct builder *builder) {
+	struct arena *arena = builder->arena;
 	struct upstream upstream;
 	struct error err;
 
 	begin(builder, "Other settings", KEY_COUNT, "all at their defaults");
-	if (hosts_find_upstream(builder->arena, builder->settings, &upstream, &err) &&
-	    upstream.for_tunnels.port != 0)
-		add(builder,
-		    (struct overview_row){
-			    arena_printf(builder->arena, "upstream proxy %s",
-					 host_format(builder->arena, &upstream.for_tunnels.host,
-						     upstream.for_tunnels.port)),
-			    "from the proxy variables"});
+	if (hosts_find_upstream(arena, builder->settings, &upstream, &err) &&
+	    upstream.for_tunnels.port != 0) {
+		const char *proxy =
+			host_format(arena, &upstream.for_tunnels.host, upstream.for_tunnels.port);
+
+		add(builder, (struct overview_row){arena_printf(arena, "upstream proxy %s", proxy),
+						   "from the proxy variables"});
+	}
 	for (enum key_id key = 0; key < KEY_COUNT; key++)
 		settings_each (entry, builder->settings, key)
 			if (!has_section(key))
-				add(builder,
-				    (struct overview_row){
-					    arena_printf(builder->arena, "%s %s", keys[key].name,
-							 keys[key].type == TYPE_GROUP
-								 ? "on"
-								 : entry_value(builder->arena,
-									       builder->settings,
-									       entry)),
-					    arena_printf(builder->arena, "%-8s %s",
-							 scope_names[entry->source->scope],
-							 keys[key].flags & NO_EFFECT
-								 ? "no effect here"
-								 : ""),
-					    .entry = entry,
-					    .tone = keys[key].flags & NO_EFFECT ? TONE_MUTED
-										: TONE_PLAIN});
+				add_setting(builder, entry);
 }
 
 typedef VEC(struct idle_entry) idle_entries;
@@ -275,28 +279,29 @@ static idle_entries find_idle(struct arena *arena, const struct paths *paths) {
 	return idle;
 }
 
+static void add_idle(struct builder *builder, const struct idle_entry *idle) {
+	struct arena *arena = builder->arena;
+	const struct entry *entry = idle->entry;
+	const char *text = arena_printf(arena, "%s \"%s\"", leaf_name(entry->key),
+					entry_value(arena, builder->settings, entry));
+	const char *note =
+		arena_printf(arena, "%-8s %s", scope_names[entry->source->scope], idle->reason);
+
+	add(builder, (struct overview_row){text, note, idle->reason, entry,
+					   entry->untrusted ? TONE_CAUTION : TONE_MUTED});
+}
+
 static void add_ignored(struct builder *builder) {
 	idle_entries idle = find_idle(builder->arena, builder->paths);
 
-	for (int untrusted = 1; untrusted >= 0; untrusted--) {
-		begin(builder, untrusted ? "Waiting for your trust" : "Ignored", KEY_COUNT, NULL);
-		vec_each (each, &idle) {
-			const struct entry *entry = each->entry;
-
-			if (entry->untrusted == untrusted)
-				add(builder,
-				    (struct overview_row){
-					    arena_printf(builder->arena, "%s \"%s\"",
-							 leaf_name(entry->key),
-							 entry_value(builder->arena,
-								     builder->settings, entry)),
-					    arena_printf(builder->arena, "%-8s %s",
-							 scope_names[entry->source->scope],
-							 each->reason),
-					    each->reason, entry,
-					    untrusted ? TONE_CAUTION : TONE_MUTED});
-		}
-	}
+	begin(builder, "Waiting for your trust", KEY_COUNT, NULL);
+	vec_each (each, &idle)
+		if (each->entry->untrusted)
+			add_idle(builder, each);
+	begin(builder, "Ignored", KEY_COUNT, NULL);
+	vec_each (each, &idle)
+		if (!each->entry->untrusted)
+			add_idle(builder, each);
 }
 
 overview overview_build(struct arena *arena, const struct paths *paths, const findings *found,
@@ -380,8 +385,8 @@ cJSON *overview_json(const struct paths *paths) {
 		if (notice->key == NULL || notice->source == NULL ||
 		    key_find(notice->key, true) != KEY_COUNT)
 			continue;
-		cJSON *origin =
-			must(cJSON_CreateObject()); /* of an unknown key, which made no entry */
+		/* An unknown key made no entry. */
+		cJSON *origin = must(cJSON_CreateObject());
 		json_put_text(origin, "scope", scope_names[notice->source->scope]);
 		json_put_text(origin, "file", notice->source->file);
 		json_put_text(origin, "key", notice->key);

@@ -7,6 +7,11 @@
 #include "platform/base/text.h"
 #include "platform/sandbox.h"
 
+bool path_is_kernels(const char *path) {
+	return path_within(path, "/proc") || path_within(path, "/sys") ||
+	       (path_within(path, "/dev") && !path_within(path, "/dev/shm"));
+}
+
 void paths_add(struct paths *paths, struct path_rule rule) {
 	struct path_node *node = map_get(&paths->nodes, rule.path);
 
@@ -28,10 +33,10 @@ void paths_add(struct paths *paths, struct path_rule rule) {
 		vec_push(&paths->arena, &paths->rules, added);
 }
 
-static bool is_ours(const char *path) {
-	struct stat info;
-
-	return lstat(path, &info) == 0 && info.st_uid == geteuid();
+/* In one look, since another run's placeholder may come and go between two. */
+static bool is_vacant(const char *path) {
+	errno = 0;
+	return is_placeholder(path) || errno == ENOENT;
 }
 
 void paths_restrict(struct paths *paths, struct path_rule rule) {
@@ -42,20 +47,22 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 	vec_each (link, &real.links)
 		vec_push(arena, &paths->pinned, *link);
 	rule.path = real.path;
-	if (real.error == EACCES && is_ours(path_parent(arena, missing))) {
+	if (real.error == EACCES && file_is_ours(path_parent(arena, missing))) {
 		/* We cannot look inside, but a command could change the mode and then would. */
 		rule.path = path_parent(arena, missing);
 		missing = NULL;
 	} else if (real.error == ENOTDIR) {
 		vec_push(arena, &paths->pinned, missing);
-	} else if (S_ISDIR(real.type) && is_placeholder(real.path)) {
+	} else if (S_ISDIR(real.type) && is_vacant(real.path)) {
 		missing = real.path;
-	} else if (missing != NULL && is_placeholder(path_parent(arena, missing))) {
+	} else if (missing != NULL && is_vacant(path_parent(arena, missing))) {
 		missing = path_parent(arena, missing);
 	}
 	if (rule.if_absent == ABSENT_HOLD && !settings_flag(paths->settings, KEY_HOLD_ABSENT))
 		rule.if_absent = ABSENT_QUARANTINE;
 	rule.absent = missing != NULL;
+	if (rule.absent && rule.if_absent != ABSENT_HOLD && paths->for_real)
+		placeholder_sweep(missing); /* one that a power cut left */
 	if (rule.absent && rule.if_absent == ABSENT_IGNORE)
 		return;
 	if (rule.absent && real.error != 0 && real.error != ENOENT)
@@ -77,18 +84,27 @@ struct descent {
 	const struct path_rule *sealed, *blocked, *secret, *content;
 };
 
+/* The rule that puts something of the sandbox's own in place of the host's tree. */
+static const struct path_rule *special_among(const struct path_rule *const *rules) {
+	for (enum rule_kind kind = RULE_PRIVATE; kind <= RULE_PROCESSES; kind++)
+		if (rules[kind] != NULL)
+			return rules[kind];
+	return NULL;
+}
+
 static void descend(struct descent *at, const struct path_rule *const *rules) {
 	struct path_state *state = &at->state;
 	const struct path_rule *grant = rules[RULE_GRANT] ?: rules[RULE_WORKING];
 	const struct path_rule *opener = rules[RULE_ALLOW_READ] ?: rules[RULE_GRANT];
-	const struct path_rule *special = rules[RULE_PRIVATE] ?: rules[RULE_DEVICES] ?: rules[RULE_PROCESSES] ?: rules[RULE_DEVICE];
+	const struct path_rule *special = special_among(rules);
 
 	if (special != NULL) {
 		state->special = special;
 		state->granted = NULL;
 	}
-	if (grant != NULL || (opener != NULL && special == NULL && state->special != NULL &&
-			      state->special->kind == RULE_PRIVATE))
+	bool below_private =
+		special == NULL && state->special != NULL && state->special->kind == RULE_PRIVATE;
+	if (grant != NULL || (opener != NULL && below_private))
 		state->special = NULL;
 	state->granted = grant ?: state->granted;
 	state->denied = state->denied ?: rules[RULE_DENY_WRITE];
@@ -113,11 +129,13 @@ static enum mount_kind access_in(const struct path_state *state, const struct pa
 
 	if (special == RULE_DEVICES)
 		return content != NULL ? MOUNT_CONTENT : MOUNT_DEVICES;
-	if (special == RULE_PRIVATE) /* of the host's tree nothing shows there anyway */
-		return state->denied != NULL &&
-				       path_within(state->special->path, state->denied->path)
-			       ? MOUNT_HIDDEN
-			       : MOUNT_PRIVATE;
+	if (special == RULE_PRIVATE) {
+		/* Of the host's tree nothing shows there, so only a deny of the whole matters. */
+		bool denied = state->denied != NULL &&
+			      path_within(state->special->path, state->denied->path);
+
+		return denied ? MOUNT_HIDDEN : MOUNT_PRIVATE;
+	}
 	if (state->hidden != NULL)
 		return MOUNT_HIDDEN;
 	if (special != RULE_KINDS)
@@ -188,7 +206,7 @@ static const char *temp_below(struct paths *paths, const char *parent, size_t li
 	return strlen(path) <= limit ? path_absolute(&paths->arena, "/", path) : NULL;
 }
 
-static bool add_temp(struct paths *paths, bool create, struct error *err) {
+static bool add_temp(struct paths *paths, struct error *err) {
 	const char *system = env_value("TMPDIR");
 
 	paths->temp = temp_below(paths, settings_control(paths->settings, "CLAUDE_CODE_TMPDIR"),
@@ -200,18 +218,19 @@ static bool add_temp(struct paths *paths, bool create, struct error *err) {
 	add_built_in(paths, RULE_GRANT, paths->temp, "temp directory");
 
 	const char *own = path_parent(&paths->arena, paths->temp);
-	if (create)
-		make_directories(path_parent(&paths->arena, own), 0700);
-	return !create ||
-	       (make_private_directory(own, err) && make_private_directory(paths->temp, err));
+	if (!paths->for_real)
+		return true;
+	make_directories(path_parent(&paths->arena, own), 0700);
+	return make_private_directory(own, err) && make_private_directory(paths->temp, err);
 }
 
 /* srt's defaults: the working directory is not among them. */
 static void add_srt_defaults(struct paths *paths) {
 	static const char *const logs[] = {".npm/_logs", ".claude/debug"};
 	const struct settings *settings = paths->settings;
+	const char *chosen = env_value("CLAUDE_CODE_TMPDIR") ?: env_value("CLAUDE_TMPDIR");
 
-	paths->temp = env_value("CLAUDE_CODE_TMPDIR") ?: env_value("CLAUDE_TMPDIR") ?: "/tmp/claude";
+	paths->temp = chosen ?: "/tmp/claude";
 	if ((mkdir("/tmp/claude", 0700) == 0 || errno == EEXIST) &&
 	    S_ISDIR(file_type("/tmp/claude")))
 		add_built_in(paths, RULE_GRANT, path_real(&paths->arena, "/tmp/claude"),
@@ -225,26 +244,26 @@ static void add_srt_defaults(struct paths *paths) {
 	}
 }
 
-static bool add_working_places(struct paths *paths, bool create, struct error *err) {
+static bool add_working_places(struct paths *paths, struct error *err) {
 	const struct settings *settings = paths->settings;
 	const struct places *places = &settings->places;
 
-	add_built_in(paths, RULE_WORKING, places->working, "working directory");
+	if (!path_is_kernels(places->working))
+		add_built_in(paths, RULE_WORKING, places->working, "working directory");
 	if (places->git_common != NULL && !path_within(places->git_common, places->working) &&
 	    !text_equal(places->git_root, places->home))
 		add_built_in(paths, RULE_WORKING, places->git_common,
 			     "the repository's git directory");
-	if (!add_temp(paths, create, err))
+	if (!add_temp(paths, err))
 		return false;
 
-	struct resolved cache = path_resolve(&paths->arena, places->cache);
-	bool planted = false;
-	vec_each (link, &cache.links)
-		planted |= paths_state(paths, *link).granted != NULL;
-	if (settings_flag(settings, KEY_REDIRECT_CACHES) && !planted &&
-	    (!create || make_directories(cache.path, 0700))) {
-		paths->cache = cache.path;
-		add_built_in(paths, RULE_GRANT, cache.path, "this project's tool caches");
+	/* A link in the cache's place may be a command's work, and must not choose what is
+	 * writable. */
+	const char *cache = path_real(&paths->arena, places->cache);
+	if (settings_flag(settings, KEY_REDIRECT_CACHES) && !S_ISLNK(file_type(places->cache)) &&
+	    (!paths->for_real || make_directories(cache, 0700))) {
+		paths->cache = cache;
+		add_built_in(paths, RULE_GRANT, cache, "this project's tool caches");
 	}
 	return true;
 }
@@ -272,6 +291,7 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 	const struct entry *disabled = settings_first(settings, KEY_FILESYSTEM_DISABLED);
 
 	paths->settings = settings;
+	paths->for_real = create;
 	add_system(paths);
 	if (settings_flag(settings, KEY_FILESYSTEM_DISABLED)) {
 		paths_add(paths,
@@ -281,7 +301,7 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 	}
 	if (settings->options->srt) {
 		add_srt_defaults(paths);
-	} else if (!add_working_places(paths, create, err)) {
+	} else if (!add_working_places(paths, err)) {
 		paths_free(paths);
 		return NULL;
 	}

@@ -57,6 +57,7 @@ struct idle_entry {
 struct paths {
 	struct arena arena;
 	const struct settings *settings;
+	bool for_real;	  /* a command follows, so the disk may be changed */
 	struct map nodes; /* path to struct path_node */
 	strings node_paths;
 	VEC(const struct path_rule *) rules;
@@ -105,6 +106,8 @@ void paths_lay_out(struct paths *paths, struct plan *plan);
 struct path_node {
 	const struct path_rule *rules[RULE_KINDS];
 };
+/* In /proc, /sys or /dev, which no grant opens. */
+bool path_is_kernels(const char *path);
 void paths_add_entries(struct paths *paths);
 void paths_add_protected(struct paths *paths);
 void paths_add_read_block(struct paths *paths);

@@ -33,7 +33,7 @@ static void protect(struct paths *paths, const char *directory, const char *name
 	vec_each (name, &list) {
 		const char *path = path_join(&paths->arena, directory, *name);
 
-		if (if_absent != ABSENT_IGNORE || file_type(path) != 0)
+		if (if_absent != ABSENT_IGNORE || file_type(path) != 0 || errno == EACCES)
 			paths_restrict(paths, (struct path_rule){RULE_DENY_WRITE, path, NULL, why,
 								 if_absent});
 	}
@@ -42,6 +42,18 @@ static void protect(struct paths *paths, const char *directory, const char *name
 static void protect_path(struct paths *paths, const char *path, enum if_absent if_absent,
 			 const char *why) {
 	paths_restrict(paths, (struct path_rule){RULE_DENY_WRITE, path, NULL, why, if_absent});
+}
+
+/* A command could close a directory to hide what is in it from us, and open it in its next run. */
+static void protect_if_closed(struct paths *paths, const char *directory) {
+	if (access(directory, R_OK | X_OK) != 0 && errno == EACCES && file_is_ours(directory))
+		protect_path(paths, directory, ABSENT_IGNORE,
+			     "protected: its mode keeps Cordon from looking inside");
+}
+
+static strings look_inside(struct paths *paths, const char *directory) {
+	protect_if_closed(paths, directory);
+	return directory_names(&paths->arena, directory);
 }
 
 /* Read-only as a whole, so that a file which the host saves there is never uncovered. */
@@ -76,7 +88,7 @@ static void protect_modules(struct paths *paths, const char *directory, int dept
 static void protect_git_directory(struct paths *paths, const char *directory, int depth) {
 	struct arena *arena = &paths->arena;
 	const char *worktrees = path_join(arena, directory, "worktrees");
-	strings names = directory_names(arena, worktrees);
+	strings names = look_inside(paths, worktrees);
 
 	protect(paths, directory, "hooks", ABSENT_HOLD, GIT);
 	protect(paths, directory, "config commondir", ABSENT_QUARANTINE, GIT);
@@ -92,8 +104,7 @@ static void protect_git_directory(struct paths *paths, const char *directory, in
 
 /* A submodule's name may have slashes, so its git directory lies at any depth. */
 static void protect_modules(struct paths *paths, const char *directory, int depth) {
-	strings names =
-		depth < MAX_MODULE_DEPTH ? directory_names(&paths->arena, directory) : (strings){0};
+	strings names = depth < MAX_MODULE_DEPTH ? look_inside(paths, directory) : (strings){0};
 
 	vec_each (name, &names) {
 		const char *path = path_join(&paths->arena, directory, *name);
@@ -108,6 +119,16 @@ static void protect_modules(struct paths *paths, const char *directory, int dept
 	}
 }
 
+static bool is_restricted_from_above(const struct settings *settings) {
+	for (enum key_id list = 0; list < KEY_COUNT; list++)
+		settings_each (entry, settings, list)
+			if ((keys[list].flags & RESTRICTS) && (keys[list].flags & IS_LIST) &&
+			    entry_in(entry, IN_REPOSITORY) &&
+			    !path_within(entry->source->file, settings->places.working))
+				return true;
+	return false;
+}
+
 static void protect_git(struct paths *paths) {
 	const struct places *places = &paths->settings->places;
 	const char *dot_git = path_join(&paths->arena, places->working, ".git");
@@ -116,6 +137,9 @@ static void protect_git(struct paths *paths) {
 		protect_git_directory(paths, dot_git, 0);
 	else if (file_type(dot_git) != 0)
 		protect_path(paths, dot_git, ABSENT_IGNORE, GIT);
+	else if (is_restricted_from_above(paths->settings))
+		protect_path(paths, dot_git, ABSENT_QUARANTINE,
+			     "protected: would shake off the repository's denies");
 	else if (paths_state(paths, dot_git).access == MOUNT_WRITABLE)
 		vec_push(&paths->arena, &paths->quarantine,
 			 path_join(&paths->arena, dot_git, "commondir"));
@@ -157,16 +181,20 @@ static void protect_start_up_files(struct paths *paths, const char *working) {
 	protect(paths, working, TOOL_FILES, ABSENT_IGNORE, TOOL);
 }
 
+static const char *why_protected(const char *name) {
+	if (text_equal(name, ".mcp.json"))
+		return AGENT;
+	if (text_among(name, EDITOR_DIRECTORIES))
+		return EDITOR;
+	return text_among(name, TOOL_FILES " .gitconfig") ? TOOL : SHELL;
+}
+
 /* An entry whose own path has room for this many more components. */
 static void protect_found(struct paths *paths, const char *directory, const char *name, int room) {
 	const char *path = path_join(&paths->arena, directory, name);
 
 	if (text_among(name, PROTECTED_FILES) || (room > 0 && text_among(name, EDITOR_DIRECTORIES)))
-		protect_path(paths, path, ABSENT_IGNORE,
-			     text_equal(name, ".mcp.json")		  ? AGENT
-			     : text_among(name, EDITOR_DIRECTORIES)	  ? EDITOR
-			     : text_among(name, TOOL_FILES " .gitconfig") ? TOOL
-									  : SHELL);
+		protect_path(paths, path, ABSENT_IGNORE, why_protected(name));
 	else if (text_equal(name, ".git") && !is_directory(path))
 		protect_path(paths, path, ABSENT_IGNORE, GIT);
 	else if (room > 0 && text_equal(name, ".git"))
@@ -178,11 +206,14 @@ static void protect_found(struct paths *paths, const char *directory, const char
 static void search(struct paths *paths, int parent, const char *name, const char *directory,
 		   int room) {
 	bool top = parent == AT_FDCWD;
+	const char *skipped =
+		text_equal(directory, "/") ? "node_modules .git proc sys dev" : "node_modules .git";
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *listing = fd >= 0 ? fdopendir(fd) : NULL;
 
 	if (listing == NULL) {
 		fd_close(&fd);
+		protect_if_closed(paths, directory);
 		return;
 	}
 	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
@@ -193,31 +224,37 @@ static void search(struct paths *paths, int parent, const char *name, const char
 		if (child[0] == '.' && !top)
 			protect_found(paths, directory, child, room);
 		if (room > 0 && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
-		    !text_among(child, directory[1] == '\0' ? "node_modules .git proc sys dev"
-							    : "node_modules .git"))
+		    !text_among(child, skipped))
 			search(paths, fd, child, path_join(&paths->arena, directory, child),
 			       room - 1);
 	}
 	closedir(listing);
 }
 
+static void protect_state(struct paths *paths) {
+	const char *state = paths->settings->places.state;
+	struct path_rule rule = {RULE_SECRET, state, NULL, "Cordon's trust records and log"};
+	void (*add)(struct paths *, struct path_rule) = paths_restrict;
+
+	if (!paths->for_real && file_type(state) == 0) { /* the next run creates it */
+		rule.path = path_real(&paths->arena, state);
+		add = paths_add;
+	}
+	add(paths, rule);
+	rule.kind = RULE_DENY_WRITE;
+	rule.why = "protected: Cordon's trust records and log";
+	add(paths, rule);
+}
+
 static void protect_configuration(struct paths *paths) {
-	struct arena *arena = &paths->arena;
 	const struct settings *settings = paths->settings;
 	const struct places *places = &settings->places;
-	const char *own = path_parent(arena, places->cache);
 
 	vec_each (source, &settings->sources)
 		if ((*source)->file != NULL)
 			protect_path(paths, (*source)->file, ABSENT_HOLD,
 				     "protected: a settings file in use");
-	paths_restrict(paths, (struct path_rule){RULE_SECRET, places->state, NULL,
-						 "Cordon's trust records and log"});
-	protect_path(paths, places->state, ABSENT_IGNORE,
-		     "protected: Cordon's trust records and log");
-	if (paths->cache !=
-	    NULL) /* or a link in its place would choose the next run's writable cache */
-		vec_push(arena, &paths->pinned, path_join(arena, own, places->project_id));
+	protect_state(paths);
 	if (settings->options->srt)
 		return;
 	protect_path(paths, MANAGED_DIRECTORY, ABSENT_HOLD, "protected: managed settings");

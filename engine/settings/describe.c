@@ -58,28 +58,33 @@ cJSON *entry_origin_json(const struct settings *settings, const struct entry *en
 	return origin;
 }
 
-const char *settings_sources_line(struct arena *arena, const struct settings *settings) {
-	static const char *const titles[SCOPE_COUNT] = {NULL, "Command line arguments",
-							"Project local settings",
-							"Shared project settings", "User settings"};
+/* NULL if no managed file is there. */
+static const char *managed_title(const struct settings *settings) {
 	bool main_file = false;
 	bool drop_ins = false;
+
+	vec_each (each, &settings->sources) {
+		if (!(*each)->present || (*each)->scope != SCOPE_MANAGED)
+			continue;
+		if (text_equal((*each)->file, MANAGED_DIRECTORY "/managed-settings.json"))
+			main_file = true;
+		else
+			drop_ins = true;
+	}
+	if (!drop_ins)
+		return main_file ? "Enterprise managed settings (file)" : NULL;
+	return main_file ? "Enterprise managed settings (file + drop-ins)"
+			 : "Enterprise managed settings (drop-ins)";
+}
+
+const char *settings_sources_line(struct arena *arena, const struct settings *settings) {
+	const char *const titles[SCOPE_COUNT] = {managed_title(settings), "Command line arguments",
+						 "Project local settings",
+						 "Shared project settings", "User settings"};
 	strings loaded = {0};
 
 	vec_each (each, &settings->sources)
-		if ((*each)->present && (*each)->scope == SCOPE_MANAGED)
-			*(text_ends((*each)->file, "-code/managed-settings.json") ? &main_file
-										  : &drop_ins) =
-				true;
-	if (main_file || drop_ins)
-		vec_push(arena, &loaded,
-			 arena_printf(arena, "Enterprise managed settings (%s)",
-				      !drop_ins	  ? "file"
-				      : main_file ? "file + drop-ins"
-						  : "drop-ins"));
-	vec_each (each, &settings->sources)
-		if ((*each)->present && (*each)->scope != SCOPE_MANAGED &&
-		    !(*each)->credentials_only)
+		if ((*each)->present && !(*each)->credentials_only)
 			strings_add(arena, &loaded, titles[(*each)->scope]);
 	return loaded.count > 0 ? strings_join(arena, &loaded, ", ") : "none (defaults only)";
 }

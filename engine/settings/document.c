@@ -17,16 +17,22 @@ static bool fail(struct scanner *scanner, const char *fault) {
 	return false;
 }
 
+/* 0 unless a whole comment starts here. */
+static size_t comment_length(const char *here) {
+	if (text_starts(here, "//"))
+		return strcspn(here, "\r\n");
+
+	const char *close = text_starts(here, "/*") ? strstr(here + 2, "*/") : NULL;
+	return close != NULL ? (size_t)(close + 2 - here) : 0;
+}
+
 /* Steps over blanks and comments, and returns the next character. */
 static char peek(struct scanner *scanner) {
 	for (;;) {
 		scanner->at += strspn(scanner->text + scanner->at, " \t\r\n");
 
 		char *here = scanner->text + scanner->at;
-		const char *close = text_starts(here, "/*") ? strstr(here + 2, "*/") : NULL;
-		size_t length = text_starts(here, "//") ? strcspn(here, "\r\n")
-				: close != NULL		? (size_t)(close + 2 - here)
-							: 0;
+		size_t length = comment_length(here);
 		if (length == 0 && text_starts(here, "/*"))
 			fail(scanner, "this comment is never closed");
 		if (length == 0)
@@ -122,12 +128,13 @@ static bool scan_children(struct scanner *scanner, struct node *node, char close
 
 static bool scan_value(struct scanner *scanner, struct node *node, int depth) {
 	char first = peek(scanner);
+	bool good;
 
 	node->start = scanner->at;
-	bool good = first == '{'   ? scan_children(scanner, node, '}', depth)
-		    : first == '[' ? scan_children(scanner, node, ']', depth)
-		    : first == '"' ? scan_string(scanner, &node->garbled)
-				   : scan_word(scanner);
+	if (first == '{' || first == '[')
+		good = scan_children(scanner, node, first == '{' ? '}' : ']', depth);
+	else
+		good = first == '"' ? scan_string(scanner, &node->garbled) : scan_word(scanner);
 	node->end = scanner->at;
 	return good;
 }

@@ -47,6 +47,8 @@ void document_encode(const struct document *document, struct buffer *bytes);
 
 /* edit.c. A path is a list of member names. Each edit leaves the document parsed again. */
 const struct node *document_find(const struct document *document, const strings *path);
+/* The first name on the path that its object has twice, or NULL. */
+const char *document_repeated_name(const struct document *document, const strings *path);
 bool document_set(struct document *document, const strings *path, const cJSON *value,
 		  struct error *err);
 /* Adds to the list at path, which it creates or makes from a single value. */

@@ -1,5 +1,6 @@
 /* edit.c: changing one value of a document, in the style of what is around it. */
 #include "engine/settings/document.h"
+#include "engine/settings/keys.h"
 #include "platform/base/text.h"
 
 struct style {
@@ -7,12 +8,29 @@ struct style {
 };
 
 /* Names that the user chose, as in "env", are exact; a key may be spelt in other ways. */
-static const struct node *member_at(const struct node *object, const strings *path, size_t index) {
-	if (index == 0 || !text_among(path->items[index - 1], "env ignoreViolations"))
-		return node_member(object, path->items[index]);
-	for (const struct node *member = object->child; member != NULL; member = member->next)
-		if (text_equal(member->value->string, path->items[index]))
-			return member;
+static bool has_name(const struct node *member, const strings *path, size_t index) {
+	const char *name = member->value->string;
+
+	if (index > 0 && text_among(path->items[index - 1], "env ignoreViolations"))
+		return text_equal(name, path->items[index]);
+	return name != NULL && name[0] != '_' && key_names_alike(name, path->items[index]);
+}
+
+/* The first with the name at that index of path, from member on. */
+static const struct node *next_named(const struct node *member, const strings *path, size_t index) {
+	while (member != NULL && !has_name(member, path, index))
+		member = member->next;
+	return member;
+}
+
+const char *document_repeated_name(const struct document *document, const strings *path) {
+	const struct node *node = document->root;
+
+	for (size_t i = 0; node != NULL && i < path->count; i++) {
+		node = next_named(node->child, path, i);
+		if (node != NULL && next_named(node->next, path, i) != NULL)
+			return path->items[i];
+	}
 	return NULL;
 }
 
@@ -22,7 +40,7 @@ static const struct node *descend(const struct document *document, const strings
 	const struct node *node = document->root;
 
 	for (*depth = 0; node != NULL && *depth < path->count; ++*depth) {
-		const struct node *member = member_at(node, path, *depth);
+		const struct node *member = next_named(node->child, path, *depth);
 
 		if (member == NULL)
 			break;
@@ -139,14 +157,15 @@ static bool add_child(struct document *document, const struct node *container, c
 	const char *outer = indent_at(&arena, text, container->start);
 	size_t inside = container->end - container->start;
 	bool spread = memchr(text + container->start, '\n', inside) != NULL;
-	bool own_line = last != NULL ? starts_line(text, last->lead)
-				     : spread || container == document->root ||
-					       (name != NULL && starts_line(text, container->lead));
-	size_t at = last == NULL       ? container->start + 1
-		    : last->comma != 0 ? last->comma + 1
-				       : last->end;
+	bool own_line = spread || container == document->root ||
+			(name != NULL && starts_line(text, container->lead));
+	size_t at = container->start + 1;
 	const char *indent = NULL;
 
+	if (last != NULL) {
+		own_line = starts_line(text, last->lead);
+		at = last->comma != 0 ? last->comma + 1 : last->end;
+	}
 	if (own_line) {
 		indent = last != NULL ? indent_at(&arena, text, last->lead)
 				      : arena_printf(&arena, "%s%s", outer, style.step);

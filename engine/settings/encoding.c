@@ -36,14 +36,15 @@ bool document_decode(struct document *document, const char *bytes, size_t size) 
 		if (first == BYTE_ORDER_MARK || (first > 0 && first < 0x80))
 			document->encoding = each;
 	}
+	bool whole = true;
 	if (document->encoding == ENCODING_UTF8)
 		buffer_add(&document->text, bytes, size);
-	else if (!decode_utf16(document, raw, size))
-		return false;
+	else
+		whole = decode_utf16(document, raw, size);
 	document->byte_order_mark = text_starts(buffer_text(&document->text), "\xef\xbb\xbf");
 	if (document->byte_order_mark)
 		buffer_consume(&document->text, 3);
-	return true;
+	return whole;
 }
 
 static void add_unit(struct buffer *bytes, uint32_t unit, enum encoding encoding) {

@@ -77,6 +77,13 @@ static const char *follow_pointer(struct arena *arena, const char *directory, co
 	return anchor(arena, directory, text_trim(arena, text + strlen(prefix)));
 }
 
+/* A command may remove HEAD, to make the next one miss the root's settings, but not config. */
+static bool is_git_directory(struct arena *arena, const char *directory) {
+	return file_type(path_join(arena, directory, "HEAD")) != 0 ||
+	       file_type(path_join(arena, directory, "config")) != 0 ||
+	       (errno == EACCES && file_is_ours(directory));
+}
+
 /* A command can write a .git file, so what it points to counts only if that points back. */
 static void follow_git_file(struct arena *arena, struct places *places, const char *directory) {
 	const char *root = places->git_root;
@@ -92,7 +99,7 @@ static void follow_git_file(struct arena *arena, struct places *places, const ch
 			      path_join(arena, common, "worktrees")) &&
 		   text_equal(follow_pointer(arena, directory, "gitdir", ""),
 			      path_join(arena, root, ".git")) &&
-		   file_type(path_join(arena, common, "HEAD")) != 0) {
+		   is_git_directory(arena, common)) {
 		places->git_directory = directory;
 		places->git_common = common;
 		if (text_equal(path_name(common), ".git"))
@@ -107,8 +114,7 @@ void git_discover(struct arena *arena, struct places *places) {
 		const char *pointed =
 			S_ISREG(type) ? follow_pointer(arena, root, ".git", "gitdir:") : NULL;
 
-		if (pointed != NULL ||
-		    (type != 0 && file_type(path_join(arena, dot_git, "HEAD")) != 0)) {
+		if (pointed != NULL || (type != 0 && is_git_directory(arena, dot_git))) {
 			places->git_root = places->main_root = root;
 			if (pointed != NULL)
 				follow_git_file(arena, places, pointed);
@@ -148,8 +154,7 @@ bool git_is_untracked(const char *root, const char *path) {
 	if (!file_read(path_join(&arena, directory, "index"), &index, MAX_INDEX))
 		return errno == ENOENT;
 
-	/* Index version 4 shortens names, and a split index keeps them elsewhere: then assume not.
-	 */
+	/* A split index keeps names elsewhere, and version 4 shortens them: then assume not. */
 	strings files = directory_names(&arena, directory);
 	vec_each (file, &files)
 		if (text_starts(*file, "sharedindex."))

@@ -4,7 +4,7 @@
 #include "engine/settings/keys.h"
 #include "platform/base/text.h"
 
-enum { MAX_NAME = 48, FAR = 99 };
+enum { SHORT_NAME = 7, MAX_NAME = 48, FAR = 99 };
 
 /* Names from other sandboxes, and natural guesses; flattened as flatten() does. */
 static const struct {
@@ -81,6 +81,29 @@ static struct key_guess guess_of(enum key_id id) {
 	return (struct key_guess){keys[id].name, keys[id].flags & RESTRICTS};
 }
 
+/* Tries each component of the key, so that a misplaced or misspelt group is found too. */
+static void compare(struct arena *arena, enum key_id id, const char *group, const char *flat,
+		    struct key_guess *best, size_t *best_score) {
+	const char *whole = keys[id].name;
+	size_t place = strlen(group) + (*group != '\0');
+
+	for (size_t start = 0, length; start < strlen(whole); start += length + 1) {
+		length = strcspn(whole + start, ".");
+		size_t edits = distance(flat, flatten(arena, whole + start, length));
+		bool in_place = start == place && text_starts(whole, group);
+		size_t tolerated = length < SHORT_NAME ? in_place : 2;
+		size_t score = edits * 2 + !in_place;
+
+		if (edits > tolerated || score >= *best_score)
+			continue;
+		*best_score = score;
+		*best = guess_of(id);
+		if (whole[start + length] == '.')
+			*best = (struct key_guess){arena_strndup(arena, whole, start + length),
+						   true};
+	}
+}
+
 struct key_guess key_guess(struct arena *arena, const char *group, const char *name, bool srt) {
 	const char *dot = strrchr(name, '.');
 	const char *leaf = dot != NULL ? dot + 1 : name;
@@ -92,36 +115,11 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 		if ((synonyms[i].group == NULL || text_equal(synonyms[i].group, group)) &&
 		    text_among(flat, synonyms[i].names))
 			return guess_of(synonyms[i].meant);
-
-	/* Against each component of each key, so that a misplaced or misspelt group is found too.
-	 */
-	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		const char *whole = keys[id].name;
-
-		for (const char *part = whole, *end; (srt || !(keys[id].flags & SRT_ONLY));
-		     part = end + 1) {
-			end = strchrnul(part, '.');
-			size_t length = (size_t)(end - part);
-			size_t edits = distance(flat, flatten(arena, part, length));
-			bool in_place =
-				(size_t)(part - whole) == strlen(group) + (*group != '\0') &&
-				text_starts(whole, group);
-			size_t score = edits * 2 + !in_place;
-
-			if (edits <= (length < 7 ? (size_t)in_place : 2) && score < best_score) {
-				best_score = score;
-				best = guess_of(id);
-				if (*end == '.')
-					best = (struct key_guess){
-						arena_strndup(arena, whole, (size_t)(end - whole)),
-						true};
-			}
-			if (*end == '\0')
-				break;
-		}
-	}
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (srt || !(keys[id].flags & SRT_ONLY))
+			compare(arena, id, group, flat, &best, &best_score);
 	/* Whatever it is, it was meant to take something away. */
-	if (best.name == NULL && *group != '\0')
+	if (best.name == NULL && (*group != '\0' || dot != NULL))
 		best.restricts = text_starts(flat, "deny") || text_starts(flat, "denied") ||
 				 text_starts(flat, "block");
 	return best;

@@ -25,17 +25,17 @@ const char *places_shorten(struct arena *arena, const struct places *places, con
 	return path_abbreviate(arena, path, places->home);
 }
 
-static bool is_ours(struct arena *arena, const char *directory, const char *name) {
-	struct stat info;
+static bool is_foreign(struct arena *arena, const char *directory, const char *name) {
+	const char *path = path_join(arena, directory, name);
 
-	return lstat(path_join(arena, directory, name), &info) != 0 || info.st_uid == geteuid();
+	return !file_is_ours(path) && file_type(path) != 0;
 }
 
 static void find_settings_files(struct arena *arena, struct places *places) {
 	const char *root = places->main_root;
 	bool at_root = root != NULL && !text_equal(root, places->home) &&
-		       is_ours(arena, root, "") && is_ours(arena, root, ".git") &&
-		       is_ours(arena, root, ".claude");
+		       !is_foreign(arena, root, "") && !is_foreign(arena, root, ".git") &&
+		       !is_foreign(arena, root, ".claude");
 
 	places->local_file =
 		path_join(arena, at_root ? root : places->working, ".claude/settings.local.json");

@@ -157,34 +157,57 @@ static void read_key(const struct reader *reader, enum key_id id, const struct n
 	}
 }
 
+static bool is_known(const struct reader *reader, const char *name) {
+	return key_find(name, reader->srt) != KEY_COUNT ||
+	       key_find_group(reader->arena, name, reader->srt) != NULL;
+}
+
+static const struct node *first_member(const struct node *node) {
+	return cJSON_IsObject(node->value) ? node->child : NULL;
+}
+
+static const char *member_name(const struct reader *reader, const char *group,
+			       const struct node *member) {
+	const char *written = member->value->string;
+
+	return *group != '\0' ? arena_printf(reader->arena, "%s.%s", group, written) : written;
+}
+
+/* A name that no other program would use: "denyRead" is one, "deny" and "defaultMode" are not. */
+static bool is_distinctive(enum key_id id) {
+	const char *leaf = strrchr(keys[id].name, '.') ?: keys[id].name;
+
+	return strpbrk(leaf, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != NULL && id != KEY_DISABLE_AUTO &&
+	       id != KEY_CREDENTIAL_VARIABLES && id != KEY_DEFAULT_MODE;
+}
+
 /* The top level is shared with other programs: there, only what is surely ours is a mistake. */
 static bool is_surely_ours(const struct reader *reader, const struct node *member,
 			   struct key_guess guess) {
 	const char *name = member->value->string;
 
+	if (strchr(name, '.') != NULL)
+		return is_known(reader, arena_strndup(reader->arena, name, strcspn(name, ".")));
 	if (guess.name == NULL)
 		return false;
-	if (strchr(name, '.') != NULL)
-		return key_find(name, false) != KEY_COUNT ||
-		       key_find_group(reader->arena, name, false) != NULL;
-
-	enum key_id id = key_find(guess.name, false);
-	if (id != KEY_COUNT)
-		return strpbrk(strrchr(guess.name, '.') != NULL ? strrchr(guess.name, '.')
-								: guess.name,
-			       "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != NULL &&
-		       id != KEY_DISABLE_AUTO && id != KEY_CREDENTIAL_VARIABLES &&
-		       id != KEY_DEFAULT_MODE;
-	for (const struct node *child = member->child;
-	     cJSON_IsObject(member->value) && child != NULL; child = child->next) {
-		const char *inner =
-			arena_printf(reader->arena, "%s.%s", guess.name, child->value->string);
-
-		if (key_find(inner, false) != KEY_COUNT ||
-		    key_find_group(reader->arena, inner, false) != NULL)
+	if (key_find(guess.name, false) != KEY_COUNT)
+		return is_distinctive(key_find(guess.name, false));
+	for (const struct node *child = first_member(member); child != NULL; child = child->next)
+		if (is_known(reader, member_name(reader, guess.name, child)))
 			return true;
-	}
 	return false;
+}
+
+/* Whether node, had it stood under that name, could have done nothing but widen. */
+static bool only_widens(const struct reader *reader, const char *name, const struct node *node) {
+	enum key_id id = key_find(name, reader->srt);
+
+	if (id != KEY_COUNT)
+		return !(keys[id].flags & RESTRICTS) && !cJSON_IsFalse(node->value);
+	for (const struct node *child = first_member(node); child != NULL; child = child->next)
+		if (!only_widens(reader, member_name(reader, name, child), child))
+			return false;
+	return first_member(node) != NULL;
 }
 
 static void read_unknown(const struct reader *reader, const char *group, const char *name,
@@ -204,6 +227,8 @@ static void read_unknown(const struct reader *reader, const char *group, const c
 	struct key_guess guess = key_guess(reader->arena, group, written, reader->srt);
 	if (*group == '\0' && !is_surely_ours(reader, member, guess))
 		return;
+	if (guess.name != NULL && only_widens(reader, guess.name, member))
+		guess.restricts = false;
 
 	const char *hint = "";
 	if (guess.name != NULL)
@@ -232,9 +257,7 @@ static void read_group(const struct reader *reader, const char *group, const str
 	}
 	for (const struct node *member = object->child; member != NULL; member = member->next) {
 		const char *written = member->value->string;
-		const char *name = *group != '\0'
-					   ? arena_printf(reader->arena, "%s.%s", group, written)
-					   : written;
+		const char *name = member_name(reader, group, member);
 		bool plain = strchr(written, '.') == NULL && !member->garbled_name;
 		enum key_id id = plain ? key_find(name, reader->srt) : KEY_COUNT;
 		const char *inner = plain ? key_find_group(reader->arena, name, reader->srt) : NULL;

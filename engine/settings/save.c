@@ -12,9 +12,9 @@
 const char *settings_file(const struct settings *settings, enum scope scope) {
 	const struct places *places = &settings->places;
 
-	return scope == SCOPE_USER	? places->user_file
-	       : scope == SCOPE_PROJECT ? places->project_file
-					: places->local_file;
+	if (scope == SCOPE_USER)
+		return places->user_file;
+	return scope == SCOPE_PROJECT ? places->project_file : places->local_file;
 }
 
 static const char *quote(struct arena *arena, const char *text) {
@@ -145,6 +145,10 @@ static bool apply(struct arena *arena, struct document *document, const struct e
 			       item != NULL ? json_print(arena, item->value) : NULL};
 
 	if (edit->action == EDIT_SET || edit->action == EDIT_ADD) {
+		const char *repeated = document_repeated_name(document, &path);
+
+		if (repeated != NULL)
+			return error_set(err, 0, "\"%s\" is given twice", repeated);
 		if (item != NULL &&
 		    (edit->action == EDIT_ADD || cJSON_Compare(item->value, value, true)))
 			return true;
@@ -203,12 +207,10 @@ bool edit_check(const struct settings *settings, enum scope scope, const struct 
 	vec_each (notice, &trial.settings.notices) {
 		const char *cause = strstr(notice->text, ": ");
 
-		if (notice->level != NOTICE_ADVICE && cause != NULL)
-			return error_set(
-				err, 0, "%.*s",
-				(int)(strlen(cause + 2) -
-				      (text_ends(cause, "; skipped") ? strlen("; skipped") : 0)),
-				cause + 2);
+		if (notice->level == NOTICE_ADVICE || cause == NULL)
+			continue;
+		const char *end = strstr(cause, "; skipped") ?: strchr(cause, '\0');
+		return error_set(err, 0, "%.*s", (int)(end - cause - 2), cause + 2);
 	}
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
@@ -307,8 +309,10 @@ static bool apply_change(struct document *document, void *context, bool *changed
 	edits *undo = &saving->undo->edits;
 
 	vec_each (edit, &saving->change->edits)
-		if (!apply(saving->arena, document, edit, undo, err))
-			return error_set(err, 0, "cannot change %s: %s", file, err->text);
+		if (!apply(saving->arena, document, edit, undo, err)) {
+			error_set(err, 0, "cannot change %s: %s", file, err->text);
+			return error_cure(err, "it is unchanged: correct it in an editor first");
+		}
 	for (size_t i = 0; i < undo->count / 2; i++) {
 		struct edit early = undo->items[i];
 

@@ -8,7 +8,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_NOTICES = 200 };
+enum { MAX_NOTICES = 200 }; /* of each level, so that advice cannot crowd out a fault */
 
 const char *const mode_names[MODE_COUNT] = {"plan",	   "dontAsk", "default",
 					    "acceptEdits", "auto",    "bypassPermissions"};
@@ -28,12 +28,9 @@ struct notice *notice_add(struct settings *settings, enum notice_level level,
 			  ...) {
 	static struct notice overflow;
 	struct arena *arena = &settings->arena;
-	struct error unused;
 	va_list args;
 
-	/* Past the limit, only the first fatal one still matters. */
-	if (settings->notices.count >= MAX_NOTICES &&
-	    (level != NOTICE_FATAL || !settings_usable(settings, &unused)))
+	if (++settings->notices_at[level] > MAX_NOTICES)
 		return &overflow;
 	va_start(args, format);
 	const char *text = arena_vprintf(arena, format, args);
@@ -152,35 +149,51 @@ static void override(struct settings *settings, struct entry *entry, const struc
 				      scope_names[winner->source->scope]);
 }
 
-static void settle_precedence(struct settings *settings) {
+/* In a map of single values, each name is a setting of its own. */
+static void settle_names(struct settings *settings, enum key_id list) {
+	struct map winners = {0};
+
+	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next) {
+		if (entry->ignored != NULL)
+			continue;
+		if (map_get(&winners, entry->name) == NULL)
+			map_put(&settings->arena, &winners, entry->name, entry);
+		override(settings, entry, map_get(&winners, entry->name));
+	}
+}
+
+/* This object is taken whole, so that one scope's key never meets another's CA. */
+static void settle_tls(struct settings *settings) {
 	const struct entry *tls = settings_first(settings, KEY_TLS);
 
-	for (enum key_id list = 0; list < KEY_COUNT; list++) {
-		const struct entry *winner = settings_first(settings, list);
-		unsigned flags = keys[list].flags;
-		struct map names = {0};
-
-		for (struct entry *entry = settings->first[list]; winner != NULL && entry != NULL;
-		     entry = entry->next) {
-			/* This object is taken whole, so that one scope's key never meets another's
-			 * CA. */
-			if (list > KEY_TLS && list <= KEY_TLS_HANDSHAKE_MS && tls != NULL &&
-			    entry->source != tls->source)
+	if (tls == NULL)
+		return;
+	for (enum key_id list = KEY_TLS_CERTIFICATE; list <= KEY_TLS_HANDSHAKE_MS; list++)
+		for (struct entry *entry = settings->first[list]; entry != NULL;
+		     entry = entry->next)
+			if (entry->source != tls->source)
 				override(settings, entry, tls);
-			else if (!(flags & (IS_LIST | IS_MAP)))
-				override(settings, entry, winner);
-			else if (!(flags & IS_LIST) && entry->ignored == NULL &&
-				 map_get(&names, entry->name) != NULL)
-				override(settings, entry, map_get(&names, entry->name));
-			else if (!(flags & IS_LIST) && entry->ignored == NULL)
-				map_put(&settings->arena, &names, entry->name, entry);
-		}
-	}
 	if ((settings_first(settings, KEY_TLS_CERTIFICATE) == NULL) !=
-		    (settings_first(settings, KEY_TLS_KEY) == NULL) &&
-	    tls != NULL)
+	    (settings_first(settings, KEY_TLS_KEY) == NULL))
 		notice_add(settings, NOTICE_FATAL, tls->source, tls->node,
 			   "tlsTerminate needs both caCertPath and caKeyPath, or neither");
+}
+
+static void settle_precedence(struct settings *settings) {
+	settle_tls(settings);
+	for (enum key_id list = 0; list < KEY_COUNT; list++) {
+		const struct entry *winner = settings_first(settings, list);
+
+		if (winner == NULL || (keys[list].flags & IS_LIST))
+			continue;
+		if (keys[list].flags & IS_MAP) {
+			settle_names(settings, list);
+			continue;
+		}
+		for (struct entry *entry = settings->first[list]; entry != NULL;
+		     entry = entry->next)
+			override(settings, entry, winner);
+	}
 }
 
 static bool in_recognised_sandbox(void) {

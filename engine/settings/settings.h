@@ -69,8 +69,7 @@ struct entry {
 	const char *text; /* as written, trimmed */
 	const char *name; /* in a map; or a credential's variable */
 
-	const char
-		*path; /* absolute; set for a glob too, which may also name something literally */
+	const char *path;    /* absolute; set for a glob too, which may be meant literally */
 	const char *pattern; /* absolute; NULL unless it is a glob */
 	const struct host_pattern *host;
 	const char *tool, *specifier; /* of a rule; no specifier is NULL */
@@ -103,6 +102,7 @@ struct settings {
 	VEC(struct source *) sources; /* strongest first; absent files too */
 	struct entry *first[KEY_COUNT], *last[KEY_COUNT];
 	VEC(struct notice) notices;
+	size_t notices_at[NOTICE_FATAL + 1]; /* by level, those past the limit included */
 	struct stat drop_ins_stamp, trust_stamp;
 
 	bool scrub, admin_required, bypass_available;

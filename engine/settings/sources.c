@@ -70,13 +70,13 @@ static bool fetch(struct source *source, bool required, struct error *err) {
 
 	int code = errno;
 	/* Sandboxes hold an absent file with an empty directory, or with /dev/null. */
-	if (!required && (code == ENOENT || code == ENOTDIR || S_ISCHR(source->stamp.st_mode) ||
-			  is_placeholder(source->file)))
+	bool held = S_ISCHR(source->stamp.st_mode) ||
+		    (code == EISDIR && (is_placeholder(source->file) || errno == ENOENT));
+	if (!required && (code == ENOENT || code == ENOTDIR || held))
 		return true;
-	return error_set(err, 0, " %s",
-			 code == EFBIG	  ? "larger than 2 MiB"
-			 : code == EINVAL ? "not a regular file"
-					  : strerror(code));
+	if (code == EFBIG)
+		return error_set(err, 0, " larger than 2 MiB");
+	return error_set(err, 0, " %s", code == EINVAL ? "not a regular file" : strerror(code));
 }
 
 /* Whether a document is good by itself. */

@@ -91,8 +91,9 @@ static int looseness(enum key_id key, const struct entry *entry) {
 
 	if (key == KEY_DEFAULT_MODE)
 		return (int)(entry != NULL ? mode_find(entry->text) : MODE_DEFAULT);
-	bool changed = entry != NULL && cJSON_IsTrue(entry->node->value) != usual;
-	return !changed ? 0 : keys[key].flags & RESTRICTS ? -1 : 1;
+	if (entry == NULL || cJSON_IsTrue(entry->node->value) == usual)
+		return 0;
+	return keys[key].flags & RESTRICTS ? -1 : 1;
 }
 
 struct containment {
@@ -112,9 +113,10 @@ static void check_match(const struct glob_match *match, void *context) {
 static bool stays_in_repository(struct settings *settings, const struct entry *entry) {
 	auto_arena struct arena arena = {0};
 	const struct places *places = &settings->places;
-	/* A home directory under version control is not one project. */
-	const char *root =
-		path_within(places->home, places->project) ? places->working : places->project;
+	/* A home under version control is not one project, and another user's .git defines none. */
+	bool is_project = !path_within(places->home, places->project) &&
+			  file_is_ours(path_join(&arena, places->project, ".git"));
+	const char *root = is_project ? places->project : places->working;
 	struct containment containment = {&arena, root, false};
 	strings patterns = {0};
 
@@ -149,27 +151,31 @@ struct answers {
 	struct map by_identity;
 };
 
-static const cJSON *find_answer(struct settings *settings, struct answers *answers,
-				const struct entry *entry) {
+static void load_answers(struct settings *settings, struct answers *answers) {
 	struct arena *arena = &settings->arena;
 	struct error err;
 
-	if (!answers->loaded) {
-		answers->loaded = true;
-		answers->record = read_record(&settings->places, &err);
-		if (answers->record == NULL)
-			notice_add(settings, NOTICE_WARNING, NULL, NULL, "%s", err.text)->cure =
-				arena_strdup(arena, err.cure);
-		vec_each (source, &settings->sources)
-			json_each (answer, (*source)->file != NULL
-						   ? json_get(json_get(answers->record, "files"),
-							      (*source)->file)
-						   : NULL)
-				map_put(arena, &answers->by_identity,
-					arena_printf(arena, "%s\n%s", (*source)->file,
-						     answer->string),
-					(void *)answer);
+	answers->loaded = true;
+	answers->record = read_record(&settings->places, &err);
+	if (answers->record == NULL)
+		notice_add(settings, NOTICE_WARNING, NULL, NULL, "%s", err.text)->cure =
+			arena_strdup(arena, err.cure);
+	vec_each (source, &settings->sources) {
+		const char *file = (*source)->file ?: "";
+
+		json_each (answer, json_get(json_get(answers->record, "files"), file))
+			map_put(arena, &answers->by_identity,
+				arena_printf(arena, "%s\n%s", file, answer->string),
+				(void *)answer);
 	}
+}
+
+static const cJSON *find_answer(struct settings *settings, struct answers *answers,
+				const struct entry *entry) {
+	struct arena *arena = &settings->arena;
+
+	if (!answers->loaded)
+		load_answers(settings, answers);
 	const char *text = answers->by_identity.count > 0 ? identity(arena, entry) : NULL;
 	return text != NULL ? map_get(&answers->by_identity,
 				      arena_printf(arena, "%s\n%s", entry->source->file, text))
@@ -186,8 +192,7 @@ void trust_apply(struct settings *settings) {
 		     entry = entry->next)
 			if (entry->ignored == NULL && entry_in(entry, IN_REPOSITORY))
 				vec_push(&settings->arena, &repository, entry);
-		/* Weakest first: a value loosens only in comparison with what really holds below
-		 * it. */
+		/* Weakest first: a value loosens only against what really holds below it. */
 		for (size_t i = repository.count; i-- > 0;) {
 			struct entry *entry = repository.items[i];
 

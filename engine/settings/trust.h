@@ -21,8 +21,7 @@ bool trust_record(const struct settings *settings, const entries *list, bool tru
 /* Forgets every answer about this repository's files, and says how many entries were trusted. */
 bool trust_revoke(const struct settings *settings, size_t *count, struct error *err);
 
-/* Serialises writers of settings and trust across processes. Returns a descriptor to close, or -1.
- */
+/* Serialises all writers of settings and trust. Returns a descriptor to close, or -1. */
 int state_lock(const struct places *places, struct error *err);
 /* trust_record(), for a caller that holds the lock. */
 bool trust_record_locked(const struct settings *settings, const entries *list, bool trusted,

@@ -89,6 +89,12 @@ bool is_directory(const char *path) {
 	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
+bool file_is_ours(const char *path) {
+	struct stat info;
+
+	return lstat(path, &info) == 0 && info.st_uid == geteuid();
+}
+
 bool same_file(const struct stat *a, const struct stat *b) {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }

@@ -24,6 +24,8 @@ bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
 mode_t file_type(const char *path);
 /* Follows links. */
 bool is_directory(const char *path);
+/* Whether path itself exists and belongs to this user. */
+bool file_is_ours(const char *path);
 bool same_file(const struct stat *a, const struct stat *b);
 
 bool make_directories(const char *path, mode_t mode);

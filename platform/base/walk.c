@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/glob.h"
@@ -123,14 +124,21 @@ static bool visit_listed(struct walk *walk, int directory, const steps *active, 
 	return size == 0 || errno == ENOENT;
 }
 
+/* Going through "." also fails for a directory whose entries could be listed but not reached. */
+static int open_searchable(int parent, const char *name, int flags) {
+	char inside[NAME_MAX + sizeof("/.")];
+
+	snprintf(inside, sizeof(inside), "%s/.", name);
+	return openat(parent, inside, flags | O_DIRECTORY | O_CLOEXEC);
+}
+
 static void visit(struct walk *walk, int parent, const char *name, const steps *active,
 		  bool linked) {
 	bool listing = false;
 
 	vec_each (step, active)
 		listing |= (*step)->plain == NULL;
-	auto_close int fd =
-		openat(parent, name, (listing ? O_RDONLY : O_PATH) | O_DIRECTORY | O_CLOEXEC);
+	auto_close int fd = open_searchable(parent, name, listing ? O_RDONLY : O_PATH);
 	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
 		return;
 	if (fd >= 0 && !listing) {

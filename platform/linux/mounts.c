@@ -15,6 +15,7 @@
 #include "platform/base/path.h"
 #include "platform/linux/namespaces.h"
 #include "platform/linux/placeholder.h"
+#include "platform/linux/privileges.h"
 
 enum {
 	WRITABLE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
@@ -94,9 +95,13 @@ static bool make_up_target(const struct mounts *mounts, const struct plan *plan,
 		*slash = '\0';
 		mkdirat(mounts->scratch, name, 0755);
 	}
-	int result = mount->kind == MOUNT_LINK ? symlinkat(mount->content, mounts->scratch, name)
-		     : S_ISDIR(type)	       ? mkdirat(mounts->scratch, name, 0755)
-					       : mknodat(mounts->scratch, name, S_IFREG, 0);
+	int result;
+	if (mount->kind == MOUNT_LINK)
+		result = symlinkat(mount->content, mounts->scratch, name);
+	else if (S_ISDIR(type))
+		result = mkdirat(mounts->scratch, name, 0755);
+	else
+		result = mknodat(mounts->scratch, name, S_IFREG, 0);
 	return result == 0 || errno == EEXIST;
 }
 
@@ -106,28 +111,36 @@ static mode_t type_of(int fd) {
 	return fstat(fd, &info) == 0 ? info.st_mode & S_IFMT : 0;
 }
 
+/* Once the command runs, a link that the host has put in a path's place is covered itself. */
+static int open_place(const struct mounts *mounts, int root, const struct plan_mount *mount) {
+	return path_open_exact(root, mount->path, O_PATH | (mounts->host < 0 ? O_NOFOLLOW : 0));
+}
+
+static uint64_t attributes_of(enum mount_kind kind) {
+	if (kind == MOUNT_WRITABLE || kind == MOUNT_PRIVATE)
+		return WRITABLE;
+	return kind == MOUNT_DEVICE ? DEVICE : READONLY;
+}
+
 static bool show_host(const struct mounts *mounts, const struct plan *plan,
 		      const struct plan_mount *mount) {
 	bool made_up = is_made_up(plan->mounts.items[mount->parent].kind);
-	auto_close int source = path_open_exact(mounts->host >= 0 ? mounts->host : mounts->root,
-						mount->path, O_PATH);
+	auto_close int source =
+		open_place(mounts, mounts->host >= 0 ? mounts->host : mounts->root, mount);
 	struct stat shown;
 	struct stat covered;
 
 	if (source < 0 || fstat(source, &shown) != 0 ||
 	    (made_up && !make_up_target(mounts, plan, mount, shown.st_mode)))
 		return false;
-	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
+	auto_close int target = open_place(mounts, mounts->root, mount);
 	if (target < 0 || fstat(target, &covered) != 0)
 		return false;
 	if (!made_up && !same_file(&shown, &covered)) {
 		errno = ESTALE;
 		return false;
 	}
-	return mounts_bind(source, "", target,
-			   mount->kind == MOUNT_WRITABLE ? WRITABLE
-			   : mount->kind == MOUNT_DEVICE ? DEVICE
-							 : READONLY);
+	return mounts_bind(source, "", target, attributes_of(mount->kind));
 }
 
 static bool show_made_up(const struct mounts *mounts, const struct plan *plan, size_t index) {
@@ -142,7 +155,7 @@ static bool show_made_up(const struct mounts *mounts, const struct plan *plan, s
 	if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_STUB)
 		return true;
 
-	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
+	auto_close int target = open_place(mounts, mounts->root, mount);
 	if (target < 0)
 		return false;
 	if (S_ISDIR(type_of(target))) {
@@ -157,8 +170,7 @@ static bool show_made_up(const struct mounts *mounts, const struct plan *plan, s
 	}
 	if (mount->kind == MOUNT_DEVICES && !devices_prepare(mounts, name))
 		return false;
-	if (!mounts_bind(mounts->scratch, name, target,
-			 mount->kind == MOUNT_PRIVATE ? WRITABLE : READONLY))
+	if (!mounts_bind(mounts->scratch, name, target, attributes_of(mount->kind)))
 		return false;
 	return mount->kind != MOUNT_DEVICES || devices_attach(mounts, mount->path);
 }
@@ -205,6 +217,24 @@ static bool apply_once(struct mounts *mounts, const struct plan *plan, size_t in
 	}
 }
 
+/* Root's Cordon sees into other users' private directories, but its command cannot. Keeps errno. */
+static bool is_out_of_reach(int root, const char *path) {
+	auto_arena struct arena arena = {0};
+	auto_close int barrier = -1;
+	struct stat info;
+
+	if (errno != EACCES)
+		return false;
+	while (barrier < 0 && errno == EACCES && strchr(path + 1, '/') != NULL) {
+		path = path_parent(&arena, path);
+		barrier = path_open_exact(root, path, O_PATH);
+	}
+	bool foreign = barrier >= 0 && fstat(barrier, &info) == 0 && info.st_uid != geteuid() &&
+		       faccessat(barrier, ".", X_OK, AT_EACCESS) != 0;
+	errno = EACCES;
+	return foreign;
+}
+
 bool mounts_apply(struct mounts *mounts, const struct plan *plan, size_t index, struct error *err) {
 	const struct plan_mount *mount = &plan->mounts.items[index];
 
@@ -217,6 +247,8 @@ bool mounts_apply(struct mounts *mounts, const struct plan *plan, size_t index, 
 	}
 	if (errno == ENOENT && !mount->hold && mount->kind != MOUNT_DEVICES)
 		return true; /* gone since the plan was made: nothing to show or to hide */
+	if (is_out_of_reach(mounts->root, mount->path))
+		return true;
 	error_set(err, errno, "cannot set up %s in the sandbox", mount->path);
 	if (err->code == ENOSPC)
 		return error_cure(err, "deny directories rather than single files, or raise "
@@ -248,7 +280,7 @@ static bool pin_all(const struct mounts *mounts, const struct plan *plan, struct
 		}
 		const char *name = path_join(&arena, twin, path_below(pin->path, root));
 		auto_close int target = path_open_exact(mounts->scratch, name, O_PATH | O_NOFOLLOW);
-		if (target < 0 && errno == ENOENT)
+		if (target < 0 && (errno == ENOENT || is_out_of_reach(mounts->root, pin->path)))
 			continue;
 		if (target < 0 ||
 		    !mounts_bind(mounts->scratch, S_ISDIR(type_of(target)) ? "empty" : "unreadable",
@@ -278,6 +310,7 @@ bool mounts_build(struct mounts *mounts, const struct plan *plan, struct error *
 		return error_set(err, errno, "cannot attach the sandbox's scratch space");
 
 	/* Pins first, so that nothing can be moved from under the mounts that follow. */
+	privileges_set(PRIVILEGES_TIDY); /* a command may have closed a directory on the way */
 	if (!pin_all(mounts, plan, err))
 		return false;
 	for (size_t i = 1; i < plan->mounts.count; i++)
@@ -285,8 +318,9 @@ bool mounts_build(struct mounts *mounts, const struct plan *plan, struct error *
 			return false;
 
 	fd_close(&mounts->host);
-	if (fchdir(mounts->root) != 0 || syscall(SYS_pivot_root, ".", ".") != 0 ||
-	    umount2(".", MNT_DETACH) != 0 || chdir("/") != 0)
+	if (!privileges_set(PRIVILEGES_MOUNT) || fchdir(mounts->root) != 0 ||
+	    syscall(SYS_pivot_root, ".", ".") != 0 || umount2(".", MNT_DETACH) != 0 ||
+	    chdir("/") != 0)
 		return error_set(err, errno, "cannot enter the sandbox's root");
 	return true;
 }

@@ -6,6 +6,7 @@
 #include "tui/cli/cli.h"
 
 static int check_main(struct invocation *invocation) {
+	static const int statuses[] = {[ALLOW] = 0, [DENY] = EXIT_FAILURE, [ASK] = EXIT_ASK};
 	struct arena *arena = &invocation->arena;
 	auto_free char *here = getcwd(NULL, 0);
 	struct check_result result;
@@ -42,9 +43,7 @@ static int check_main(struct invocation *invocation) {
 			print_line("  decided by: %s",
 				   entry_origin(arena, settings, result.verdict.entry, ", "));
 	}
-	return result.verdict.decision == ALLOW ? 0
-	       : result.verdict.decision == ASK ? EXIT_ASK
-						: EXIT_FAILURE;
+	return statuses[result.verdict.decision];
 }
 
 const struct subcommand check_command = {
