@@ -17,8 +17,7 @@ static bool fail(struct scanner *scanner, const char *fault) {
 	return false;
 }
 
-/* 0 unless a whole comment starts here. */
-static size_t comment_length(const char *here) {
+size_t comment_length(const char *here) {
 	if (text_starts(here, "//"))
 		return strcspn(here, "\r\n");
 

@@ -38,6 +38,8 @@ void document_free(struct document *document);
 
 /* "LINE:COLUMN" */
 const char *document_position(struct arena *arena, const struct document *document, size_t offset);
+/* 0 unless a whole comment starts here. */
+size_t comment_length(const char *here);
 /* The member with a name like this one, or NULL. */
 struct node *node_member(const struct node *object, const char *name);
 

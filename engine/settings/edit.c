@@ -136,11 +136,9 @@ static size_t after_remarks(const char *text, size_t offset) {
 	for (;;) {
 		const char *next = text + offset + strspn(text + offset, " \t");
 
-		if (text_starts(next, "//"))
-			return (size_t)(next - text) + strcspn(next, "\r\n");
-		if (!text_starts(next, "/*"))
+		if (comment_length(next) == 0)
 			return offset;
-		offset = (size_t)(strstr(next + 2, "*/") + 2 - text);
+		offset = (size_t)(next - text) + comment_length(next);
 	}
 }
 
@@ -236,26 +234,51 @@ bool document_append(struct document *document, const strings *path, const cJSON
 	return document_set(document, path, fresh, err);
 }
 
+/* Comments may stand between a member's name and its value. They outlive it. */
+static const char *remarks_in_member(struct arena *arena, const char *text,
+				     const struct node *member) {
+	size_t at = member->lead;
+
+	if (at == member->start)
+		return "";
+	for (at++; text[at] != '"'; at++)
+		at += text[at] == '\\';
+	at++;
+
+	char *between = arena_strndup(arena, text + at, member->start - at);
+	char *colon = between + strspn(between, " \t\r\n");
+	while (*colon != ':') {
+		colon += comment_length(colon);
+		colon += strspn(colon, " \t\r\n");
+	}
+	*colon = ' ';
+	return strchr(between, '/') ?: "";
+}
+
 bool document_remove(struct document *document, const struct node *container,
 		     const struct node *child, struct error *err) {
-	const char *text = document->text.data;
+	auto_arena struct arena arena = {0};
+	const char *remarks = remarks_in_member(&arena, document->text.data, child);
 	const struct node *before = NULL;
-	size_t start = child->lead;
-	size_t end = child->comma != 0 ? child->comma + 1 : child->end;
-	size_t line_end = end + strspn(text + end, " \t");
 
 	for (const struct node *each = container->child; each != child; each = each->next)
 		before = each;
-	if (starts_line(text, start) && (text[line_end] == '\n' || text[line_end] == '\r')) {
+	if (child->comma != 0)
+		splice_text(document, child->comma, child->comma + 1, "");
+
+	const char *text = document->text.data;
+	size_t start = child->lead;
+	size_t end = child->end + strspn(text + child->end, " \t");
+	if (starts_line(text, start) && remarks[0] == '\0' &&
+	    (text[end] == '\n' || text[end] == '\r')) {
 		start = line_start(text, start);
-		end = line_end + (text_starts(text + line_end, "\r\n") ? 2 : 1);
-	} else if (child->next != NULL) {
-		end = line_end;
-	} else if (!starts_line(text, start)) {
+		end += text_starts(text + end, "\r\n") ? 2 : 1;
+	} else if (child->next == NULL && !starts_line(text, start)) {
+		end = child->end;
 		while (text[start - 1] == ' ')
 			start--;
 	}
-	splice_text(document, start, end, "");
+	splice_text(document, start, end, remarks);
 	if (before != NULL && child->comma == 0)
 		splice_text(document, before->comma, before->comma + 1, "");
 	return document_scan(document, err);

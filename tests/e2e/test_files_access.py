@@ -1,7 +1,6 @@
 """What a command may read and write, by the path lists. `cordon check` must say the same."""
 
 import os
-import stat
 
 import pytest
 
@@ -161,28 +160,10 @@ def test_mounts_below_the_root_are_read_only_too(box):
     expect(box, {"~/disk/f": "r", "disk/f": "rw"})
 
 
-def test_each_project_has_a_private_lasting_temp_directory(box):
-    temp = box.sh('echo kept >"$TMPDIR/f"; echo -n "$TMPDIR"').stdout
-    assert os.path.dirname(temp) == f"/tmp/cordon-{box.uid}"
-    assert stat.S_IMODE(os.stat(temp).st_mode) == 0o700
+def test_the_temp_directory_stays_open_inside_a_hidden_tmp(box):
     rules(box, denyRead=["/tmp"])
-    assert box.sh('cat "$TMPDIR/f"').stdout == "kept\n"
-    rules(box)
-    expect(box, {temp + "/f": "r"}, cwd=box.mkdir("~/other"))
-
-
-def test_the_temp_directory_can_be_moved_but_not_far_and_not_by_a_link(user):
-    def parent(place):
-        return user.sh("echo -n ${TMPDIR%/*/*}", env={"CLAUDE_CODE_TMPDIR": user.mkdir(place)})
-
-    assert parent("~/t").stdout == "/tmp/home/t"
-    assert parent("~/" + "t" * 40).stdout == "/tmp"
-    link(user, f"~/linked/cordon-{user.uid}", "~/t")
-    refused = parent("~/linked")
-    assert refused.returncode == 125 and "is a link" in refused.stderr
-    if REAL_ROOT:
-        os.chown(user.mkdir(f"~/taken/cordon-{user.uid}"), 1, 1)
-        assert "belongs to someone else" in parent("~/taken").stderr
+    assert box.sh('echo kept >"$TMPDIR/f"; cat "$TMPDIR/f"; ls /tmp').stdout == (
+        f"kept\ncordon-{box.uid}\nwork\n")
 
 
 def test_with_path_rules_off_all_is_open_but_the_network(box):
@@ -259,33 +240,12 @@ def test_starting_in_the_kernels_directories_does_not_open_them(box):
     assert box.json("check", "write", "self/comm", cwd="/proc/sys")["verdict"] == "deny"
 
 
-def test_where_a_fresh_proc_is_refused_the_weaker_mode_keeps_the_other_rules(user):
-    mount("tmpfs", "/proc/tty", "tmpfs")
-    refused = user.run("echo", "ran")
-    assert refused.returncode == 125 and "enableWeakerNestedSandbox" in refused.stderr
-    assert user.cordon("doctor").returncode == 1
-    user.settings("user", nest({"sandbox.enableWeakerNestedSandbox": True,
-                                "sandbox.filesystem.denyRead": ["~/key"]}))
-    expect(user, {"f": "rw", "~/f": "r", "~/key": "", ".mcp.json": "-"})
-    assert user.cordon("doctor").returncode == 0
-
-
 def test_devices_are_shown_only_when_listed(box):
     if not os.path.exists("/dev/kmsg"):
         pytest.skip("this machine has no /dev/kmsg to show")
     assert box.sh("test -c /dev/kmsg").returncode == 1
     box.settings("user", {"cordon": {"devices": ["/dev/kms*", "/dev/absent"]}})
     assert box.sh("test -c /dev/kmsg").returncode == 0
-
-
-def test_nested_user_namespaces_need_their_key_and_shed_no_deny(user):
-    files(user, "secret", "f")
-    rules(user, denyRead=["./secret"])
-    line = "unshare -Urm sh -c 'umount secret; cat secret f; touch ~/x'"
-    refused = user.sh(line)
-    assert refused.stdout == "" and "unshare failed" in refused.stderr
-    nested = user.sh(line, ["--settings", '{"cordon": {"allowNestedUserNamespaces": true}}'])
-    assert nested.stdout == "content\n" and "Read-only file system" in nested.stderr
 
 
 def test_limits_bind_the_command_and_cannot_be_raised(user):

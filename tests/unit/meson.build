@@ -1,5 +1,7 @@
 # Each NAME.c here is one cmocka program. tests/e2e/test_units.py runs them all.
 units = [
+  'document',
+  'globs',
   'injection',
   'masks',
 ]
