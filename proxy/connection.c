@@ -23,6 +23,8 @@ struct connection *connection_create(struct proxy *proxy, int fd) {
 void connection_run(void *context) {
 	struct connection *connection = context;
 
+	if (connection->dial != NULL && connection->client->gone)
+		connection_close(connection, true);
 	while (connection->stage != NULL && connection->stage(connection))
 		continue;
 	stream_watch(connection->client);
@@ -124,7 +126,7 @@ bool connection_part(struct connection *connection) {
 static bool await_decision(struct connection *connection) {
 	const struct proxy_config *config = connection->proxy->config;
 
-	if (connection->client->failure != 0) {
+	if (connection->client->gone || connection->client->failure != 0) {
 		connection_close(connection, true);
 		return false;
 	}

@@ -34,6 +34,13 @@ static void send_end(struct stream *to, const struct http_body *body) {
 		buffer_printf(&to->out, "0\r\n%s\r\n", buffer_text(&body->trailers));
 }
 
+/* HTTP/1.1 keeps a connection unless told otherwise, and HTTP/1.0 only when told. */
+static void state_persistence(struct arena *arena, struct http_head *head, bool keep,
+			      int minor_version) {
+	if (!keep || minor_version == 0)
+		http_set(arena, head, "Connection", keep ? "keep-alive" : "close");
+}
+
 /* Once a response has begun, only a reset can tell the client that it is not whole. */
 static bool give_up(struct connection *connection, int status, const char *phrase,
 		    const char *why) {
@@ -133,9 +140,8 @@ static bool pass_response_head(struct connection *connection) {
 		exchange->keep_client = exchange->request.keep_alive && exchange->request_sent &&
 					head.framing != BODY_UNTIL_CLOSE;
 		http_body_start(&exchange->response_body, &head);
-		if (!exchange->keep_client || exchange->request.minor_version == 0)
-			http_set(&arena, &head, "Connection",
-				 exchange->keep_client ? "keep-alive" : "close");
+		state_persistence(&arena, &head, exchange->keep_client,
+				  exchange->request.minor_version);
 	}
 	http_write_head(&connection->client->out, &head);
 	return head.upgrade ? tunnel_begin_opaque(connection) : true;
@@ -194,8 +200,8 @@ static bool send_head(struct connection *connection) {
 
 	if (fault != NULL)
 		return refuse(connection, fault);
-	if (head.minor_version == 0 && head.keep_alive && !head.upgrade)
-		http_set(&exchange->arena, &head, "Connection", "keep-alive");
+	if (!head.upgrade)
+		state_persistence(&exchange->arena, &head, head.keep_alive, head.minor_version);
 	if (connection->via_upstream && connection->plain_http) {
 		head.target = arena_printf(
 			&exchange->arena, "http://%s%s",

@@ -48,8 +48,11 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
 
 	if (status < 0) { /* libuv has stopped watching; the next read or write names the error */
 		stream->watched = 0;
+		stream->gone = true;
+		stream->shut |= stream->ended;
 		events = UV_READABLE | UV_WRITABLE;
 	}
+	stream->alerted |= stream->gone || (events & UV_PRIORITIZED) != 0;
 	stream->readable |= (events & UV_READABLE) != 0;
 	stream->writable |= (events & UV_WRITABLE) != 0;
 	stream->wake(stream->owner);
@@ -58,6 +61,9 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
 void stream_watch(struct stream *stream) {
 	if (stream == NULL)
 		return;
+	/* A reset shows only on a socket that is watched, so watch for what hardly ever comes. */
+	if (stream->wanted == 0 && !stream->alerted)
+		stream->wanted = UV_PRIORITIZED;
 	if (stream->wanted != stream->watched)
 		uv_poll_start(&stream->poll, stream->wanted, on_ready); /* no events: stops */
 	stream->watched = stream->wanted;

@@ -18,6 +18,8 @@ struct stream {
 	int wanted, watched; /* UV_READABLE, UV_WRITABLE */
 	bool readable, writable;
 	bool ended, shut; /* the peer has sent all it will; so have we */
+	bool gone;	  /* the peer has reset; what it sent before may still be unread */
+	bool alerted;	  /* the watch for that has gone off */
 	int failure;	  /* errno */
 	struct buffer in, out;
 	uint64_t *bytes_read, *bytes_written; /* optional counters */

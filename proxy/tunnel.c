@@ -119,6 +119,8 @@ static bool close_if_done(struct connection *connection) {
 
 	if (!broken && !(client->shut && server->shut))
 		return false;
+	if (!broken && !client->ended)
+		return connection_part(connection); /* it may have much of the answer yet to read */
 	connection_close(connection, broken);
 	return true;
 }
@@ -126,7 +128,9 @@ static bool close_if_done(struct connection *connection) {
 static bool relay(struct connection *connection) {
 	pass_all(connection, TO_SERVER);
 	pass_all(connection, TO_CLIENT);
-	if (!close_if_done(connection) && connection->server->tls == NULL) {
+	if (close_if_done(connection))
+		return true;
+	if (connection->server->tls == NULL) {
 		stream_trim(connection->client);
 		stream_trim(connection->server);
 	}
@@ -194,7 +198,7 @@ static bool read_first_bytes(struct connection *connection) {
 
 	pass_all(connection, TO_CLIENT); /* some servers speak first */
 	if (close_if_done(connection))
-		return false;
+		return true;
 
 	enum hello_result result = hello_parse((const unsigned char *)buffer_text(&client->in),
 					       client->in.length, &hello);
