@@ -55,14 +55,14 @@ class Peer:
     def __init__(self, connected):
         self.socket = connected
         self.socket.settimeout(PATIENCE)
-        self._input = b""
+        self._input = bytearray()
 
     def send(self, data):
         self.socket.sendall(data.encode("latin-1") if isinstance(data, str) else data)
         return self
 
     def _fill(self):
-        data = self.socket.recv(1 << 18)
+        data = self.socket.recv(1 << 16)
         self._input += data
         return data
 
@@ -70,7 +70,7 @@ class Peer:
         while len(self._input) < size:
             assert self._fill(), f"the connection ended after {self._input[:200]}"
         data, self._input = self._input[:size], self._input[size:]
-        return data
+        return bytes(data)
 
     def until(self, end):
         while end not in self._input:

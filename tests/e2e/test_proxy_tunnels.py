@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from box import REMOTE
+from box import REMOTE, wait_until
 from peers import (OPEN, REMOTE6, Inside, Server, add_remote6, assert_relays, policy,
                    socks_request, status_of)
 
@@ -36,6 +36,17 @@ def test_a_server_may_speak_first_and_either_side_may_finish_first(user):
         assert second.rest() == b"greeting"
         second.send("reply").finish()
         assert first.rest() == b"reply"
+
+
+def test_a_client_that_talks_on_after_the_server_has_left_still_gets_all_of_its_answer(user):
+    server = Server(user, "a.test")
+    inside = Inside(user, policy("a.test"))
+    client, origin = inside.tunnel(server)
+    assert_relays(client, origin)
+    origin.send(bytes(500_000)).close()
+    wait_until(lambda: not user.prepare(f"ss -Htn state fin-wait-1 sport {server.port}"))
+    for _ in range(50):
+        assert client.send("thanks").read(10_000) == bytes(10_000)
 
 
 def test_bytes_sent_with_the_request_are_not_lost(user):

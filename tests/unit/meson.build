@@ -1,9 +1,15 @@
 # Each NAME.c here is one cmocka program. tests/e2e/test_units.py runs them all.
 units = [
+  'dns_answers',
   'document',
+  'forbidden_addresses',
   'globs',
+  'host_entries',
+  'http_messages',
   'injection',
   'masks',
+  'socks_requests',
+  'tls_hellos',
 ]
 
 foreach name : units
