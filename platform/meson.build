@@ -33,6 +33,7 @@ platform = declare_dependency(
       'linux/filter.c',
       'linux/guard.c',
       'linux/init.c',
+      'linux/interfaces.c',
       'linux/landlock.c',
       'linux/mounts.c',
       'linux/namespaces.c',

@@ -4,6 +4,7 @@
 #include <ifaddrs.h>
 
 #include "platform/base/text.h"
+#include "platform/interfaces.h"
 #include "proxy/host.h"
 
 struct in6_addr address_mapped(in_addr_t network_order) {
@@ -105,15 +106,20 @@ const char *address_class(const struct in6_addr *address) {
 }
 
 bool address_is_own(const struct in6_addr *address) {
-	struct ifaddrs *all;
+	static struct ifaddrs *all;
 	struct in6_addr assigned;
-	bool found = false;
 
-	if (getifaddrs(&all) != 0)
+	if (interfaces_may_have_changed() && all != NULL) {
+		freeifaddrs(all);
+		all = NULL;
+	}
+	if (all == NULL && getifaddrs(&all) != 0) {
+		all = NULL;
 		return true;
-	for (const struct ifaddrs *each = all; each != NULL && !found; each = each->ifa_next)
-		found = address_from_socket(&assigned, each->ifa_addr) &&
-			IN6_ARE_ADDR_EQUAL(&assigned, address);
-	freeifaddrs(all);
-	return found;
+	}
+	for (const struct ifaddrs *each = all; each != NULL; each = each->ifa_next)
+		if (address_from_socket(&assigned, each->ifa_addr) &&
+		    IN6_ARE_ADDR_EQUAL(&assigned, address))
+			return true;
+	return false;
 }

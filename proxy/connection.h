@@ -11,6 +11,7 @@ enum {
 	GREETING_TIMEOUT_MS = 30000, /* to say where to go, or finish a request head */
 	IDLE_TIMEOUT_MS = 300000,    /* between requests */
 	DIAL_TIMEOUT_MS = 30000,
+	MAX_ADDRESSES = 16, /* of one name */
 };
 
 struct connection;
@@ -62,6 +63,14 @@ struct connection {
 	struct backlog backlogs[2]; /* by direction */
 };
 
+/* Connections to one name come in bursts, so the last answer serves for a moment. */
+struct last_lookup {
+	struct host name;
+	struct in6_addr found[MAX_ADDRESSES];
+	size_t count;
+	uint64_t good_until;
+};
+
 struct listener;
 
 struct proxy {
@@ -72,6 +81,7 @@ struct proxy {
 	uint64_t last_id;
 	struct listener *listeners;
 	struct names *names;
+	struct last_lookup last_lookup;
 	int spare_pipe[2]; /* 0: none */
 	size_t pipe_count;
 	int fd_ceiling; /* descriptors from here up are left to the proxy's owner */

@@ -10,7 +10,7 @@
 #include "proxy/connection.h"
 #include "proxy/http.h"
 
-enum { MAX_ADDRESSES = 16, RIVAL_AFTER_MS = 250 };
+enum { RIVAL_AFTER_MS = 250, LOOKUP_MEMORY_MS = 1000 };
 
 struct dial {
 	struct connection *connection; /* NULL once cancelled */
@@ -284,23 +284,28 @@ static bool use_loopback(struct dial *dial) {
 	return sift(dial, both, COUNT(both));
 }
 
+static const struct host *first_hop(const struct dial *dial) {
+	return dial->upstream != NULL ? &dial->upstream->host : &dial->connection->request.host;
+}
+
 static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *results) {
 	struct dial *dial = lookup->data;
 	struct connection *connection = dial->connection;
-	struct in6_addr found[MAX_ADDRESSES];
-	size_t count = 0;
+	struct last_lookup fresh = {.good_until = uv_now(lookup->loop) + LOOKUP_MEMORY_MS};
 
-	for (const struct addrinfo *each = results; each != NULL && count < COUNT(found);
+	for (const struct addrinfo *each = results; each != NULL && fresh.count < MAX_ADDRESSES;
 	     each = each->ai_next)
-		count += address_from_socket(&found[count], each->ai_addr);
+		fresh.count += address_from_socket(&fresh.found[fresh.count], each->ai_addr);
 	uv_freeaddrinfo(results);
 	dial->resolving = false;
 	if (connection == NULL) {
 		free(dial);
 		return;
 	}
-	if (count > 0)
-		sift(dial, found, count);
+	fresh.name = *first_hop(dial);
+	connection->proxy->last_lookup = fresh;
+	if (fresh.count > 0)
+		sift(dial, fresh.found, fresh.count);
 	else if (dial->upstream == NULL && host_is_localhost(&connection->request.host))
 		use_loopback(dial);
 	else
@@ -326,23 +331,27 @@ static struct dial *dial_create(struct connection *connection) {
 
 bool dial_begin(struct connection *connection) {
 	static const struct addrinfo tcp = {.ai_socktype = SOCK_STREAM};
-	const struct host *host = &connection->request.host;
+	const struct last_lookup *last = &connection->proxy->last_lookup;
 
 	if (connection->server != NULL)
 		return reached_server(connection); /* a tunnel that now gets TLS */
 
 	struct dial *dial = dial_create(connection);
-	dial->upstream = upstream_choose(&connection->proxy->config->upstream, host,
-					 connection->request.port, connection->plain_http);
+	dial->upstream =
+		upstream_choose(&connection->proxy->config->upstream, &connection->request.host,
+				connection->request.port, connection->plain_http);
 	connection->via_upstream = dial->upstream != NULL;
-	if (dial->upstream != NULL)
-		host = &dial->upstream->host;
+
+	const struct host *host = first_hop(dial);
 	if (host->is_address) {
 		dial->addresses[dial->count++] = host->address;
 		return connection_enter(connection, race, 0);
 	}
 	if (text_equal(host->name, "localhost"))
 		return use_loopback(dial);
+	if (last->count > 0 && uv_now(connection->proxy->loop) < last->good_until &&
+	    text_equal(last->name.name, host->name))
+		return sift(dial, last->found, last->count);
 	if (uv_getaddrinfo(connection->proxy->loop, &dial->lookup, on_resolved, host->name, NULL,
 			   &tcp) != 0)
 		return fail(connection, EHOSTUNREACH, "the name does not resolve");

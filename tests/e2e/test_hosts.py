@@ -116,7 +116,8 @@ def test_everything_does_not_include_this_machine(user, flags):
     server = Server(user, "remote.test")
     user.name("own.test", own)
     inside = Inside(user, flags)
-    ip(user, f"address add {own}/32 dev lo")
+    assert_relays(*inside.tunnel(server))
+    ip(user, f"address add {own}/32 dev lo")  # during the run
     for host in "localhost", "app.localhost", "127.0.0.1", "127.1", "[::1]", "0.0.0.0", own:
         assert inside.status(f"{host}:{server.port}") == UNLISTED, host
     assert inside.status(f"own.test:{server.port}").endswith("to one of this host's addresses")

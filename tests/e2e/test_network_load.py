@@ -84,7 +84,7 @@ def test_a_hundred_thousand_short_connections_leave_memory_and_descriptors_flat(
     connect(1000)
     memory = [memory_kib(pid) for pid in both]
     connect(5000 if SANITIZED else 100_000)
-    # The engine keeps a pipe and a spare descriptor from its first connection on.
+    # The engine keeps a pipe, a spare descriptor and a netlink socket from the first one on.
     wait_until(lambda: descriptors(both[0]) <= idle[0] + 4 and descriptors(both[1]) <= idle[1],
                "the descriptors to be closed")
     growth = max(memory_kib(pid) - before for pid, before in zip(both, memory))
