@@ -35,6 +35,10 @@ add_project_arguments(
 if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
   add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
 endif
+# Going on after a failed check leaves paths with null pointers, which gcc then warns about.
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-fno-sanitize-recover=all', language: 'c')
+endif
 add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
