@@ -2,12 +2,14 @@
 foreach name : [
   'dns',
   'document',
+  'gate',
   'glob',
   'hello',
   'hosts',
   'http',
   'session',
   'settings',
+  'shell',
   'sigv4',
   'socks',
 ]
