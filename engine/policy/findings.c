@@ -68,6 +68,7 @@ static bool is_unreliable(const struct entry *entry) {
 
 static void examine_entries(const struct examination *exam) {
 	const struct settings *settings = exam->settings;
+	entries pending = trust_pending(exam->arena, settings);
 	strings unreliable = {0};
 	strings ignored = {0};
 	strings untrusted = {0};
@@ -80,9 +81,7 @@ static void examine_entries(const struct examination *exam) {
 
 			if (keys[list].type == TYPE_HOST && is_unreliable(entry))
 				strings_add(exam->arena, &unreliable, value);
-			if (entry->untrusted)
-				strings_add(exam->arena, &untrusted, value);
-			else if (entry->ignored != NULL && !entry->overridden)
+			if (entry->ignored != NULL && !entry->overridden && !entry->untrusted)
 				vec_push(exam->arena, &ignored,
 					 arena_printf(
 						 exam->arena, "%s (%s)",
@@ -90,6 +89,8 @@ static void examine_entries(const struct examination *exam) {
 						 entry->ignored));
 		}
 	}
+	vec_each (entry, &pending)
+		vec_push(exam->arena, &untrusted, entry_value(exam->arena, settings, *entry));
 	vec_each (idle, &exam->paths->idle)
 		if (idle->entry->list == KEY_ALLOW_WRITE)
 			vec_push(exam->arena, &missing,

@@ -114,6 +114,13 @@ def test_a_save_trusts_only_what_it_adds(user):
     expect(user, {"~/planted/f": "r", "~/a/f": "-", "~/b/c/f": "w"})
 
 
+def test_on_a_terminal_a_missing_grant_can_be_created_at_once(user):
+    screen = user.terminal("cordon", "config", "add", "sandbox.filesystem.allowWrite", "~/new")
+    screen.expect("/tmp/home/new", "1. Yes")
+    screen.answer("y")
+    assert screen.wait() == 0 and user.path("~/new").is_dir()
+
+
 def test_a_sandboxed_command_cannot_save_or_trust(user):
     user.settings("project", filesystem(allowWrite=["~"]))
     result = user.sh(f"cordon config add {HOSTS} a.test; cordon trust")

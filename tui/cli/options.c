@@ -98,29 +98,33 @@ int usage_error(const struct invocation *invocation, const char *format, ...) {
 	return invocation->subcommand->usage_status;
 }
 
-static void print_help(const struct subcommand *subcommand) {
-	auto_arena struct arena arena = {0};
+static void print_option(const struct option_row *row) {
+	enum { HELP_COLUMN = 28 };
+	int width = printf("  ");
 
+	if (row->id < SETTINGS)
+		width += printf("-%c%s", row->id, row->name != NULL ? ", " : "");
+	if (row->name != NULL)
+		width += printf("--%s", row->name);
+	if (row->argument != NULL)
+		width += printf(" %s", row->argument);
+	if (width >= HELP_COLUMN) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", row->help);
+}
+
+static void print_help(const struct subcommand *subcommand) {
 	if (subcommand == &panel_command)
 		print_overall_help();
 	else
 		printf("Usage: %s\n\n%c%s.\n", subcommand->usage,
 		       subcommand->summary[0] - 'a' + 'A', subcommand->summary + 1);
 	puts("\nOptions:");
-	for (const struct option_row *row = rows; row < rows + COUNT(rows); row++) {
-		const char *letter = row->id < SETTINGS
-					     ? arena_printf(&arena, "-%c%s", row->id,
-							    row->name != NULL ? ", " : "")
-					     : "";
-		const char *form =
-			arena_printf(&arena, "%s%s%s %s", letter, row->name != NULL ? "--" : "",
-				     row->name ?: "", row->argument ?: "");
-
+	for (const struct option_row *row = rows; row < rows + COUNT(rows); row++)
 		if (row->help != NULL && (row->groups & subcommand->groups))
-			printf("  %-26s%s%s\n", form,
-			       strlen(form) > 26 ? "\n                            " : "",
-			       row->help);
-	}
+			print_option(row);
 }
 
 static int take_sources(struct invocation *invocation, const char *list) {
