@@ -78,8 +78,7 @@ static const char *mask_plainly(struct masking *masking, const char *secret) {
 static bool mask_claims(struct masking *masking, cJSON *claims, const strings *wanted) {
 	bool any = false;
 
-	for (cJSON *claim = cJSON_IsObject(claims) ? claims->child : NULL; claim != NULL;
-	     claim = claim->next) {
+	for (cJSON *claim = claims->child; claim != NULL; claim = claim->next) {
 		if (!cJSON_IsString(claim) || !strings_contain(wanted, claim->string))
 			continue;
 		const char *secret = arena_strdup(masking->arena, claim->valuestring);
@@ -97,11 +96,13 @@ static const char *mask_token(struct masking *masking, const char *token) {
 	const char *id = sentinel_for(masking, token, 0);
 	const char *forged = NULL;
 
-	if (claims != NULL && wanted->count == 0)
+	if (claims == NULL)
+		return NULL;
+	if (wanted->count == 0)
 		forged = jwt_forge(arena, NULL,
 				   arena_printf(arena, "{\"sub\":\"%s\",\"exp\":9999999999}", id),
 				   id);
-	else if (mask_claims(masking, claims, wanted))
+	else if (cJSON_IsObject(claims) && mask_claims(masking, claims, wanted))
 		forged = jwt_forge(arena, token, json_print(arena, claims), id);
 	if (forged != NULL)
 		add_swap(masking, forged, token);

@@ -20,7 +20,9 @@ static const char *option_value(const strings *words, size_t *at, const char *na
 		return NULL;
 	if (word[length] != '\0')
 		return word + length + is_long;
-	return *at + 1 < words->count ? words->items[++*at] : NULL;
+	if (words->items[*at + 1] == NULL)
+		return NULL;
+	return words->items[++*at];
 }
 
 static int take_control_fd(struct invocation *invocation, const char *text) {
