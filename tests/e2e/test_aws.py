@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import subprocess
 
 import pytest
 from botocore.auth import S3SigV4Auth, SigV4Auth
@@ -151,3 +152,12 @@ def test_passthrough_forwards_one_form_as_it_is(user, aws, form):
     request, = aws.requests
     assert "fake_value_" in request.path + str(request.headers)
     assert KEY_ID not in request.path + str(request.headers)
+
+
+def test_a_running_command_follows_a_change_to_passthrough(user, aws):
+    line = f"while read; do curl -sS -w ' %{{http_code}}\\n' {UNSIGNABLE['presigned']}; done"
+    run = user.spawn("cordon", "run", "-c", line, stdin=subprocess.PIPE)
+    print(file=run.stdin, flush=True)
+    assert run.stdout.readline().endswith(" 403\n")
+    configure(user, *map(mask, USUAL), sigv4={"presigned": "passthrough"})
+    assert run.communicate("\n")[0] == " 200\n"

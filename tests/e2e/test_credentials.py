@@ -4,9 +4,11 @@ import base64
 import json
 import os
 import re
+import subprocess
 
 import pytest
 
+from box import wait_until
 from secure import (JWT, LONG_TOKEN, SENTINEL, TOKEN, configure, deny, environment, mask, sandbox,
                     succeeded)
 
@@ -97,6 +99,20 @@ def test_of_two_masks_for_one_file_the_stronger_counts_under_any_name(user):
     configure(user, mask("~/key"), scope="managed")
     configure(user, mask("~/link", extract=r"a=(\w+)"))
     assert plain(succeeded(user.sh("cat ~/key ~/link; stat -c %a ~/key"))) == "<fake><fake>600\n"
+
+
+def test_a_masked_file_that_the_host_replaces_is_masked_again(user):
+    user.write("~/key", TOKEN + "\n")
+    configure(user, mask("~/key"))
+    run = user.spawn("cordon", "run", "-c", "while read; do cat ~/key; done", stdin=subprocess.PIPE)
+
+    def seen():
+        print(file=run.stdin, flush=True)
+        return plain(run.stdout.readline())
+
+    assert seen() == "<fake>\n"
+    user.write("~/new", "renewed\n").rename(user.path("~/key"))
+    wait_until(lambda: seen() == "<fake>\n", "the mask to come back")
 
 
 def test_a_large_file_with_many_secrets_is_masked(user):
