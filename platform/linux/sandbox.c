@@ -43,9 +43,9 @@ void sandbox_note_arguments(char **argv) {
  */
 static void forget_arguments(void) {
 	char *start = arguments[0];
-	char *end = start;
+	char *end = start + strlen(start) + 1;
 
-	for (char **word = arguments; *word != NULL; word++)
+	for (char **word = arguments + 1; *word != NULL; word++)
 		if (*word >= end)
 			end = *word + strlen(*word) + 1;
 	for (char **variable = environ; *variable != NULL; variable++)

@@ -92,6 +92,27 @@ def test_a_busy_traced_command_still_times_out(user):
     assert result.returncode == 124
 
 
+def test_many_connections_and_traced_calls_at_once_do_not_jam(user):
+    web = user.web("files.example.test")
+    user.write("busy.py", f"""
+import socket, threading
+address = socket.gethostbyname("files.example.test"), {web.port}
+together, connected = threading.Barrier(300), []
+def work():
+    together.wait()
+    with socket.create_connection(address):
+        connected.append([open("/dev/null", "w").close() for _ in range(5)])
+threads = [threading.Thread(target=work) for _ in range(300)]
+for method in "start", "join":
+    for thread in threads:
+        getattr(thread, method)()
+print(len(connected))
+""")
+    result = user.run("python3", "-IB", "busy.py",
+                      flags=["--trace", "--allow-host", "files.example.test"])
+    assert (result.stdout, result.stderr) == ("300\n", "")
+
+
 def test_the_cure_that_trace_prints_works(user):
     line = "mkdir -p ~/'.my tool'/cache"
     user.prepare(user.sh(line, flags=["--trace"]).stderr.split("to allow it: ")[1])
