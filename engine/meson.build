@@ -53,6 +53,7 @@ engine = declare_dependency(
       'settings/edit.c',
       'settings/encoding.c',
       'settings/envfile.c',
+      'settings/follow.c',
       'settings/git.c',
       'settings/guess.c',
       'settings/interpret.c',

@@ -26,6 +26,11 @@ void prompt_keys_start(struct prompt_keys *keys, uv_loop_t *loop, const struct p
 	keys->alarm = alarm_open(loop, commit, keys);
 }
 
+void prompt_keys_pause(struct prompt_keys *keys) {
+	alarm_cancel(keys->alarm);
+	keys->deaf_until = now_ms() + QUIET_BEFORE_MS;
+}
+
 void prompt_keys_stop(struct prompt_keys *keys) {
 	alarm_close(&keys->alarm);
 }
@@ -50,7 +55,6 @@ void prompt_keys_feed(struct prompt_keys *keys, const char *bytes, size_t size) 
 	size_t count = keys->text->options.count;
 	char key[4] = "?";
 
-	keys->touched = true;
 	if (memmem(bytes, size, "\033[200~", 6) != NULL ||
 	    memmem(bytes, size, "\033[201~", 6) != NULL)
 		keys->pasting = memmem(bytes, size, "\033[201~", 6) == NULL;
@@ -65,5 +69,5 @@ void prompt_keys_feed(struct prompt_keys *keys, const char *bytes, size_t size) 
 	else if (heard && (keys->pending = answer_to(keys, key)) != ANSWER_NONE)
 		alarm_set(keys->alarm, QUIET_AFTER_MS);
 	else
-		keys->deaf_until = now_ms() + QUIET_BEFORE_MS;
+		prompt_keys_pause(keys);
 }

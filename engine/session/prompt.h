@@ -47,7 +47,6 @@ struct prompt_text prompt_text(struct arena *arena, const cJSON *question);
 struct prompt_keys {
 	const struct prompt_text *text;
 	size_t selected;
-	bool touched; /* any key at all has come */
 	bool pasting;
 	uint64_t deaf_until;
 	enum answer pending;
@@ -60,6 +59,8 @@ void prompt_keys_start(struct prompt_keys *keys, uv_loop_t *loop, const struct p
 		       void (*answered)(void *, enum answer), void *context);
 /* Takes the bytes of one read from the terminal. Never calls back at once. */
 void prompt_keys_feed(struct prompt_keys *keys, const char *bytes, size_t size);
+/* Forgets a key that has just come, and waits for a quiet moment again. */
+void prompt_keys_pause(struct prompt_keys *keys);
 void prompt_keys_stop(struct prompt_keys *keys);
 
 /* ttyprompt.c: the same question on a plain terminal. Borrows fd. */

@@ -1,0 +1,188 @@
+/* config.c: the Config tab: the whole policy with its origins, and editing it. */
+#include "platform/base/text.h"
+#include "tui/panel/panel.h"
+
+static const char *detail_of(const struct panel *panel, struct arena *arena,
+			     const struct overview_row *row) {
+	if (row->entry == NULL)
+		return row->detail;
+
+	const char *origin = entry_origin(arena, panel->settings, row->entry, " · ");
+	return row->detail != NULL ? arena_printf(arena, "%s · %s", row->detail, origin) : origin;
+}
+
+static bool passes_filter(const struct panel *panel, const struct overview_section *section,
+			  const struct overview_row *row) {
+	const char *wanted = panel->filter.text;
+
+	return wanted[0] == '\0' || strcasestr(row->text, wanted) != NULL ||
+	       strcasestr(row->note, wanted) != NULL || strcasestr(section->title, wanted) != NULL;
+}
+
+static void add_row(const struct panel *panel, struct list *list,
+		    const struct overview_section *section, const struct overview_row *row) {
+	static const enum style styles[] = {[TONE_PLAIN] = STYLE_PLAIN,
+					    [TONE_MUTED] = STYLE_MUTED,
+					    [TONE_CAUTION] = STYLE_CAUTION,
+					    [TONE_FAULT] = STYLE_FAULT};
+	const struct row *above =
+		list->rows.count > 0 ? &list->rows.items[list->rows.count - 1] : NULL;
+	struct row added = {row->text,
+			    row->note,
+			    NULL,
+			    styles[row->tone],
+			    row->nested ? 4 : 2,
+			    true,
+			    .value = (int)section->key,
+			    .data = row};
+	bool same_origin = row->nested && above != NULL && above->data != NULL &&
+			   ((const struct overview_row *)above->data)->entry == row->entry;
+
+	added.detail = same_origin ? above->detail : detail_of(panel, &list->arena, row);
+	if (row->tone < TONE_CAUTION || row->note[0] != '\0') {
+		list_add(list, added);
+		return;
+	}
+	/* A fault must be readable to its end, line number and all. */
+	size_t first = list->rows.count;
+	list_add_paragraph(list, added.indent, added.style, row->text);
+	added.text = list->rows.items[first].text;
+	list->rows.items[first] = added;
+}
+
+static void fill(struct panel *panel, struct list *list) {
+	/* Rows are made again after every change to the settings, so they may borrow from them. */
+	overview sections = overview_build(&list->arena, panel->preview.paths, &panel->findings,
+					   &panel->session->state.approved);
+
+	vec_each (section, &sections) {
+		bool headed = false;
+
+		if (section->rows.count == 0 && section->empty != NULL)
+			vec_push(&list->arena, &section->rows,
+				 (struct overview_row){section->empty, "", "a adds an entry here",
+						       .tone = TONE_MUTED});
+		vec_each (row, &section->rows) {
+			if (!passes_filter(panel, section, row))
+				continue;
+			if (!headed)
+				list_add(list,
+					 (struct row){section->title, .style = STYLE_HEADING});
+			headed = true;
+			add_row(panel, list, section, row);
+		}
+	}
+	if (list->rows.count == 0)
+		list_add_paragraph(list, 0, STYLE_MUTED,
+				   "Nothing matches the filter. Esc clears it.");
+}
+
+static void press_in_filter(struct panel *panel, const struct press *press) {
+	if (press->key == PRESS_ESCAPE || press->key == CONTROL('c'))
+		input_set(&panel->filter, "");
+	else if (input_press(&panel->filter, press))
+		panel->lists[TAB_CONFIG].moved = false;
+	panel->filtering = press->key != PRESS_ESCAPE && press->key != CONTROL('c') &&
+			   press->key != PRESS_ENTER && press->key != PRESS_DOWN &&
+			   press->key != PRESS_UP;
+	panel_touch_tab(panel, TAB_CONFIG);
+}
+
+static void show_whole(struct panel *panel, const struct overview_row *row) {
+	auto_arena struct arena arena = {0};
+	struct form *form = form_open(panel, "Details");
+
+	form_note(form, STYLE_BOLD, "%s", row->text);
+	if (row->detail != NULL && !text_equal(row->detail, row->text))
+		form_note(form, STYLE_PLAIN, "%s",
+			  text_starts(row->detail, row->text) ? row->detail + strlen(row->text) + 2
+							      : row->detail);
+	if (row->entry != NULL) {
+		form_note(form, STYLE_PLAIN, "%s",
+			  entry_origin(&arena, panel->settings, row->entry, " · "));
+		form_note(form, STYLE_MUTED, "%s", keys[row->entry->key].help);
+	}
+}
+
+static void delete_row(struct panel *panel, const struct overview_row *row) {
+	auto_arena struct arena arena = {0};
+	struct host host;
+
+	if (row->session_host != NULL &&
+	    host_parse(&host, row->session_host, strlen(row->session_host))) {
+		session_revoke_host(panel->session, host_format(&arena, &host, 0));
+	} else if (row->session_directory != NULL) {
+		session_remove_directory(panel->session, row->session_directory);
+	} else {
+		panel_delete(panel, row->entry);
+		return;
+	}
+	panel_refresh(panel);
+	panel_say(panel, STYLE_GOOD, "Removed from this session");
+}
+
+static bool press_on_row(struct panel *panel, const struct row *selected, uint32_t key) {
+	const struct overview_row *row = selected->data;
+	bool beside_rule = row->entry != NULL && selected->value == KEY_ALLOW;
+
+	if (key == 'a')
+		open_adder(panel, beside_rule ? row->entry->key : (enum key_id)selected->value);
+	else if (key == 'e')
+		open_editor(panel, row->entry);
+	else if (key == 'd' || key == PRESS_DELETE)
+		delete_row(panel, row);
+	else if (key == PRESS_ENTER)
+		show_whole(panel, row);
+	else
+		return false;
+	return true;
+}
+
+static bool press(struct panel *panel, const struct row *row, const struct press *press) {
+	auto_arena struct arena arena = {0};
+
+	if (panel->filtering || press->key == PRESS_ESCAPE) {
+		press_in_filter(panel, press);
+		return true;
+	}
+	switch (press->key) {
+	case '/':
+		panel->filtering = true;
+		return true;
+	case 'A':
+		open_adder(panel, KEY_COUNT);
+		return true;
+	case '+':
+		open_directory_adder(panel);
+		return true;
+	case 't':
+		panel_review_trust(panel);
+		return true;
+	case 'r':
+		panel_refresh(panel);
+		return true;
+	case 's':
+		panel->scope = panel->scope == SCOPE_USER ? SCOPE_LOCAL : panel->scope + 1;
+		panel_say(panel, STYLE_ACCENT, "Additions go to %s",
+			  places_shorten(&arena, &panel->settings->places,
+					 settings_file(panel->settings, panel->scope)));
+		return true;
+	default:
+		return row != NULL && press_on_row(panel, row, press->key);
+	}
+}
+
+static const char *keys_here(struct panel *panel, struct arena *arena, const struct row *selected) {
+	const struct overview_row *row = selected != NULL ? selected->data : NULL;
+
+	if (panel->filtering)
+		return "Enter keep the filter  Esc clear it";
+	return arena_printf(
+		arena,
+		"%s%sa add  e edit  d delete  u undo  s scope: %s  / filter  c check  + directory",
+		panel->filter.text[0] != '\0' ? "Esc clear filter  " : "",
+		row != NULL && row->entry != NULL && row->entry->untrusted ? "t trust  " : "",
+		scope_names[panel->scope]);
+}
+
+const struct tab config_tab = {"Config", "Config", fill, press, keys_here};

@@ -1,0 +1,54 @@
+/* dependencies.c: the Dependencies tab: what the kernel allows, and what doctor would warn of. */
+#include "platform/base/text.h"
+#include "tui/panel/panel.h"
+
+static const enum style styles[] = {
+	[FINDING_OK] = STYLE_GOOD, [FINDING_WARN] = STYLE_CAUTION, [FINDING_FAIL] = STYLE_FAULT};
+
+static void add_finding(struct list *list, const struct finding *finding) {
+	bool fine = finding->status == FINDING_OK;
+
+	list_add(list,
+		 (struct row){arena_printf(&list->arena, "%-4s  %s",
+					   finding_status_name(finding->status), finding->name),
+			      fine ? finding->detail : NULL, fine ? finding->detail : NULL,
+			      styles[finding->status], 2, true});
+	if (!fine) {
+		const char *rest = text_starts(finding->detail,
+					       arena_printf(&list->arena, "%s: ", finding->name))
+					   ? finding->detail + strlen(finding->name) + 2
+					   : finding->detail;
+
+		list_add_paragraph(list, 8, STYLE_PLAIN, rest);
+	}
+	if (finding->remedy[0] != '\0')
+		list_add_paragraph(list, 8, STYLE_ACCENT, finding->remedy);
+}
+
+static void fill(struct panel *panel, struct list *list) {
+	list_add_heading(list, "Kernel features, each really tried");
+	vec_each (finding, &panel->kernel)
+		add_finding(list, finding);
+	list_add_paragraph(list, 2, STYLE_MUTED, "Cordon needs no other program.");
+	list_add_heading(list, "Settings");
+	vec_each (finding, &panel->findings)
+		add_finding(list, finding);
+	if (panel->findings.count == 0)
+		add_finding(list, &(struct finding){"No warnings", FINDING_OK, "", ""});
+}
+
+static bool press(struct panel *panel, UNUSED const struct row *row, const struct press *press) {
+	if (press->key != 'r')
+		return false;
+	panel_refresh(panel);
+	panel_probe(panel);
+	panel_say(panel, STYLE_GOOD, "Probed again");
+	return true;
+}
+
+static const char *keys_here(UNUSED struct panel *panel, UNUSED struct arena *arena,
+			     UNUSED const struct row *row) {
+	return "r probe again  j/k move  1-6 tabs";
+}
+
+const struct tab dependencies_tab = {"Dependencies", "Deps", fill, press, keys_here};

@@ -1,0 +1,290 @@
+/* editors.c: the forms that add, edit and check. */
+#include "engine/check.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "tui/panel/panel.h"
+
+/* Makes the edit that the typed text stands for, and checks it. In a map that is NAME=VALUE. */
+static bool typed_edit(const struct panel *panel, const struct form *form, struct arena *arena,
+		       struct edit *edit, struct error *err) {
+	const struct key *key = &keys[form->key];
+	const char *name = key->name;
+	const char *value = text_trim(arena, form->input.text);
+	const char *equals = strchr(value, '=');
+
+	if (value[0] == '\0' || ((key->flags & IS_MAP) && (equals == NULL || equals == value)))
+		return error_set(err, 0, key->flags & IS_MAP ? "Type NAME=VALUE" : "Type a value");
+	if (key->flags & IS_MAP) {
+		name = arena_printf(arena, "%s.%.*s", name, (int)(equals - value), value);
+		value = equals + 1;
+	}
+	/* One section lists both kinds of credential. */
+	if (form->key == KEY_CREDENTIAL_VARIABLES &&
+	    (strchr("/~.", value[0]) != NULL || strstr(value, "\"path\"") != NULL))
+		name = keys[KEY_CREDENTIAL_FILES].name;
+	return edit_parse(arena, edit, key->flags & IS_LIST ? EDIT_ADD : EDIT_SET, name, value,
+			  err) &&
+	       edit_check(panel->settings, form->replacing.scope, edit, err);
+}
+
+static void review_value(struct panel *panel, struct form *form) {
+	auto_arena struct arena arena = {0};
+	const struct settings *settings = panel->settings;
+	const char *file = form->replacing.file ?: settings_file(settings, form->replacing.scope);
+	struct edit edit;
+	struct error err;
+
+	form_note(form, STYLE_MUTED, "%s", keys[form->key].help);
+	if (typed_edit(panel, form, &arena, &edit, &err))
+		form_note(form, STYLE_GOOD, "Enter saves it to %s",
+			  places_shorten(&arena, &settings->places, file));
+	else
+		form_note(form, text_starts(err.text, "Type ") ? STYLE_PLAIN : STYLE_FAULT, "%s",
+			  err.text);
+}
+
+static void on_create_answer(struct panel *panel, struct question *question, bool yes) {
+	if (yes && !make_directories(question->data, 0777))
+		panel_say(panel, STYLE_FAULT, "cannot create %s: %s", (const char *)question->data,
+			  strerror(errno));
+	panel_refresh(panel);
+}
+
+static void offer_to_create(struct panel *panel, const char *text) {
+	vec_each (idle, &panel->preview.paths->idle) {
+		if (idle->missing != NULL && text_equal(idle->entry->text, text)) {
+			struct question *question = panel_confirm(
+				panel, creation_question(idle->missing), on_create_answer);
+
+			question->data = arena_strdup(&question->arena, idle->missing);
+		}
+	}
+}
+
+static bool submit_value(struct panel *panel, struct form *form) {
+	auto_arena struct arena arena = {0};
+	struct change change = {form->replacing.scope, form->replacing.file};
+	struct edit edit;
+	struct error err;
+
+	if (!typed_edit(panel, form, &arena, &edit, &err))
+		return false;
+	/* Setting a value replaces it where it stands, with no need to take the old one out. */
+	vec_each (old, &form->replacing.edits)
+		if (edit.action != EDIT_SET || !text_equal(old->name, edit.name))
+			vec_push(&arena, &change.edits, *old);
+	vec_push(&arena, &change.edits, edit);
+	if (!panel_save(panel, &change))
+		return false; /* what was typed is not lost */
+	offer_to_create(panel, text_trim(&arena, form->input.text));
+	return true;
+}
+
+static strings complete_choice(UNUSED struct panel *panel, struct form *form, struct arena *arena) {
+	strings all = strings_split(arena, keys[form->key].choices ?: "true false", " ");
+	strings candidates = {0};
+
+	vec_each (choice, &all)
+		if (text_starts(*choice, form->input.text))
+			vec_push(arena, &candidates, *choice);
+	return candidates;
+}
+
+static struct form *open_value_form(struct panel *panel, const char *verb, enum key_id id,
+				    enum scope scope) {
+	auto_free char *title = xprintf("%s %s (%s)", verb, keys[id].name, scope_names[scope]);
+	struct form *form = form_open(panel, title);
+	enum key_type type = keys[id].type;
+
+	form->key = id;
+	form->replacing.scope = scope;
+	form->review = review_value;
+	form->submit = submit_value;
+	if (type == TYPE_PATH || type == TYPE_CREDENTIAL)
+		form->complete = complete_path;
+	else if (type == TYPE_BOOL || type == TYPE_CHOICE)
+		form->complete = complete_choice;
+	return form;
+}
+
+static strings matching_keys(UNUSED struct panel *panel, struct form *form, struct arena *arena) {
+	const char *typed = text_trim(arena, form->input.text);
+	enum key_id exact = key_find(typed, false);
+	strings names = {0};
+
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (exact != KEY_COUNT ? id == exact
+				       : !(keys[id].flags & (SRT_ONLY | NO_EFFECT)) &&
+						 strcasestr(keys[id].name, typed) != NULL)
+			vec_push(arena, &names, keys[id].name);
+	return names;
+}
+
+static void review_key(struct panel *panel, struct form *form) {
+	auto_arena struct arena arena = {0};
+	strings names = matching_keys(panel, form, &arena);
+
+	if (names.count == 0)
+		form_note(form, STYLE_FAULT, "No setting has that in its name");
+	vec_each (name, &names)
+		form_note(form, name == names.items ? STYLE_ACCENT : STYLE_MUTED, "%s", *name);
+	if (names.count == 1)
+		form_note(form, STYLE_MUTED, "%s", keys[key_find(names.items[0], false)].help);
+}
+
+static bool submit_key(struct panel *panel, struct form *form) {
+	auto_arena struct arena arena = {0};
+	strings names = matching_keys(panel, form, &arena);
+
+	if (names.count > 0)
+		open_adder(panel, key_find(names.items[0], false));
+	return false; /* the next form has taken this one's place */
+}
+
+void open_adder(struct panel *panel, enum key_id key) {
+	if (key != KEY_COUNT) {
+		/* A key that a repository may not set can only go to the user's file. */
+		enum scope scope = keys[key].scopes == IN_TRUSTED ? SCOPE_USER : panel->scope;
+		struct form *form = open_value_form(
+			panel, keys[key].flags & (IS_LIST | IS_MAP) ? "Add to" : "Set", key, scope);
+
+		input_set(&form->input, keys[key].type == TYPE_GROUP ? "{}" : "");
+	} else {
+		struct form *form = form_open(panel, "Which setting? Type part of its name");
+
+		form->review = review_key;
+		form->submit = submit_key;
+		form->complete = matching_keys;
+		form->action = "take the first";
+	}
+	form_review(panel);
+}
+
+void open_editor(struct panel *panel, const struct entry *entry) {
+	if (!panel_may_edit(panel, entry))
+		return;
+
+	struct form *form = open_value_form(panel, "Edit", entry->key, entry->source->scope);
+	struct arena *arena = &form->arena;
+	const char *value = cJSON_IsString(entry->node->value)
+				    ? entry->text
+				    : json_print(arena, entry->node->value);
+	if (keys[entry->key].flags & IS_MAP) /* a secret is typed anew, not shown */
+		value = arena_printf(
+			arena, "%s=%s", entry->name,
+			text_ends(entry_value(arena, panel->settings, entry), value) ? value : "");
+	form->replacing.file = arena_strdup(arena, entry->source->file);
+	vec_push(arena, &form->replacing.edits, edit_delete(arena, entry));
+	input_set(&form->input, value);
+	form_review(panel);
+}
+
+static const char *typed_path(const struct panel *panel, const char *typed, struct arena *arena) {
+	const struct places *places = &panel->settings->places;
+
+	typed = text_trim(arena, typed);
+	if (text_equal(typed, "~") || text_starts(typed, "~/"))
+		typed = arena_printf(arena, "%s%s", places->home, typed + 1);
+	return path_real(arena, path_absolute(arena, places->working, typed));
+}
+
+static void review_directory(struct panel *panel, struct form *form) {
+	auto_arena struct arena arena = {0};
+	const char *path = typed_path(panel, form->input.text, &arena);
+
+	form_note(form, STYLE_MUTED,
+		  "Writable for new commands until the panel closes. No file changes.");
+	if (form->input.text[0] != '\0')
+		form_note(form, is_directory(path) ? STYLE_GOOD : STYLE_FAULT,
+			  is_directory(path) ? "Enter adds %s" : "%s is not a directory", path);
+}
+
+static bool submit_directory(struct panel *panel, struct form *form) {
+	auto_arena struct arena arena = {0};
+	const char *path = typed_path(panel, form->input.text, &arena);
+
+	if (form->input.text[0] == '\0' || !is_directory(path))
+		return false;
+	session_add_directory(panel->session, path);
+	panel_refresh(panel);
+	panel_say(panel, STYLE_GOOD, "Added %s for this session", path);
+	return true;
+}
+
+void open_directory_adder(struct panel *panel) {
+	struct form *form = form_open(panel, "Add a directory for this session");
+
+	form->review = review_directory;
+	form->submit = submit_directory;
+	form->complete = complete_path;
+	form->action = "add";
+	form_review(panel);
+}
+
+static void review_check(UNUSED struct panel *panel, struct form *form) {
+	form_note(form, STYLE_MUTED,
+		  "A path, a host or a command line. To say which, start with read, write, socket, "
+		  "host or command.");
+}
+
+static void check_one(struct panel *panel, struct form *form, const char *kind,
+		      const char *target) {
+	static const enum style styles[] = {
+		[DENY] = STYLE_FAULT, [ASK] = STYLE_CAUTION, [ALLOW] = STYLE_GOOD};
+	auto_arena struct arena arena = {0};
+	const struct settings *settings = panel->settings;
+	struct check check = {kind,
+			      target,
+			      settings->places.working,
+			      {panel->session->state.approved, .in_session = true}};
+	struct check_result result;
+	struct error err;
+
+	if (!check_run(&arena, settings, &check, &result, &err)) {
+		form_note(form, STYLE_FAULT, "%s", err.text);
+		return;
+	}
+	form_note(form, styles[result.verdict.decision], "%s: %s", kind,
+		  check_line(&arena, &result));
+	if (result.verdict.entry != NULL)
+		form_note(form, STYLE_MUTED, "  %s",
+			  entry_origin(&arena, settings, result.verdict.entry, " · "));
+}
+
+static bool submit_check(struct panel *panel, struct form *form) {
+	auto_arena struct arena arena = {0};
+	const char *typed = text_trim(&arena, form->input.text);
+	const char *first = arena_strndup(&arena, typed, strcspn(typed, " "));
+	bool one_word = text_equal(first, typed);
+	bool exists = file_type(typed_path(panel, typed, &arena)) != 0;
+
+	if (typed[0] == '\0')
+		return false;
+	form->notes.count = 0;
+	if (!one_word && text_among(first, CHECK_KINDS)) {
+		check_one(panel, form, first, text_trim(&arena, typed + strlen(first)));
+	} else if (exists || (one_word && strstr(typed, "://") == NULL &&
+			      (strchr(typed, '/') != NULL || strchr("~.", typed[0]) != NULL))) {
+		check_one(panel, form, "read", typed);
+		check_one(panel, form, "write", typed);
+	} else {
+		check_one(
+			panel, form,
+			one_word && (strpbrk(typed, ".:") != NULL || text_equal(typed, "localhost"))
+				? "host"
+				: "command",
+			typed);
+	}
+	return false; /* it stays open, to show the answer */
+}
+
+void open_checker(struct panel *panel) {
+	struct form *form = form_open(panel, "Check: what would happen?");
+
+	form->review = review_check;
+	form->submit = submit_check;
+	form->complete = complete_path;
+	form->action = "check";
+	form_review(panel);
+}

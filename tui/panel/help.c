@@ -1,0 +1,59 @@
+/* help.c: the keys, on "?". */
+#include "platform/base/text.h"
+#include "tui/panel/panel.h"
+
+static const char *const everywhere[] = {
+	"1-6 Tab     change tab (also left and right)",
+	"j k         move (also arrows, PgUp, PgDn, g, G)",
+	"Enter       choose, or show the whole row",
+	"c           check a path, a host or a command",
+	"u           undo the last saved change",
+	"q           quit; running commands go on",
+	NULL,
+};
+
+static const char *const in_prompts[] = {
+	"1 y         yes",
+	"2 a         yes, and save a rule",
+	"3 n Esc     no",
+	"            Keys count after a short pause.",
+	NULL,
+};
+
+static const char *const *const in_tabs[TAB_COUNT] = {
+	[TAB_MODE] = (const char *const[]){"Enter       choose; the sandbox mode is saved", NULL},
+	[TAB_OVERRIDES] =
+		(const char *const[]){"a e d       add, edit, delete an excluded command", NULL},
+	[TAB_CONFIG] = (const char *const[]){"a           add to the selected section",
+					     "A           add or set any setting",
+					     "e d         edit, delete the selected entry",
+					     "s           choose where additions are saved",
+					     "+           add a directory for this session",
+					     "t           review the repository's entries",
+					     "/           filter; Esc clears it",
+					     "r           look at the disk again", NULL},
+	[TAB_DEPENDENCIES] = (const char *const[]){"r           probe the kernel again", NULL},
+	[TAB_ACTIVITY] = (const char *const[]){"a A         allow a host: for now, for good",
+					       "d           deny a host, and close its connections",
+					       "r           revoke a host, and close them",
+					       "l           learn settings from refusals",
+					       "x           stop the command", NULL},
+	[TAB_TERMINAL] = (const char *const[]){"Ctrl-]      take the keys back from the shell",
+					       "Enter       give them to it again",
+					       "PgUp PgDn   scroll (also the mouse wheel)",
+					       "r           restart the shell", NULL},
+};
+
+static void add_section(struct form *form, const char *title, const char *const *lines) {
+	form_note(form, STYLE_HEADING, "%s", title);
+	for (; *lines != NULL; lines++)
+		form_note(form, STYLE_PLAIN, "  %s", *lines);
+}
+
+void open_help(struct panel *panel) {
+	struct form *form = form_open(panel, "Keys");
+
+	add_section(form, tabs[panel->tab]->title, in_tabs[panel->tab]);
+	add_section(form, "Everywhere", everywhere);
+	add_section(form, "In a prompt", in_prompts);
+}

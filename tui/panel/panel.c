@@ -1,0 +1,226 @@
+/* panel.c: cordon, with no subcommand: the loop, and who gets each key. */
+#include "tui/panel/panel.h"
+
+#include "engine/settings/trust.h"
+#include "platform/base/fd.h"
+#include "platform/base/text.h"
+
+const struct tab *const tabs[TAB_COUNT] = {&mode_tab,	      &overrides_tab, &config_tab,
+					   &dependencies_tab, &activity_tab,  &terminal_tab};
+
+static bool press_tab_label(struct panel *panel, const struct press *press) {
+	for (enum tab_id tab = 0; press->key == PRESS_CLICK && tab < TAB_COUNT; tab++) {
+		if (area_holds(panel->tab_labels[tab], press->x, press->y)) {
+			panel_show_tab(panel, tab);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void press_anywhere(struct panel *panel, uint32_t key) {
+	if (key >= '1' && key < '1' + TAB_COUNT)
+		panel_show_tab(panel, key - '1');
+	else if (key == PRESS_TAB || key == PRESS_RIGHT)
+		panel_show_tab(panel, (panel->tab + 1) % TAB_COUNT);
+	else if (key == PRESS_BACK_TAB || key == PRESS_LEFT)
+		panel_show_tab(panel, (panel->tab + TAB_COUNT - 1) % TAB_COUNT);
+	else if (key == 'q' || key == CONTROL('c'))
+		panel->done = true;
+	else if (key == '?')
+		open_help(panel);
+	else if (key == 'u')
+		panel_undo(panel);
+	else if (key == 'c')
+		open_checker(panel);
+	else if (key == CONTROL('l'))
+		screen_repaint();
+	else if (key == CONTROL('z'))
+		screen_suspend();
+}
+
+static void take_press(struct panel *panel, struct press *press) {
+	bool typing = panel->form != NULL ? panel->form->submit != NULL
+					  : panel->filtering || shell_has_keys(panel);
+
+	if (press->key == PRESS_PASTE_START || press->key == PRESS_PASTE_END)
+		panel->pasting = press->key == PRESS_PASTE_START;
+	/* Pasted text is never a command to the panel. */
+	if (press->key == PRESS_OTHER_MOUSE ||
+	    (panel->pasting && !shell_has_keys(panel) && (!typing || press->key < ' ')))
+		return;
+	panel->status[0] = '\0';
+	if (panel->form != NULL) {
+		form_press(panel, press);
+		return;
+	}
+	if (press_tab_label(panel, press))
+		return;
+
+	struct list *list = panel_list(panel);
+	enum list_reaction reaction =
+		list != NULL && !typing ? list_press(list, press) : LIST_IGNORED;
+	if (reaction == LIST_CHOSEN)
+		press->key = PRESS_ENTER;
+	if (reaction != LIST_MOVED &&
+	    !tabs[panel->tab]->press(panel, list != NULL ? list_selected(list) : NULL, press))
+		press_anywhere(panel, press->key);
+}
+
+static void on_keyboard(void *context, UNUSED int events) {
+	struct panel *panel = context;
+	struct buffer *input = &panel->keyboard;
+	ssize_t got = fd_read_some(STDIN_FILENO, input, 4096);
+	struct press press;
+
+	panel->done |= got == 0 || (got < 0 && errno != EAGAIN);
+	session_note_input(panel->session);
+	while (!panel->done && input->length > 0) {
+		struct question *question = panel->asked ?: panel->confirming;
+
+		if (question != NULL) {
+			question_feed(question, input->data, input->length);
+			buffer_truncate(input, 0);
+		} else if (press_read(&press, input->data, input->length)) {
+			take_press(panel, &press);
+			buffer_consume(input, press.size);
+		} else {
+			break;
+		}
+	}
+	panel_draw(panel);
+}
+
+struct attendance {
+	struct panel *panel;
+	int signals;
+};
+
+static void on_signal(void *context, UNUSED int events) {
+	const struct attendance *attendance = context;
+	struct panel *panel = attendance->panel;
+
+	for (int number; (number = signals_next(attendance->signals, NULL)) != 0;) {
+		if (number == SIGWINCH)
+			screen_resize();
+		else if (number == SIGTSTP)
+			screen_suspend();
+		else if (number == SIGCHLD)
+			shell_reap(panel);
+		else
+			panel->done = true;
+	}
+	panel_touch(panel);
+}
+
+static void on_frame(void *context) {
+	panel_draw(context);
+}
+
+static void on_commands_changed(void *context) {
+	panel_touch_tab(context, TAB_ACTIVITY);
+}
+
+static void on_prompts_changed(void *context, UNUSED const struct session_prompt *prompt) {
+	questions_follow_session(context);
+	panel_touch_tab(context, TAB_CONFIG); /* it lists the session's hosts */
+}
+
+static void on_event(void *context, const cJSON *event) {
+	activity_add(context, event);
+}
+
+static bool any_fails(const findings *found) {
+	vec_each (finding, found)
+		if (finding->status == FINDING_FAIL)
+			return true;
+	return false;
+}
+
+static void greet(struct panel *panel) {
+	auto_arena struct arena arena = {0};
+	entries pending = trust_pending(&arena, panel->settings);
+	bool any_new = false;
+
+	panel->tab = any_fails(&panel->kernel)	   ? TAB_DEPENDENCIES
+		     : any_fails(&panel->findings) ? TAB_CONFIG
+						   : TAB_MODE;
+	if (!panel->session->is_projects)
+		panel_say(panel, STYLE_CAUTION,
+			  "Another session has this project: only Terminal asks here");
+	else if (panel->tab == TAB_MODE)
+		panel_say(panel, STYLE_ACCENT,
+			  "New here? Press 6 for a sandboxed shell, and try curl.");
+	vec_each (entry, &pending)
+		any_new |= !(*entry)->declined;
+	if (any_new)
+		panel_review_trust(panel);
+}
+
+static void attend(struct panel *panel, int signals) {
+	struct attendance attendance = {panel, signals};
+	struct watch *signal_watch = watch_open(panel->loop, signals, on_signal, &attendance);
+	struct watch *keyboard = watch_open(panel->loop, STDIN_FILENO, on_keyboard, panel);
+
+	fd_set_blocking(STDIN_FILENO,
+			true); /* the user's shell shares the flag, and curses our output */
+	greet(panel);
+	panel_draw(panel);
+	while (!panel->done)
+		loop_step(panel->loop);
+	watch_close(&keyboard);
+	watch_close(&signal_watch);
+	screen_close();
+}
+
+static void release(struct panel *panel) {
+	panel->done = true;
+	session_close(panel->session);
+	question_close(&panel->asked);
+	question_close(&panel->confirming);
+	form_close(panel);
+	shell_free(panel->shell);
+	activity_free(panel->activity);
+	panel_free_model(panel);
+	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+		list_free(&panel->lists[tab]);
+	alarm_close(&panel->frame);
+	buffer_free(&panel->keyboard);
+	arena_free(&panel->arena);
+	uv_run(panel->loop, UV_RUN_NOWAIT);
+}
+
+static int panel_main(struct invocation *invocation) {
+	struct panel panel = {
+		.loop = uv_default_loop(), .invocation = invocation, .scope = SCOPE_LOCAL};
+	struct session_hooks hooks = {&panel, on_commands_changed, on_prompts_changed,
+				      on_prompts_changed, on_event};
+	struct error err;
+
+	if (invocation->operands.count > 0)
+		return usage_error(invocation,
+				   "options go after the subcommand, as in: cordon %s OPTION",
+				   invocation->operands.items[0]);
+	panel.frame = alarm_open(panel.loop, on_frame, &panel);
+	if (panel_reload(&panel, &err))
+		panel.session = session_open(panel.loop, panel.settings, &hooks, &err);
+
+	auto_close int signals = signals_open(
+		(int[]){SIGWINCH, SIGTSTP, SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, 0});
+	if (panel.session != NULL)
+		panel_probe(&panel);
+	bool opened = panel.session != NULL && screen_open(&err);
+	if (opened)
+		attend(&panel, signals);
+	else
+		say_error(&err);
+	release(&panel);
+	return opened ? 0 : EXIT_FAILURE;
+}
+
+const struct subcommand panel_command = {"",
+					 "open the panel: edit the policy, approve hosts, watch",
+					 "cordon [OPTION...]",
+					 FOR_ALL,
+					 EXIT_USAGE,
+					 panel_main};

@@ -1,0 +1,47 @@
+/* list.h: rows to scroll through and choose from. Every tab but Terminal is one of these. */
+#pragma once
+
+#include "tui/widgets/keyboard.h"
+#include "tui/widgets/screen.h"
+
+struct row {
+	const char *text;
+	const char *note;   /* a second column, or NULL */
+	const char *detail; /* for the line below the list, or NULL */
+	enum style style;
+	int indent;
+	bool selectable;
+	uint64_t id; /* lets the selection follow the row; 0: its text does */
+
+	/* For the owner. */
+	int kind, value;
+	const void *data;
+};
+
+/* Zero-initialise one to start it. */
+struct list {
+	struct arena arena; /* for what the rows point to, until the next list_clear() */
+	VEC(struct row) rows;
+	size_t selected, top;
+	uint64_t selected_id;
+	bool moved; /* the user has chosen a row; until then the first is selected */
+	int note_column;
+	struct area area;
+};
+
+/* To fill it anew: clear, add, then settle. The selection stays where it was, if it can. */
+void list_clear(struct list *list, int width);
+void list_add(struct list *list, struct row row);
+/* With a blank row before it, unless it comes first. */
+void list_add_heading(struct list *list, const char *text);
+void list_add_paragraph(struct list *list, int indent, enum style style, const char *text);
+void list_settle(struct list *list);
+void list_free(struct list *list);
+
+/* NULL if no row can be selected. */
+const struct row *list_selected(const struct list *list);
+void list_select(struct list *list, size_t index);
+void list_draw(struct list *list, struct area area);
+
+enum list_reaction { LIST_IGNORED, LIST_MOVED, LIST_CHOSEN };
+enum list_reaction list_press(struct list *list, const struct press *press);

@@ -1,0 +1,14 @@
+/* sieve.h: letting only well-formed, bounded control sequences through to the emulator. */
+#pragma once
+
+#include "platform/base/buffer.h"
+
+/* Zero-initialise one to start it. */
+struct sieve {
+	enum { IN_TEXT, IN_ESCAPE, IN_CONTROL, IN_STRING } state;
+	char sequence[96];
+	size_t length;
+	char last[5]; /* the character that "repeat" repeats */
+};
+
+void sieve_pass(struct sieve *sieve, const char *bytes, size_t size, struct buffer *out);
