@@ -1,9 +1,11 @@
 """Both ends of a connection through Cordon, played by the test itself."""
 
+import contextlib
 import ctypes
 import json
 import os
 import socket
+import ssl
 import struct
 import subprocess
 from pathlib import Path
@@ -236,6 +238,15 @@ def status_of(client):
 
 def socks_request(name, port):
     return b"\5\1\0\3" + bytes([len(name)]) + name + struct.pack(">H", port)
+
+
+def client_hello(name):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    out = ssl.MemoryBIO()
+    with contextlib.suppress(ssl.SSLWantReadError):
+        context.wrap_bio(ssl.MemoryBIO(), out, server_hostname=name).do_handshake()
+    return out.read()
 
 
 def assert_relays(client, server):

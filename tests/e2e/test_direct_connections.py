@@ -10,6 +10,7 @@ import pytest
 from box import REMOTE, wait_until
 from peers import (NO_BROKER, REMOTE6, Inside, Peer, Server, add_remote6, assert_relays, policy,
                    settings)
+from processes import install
 
 BOTH_WAYS = pytest.mark.parametrize("cordon", [{}, NO_BROKER], ids=["broker", "no-broker"])
 PRELUDE = """
@@ -74,7 +75,9 @@ def test_a_plain_connect_follows_the_lists(box):
     ]
 
 
-def test_threads_undumpable_processes_and_ipv6_sockets_connect_too(box):
+@pytest.mark.parametrize("outer_proc", [False, True])
+def test_threads_undumpable_processes_and_ipv6_sockets_connect_too(box, outer_proc):
+    box.settings("user", {"sandbox": {"enableWeakerNestedSandbox": outer_proc}})
     add_remote6(box)
     six = Server(box, address=REMOTE6)
     port = box.web("a.test").port
@@ -290,6 +293,28 @@ def test_without_the_broker_unix_sockets_are_all_or_nothing(user, flags, result)
     outcomes(user, {"unix('~/s')": result, "socket.socket(socket.AF_UNIX)": result,
                     "socket.socketpair()": "ok"}, flags, UNIX)
     assert user.cordon("check", *flags, "socket", user.path("~/s")).returncode == (result != "ok")
+
+
+@pytest.mark.parametrize("launcher", [[], ["lacking", "killable-wait"]], ids=["new", "old-kernel"])
+def test_signals_that_restart_connect_lose_and_double_no_connection(user, launcher):
+    install(user, "lacking")
+    web = user.web()
+    user.write("probe.py", PRELUDE + f"""
+import signal
+signal.signal(signal.SIGVTALRM, lambda *_: None)
+signal.siginterrupt(signal.SIGVTALRM, False)
+def pester(main=threading.get_ident(), never=threading.Event()):
+    while not never.wait(0.0002):
+        signal.pthread_kill(main, signal.SIGVTALRM)
+threading.Thread(target=pester, daemon=True).start()
+for _ in range(100):
+    dial("{REMOTE}", {web.port})
+print(outcome(lambda: dial("{REMOTE}", 1)), flush=True)
+os._exit(0)
+""")
+    result = user.host(*launcher, "cordon", "run", *policy(f"{REMOTE}:{web.port}"),
+                       "python3", "probe.py")
+    assert (result.stdout, len(web.requests)) == ("ECONNREFUSED\n", 100), result.stderr
 
 
 def test_a_connect_that_must_wait_holds_up_no_other(user):

@@ -1,8 +1,11 @@
 """The question about an unlisted host, on a plain terminal."""
 
+import select
+
 import pytest
 
-from peers import OPEN, UNLISTED, Inside, Server, assert_relays, policy, settings, status_of
+from peers import (OPEN, UNLISTED, Inside, Server, assert_relays, client_hello, policy, settings,
+                   status_of)
 
 TITLE = "Network request outside of sandbox"
 DENIED = "403 user denied"
@@ -92,6 +95,27 @@ def test_a_name_that_was_approved_still_faces_the_address_check(user, server):
     client = asked(inside, f"inward.test:{server.port}")
     inside.screen.answer("\r")
     assert status_of(client) == "403 resolved to a loopback address"
+
+
+def test_a_tls_hello_for_another_name_waits_for_its_own_answer(user, server):
+    inside = Inside(user, policy("listed.test"), terminal=True)
+    client, origin = inside.tunnel(server, f"listed.test:{server.port}")
+    hello = client_hello("b.test")
+    client.send(hello)
+    inside.screen.expect(f"Host: b.test:{server.port}")
+    assert not select.select([origin.socket], [], [], 0)[0]
+    inside.screen.answer("y")
+    assert origin.read(len(hello)) == hello
+
+
+def test_a_client_that_leaves_while_it_waits_is_not_connected_later(user, server):
+    inside = Inside(user, terminal=True)
+    leaver, stayer = asked(inside, server.target).send("early"), inside.ask(server.target)
+    leaver.reset()
+    inside.screen.answer("y")
+    assert status_of(stayer) == OPEN
+    assert_relays(stayer, server.accept())
+    assert server.is_untouched()
 
 
 def test_questions_take_turns_and_a_flood_cannot_grow_their_queue(user, server):

@@ -2,24 +2,14 @@
 
 import random
 import socket
-import ssl
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from box import REMOTE, wait_until
-from peers import (OPEN, REMOTE6, Inside, Server, add_remote6, assert_relays, policy,
-                   socks_request, status_of)
-
-
-def client_hello(name):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname = False
-    out = ssl.MemoryBIO()
-    with pytest.raises(ssl.SSLWantReadError):
-        context.wrap_bio(ssl.MemoryBIO(), out, server_hostname=name).do_handshake()
-    return out.read()
+from peers import (OPEN, REMOTE6, Inside, Server, add_remote6, assert_relays, client_hello,
+                   policy, socks_request, status_of)
 
 
 def in_records_of(size, hello):
