@@ -93,7 +93,7 @@ bool proxy_has_room_for(const struct proxy *proxy, int fd);
 
 /* connection.c */
 struct connection *connection_create(struct proxy *proxy, int fd);
-void connection_run(void *connection);
+void connection_run(void *context); /* the connection */
 void connection_close(struct connection *connection, bool reset);
 /* Moves on to next, which has timeout_ms to finish; 0 for no limit. Returns true. */
 bool connection_enter(struct connection *connection, stage *next, uint64_t timeout_ms);

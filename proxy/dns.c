@@ -65,56 +65,48 @@ static size_t read_question(const unsigned char *query, size_t size, struct buff
 	return at <= size ? at : 0;
 }
 
+enum { IS_REPLY = 0x80, OPCODE = 0x78, AUTHORITATIVE = 0x04, RECURSE = 0x01, CAN_RECURSE = 0x80 };
+
+/* Repeats the question, if end says where one ends, and answers it unless address is 0. */
+static void write_reply(struct buffer *reply, const unsigned char *query, size_t end, ns_rcode code,
+			uint32_t address) {
+	unsigned char header[NS_HFIXEDSZ] = {query[0], query[1]};
+
+	header[2] = IS_REPLY | AUTHORITATIVE | (query[2] & (OPCODE | RECURSE));
+	header[3] = CAN_RECURSE | (unsigned char)code;
+	header[5] = end > 0;
+	header[7] = address != 0;
+	buffer_add(reply, header, sizeof(header));
+	if (end > 0)
+		buffer_add(reply, query + NS_HFIXEDSZ, end - NS_HFIXEDSZ);
+	if (address != 0) {
+		/* The question's name, type A, class IN, 30 seconds to live, 4 bytes. */
+		buffer_add(reply, "\xc0\x0c\0\1\0\1\0\0\0\x1e\0\4", 12);
+		buffer_add(reply, &(uint32_t){htonl(address)}, sizeof(address));
+	}
+}
+
 bool dns_answer(struct names **names, const unsigned char *query, size_t size, name_judge *judge,
 		void *context, struct buffer *reply) {
-	enum {
-		IS_REPLY = 0x80,
-		OPCODE = 0x78,
-		AUTHORITATIVE = 0x04,
-		RECURSE = 0x01,
-		CAN_RECURSE = 0x80
-	};
 	auto_buffer struct buffer name = {0};
 	struct host host;
 
 	if (size < NS_HFIXEDSZ || (query[2] & IS_REPLY))
 		return false;
 	size_t end = query[4] == 0 && query[5] == 1 ? read_question(query, size, &name) : 0;
-	bool wants_ipv4 =
-		end > 0 && memcmp(query + end - NS_QFIXEDSZ, "\0\1\0\1", NS_QFIXEDSZ) == 0;
-	uint32_t address = 0;
-	unsigned char code = ns_r_noerror;
-
-	if (query[2] & OPCODE)
-		code = ns_r_notimpl;
-	else if (end == 0)
-		code = ns_r_formerr;
-	else if (!host_parse(&host, buffer_text(&name), name.length) || host.is_address)
-		code = ns_r_nxdomain;
-	else if (host_is_localhost(&host))
-		address = INADDR_LOOPBACK;
-	else if (!judge(context, &host, wants_ipv4))
-		code = ns_r_nxdomain;
-	else if (wants_ipv4)
-		address = stand_in_for(names, host.name);
-
-	bool answered = wants_ipv4 && address != 0;
-	unsigned char header[NS_HFIXEDSZ] = {
-		query[0],
-		query[1],
-		(unsigned char)(IS_REPLY | AUTHORITATIVE | (query[2] & (OPCODE | RECURSE))),
-		CAN_RECURSE | code,
-		0,
-		end > 0,
-		0,
-		answered};
-	buffer_add(reply, header, sizeof(header));
-	if (end > 0)
-		buffer_add(reply, query + NS_HFIXEDSZ, end - NS_HFIXEDSZ);
-	if (answered) {
-		/* The question's name, type A, class IN, 30 seconds to live, 4 bytes. */
-		buffer_add(reply, "\xc0\x0c\0\1\0\1\0\0\0\x1e\0\4", 12);
-		buffer_add(reply, &(uint32_t){htonl(address)}, sizeof(address));
+	if (end == 0 || (query[2] & OPCODE)) {
+		write_reply(reply, query, end, query[2] & OPCODE ? ns_r_notimpl : ns_r_formerr, 0);
+		return true;
 	}
+
+	bool wants_ipv4 = memcmp(query + end - NS_QFIXEDSZ, "\0\1\0\1", NS_QFIXEDSZ) == 0;
+	bool valid = host_parse(&host, buffer_text(&name), name.length) && !host.is_address;
+	bool exists = valid && (host_is_localhost(&host) || judge(context, &host, wants_ipv4));
+	uint32_t address = 0;
+
+	if (exists && wants_ipv4)
+		address =
+			host_is_localhost(&host) ? INADDR_LOOPBACK : stand_in_for(names, host.name);
+	write_reply(reply, query, end, exists ? ns_r_noerror : ns_r_nxdomain, address);
 	return true;
 }

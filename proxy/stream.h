@@ -30,8 +30,8 @@ struct stream {
 
 /* Takes fd. Returns NULL if the loop cannot watch it. */
 struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *owner);
-/* With reset, the peer sees an error instead of a clean end. Sets *stream to NULL. */
-void stream_close(struct stream **stream, bool reset);
+/* With reset, the peer sees an error instead of a clean end. Sets *link to NULL. */
+void stream_close(struct stream **link, bool reset);
 void stream_watch(struct stream *stream);
 
 /* These return whether anything changed: bytes moved, or the stream ended or failed. */

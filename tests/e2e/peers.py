@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import json
 import os
+import select
 import socket
 import ssl
 import struct
@@ -98,6 +99,11 @@ class Peer:
         while self._fill():
             pass
         return self.read(len(self._input))
+
+    def has_input(self):
+        poll = select.poll()
+        poll.register(self.socket, select.POLLIN)
+        return bool(self._input or poll.poll(0))
 
     def is_reset(self):
         try:

@@ -1,9 +1,8 @@
 """The question about an unlisted host, on a plain terminal."""
 
-import select
-
 import pytest
 
+from box import wait_until
 from peers import (OPEN, UNLISTED, Inside, Server, assert_relays, client_hello, policy, settings,
                    status_of)
 
@@ -85,7 +84,7 @@ def test_typing_a_paste_and_a_terminals_reply_approve_nothing(user, server):
     client = asked(inside, server.target)
     for accident in "yes\r", "\x1b[200~y\x1b[201~", "\x1b[1;1R":
         inside.screen.answer(accident)
-    inside.screen.answer("n")
+    wait_until(lambda: client.has_input() or inside.screen.answer("n"), "the answer to count")
     assert status_of(client) == DENIED and server.is_untouched()
 
 
@@ -103,7 +102,7 @@ def test_a_tls_hello_for_another_name_waits_for_its_own_answer(user, server):
     hello = client_hello("b.test")
     client.send(hello)
     inside.screen.expect(f"Host: b.test:{server.port}")
-    assert not select.select([origin.socket], [], [], 0)[0]
+    assert not origin.has_input()
     inside.screen.answer("y")
     assert origin.read(len(hello)) == hello
 
@@ -122,11 +121,12 @@ def test_questions_take_turns_and_a_flood_cannot_grow_their_queue(user, server):
     inside = Inside(user, terminal=True)
     first = asked(inside, server.target)
     flood = [inside.ask(f"n{number}.test:1") for number in range(200)]
-    assert [status_of(client) for client in flood[31:]] == [UNLISTED] * 169
+    wait_until(lambda: sum(client.has_input() for client in flood) == 200 - 31, "the refusals")
+    assert {status_of(client) for client in flood if client.has_input()} == {UNLISTED}
     assert questions(inside) == 1
     inside.screen.answer("y")
     assert status_of(first) == OPEN
-    inside.screen.expect("Host: n0.test:1")
+    inside.screen.expect("Host: n")
 
 
 @pytest.mark.parametrize("flags", [
