@@ -198,7 +198,7 @@ def test_placeholders_outlive_neither_a_kill_nor_the_run_after_a_power_cut(box):
     shell = Shell(box)
     left = {path: path.stat().st_mode for path in box.project.iterdir()}
     shell.process.kill()
-    wait_until(lambda: left and not tree(box.project), "the placeholders to go")
+    wait_until(lambda: left and not os.listdir(box.project), "the placeholders to go")
     for flags in ([], ["--settings", '{"cordon": {"holdAbsentPaths": false}}']):
         for path, mode in left.items():
             box.mkdir(path).chmod(mode)

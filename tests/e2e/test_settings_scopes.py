@@ -201,6 +201,15 @@ def test_only_what_widens_waits_for_trust(user):
         key for key, value in waiting.items() for _ in (value if type(value) is list else [0]))
 
 
+@pytest.mark.skipif(not REAL_ROOT, reason="needs a second user")
+def test_another_users_repository_above_cannot_grant_itself(user):
+    user.prepare("git init -q ..")
+    user.write("../.claude/settings.json", json.dumps(filesystem(allowWrite=["."])))
+    expect(user, {"../f": "rw"})
+    os.chown(user.path("../.git"), 1, 1)
+    expect(user, {"../f": "r", "f": "rw"})
+
+
 def test_settings_that_a_command_plants_widen_nothing(user):
     planted = json.dumps(filesystem(allowWrite=["~"]))
     assert user.sh(f"mkdir -p sub/.claude; echo '{planted}' >sub/.claude/settings.local.json"

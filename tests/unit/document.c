@@ -161,7 +161,7 @@ static void in_any_layout_edits_give_the_right_values_and_keep_the_comments(UNUS
 		write_oddly(&text, &seed, "{ \"a\" : [ 0 , 1 , 2");
 		write_oddly(&text, &seed, round % 2 ? ", ] ," : "] ,");
 		write_oddly(&text, &seed, "\"o\" : { } , \"z\" : 9 }");
-		parse(&document, text.data);
+		parse(&document, buffer_text(&text));
 		edit(&document, '-', "a", "2");
 		edit(&document, '+', "a", "3");
 		edit(&document, '-', "a", "0");
@@ -171,7 +171,7 @@ static void in_any_layout_edits_give_the_right_values_and_keep_the_comments(UNUS
 		edit(&document, '=', "n", "6");
 		edit(&document, '+', "a", "4");
 		if (!cJSON_Compare(document.json, wanted, true) ||
-		    remarks_in(document.text.data) != remarks_in(text.data))
+		    remarks_in(document.text.data) != remarks_in(buffer_text(&text)))
 			fail_msg("%s\nbecame\n%s", text.data, document.text.data);
 	}
 }

@@ -19,7 +19,7 @@ static bool accept_pending(struct arena *arena, const struct settings *settings,
 
 static int trust_main(struct invocation *invocation) {
 	struct error err;
-	size_t count;
+	size_t count = 0;
 
 	if (invocation->operands.count > 0)
 		return usage_error(invocation,
