@@ -95,9 +95,11 @@ class Box:
         layers.mkdir()
         mount("tmpfs", layers, "tmpfs")
         upper = layers / "upper"
-        upper.mkdir()
-        (layers / "work").mkdir()
-        os.mknod(upper / "claude-code", stat.S_IFCHR, 0)  # a whiteout: the real one stays unseen
+        for name in ("upper", "work", "mask"):
+            (layers / name).mkdir()
+        # A whiteout keeps the real one unseen. It has a layer of its own, since replacing one in
+        # the upper layer takes extended attributes, which an ordinary user may be unable to set.
+        os.mknod(layers / "mask/claude-code", stat.S_IFCHR, 0)
         account = f"tester:x:{USER_ID}:{USER_ID}::{self.home}:/bin/bash\n"
         (upper / "passwd").write_text(Path("/etc/passwd").read_text() + account)
         (upper / "group").write_text(Path("/etc/group").read_text() + f"tester:x:{USER_ID}:\n")
@@ -107,7 +109,7 @@ class Box:
         (upper / "gitconfig").write_text(
             "[user]\nname = tester\nemail = tester@example.test\n[init]\ndefaultBranch = main\n")
         mount("overlay", "/etc", "overlay",
-              options=f"lowerdir=/etc,upperdir={upper},workdir={layers}/work")
+              options=f"lowerdir={layers}/mask:/etc,upperdir={upper},workdir={layers}/work")
 
     def leave(self):
         for ending in reversed(self._endings):
