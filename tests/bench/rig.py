@@ -17,8 +17,8 @@ CLIENT = "/tmp/bin/client.py"
 CLONE_NEWUSER = 0x10000000
 
 
-def interleaved(contenders, rounds):
-    """The median of each one's figures. They take turns, so that noise falls on all alike."""
+def interleaved(contenders, rounds, summary=statistics.median):
+    """A summary of each one's figures. They take turns, so that noise falls on all alike."""
     figures = {name: [] for name in contenders}
     order = list(contenders)
     for turn in range(rounds):
@@ -26,7 +26,7 @@ def interleaved(contenders, rounds):
             # srt takes seconds where the others take milliseconds.
             if name != "srt" or turn < 3:
                 figures[name].append(contenders[name]())
-    return {name: statistics.median(each) for name, each in figures.items()}
+    return {name: summary(each) for name, each in figures.items()}
 
 
 def family(pid):
