@@ -182,7 +182,11 @@ static bool is_critical(const struct removal *removal, const struct word *word) 
 		return true;
 	if (!word->globs || !(text_ends(text, "/*") || text_ends(text, "/*/")))
 		return false;
-	return text_ends(text, "/*/") || strcspn(text, "*?[") < strlen(text) - 1 ||
+	size_t globs = 0;
+	vec_each (piece, &word->pieces)
+		for (const char *at = piece->text; piece->kind == PIECE_PLAIN && *at != '\0'; at++)
+			globs += strchr("*?[", *at) != NULL;
+	return text_ends(text, "/*/") || globs > 1 ||
 	       (removal->step->after_cd && strchr("/~$", text[0]) == NULL);
 }
 

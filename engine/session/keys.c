@@ -45,8 +45,8 @@ static enum answer answer_to(const struct prompt_keys *keys, const char *key) {
 	if (text_among(key, "\r \n"))
 		return keys->text->options.items[keys->selected].answer;
 	vec_each (option, &keys->text->options)
-		if (option->answer == answer)
-			return answer;
+		if (option->answer == answer || (key[0] == option->label[0] && key[1] == '\0'))
+			return option->answer;
 	return ANSWER_NONE;
 }
 

@@ -21,11 +21,10 @@ enum answer answer_find(const char *name) {
 
 static void add_option(struct arena *arena, struct prompt_text *text, enum answer answer,
 		       const char *label) {
-	/* No is always 3, so that a habit holds whether or not 2 is on offer. */
-	int digit = answer == ANSWER_YES      ? 1
-		    : answer == ANSWER_ALWAYS ? 2
-		    : answer == ANSWER_NO     ? 3
-					      : 4;
+	/* For a command or a host No is always 3, so that a habit holds when 2 is not on offer. */
+	static const int digits[] = {
+		[ANSWER_YES] = 1, [ANSWER_ALWAYS] = 2, [ANSWER_NO] = 3, [ANSWER_ALWAYS_PREFIX] = 4};
+	int digit = digits[answer];
 
 	vec_push(arena, &text->options,
 		 (struct prompt_option){
@@ -109,7 +108,10 @@ struct prompt_text prompt_text(struct arena *arena, const cJSON *question) {
 			add_line(arena, &text, "%s", *line);
 		text.question = text_escape(arena, json_text_or_empty(question, "question"));
 	}
-	add_option(arena, &text, ANSWER_NO, "No (esc)");
+	if (text_equal(kind, "confirm"))
+		vec_push(arena, &text.options, (struct prompt_option){ANSWER_NO, "2. No (esc)"});
+	else
+		add_option(arena, &text, ANSWER_NO, "No (esc)");
 	if (json_flag(question, "canRemember") && listed(arena, question, "prefixRules")[0] != '\0')
 		add_option(arena, &text, ANSWER_ALWAYS_PREFIX,
 			   arena_printf(arena, "Yes, and don't ask again for %s",

@@ -5,7 +5,7 @@
 static const char *detail_of(const struct panel *panel, struct arena *arena,
 			     const struct overview_row *row) {
 	if (row->entry == NULL)
-		return row->detail;
+		return row->detail ?: row->text;
 
 	const char *origin = entry_origin(arena, panel->settings, row->entry, " · ");
 	return row->detail != NULL ? arena_printf(arena, "%s · %s", row->detail, origin) : origin;
@@ -179,7 +179,7 @@ static const char *keys_here(struct panel *panel, struct arena *arena, const str
 		return "Enter keep the filter  Esc clear it";
 	return arena_printf(
 		arena,
-		"%s%sa add  e edit  d delete  u undo  s scope: %s  / filter  c check  + directory",
+		"%s%sa add  e edit  d delete  u undo  / filter  s scope: %s  c check  + directory",
 		panel->filter.text[0] != '\0' ? "Esc clear filter  " : "",
 		row != NULL && row->entry != NULL && row->entry->untrusted ? "t trust  " : "",
 		scope_names[panel->scope]);

@@ -5,6 +5,7 @@
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
+enum { KEY_GAP = 2 };
 enum {
 	FRAME_MS = 30,
 	LEAST_WIDTH = 40,
@@ -117,7 +118,7 @@ static void draw_keys(struct arena *arena, const char *own, const char *last, in
 	for (const char *next; *own != '\0'; own = next + strspn(next, " ")) {
 		next = strstr(own, "  ") ?: strchr(own, '\0');
 		const char *key = arena_strndup(arena, own, (size_t)(next - own));
-		if ((room -= text_width(key) + 3) < 0)
+		if ((room -= text_width(key) + KEY_GAP) < 0)
 			break;
 		vec_push(arena, &keys_shown, key);
 	}
@@ -132,7 +133,7 @@ static void draw_keys(struct arena *arena, const char *own, const char *last, in
 
 		x += draw_text(x, y, width - x, STYLE_ACCENT,
 			       arena_strndup(arena, *key, (size_t)(action - *key)));
-		x += draw_text(x, y, width - x, STYLE_PLAIN, action) + 3;
+		x += draw_text(x, y, width - x, STYLE_PLAIN, action) + KEY_GAP;
 	}
 }
 
@@ -153,7 +154,7 @@ static void draw_footer_keys(struct panel *panel, struct arena *arena, const str
 	else
 		own = tabs[panel->tab]->keys(panel, arena, row);
 	bool modal = question != NULL || form != NULL || panel->filtering || shell_has_keys(panel);
-	draw_keys(arena, own, modal ? "" : "? help   q quit", whole.height - 1, whole.width);
+	draw_keys(arena, own, modal ? "" : "? help  q quit", whole.height - 1, whole.width);
 }
 
 /* A long message grows upward over the list: an error must be readable to its end. */

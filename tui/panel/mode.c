@@ -27,7 +27,8 @@ void add_choice(struct list *list, const char *label, bool chosen, int kind, int
 		const char *meaning) {
 	list_add(list,
 		 (struct row){arena_printf(&list->arena, "(%s) %s", chosen ? "•" : " ", label),
-			      meaning, meaning, chosen ? STYLE_GOOD : STYLE_PLAIN, 2, true,
+			      meaning, arena_printf(&list->arena, "%s: %s", label, meaning),
+			      chosen ? STYLE_GOOD : STYLE_PLAIN, 2, true,
 			      (uint64_t)(kind * 100 + value), kind, value});
 }
 
