@@ -108,10 +108,10 @@ def test_the_prefix_always_sandboxes_and_passes_everything_through(box):
 FRAGMENTS = ["'", '"', "`", "\\", "\\\n", "$", "$(", ")", "(", "{ ", "; }", "${x:-", "}", "#", " ",
              ";", "\n", "&&", "||", "|", "&", "<<E\n", "<<'E'\n", "\nE\n", "$'", "\\'", "<(", "=",
              "$((", "))", " 2>&1 ", ">&-", "[", "]", "x=", "! ", "time ", "in ", "esac", ";;", "\t"]
-SHAPES = ["{}; {}", "{} && {}", "{} | {}", "{}\n{}", "{} $({})", '{} "$({})"', "{} `{}`", "({}); {}",
-          "{{ {}; }}; {}", "if {}; then {}; fi", "for x in 1; do {}; {}; done", "{} '{}'",
-          "case a in a) {};; b) {};; esac", "{} <<E\n$({})\nE\n", "{} # {}", "{} ${{x:-$({})}}",
-          "nice {}; command {}", "{} <({})", '{} "{}"', "x=$({}) {}"]
+SHAPES = ["{}; {}", "{} && {}", "{} | {}", "{}\n{}", "{} $({})", '{} "$({})"', "{} `{}`",
+          "({}); {}", "{{ {}; }}; {}", "if {}; then {}; fi", "for x in 1; do {}; {}; done",
+          "{} '{}'", "case a in a) {};; b) {};; esac", "{} <<E\n$({})\nE\n", "{} # {}",
+          "{} ${{x:-$({})}}", "nice {}; command {}", "{} <({})", '{} "{}"', "x=$({}) {}"]
 STUBS = [f"stub{letter}" for letter in "abcdefgh"]
 
 
@@ -142,7 +142,8 @@ def test_every_command_that_bash_runs_is_one_that_the_lexer_saw(user):
     user.write("lines", "".join(line + "\0" for line in allowed))
     user.write("record", 'command_not_found_handle() { echo "$n $1" >>/tmp/work/project/ran; }\n'
                'nice() { "$@"; }; PATH=/nowhere; n=0\n'
-               'while IFS= read -rd "" line; do (eval "$line"; wait) </dev/null; n=$((n+1)); done\n')
+               'while IFS= read -rd "" line; do\n'
+               '(eval "$line"; wait) </dev/null; n=$((n+1)); done\n')
     user.prepare("bash record <lines 2>&1 | cat >/dev/null")
     ran = [entry.split(" ", 1) for entry in user.path("ran").read_text().splitlines()]
     allowed = list(allowed.items())

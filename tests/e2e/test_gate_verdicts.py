@@ -77,7 +77,8 @@ def test_read_only_commands_need_no_rule(user):
         "ask": ["find . -name *.c", "git log *.c", "find . -delete", "find . -fprint x",
                 "git -c a=b status", "git -C sub log", "git diff --output=x", "git push",
                 "git diff --ext-diff", "cd sub && git status", "cd /etc", "cd", "cd $x && ls",
-                "find . $x", "ls | xargs find", "echo x > y", "LD_PRELOAD=x ls", "find {.,-delete}"],
+                "find . $x", "ls | xargs find", "echo x > y", "LD_PRELOAD=x ls",
+                "find {.,-delete}"],
     })
 
 

@@ -209,7 +209,8 @@ def test_dependencies_shows_real_probes_and_opens_first_when_one_fails(box):
 
 def test_tabs_help_and_the_mouse(user):
     screen = open_panel(user)
-    for keys, label in [("\t", "[2 Overrides]"), ("\033[C", "[3 Config]"), ("\033[D\033[Z", "[1 Mode]")]:
+    for keys, label in [("\t", "[2 Overrides]"), ("\033[C", "[3 Config]"),
+                        ("\033[D\033[Z", "[1 Mode]")]:
         screen.send(keys)
         screen.expect(label)
     click(screen, "2 Overrides")
@@ -230,10 +231,11 @@ def test_a_small_monochrome_ascii_terminal_and_a_resize(user):
     screen = open_panel(user, columns=60, rows=16, env={"LANG": "C", "NO_COLOR": "1"})
     screen.expect("6 Terminal", "Sandbox, with regular permissions", "(*) No sandbox", "q quit")
     assert screen.raw.isascii()
-    assert {cell.fg for row in screen.display.buffer.values() for cell in row.values()} == {"default"}
+    colours = {cell.fg for row in screen.display.buffer.values() for cell in row.values()}
+    assert colours == {"default"}
     screen.resize(160, 50)
     screen.expect("4 Dependencies", "Bypass permissions")
-    assert "q quit" in screen.text.splitlines()[49]
+    screen.until(lambda: "q quit" in screen.text.split("\n")[49], "the footer to move")
 
 
 def test_wide_and_hostile_text_stays_text_in_its_column(user):

@@ -191,7 +191,7 @@ def test_terminal_has_colour_scrollback_and_follows_a_resize(user):
     y = screen.text.splitlines().index("R日")
     assert screen.display.buffer[y][0].fg == "red"
     screen.resize(100, 30)
-    screen.until(lambda: "Ctrl-]" in screen.text.splitlines()[29], "the new size")
+    screen.until(lambda: "Ctrl-]" in screen.text.split("\n")[29], "the new size")
     screen.send("until [ \"$(stty size)\" = '24 100' ]; do sleep 0.01; done; echo re''sized\r")
     screen.expect("resized")
     screen.send("\x1d" + "\033[5~" * 6)
@@ -231,7 +231,7 @@ def test_odd_output_cannot_hang_the_panel_or_reach_the_outer_terminal(user):
     user.write("odd", "\033[5b\u0301\033[9b\033[" + "1;" * 500 + "m\033]0;owned\a\033[99999999999L"
                + "\033[5;900r\033[900;900H\0337\033#6")
     screen = open_terminal(user)
-    screen.send("cat odd; echo fi''rst; read\r")
+    screen.send("cat odd; echo; echo fi''rst; read\r")
     screen.expect("first")
     screen.resize(60, 16)
     screen.send("\rprintf '\\e8x\\ec'; echo al''ive\r")

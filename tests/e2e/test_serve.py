@@ -51,7 +51,8 @@ def test_fifty_calls_keep_their_output_and_prompts_apart(user):
     for _ in calls:
         prompt = client.request("prompt")
         n = calls[prompt["params"]["call"]]
-        assert (prompt["params"]["kind"], prompt["params"]["host"]) == ("host", f"h{n}.example.test")
+        assert prompt["params"]["kind"] == "host"
+        assert prompt["params"]["host"] == f"h{n}.example.test"
         client.answer(prompt, "yes" if n % 2 else "no")
     for call, n in calls.items():
         result = client.result(call)

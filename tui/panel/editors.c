@@ -28,6 +28,14 @@ static bool typed_edit(const struct panel *panel, const struct form *form, struc
 	       edit_check(panel->settings, form->replacing.scope, edit, err);
 }
 
+/* The title names the key already. */
+static const char *without_key(const char *complaint, enum key_id key) {
+	const char *rest =
+		text_starts(complaint, keys[key].name) ? complaint + strlen(keys[key].name) : "";
+
+	return text_starts(rest, ": ") ? rest + 2 : complaint;
+}
+
 static void review_value(struct panel *panel, struct form *form) {
 	auto_arena struct arena arena = {0};
 	const struct settings *settings = panel->settings;
@@ -41,7 +49,7 @@ static void review_value(struct panel *panel, struct form *form) {
 			  places_shorten(&arena, &settings->places, file));
 	else
 		form_note(form, text_starts(err.text, "Type ") ? STYLE_PLAIN : STYLE_FAULT, "%s",
-			  err.text);
+			  without_key(err.text, form->key));
 }
 
 static void on_create_answer(struct panel *panel, struct question *question, bool yes) {

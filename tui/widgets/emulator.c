@@ -9,13 +9,13 @@
 
 #define FUNCTIONS(F)                                                                               \
 	F(vterm_free)                                                                              \
-	F(vterm_input_write) F(vterm_keyboard_end_paste) F(vterm_keyboard_key)                     \
-		F(vterm_keyboard_start_paste) F(vterm_new) F(vterm_obtain_screen)                  \
-			F(vterm_obtain_state) F(vterm_output_set_callback)                         \
-				F(vterm_screen_enable_altscreen) F(vterm_screen_get_cell)          \
-					F(vterm_screen_reset) F(vterm_screen_set_callbacks)        \
-						F(vterm_set_size) F(vterm_set_utf8)                \
-							F(vterm_state_get_cursorpos)
+	F(vterm_input_write)                                                                       \
+	F(vterm_keyboard_end_paste) F(vterm_keyboard_key) F(vterm_keyboard_start_paste)            \
+		F(vterm_new) F(vterm_obtain_screen) F(vterm_obtain_state)                          \
+			F(vterm_output_set_callback) F(vterm_screen_enable_altscreen)              \
+				F(vterm_screen_get_cell) F(vterm_screen_reset)                     \
+					F(vterm_screen_set_callbacks) F(vterm_set_size)            \
+						F(vterm_set_utf8) F(vterm_state_get_cursorpos)
 
 bool emulator_library_load(struct error *err);
 LAZY_LIBRARY(emulator_library_load, "libvterm.so.0", FUNCTIONS)
