@@ -31,6 +31,7 @@ void preview_build(struct preview *preview, const struct settings *settings) {
 	preview->paths = paths_build(settings, false, &preview->failure);
 	if (secrets_prepare(&preview->secrets, preview->paths, any_key, &preview->failure))
 		preview->failure.text[0] = '\0';
+	secrets_forget(&preview->secrets);
 }
 
 void preview_free(struct preview *preview) {
