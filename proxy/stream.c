@@ -147,8 +147,8 @@ bool stream_flush(struct stream *stream) {
 bool stream_finish(struct stream *stream) {
 	if (stream->out.length > 0 || stream->shut)
 		return stream_flush(stream);
-	if (stream->tls != NULL)
-		tls_finish(stream);
+	if (stream->tls != NULL && !tls_finish(stream))
+		return stream_note_write(stream, -1);
 	shutdown(stream->fd, SHUT_WR);
 	stream->shut = true;
 	return true;
