@@ -80,12 +80,16 @@ void caller_continue(const struct caller *caller) {
 					   .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
 }
 
-/* Stops early at memory that is not mapped. */
+/* Stops early at memory that is not mapped, which the kernel promises only between iovecs. */
 static ssize_t read_memory(const struct caller *caller, uint64_t address, void *into, size_t size) {
+	/* No page is smaller than PATH_MAX, the most that is read, so two pieces are enough. */
+	size_t in_page = PATH_MAX - address % PATH_MAX;
+	size_t first = size < in_page ? size : in_page;
 	struct iovec here = {into, size};
-	struct iovec there = {(void *)(uintptr_t)address, size};
+	struct iovec there[] = {{(void *)(uintptr_t)address, first},
+				{(void *)(uintptr_t)(address + first), size - first}};
 
-	return process_vm_readv((pid_t)caller->call.pid, &here, 1, &there, 1, 0);
+	return process_vm_readv((pid_t)caller->call.pid, &here, 1, there, 2, 0);
 }
 
 bool caller_read(const struct caller *caller, uint64_t address, void *into, size_t size) {
