@@ -60,6 +60,26 @@ static const char *describe_refusal(struct arena *arena, const struct run *run,
 			    entry_origin(arena, run->settings, verdict->entry, ", "));
 }
 
+static const char *write_cure(struct arena *arena, const struct settings *settings,
+			      const struct proposal *proposal) {
+	if (!settings->options->srt)
+		return arena_printf(arena, "to allow it: %s",
+				    proposal_command(arena, settings, proposal));
+	return arena_printf(arena, "to allow it: add \"%s\" to filesystem.allowWrite%s",
+			    proposal->value, proposal->create != NULL ? ", and create it" : "");
+}
+
+static const char *socket_cure(struct arena *arena, const struct settings *settings,
+			       const char *path) {
+	enum scope scope = settings->admin_required ? SCOPE_USER : SCOPE_LOCAL;
+
+	if (settings->options->srt)
+		return arena_printf(arena, "to allow it: add \"%s\" to network.allowUnixSockets",
+				    path);
+	return arena_printf(arena, "to allow it: %s",
+			    cure_command(arena, "add", scope, KEY_UNIX_SOCKETS, path));
+}
+
 static void take_file_call(struct run *run, const struct sandbox_event *event) {
 	auto_arena struct arena arena = {0};
 	enum file_intent intent = (enum file_intent)event->number;
@@ -88,8 +108,7 @@ static void take_file_call(struct run *run, const struct sandbox_event *event) {
 		violation.key = proposal.key;
 		violation.value = proposal.value;
 		violation.create = proposal.create;
-		violation.cure = arena_printf(&arena, "to allow it: %s",
-					      proposal_command(&arena, run->settings, &proposal));
+		violation.cure = write_cure(&arena, run->settings, &proposal);
 	}
 	run_add_violation(run, violation,
 			  event_create(run, "file", "deny", path, event->process, verdict.reason,
@@ -109,11 +128,7 @@ static void take_socket_refusal(struct run *run, const struct sandbox_event *eve
 	violation.line = arena_printf(&arena, "deny connect %s", event->path);
 	violation.what =
 		arena_printf(&arena, "socket %s (%s): %s", event->path, event->process, reason);
-	violation.cure =
-		arena_printf(&arena, "to allow it: %s",
-			     cure_command(&arena, "add",
-					  run->settings->admin_required ? SCOPE_USER : SCOPE_LOCAL,
-					  KEY_UNIX_SOCKETS, event->path));
+	violation.cure = socket_cure(&arena, run->settings, event->path);
 	run_add_violation(
 		run, violation,
 		event_create(run, "socket", "deny", event->path, event->process, reason, NULL));

@@ -1,6 +1,8 @@
 """--trace names each refused path, and cordon learn proposes the settings that cover them."""
 
+import json
 import re
+import socket
 
 import pytest
 
@@ -175,3 +177,35 @@ def test_learn_saves_where_the_locks_let_it_count(user):
     result = user.cordon("learn", "--apply", "-c", line)
     assert "files.example.test:80" in result.stderr and "allowedDomains files" not in result.stderr
     assert user.sh(line).returncode == 0
+
+
+def test_trace_reads_a_path_at_the_edges_of_pages(user):
+    program = """if True:
+        import ctypes, mmap, os
+        libc, page = ctypes.CDLL(None), mmap.PAGESIZE
+        memory = mmap.mmap(-1, 3 * page)
+        start = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        assert libc.mprotect(ctypes.c_void_p(start + 2 * page), page, 0) == 0
+        for offset, path in (page - 5, b"/tmp/home/across"), (2 * page - 15, b"/tmp/home/last"):
+            memory[offset:offset + len(path)] = path
+            libc.mkdir(ctypes.c_void_p(start + offset), 0o777)
+        """
+    result = user.run("/usr/bin/python3", "-c", program, flags=["--trace"])
+    assert named_paths(result) == ["/tmp/home/across", "/tmp/home/last"]
+
+
+def test_under_srt_a_cure_names_srts_own_settings_and_works(user):
+    settings = {"network": {"allowedDomains": [], "deniedDomains": []},
+                "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}}
+    connect = "import socket; socket.socket(socket.AF_UNIX).connect('/tmp/home/socket')"
+    line = f'echo >~/notes && echo wrote; /usr/bin/python3 -c "{connect}" && echo connected'
+    user.write("~/notes", "")
+    with socket.create_server("/tmp/home/socket", family=socket.AF_UNIX):
+        user.own("/tmp/home/socket")
+        user.write("~/.srt-settings.json", json.dumps(settings))
+        refused = user.cordon("srt", "--debug", "-c", line)
+        assert refused.stdout == "" and "cordon config" not in refused.stderr
+        for value, group, key in re.findall(r'add "(.*)" to (\w+)\.(\w+)', refused.stderr):
+            settings[group][key] = [value]
+        user.write("~/.srt-settings.json", json.dumps(settings))
+        assert user.cordon("srt", "-c", line).stdout == "wrote\nconnected\n", refused.stderr

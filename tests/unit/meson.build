@@ -9,6 +9,7 @@ units = [
   'injection',
   'masks',
   'socks_requests',
+  'streams',
   'tls_hellos',
 ]
 
