@@ -12,8 +12,7 @@ from secure import SENTINEL, TOKEN, configure, mask, sandbox, serve
 def session(box, **options):
     entries = mask("TOKEN"), mask("~/token")
     box.write("~/token", TOKEN[::-1])
-    box.settings("user", {"sandbox": {**sandbox(*entries, **options), "enabled": True},
-                          "permissions": {"allow": ["Bash"]}})
+    box.settings("user", {"sandbox": {**sandbox(*entries, **options), "enabled": True}})
     return Client(box, env={"TOKEN": TOKEN})
 
 
