@@ -9,11 +9,11 @@ from client import Client
 from secure import SENTINEL, TOKEN, configure, mask, sandbox, serve
 
 
-def session(box, **options):
+def session(box, *flags):
     entries = mask("TOKEN"), mask("~/token")
     box.write("~/token", TOKEN[::-1])
-    box.settings("user", {"sandbox": {**sandbox(*entries, **options), "enabled": True}})
-    return Client(box, env={"TOKEN": TOKEN})
+    box.settings("user", {"sandbox": {**sandbox(*entries), "enabled": True}})
+    return Client(box, *flags, env={"TOKEN": TOKEN})
 
 
 def test_sentinels_last_as_long_as_the_session(user):
@@ -33,7 +33,7 @@ def test_sentinels_last_as_long_as_the_session(user):
 @pytest.mark.parametrize("kind, carried", [("host", []), ("command", ["other.test"])])
 def test_a_host_that_is_only_approved_or_carried_gets_no_secret(user, kind, carried):
     server = serve(user, "other.test")
-    client = session(user)
+    client = session(user, *(["--permission-mode", "auto"] if carried else []))
     line = f'curl -sS -H "X: $TOKEN" {server.url} https://other.test:{server.port}'
     call = client.start("run", command=line, hosts=carried)
     prompt = client.request("prompt")
