@@ -23,6 +23,7 @@ tui = declare_dependency(
       'panel/editors.c',
       'panel/forms.c',
       'panel/frame.c',
+      'panel/happenings.c',
       'panel/help.c',
       'panel/mode.c',
       'panel/model.c',

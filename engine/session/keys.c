@@ -36,16 +36,16 @@ void prompt_keys_stop(struct prompt_keys *keys) {
 }
 
 static enum answer answer_to(const struct prompt_keys *keys, const char *key) {
-	enum answer answer = text_among(key, "1 y Y")	     ? ANSWER_YES
-			     : text_among(key, "2 a A")	     ? ANSWER_ALWAYS
-			     : text_among(key, "3 n N \033") ? ANSWER_NO
-			     : text_among(key, "4 p P")	     ? ANSWER_ALWAYS_PREFIX
-							     : ANSWER_NONE;
+	static const char *const spellings[] = {
+		[ANSWER_NONE] = "",	    [ANSWER_YES] = "y Y",	    [ANSWER_ALWAYS] = "a A",
+		[ANSWER_NO] = "3 n N \033", [ANSWER_ALWAYS_PREFIX] = "p P",
+	};
 
 	if (text_among(key, "\r \n"))
 		return keys->text->options.items[keys->selected].answer;
 	vec_each (option, &keys->text->options)
-		if (option->answer == answer || (key[0] == option->label[0] && key[1] == '\0'))
+		if (text_among(key, spellings[option->answer]) ||
+		    (key[0] == option->label[0] && key[1] == '\0'))
 			return option->answer;
 	return ANSWER_NONE;
 }

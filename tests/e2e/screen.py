@@ -37,6 +37,8 @@ class _Display(pyte.Screen):
         self._scroll(count, 0, self.reverse_index)
 
     def select_graphic_rendition(self, *attributes, private=False):
+        if attributes in ((2,), (0, 2)):  # pyte has no dim, so it is kept as italics
+            attributes = (*attributes[:-1], 3)
         if not private:
             super().select_graphic_rendition(*attributes)
 

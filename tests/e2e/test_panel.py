@@ -264,3 +264,18 @@ def test_the_terminal_is_restored_on_every_way_out(user, way):
 def test_without_a_terminal_the_panel_says_what_to_use(user):
     result = user.cordon()
     assert result.returncode == 1 and "cordon config" in result.stderr
+
+
+def test_configs_footer_offers_what_applies_and_fits_80_columns(user):
+    user.settings("local", {"sandbox": {"network": {"deniedDomains": ["bad.example.test"]}}})
+    screen = open_panel(user, columns=80, rows=24)
+    screen.send("3")
+    screen.expect("a add  s scope: local  / filter  c check", "Project local settings")
+    select(screen, "bad.example.test")
+    screen.send("e:80\r")
+    screen.expect("Saved to")
+    select(screen, "bad.example.test:80")
+    screen.send("jk\033")
+    screen.expect("a add  e edit  d delete  u undo  s local  / filter  c check  ? help  q quit")
+    screen.send("A")
+    screen.expect("Which setting?", "[3 Config]", "sandbox off for agents")

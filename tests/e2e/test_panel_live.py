@@ -1,5 +1,6 @@
 """The panel while commands run: prompts, Activity and Terminal."""
 
+import random
 import socket
 import subprocess
 
@@ -100,6 +101,40 @@ def test_a_long_command_prompt_scrolls_to_its_end(user):
     screen.answer("y")
     finish(screen, process)
     assert user.path("f11").exists()
+
+
+def test_the_wheel_scrolls_a_prompt_and_leaves_its_selection(user):
+    screen = open_panel(user, columns=60, rows=16)
+    process = user.spawn("cordon", "gate", "-c", "\n".join(f"touch f{n}" for n in range(12)))
+    screen.expect("$ touch f0", "> 1. Yes")
+    screen.answer("k")
+    screen.expect("> 3. No")
+    screen.send("\033[<65;30;8M" * 3)
+    screen.expect_gone("> touch f2")
+    screen.send("\033[<64;30;8M" * 3)
+    screen.expect("$ touch f0")
+    screen.answer("\r")
+    finish(screen, process)
+    assert process.returncode != 0 and not user.path("f0").exists()
+
+
+def test_activity_outlives_the_rows_that_it_drops(user):
+    user.settings("user", {"sandbox": {"network": {"deniedDomains": ["*.example.test"]}}})
+    screen = open_panel(user)
+    screen.send("5")
+    process = user.spawn("cordon", "run", "-c", "curl -s first.example.test; read; "
+                         "curl -s 'h[1-600].example.test' >/dev/null", stdin=subprocess.PIPE,
+                         stderr=subprocess.DEVNULL)
+    screen.expect("deny   first.example.test")
+    screen.send("G\r")
+    screen.expect("target   first.example.test")
+    process.stdin.write("\n")
+    process.stdin.flush()
+    screen.until(lambda: screen.send("jG") or process.poll() is not None, "the refusals to end")
+    screen.send("\033")
+    screen.expect_gone("Details")
+    screen.send("G\r")
+    screen.expect("target   h101.example.test")
 
 
 def test_a_killed_panel_refuses_what_waits_and_its_commands_go_on(user):
@@ -229,7 +264,7 @@ def test_terminal_says_when_its_rules_are_old_and_restarts(user):
 
 def test_odd_output_cannot_hang_the_panel_or_reach_the_outer_terminal(user):
     user.write("odd", "\033[5b\u0301\033[9b\033[" + "1;" * 500 + "m\033]0;owned\a\033[99999999999L"
-               + "\033[5;900r\033[900;900H\0337\033#6")
+               + "\033[5;900r\033[900;900H\0337\033#6\r\x9b\x9bx" + "\u3099" * 200)
     screen = open_terminal(user)
     screen.send("cat odd; echo; echo fi''rst; read\r")
     screen.expect("first")
@@ -237,3 +272,20 @@ def test_odd_output_cannot_hang_the_panel_or_reach_the_outer_terminal(user):
     screen.send("\rprintf '\\e8x\\ec'; echo al''ive\r")
     screen.expect("alive")
     assert screen.display.title == ""
+
+
+def test_random_bytes_and_resizes_leave_terminal_working(user):
+    chance = random.Random(1)
+    user.write("noise", chance.randbytes(100_000))
+    screen = open_terminal(user)
+    screen.send("until [ -e stop ]; do cat noise; touch begun; done; printf '\\ec'; "
+                "read -t 0.1 -N 99999; echo al''ive\r")
+    screen.until(user.path("begun").exists, "the noise")
+    for _ in range(10):
+        screen.resize(chance.randint(20, 160), chance.randint(5, 50))
+        screen.pause(0.04)
+    screen.resize(80, 24)
+    user.write("stop", "")
+    screen.expect("alive")
+    screen.send("\x1dq")
+    assert screen.wait() == 0

@@ -7,9 +7,11 @@ units = [
   'host_entries',
   'http_messages',
   'injection',
+  'key_presses',
   'masks',
   'socks_requests',
   'streams',
+  'terminal_output',
   'tls_hellos',
 ]
 

@@ -1,106 +1,14 @@
-/* activity.c: the Activity tab: running commands, and their connections and refusals as they come.
- */
+/* activity.c: the Activity tab: running commands, and their connections and refusals. */
 #include "engine/session/log.h"
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
-enum { MAX_HAPPENINGS = 500, ROOM_FOR_TIME = 75 };
+enum { ROOM_FOR_TIME = 75 };
 enum { ROW_COMMAND = 1, ROW_HAPPENING };
 
-/* Events of one command that differ only in time and connection share a row. */
-struct happening {
-	uint64_t id, signature;
-	cJSON *event; /* the latest */
-	pid_t pid;
-	uint64_t count, open, sent, received;
-	char time[16];
-	struct {
-		uint64_t connection, sent, received;
-	} counted[16]; /* how much of an open connection's bytes is in the totals */
-};
-
-struct activity {
-	struct happening *happenings[MAX_HAPPENINGS]; /* the newest first */
-	size_t count;
-	uint64_t last_id;
-};
-
-static void free_happening(struct happening *happening) {
-	cJSON_Delete(happening->event);
-	free(happening);
-}
-
-void activity_free(struct activity *activity) {
-	for (size_t i = 0; activity != NULL && i < activity->count; i++)
-		free_happening(activity->happenings[i]);
-	free(activity);
-}
-
-static struct happening *happening_for(struct activity *activity, const cJSON *event) {
-	auto_free char *key =
-		xprintf("%u %s %s %s %s", (unsigned)json_count(event, "pid"),
-			json_text_or_empty(event, "kind"), json_text_or_empty(event, "verdict"),
-			json_text_or_empty(event, "target"), json_text_or_empty(event, "process"));
-	uint64_t signature = text_hash(key, strlen(key));
-
-	for (size_t i = 0; i < activity->count; i++)
-		if (activity->happenings[i]->signature == signature)
-			return activity->happenings[i];
-	if (activity->count == MAX_HAPPENINGS)
-		free_happening(activity->happenings[--activity->count]);
-	memmove(activity->happenings + 1, activity->happenings,
-		activity->count++ * sizeof(activity->happenings[0]));
-	activity->happenings[0] = xcalloc(1, sizeof(struct happening));
-	*activity->happenings[0] = (struct happening){++activity->last_id, signature,
-						      .pid = (pid_t)json_count(event, "pid")};
-	return activity->happenings[0];
-}
-
-/* Each event carries a connection's bytes so far. Those of a few are counted while they are open.
- */
-static void count_connection(struct happening *happening, const cJSON *event) {
-	uint64_t connection = json_count(event, "connection");
-	uint64_t sent = json_count(event, "sent");
-	uint64_t received = json_count(event, "received");
-	bool open = json_flag(event, "open");
-	__auto_type counted = &happening->counted[connection % COUNT(happening->counted)];
-
-	if (open && sent + received == 0) {
-		happening->count++;
-		happening->open++;
-	} else if (!open && happening->open > 0) {
-		happening->open--;
-	}
-	if (counted->connection == 0)
-		counted->connection = connection;
-	bool tracked = counted->connection == connection;
-	if (tracked || !open) {
-		happening->sent += sent - (tracked ? counted->sent : 0);
-		happening->received += received - (tracked ? counted->received : 0);
-	}
-	if (tracked)
-		*counted = open ? (__typeof__(*counted)){connection, sent, received}
-				: (__typeof__(*counted)){0};
-}
-
+/* A row borrows its happening, which this may drop. Stale rows are made again before any use. */
 void activity_add(struct panel *panel, const cJSON *event) {
-	auto_arena struct arena arena = {0};
-
-	if (panel->activity == NULL)
-		panel->activity = xcalloc(1, sizeof(*panel->activity));
-
-	struct happening *happening = happening_for(panel->activity, event);
-	if (json_get(event, "connection") != NULL)
-		count_connection(happening, event);
-	else
-		happening->count++;
-	/* A closing connection no longer knows why it was let in. */
-	if (happening->event == NULL || json_get(event, "connection") == NULL) {
-		cJSON_Delete(happening->event);
-		happening->event = must(cJSON_Duplicate(event, true));
-		text_copy(happening->time, sizeof(happening->time),
-			  event_time(&arena, event, false));
-	}
+	happenings_add(&panel->happenings, event);
 	panel->stale[TAB_ACTIVITY] = true;
 	if (panel->tab == TAB_ACTIVITY)
 		panel_touch(panel);
@@ -113,6 +21,12 @@ static const struct session_command *find_command(const struct panel *panel, pid
 		if (command->pid == pid)
 			return command;
 	return NULL;
+}
+
+static enum style style_of(const char *verdict) {
+	if (text_equal(verdict, "allow"))
+		return STYLE_PLAIN;
+	return text_equal(verdict, "deny") ? STYLE_FAULT : STYLE_CAUTION;
 }
 
 static void add_happening(const struct panel *panel, struct list *list,
@@ -135,41 +49,54 @@ static void add_happening(const struct panel *panel, struct list *list,
 				      size_text(arena, happening->received)));
 	vec_push(arena, &notes, why);
 
-	const char *time = list->area.width >= ROOM_FOR_TIME ? happening->time : "";
-	list_add(list,
-		 (struct row){arena_printf(arena, "%s%s%-6s %s", time, *time != '\0' ? " " : "",
-					   verdict, json_text_or_empty(event, "target")),
-			      strings_join(arena, &notes, " · "),
-			      arena_printf(arena, "%s · in `%s`", why,
-					   json_text_or_empty(event, "command")),
-			      text_equal(verdict, "allow")  ? STYLE_PLAIN
-			      : text_equal(verdict, "deny") ? STYLE_FAULT
-							    : STYLE_CAUTION,
-			      2, true, happening->id * 2, ROW_HAPPENING, happening->pid,
-			      happening});
+	const char *text =
+		arena_printf(arena, "%-6s %s", verdict, json_text_or_empty(event, "target"));
+	if (list->area.width >= ROOM_FOR_TIME)
+		text = arena_printf(arena, "%s %s", happening->time, text);
+	list_add(list, (struct row){
+			       .text = text,
+			       .note = strings_join(arena, &notes, " · "),
+			       .detail = arena_printf(arena, "%s · in `%s`", why,
+						      json_text_or_empty(event, "command")),
+			       .style = style_of(verdict),
+			       .indent = 2,
+			       .selectable = true,
+			       .id = happening->id * 2, /* a command's is odd */
+			       .kind = ROW_HAPPENING,
+			       .value = happening->pid,
+			       .data = happening,
+		       });
+}
+
+static void add_command(struct list *list, const struct session_command *command) {
+	const char *text = arena_strdup(&list->arena, command->text ?: "");
+
+	list_add(list, (struct row){
+			       .text = text,
+			       .note = arena_printf(&list->arena, "pid %d%s", command->pid,
+						    command->traced ? " · traced" : ""),
+			       .detail = text,
+			       .indent = 2,
+			       .selectable = true,
+			       .id = (uint64_t)command->pid * 2 + 1,
+			       .kind = ROW_COMMAND,
+			       .value = command->pid,
+		       });
 }
 
 static void fill(struct panel *panel, struct list *list) {
 	const struct session_command *command;
 
 	list_add_heading(list, "Running");
-	TAILQ_FOREACH (command, &panel->session->commands, entry) {
-		const char *text = arena_strdup(&list->arena, command->text ?: "");
-
-		list_add(list,
-			 (struct row){text,
-				      arena_printf(&list->arena, "pid %d%s", command->pid,
-						   command->traced ? " · traced" : ""),
-				      text, STYLE_PLAIN, 2, true, (uint64_t)command->pid * 2 + 1,
-				      ROW_COMMAND, command->pid});
-	}
+	TAILQ_FOREACH (command, &panel->session->commands, entry)
+		add_command(list, command);
 	if (panel->session->command_count == 0)
 		list_add_paragraph(list, 2, STYLE_MUTED,
 				   "Nothing. Use tab 6, or `cordon run` in another terminal.");
 	list_add_heading(list, "Connections and refusals, newest first");
-	for (size_t i = 0; panel->activity != NULL && i < panel->activity->count; i++)
-		add_happening(panel, list, panel->activity->happenings[i]);
-	if (panel->activity == NULL)
+	for (size_t i = 0; i < panel->happenings.count; i++)
+		add_happening(panel, list, panel->happenings.items[i]);
+	if (panel->happenings.count == 0)
 		list_add_paragraph(list, 2, STYLE_MUTED,
 				   "None yet. `cordon log` shows earlier ones.");
 }
@@ -187,8 +114,8 @@ static void on_learn_answer(struct panel *panel, struct question *question, bool
 static proposals proposals_of(const struct panel *panel, struct arena *arena, pid_t pid) {
 	proposals list = {0};
 
-	for (size_t i = panel->activity != NULL ? panel->activity->count : 0; i-- > 0;) {
-		const struct happening *happening = panel->activity->happenings[i];
+	for (size_t i = panel->happenings.count; i-- > 0;) {
+		const struct happening *happening = panel->happenings.items[i];
 		const cJSON *offer = json_get(happening->event, "proposal");
 		struct proposal proposal = {key_find(json_text_or_empty(offer, "key"), false),
 					    json_text(offer, "value"), json_text(offer, "create")};

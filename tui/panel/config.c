@@ -2,6 +2,8 @@
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
+enum { ROOM_FOR_KEYS = 86 };
+
 static const char *detail_of(const struct panel *panel, struct arena *arena,
 			     const struct overview_row *row) {
 	if (row->entry == NULL)
@@ -17,6 +19,12 @@ static bool passes_filter(const struct panel *panel, const struct overview_secti
 
 	return wanted[0] == '\0' || strcasestr(row->text, wanted) != NULL ||
 	       strcasestr(row->note, wanted) != NULL || strcasestr(section->title, wanted) != NULL;
+}
+
+/* A fault or a summary is wrapped: it must be readable to its end, line number and all. */
+static bool is_prose(const struct overview_row *row) {
+	return row->note[0] == '\0' &&
+	       (row->tone >= TONE_CAUTION || (row->entry == NULL && !row->nested));
 }
 
 static void add_row(const struct panel *panel, struct list *list,
@@ -39,11 +47,10 @@ static void add_row(const struct panel *panel, struct list *list,
 			   ((const struct overview_row *)above->data)->entry == row->entry;
 
 	added.detail = same_origin ? above->detail : detail_of(panel, &list->arena, row);
-	if (row->tone < TONE_CAUTION || row->note[0] != '\0') {
+	if (!is_prose(row)) {
 		list_add(list, added);
 		return;
 	}
-	/* A fault must be readable to its end, line number and all. */
 	size_t first = list->rows.count;
 	list_add_paragraph(list, added.indent, added.style, row->text);
 	added.text = list->rows.items[first].text;
@@ -177,12 +184,29 @@ static const char *keys_here(struct panel *panel, struct arena *arena, const str
 
 	if (panel->filtering)
 		return "Enter keep the filter  Esc clear it";
-	return arena_printf(
-		arena,
-		"%s%sa add  e edit  d delete  u undo  / filter  s scope: %s  c check  + directory",
-		panel->filter.text[0] != '\0' ? "Esc clear filter  " : "",
-		row != NULL && row->entry != NULL && row->entry->untrusted ? "t trust  " : "",
-		scope_names[panel->scope]);
+
+	const struct entry *entry = row != NULL ? row->entry : NULL;
+	bool of_session =
+		row != NULL && (row->session_host != NULL || row->session_directory != NULL);
+	bool crowded = entry != NULL && panel->undo.count > 0 && panel->body.width < ROOM_FOR_KEYS;
+	strings shown = {0};
+
+	if (panel->filter.text[0] != '\0')
+		vec_push(arena, &shown, "Esc clear filter");
+	if (entry != NULL && entry->untrusted)
+		vec_push(arena, &shown, "t trust");
+	vec_push(arena, &shown, "a add");
+	if (entry != NULL)
+		vec_push(arena, &shown, "e edit");
+	if (entry != NULL || of_session)
+		vec_push(arena, &shown, "d delete");
+	if (panel->undo.count > 0)
+		vec_push(arena, &shown, "u undo");
+	vec_push(
+		arena, &shown,
+		arena_printf(arena, "s %s%s", crowded ? "" : "scope: ", scope_names[panel->scope]));
+	vec_push(arena, &shown, "/ filter  c check  + directory");
+	return strings_join(arena, &shown, "  ");
 }
 
 const struct tab config_tab = {"Config", "Config", fill, press, keys_here};

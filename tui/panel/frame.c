@@ -5,7 +5,7 @@
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
-enum { KEY_GAP = 2 };
+enum { MARGIN = 2, KEY_GAP = 2 };
 enum {
 	FRAME_MS = 30,
 	LEAST_WIDTH = 40,
@@ -113,7 +113,7 @@ static void draw_tab_bar(struct panel *panel, struct arena *arena, int width) {
 /* Drops keys from the middle until the rest fit, since the last ones lead to help and out. */
 static void draw_keys(struct arena *arena, const char *own, const char *last, int y, int width) {
 	strings keys_shown = {0};
-	int room = width - 2 - text_width(last);
+	int room = width - MARGIN - text_width(last);
 
 	for (const char *next; *own != '\0'; own = next + strspn(next, " ")) {
 		next = strstr(own, "  ") ?: strchr(own, '\0');
@@ -127,7 +127,7 @@ static void draw_keys(struct arena *arena, const char *own, const char *last, in
 		vec_push(arena, &keys_shown, "q quit");
 	}
 
-	int x = 2;
+	int x = MARGIN;
 	vec_each (key, &keys_shown) {
 		const char *action = strchrnul(*key, ' ');
 
@@ -201,11 +201,12 @@ void panel_draw(struct panel *panel) {
 	alarm_cancel(panel->frame);
 	struct area whole = screen_begin();
 	struct area above_keys = {0, 0, whole.width, whole.height - 1};
+	struct area below_tabs = {0, ROWS_ABOVE - 1, whole.width, whole.height - ROWS_ABOVE};
 	if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT) {
 		draw_text(0, 0, whole.width, STYLE_CAUTION, "Too small: Cordon needs 60x16");
+		/* Nobody answers what they cannot read. */
 		if (question != NULL)
-			question->keys.deaf_until =
-				UINT64_MAX; /* nobody answers what they cannot read */
+			question->keys.deaf_until = UINT64_MAX;
 	} else {
 		panel->body = (struct area){0, ROWS_ABOVE, whole.width,
 					    whole.height - ROWS_ABOVE - ROWS_BELOW};
@@ -215,7 +216,7 @@ void panel_draw(struct panel *panel) {
 		if (question != NULL)
 			question_draw(question, above_keys);
 		else if (panel->form != NULL)
-			form_draw(panel, above_keys);
+			form_draw(panel, below_tabs);
 	}
 	screen_end();
 }

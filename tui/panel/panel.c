@@ -162,8 +162,8 @@ static void attend(struct panel *panel, int signals) {
 	struct watch *signal_watch = watch_open(panel->loop, signals, on_signal, &attendance);
 	struct watch *keyboard = watch_open(panel->loop, STDIN_FILENO, on_keyboard, panel);
 
-	fd_set_blocking(STDIN_FILENO,
-			true); /* the user's shell shares the flag, and curses our output */
+	/* The user's shell shares the flag, and so does what curses writes to. */
+	fd_set_blocking(STDIN_FILENO, true);
 	greet(panel);
 	panel_draw(panel);
 	while (!panel->done)
@@ -180,7 +180,7 @@ static void release(struct panel *panel) {
 	question_close(&panel->confirming);
 	form_close(panel);
 	shell_free(panel->shell);
-	activity_free(panel->activity);
+	happenings_free(&panel->happenings);
 	panel_free_model(panel);
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
 		list_free(&panel->lists[tab]);

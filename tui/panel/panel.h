@@ -5,6 +5,7 @@
 #include "engine/policy/propose.h"
 #include "engine/session/session.h"
 #include "tui/cli/cli.h"
+#include "tui/panel/happenings.h"
 #include "tui/widgets/dialog.h"
 #include "tui/widgets/list.h"
 
@@ -93,7 +94,7 @@ struct panel {
 	enum style status_style;
 	struct form *form;
 	struct question *asked, *confirming; /* the first lies on top */
-	struct activity *activity;
+	struct happenings happenings;
 	struct shell *shell;
 
 	struct buffer keyboard;
@@ -164,7 +165,6 @@ void add_choice(struct list *list, const char *label, bool chosen, int kind, int
 
 /* activity.c */
 void activity_add(struct panel *panel, const cJSON *event);
-void activity_free(struct activity *activity);
 
 /* terminal.c */
 void shell_enter(struct panel *panel);

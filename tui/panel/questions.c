@@ -67,6 +67,13 @@ struct question *panel_confirm(struct panel *panel, cJSON *json,
 void question_feed(struct question *question, const char *bytes, size_t size) {
 	struct press press;
 
+	/* A quick turn of the wheel comes as several reports at once. */
+	while (!question->keys.pasting && press_read(&press, bytes, size) && press.size < size &&
+	       dialog_scroll(&question->view, &press)) {
+		bytes += press.size;
+		size -= press.size;
+		prompt_keys_pause(&question->keys);
+	}
 	if (!press_read(&press, bytes, size) || question->keys.pasting) {
 		prompt_keys_feed(&question->keys, bytes, size);
 		return;

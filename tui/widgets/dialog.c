@@ -3,7 +3,7 @@
 
 #include "platform/base/text.h"
 
-enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2 };
+enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2, LEAST_MARGIN = 4 };
 
 static int most(int a, int b) {
 	return a > b ? a : b;
@@ -21,6 +21,13 @@ static int wanted_width(const struct dialog *dialog) {
 	vec_each (choice, &dialog->choices)
 		width = most(width, CHOICE_INDENT + text_width(*choice));
 	return most(width, dialog->question != NULL ? text_width(dialog->question) : 0);
+}
+
+/* It takes all the room rather than leave slivers of text at its sides. */
+static int fitted_width(const struct dialog *dialog, int room) {
+	int width = least(wanted_width(dialog), WIDEST);
+
+	return width + 2 * LEAST_MARGIN > room ? room : width;
 }
 
 static dialog_lines wrap_body(struct arena *arena, const struct dialog *dialog, int width) {
@@ -51,7 +58,7 @@ static void draw_choices(const struct dialog *dialog, struct dialog_view *view,
 
 void dialog_draw(const struct dialog *dialog, struct dialog_view *view, struct area within) {
 	auto_arena struct arena arena = {0};
-	int width = least(least(wanted_width(dialog), WIDEST), within.width - FRAME);
+	int width = fitted_width(dialog, within.width - FRAME);
 	dialog_lines body = wrap_body(&arena, dialog, width);
 	strings choices[COUNT(view->choices)] = {0};
 	int fixed = 2 + (dialog->input != NULL) + (dialog->question != NULL);

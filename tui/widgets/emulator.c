@@ -7,22 +7,32 @@
 #include "platform/base/lazy.h"
 #include "tui/widgets/sieve.h"
 
-#define FUNCTIONS(F)                                                                               \
-	F(vterm_free)                                                                              \
-	F(vterm_input_write)                                                                       \
-	F(vterm_keyboard_end_paste) F(vterm_keyboard_key) F(vterm_keyboard_start_paste)            \
-		F(vterm_new) F(vterm_obtain_screen) F(vterm_obtain_state)                          \
-			F(vterm_output_set_callback) F(vterm_screen_enable_altscreen)              \
-				F(vterm_screen_get_cell) F(vterm_screen_reset)                     \
-					F(vterm_screen_set_callbacks) F(vterm_set_size)            \
-						F(vterm_set_utf8) F(vterm_state_get_cursorpos)
+// clang-format off
+#define FUNCTIONS(F) \
+	F(vterm_free) \
+	F(vterm_input_write) \
+	F(vterm_keyboard_end_paste) \
+	F(vterm_keyboard_key) \
+	F(vterm_keyboard_start_paste) \
+	F(vterm_new) \
+	F(vterm_obtain_screen) \
+	F(vterm_obtain_state) \
+	F(vterm_output_set_callback) \
+	F(vterm_screen_enable_altscreen) \
+	F(vterm_screen_get_cell) \
+	F(vterm_screen_reset) \
+	F(vterm_screen_set_callbacks) \
+	F(vterm_set_size) \
+	F(vterm_set_utf8) \
+	F(vterm_state_get_cursorpos)
+// clang-format on
 
 bool emulator_library_load(struct error *err);
 LAZY_LIBRARY(emulator_library_load, "libvterm.so.0", FUNCTIONS)
 
 enum { MAX_REPLIES = 1 << 20 };
-static const uint32_t WIDE_TAIL =
-	UINT32_MAX; /* libvterm's mark for a wide character's second cell */
+/* libvterm's mark for a wide character's second cell. */
+static const uint32_t WIDE_TAIL = UINT32_MAX;
 
 struct past_line {
 	int width;
@@ -108,9 +118,13 @@ void emulator_show(struct emulator *emulator, const char *bytes, size_t size) {
 	auto_buffer struct buffer tame = {0};
 
 	sieve_pass(&emulator->sieve, bytes, size, &tame);
-	for (size_t at = 0; at < tame.length; at += PIECE)
-		vterm_input_write(emulator->terminal, tame.data + at,
-				  tame.length - at < PIECE ? tame.length - at : PIECE);
+	for (size_t at = 0, end; at < tame.length; at = end) {
+		end = tame.length - at < PIECE ? tame.length : at + PIECE;
+		while (end < tame.length && (tame.data[end] & 0xc0) == 0x80)
+			end++; /* it has several decoders, and may give each a part of a character
+				*/
+		vterm_input_write(emulator->terminal, tame.data + at, end - at);
+	}
 }
 
 void emulator_press(struct emulator *emulator, const struct press *press) {
@@ -145,23 +159,45 @@ void emulator_press(struct emulator *emulator, const struct press *press) {
 int emulator_scroll(struct emulator *emulator, int lines) {
 	int wanted = emulator->scrolled + lines;
 
-	emulator->scrolled = wanted < 0			     ? 0
-			     : wanted > emulator->past_count ? emulator->past_count
-							     : wanted;
+	if (wanted > emulator->past_count)
+		wanted = emulator->past_count;
+	emulator->scrolled = wanted > 0 ? wanted : 0;
 	return emulator->scrolled;
 }
 
-bool emulator_resize(struct emulator *emulator, int width, int height) {
+static void order(struct emulator *emulator, const char *sequence) {
+	vterm_input_write(emulator->terminal, sequence, strlen(sequence));
+}
+
+static VTermPos cursor_of(struct emulator *emulator) {
 	VTermPos cursor;
 
+	vterm_state_get_cursorpos(vterm_obtain_state(emulator->terminal), &cursor);
+	return cursor;
+}
+
+/* To the nearest place that is on the screen. */
+static void move_cursor(struct emulator *emulator, VTermPos to) {
+	auto_free char *sequence = xprintf("\033[%d;%dH", to.row > 0 ? to.row + 1 : 1, to.col + 1);
+
+	order(emulator, sequence);
+}
+
+/* Older libvterm leaves the margins, the cursor and the saved cursor outside a smaller screen. */
+bool emulator_resize(struct emulator *emulator, int width, int height) {
 	if (width == emulator->width && height == emulator->height)
 		return false;
-	/* Older libvterm keeps margins and a saved cursor that then lie outside the screen. */
-	vterm_state_get_cursorpos(vterm_obtain_state(emulator->terminal), &cursor);
-	auto_free char *safe =
-		xprintf("\033[?69l\033[r\033[H\0337\033[%d;%dH", cursor.row + 1, cursor.col + 1);
-	vterm_input_write(emulator->terminal, safe, strlen(safe));
+
+	VTermPos cursor = cursor_of(emulator);
+	order(emulator, "\033[?69h\033[s\033[?69l\033[r");
+	move_cursor(emulator, cursor);
 	vterm_set_size(emulator->terminal, height, width);
+	cursor = cursor_of(emulator);
+	if (emulator->full_screen)
+		order(emulator, "\0338"); /* where the shell goes on afterwards */
+	move_cursor(emulator, cursor_of(emulator));
+	order(emulator, "\0337");
+	move_cursor(emulator, cursor);
 	emulator->width = width;
 	emulator->height = height;
 	return true;
@@ -196,8 +232,8 @@ static void draw_one(int x, int y, const VTermScreenCell *from) {
 }
 
 void emulator_draw(struct emulator *emulator, struct area area, bool focused) {
+	VTermPos cursor = cursor_of(emulator);
 	VTermScreenCell cell;
-	VTermPos cursor;
 
 	for (int y = 0; y < area.height; y++) {
 		int row = y - emulator->scrolled;
@@ -214,7 +250,6 @@ void emulator_draw(struct emulator *emulator, struct area area, bool focused) {
 				draw_one(area.x + x, area.y + y, &cell);
 		}
 	}
-	vterm_state_get_cursorpos(vterm_obtain_state(emulator->terminal), &cursor);
 	if (focused && emulator->cursor_visible && emulator->scrolled == 0)
 		screen_cursor(area.x + cursor.col, area.y + cursor.row);
 }

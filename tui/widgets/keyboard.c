@@ -3,15 +3,19 @@
 
 #include "platform/base/text.h"
 
-enum { MAX_SEQUENCE = 256 };
+enum { MAX_SEQUENCE = 256, MAX_POSITION = 0xffff };
 
 /* ESC [ < BUTTON ; X ; Y, then M for a press or m for a release. */
 static uint32_t read_mouse(struct press *press) {
 	char *next;
 	long button = strtol(press->bytes + 3, &next, 10);
+	long column = strtol(next + (*next == ';'), &next, 10);
+	long row = strtol(next + (*next == ';'), &next, 10);
 
-	press->x = (int)strtol(next + (*next == ';'), &next, 10) - 1;
-	press->y = (int)strtol(next + (*next == ';'), &next, 10) - 1;
+	if (column < 1 || column > MAX_POSITION || row < 1 || row > MAX_POSITION)
+		return PRESS_OTHER_MOUSE;
+	press->x = (int)column - 1;
+	press->y = (int)row - 1;
 	if (*next != 'M' || (button != 0 && button != 64 && button != 65))
 		return PRESS_OTHER_MOUSE;
 	return button == 0 ? PRESS_CLICK : button == 64 ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN;
@@ -47,8 +51,8 @@ static size_t sequence_length(const char *bytes, size_t size) {
 		return 3;
 	if (text_starts(bytes, "\033[M")) /* a mouse report in the old form */
 		return size >= 6 ? 6 : 0;
-	if (bytes[1] == ']' ||
-	    bytes[1] == 'P') { /* a terminal's reply, which must not read as keys */
+	/* A terminal's reply, which must not read as keys. */
+	if (bytes[1] == ']' || bytes[1] == 'P') {
 		at += strcspn(bytes + at, "\a\033");
 		at += bytes[at] == '\033' ? 2 : 1;
 		return at < size ? at : size;
@@ -58,6 +62,13 @@ static size_t sequence_length(const char *bytes, size_t size) {
 	while (at < size && bytes[at] >= ' ' && bytes[at] < '@')
 		at++;
 	return at < size ? at + 1 : size >= MAX_SEQUENCE ? size : 0;
+}
+
+static bool is_unfinished_character(const char *bytes, size_t size) {
+	unsigned char lead = (unsigned char)bytes[0];
+	size_t whole = 1U + (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
+
+	return size < whole && (size == 1 || (bytes[size - 1] & 0xc0) == 0x80);
 }
 
 bool press_read(struct press *press, const char *bytes, size_t size) {
@@ -71,16 +82,13 @@ bool press_read(struct press *press, const char *bytes, size_t size) {
 	}
 	press->size = utf8_decode(bytes, size, &press->key);
 	if (press->size == 0) {
-		size_t whole = (unsigned char)bytes[0] >= 0xf0	 ? 4
-			       : (unsigned char)bytes[0] >= 0xe0 ? 3
-								 : 2;
-
 		press->key = PRESS_OTHER;
 		press->size = 1;
-		return (unsigned char)bytes[0] < 0xc0 || size >= whole;
+		return !is_unfinished_character(bytes, size);
 	}
-	press->key = press->key == '\n'	  ? PRESS_ENTER
-		     : press->key == '\b' ? PRESS_BACKSPACE
-					  : press->key;
+	if (press->key == '\n')
+		press->key = PRESS_ENTER;
+	if (press->key == '\b')
+		press->key = PRESS_BACKSPACE;
 	return true;
 }

@@ -2,10 +2,13 @@
  * sieve.c: letting only well-formed, bounded control sequences through to the emulator.
  *
  * libvterm runs outside the sandbox on bytes from inside it, and older versions do not bound a
- * sequence's arguments, and can loop for ever on "repeat". So strings (titles, queries) are
- * dropped, arguments are limited, and "repeat" is spelt out here.
+ * sequence's arguments, can loop for ever on "repeat", move off the screen on an 8-bit control, and
+ * let combining marks make a character wider than the line. So strings (titles, queries) and 8-bit
+ * controls are dropped, arguments and marks are limited, and "repeat" is spelt out here.
  */
 #include "tui/widgets/sieve.h"
+
+#include <wchar.h>
 
 #include "platform/base/text.h"
 
@@ -15,8 +18,29 @@ enum {
 	SUBSTITUTE = 0x1a,
 	MAX_ARGUMENTS = 15,
 	MAX_DIGITS = 4,
-	MAX_REPEAT = 1000
+	MAX_REPEAT = 1000,
+	MAX_MARKS = 4,
+	REPLACEMENT = 0xfffd,
 };
+
+/* The two ranges are the marks that libvterm gives a width. They count in any locale. */
+static bool is_mark(uint32_t character) {
+	return (character >= 0x302a && character <= 0x302f) || character == 0x3099 ||
+	       character == 0x309a || wcwidth((wchar_t)character) == 0;
+}
+
+static void put_character(struct sieve *sieve, uint32_t character, struct buffer *out) {
+	if (character < ' ' || (character >= 0x7f && character < 0xa0))
+		return;
+	if (!is_mark(character))
+		sieve->marks = 0;
+	else if (sieve->marks < MAX_MARKS)
+		sieve->marks++;
+	else
+		return;
+	sieve->last = character;
+	utf8_encode(out, character);
+}
 
 static bool is_tame(const char *sequence) {
 	const char *at = sequence + 2 + (strchr("<=>?", sequence[2]) != NULL);
@@ -43,17 +67,30 @@ static void finish_control(struct sieve *sieve, struct buffer *out) {
 	}
 	long count = strtol(sequence + 2, NULL, 10);
 	for (long i = 0; i < MAX_REPEAT && (i < count || i == 0); i++)
-		buffer_add_text(out, sieve->last);
+		put_character(sieve, sieve->last, out);
 }
 
+/* A character is passed on only once it is whole. */
 static void take_text(struct sieve *sieve, unsigned char byte, struct buffer *out) {
-	size_t at = (byte & 0xc0) == 0x80 ? strlen(sieve->last) : 0;
+	uint32_t character;
 
-	buffer_add_byte(out, byte);
-	if (byte >= ' ' && at + 1 < sizeof(sieve->last)) {
-		sieve->last[at] = (char)byte;
-		sieve->last[at + 1] = '\0';
+	if (byte < ' ') {
+		buffer_add_byte(out, byte);
+		return;
 	}
+	sieve->partial[sieve->partial_length++] = (char)byte;
+	if (utf8_decode(sieve->partial, sieve->partial_length, &character) == 0) {
+		if (sieve->partial_length < sizeof(sieve->partial))
+			return;
+		character = REPLACEMENT;
+	}
+	sieve->partial_length = 0;
+	put_character(sieve, character, out);
+}
+
+/* What follows the ESC: the cursor, the keypad, a reset, or the line-drawing characters. */
+static bool is_known_escape(const char *spelling) {
+	return text_among(spelling, "7 8 D E H M = > c (0 (A (B )0 )A )B");
 }
 
 static void take_sequence(struct sieve *sieve, unsigned char byte, struct buffer *out) {
@@ -66,13 +103,9 @@ static void take_sequence(struct sieve *sieve, unsigned char byte, struct buffer
 	if (sieve->state == IN_ESCAPE && sieve->length == 2 && strchr("[]PX^_", byte) != NULL) {
 		sieve->state = byte == '[' ? IN_CONTROL : IN_STRING;
 	} else if (byte >= (sieve->state == IN_CONTROL ? '@' : '0')) {
-		/* Lines of double size (ESC #) would not fit our cells. */
-		if (fits && byte < 0x7f && sieve->state == IN_CONTROL)
+		if (sieve->state == IN_CONTROL && fits && byte < 0x7f)
 			finish_control(sieve, out);
-		else if (byte < 0x7f && sieve->state == IN_ESCAPE && byte != '\\' &&
-			 (sieve->length == 2 ||
-			  (sieve->length == 3 && strchr("()", sieve->sequence[1]) != NULL &&
-			   strchr("0AB", byte) != NULL)))
+		else if (sieve->state == IN_ESCAPE && is_known_escape(sieve->sequence + 1))
 			buffer_add_text(out, sieve->sequence);
 		sieve->state = IN_TEXT;
 	}
@@ -82,6 +115,10 @@ void sieve_pass(struct sieve *sieve, const char *bytes, size_t size, struct buff
 	for (size_t i = 0; i < size; i++) {
 		unsigned char byte = (unsigned char)bytes[i];
 
+		if (sieve->partial_length > 0 && (byte & 0xc0) != 0x80) {
+			sieve->partial_length = 0;
+			put_character(sieve, REPLACEMENT, out);
+		}
 		if (byte == ESCAPE) {
 			sieve->state = IN_ESCAPE;
 			sieve->sequence[0] = ESCAPE;

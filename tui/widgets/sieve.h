@@ -8,7 +8,10 @@ struct sieve {
 	enum { IN_TEXT, IN_ESCAPE, IN_CONTROL, IN_STRING } state;
 	char sequence[96];
 	size_t length;
-	char last[5]; /* the character that "repeat" repeats */
+	char partial[4]; /* the beginning of a character */
+	size_t partial_length;
+	uint32_t last; /* the character that "repeat" repeats */
+	int marks;     /* combining ones, in a row */
 };
 
 void sieve_pass(struct sieve *sieve, const char *bytes, size_t size, struct buffer *out);
