@@ -152,7 +152,7 @@ struct question *panel_confirm(struct panel *panel, cJSON *json,
 			       void (*answered)(struct panel *, struct question *, bool yes));
 void question_feed(struct question *question, const char *bytes, size_t size);
 void question_draw(struct question *question, struct area within);
-void question_close(struct question **question);
+void question_close(struct question **owner);
 
 /* mode.c, for Overrides too. Adds the error if a stronger scope sets the key, and says whether it
  * does. */

@@ -1,0 +1,107 @@
+#!/usr/bin/python3
+"""Draws assets/panel.svg from the running panel. Build first, with ./dev build."""
+
+import itertools
+import os
+import re
+import sys
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+ASSETS = Path(__file__).resolve().parent
+sys.path.insert(0, str(ASSETS.parent / "tests/e2e"))
+
+from box import Box  # noqa: E402
+
+COLUMNS, ROWS = 100, 26
+CELL_WIDTH, CELL_HEIGHT, PADDING = 9, 19, 12
+BACKGROUND, FOREGROUND, DIM = "#1b1e24", "#d7dae0", "#868d9a"
+COLOURS = {"black": BACKGROUND, "red": "#e06c75", "green": "#98c379", "brown": "#e5c07b",
+           "blue": "#61afef", "magenta": "#c678dd", "cyan": "#56b6c2", "white": FOREGROUND}
+# The sides of its cell that each line reaches. As paths they join up in any font.
+LINES = {"─": "lr", "│": "ud", "┌": "rd", "┐": "ld", "└": "ru", "┘": "lu"}
+ARMS = {"l": f"h{-CELL_WIDTH / 2}", "r": f"h{CELL_WIDTH / 2}",
+        "u": f"v{-CELL_HEIGHT / 2}", "d": f"v{CELL_HEIGHT / 2}"}
+
+
+def stage(box):
+    """Opens Config in a small project, and has a command ask for a host."""
+    box.project = box.mkdir("~/src/shop")
+    box.prepare("git init -q; mkdir -p deploy ~/.kube ~/.aws")
+    box.write("Makefile", "fetch:\n\t@curl -s https://files.example.test/\n")
+    box.name("files.example.test")
+    box.settings("user", {"sandbox": {
+        "enabled": True, "excludedCommands": ["docker *"],
+        "filesystem": {"allowWrite": ["~/.kube"], "denyRead": ["~/.aws"]},
+        "network": {"allowedDomains": ["*.example.org"]}}})
+    box.settings("project", {"sandbox": {"filesystem": {"denyWrite": ["./deploy"]}}})
+    screen = box.terminal("cordon", columns=COLUMNS, rows=ROWS)
+    screen.expect("3 Config")
+    screen.send("3jjjjj")
+    screen.expect("> ~/.kube")
+    box.spawn("cordon", "run", "make", "fetch")
+    screen.expect("Host: files.example.test:443", "3. No", "1 waiting", "y yes")
+    return screen.display
+
+
+def colour(name, default):
+    return default if name == "default" else COLOURS.get(name, f"#{name}")
+
+
+def look(cell):
+    ink = colour(cell.fg, DIM if cell.italics else FOREGROUND)
+    paper = colour(cell.bg, BACKGROUND)
+    if cell.reverse:
+        ink, paper = paper, ink
+    return ink, paper, cell.bold, cell.data in LINES
+
+
+def shapes(text, x, y, ink, paper, bold, is_line):
+    """The SVG for a run of cells that look alike."""
+    lefts = [x + CELL_WIDTH * i for i in range(len(text))]
+    if paper != BACKGROUND:
+        yield (f'<rect x="{x}" y="{y}" width="{CELL_WIDTH * len(text)}" height="{CELL_HEIGHT}" '
+               f'fill="{paper}"/>')
+    if is_line:
+        path = "".join(f"M{left + CELL_WIDTH / 2} {y + CELL_HEIGHT / 2}{ARMS[arm]}"
+                       for left, line in zip(lefts, text) for arm in LINES[line])
+        yield f'<path d="{path}" stroke="{ink}" stroke-linecap="square"/>'
+        return
+    weight = ' font-weight="bold"' if bold else ""
+    for word in re.finditer(r"\S+", text):
+        yield (f'<text x="{lefts[word.start()]}" y="{y + 14}" fill="{ink}"{weight} '
+               f'textLength="{CELL_WIDTH * len(word[0])}">{escape(word[0])}</text>')
+
+
+def picture(display):
+    width, height = COLUMNS * CELL_WIDTH + 2 * PADDING, ROWS * CELL_HEIGHT + 2 * PADDING
+    yield (f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+           f'viewBox="0 0 {width} {height}" font-size="15" '
+           'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace">')
+    yield "<title>Cordon's panel: the Config tab, and a prompt for a host</title>"
+    yield f'<rect width="{width}" height="{height}" rx="8" fill="{BACKGROUND}"/>'
+    for row in range(ROWS):
+        x = PADDING
+        cells = (display.buffer[row][column] for column in range(COLUMNS))
+        for style, run in itertools.groupby(cells, look):
+            text = "".join(cell.data for cell in run)
+            yield from shapes(text, x, PADDING + row * CELL_HEIGHT, *style)
+            x += CELL_WIDTH * len(text)
+    yield "</svg>\n"
+
+
+def main():
+    if os.getuid() != 0:  # the box makes namespaces, which takes being root in one
+        os.execvp("unshare", ["unshare", "--map-root-user", "--mount", "--net", sys.executable,
+                              __file__])
+    box = Box(as_root=False)
+    try:
+        box.enter()
+        svg = "\n".join(picture(stage(box)))
+    finally:
+        box.leave()
+    (ASSETS / "panel.svg").write_text(svg)
+
+
+if __name__ == "__main__":
+    main()
