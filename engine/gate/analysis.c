@@ -6,7 +6,20 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_DIRECTORIES = 8 };
+enum { MAX_DIRECTORIES = 8, ALLOWANCE = 2 << 20 };
+
+bool analysis_spend(const struct analysis *analysis, size_t bytes) {
+	*analysis->allowance -= bytes < *analysis->allowance ? bytes : *analysis->allowance;
+	return *analysis->allowance > 0;
+}
+
+bool word_is_literal(const struct word *word) {
+	return !word->expands && !word->globs && !word->braces;
+}
+
+bool word_is_null_device(const struct word *word) {
+	return text_equal(word->text, "/dev/null");
+}
 
 const char *words_text(struct arena *arena, const struct word *first, size_t count, bool unquoted) {
 	strings texts = {0};
@@ -103,8 +116,7 @@ static struct step unwrap(struct analysis *analysis, const struct part *part) {
 			break;
 		/* An expansion may become several words, and so move where the command starts. */
 		for (size_t i = 0; i <= length; i++)
-			analysis->script.opaque |=
-				word[i].expands || word[i].globs || word[i].braces;
+			analysis->script.opaque |= !word_is_literal(&word[i]);
 		step.fed |= text_equal(word->text, "xargs");
 		step.words += length;
 		step.count -= length;
@@ -155,13 +167,19 @@ static void follow_cd(struct analysis *analysis, const struct step *step,
 	else if (operands.count != 1 || !word_paths(analysis, step, &operands.items[0], &places) ||
 		 (env_value("CDPATH") != NULL && strchr("/.~", operands.items[0].text[0]) == NULL))
 		shell->lost = true;
+	analysis->wanders |= part->in_loop;
+	if (shell->lost || places.count > MAX_DIRECTORIES) {
+		*shell = (struct whereabouts){.entered = true, .lost = true, .changed = true};
+		analysis->moves = true;
+		return;
+	}
 	vec_each (place, &places) {
 		strings_add(arena, &reached,
 			    step_has_option(step, "-P") ? path_real(arena, *place)
 							: path_absolute(arena, "/", *place));
 		all_exist &= is_directory(*place);
 	}
-	analysis->moves |= shell->lost || reached.count != 1 || shell->now.count != 1 ||
+	analysis->moves |= reached.count != 1 || shell->now.count != 1 ||
 			   !text_equal(reached.items[0], shell->now.items[0]);
 
 	bool alone = !part->in_block && part->before != JOINT_OR && part->before != JOINT_PIPE &&
@@ -174,12 +192,15 @@ static void follow_cd(struct analysis *analysis, const struct step *step,
 	shell->lost |= reached.count + shell->if_skipped.count > MAX_DIRECTORIES;
 }
 
-struct analysis analyse(struct arena *arena, const struct settings *settings,
-			const struct call *call, const char *text) {
-	struct analysis analysis = {arena, settings, call, shell_parse(arena, text)};
+static struct analysis take_apart(struct arena *arena, const struct settings *settings,
+				  const struct call *call, size_t *allowance) {
+	struct analysis analysis = {arena, settings, call, shell_parse(arena, call->command)};
 	struct whereabouts *shells =
 		arena_alloc(arena, analysis.script.outer_shells.count * sizeof(*shells));
 
+	analysis.sets_home = strstr(call->command, "HOME=") != NULL;
+	analysis.sets_pwd = strstr(call->command, "PWD=") != NULL;
+	analysis.allowance = allowance;
 	shells[0].entered = true;
 	vec_push(arena, &shells[0].now, call->directory);
 	vec_each (part, &analysis.script.parts) {
@@ -198,4 +219,16 @@ struct analysis analyse(struct arena *arena, const struct settings *settings,
 		vec_push(arena, &analysis.steps, step);
 	}
 	return analysis;
+}
+
+struct analysis analyse(struct arena *arena, const struct settings *settings,
+			const struct call *call) {
+	size_t *allowance = arena_new(arena, size_t);
+
+	*allowance = ALLOWANCE;
+	return take_apart(arena, settings, call, allowance);
+}
+
+struct analysis analyse_inner(const struct analysis *outer, const struct call *call) {
+	return take_apart(outer->arena, outer->settings, call, outer->allowance);
 }

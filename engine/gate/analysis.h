@@ -23,12 +23,25 @@ struct analysis {
 	struct script script;
 	VEC(struct step) steps;
 	size_t cd_count;
-	bool moves; /* a cd really changes the directory */
+	bool moves;   /* a cd really changes the directory */
+	bool wanders; /* a cd repeats, so there may be more directories than the steps list */
+	bool sets_home, sets_pwd;
+	size_t *allowance; /* see analysis_spend(); shared with the scripts inside the call */
 };
 
 /* analysis.c */
 struct analysis analyse(struct arena *arena, const struct settings *settings,
-			const struct call *call, const char *text);
+			const struct call *call);
+/* For a script that the call hands to another shell. */
+struct analysis analyse_inner(const struct analysis *outer, const struct call *call);
+/*
+ * Braces, globs and inner scripts multiply a call's text. Their bytes come out of one allowance,
+ * which bounds the time to decide. False once it is used up; the call then needs a person.
+ */
+bool analysis_spend(const struct analysis *analysis, size_t bytes);
+/* Whether the shell passes it on as it stands, less its quotes. */
+bool word_is_literal(const struct word *word);
+bool word_is_null_device(const struct word *word);
 /* The words from the index on, as written or without their quotes, one space apart. */
 const char *words_text(struct arena *arena, const struct word *first, size_t count, bool unquoted);
 /* The arguments that are not options. */
@@ -65,12 +78,18 @@ bool step_needs_exact_rule(const struct step *step);
 /* files.c */
 /* The Read or Edit deny rule that a file named in the call falls under. */
 const struct entry *files_find_deny(const struct analysis *analysis);
-bool redirections_pass(const struct analysis *analysis, const struct step *step);
-bool step_is_accepted_edit(const struct analysis *analysis, const struct step *step);
 /* A path outside the working directories that the call reads, or NULL. */
 const char *files_find_outside_read(const struct analysis *analysis);
-/* The chat bot's check: the refusal's text, or NULL. */
-const char *files_find_boundary_violation(const struct analysis *analysis);
+
+/* edits.c */
+bool redirections_pass(const struct analysis *analysis, const struct step *step);
+bool step_is_accepted_edit(const struct analysis *analysis, const struct step *step);
+
+/* sed.c: collects the files, if every option and script is harmless. */
+bool sed_files(struct arena *arena, const struct step *step, words *files);
+
+/* boundary.c: the refusal's text, or NULL. */
+const char *find_boundary_violation(const struct analysis *analysis);
 
 /* readonly.c */
 bool step_is_read_only(const struct analysis *analysis, const struct step *step);

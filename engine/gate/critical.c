@@ -4,15 +4,23 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_SCRIPT_DEPTH = 4 };
+enum { MAX_SCRIPT_DEPTH = 8, SCRIPT_BYTE_COST = 8 };
 
 #define TOP_LEVEL_NAMES                                                                            \
 	"bin boot dev etc home lib lib32 lib64 media mnt opt proc root run sbin srv sys tmp usr "  \
 	"var "                                                                                     \
 	"Applications Library System Users Volumes"
 
+/* A variable that the call sets to one of the directories that matter. */
+struct alias {
+	const char *name, *directory;
+};
+
+typedef VEC(struct alias) aliases;
+
 struct removal {
 	const struct analysis *analysis;
+	const aliases *aliases; /* sorted by name */
 	const struct step *step;
 	bool recursive;
 	bool has_arguments; /* the script's $1 and so on are set */
@@ -66,36 +74,62 @@ static bool names_critical_path(const struct removal *removal, const struct word
 	return false;
 }
 
-/* The directory that the call puts in a variable, if it is one of those that matter; else NULL. */
-static const char *assigned_directory(const struct analysis *analysis, const char *variable) {
-	const char *prefix = arena_printf(analysis->arena, "%s=", variable);
+/* The directory that an expansion yields, if it is one of those that matter; else NULL. */
+static const char *yielded_directory(const struct analysis *analysis, const struct piece *piece) {
+	if (piece->kind < PIECE_VARIABLE)
+		return NULL;
+
+	strings source = strings_split(analysis->arena, piece->text, " \t");
+	const char *text = strings_join(analysis->arena, &source, " ");
+	if (text_equal(text, "git rev-parse --show-toplevel"))
+		return analysis->settings->places.project;
+	return text_among(text, "pwd PWD") || text_equal(text, "pwd -P") ? analysis->call->directory
+									 : NULL;
+}
+
+static void add_aliases(const struct analysis *analysis, const words *list, aliases *all) {
+	vec_each (word, list) {
+		if (word->pieces.count != 2 || !text_ends(word->pieces.items[0].text, "="))
+			continue;
+		const char *start = word->pieces.items[0].text;
+		struct alias alias = {arena_strndup(analysis->arena, start, strlen(start) - 1),
+				      yielded_directory(analysis, &word->pieces.items[1])};
+
+		if (alias.directory != NULL)
+			vec_push(analysis->arena, all, alias);
+	}
+}
+
+static int compare_aliases(const void *a, const void *b) {
+	return strcmp(((const struct alias *)a)->name, ((const struct alias *)b)->name);
+}
+
+static aliases find_aliases(const struct analysis *analysis) {
+	aliases all = {0};
 
 	vec_each (step, &analysis->steps) {
-		for (int pass = 0; pass < 2; pass++) { /* the second is for export and local */
-			vec_each (word, pass == 0 ? &step->part->assignments : &step->part->words) {
-				const struct piece *value =
-					word->pieces.count == 2 ? &word->pieces.items[1] : NULL;
-
-				if (value == NULL ||
-				    !text_equal(word->pieces.items[0].text, prefix))
-					continue;
-				strings source = strings_split(analysis->arena, value->text, " \t");
-				const char *text = strings_join(analysis->arena, &source, " ");
-				if (text_equal(text, "git rev-parse --show-toplevel"))
-					return analysis->settings->places.project;
-				if (value->kind >= PIECE_VARIABLE &&
-				    (text_among(text, "pwd PWD") || text_equal(text, "pwd -P")))
-					return analysis->call->directory;
-			}
-		}
+		add_aliases(analysis, &step->part->assignments, &all);
+		add_aliases(analysis, &step->part->words, &all); /* after export or local */
 	}
-	return NULL;
+	if (all.count > 0)
+		qsort(all.items, all.count, sizeof(*all.items), compare_aliases);
+	return all;
+}
+
+static const char *aliased_directory(const aliases *all, const char *name) {
+	if (all->count == 0)
+		return NULL;
+
+	const struct alias *alias = bsearch(&(struct alias){name}, all->items, all->count,
+					    sizeof(*all->items), compare_aliases);
+	return alias != NULL ? alias->directory : NULL;
 }
 
 /* The literal text from the piece at index to the end; "" if an expansion comes first. */
 static const char *text_after(struct arena *arena, const struct word *word, size_t index,
 			      bool *globs_first) {
 	auto_buffer struct buffer text = {0};
+	bool only_slashes = true;
 
 	*globs_first = false;
 	for (; index < word->pieces.count; index++) {
@@ -106,10 +140,10 @@ static const char *text_after(struct arena *arena, const struct word *word, size
 			buffer_add_byte(&text, '$');
 			break;
 		}
-		if (buffer_text(&text)[strspn(buffer_text(&text), "/")] == '\0' &&
-		    piece->kind == PIECE_PLAIN)
+		if (only_slashes && piece->kind == PIECE_PLAIN)
 			*globs_first = *start != '\0' &&
 				       (strchr("*?[", *start) != NULL || text_starts(start, ".*"));
+		only_slashes &= *start == '\0';
 		buffer_add_text(&text, piece->text);
 	}
 	return buffer_copy(arena, &text);
@@ -149,18 +183,18 @@ static bool has_risky_variable(const struct removal *removal, const struct word 
 }
 
 /* The word with the directories that we know filled in, and cut at its first other substitution. */
-static struct word foresee(const struct analysis *analysis, const struct word *word) {
+static struct word foresee(const struct removal *removal, const struct word *word) {
+	const struct analysis *analysis = removal->analysis;
 	struct word known = {word->raw, word->text};
 
 	vec_each (piece, &word->pieces) {
-		const char *directory = piece->kind == PIECE_VARIABLE
-						? assigned_directory(analysis, piece->text)
-						: NULL;
+		const char *directory = NULL;
 
-		if (piece->kind == PIECE_SUBSTITUTION && known.pieces.count == 0 &&
-		    text_equal(text_trim(analysis->arena, piece->text), "pwd"))
-			directory = analysis->call->directory;
-		else if (piece->kind == PIECE_SUBSTITUTION)
+		if (piece->kind == PIECE_VARIABLE)
+			directory = aliased_directory(removal->aliases, piece->text);
+		else if (known.pieces.count == 0)
+			directory = yielded_directory(analysis, piece);
+		if (piece->kind == PIECE_SUBSTITUTION && directory == NULL)
 			break;
 		vec_push(analysis->arena, &known.pieces,
 			 directory != NULL ? (struct piece){PIECE_QUOTED, directory} : *piece);
@@ -170,7 +204,7 @@ static struct word foresee(const struct analysis *analysis, const struct word *w
 
 static bool is_critical(const struct removal *removal, const struct word *word) {
 	const char *text = word->text;
-	struct word known = foresee(removal->analysis, word);
+	struct word known = foresee(removal, word);
 
 	if (text[0] != '\0' && text[strspn(text, "\\")] == '\0')
 		return true;
@@ -180,6 +214,8 @@ static bool is_critical(const struct removal *removal, const struct word *word) 
 	if (has_risky_variable(removal, word) ||
 	    (known.pieces.count > 0 && names_critical_path(removal, &known)))
 		return true;
+	if (removal->step->directories.count == 0 && word->globs && text_among(text, "* .*"))
+		return true; /* after a cd that may have gone anywhere, or nowhere */
 	if (!word->globs || !(text_ends(text, "/*") || text_ends(text, "/*/")))
 		return false;
 	size_t globs = 0;
@@ -208,7 +244,7 @@ static const char *search_inner_script(const struct analysis *analysis, const st
 		has_c |= option[1] != '-' && strchr(option, 'c') != NULL;
 		at += option[1] != '-' && (text_ends(option, "o") || text_ends(option, "O"));
 	}
-	if (at >= step->count || depth == MAX_SCRIPT_DEPTH ||
+	if (at >= step->count ||
 	    !(text_equal(name, "eval") || (has_c && text_among(name, "sh bash zsh dash"))))
 		return NULL;
 	call.command =
@@ -216,8 +252,12 @@ static const char *search_inner_script(const struct analysis *analysis, const st
 		      : words_text(analysis->arena, step->words + at, step->count - at, true);
 	if (step->directories.count > 0)
 		call.directory = step->directories.items[0];
+	if (!analysis_spend(analysis, depth < MAX_SCRIPT_DEPTH
+					      ? SCRIPT_BYTE_COST * strlen(call.command)
+					      : SIZE_MAX))
+		return NULL;
 
-	struct analysis inner = analyse(analysis->arena, analysis->settings, &call, call.command);
+	struct analysis inner = analyse_inner(analysis, &call);
 	return search(&inner, has_c && step->count > at + 2, depth + 1);
 }
 
@@ -239,9 +279,11 @@ static struct step past_launchers(struct step step) {
 }
 
 static const char *search(const struct analysis *analysis, bool has_arguments, int depth) {
+	aliases known = find_aliases(analysis);
+
 	vec_each (each, &analysis->steps) {
 		struct step step = past_launchers(*each);
-		struct removal removal = {analysis, &step, .has_arguments = has_arguments};
+		struct removal removal = {analysis, &known, &step, .has_arguments = has_arguments};
 		const char *found = search_inner_script(analysis, &step, depth);
 
 		if (found != NULL)

@@ -1,13 +1,16 @@
 /* exclude.c: which calls leave the sandbox. Anything that could smuggle more along stays inside. */
 #include "engine/gate/analysis.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
+
+#define NEVER_EXCLUDED "sudo eval xargs cd pushd popd source . exec export declare typeset"
 
 static bool leads_elsewhere(struct arena *arena, const struct word *word) {
 	const char *equals = word->text[0] == '-' ? strchr(word->text, '=') : NULL;
 	const char *path = equals != NULL ? equals + 1 : word->text;
 	strings names = strings_split(arena, path, "/");
 
-	return word->expands || word->braces || word->globs || path[0] == '/' || path[0] == '~' ||
+	return !word_is_literal(word) || path[0] == '/' || path[0] == '~' ||
 	       strings_contain(&names, "..");
 }
 
@@ -18,17 +21,18 @@ static bool git_stays_here(struct arena *arena, const words *all) {
 
 	for (; verb < end && verb->text[0] == '-'; verb++) {
 		if (text_starts(verb->text, "-C") || text_starts(verb->text, "--git-dir") ||
-		    text_starts(verb->text, "--work-tree") || verb->expands)
+		    text_starts(verb->text, "--work-tree") || !word_is_literal(verb))
 			return false;
-		verb += text_among(verb->text, "-c --namespace --config-env");
+		if (text_among(verb->text, "-c --namespace --config-env") && ++verb < end &&
+		    !word_is_literal(verb))
+			return false; /* it could turn into several words */
 	}
 	if (verb >= end)
 		return true;
 
 	bool takes_action = text_among(verb->text, "worktree bundle") && verb + 1 < end;
 	const struct word *action = takes_action ? verb + 1 : verb;
-	if (verb->expands || verb->braces || verb->globs || action->expands || action->braces ||
-	    action->globs)
+	if (!word_is_literal(verb) || !word_is_literal(action))
 		return false;
 	if (!text_among(action->text, takes_action ? "add move create" : "clone init"))
 		return true;
@@ -46,12 +50,10 @@ static const struct entry *find_entry(const struct analysis *analysis, const str
 	vec_each (redirection, &part->redirections)
 		if (redirection->kind != REDIRECT_COPY)
 			return NULL;
-	for (int wrapped = 0; wrapped < 2; wrapped++)
-		if (text_among(
-			    wrapped ? step->name : part->words.items[0].text,
-			    "sudo eval xargs cd pushd popd source . exec export declare typeset"))
-			return NULL;
-	if (text_equal(step->name, "git") &&
+	if (step->fed || text_among(part->words.items[0].text, NEVER_EXCLUDED) ||
+	    text_among(step->name, NEVER_EXCLUDED))
+		return NULL;
+	if (text_equal(path_name(step->name), "git") &&
 	    !git_stays_here(analysis->arena, &(words){(struct word *)step->words, step->count}))
 		return NULL;
 

@@ -22,7 +22,7 @@ struct hearing {
 
 static struct analysis analyse_call(struct arena *arena, const struct settings *settings,
 				    const struct call *call) {
-	struct analysis analysis = analyse(arena, settings, call, call->command);
+	struct analysis analysis = analyse(arena, settings, call);
 	size_t characters = 0;
 
 	for (const char *byte = call->command; *byte != '\0'; byte++)
@@ -84,17 +84,21 @@ static struct verdict by_rule(struct arena *arena, enum decision decision,
 		rule};
 }
 
-/* These three return a verdict without a reason where they have nothing to say. */
+/* This and find_forced_question() give a verdict without a reason if they have no objection. */
 static struct verdict find_denial(const struct hearing *hearing) {
 	const struct analysis *analysis = &hearing->analysis;
-	const struct entry *rule = rules_find_bare(analysis->settings, KEY_DENY) ?: rules_find_restriction(analysis, KEY_DENY) ?: files_find_deny(analysis);
+	const struct entry *rule = rules_find_bare(analysis->settings, KEY_DENY);
 	const char *violation = NULL;
 
+	if (rule == NULL)
+		rule = rules_find_restriction(analysis, KEY_DENY);
+	if (rule == NULL)
+		rule = files_find_deny(analysis);
 	if (rule != NULL)
 		return by_rule(analysis->arena, DENY, rule);
 	if (analysis->settings->approved_directory != NULL && hearing->exclusion == NULL &&
 	    analysis->script.parsed)
-		violation = files_find_boundary_violation(analysis);
+		violation = find_boundary_violation(analysis);
 	return (struct verdict){DENY, violation ?: refuse_hosts(analysis)};
 }
 
@@ -132,6 +136,9 @@ static struct verdict find_forced_question(struct hearing *hearing) {
 	}
 	if ((text = read_block_objection(hearing)) != NULL)
 		return (struct verdict){ASK, text, settings_first(settings, KEY_BLOCK_READS)};
+	if (*analysis->allowance == 0)
+		return (struct verdict){ASK, "the call cannot be analysed: it names too many "
+					     "files, or nests too many scripts"};
 	if (!analysis->script.parsed && (!hearing->bypass || rules_restrict_bash(settings)))
 		return (struct verdict){ASK, "the call cannot be analysed: it does not parse, or "
 					     "is over 10,000 characters"};
@@ -155,8 +162,7 @@ static const char *prefix_rule(struct arena *arena, const struct step *step) {
 			    has_verb ? verb : "");
 }
 
-/* Offers rules for these parts, if they would spare the next prompt and allow no more than is
- * shown. */
+/* Offers rules for these parts, if they allow no more than the prompt can show. */
 static void offer_rules(struct hearing *hearing, const struct step *const *steps, size_t count) {
 	struct arena *arena = hearing->analysis.arena;
 	strings exact = {0};
@@ -175,9 +181,9 @@ static void offer_rules(struct hearing *hearing, const struct step *const *steps
 		strings_add(arena, &exact, rule);
 		strings_add(arena, &wider, prefix ?: rule);
 		any_wider |= prefix != NULL;
+		if (exact.count > MAX_SAVED_RULES)
+			return;
 	}
-	if (exact.count > MAX_SAVED_RULES)
-		return;
 	hearing->ruling.rules = exact;
 	if (any_wider)
 		hearing->ruling.prefix_rules = wider;

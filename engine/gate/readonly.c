@@ -1,18 +1,17 @@
 /* readonly.c: the commands that need no rule, because they change nothing. */
 #include "engine/gate/analysis.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
 
 bool step_is_acting_find(const struct step *step) {
-	const char *slash = strrchr(step->name, '/');
-
-	return text_equal(slash != NULL ? slash + 1 : step->name, "find") &&
+	return text_equal(path_name(step->name), "find") &&
 	       step_has_option(step, "-delete -exec -execdir -ok -okdir");
 }
 
 /* For find and git, an argument that we cannot read might be an option that writes. */
 static bool has_unseen_arguments(const struct step *step) {
 	for (size_t i = 1; i < step->count; i++)
-		if (step->words[i].expands || step->words[i].globs || step->words[i].braces)
+		if (!word_is_literal(&step->words[i]))
 			return true;
 	return step->fed;
 }

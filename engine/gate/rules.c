@@ -1,16 +1,20 @@
 /* rules.c: matching Bash(...) rules against a call. */
 #include "engine/gate/analysis.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
 
 bool pattern_matches(const char *pattern, const char *text) {
-	size_t length = strlen(pattern);
+	size_t same = 0;
 
-	/* Most rules fail at their first letter, and there may be thousands. */
-	if (pattern[0] != '*' && pattern[0] != text[0])
+	/* Most rules fail within their first letters, and there may be thousands. */
+	while (pattern[same] == text[same] && pattern[same] != '\0' && pattern[same] != '*')
+		same++;
+	if (pattern[same] != '*' && pattern[same] != '\0' && pattern[same + 1] != '*')
 		return false;
 	if (!text_ends(pattern, " *") && !text_ends(pattern, ":*"))
 		return text_wildcard(pattern, text);
 
+	size_t length = strlen(pattern);
 	auto_free char *spaced = xstrdup(pattern);
 	spaced[length - 2] = ' ';
 	if (text_wildcard(spaced, text))
@@ -56,8 +60,10 @@ static const char *tested_parameter(const char *specifier) {
 static bool parameter_matches(const struct analysis *analysis, const char *name,
 			      const char *specifier) {
 	const cJSON *given = json_get(analysis->call->parameters, name);
-	const char *value = given == NULL ? NULL : cJSON_GetStringValue(given) ?: json_print(analysis->arena, given);
+	const char *value = cJSON_GetStringValue(given);
 
+	if (given != NULL && value == NULL)
+		value = json_print(analysis->arena, given);
 	if (analysis->call->retry && text_equal(name, "dangerouslyDisableSandbox"))
 		value = "true";
 	return value != NULL &&
@@ -73,6 +79,16 @@ static const char *with_assignments(struct arena *arena, const struct part *part
 			    *assignments != '\0' && *rest != '\0' ? " " : "", rest);
 }
 
+static strings sorted_without_repeats(struct arena *arena, strings *list) {
+	strings distinct = {0};
+
+	strings_sort(list);
+	for (size_t i = 0; i < list->count; i++)
+		if (i == 0 || !text_equal(list->items[i], list->items[i - 1]))
+			vec_push(arena, &distinct, list->items[i]);
+	return distinct;
+}
+
 /* Every way of reading each part: with and without its quotes, its wrappers and its variables. */
 static strings all_readings(const struct analysis *analysis) {
 	struct arena *arena = analysis->arena;
@@ -80,19 +96,39 @@ static strings all_readings(const struct analysis *analysis) {
 
 	vec_each (step, &analysis->steps) {
 		const words *all = &step->part->words;
-		strings own = {0};
 
 		for (int unquoted = 0; unquoted < 2; unquoted++) {
-			strings_add(arena, &own, with_assignments(arena, step->part, unquoted));
-			strings_add(arena, &own,
-				    words_text(arena, all->items, all->count, unquoted));
-			strings_add(arena, &own,
-				    words_text(arena, step->words, step->count, unquoted));
+			vec_push(arena, &readings,
+				 words_text(arena, all->items, all->count, unquoted));
+			if (step->part->assignments.count > 0)
+				vec_push(arena, &readings,
+					 with_assignments(arena, step->part, unquoted));
+			if (step->count < all->count)
+				vec_push(arena, &readings,
+					 words_text(arena, step->words, step->count, unquoted));
 		}
-		vec_each (reading, &own)
-			vec_push(arena, &readings, *reading);
 	}
-	return readings;
+	return sorted_without_repeats(arena, &readings);
+}
+
+/* Tries only the readings that start as the pattern does, since both may number thousands. */
+static bool matches_any(const char *pattern, const strings *sorted) {
+	size_t fixed = strcspn(pattern, "*");
+	size_t low = 0;
+
+	fixed -= fixed > 0; /* the blank or colon before a final star need not be there */
+	for (size_t high = sorted->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strncmp(sorted->items[middle], pattern, fixed) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < sorted->count && strncmp(sorted->items[low], pattern, fixed) == 0; low++)
+		if (pattern_matches(pattern, sorted->items[low]))
+			return true;
+	return false;
 }
 
 const struct entry *rules_find_restriction(const struct analysis *analysis, enum key_id list) {
@@ -112,11 +148,9 @@ const struct entry *rules_find_restriction(const struct analysis *analysis, enum
 				return rule;
 			continue;
 		}
-		vec_each (reading, &readings)
-			if (pattern_matches(specifier, *reading))
-				return rule;
-		/* No single part can match "curl * | sh", and nobody who wrote that meant nothing.
-		 */
+		if (matches_any(specifier, &readings))
+			return rule;
+		/* No single part can match "curl * | sh", so try the whole call. */
 		if ((!analysis->script.parsed || strpbrk(specifier, "|;&<>") != NULL) &&
 		    pattern_matches(specifier, whole))
 			return rule;
@@ -132,7 +166,8 @@ const char *rules_subject(const struct analysis *analysis, const struct step *st
 
 /* These run another command, which a pattern for them would let through unseen. */
 bool step_needs_exact_rule(const struct step *step) {
-	return text_among(step->name, "watch setsid ionice flock") || step_is_acting_find(step);
+	return text_among(path_name(step->name), "watch setsid ionice flock") ||
+	       step_is_acting_find(step);
 }
 
 const struct entry *rules_find_allow(const struct analysis *analysis, const struct step *step) {

@@ -101,10 +101,9 @@ static bool read_redirection(struct lexer *lexer, struct part *part) {
 		return false;
 
 	const struct word *target = &redirection.target;
-	if (text_ends(*sign, "&") && target->text[0] != '\0' &&
-	    target->text[strspn(target->text, "0123456789")] == '\0')
-		redirection.kind = REDIRECT_COPY;
-	else if (text_ends(*sign, "&") && target->text[0] == '-')
+	bool is_number =
+		target->text[0] != '\0' && target->text[strspn(target->text, "0123456789")] == '\0';
+	if (text_ends(*sign, "&") && (is_number || target->text[0] == '-'))
 		redirection.kind = REDIRECT_COPY;
 	else if (text_starts(*sign, "<<"))
 		redirection.kind = REDIRECT_TEXT;
@@ -137,8 +136,10 @@ static bool is_assignment(const struct word *word) {
 }
 
 static struct part new_part(const struct lexer *lexer, enum joint before) {
-	return (struct part){
-		.before = before, .subshell = lexer->subshell, .in_block = lexer->in_block};
+	return (struct part){.before = before,
+			     .subshell = lexer->subshell,
+			     .in_block = lexer->in_block,
+			     .in_loop = lexer->in_loop};
 }
 
 static bool read_command(struct lexer *lexer, enum joint before);
@@ -160,13 +161,29 @@ static bool read_array(struct lexer *lexer) {
 	return !lexer_at_word(lexer);
 }
 
+/* A keyword out of place; or NAME[, after which bash reads on to the ], whatever is between. */
+static bool cannot_start_command(const struct word *word) {
+	size_t length = name_length(word->text);
+
+	if (length > 0 && word->text[length] == '[')
+		return true;
+	return !word->quoted && !word->expands &&
+	       text_among(word->text, "if then elif else fi while until for select do done "
+				      "case esac function coproc { } [[ ]] !");
+}
+
+/* To bash, {NAME}> and a 2> with a continued line in it are redirections. */
+static bool may_start_redirection(const struct lexer *lexer, const struct word *word) {
+	return !word->quoted && strchr("{0123456789", word->text[0]) != NULL &&
+	       at_redirection(lexer) && *lexer->at != '&';
+}
+
 static bool take_word(struct lexer *lexer, struct part *part) {
+	bool first = part->words.count == 0;
 	struct word word;
 
 	if (!lex_word(lexer, &word))
 		return false;
-	bool first = part->words.count == 0;
-	bool plain = !word.quoted && !word.expands;
 	if (is_assignment(&word) && text_ends(word.raw, "=") && accept(lexer, "(") &&
 	    !read_array(lexer))
 		return false;
@@ -174,18 +191,11 @@ static bool take_word(struct lexer *lexer, struct part *part) {
 		vec_push(lexer->arena, &part->assignments, word);
 		return true;
 	}
-	/* A keyword out of place; or NAME[, after which bash reads on to the ] whatever is between.
-	 */
-	if (first &&
-	    ((plain && text_among(word.text, "if then elif else fi while until for select do done "
-					     "case esac function coproc { } [[ ]] !")) ||
-	     (name_length(word.text) > 0 && word.text[name_length(word.text)] == '[')))
+	if (first && cannot_start_command(&word))
 		return false;
-	/* A name that we cannot read; or {NAME}> and a continued 2\>, which are redirections. */
-	if ((first && (word.expands || word.globs || word.braces || word.text[0] == '=')) ||
-	    (!word.quoted && strchr("{0123456789", word.text[0]) != NULL && at_redirection(lexer) &&
-	     *lexer->at != '&'))
-		lexer->script->opaque = true;
+
+	bool unreadable = word.expands || word.globs || word.braces || word.text[0] == '=';
+	lexer->script->opaque |= (first && unreadable) || may_start_redirection(lexer, &word);
 	vec_push(lexer->arena, &part->words, word);
 	return true;
 }
@@ -310,6 +320,7 @@ static bool read_block(struct lexer *lexer, const char *keyword) {
 static bool read_command(struct lexer *lexer, enum joint before) {
 	struct script *script = lexer->script;
 	bool was_in_block = lexer->in_block;
+	bool was_in_loop = lexer->in_loop;
 	bool good;
 
 	for (; accept_keyword(lexer, "!") != NULL; skip_blanks(lexer))
@@ -321,6 +332,7 @@ static bool read_command(struct lexer *lexer, enum joint before) {
 		return false;
 	if (keyword != NULL) {
 		script->has_block = lexer->in_block = true;
+		lexer->in_loop |= text_among(keyword, "while until for");
 		good = read_block(lexer, keyword);
 	} else if (accept(lexer, "((")) {
 		script->has_block = true;
@@ -332,6 +344,7 @@ static bool read_command(struct lexer *lexer, enum joint before) {
 	}
 	lexer->nesting--;
 	lexer->in_block = was_in_block;
+	lexer->in_loop = was_in_loop;
 
 	struct part tail = new_part(lexer, before);
 	for (skip_blanks(lexer); good && at_redirection(lexer); skip_blanks(lexer))
@@ -341,8 +354,7 @@ static bool read_command(struct lexer *lexer, enum joint before) {
 	return good;
 }
 
-/* Whether the list ends here. closers are keywords, ")" or ";;"; "" stands for the end of the text.
- */
+/* Whether the list ends here. closers are keywords, ")", ";;", or "" for the end of the text. */
 static bool accept_closer(struct lexer *lexer, const char *closers, const char **closer) {
 	if (*closers == '\0')
 		*closer = *lexer->at == '\0' ? "" : NULL;

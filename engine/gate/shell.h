@@ -39,7 +39,8 @@ struct part {
 	VEC(struct redirection) redirections;
 	enum joint before, after;
 	size_t subshell; /* 0 is the shell itself */
-	bool in_block;	 /* it may run any number of times */
+	bool in_block;	 /* it may not run at all */
+	bool in_loop;	 /* it may run many times */
 };
 
 struct script {

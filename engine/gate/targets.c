@@ -1,10 +1,14 @@
 /* targets.c: the paths that a shell word names. */
+#include <limits.h>
+
 #include "engine/gate/analysis.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_ALTERNATIVES = 64, MAX_MATCHES = 10000 };
+enum { MAX_ALTERNATIVES = 64 };
+/* What going to the disk takes from the allowance, beside the length of the path. */
+enum { PATH_COST = 128, WALK_COST = 2048 };
 
 static void add_quoted(struct buffer *pattern, const char *text) {
 	for (; *text != '\0'; text++) {
@@ -14,38 +18,40 @@ static void add_quoted(struct buffer *pattern, const char *text) {
 	}
 }
 
-static bool is_assigned(const struct analysis *analysis, const char *name) {
-	return strstr(analysis->call->command, arena_printf(analysis->arena, "%s=", name)) != NULL;
-}
-
 /* The word as a pattern, in which only what the shell would expand is special. */
 static const char *as_pattern(const struct analysis *analysis, const struct word *word,
 			      const char *directory) {
 	auto_buffer struct buffer pattern = {0};
 
 	vec_each (piece, &word->pieces) {
-		bool known = piece->kind == PIECE_VARIABLE && !piece->altered &&
-			     !is_assigned(analysis, piece->text);
+		bool known = piece->kind == PIECE_VARIABLE && !piece->altered;
 
 		if (piece->kind == PIECE_PLAIN)
 			buffer_add_text(&pattern, piece->text);
 		else if (piece->kind == PIECE_QUOTED)
 			add_quoted(&pattern, piece->text);
-		else if (known && text_equal(piece->text, "HOME"))
+		else if (known && text_equal(piece->text, "HOME") && !analysis->sets_home)
 			add_quoted(&pattern, analysis->settings->places.home);
-		else if (known && text_equal(piece->text, "PWD") && directory != NULL)
+		else if (known && text_equal(piece->text, "PWD") && !analysis->sets_pwd &&
+			 directory != NULL)
 			add_quoted(&pattern, directory);
 		else
+			return NULL;
+		if (pattern.length > *analysis->allowance &&
+		    !analysis_spend(analysis, pattern.length))
 			return NULL;
 	}
 	return buffer_copy(analysis->arena, &pattern);
 }
 
 /* Expands the innermost {a,b} first. Returns false if there are too many alternatives. */
-static bool expand_braces(struct arena *arena, const char *pattern, strings *all) {
+static bool expand_braces(const struct analysis *analysis, const char *pattern, strings *all) {
+	struct arena *arena = analysis->arena;
 	const char *open = NULL;
 	bool has_comma = false;
 
+	if (!analysis_spend(analysis, strlen(pattern)))
+		return false;
 	for (const char *at = pattern; *at != '\0'; at += *at == '\\' && at[1] != '\0' ? 2 : 1) {
 		if (*at == '{') {
 			open = at;
@@ -57,7 +63,7 @@ static bool expand_braces(struct arena *arena, const char *pattern, strings *all
 		for (const char *from = open + 1, *to = from; to <= at; to += *to == '\\' ? 2 : 1) {
 			if (to < at && *to != ',')
 				continue;
-			if (!expand_braces(arena,
+			if (!expand_braces(analysis,
 					   arena_printf(arena, "%.*s%.*s%s", (int)(open - pattern),
 							pattern, (int)(to - from), from, at + 1),
 					   all))
@@ -76,10 +82,12 @@ static bool add_targets(const struct analysis *analysis, const struct word *word
 	const char *whole = as_pattern(analysis, word, directory);
 	size_t braces = 0;
 	strings patterns = {0};
+	bool known = true;
 
 	for (const char *at = whole; at != NULL && (at = strchr(at, '{')) != NULL; at++)
 		braces++;
-	if (whole == NULL || braces > MAX_ALTERNATIVES || !expand_braces(arena, whole, &patterns))
+	if (whole == NULL || braces > MAX_ALTERNATIVES ||
+	    !expand_braces(analysis, whole, &patterns))
 		return false;
 	vec_each (each, &patterns) {
 		const char *pattern = *each;
@@ -94,35 +102,58 @@ static bool add_targets(const struct analysis *analysis, const struct word *word
 			return false;
 		else if (pattern[0] != '/')
 			pattern = path_join(arena, glob_escape(arena, directory), pattern);
+		if (!analysis_spend(analysis, PATH_COST + strlen(pattern)))
+			return false;
+		if (strlen(*each) >= PATH_MAX) {
+			known = false;
+			continue;
+		}
 		vec_push(arena, found,
 			 (struct target){glob_unescape(arena, pattern),
 					 glob_is_pattern(pattern)
 						 ? path_absolute(arena, "/", pattern)
 						 : NULL});
 	}
-	return true;
+	return known;
 }
 
 bool word_targets(const struct analysis *analysis, const struct step *step, const struct word *word,
 		  targets *found) {
+	if (step->directories.count == 0)
+		return add_targets(analysis, word, NULL, found);
 	vec_each (directory, &step->directories)
 		if (!add_targets(analysis, word, *directory, found))
 			return false;
-	return step->directories.count > 0 || add_targets(analysis, word, NULL, found);
+	return !analysis->wanders;
 }
 
 struct matches {
-	struct arena *arena;
+	const struct analysis *analysis;
 	strings *paths;
 	bool hidden_too;
 };
 
 static void on_match(const struct glob_match *match, void *context) {
 	const struct matches *matches = context;
+	struct arena *arena = matches->analysis->arena;
 
-	if (!match->unlistable && matches->paths->count <= MAX_MATCHES &&
-	    (matches->hidden_too || path_name(match->path)[0] != '.'))
-		vec_push(matches->arena, matches->paths, arena_strdup(matches->arena, match->path));
+	if (!match->unlistable && (matches->hidden_too || path_name(match->path)[0] != '.') &&
+	    analysis_spend(matches->analysis, PATH_COST + strlen(match->path)))
+		vec_push(arena, matches->paths, arena_strdup(arena, match->path));
+}
+
+/* To the shell, two stars are no more than one. */
+static const char *with_single_stars(struct arena *arena, const char *pattern) {
+	auto_buffer struct buffer single = {0};
+
+	for (const char *at = pattern; *at != '\0'; at++) {
+		if (*at == '\\' && at[1] != '\0')
+			buffer_add_byte(&single, *at++);
+		else if (text_starts(at, "**"))
+			continue;
+		buffer_add_byte(&single, *at);
+	}
+	return buffer_copy(arena, &single);
 }
 
 bool word_paths(const struct analysis *analysis, const struct step *step, const struct word *word,
@@ -132,16 +163,13 @@ bool word_paths(const struct analysis *analysis, const struct step *step, const 
 
 	vec_each (target, &found) {
 		vec_push(analysis->arena, paths, target->path);
-		if (target->pattern == NULL)
+		if (target->pattern == NULL || !analysis_spend(analysis, WALK_COST))
 			continue;
-		/* To the shell, two stars are no more than one. */
-		char *pattern = arena_strdup(analysis->arena, target->pattern);
-		for (char *stars; (stars = strstr(pattern, "**")) != NULL && stars[-1] != '\\';)
-			memmove(stars, stars + 1, strlen(stars));
-		struct matches matches = {analysis->arena, paths, path_name(pattern)[0] == '.'};
-		glob_walk(&(strings){(const char *[]){pattern}, 1}, on_match, &matches);
+		const char *pattern = with_single_stars(analysis->arena, target->pattern);
+		struct matches matches = {analysis, paths, path_name(pattern)[0] == '.'};
+		glob_walk(&(strings){&pattern, 1}, on_match, &matches);
 	}
-	return known && paths->count <= MAX_MATCHES;
+	return known && *analysis->allowance > 0;
 }
 
 bool is_in_working_directories(const struct analysis *analysis, const char *path) {

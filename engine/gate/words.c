@@ -9,7 +9,8 @@ struct builder {
 	struct lexer *lexer;
 	struct word *word;
 	struct buffer text, run; /* all of it; the characters of the piece that is open */
-	bool run_is_quoted;
+	bool run_is_quoted, after_dot;
+	bool seen_bracket, seen_brace, seen_list; /* an unquoted "[", "{", and "," or ".." */
 };
 
 size_t name_length(const char *text) {
@@ -90,8 +91,7 @@ bool lex_arithmetic(struct lexer *lexer) {
 	if (lexer->at[1] != ')')
 		return false;
 	lexer->at += 2;
-	/* Arithmetic evaluates a variable's value in turn, subscripts and their substitutions too.
-	 */
+	/* Arithmetic evaluates a variable's value in turn, with any substitution in it. */
 	lexer->script->opaque |=
 		expression[strspn(expression, DIGITS " \t+-*/%()<>=!&|^~?:")] != '\0';
 	return lex_expanding_text(lexer, expression);
@@ -149,8 +149,7 @@ static bool read_braced(struct builder *builder) {
 		return false;
 	piece.guarded = *rest == ':' && (*sign == '?' || (*sign == '-' && sign[1] != '}'));
 	piece.altered = name != start + 2 || (*rest != '}' && *sign != '?');
-	/* Assignment, indirection, subscripts, offsets and @P can each have effects of their own.
-	 */
+	/* Assignment, indirection, subscripts, offsets and @P have effects of their own. */
 	if (*rest != '}' &&
 	    (*sign == '\0' || strchr(*rest == ':' ? "-+?" : "-+?#%/^,", *sign) == NULL ||
 	     *name == '!'))
@@ -285,14 +284,16 @@ static bool read_single_quoted(struct builder *builder) {
 static bool read_plain(struct builder *builder) {
 	struct lexer *lexer = builder->lexer;
 	struct word *word = builder->word;
-	const char *before = buffer_text(&builder->text);
 	char character = *lexer->at++;
 
 	if (character != '\\') {
 		word->globs |= character == '*' || character == '?' ||
-			       (character == ']' && strchr(before, '[') != NULL);
-		if (character == '}' && !word->braces && strchr(before, '{') != NULL)
-			word->braces = strchr(before, ',') != NULL || strstr(before, "..") != NULL;
+			       (character == ']' && builder->seen_bracket);
+		word->braces |= character == '}' && builder->seen_brace && builder->seen_list;
+		builder->seen_bracket |= character == '[';
+		builder->seen_brace |= character == '{';
+		builder->seen_list |= character == ',' || (character == '.' && builder->after_dot);
+		builder->after_dot = character == '.';
 		add_character(builder, character, false);
 		return true;
 	}

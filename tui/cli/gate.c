@@ -148,6 +148,17 @@ const char *violations_block(struct arena *arena, const strings *violations) {
 			    strings_join(arena, violations, "\n"));
 }
 
+/* Rules may test the timeout, as they do when it comes through the hook. */
+static struct ruling decide(struct invocation *invocation, const struct settings *settings,
+			    struct call call, const char *unavailable) {
+	auto_json cJSON *parameters = must(cJSON_CreateObject());
+
+	if (invocation->run.timeout_ms > 0)
+		json_put_count(parameters, "timeout", invocation->run.timeout_ms);
+	call.parameters = parameters;
+	return gate_rule(&invocation->arena, settings, &call, unavailable);
+}
+
 static int gate_main(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;
 	const char *unavailable = NULL;
@@ -168,7 +179,7 @@ static int gate_main(struct invocation *invocation) {
 	auto_free char *here = getcwd(NULL, 0);
 	struct call call = {invocation->line, here ?: run->settings->places.working,
 			    invocation->retry, invocation->hosts};
-	struct ruling ruling = gate_rule(arena, run->settings, &call, unavailable);
+	struct ruling ruling = decide(invocation, run->settings, call, unavailable);
 	if (ruling.verdict.decision == ASK)
 		ask(run, &call, &ruling);
 	run_log_verdict(run, &ruling.verdict, ruling.sandboxed);

@@ -10,7 +10,8 @@
 #include "platform/base/text.h"
 #include "tui/cli/cli.h"
 
-enum { EXIT_BLOCK = 2, MAX_REQUEST = 16 << 20 };
+enum { EXIT_BLOCK = 2, MAX_REQUEST = 16 << 20, MAX_FIELDS = 256 };
+enum { DEADLINE_SECONDS = 30 }; /* the agent lets the call through if its own runs out first */
 
 static const char *own_path(struct arena *arena, struct error *err) {
 	const char *path = path_link_text(arena, "/proc/self/exe");
@@ -50,9 +51,11 @@ static bool answer_call(struct arena *arena, const struct settings *settings,
 	const char *reason = ruling.verdict.reason;
 	const char *self = own_path(arena, err);
 
+	if (self == NULL)
+		return false;
 	/* Switched off, we know nothing that the agent's own rules do not. */
-	if (self == NULL || (!settings_sandbox_enabled(settings) && decision != DENY))
-		return self != NULL;
+	if (!settings_sandbox_enabled(settings) && decision != DENY)
+		return true;
 	if (decision == ALLOW && ruling.sandboxed)
 		reason = "runs inside Cordon";
 	else if (decision != DENY && unavailable != NULL)
@@ -93,6 +96,8 @@ static bool answer_hook(struct invocation *invocation, struct error *err) {
 	if (!text_equal(json_text(request, "tool_name"), "Bash") ||
 	    (event != NULL && !text_equal(event, "PreToolUse")))
 		return true;
+	if (cJSON_GetArraySize(input) > MAX_FIELDS)
+		return error_set(err, 0, "the hook's tool_input has over %d fields", MAX_FIELDS);
 	if (json_text(input, "command") == NULL || has_repeated_name(input))
 		return error_set(err, 0,
 				 "the hook's input needs exactly one tool_input.command, as text");
@@ -115,8 +120,7 @@ static bool answer_hook(struct invocation *invocation, struct error *err) {
 	return answer_call(&invocation->arena, settings, &call, err);
 }
 
-/* Any failure but status 2 would let the call through, so a child does the work, crashes and all.
- */
+/* Any failure but status 2 would let the call through, so a child does the work. */
 static int answer_or_block(struct invocation *invocation) {
 	struct error err;
 	int status = -1;
@@ -124,6 +128,8 @@ static int answer_or_block(struct invocation *invocation) {
 	signal(SIGCHLD, SIG_DFL);
 	pid_t pid = fork();
 	if (pid == 0) {
+		signal(SIGALRM, SIG_DFL);
+		alarm(DEADLINE_SECONDS);
 		bool answered = answer_hook(invocation, &err);
 
 		if (!answered)
@@ -131,7 +137,8 @@ static int answer_or_block(struct invocation *invocation) {
 		_exit(answered ? 0 : EXIT_BLOCK);
 	}
 	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || !WIFEXITED(status))
-		say("the hook failed, so the call is blocked; run `cordon doctor`");
+		say("the hook crashed or took too long, so the call is blocked; run `cordon "
+		    "doctor`");
 	return status == 0 ? 0 : EXIT_BLOCK;
 }
 

@@ -277,6 +277,7 @@ static strings gate_arguments(struct arena *arena, const struct server *server,
 }
 
 static bool spawn(struct served_call *call, const cJSON *params, struct error *err) {
+	static const char *const names[CHANNELS] = {[STDOUT] = "stdout", [STDERR] = "stderr"};
 	auto_arena struct arena arena = {0};
 	strings argv = gate_arguments(&arena, call->server, params);
 	int given[1 + CHANNELS] = {open("/dev/null", O_RDONLY | O_CLOEXEC), -1, -1, -1};
@@ -286,11 +287,7 @@ static bool spawn(struct served_call *call, const cJSON *params, struct error *e
 		int ends[2] = {-1, -1};
 
 		ready = ready && pipe2(ends, O_CLOEXEC) == 0;
-		call->channels[i] = (struct channel){call,
-						     i == STDOUT   ? "stdout"
-						     : i == STDERR ? "stderr"
-								   : NULL,
-						     ends[0]};
+		call->channels[i] = (struct channel){call, names[i], ends[0]};
 		given[1 + i] = ends[1];
 	}
 	if (!ready)

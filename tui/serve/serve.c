@@ -27,6 +27,21 @@ static const struct settings *fresh_settings(struct server *server, const cJSON 
 	return NULL;
 }
 
+/* {"command": LINE} and {"host": HOST} are short for a kind and a target. */
+static const char *kind_of_check(const cJSON *params) {
+	if (json_text(params, "kind") != NULL)
+		return json_text(params, "kind");
+	if (json_get(params, "command") != NULL)
+		return "command";
+	return json_get(params, "host") != NULL ? "host" : "";
+}
+
+static const char *target_of_check(const cJSON *params, const char *kind) {
+	const char *target = json_text(params, "target") ?: json_text(params, kind);
+
+	return target ?: json_text(params, "path");
+}
+
 static void serve_check(struct server *server, const cJSON *id, const cJSON *params) {
 	auto_arena struct arena arena = {0};
 	const struct settings *settings = fresh_settings(server, id);
@@ -35,14 +50,16 @@ static void serve_check(struct server *server, const cJSON *id, const cJSON *par
 
 	if (settings == NULL)
 		return;
-	const char *kind = json_text(params, "kind")
-				   ?: json_get(params, "command") != NULL ? "command"
-			      : json_get(params, "host") != NULL	  ? "host"
-									  : "";
-	struct check check = {kind, json_text(params, "target") ?: json_text(params, kind) ?: json_text(params, "path"),
-			      path_absolute(&arena, settings->places.working, json_text(params, "cwd") ?: "."),
-			      {.approved = server->session->state.approved, .in_session = true},
-			      json_flag(params, "dangerouslyDisableSandbox"), json_strings(&arena, params, "hosts")};
+	const char *kind = kind_of_check(params);
+	const char *directory = json_text(params, "cwd") ?: ".";
+	struct check check = {
+		kind,
+		target_of_check(params, kind),
+		path_absolute(&arena, settings->places.working, directory),
+		{.approved = server->session->state.approved, .in_session = true},
+		json_flag(params, "dangerouslyDisableSandbox"),
+		json_strings(&arena, params, "hosts"),
+	};
 	if (check.target == NULL || !text_among(kind, CHECK_KINDS))
 		rpc_fail(server, id, RPC_PARAMS,
 			 "check needs a target, and a kind out of: " CHECK_KINDS);

@@ -1,0 +1,128 @@
+/* edits.c: the writes that need no prompt: covered redirections, and what acceptEdits accepts. */
+#include "engine/gate/analysis.h"
+#include "engine/policy/protected.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+/* Writing here changes what the host runs, so it always takes a person's Yes. */
+static bool is_sensitive(struct arena *arena, const char *path) {
+	static const char directories[] =
+		".git .husky .cargo .devcontainer .yarn .mvn " EDITOR_DIRECTORIES;
+	static const char files[] = PROTECTED_FILES
+		" .claude.json .npmrc .yarnrc .yarnrc.yml .pnp.cjs .pnp.loader.mjs "
+		".pnpmfile.cjs bunfig.toml .bunfig.toml .bazelrc .bazelversion .bazeliskrc "
+		".pre-commit-config.yaml "
+		"lefthook.yml lefthook.yaml .lefthook.yml .lefthook.yaml gradle-wrapper.properties "
+		"maven-wrapper.properties .devcontainer.json pyrightconfig.json";
+	strings names = strings_split(arena, path, "/");
+
+	vec_each (name, &names) {
+		if (text_among(name[0], directories) ||
+		    (text_equal(name[0], ".config") && text_equal(name[1], "git")) ||
+		    (text_equal(name[0], ".claude") && !text_equal(name[1], "worktrees")))
+			return true;
+	}
+	return text_among(path_name(path), files);
+}
+
+static bool is_free_to_edit(const struct analysis *analysis, const char *path) {
+	struct arena *arena = analysis->arena;
+
+	return !is_sensitive(arena, path_absolute(arena, "/", path)) &&
+	       !is_sensitive(arena, path_real(arena, path));
+}
+
+static bool may_write(const struct analysis *analysis, const char *path) {
+	if (!is_free_to_edit(analysis, path))
+		return false;
+	if (analysis->settings->mode == MODE_ACCEPT_EDITS &&
+	    is_in_working_directories(analysis, path))
+		return true;
+	settings_each (rule, analysis->settings, KEY_ALLOW)
+		if (analysis->settings->mode != MODE_PLAN && text_equal(rule->tool, "Edit") &&
+		    rule->path != NULL && entry_covers(rule, path_real(analysis->arena, path)))
+			return true;
+	return false;
+}
+
+/* Bash opens a network connection for /dev/tcp/HOST/PORT. */
+static bool is_connection(const char *path) {
+	return path_within(path, "/dev/tcp") || path_within(path, "/dev/udp");
+}
+
+bool redirections_pass(const struct analysis *analysis, const struct step *step) {
+	vec_each (redirection, &step->part->redirections) {
+		const struct word *target = &redirection->target;
+		bool output = redirection->kind == REDIRECT_OUTPUT;
+		strings paths = {0};
+
+		if (redirection->kind > REDIRECT_OUTPUT || word_is_null_device(target))
+			continue;
+		if (!word_paths(analysis, step, target, &paths) ||
+		    (output && (target->text[0] == '~' || target->globs)))
+			return false;
+		vec_each (path, &paths)
+			if (output ? !may_write(analysis, *path) : is_connection(*path))
+				return false;
+	}
+	return true;
+}
+
+/* An option may carry a path of its own, as in -t/etc or --target-directory=/etc. */
+static bool options_are_plain(const struct step *step) {
+	for (size_t i = 1; i < step->count; i++) {
+		const struct word *word = &step->words[i];
+
+		if (word->text[0] != '-')
+			continue;
+		if (!word_is_literal(word) || strpbrk(word->text, "/=.~") != NULL)
+			return false;
+		/* With -t the destination comes first, where we do not look for it. */
+		if (text_among(step->name, "cp mv") &&
+		    (word->text[1] == '-' ? text_starts(word->text, "--t")
+					  : strchr(word->text, 't') != NULL))
+			return false;
+	}
+	return true;
+}
+
+/* Copying into a directory writes the source's name there, which may be a link or sensitive. */
+static bool copies_freely(const struct analysis *analysis, const strings *paths) {
+	const char *destination = paths->items[paths->count - 1];
+
+	for (size_t i = 0; i + 1 < paths->count; i++) {
+		const char *landing =
+			path_join(analysis->arena, destination, path_name(paths->items[i]));
+
+		if (!is_in_working_directories(analysis, landing) ||
+		    !is_free_to_edit(analysis, landing))
+			return false;
+	}
+	return true;
+}
+
+bool step_is_accepted_edit(const struct analysis *analysis, const struct step *step) {
+	words operands = {0};
+	strings paths = {0};
+
+	if (step->odd_variables || step->fed ||
+	    !text_among(step->name, "mkdir touch rm rmdir mv cp sed"))
+		return false;
+	if (text_equal(step->name, "sed")) {
+		if (!sed_files(analysis->arena, step, &operands))
+			return false;
+	} else if (options_are_plain(step)) {
+		operands = step_operands(analysis->arena, step);
+	} else {
+		return false;
+	}
+	vec_each (operand, &operands)
+		if (!word_paths(analysis, step, operand, &paths))
+			return false;
+	vec_each (path, &paths)
+		if (!is_in_working_directories(analysis, *path) ||
+		    !is_free_to_edit(analysis, *path))
+			return false;
+	return !text_among(step->name, "cp mv") || paths.count == 0 ||
+	       copies_freely(analysis, &paths);
+}
