@@ -1,6 +1,7 @@
 """`cordon gate` running calls, its prompts on a plain terminal, and the lexer against bash."""
 
 import json
+import os
 import random
 
 import pytest
@@ -43,6 +44,12 @@ def test_an_unsandboxed_call_gets_a_temp_directory_if_it_names_one_and_can_time_
     user.settings("user", {"permissions": {"allow": ["Bash(sleep *)"]}, "env": {"FROM": "file"}})
     assert gate(user, 'echo "$TMPDIR $FROM $CORDON"').stdout == "/tmp file \n"
     assert gate(user, "sleep 60", "--timeout", "0.1").returncode == 124
+
+
+def test_a_rule_can_test_the_timeout_of_a_call(user):
+    user.settings("user", {"sandbox": AUTO, "permissions": {"deny": ["Bash(timeout:600000)"]}})
+    statuses = [gate(user, "true", "--timeout", seconds).returncode for seconds in ("60", "600")]
+    assert statuses == [0, 126]
 
 
 def test_violations_follow_the_stderr_unless_ignored(user):
@@ -127,8 +134,11 @@ def random_line(chance, depth=3):
 
 
 def test_every_command_that_bash_runs_is_one_that_the_lexer_saw(user):
-    """With one stub left out of the allow rules, a line in which bash runs it is never allowed."""
-    chance = random.Random(20)
+    """With one stub left out of the allow rules, a line in which bash runs it is never allowed.
+
+    Set LEXER_SEED to try other lines.
+    """
+    chance = random.Random(int(os.environ.get("LEXER_SEED", 20)))
     lines = [random_line(chance) for _ in range(1500)]
     allowed = {}
     for missing in STUBS[:4]:
@@ -140,8 +150,8 @@ def test_every_command_that_bash_runs_is_one_that_the_lexer_saw(user):
 
     # No program is on PATH: bash reports each name that it would have run, and runs nothing.
     user.write("lines", "".join(line + "\0" for line in allowed))
-    user.write("record", 'command_not_found_handle() { echo "$n $1" >>/tmp/work/project/ran; }\n'
-               'nice() { "$@"; }; PATH=/nowhere; n=0\n'
+    user.write("record", 'command_not_found_handle() { while [ "$1" = nice ]; do shift; done\n'
+               'echo "$n $1" >>/tmp/work/project/ran; }; PATH=/nowhere; n=0\n'
                'while IFS= read -rd "" line; do\n'
                '(eval "$line"; wait) </dev/null; n=$((n+1)); done\n')
     user.prepare("bash record <lines 2>&1 | cat >/dev/null")

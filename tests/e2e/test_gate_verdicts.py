@@ -20,7 +20,7 @@ def judge(box, table, sandbox=REGULAR, mode="default", flags=(), field="verdict"
         for line in lines:
             result = client.call("check", kind="command", target=line, **(call or {}))
             if result[field] != expected:
-                wrong.append((line, expected, result))
+                wrong.append((line[:200], expected, str(result)[:400]))
     assert not wrong, "\n".join(map(str, wrong))
 
 
@@ -34,6 +34,8 @@ def judge(box, table, sandbox=REGULAR, mode="default", flags=(), field="verdict"
 ])
 def test_a_pattern_matches_a_whole_part(user, pattern, matches, others):
     judge(user, {"allow": matches, "ask": others}, allow=[f"Bash({pattern})"])
+    among_others = [f"a; g; {line}; h; z" for line in matches]
+    judge(user, {"deny": among_others, "allow": others}, AUTO, deny=[f"Bash({pattern})"])
 
 
 def test_every_part_must_be_covered(user):
@@ -64,9 +66,10 @@ def test_one_part_is_enough_to_deny(user):
 
 def test_launchers_need_an_exact_rule(user):
     judge(user, {"allow": ["watch ls", "find . -name x -delete"],
-                 "ask": ["watch make", "setsid make", "flock f make", "find . -exec make ;"]},
+                 "ask": ["watch make", "setsid make", "flock f make", "find . -exec make ;",
+                         "/usr/bin/watch make", "ionice make"]},
           allow=["Bash(watch *)", "Bash(watch ls)", "Bash(setsid *)", "Bash(flock *)",
-                 "Bash(find *)", "Bash(find . -name x -delete)"])
+                 "Bash(find *)", "Bash(find . -name x -delete)", "Bash(/usr/bin/*)", "Bash(io*)"])
 
 
 def test_read_only_commands_need_no_rule(user):
@@ -84,15 +87,18 @@ def test_read_only_commands_need_no_rule(user):
 
 def test_accept_edits_covers_file_commands_in_the_working_directories(user):
     extra = user.mkdir("/tmp/extra")
-    user.prepare("mkdir sub; ln -s ~ home-link")
+    user.prepare("mkdir sub; ln -s ~ home-link; ln -s ~/x linked")
     judge(user, {
         "allow": ["mkdir -p a/b && touch a/b/c", f"cp x {extra}/y", "rm -r sub", "echo x >y",
                   "sed -i 's/a/b/g' x", "sed -n -e '/a/p' x", "cd sub && echo x >../y",
-                  "touch .claude/worktrees/a"],
+                  "touch .claude/worktrees/a", "if ls; then cd sub; fi; touch x", "mv -f a sub"],
         "ask": ["touch ../x", "touch ~/x", "touch home-link/x", "touch .git/x", "touch .npmrc",
                 "echo x >.mcp.json", "echo x >~/y", "echo x >*.c", "touch $x", "cp -t/etc x",
                 "sed 's/a/b/e' x", "sed 'w /tmp/y' x", "sed -f s x", "touch {a,../b}", "make",
-                "cd $x && echo x >y", "cp /etc/passwd .", "touch .claude/settings.json"],
+                "cd $x && echo x >y", "cp /etc/passwd .", "touch .claude/settings.json",
+                "cp -t . sub/linked", "cp --target-directory . sub/linked", "cp sub/linked .",
+                "cd sub; for i in 1 2; do cd ..; done; touch x", "touch .config/git/config",
+                "touch lefthook.yml", "touch .husky/x", "touch sub/.bazelrc"],
     }, mode="acceptEdits", flags=["--add-dir", extra])
 
 
@@ -122,7 +128,9 @@ def test_no_rule_approves_removing_a_critical_path(user, mode):
             'T="$(git rev-parse --show-toplevel)"; rm -r $T', "rm -r /var/$(id -un)",
             "rm -r '\\'", "rm -r tmp/*/*", "rm -r tmp/*/", "cd a && rm -r b/*", "(rm -r /)",
             "{ rm -r /; }", "echo $(rm -r /)", "cat <(rm -r /)", "bash -ec 'rm -r /'",
-            "sudo rm -r /", "/bin/rm -r -- /", "rm -r {x,/}", "cd .. && rm -r project"],
+            "sudo rm -r /", "/bin/rm -r -- /", "rm -r {x,/}", "cd .. && rm -r project",
+            'cd "$x"; rm -r *', 'export T=$PWD; rm -r "$T"/', "rm -r $(pwd)/..", "rm -r /tmp/work",
+            "eval " * 6 + "rm -r /", "eval " * 20 + "rm -r /", "zsh -c 'rmdir ~'"],
         "allow": ["rm -r dist", "rm -r /tmp/extra", "rm -r /usr/local/x", "rm -r dist/*",
                   'rm -r "${OUT:?}"/*', 'rm -r "$OUT/build"', 'rm "$(cat list)"', "rm '*'",
                   "rm *.o", 'rm "$f"', "echo rm -r /", "sh -c 'rm -r \"$1\"/*' sh dist"],
@@ -140,8 +148,11 @@ def test_exclusions_take_the_whole_call_or_nothing(user):
                "$p ps", "git clone x ~/y", "git worktree add /tmp/x", "git bundle create ../x",
                "git -C x status", "git init $D", "X=1 podman ps", "{ podman ps; }", "",
                "podman <(podman ps)", "podman <<E\nx\nE", "git init --separate-git-dir=/x",
+               "git -c $x status", "git -{p,C} x status", "nice xargs podman", "nice git init /x",
+               "/usr/bin/git init /x", "git worktree move a /b", "f() { podman ps; }",
                "podman " + "x" * 10000],
-    }, {**AUTO, "excludedCommands": ["podman *", "git *", "bare", "sudo *", "cd *"]},
+    }, {**AUTO, "excludedCommands": ["podman *", "git *", "bare", "sudo *", "cd *",
+                                     "nice *", "/usr/bin/git *"]},
         field="sandboxed")
 
 
@@ -223,6 +234,32 @@ def test_the_read_block_asks_where_no_sandbox_enforces_it(user):
 def test_a_call_that_carries_hosts_is_reviewed_or_refused(user, mode, network, host, verdict):
     judge(user, {verdict: ["make"]}, {**AUTO, "network": network}, mode, call={"hosts": [host]},
           allow=["Bash(make)"])
+
+
+def filled(unit, before="", after=""):
+    return before + unit * ((128 << 10) // len(unit)) + after
+
+
+# Each of these has a way to cost the square of its length, or worse.
+HUGE_LINES = [
+    filled("a;"), filled("]", "a "), filled("}", "a {."), filled("$a ", "rm "), filled("cd a;"),
+    filled("$HOME", "rm "), filled("/'/'", "rm $a"), filled("*", "cat "), filled("a/", "rm "),
+    filled("{a,b}" * 6 + " ", "cat "), filled("* ", "cat "), filled("nice ", after="a"),
+    filled("a ", "eval $(" * 30, ")" * 30), "".join(f"cd /{n};" for n in range(14000)),
+    "".join(f"a{n}=$PWD;rm $b{n};" for n in range(6000)), filled("a ", "cat "),
+]
+
+
+def test_a_huge_line_is_decided_and_a_deny_rule_still_finds_its_last_part(user):
+    rules = [f"Bash(a{n} *)" for n in range(300)] + ["Read(./secret)", "Bash(nc *)"]
+    judge(user, {"ask": HUGE_LINES, "deny": [line + "\nnc h" for line in HUGE_LINES[:5]]}, AUTO,
+          deny=rules)
+
+
+def test_a_call_that_names_too_many_files_to_check_asks_even_in_bypass(user):
+    few = "cat " + "{a,b}" * 6 + "/x" * 20
+    judge(user, {"allow": [few], "ask": [";".join([few] * 1000)]}, AUTO, "bypassPermissions",
+          deny=["Read(./secret)"])
 
 
 def test_check_command_reports_by_status_and_origin(user):

@@ -65,6 +65,8 @@ def test_no_opinion_on_other_tools_or_while_switched_off(user):
     ('{"tool_name": "Bash", "tool_input": {"command": "ls", "command": "make"}}', "{}"),
     ('{"tool_name": "Bash", "cwd": "/nowhere", "tool_input": {"command": "ls"}}', "{}"),
     ('{"tool_name": "Bash", "tool_input": {"command": "ls"}}', "{broken"),
+    pytest.param(json.dumps({"tool_name": "Bash", "tool_input": {
+        "command": "ls", **{str(n): 0 for n in range(1000)}}}), "{}", id="endless-fields"),
 ])
 def test_every_error_blocks_the_call(user, text, settings):
     user.write(user.settings_file("project"), settings)

@@ -9,6 +9,8 @@ units = [
   'injection',
   'key_presses',
   'masks',
+  'prompt_expiry',
+  'shell_lines',
   'socks_requests',
   'streams',
   'terminal_output',
