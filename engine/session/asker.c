@@ -177,8 +177,13 @@ const struct shared_state *asker_state(const struct asker *asker) {
 }
 
 bool asker_can_ask(struct asker *asker) {
-	return asker->may_ask && (asker_join(asker) || (terminal_find() >= 0 &&
-							terminal_is_foreground(terminal_find())));
+	if (!asker->may_ask)
+		return false;
+	if (asker_join(asker))
+		return true;
+
+	int terminal = terminal_find();
+	return terminal >= 0 && terminal_is_foreground(terminal);
 }
 
 bool asker_ask(struct asker *asker, cJSON *question) {

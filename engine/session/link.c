@@ -166,10 +166,10 @@ int session_socket_listen(const char *name) {
 	socklen_t size;
 	auto_close int fd = open_socket(name, &address, &size);
 
-	return fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 &&
-			       listen(fd, SOMAXCONN) == 0
-		       ? take_fd(&fd)
-		       : -1;
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) != 0 ||
+	    listen(fd, SOMAXCONN) != 0)
+		return -1;
+	return take_fd(&fd);
 }
 
 int session_socket_connect(const char *name) {
@@ -178,10 +178,9 @@ int session_socket_connect(const char *name) {
 	auto_close int fd = open_socket(name, &address, &size);
 	pid_t pid;
 
-	return fd >= 0 && connect(fd, (struct sockaddr *)&address, size) == 0 &&
-			       peer_is_us(fd, &pid)
-		       ? take_fd(&fd)
-		       : -1;
+	if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) != 0 || !peer_is_us(fd, &pid))
+		return -1;
+	return take_fd(&fd);
 }
 
 int session_socket_accept(int listener, pid_t *pid) {

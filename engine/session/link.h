@@ -25,8 +25,8 @@ struct link;
 /* Takes fd. receive gets NULL when the other end is gone or talks nonsense; then close the link. */
 struct link *link_open(uv_loop_t *loop, int fd,
 		       void (*receive)(void *context, const cJSON *message), void *context);
-/* Sends what it can at once, and drops the rest. Sets *link to NULL. */
-void link_close(struct link **link);
+/* Sends what it can at once, and drops the rest. Sets *owner to NULL. */
+void link_close(struct link **owner);
 void link_send(struct link *link, const cJSON *message);
 /* Whether so much waits to be sent that news which can be spared should be. */
 bool link_is_congested(const struct link *link);

@@ -109,37 +109,46 @@ void session_note_input(struct session *session) {
 		alarm_cancel(first->expiry);
 }
 
+/* waiting is the open prompt about the same thing, or NULL. */
+static bool can_show(const struct session *session, const cJSON *question,
+		     const struct session_prompt *waiting) {
+	if (!cJSON_IsObject(question) ||
+	    (json_count(question, "expiresMs") > 0 && session->expiries >= MAX_EXPIRIES))
+		return false;
+	return waiting != NULL ? waiting->waiters.count < MAX_WAITERS
+			       : session->prompt_count < MAX_SESSION_PROMPTS;
+}
+
+static void open_prompt(struct session_command *command, uint64_t id, const cJSON *question) {
+	struct session *session = command->session;
+	struct session_prompt *prompt = xcalloc(1, sizeof(*prompt));
+
+	*prompt = (struct session_prompt){.id = ++session->last_prompt_id,
+					  .pid = command->pid,
+					  .question = must(cJSON_Duplicate(question, true)),
+					  .session = session};
+	vec_push(&prompt->arena, &prompt->waiters, (struct prompt_waiter){command, id});
+	TAILQ_INSERT_TAIL(&session->prompts, prompt, entry);
+	session->prompt_count++;
+	start_clock(session);
+	session->hooks.prompt_opened(session->hooks.context, prompt);
+}
+
 static void take_question(struct session_command *command, uint64_t id, const cJSON *question) {
 	struct session *session = command->session;
 	const char *host = json_text(question, "host");
-	struct session_prompt *prompt = prompt_about(session, host);
-	bool fresh = prompt == NULL;
+	struct session_prompt *waiting = prompt_about(session, host);
 
-	if (host != NULL && strings_contain(&session->state.approved, host)) {
+	if (host != NULL && strings_contain(&session->state.approved, host))
 		send_answer(command, id, ANSWER_YES);
-	} else if (host != NULL && refusals_hold(&session->refusals, host)) {
+	else if (host != NULL && refusals_hold(&session->refusals, host))
 		send_answer(command, id, ANSWER_NO);
-	} else if (!cJSON_IsObject(question) ||
-		   (fresh ? session->prompt_count >= MAX_SESSION_PROMPTS
-			  : prompt->waiters.count >= MAX_WAITERS) ||
-		   (json_count(question, "expiresMs") > 0 && session->expiries >= MAX_EXPIRIES)) {
+	else if (!can_show(session, question, waiting))
 		send_answer(command, id, ANSWER_NONE);
-	} else {
-		if (fresh) {
-			prompt = xcalloc(1, sizeof(*prompt));
-			*prompt = (struct session_prompt){
-				.id = ++session->last_prompt_id,
-				.pid = command->pid,
-				.question = must(cJSON_Duplicate(question, true))};
-			TAILQ_INSERT_TAIL(&session->prompts, prompt, entry);
-			session->prompt_count++;
-			prompt->session = session;
-			start_clock(session);
-		}
-		vec_push(&prompt->arena, &prompt->waiters, (struct prompt_waiter){command, id});
-		if (fresh)
-			session->hooks.prompt_opened(session->hooks.context, prompt);
-	}
+	else if (waiting != NULL)
+		vec_push(&waiting->arena, &waiting->waiters, (struct prompt_waiter){command, id});
+	else
+		open_prompt(command, id, question);
 }
 
 static void drop_command(struct session_command *command) {

@@ -23,6 +23,15 @@ def test_a_sandboxed_call_passes_on_its_output_and_status(box):
     assert "Read-only file system" in result.stderr
 
 
+def test_the_shell_is_the_first_working_bash_or_zsh(user):
+    mine = user.mkdir("/tmp/mine") / "bash"
+    mine.symlink_to("/bin/bash")
+    for env in ({"CLAUDE_CODE_SHELL": mine, "SHELL": "/bin/bash"},
+                {"CLAUDE_CODE_SHELL": "/nowhere/zsh", "SHELL": mine},
+                {"CLAUDE_CODE_SHELL": "/bin/sh", "SHELL": mine}):
+        assert gate(user, "echo $0", env=env).stdout == f"{mine}\n"
+
+
 def test_a_refused_call_does_not_run_and_its_cure_works(user):
     user.settings("user", {"sandbox": REGULAR})
     refused = gate(user, "touch made")

@@ -216,6 +216,9 @@ def test_strict_mode_and_the_scrub_keep_a_retry_inside(user):
 def test_a_tool_glob_denies_but_never_allows(user):
     judge(user, {"deny": ["ls"]}, AUTO, deny=["B*"])
     judge(user, {"ask": ["make"]}, allow=["*", "Bash(command:make)"])
+    user.settings("user", {"permissions": {"allow": ["B*"], "deny": ["Bash(command:make)"]}})
+    warnings = user.cordon("doctor").stdout
+    assert "must name its tool" in warnings and "Bash(command:make)" in warnings
 
 
 def test_the_read_block_asks_where_no_sandbox_enforces_it(user):

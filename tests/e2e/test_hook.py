@@ -52,6 +52,12 @@ def test_decisions_follow_the_rules_the_mode_and_the_parameters(user):
     assert outcome("make", dangerouslyDisableSandbox=True) == ("ask", False)
 
 
+def test_doctor_warns_while_the_agents_own_sandbox_is_on_too(user):
+    for both in (True, False):
+        user.settings("user", {"cordon": {"enabled": True}, "sandbox": {"enabled": both}})
+        assert ("are both on" in json.dumps(user.json("doctor"))) == both
+
+
 def test_no_opinion_on_other_tools_or_while_switched_off(user):
     assert hook(user, "make") is None
     user.settings("user", {"cordon": {"enabled": True}})
