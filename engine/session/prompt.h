@@ -69,7 +69,7 @@ struct tty_prompt *tty_prompt_open(uv_loop_t *loop, int fd, const cJSON *questio
 				   void (*answered)(void *context, enum answer answer),
 				   void *context);
 /* Withdraws it if it has not been answered. Sets *prompt to NULL. */
-void tty_prompt_close(struct tty_prompt **prompt);
+void tty_prompt_close(struct tty_prompt **owner);
 /* Asks on our own terminal and waits. ANSWER_NONE if we have none, or are in the background. */
 enum answer tty_prompt_ask(uv_loop_t *loop, const cJSON *question);
 /* Until *done, ending the process in the usual way on Ctrl-C, but with the terminal restored. */

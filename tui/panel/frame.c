@@ -177,10 +177,13 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 
 	draw_rule(1, ROWS_ABOVE - 1, whole.width - 2);
 	draw_rule(1, y - 1, whole.width - 2);
-	if (list != NULL)
+	if (list != NULL) {
+		list->covered =
+			panel->asked != NULL || panel->confirming != NULL || panel->form != NULL;
 		list_draw(list, panel->body);
-	else
+	} else {
 		detail = shell_draw(panel, arena, &style);
+	}
 	if (panel->filtering) {
 		draw_text(2, y, 1, STYLE_ACCENT, "/");
 		input_draw(&panel->filter, 3, y, whole.width - 4);

@@ -125,7 +125,8 @@ static void draw_row(const struct list *list, const struct row *row, int y, bool
 	int right = list->area.x + list->area.width - 1;
 	int note_x = list->area.x + list->note_column;
 	bool noted = row->note != NULL && row->note[0] != '\0';
-	enum style style = selected ? STYLE_SELECTED : row->style;
+	bool lit = selected && !list->covered;
+	enum style style = lit ? STYLE_SELECTED : row->style;
 
 	if (selected) {
 		draw_fill((struct area){x - 2, y, right - x + 2, 1}, style);
@@ -137,7 +138,7 @@ static void draw_row(const struct list *list, const struct row *row, int y, bool
 		return;
 	}
 	draw_shortened(x, y, note_x - GAP - x, style, row->text);
-	draw_text(note_x, y, right - note_x, selected ? style : STYLE_MUTED, row->note);
+	draw_text(note_x, y, right - note_x, lit ? style : STYLE_MUTED, row->note);
 }
 
 void list_draw(struct list *list, struct area area) {

@@ -24,7 +24,8 @@ struct list {
 	VEC(struct row) rows;
 	size_t selected, top;
 	uint64_t selected_id;
-	bool moved; /* the user has chosen a row; until then the first is selected */
+	bool moved;   /* the user has chosen a row; until then the first is selected */
+	bool covered; /* a dialog lies over it, whose selection is the one that counts */
 	int note_column;
 	struct area area;
 };
