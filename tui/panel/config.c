@@ -5,7 +5,9 @@
 enum { ROOM_FOR_KEYS = 86 };
 
 static const char *detail_of(const struct panel *panel, struct arena *arena,
-			     const struct overview_row *row) {
+			     const struct row *selected) {
+	const struct overview_row *row = selected->data;
+
 	if (row->entry == NULL)
 		return row->detail ?: row->text;
 
@@ -27,26 +29,22 @@ static bool is_prose(const struct overview_row *row) {
 	       (row->tone >= TONE_CAUTION || (row->entry == NULL && !row->nested));
 }
 
-static void add_row(const struct panel *panel, struct list *list,
-		    const struct overview_section *section, const struct overview_row *row) {
+static void add_row(struct list *list, const struct overview_section *section,
+		    const struct overview_row *row) {
 	static const enum style styles[] = {[TONE_PLAIN] = STYLE_PLAIN,
 					    [TONE_MUTED] = STYLE_MUTED,
 					    [TONE_CAUTION] = STYLE_CAUTION,
 					    [TONE_FAULT] = STYLE_FAULT};
-	const struct row *above =
-		list->rows.count > 0 ? &list->rows.items[list->rows.count - 1] : NULL;
-	struct row added = {row->text,
-			    row->note,
-			    NULL,
-			    styles[row->tone],
-			    row->nested ? 4 : 2,
-			    true,
-			    .value = (int)section->key,
-			    .data = row};
-	bool same_origin = row->nested && above != NULL && above->data != NULL &&
-			   ((const struct overview_row *)above->data)->entry == row->entry;
+	struct row added = {
+		.text = row->text,
+		.note = row->note,
+		.style = styles[row->tone],
+		.indent = row->nested ? 4 : 2,
+		.selectable = true,
+		.value = (int)section->key,
+		.data = row,
+	};
 
-	added.detail = same_origin ? above->detail : detail_of(panel, &list->arena, row);
 	if (!is_prose(row)) {
 		list_add(list, added);
 		return;
@@ -76,7 +74,7 @@ static void fill(struct panel *panel, struct list *list) {
 				list_add(list,
 					 (struct row){section->title, .style = STYLE_HEADING});
 			headed = true;
-			add_row(panel, list, section, row);
+			add_row(list, section, row);
 		}
 	}
 	if (list->rows.count == 0)
@@ -209,4 +207,4 @@ static const char *keys_here(struct panel *panel, struct arena *arena, const str
 	return strings_join(arena, &shown, "  ");
 }
 
-const struct tab config_tab = {"Config", "Config", fill, press, keys_here};
+const struct tab config_tab = {"Config", "Config", fill, press, keys_here, detail_of};

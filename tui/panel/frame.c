@@ -175,6 +175,8 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 	enum style style = STYLE_MUTED;
 	int y = whole.height - 2;
 
+	if (row != NULL && tabs[panel->tab]->detail != NULL)
+		detail = tabs[panel->tab]->detail(panel, arena, row);
 	draw_rule(1, ROWS_ABOVE - 1, whole.width - 2);
 	draw_rule(1, y - 1, whole.width - 2);
 	if (list != NULL) {

@@ -29,6 +29,9 @@ struct tab {
 	bool (*press)(struct panel *panel, const struct row *row, const struct press *press);
 	/* The keys that apply, as "KEY action", two spaces apart, the most useful first. */
 	const char *(*keys)(struct panel *panel, struct arena *arena, const struct row *row);
+	/* For a tab with too many rows to give each its detail beforehand. May be NULL. */
+	const char *(*detail)(const struct panel *panel, struct arena *arena,
+			      const struct row *row);
 };
 
 extern const struct tab mode_tab, overrides_tab, config_tab, dependencies_tab, activity_tab,
