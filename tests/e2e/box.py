@@ -149,6 +149,9 @@ class Box:
     def write(self, path, content, mode=0o644):
         path = self.path(path)
         self.mkdir(path.parent)
+        if path.exists() and not os.access(path, os.W_OK):  # the real root's, so cover it
+            with tempfile.NamedTemporaryFile(dir="/tmp", delete=False) as cover:
+                bind(cover.name, path)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         path.chmod(mode)
         return self.own(path)

@@ -1,8 +1,17 @@
 """Fixtures. Every test gets its own mount and network namespace, HOME and project."""
 
+import signal
+
 import pytest
 
 from box import Box
+
+
+def pytest_configure():
+    # A background job ignores these, and so would every command that a test starts.
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def _box(as_root):

@@ -136,7 +136,7 @@ def test_roots_come_from_the_system_and_from_cordons_environment(user):
     urls = [serve(user, identity=identity).url for identity in (
         (*certificate("server", intermediate(), NAMES), intermediate()[0]),
         certificate("server", system, NAMES), own)]
-    SYSTEM_BUNDLE.write_text(system[0])
+    user.write(SYSTEM_BUNDLE, system[0])
     broken = "-----BEGIN CERTIFICATE-----\n!!\n-----END CERTIFICATE-----\n"
     extra = user.write("~/extra.pem", (broken + own[0]).replace("\n", "\r\n"))
     configure(user)
