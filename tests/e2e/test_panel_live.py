@@ -188,7 +188,9 @@ def test_a_refusal_can_be_allowed_or_learnt_from_its_row(user):
     assert user.sh(line, flags=["--trace", "--no-prompt"]).returncode != 0
     screen.expect(f"deny   {HOST}", f"deny   {user.home}/out/x", "touch · outside the writable",
                   "Nothing. Use tab 6")
-    screen.send("ga")
+    screen.send("a")
+    screen.expect(f"Press a again to allow {HOST}")
+    screen.send("a")
     screen.expect("is allowed until the panel closes")
     assert user.sh(line).stdout == "hello\n"
     screen.send("Gl")

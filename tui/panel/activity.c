@@ -229,6 +229,7 @@ static void show_whole(struct panel *panel, const cJSON *event) {
 
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
 	const struct happening *happening = row != NULL ? row->data : NULL;
+	struct list *list = &panel->lists[TAB_ACTIVITY];
 
 	if (row == NULL)
 		return false;
@@ -239,6 +240,11 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 		learn(panel, row->value);
 	} else if (happening != NULL && press->key == PRESS_ENTER) {
 		show_whole(panel, happening->event);
+	} else if (happening != NULL && !list->moved && (press->key == 'a' || press->key == 'A')) {
+		/* Until now the selection followed the newest row, which may have just changed. */
+		list_select(list, list->selected);
+		panel_say(panel, STYLE_CAUTION, "Press %c again to allow %s", (char)press->key,
+			  json_text_or_empty(happening->event, "target"));
 	} else {
 		return happening != NULL && press_on_host(panel, happening->event, press->key);
 	}
