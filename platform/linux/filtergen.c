@@ -6,6 +6,7 @@
 #include <seccomp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "platform/linux/filecalls.h"
@@ -106,7 +107,7 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 static void print_variant(unsigned options) {
 	uint32_t native = seccomp_arch_native();
 	scmp_filter_ctx filter = build(native, options);
-	FILE *program = tmpfile();
+	FILE *program = fdopen(memfd_create("filter", 0), "r"); /* /tmp may be read-only */
 	struct sock_filter step;
 
 	if (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64) {

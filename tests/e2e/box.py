@@ -21,6 +21,8 @@ USER_ID = 4242
 REMOTE = "203.0.113.7"
 # False when an ordinary user runs the tests, who is root only inside a user namespace.
 REAL_ROOT = Path("/proc/self/uid_map").read_text().split()[2] != "1"
+# On disk, unless that is read-only, as it is when the tests themselves run in Cordon.
+SCRATCH = "/var/tmp" if os.access("/var/tmp", os.W_OK) else tempfile.gettempdir()
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _NAMESPACES = {"mnt": 0x20000, "net": 0x40000000}
@@ -73,7 +75,7 @@ class Box:
         self._scratch = None
 
     def enter(self):
-        self._scratch = Path(tempfile.mkdtemp(prefix="cordon-test-", dir="/var/tmp"))
+        self._scratch = Path(tempfile.mkdtemp(prefix="cordon-test-", dir=SCRATCH))
         self._scratch.chmod(0o1777)
         (self._scratch / "bin").mkdir()
         shutil.copy(BUILD / "cordon", self._scratch / "bin")  # the checkout may be private

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from box import wait_until
+from box import BUILD, wait_until
 from processes import descendants, is_alive, state, survivors, tree
 
 
@@ -232,3 +232,8 @@ def test_a_removed_working_directory_is_named(user):
     result = user.host("bash", "-c", "mkdir gone; cd gone; rmdir ../gone; cordon run echo ran")
     assert (result.returncode, result.stdout) == (125, "")
     assert "directory that exists" in result.stderr
+
+
+def test_cordons_own_filter_generator_works_in_the_sandbox(user):
+    user.write("filtergen", (BUILD / "platform/filtergen").read_bytes(), 0o755)
+    assert user.run("./filtergen").stdout == user.prepare("./filtergen")
