@@ -128,6 +128,7 @@ static void redirect_caches(struct environment *environment, const struct paths 
 		{"YARN_GLOBAL_FOLDER", "berry"},
 		{"PNPM_HOME", "pnpm"},
 		{"pnpm_config_cache_dir", "pnpm-cache"},
+		{"PIP_CACHE_DIR", "pip"},
 		{"UV_CACHE_DIR", "uv"},
 		{"GOCACHE", "go-build"},
 		{"CCACHE_DIR", "ccache"},

@@ -80,6 +80,11 @@ static const char *socket_cure(struct arena *arena, const struct settings *setti
 			    cure_command(arena, "add", scope, KEY_UNIX_SOCKETS, path));
 }
 
+/* As mkdtemp() is usually asked to name one. It has another name each time. */
+static bool looks_temporary(const char *name) {
+	return text_starts(name + (name[0] == '.'), "tmp") && strlen(name) >= strlen("tmpXXXXXX");
+}
+
 static void take_file_call(struct run *run, const struct sandbox_event *event) {
 	auto_arena struct arena arena = {0};
 	enum file_intent intent = (enum file_intent)event->number;
@@ -102,7 +107,8 @@ static void take_file_call(struct run *run, const struct sandbox_event *event) {
 	violation.what = describe_refusal(&arena, run, event, path, &verdict);
 
 	struct proposal proposal;
-	bool makes_directory = text_starts(event->call, "mkdir");
+	bool makes_directory =
+		text_starts(event->call, "mkdir") && !looks_temporary(path_name(path));
 	if (intent != FILE_READ &&
 	    propose_write(&arena, run->paths, path, intent, makes_directory, &proposal)) {
 		violation.key = proposal.key;

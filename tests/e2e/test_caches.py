@@ -70,3 +70,8 @@ def test_a_link_that_a_command_could_plant_does_not_choose_the_cache(user):
     link(user, own, "~/notes")
     user.settings("user", filesystem(allowWrite=["~/.cache"]))
     expect(user, {"~/notes/f": "r", "~/.cache/f": "rw"})
+
+
+def test_pip_is_given_a_writable_cache(user):
+    assert user.sh('mkdir -p "$PIP_CACHE_DIR/http"').returncode == 0
+    assert len(list(user.home.glob(".cache/cordon/*/pip/http"))) == 1

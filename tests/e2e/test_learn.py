@@ -209,3 +209,10 @@ def test_under_srt_a_cure_names_srts_own_settings_and_works(user):
             settings[group][key] = [value]
         user.write("~/.srt-settings.json", json.dumps(settings))
         assert user.cordon("srt", "-c", line).stdout == "wrote\nconnected\n", refused.stderr
+
+
+def test_a_temporary_directory_is_learned_as_the_one_that_holds_it(user):
+    user.mkdir("~/store")
+    line = "mktemp -d -p ~/store"
+    assert user.cordon("learn", "--apply", "-c", line).returncode == 1
+    assert learned(user) == ["~/store"] and user.sh(line).returncode == 0
