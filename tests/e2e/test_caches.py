@@ -6,6 +6,7 @@ import json
 import tarfile
 
 from policy import expect, filesystem, link, nest
+from servers import require
 from web import Handler
 
 MANIFEST = {"name": "greeting", "version": "1.0.0"}
@@ -37,6 +38,7 @@ class Registry(Handler):
 
 
 def test_npm_installs_with_no_setting_but_its_registrys_host(user):
+    require(user, "npm")
     registry = user.web("registry.example.test", handler=Registry)
     user.settings("user", nest({"sandbox.network.allowedDomains": ["registry.example.test"]}))
     user.write("package.json", "{}")
