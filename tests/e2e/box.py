@@ -110,8 +110,13 @@ class Box:
         (upper / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files\n")
         (upper / "gitconfig").write_text(
             "[user]\nname = tester\nemail = tester@example.test\n[init]\ndefaultBranch = main\n")
-        mount("overlay", "/etc", "overlay",
-              options=f"lowerdir={layers}/mask:/etc,upperdir={upper},workdir={layers}/work")
+        try:
+            mount("overlay", "/etc", "overlay",
+                  options=f"lowerdir={layers}/mask:/etc,upperdir={upper},workdir={layers}/work")
+        except OSError:  # as where /etc holds mounts that are not ours: copy what can be read
+            entries = [entry for entry in Path("/etc").iterdir() if entry.name != "claude-code"]
+            subprocess.run(["cp", "-RPn", *entries, upper], stderr=subprocess.DEVNULL)
+            bind(upper, "/etc")
 
     def leave(self):
         for ending in reversed(self._endings):
