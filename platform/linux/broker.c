@@ -71,7 +71,7 @@ struct broker *broker_create(const struct plan *plan, struct filter_listener lis
 			     int channel) {
 	enum { WAKE_ON_THIS_CPU = 1 }; /* SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP, Linux 6.6 */
 	struct broker *broker = xcalloc(1, sizeof(*broker));
-	auto_close int sample = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	auto_close int sample = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	*broker = (struct broker){.plan = plan,
 				  .listener = listener,
