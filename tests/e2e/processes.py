@@ -11,7 +11,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 
 @functools.lru_cache
 def _compile(name, flags):
-    with tempfile.TemporaryDirectory() as directory:
+    with tempfile.TemporaryDirectory(dir="/tmp") as directory:
         output = Path(directory) / name
         subprocess.run(["cc", "-D_GNU_SOURCE", "-Wall", *flags, "-o", output,
                         PROGRAMS / f"{name}.c"], check=True, env={"PATH": "/usr/bin:/bin"})

@@ -19,7 +19,7 @@ SENTINEL = r"fake_value_[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[
 @functools.cache
 def certificate(name, issuer=None, names=None, days=2, kind="ec"):
     """The certificate and its key, as PEM. Without names, it is a CA's; issuer is such a pair."""
-    with tempfile.TemporaryDirectory() as directory:
+    with tempfile.TemporaryDirectory(dir="/tmp") as directory:
         def openssl(*words):
             subprocess.run(["openssl", *words], cwd=directory, check=True, capture_output=True)
 

@@ -109,7 +109,9 @@ def test_an_ignored_signal_stays_ignored_unless_the_command_handles_it(user):
 def test_stop_and_continue_reach_the_command(user):
     process = user.spawn("cordon", "run", "cat", stdin=subprocess.PIPE, start_new_session=False,
                          process_group=0)
-    family = wait_until(lambda: len(found := descendants(process.pid)) == 2 and found)
+    print("running", file=process.stdin, flush=True)
+    assert process.stdout.readline() == "running\n"
+    family = descendants(process.pid)
     process.send_signal(signal.SIGTSTP)
     wait_until(lambda: state(process.pid) == state(family[1]) == "T", "both to stop")
     process.send_signal(signal.SIGCONT)
