@@ -291,3 +291,13 @@ def test_random_bytes_and_resizes_leave_terminal_working(user):
     screen.expect("alive")
     screen.send("\x1dq")
     assert screen.wait() == 0
+
+
+def test_the_shell_goes_on_where_it_was_after_a_resize_inside_a_pager(user):
+    screen = open_terminal(user, columns=80, rows=16)
+    screen.send("seq 1001 1030; seq 500 | less\r")
+    screen.expect("9\n:")
+    screen.resize(70, 18)
+    screen.expect("11\n:")
+    screen.send("q")
+    screen.expect("1030\ninside$")
