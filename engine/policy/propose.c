@@ -110,7 +110,8 @@ void proposals_add(struct arena *arena, proposals *list, const struct proposal *
 							    : NULL});
 }
 
-enum scope proposal_scope(const struct settings *settings, const struct proposal *proposal) {
+/* Where it would count under the locks in force. */
+static enum scope proposal_scope(const struct settings *settings, const struct proposal *proposal) {
 	if (proposal->key == KEY_ALLOWED_DOMAINS)
 		return hosts_saving_scope(settings) == SCOPE_LOCAL ? SCOPE_LOCAL : SCOPE_USER;
 

@@ -19,8 +19,6 @@ bool propose_write(struct arena *arena, const struct paths *paths, const char *p
 /* Adds a copy, unless one that is there covers it; drops those that it covers. */
 void proposals_add(struct arena *arena, proposals *list, const struct proposal *proposal);
 
-/* Where it would count under the locks in force. */
-enum scope proposal_scope(const struct settings *settings, const struct proposal *proposal);
 /* The shell line that does the same. */
 const char *proposal_command(struct arena *arena, const struct settings *settings,
 			     const struct proposal *proposal);

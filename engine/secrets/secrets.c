@@ -187,7 +187,7 @@ void injection_configure(struct injection *injection, const struct settings *set
 		text_equal(settings_text(settings, KEY_SIGV4_ASYMMETRIC), "passthrough");
 }
 
-bool settings_mask_anything(const struct settings *settings) {
+static bool settings_mask_anything(const struct settings *settings) {
 	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++)
 		settings_each (entry, settings, list)
 			if (entry->credential->mask)

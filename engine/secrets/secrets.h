@@ -27,6 +27,5 @@ void secrets_free(struct secrets *secrets);
 
 /* Takes over the choices about AWS requests that cannot be signed. */
 void injection_configure(struct injection *injection, const struct settings *settings);
-bool settings_mask_anything(const struct settings *settings);
 
 #define WARNING_NO_TLS "TLS termination is unavailable"

@@ -21,7 +21,8 @@ enum {
 			   LANDLOCK_ACCESS_FS_MAKE_SYM | ACCESS_REFER,
 };
 
-int landlock_version(void) {
+/* 0 if the kernel has no Landlock that lets files move between directories. */
+static int landlock_version(void) {
 	long version =
 		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 

@@ -4,9 +4,6 @@
 #include "platform/base/error.h"
 #include "platform/plan.h"
 
-/* The kernel's Landlock version; 0 if it has none that lets files move between directories. */
-int landlock_version(void);
-
 /* Sets *ruleset, or -1 where Landlock is not used. The inherited descriptors keep their access. */
 bool landlock_prepare(const struct plan *plan, const int *inherited, size_t count, int *ruleset,
 		      struct error *err);
