@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import shutil
 import stat
 import subprocess
@@ -127,7 +128,9 @@ class Box:
             os.close(fd)
         if self._outer:
             os.chdir(self._directory)
-        faults = [report.read_text() for report in self._scratch.glob("faults/*")]
+        # A process that we kill during its leak check leaves a remark there, which is no finding.
+        reports = (report.read_text() for report in self._scratch.glob("faults/*"))
+        faults = [text for text in reports if re.search("ERROR:|runtime error|CHECK failed", text)]
         subprocess.run(["rm", "-rf", self._scratch], check=True)
         assert not faults, "\n".join(faults)
 
