@@ -86,9 +86,15 @@ class Box:
         _check(_libc.unshare(sum(_NAMESPACES.values())), "unshare")
         mount("none", "/", flags=_PRIVATE | _RECURSIVE)
         self._isolate_etc()
+        covered = {path: os.open(path, os.O_PATH) for path in (CHECKOUT, BUILD)
+                   if path.is_relative_to("/tmp")}
         bind(self._scratch, "/tmp")
         self.mkdir(self.home)
         self.mkdir(self.project)
+        for path, fd in covered.items():  # a checkout below /tmp stays in sight
+            path.mkdir(parents=True, exist_ok=True)
+            bind(f"/proc/thread-self/fd/{fd}", path)
+            os.close(fd)
         self.mkdir("/tmp/faults").chmod(0o777)
         routes = f"link set lo up\nroute add local {REMOTE}/32 dev lo\n"
         subprocess.run(["ip", "-batch", "-"], input=routes, text=True, check=True, env=self.env)
