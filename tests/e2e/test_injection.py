@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from box import REMOTE, SANITIZED, wait_until
+from box import CHECKOUT, REMOTE, SANITIZED, wait_until
 from secure import (JWT, LONG_TOKEN, SENTINEL, TOKEN, certificate, configure, deny, mask, python,
                     serve, succeeded)
 from web import Handler
@@ -239,6 +239,7 @@ def test_no_secret_can_be_found_inside_or_in_what_cordon_writes(box, disabled):
         curl -s -u a:$TOKEN https://blocked.test || /usr/bin/python3 search.py""",
                     input=" ".join(text.encode().hex() for text in [*needles, "canary-value"]))
     read, found = json.loads(succeeded(result))
+    found = [path for path in found if not path.startswith(f"{CHECKOUT}/tests/")]  # our own text
     assert read > 50 and set(found) == {str(box.path("canary"))}
     assert server.requests[0].body.startswith(LONG_TOKEN.encode())
 
