@@ -1,7 +1,7 @@
 /* connection.c: one client of the proxy, passing from stage to stage. */
 #include "proxy/connection.h"
 
-enum { PARTING_TIMEOUT_MS = 2000 };
+enum { LINGER_TIMEOUT_MS = 2000 };
 
 struct connection *connection_create(struct proxy *proxy, int fd) {
 	struct connection *connection = xcalloc(1, sizeof(*connection));
@@ -94,7 +94,7 @@ bool connection_read_more(struct connection *connection, size_t limit) {
 	struct stream *client = connection->client;
 
 	if (client->ended || connection->timed_out || client->in.length >= limit)
-		return connection_part(connection);
+		return connection_shutdown(connection);
 	bool wrote = stream_flush(client);
 	return stream_fill(client, limit) || wrote;
 }
@@ -113,11 +113,11 @@ static bool drain(struct connection *connection) {
 
 static bool finish_sending(struct connection *connection) {
 	if (connection->client->shut || connection->timed_out)
-		return connection_enter(connection, drain, PARTING_TIMEOUT_MS);
+		return connection_enter(connection, drain, LINGER_TIMEOUT_MS);
 	return stream_finish(connection->client);
 }
 
-bool connection_part(struct connection *connection) {
+bool connection_shutdown(struct connection *connection) {
 	connection_drop_server(connection);
 	return connection_enter(connection, finish_sending, IDLE_TIMEOUT_MS);
 }

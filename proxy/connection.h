@@ -3,6 +3,8 @@
 
 #include <sys/queue.h>
 
+#include "proxy/dns.h"
+#include "proxy/http/exchange.h"
 #include "proxy/proxy.h"
 #include "proxy/stream.h"
 
@@ -103,7 +105,7 @@ void connection_drop_server(struct connection *connection);
 void connection_report(struct connection *connection, enum proxy_event event, const char *reason,
 		       const char *detail);
 /* Sends what is queued for the client, and closes without resetting it. */
-bool connection_part(struct connection *connection);
+bool connection_shutdown(struct connection *connection);
 /* For a stage that needs more from the client: reads, and closes if none will come. */
 bool connection_read_more(struct connection *connection, size_t limit);
 

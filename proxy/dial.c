@@ -3,12 +3,13 @@
  * are dialled. A slow address gets a rival after a moment, so a dead IPv6 route costs little.
  */
 #include <netdb.h>
+#include <string.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
-#include "proxy/address.h"
+#include "platform/net/address.h"
 #include "proxy/connection.h"
-#include "proxy/http.h"
+#include "proxy/http/head.h"
 
 enum { RIVAL_AFTER_MS = 250, LOOKUP_MEMORY_MS = 1000 };
 
@@ -247,7 +248,7 @@ static void mix_families(struct dial *dial) {
 }
 
 /* Keeps the addresses that may be dialled, and starts the race. */
-static bool sift(struct dial *dial, const struct in6_addr *found, size_t count) {
+static bool filter_addresses(struct dial *dial, const struct in6_addr *found, size_t count) {
 	auto_arena struct arena arena = {0};
 	struct connection *connection = dial->connection;
 	const struct proxy_config *config = connection->proxy->config;
@@ -281,7 +282,7 @@ static bool sift(struct dial *dial, const struct in6_addr *found, size_t count) 
 static bool use_loopback(struct dial *dial) {
 	struct in6_addr both[] = {address_mapped(htonl(INADDR_LOOPBACK)), IN6ADDR_LOOPBACK_INIT};
 
-	return sift(dial, both, COUNT(both));
+	return filter_addresses(dial, both, COUNT(both));
 }
 
 static const struct host *first_hop(const struct dial *dial) {
@@ -305,7 +306,7 @@ static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *r
 	fresh.name = *first_hop(dial);
 	connection->proxy->last_lookup = fresh;
 	if (fresh.count > 0)
-		sift(dial, fresh.found, fresh.count);
+		filter_addresses(dial, fresh.found, fresh.count);
 	else if (dial->upstream == NULL && host_is_localhost(&connection->request.host))
 		use_loopback(dial);
 	else
@@ -351,7 +352,7 @@ bool dial_begin(struct connection *connection) {
 		return use_loopback(dial);
 	if (last->count > 0 && uv_now(connection->proxy->loop) < last->good_until &&
 	    text_equal(last->name.name, host->name))
-		return sift(dial, last->found, last->count);
+		return filter_addresses(dial, last->found, last->count);
 	if (uv_getaddrinfo(connection->proxy->loop, &dial->lookup, on_resolved, host->name, NULL,
 			   &tcp) != 0)
 		return fail(connection, EHOSTUNREACH, "the name does not resolve");

@@ -2,6 +2,7 @@
 #include "proxy/dns.h"
 
 #include <arpa/nameser.h>
+#include <string.h>
 
 #include "platform/base/text.h"
 

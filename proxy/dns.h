@@ -2,7 +2,7 @@
 #pragma once
 
 #include "platform/base/buffer.h"
-#include "proxy/host.h"
+#include "platform/net/host.h"
 
 enum { MAX_NAMES = 4096 }; /* past this, the oldest stand-in is forgotten */
 

@@ -1,11 +1,12 @@
 /* proxy.c: the listeners, and which stage each new connection starts in. */
 #include "proxy/proxy.h"
 
+#include <string.h>
 #include <sys/resource.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
-#include "proxy/address.h"
+#include "platform/net/address.h"
 #include "proxy/connection.h"
 #include "proxy/dns.h"
 
@@ -126,7 +127,7 @@ static bool await_sockets(UNUSED struct connection *connection) {
 	return false;
 }
 
-static void welcome(const struct listener *listener, int fd) {
+static void accept_client(const struct listener *listener, int fd) {
 	struct proxy *proxy = listener->proxy;
 	struct connection *connection = connection_create(proxy, fd);
 
@@ -159,7 +160,7 @@ static void on_client(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
 		proxy->spare_fd = fcntl(listener->fd, F_DUPFD_CLOEXEC, 0);
 	int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	if (fd >= 0) {
-		welcome(listener, fd);
+		accept_client(listener, fd);
 	} else if (errno == EMFILE || errno == ENFILE) {
 		/* Left waiting, the client would keep this callback spinning. */
 		fd_close(&proxy->spare_fd);

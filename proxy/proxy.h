@@ -4,10 +4,10 @@
 #include <uv.h>
 
 #include "platform/brokered.h"
-#include "proxy/host.h"
-#include "proxy/inject.h"
-#include "proxy/tls.h"
-#include "proxy/upstream.h"
+#include "platform/net/host.h"
+#include "platform/net/upstream.h"
+#include "proxy/inject/swap.h"
+#include "proxy/tls/session.h"
 
 struct proxy;
 

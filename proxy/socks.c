@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "proxy/address.h"
+#include "platform/net/address.h"
 #include "proxy/connection.h"
 
 enum { VERSION = 5, CONNECT = 1, NO_AUTHENTICATION = 0, NO_METHOD_ACCEPTED = 0xff };
@@ -45,7 +45,7 @@ static bool reply(struct connection *connection, enum socks_reply code) {
 	char message[10] = {VERSION, (char)code, 0, IPV4};
 
 	buffer_add(&connection->client->out, message, sizeof(message));
-	return code == SOCKS_OK ? tunnel_begin(connection) : connection_part(connection);
+	return code == SOCKS_OK ? tunnel_begin(connection) : connection_shutdown(connection);
 }
 
 static void answer_request(struct connection *connection, enum outcome outcome,
@@ -83,7 +83,7 @@ bool socks_begin(struct connection *connection) {
 	buffer_add_byte(&connection->client->out, VERSION);
 	buffer_add_byte(&connection->client->out, agreed ? NO_AUTHENTICATION : NO_METHOD_ACCEPTED);
 	if (!agreed)
-		return connection_part(connection);
+		return connection_shutdown(connection);
 	buffer_consume(in, 2 + (size_t)bytes[1]);
 	stream_flush(connection->client);
 	return connection_enter(connection, read_request, GREETING_TIMEOUT_MS);

@@ -4,7 +4,7 @@
 #include <netinet/tcp.h>
 
 #include "platform/base/fd.h"
-#include "proxy/tls.h"
+#include "proxy/tls/session.h"
 
 enum { SMALL_WRITE = 4096 };
 

@@ -1,8 +1,10 @@
 /* tunnel.c: relaying bytes both ways, once the client's first ones have been looked at. */
-#include "platform/base/fd.h"
+#include <string.h>
+#include <unistd.h>
+
 #include "platform/base/text.h"
 #include "proxy/connection.h"
-#include "proxy/hello.h"
+#include "proxy/tls/hello.h"
 
 /* Past 64 MiB of pipes, the kernel shrinks every new pipe of this user's, in any program. */
 enum { PIPE_SIZE = 256 * 1024, MAX_PIPES = 8 };
@@ -120,7 +122,8 @@ static bool close_if_done(struct connection *connection) {
 	if (!broken && !(client->shut && server->shut))
 		return false;
 	if (!broken && !client->ended)
-		return connection_part(connection); /* it may have much of the answer yet to read */
+		return connection_shutdown(
+			connection); /* it may have much of the answer yet to read */
 	connection_close(connection, broken);
 	return true;
 }

@@ -1,5 +1,6 @@
 /* main.c: choosing the subcommand. */
 #include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 #include "platform/base/fd.h"

@@ -1,7 +1,9 @@
 /* analysis.c: what each part of a call really runs, and in which directory. */
 #include "engine/gate/analysis.h"
 
-#include "engine/gate/lexer.h"
+#include <string.h>
+
+#include "engine/shell/lexer.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/gate/gate.h"
-#include "engine/gate/shell.h"
+#include "engine/shell/script.h"
 
 /* A part, with what can be known of how it will run. */
 struct step {

@@ -1,4 +1,6 @@
 /* critical.c: removals that no rule approves, because one slip in them is a disaster. */
+#include <string.h>
+
 #include "engine/gate/analysis.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"

@@ -1,4 +1,6 @@
 /* edits.c: the writes that need no prompt: covered redirections, and what acceptEdits accepts. */
+#include <string.h>
+
 #include "engine/gate/analysis.h"
 #include "engine/policy/protected.h"
 #include "platform/base/path.h"

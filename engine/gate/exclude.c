@@ -1,4 +1,6 @@
 /* exclude.c: which calls leave the sandbox. Anything that could smuggle more along stays inside. */
+#include <string.h>
+
 #include "engine/gate/analysis.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

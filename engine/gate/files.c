@@ -1,4 +1,6 @@
 /* files.c: the files that a call names, against deny rules and the read block. */
+#include <string.h>
+
 #include "engine/gate/analysis.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

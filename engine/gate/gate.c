@@ -1,7 +1,12 @@
 /* gate.c: whether an agent's call may run, and whether inside the sandbox. */
+#include "engine/gate/gate.h"
+
+#include <string.h>
+#include <unistd.h>
+
 #include "engine/gate/analysis.h"
 #include "engine/policy/hosts.h"
-#include "platform/base/fd.h"
+#include "engine/settings/save.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/sandbox.h"

@@ -1,4 +1,6 @@
 /* rules.c: matching Bash(...) rules against a call. */
+#include <string.h>
+
 #include "engine/gate/analysis.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -1,4 +1,6 @@
 /* sed.c: whether a sed command does no more than edit the files that it is given. */
+#include <string.h>
+
 #include "engine/gate/analysis.h"
 #include "platform/base/text.h"
 

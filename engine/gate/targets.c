@@ -1,5 +1,6 @@
 /* targets.c: the paths that a shell word names. */
 #include <limits.h>
+#include <string.h>
 
 #include "engine/gate/analysis.h"
 #include "platform/base/glob.h"

@@ -1,8 +1,9 @@
 /* hosts.c: which hosts a command may reach. */
 #include "engine/policy/hosts.h"
 
+#include "engine/settings/save.h"
 #include "platform/base/text.h"
-#include "proxy/address.h"
+#include "platform/net/address.h"
 
 bool hosts_locked(const struct settings *settings) {
 	return settings->options->srt || settings_flag(settings, KEY_STRICT_ALLOWLIST) ||

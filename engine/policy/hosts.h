@@ -2,8 +2,7 @@
 #pragma once
 
 #include "engine/policy/verdict.h"
-#include "engine/settings/save.h"
-#include "proxy/upstream.h"
+#include "platform/net/upstream.h"
 
 #define REASON_UNLISTED "host is not on the allow list"
 #define REASON_DENY_LIST "host is on the deny list"

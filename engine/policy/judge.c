@@ -1,6 +1,7 @@
 /* judge.c: saying in words what the sandbox will do with a path. */
+#include <string.h>
+
 #include "engine/policy/paths.h"
-#include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

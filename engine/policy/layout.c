@@ -1,6 +1,7 @@
 /* layout.c: the mounts that give each path its access: one wherever the access changes. */
+#include <string.h>
+
 #include "engine/policy/paths.h"
-#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

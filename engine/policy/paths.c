@@ -1,7 +1,9 @@
 /* paths.c: rules on real paths, and the access that follows from them. */
 #include "engine/policy/paths.h"
 
-#include "platform/base/fd.h"
+#include <string.h>
+#include <unistd.h>
+
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -1,8 +1,9 @@
 /* environment.c: the variables that a command gets. */
+#include <string.h>
+#include <unistd.h>
+
 #include "engine/run/parts.h"
 #include "engine/secrets/scrub.h"
-#include "platform/base/fd.h"
-#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

@@ -1,8 +1,10 @@
 /* files.c: what init saw happen to paths, put into words and proposals. */
-#include "engine/policy/propose.h"
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/explain/propose.h"
 #include "engine/run/parts.h"
 #include "engine/settings/git.h"
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

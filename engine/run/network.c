@@ -1,10 +1,13 @@
 /* network.c: a command's proxy, and the policy that answers its questions. */
+#include <string.h>
+
+#include "engine/events/log.h"
 #include "engine/run/parts.h"
-#include "engine/session/log.h"
+#include "engine/session/refusals.h"
 #include "engine/settings/values.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
-#include "proxy/address.h"
+#include "platform/net/address.h"
 
 enum { DRAIN_PATIENCE_MS = 1000, DRAIN_STEP_MS = 2, MAX_LOGGED_HOSTS = 256 };
 
@@ -34,8 +37,8 @@ struct network {
 
 static struct verdict judge(struct network *network, const struct proxy_request *request) {
 	struct run *run = network->run;
-	struct host_grants grants = {asker_state(run->asker)->approved, run->options->carried_hosts,
-				     asker_in_session(run->asker)};
+	struct host_grants grants = {client_state(run->client)->approved,
+				     run->options->carried_hosts, client_in_session(run->client)};
 
 	if (request->malformed)
 		return (struct verdict){DENY, REASON_MALFORMED};
@@ -47,10 +50,10 @@ static struct verdict judge(struct network *network, const struct proxy_request 
 static bool ask(struct network *network, const struct proxy_request *request) {
 	struct run *run = network->run;
 
-	if (refusals_hold(&network->unanswered, request->host.name) || !asker_can_ask(run->asker))
+	if (refusals_hold(&network->unanswered, request->host.name) || !client_can_ask(run->client))
 		return false;
 	/* A lookup alone is not worth a question: the connection that follows it will ask. */
-	if (request->port == 0 || asker_is_asking_about(run->asker, request->host.name))
+	if (request->port == 0 || client_is_asking_about(run->client, request->host.name))
 		return true;
 
 	cJSON *question = must(cJSON_CreateObject());
@@ -60,7 +63,7 @@ static bool ask(struct network *network, const struct proxy_request *request) {
 	json_put_text(question, "process", request->process);
 	json_put_text(question, "command", run_label(run));
 	cJSON_AddBoolToObject(question, "canRemember", hosts_can_remember(run->current));
-	return asker_ask(run->asker, question);
+	return client_ask(run->client, question);
 }
 
 static bool is_terminated(const struct network *network, const struct proxy_request *request) {
@@ -102,7 +105,7 @@ void network_take_answer(struct network *network, const cJSON *question, enum an
 
 	if (answer < ANSWER_YES)
 		refusals_add(answer == ANSWER_NO ? &network->refused : &network->unanswered, name);
-	else if (!asker_in_session(run->asker))
+	else if (!client_in_session(run->client))
 		vec_push(&run->arena, &network->approved, arena_strdup(&run->arena, name));
 	if (answer > ANSWER_YES && host_parse(&host, name, strlen(name)) &&
 	    !hosts_remember(run->current, &host, &err))
@@ -186,7 +189,7 @@ static void report_traffic(struct network *network, enum proxy_event kind,
 
 	if (kind != PROXY_PROGRESS)
 		count_traffic(network, request, target);
-	if (!asker_in_session(network->run->asker))
+	if (!client_in_session(network->run->client))
 		return;
 
 	auto_json cJSON *event = host_event(network, request, target, "allow", NULL);
@@ -194,7 +197,7 @@ static void report_traffic(struct network *network, enum proxy_event kind,
 	json_put_count(event, "sent", request->sent);
 	json_put_count(event, "received", request->received);
 	cJSON_AddBoolToObject(event, "open", kind != PROXY_CLOSED);
-	asker_report(network->run->asker, event);
+	client_report(network->run->client, event);
 }
 
 static void report_failure(struct network *network, const struct proxy_request *request,
@@ -212,7 +215,7 @@ static void report_failure(struct network *network, const struct proxy_request *
 				 arena_printf(&run->arena, "could not reach %s: %s", target,
 					      reason));
 	}
-	asker_report(run->asker, event);
+	client_report(run->client, event);
 }
 
 static void report(void *context, enum proxy_event kind, const struct proxy_request *request,

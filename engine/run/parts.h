@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/run/run.h"
+#include "proxy/connection.h"
 
 #define TRUST_BUNDLE "/dev/cordon/ca-bundle.pem"
 

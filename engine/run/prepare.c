@@ -1,6 +1,8 @@
 /* prepare.c: from the settings to the plan of one sandbox. */
+#include <string.h>
+#include <unistd.h>
+
 #include "engine/run/parts.h"
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -132,7 +134,7 @@ bool run_prepare(struct run *run, struct error *err) {
 	}
 	run->paths = paths_build(run->settings, true, err);
 	if (run->paths == NULL ||
-	    !secrets_prepare(&run->secrets, run->paths, asker_state(run->asker)->key, err))
+	    !secrets_prepare(&run->secrets, run->paths, client_state(run->client)->key, err))
 		return false;
 	run->network = network_create(run, err);
 	if (run->network == NULL)

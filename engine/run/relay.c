@@ -285,7 +285,7 @@ static bool stop_with(int signal, bool whole_job) {
 	return sigismember(&set, SIGCONT) == 1;
 }
 
-static void serve_wish_for_keys(struct run *run, int signal) {
+static void serve_terminal_access(struct run *run, int signal) {
 	struct relay *relay = run->relay;
 
 	if (take_keys(relay)) {
@@ -305,7 +305,7 @@ void relay_command_stopped(struct run *run, int signal) {
 		if (run->suspending)
 			stop_with(SIGTSTP, false);
 	} else if (signal == SIGTTIN || signal == SIGTTOU) {
-		serve_wish_for_keys(run, signal);
+		serve_terminal_access(run, signal);
 	} else {
 		bool had_keys = relay->loan.taken; /* then the rest of the job missed the Ctrl-Z */
 

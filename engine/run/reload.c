@@ -1,5 +1,8 @@
 /* reload.c: settings that change while a command runs. Only its hosts follow them. */
+#include <string.h>
+
 #include "engine/run/parts.h"
+#include "engine/session/link.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 
@@ -41,7 +44,7 @@ void run_refresh_settings(struct run *run, bool force) {
 }
 
 void run_adopt_session_state(struct run *run) {
-	if (shared_state_apply(&run->arena, asker_state(run->asker), &run->settings_options,
+	if (shared_state_apply(&run->arena, client_state(run->client), &run->settings_options,
 			       run->paths == NULL))
 		run_refresh_settings(run, true);
 }

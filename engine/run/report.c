@@ -1,10 +1,11 @@
 /* report.c: telling the person, the agent, the session and the log what was refused. */
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "engine/events/log.h"
 #include "engine/run/parts.h"
 #include "engine/secrets/scrub.h"
-#include "engine/session/log.h"
-#include "platform/base/fd.h"
 #include "platform/base/text.h"
 
 enum { MAX_LABEL = 300, MAX_PRINTED = 50, MAX_NOTES = 200 };
@@ -134,7 +135,7 @@ void run_add_violation(struct run *run, struct violation violation, cJSON *event
 		json_put_text(proposal, "value", violation.value);
 		json_put_text(proposal, "create", violation.create);
 	}
-	asker_report(run->asker, event);
+	client_report(run->client, event);
 	cJSON_Delete(event);
 }
 
@@ -145,7 +146,7 @@ void run_add_note(struct run *run, const char *path, const char *note) {
 		return;
 	vec_push(&run->arena, &run->notes, keep(run, note));
 	log_append(&run->settings->places, event);
-	asker_report(run->asker, event);
+	client_report(run->client, event);
 }
 
 void run_log_verdict(struct run *run, const struct verdict *verdict, bool sandboxed) {
@@ -156,7 +157,7 @@ void run_log_verdict(struct run *run, const struct verdict *verdict, bool sandbo
 
 	cJSON_AddBoolToObject(event, "sandboxed", sandboxed);
 	log_append(&run->settings->places, event);
-	asker_report(run->asker, event);
+	client_report(run->client, event);
 }
 
 static bool is_ignored(const struct run *run, const struct violation *violation) {

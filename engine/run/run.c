@@ -1,14 +1,17 @@
 /* run.c: one command's life. */
+#include "engine/run/run.h"
+
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "engine/run/parts.h"
+#include "engine/session/link.h"
 #include "engine/settings/trust.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
-#include "platform/base/text.h"
 
 enum { KILL_AFTER_MS = 2000, JOIN_EVERY_MS = 1000 };
 enum { EVENTS_AT_ONCE = 64 }; /* a traced command must not keep us from signals and timers */
@@ -145,13 +148,13 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 		return NULL;
 	}
 
-	struct asker_hooks hooks = {run,	   introduce, on_session_state, on_answer,
-				    on_close_host, on_stop,   on_terminal_lent};
-	run->asker = asker_create(
+	struct client_hooks hooks = {run,	    introduce, on_session_state, on_answer,
+				     on_close_host, on_stop,   on_terminal_lent};
+	run->client = client_create(
 		run->loop, options->session ?: session_name(&run->arena, &run->settings->places),
 		!options->no_prompt, &hooks);
-	if (asker_join(run->asker))
-		asker_await_welcome(run->asker);
+	if (client_join(run->client))
+		client_await_state(run->client);
 	settle_trust(run);
 	vec_each (notice, &run->settings->notices)
 		if (notice->level == NOTICE_WARNING)
@@ -240,12 +243,12 @@ static void on_signal(void *context, UNUSED int events) {
 static void on_tick(void *context) {
 	const struct attendance *attendance = context;
 
-	if (asker_join(attendance->run->asker))
+	if (client_join(attendance->run->client))
 		proxy_report_progress(network_proxy(attendance->run->network));
 	alarm_set(attendance->tick, JOIN_EVERY_MS);
 }
 
-static void attend(struct run *run, int signals) {
+static void event_loop(struct run *run, int signals) {
 	struct attendance attendance = {run, signals};
 	struct watch *events =
 		watch_open(run->loop, sandbox_event_fd(run->sandbox), on_sandbox_event, run);
@@ -274,7 +277,7 @@ static void attend(struct run *run, int signals) {
 }
 
 /* Only now: the command must inherit none of this. */
-static void equip(void) {
+static void prepare_process(void) {
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	setenv("UV_THREADPOOL_SIZE", "16", 1); /* half of them may wait for a name server */
@@ -311,7 +314,7 @@ bool run_execute(struct run *run, struct error *err) {
 	auto_close int signals = signals_open_all(relayed);
 	if (signals < 0)
 		return error_set(err, errno, "cannot watch for signals");
-	equip();
+	prepare_process();
 	if (!ensure_spare_fds(SPARE_FDS / 2 + run->plan.switches.host_port_count, err) ||
 	    !sandbox_start(run->sandbox, &run->plan, &handles, err))
 		return false;
@@ -320,9 +323,9 @@ bool run_execute(struct run *run, struct error *err) {
 	if (handles.terminal >= 0)
 		run->relay = relay_open(run, handles.terminal);
 	let_go_of_pipes(run->options);
-	attend(run, signals);
+	event_loop(run, signals);
 
-	asker_withdraw(run->asker);
+	client_withdraw(run->client);
 	run->interrupted_by_key = relay_close(run->relay);
 	run->relay = NULL;
 	network_drain(run->network);
@@ -335,7 +338,7 @@ bool run_execute(struct run *run, struct error *err) {
 
 void run_free(struct run *run) {
 	network_destroy(run->network);
-	asker_destroy(run->asker);
+	client_destroy(run->client);
 	alarm_close(&run->deadline);
 	sandbox_destroy(run->sandbox);
 	paths_free(run->paths);

@@ -3,10 +3,8 @@
 
 #include "engine/policy/hosts.h"
 #include "engine/secrets/secrets.h"
-#include "engine/session/asker.h"
-#include "engine/session/refusals.h"
+#include "engine/session/client.h"
 #include "platform/sandbox.h"
-#include "proxy/proxy.h"
 
 enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 enum { MAX_KEPT_FDS = 64, MAX_VIOLATIONS = 4096 };
@@ -42,7 +40,7 @@ struct run {
 	struct settings *settings; /* as they were at the start: the mounts follow these */
 	struct settings *current;  /* as they are now: hosts follow these */
 	struct settings *rejected; /* the latest, if those cannot be used */
-	struct asker *asker;
+	struct client *client;
 	struct sandbox *sandbox;
 	struct paths *paths;
 	struct secrets secrets;

@@ -1,10 +1,12 @@
 /* mask.c: replacing the secrets in one text with sentinels. */
 #include "engine/secrets/mask.h"
 
-#include "engine/secrets/jwt.h"
+#include <string.h>
+
+#include "platform/base/crypto.h"
+#include "platform/base/jwt.h"
 #include "platform/base/map.h"
 #include "platform/base/text.h"
-#include "proxy/crypto.h"
 
 /* The text is searched once for each secret in it: this many bytes in all. */
 static const uint64_t MAX_DUPLICATE_SEARCH = 4ULL << 30;
@@ -176,11 +178,11 @@ enum mask_result mask_text(const struct masker *masker, const char *text, size_t
 	spans candidates = {0};
 
 	if (credential->extract != NULL) {
-		enum pattern_result result = pattern_captures(masker->arena, credential->extract,
-							      text, size, &candidates);
+		enum regex_result result =
+			regex_captures(masker->arena, credential->extract, text, size, &candidates);
 
-		if (result != PATTERN_OK)
-			return result == PATTERN_RAN_AWAY ? MASK_RAN_AWAY : MASK_GROUP_UNSET;
+		if (result != REGEX_OK)
+			return result == REGEX_RAN_AWAY ? MASK_RAN_AWAY : MASK_GROUP_UNSET;
 	} else if (credential->jwt && file) {
 		jwt_candidates(masker->arena, text, size, &candidates);
 	} else {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/settings/settings.h"
-#include "proxy/inject.h"
+#include "proxy/inject/swap.h"
 
 enum { SENTINEL_KEY_SIZE = 32 };
 

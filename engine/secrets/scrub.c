@@ -2,8 +2,9 @@
 #include "engine/secrets/scrub.h"
 
 #include <ctype.h>
+#include <string.h>
 
-#include "engine/secrets/jwt.h"
+#include "platform/base/jwt.h"
 #include "platform/base/text.h"
 
 static bool has_secret_word(struct arena *arena, const char *name) {

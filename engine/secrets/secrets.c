@@ -1,10 +1,12 @@
 /* secrets.c: one command's masked credentials. */
 #include "engine/secrets/secrets.h"
 
+#include <string.h>
+
+#include "platform/base/crypto.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "proxy/crypto.h"
 
 enum { MAX_MASKED_FILE = 8 << 20 };
 

@@ -1,10 +1,12 @@
 /* link.c: JSON messages, one a line, between a session and one command. */
 #include "engine/session/link.h"
 
+#include <string.h>
 #include <sys/un.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/base/watch.h"
 
 enum { CONGESTED = 256 * 1024, MAX_QUEUED = 16 << 20, READ_SIZE = 16384 };
 

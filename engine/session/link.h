@@ -1,9 +1,10 @@
 /* link.h: JSON messages, one a line, between a session and one command. */
 #pragma once
 
-#include "engine/json.h"
+#include <uv.h>
+
 #include "engine/settings/places.h"
-#include "engine/watch.h"
+#include "platform/base/json.h"
 
 enum { PROTOCOL_VERSION = 1, MAX_LINE = 4 << 20 };
 

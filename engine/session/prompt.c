@@ -1,6 +1,8 @@
 /* prompt.c: the words of each question. */
 #include "engine/session/prompt.h"
 
+#include <string.h>
+
 #include "platform/base/text.h"
 
 static const char *const answer_names[] = {"none", "no", "yes", "always", "alwaysPrefix"};

@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "engine/json.h"
-#include "engine/watch.h"
+#include "platform/base/json.h"
+#include "platform/base/watch.h"
 
 enum answer {
 	ANSWER_NONE, /* nobody could be asked, or the time ran out */
@@ -44,24 +44,24 @@ cJSON *creation_question(const char *path);
 struct prompt_text prompt_text(struct arena *arena, const cJSON *question);
 
 /* keys.c: turns input into an answer, so that nobody gives one by accident. */
-struct prompt_keys {
+struct prompt_input {
 	const struct prompt_text *text;
 	size_t selected;
 	bool pasting;
-	uint64_t deaf_until;
+	uint64_t ignore_until;
 	enum answer pending;
 	struct alarm *alarm;
 	void (*answered)(void *context, enum answer answer);
 	void *context;
 };
 
-void prompt_keys_start(struct prompt_keys *keys, uv_loop_t *loop, const struct prompt_text *text,
-		       void (*answered)(void *, enum answer), void *context);
+void prompt_input_start(struct prompt_input *input, uv_loop_t *loop, const struct prompt_text *text,
+			void (*answered)(void *, enum answer), void *context);
 /* Takes the bytes of one read from the terminal. Never calls back at once. */
-void prompt_keys_feed(struct prompt_keys *keys, const char *bytes, size_t size);
+void prompt_input_feed(struct prompt_input *input, const char *bytes, size_t size);
 /* Forgets a key that has just come, and waits for a quiet moment again. */
-void prompt_keys_pause(struct prompt_keys *keys);
-void prompt_keys_stop(struct prompt_keys *keys);
+void prompt_input_pause(struct prompt_input *input);
+void prompt_input_stop(struct prompt_input *input);
 
 /* ttyprompt.c: the same question on a plain terminal. Borrows fd. */
 struct tty_prompt;

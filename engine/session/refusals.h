@@ -1,7 +1,7 @@
 /* refusals.h: hosts that have just had a No, so that a client's retries do not ask again. */
 #pragma once
 
-#include "proxy/host.h"
+#include "platform/net/host.h"
 
 enum { REFUSAL_MEMORY_MS = 10000 };
 

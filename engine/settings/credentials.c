@@ -1,10 +1,11 @@
 /* credentials.c: the entries of sandbox.credentials. One that is flawed falls back to deny. */
+#include <string.h>
 #include <strings.h>
 
 #include "engine/secrets/mask.h"
-#include "engine/secrets/pattern.h"
 #include "engine/settings/load.h"
 #include "platform/base/map.h"
+#include "platform/base/regex.h"
 #include "platform/base/text.h"
 
 static const cJSON *field(const struct entry *entry, const char *name) {
@@ -78,7 +79,7 @@ static const char *read_mask(struct arena *arena, const struct entry *entry,
 
 	if (field(entry, "extract") != NULL && mask->extract == NULL)
 		return "extract must be a string";
-	if (mask->extract != NULL && !pattern_check(mask->extract, &err))
+	if (mask->extract != NULL && !regex_check(mask->extract, &err))
 		return arena_printf(arena, "extract %s", err.text);
 	if (field(entry, "decode") != NULL && !mask->jwt)
 		return "decode must be \"jwt\"";

@@ -1,6 +1,8 @@
 /* document.c: scanning a settings file, which is JSON with comments and trailing commas. */
 #include "engine/settings/document.h"
 
+#include <string.h>
+
 #include "engine/settings/keys.h"
 #include "platform/base/text.h"
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "engine/json.h"
 #include "platform/base/error.h"
+#include "platform/base/json.h"
 
 enum { MAX_DOCUMENT = 2 << 20, MAX_DEPTH = 64 };
 

@@ -1,4 +1,6 @@
 /* edit.c: changing one value of a document, in the style of what is around it. */
+#include <string.h>
+
 #include "engine/settings/document.h"
 #include "engine/settings/keys.h"
 #include "platform/base/text.h"

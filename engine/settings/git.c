@@ -2,6 +2,7 @@
 #include "engine/settings/git.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "platform/base/file.h"
 #include "platform/base/glob.h"

@@ -1,5 +1,6 @@
 /* guess.c: what an unknown key was probably meant to be. A guess is only ever shown, never used. */
 #include <ctype.h>
+#include <string.h>
 
 #include "engine/settings/keys.h"
 #include "platform/base/text.h"

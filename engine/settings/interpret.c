@@ -1,4 +1,5 @@
 /* interpret.c: what the text of an entry means: a path, a host, a rule or a port. */
+#include <string.h>
 #include <strings.h>
 
 #include "engine/settings/load.h"
@@ -7,7 +8,7 @@
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "proxy/address.h"
+#include "platform/net/address.h"
 
 static void advise(struct settings *settings, const struct entry *entry, const char *meaning,
 		   const char *cure) {

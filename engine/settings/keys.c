@@ -2,7 +2,6 @@
 #include "engine/settings/keys.h"
 
 #include <ctype.h>
-#include <string.h>
 
 const char *const scope_names[SCOPE_COUNT] = {"managed", "flag", "local", "project", "user"};
 

@@ -16,8 +16,8 @@ void entry_reject(struct settings *settings, struct entry *entry, const char *wh
 /* sources.c */
 void sources_find(struct settings *settings, const struct settings *previous);
 /* envfile.c: a chat bot's .env file, as the text of a settings file. */
-const char *env_file_translate(struct settings *settings, const struct source *source,
-			       struct error *err);
+const char *bot_env_translate(struct settings *settings, const struct source *source,
+			      struct error *err);
 /* read.c: makes entries of a document. */
 void source_read(struct settings *settings, const struct source *source);
 /* interpret.c: checks an entry's text, and works out what it means. */

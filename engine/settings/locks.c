@@ -1,9 +1,10 @@
 /* locks.c: what stronger settings forbid the weaker scopes to say. */
+#include <string.h>
+
 #include "engine/settings/git.h"
 #include "engine/settings/load.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
-#include "platform/base/text.h"
 
 static const struct entry *first_in(const struct settings *settings, enum key_id list,
 				    unsigned scopes) {

@@ -3,9 +3,10 @@
 
 #include <inttypes.h>
 #include <pwd.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "engine/settings/git.h"
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -1,5 +1,6 @@
 /* read.c: making entries of a document's values, and noticing what it gets wrong. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "engine/settings/load.h"
 #include "platform/base/map.h"

@@ -1,8 +1,9 @@
 /* reference.c: the key table, for people and for editors. */
 #include "engine/settings/reference.h"
 
+#include <string.h>
+
 #include "engine/settings/keys.h"
-#include "platform/base/text.h"
 
 static const char *type_name(struct arena *arena, const struct key *key) {
 	static const char *const names[] = {

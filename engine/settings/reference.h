@@ -1,7 +1,7 @@
 /* reference.h: the key table, for people and for editors. */
 #pragma once
 
-#include "engine/json.h"
+#include "platform/base/json.h"
 
 /* [{"name", "type", "default", "scopes", "help"}], all as text. */
 cJSON *reference_keys(void);

@@ -1,6 +1,8 @@
 /* save.c: changing a settings file: one value at a time, and never half-way. */
 #include "engine/settings/save.h"
 
+#include <string.h>
+
 #include "engine/settings/git.h"
 #include "engine/settings/load.h"
 #include "engine/settings/trust.h"

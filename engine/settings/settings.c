@@ -1,8 +1,10 @@
 /* settings.c: loading the scopes, settling who wins, and asking for the result. */
 #include "engine/settings/settings.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "engine/settings/load.h"
-#include "platform/base/fd.h"
 #include "platform/base/glob.h"
 #include "platform/base/map.h"
 #include "platform/base/path.h"

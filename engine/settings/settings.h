@@ -11,7 +11,7 @@
 #include "engine/settings/document.h"
 #include "engine/settings/keys.h"
 #include "engine/settings/places.h"
-#include "proxy/host.h"
+#include "platform/net/host.h"
 
 /* From the strictest to the loosest. */
 enum permission_mode {

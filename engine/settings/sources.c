@@ -1,7 +1,9 @@
 /* sources.c: finding and parsing the documents of each scope. */
+#include <string.h>
+#include <unistd.h>
+
 #include "engine/settings/load.h"
 #include "engine/settings/trust.h"
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -172,7 +174,7 @@ static void add_env_file(const struct finder *finder, const char *file) {
 	const struct source *before = earlier(finder->previous, file);
 	struct error err;
 	const char *text =
-		fetch(source, true, &err) ? env_file_translate(settings, source, &err) : NULL;
+		fetch(source, true, &err) ? bot_env_translate(settings, source, &err) : NULL;
 
 	if (text == NULL && before != NULL)
 		text = buffer_text(&before->document.text);

@@ -5,17 +5,18 @@
  */
 #include "engine/settings/trust.h"
 
+#include <string.h>
 #include <sys/file.h>
 
 #include "engine/session/prompt.h"
 #include "engine/settings/load.h"
+#include "platform/base/crypto.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/map.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "proxy/crypto.h"
 
 enum { FORMAT_VERSION = 1, MAX_RECORD = 64 << 20 };
 

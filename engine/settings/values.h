@@ -1,7 +1,8 @@
 /* values.h: forms of entry text that are checked outside the loader too. */
 #pragma once
 
-#include "platform/base/alloc.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 /* PORT or PORT:INNER */
 bool port_pair_parse(const char *text, uint16_t *outer, uint16_t *inner);

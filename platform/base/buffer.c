@@ -1,7 +1,6 @@
 /* buffer.c: a queue of bytes. */
 #include "platform/base/buffer.h"
 
-#include <stdio.h>
 #include <string.h>
 
 char *buffer_reserve(struct buffer *buffer, size_t size) {

@@ -1,6 +1,8 @@
 /* glob.c: matching path patterns against text. */
 #include "platform/base/glob.h"
 
+#include <string.h>
+
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

@@ -1,6 +1,8 @@
 /* map.c: a hash table from strings to pointers, in an arena. */
 #include "platform/base/map.h"
 
+#include <string.h>
+
 #include "platform/base/text.h"
 
 struct map_slot {

@@ -2,13 +2,15 @@
 #include "platform/base/path.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
-#include "platform/base/fd.h"
+#include "platform/base/buffer.h"
 
 enum { MAX_LINKS = 40 }; /* as the kernel */
 

@@ -2,6 +2,7 @@
 #include "platform/base/text.h"
 
 #include <stdio.h>
+#include <string.h>
 
 bool text_equal(const char *a, const char *b) {
 	return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);

@@ -1,8 +1,6 @@
 /* text.h: strings, UTF-8, and making untrusted text safe to show. */
 #pragma once
 
-#include <string.h>
-
 #include "platform/base/buffer.h"
 
 /* Either may be NULL, which equals only NULL. */

@@ -7,6 +7,7 @@
  */
 #include "platform/linux/broker.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -14,7 +15,6 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
-#include "platform/base/text.h"
 #include "platform/linux/caller.h"
 
 enum { MAX_WAITING = 4096, RETRY_MS = 2, SIGNAL_CHECK_MS = 100 };

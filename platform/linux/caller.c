@@ -1,14 +1,15 @@
 /* caller.c: looking into a process whose system call the filter has trapped. */
 #include "platform/linux/caller.h"
 
+#include <limits.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
-#include "platform/base/text.h"
 
 enum { PIDFD_FOR_THREAD = O_EXCL }; /* PIDFD_THREAD, Linux 6.9 */
 enum { MAX_THREAD_DISTANCE = 32768 };

@@ -4,7 +4,8 @@
 #include <linux/seccomp.h>
 #include <sys/types.h>
 
-#include "platform/sandbox.h"
+#include "platform/brokered.h"
+#include "platform/plan.h"
 
 struct caller {
 	int listener;

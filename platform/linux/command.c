@@ -4,10 +4,10 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
 #include "platform/linux/landlock.h"
 #include "platform/linux/privileges.h"
 #include "platform/terminal.h"

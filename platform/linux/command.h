@@ -4,8 +4,9 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "platform/base/error.h"
 #include "platform/linux/filter.h"
-#include "platform/sandbox.h"
+#include "platform/plan.h"
 
 enum { MAX_INHERITED_FDS = 67 };
 

@@ -6,13 +6,14 @@
 
 #include <poll.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "platform/linux/broker.h"
 #include "platform/linux/command.h"
@@ -208,7 +209,7 @@ static void send_sockets(const struct init *init) {
 			&(struct sandbox_event){.kind = SANDBOX_SOCKETS, .sockets = {four, six}});
 }
 
-static void obey(struct init *init) {
+static void serve_requests(struct init *init) {
 	struct wire_message message;
 	int got;
 
@@ -227,7 +228,7 @@ static void obey(struct init *init) {
 	init->ended |= got == 0;
 }
 
-static void keep_guard(struct init *init) {
+static void run_guard(struct init *init) {
 	struct sandbox_event fault = {.kind = SANDBOX_FAULT};
 	struct error err;
 
@@ -258,11 +259,11 @@ static void serve(struct init *init) {
 			kill(-1, SIGKILL); /* the guard's rounds wake us often enough for this */
 		poll(waiting, COUNT(waiting), broker_timeout(init->broker, timeout));
 		if (waiting[2].revents != 0 || now_ms() >= init->guard.next_round)
-			keep_guard(init);
+			run_guard(init);
 		if (waiting[0].revents != 0)
 			reap(init);
 		if (waiting[1].revents != 0)
-			obey(init);
+			serve_requests(init);
 		broker_serve(init->broker, waiting[3].revents);
 	}
 }

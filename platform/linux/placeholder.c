@@ -13,6 +13,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/sandbox.h"
 
 /* Writable, so that the host can still save settings into a placeholder for .claude. */
 enum { PLACEHOLDER_MODE = S_ISVTX | S_IRWXU };

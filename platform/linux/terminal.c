@@ -2,11 +2,12 @@
 #include "platform/terminal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/path.h"
 
 int terminal_find(void) {

@@ -1,7 +1,7 @@
 /* trace.c: telling Cordon which paths a command tries. It watches, and decides nothing. */
+#include <fcntl.h>
 #include <linux/audit.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/linux/caller.h"

@@ -3,7 +3,7 @@
 
 #include <arpa/nameser.h>
 
-#include "proxy/address.h"
+#include "platform/net/address.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool allow_some(void *context, const struct host *host, UNUSED bool report) {

@@ -1,5 +1,5 @@
 /* hello.c: a ClientHello that has not all arrived never names another server than the whole. */
-#include "proxy/hello.h"
+#include "proxy/tls/hello.h"
 
 #include "tests/fuzz/fuzz.h"
 

@@ -1,7 +1,7 @@
 /* hosts.c: a host has one spelling, and the entry written for it matches it. */
 #include "engine/settings/values.h"
-#include "proxy/address.h"
-#include "proxy/host.h"
+#include "platform/net/address.h"
+#include "platform/net/host.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_host(struct arena *arena, const struct host *host, uint16_t port) {

@@ -1,5 +1,5 @@
 /* http.c: what we pass on reads as what we took in, and a body is the same however it is cut. */
-#include "proxy/http.h"
+#include "proxy/http/head.h"
 
 #include "platform/base/text.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,5 +1,5 @@
 /* session.c: whatever a command says to its session, nothing of it stays once it has gone. */
-#include "engine/session/session.h"
+#include "engine/session/server.h"
 
 #include <sys/socket.h>
 

@@ -1,6 +1,6 @@
 /* sigv4.c: a request on its way to a host that gets secrets: swapped, spooled and signed again. */
-#include "proxy/crypto.h"
-#include "proxy/rewrite.h"
+#include "platform/base/crypto.h"
+#include "proxy/inject/rewrite.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct swap KEY_ID = {"AKIAFAKE", "AKIDMADEUPFORTESTS", .to_any_domain = true};

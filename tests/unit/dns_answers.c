@@ -9,8 +9,9 @@
 #include <arpa/nameser.h>
 
 #include "platform/base/text.h"
-#include "proxy/address.h"
+#include "platform/net/address.h"
 #include "proxy/dns.h"
+#include <string.h>
 
 static unsigned reports;
 

@@ -1,11 +1,10 @@
 /* document.c: scanning settings files, and editing them in place. */
 #include "engine/settings/document.h"
+#include <string.h>
 
 #include <setjmp.h>
 
 #include <cmocka.h>
-
-#include "platform/base/text.h"
 
 static void parse(struct document *document, const char *text) {
 	struct error err;

@@ -10,7 +10,8 @@
 
 #include "engine/policy/hosts.h"
 #include "platform/base/text.h"
-#include "proxy/address.h"
+#include "platform/net/address.h"
+#include <string.h>
 
 static struct host host_of(const char *text) {
 	struct host host;

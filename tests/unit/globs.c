@@ -2,11 +2,11 @@
 #include <fnmatch.h>
 #include <setjmp.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include <unistd.h>
 
 #include <cmocka.h>
 

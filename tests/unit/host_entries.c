@@ -7,7 +7,8 @@
 #include <cmocka.h>
 
 #include "platform/base/text.h"
-#include "proxy/upstream.h"
+#include "platform/net/upstream.h"
+#include <string.h>
 
 static struct host host_of(const char *text) {
 	struct host host;

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "platform/base/text.h"
-#include "proxy/http.h"
+#include "proxy/http/head.h"
+#include <string.h>
 
 #define POST "POST / HTTP/1.1\r\n"
 

@@ -6,9 +6,10 @@
 
 #include <cmocka.h>
 
+#include "platform/base/crypto.h"
 #include "platform/base/text.h"
-#include "proxy/crypto.h"
-#include "proxy/rewrite.h"
+#include "proxy/inject/rewrite.h"
+#include <string.h>
 
 /* Two start alike, one lies inside another, and one is its own beginning again. */
 static const struct swap samples[] = {

@@ -1,8 +1,9 @@
 /* key_presses.c: keys, pastes and mouse reports, from the bytes that a terminal sends. */
-#include <setjmp.h>
-
-#include "platform/base/text.h"
+#include "platform/base/alloc.h"
 #include "tui/widgets/keyboard.h"
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 

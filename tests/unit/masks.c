@@ -6,11 +6,11 @@
 
 #include <cmocka.h>
 
-#include "engine/secrets/jwt.h"
 #include "engine/secrets/mask.h"
 #include "engine/secrets/scrub.h"
-#include "platform/base/text.h"
-#include "proxy/crypto.h"
+#include "platform/base/crypto.h"
+#include "platform/base/jwt.h"
+#include <string.h>
 
 #define HEADER "eyJhbGciOiJub25lIn0" /* {"alg":"none"} */
 #define CLAIMS "eyJzdWIiOiJhbm4ifQ"  /* {"sub":"ann"} */

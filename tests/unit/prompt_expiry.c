@@ -2,7 +2,7 @@
 #include <setjmp.h>
 #include <unistd.h>
 
-#include "engine/session/session.h"
+#include "engine/session/server.h"
 #include "platform/base/text.h"
 
 #include <cmocka.h>

@@ -1,8 +1,8 @@
 /* shell_lines.c: the commands that the lexer finds in a line, and what it admits not to know. */
 #include <setjmp.h>
 
-#include "engine/gate/shell.h"
-#include "platform/base/text.h"
+#include "engine/shell/script.h"
+#include "platform/base/buffer.h"
 
 #include <cmocka.h>
 

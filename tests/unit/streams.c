@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "proxy/stream.h"
-#include "proxy/tls.h"
+#include "proxy/tls/session.h"
 
 static void ignore(UNUSED void *owner) {
 }

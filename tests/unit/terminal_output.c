@@ -1,10 +1,12 @@
-/* terminal_output.c: what a sandboxed program prints, through the sieve and into the emulator. */
+/* terminal_output.c: what a sandboxed program prints, through the filter and into the emulator. */
 #include <locale.h>
 #include <setjmp.h>
 
+#include "platform/base/error.h"
 #include "platform/base/text.h"
 #include "tui/widgets/emulator.h"
-#include "tui/widgets/sieve.h"
+#include "tui/widgets/escape_filter.h"
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -82,7 +84,8 @@ static void only_tame_sequences_pass(UNUSED void **state) {
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		auto_buffer struct buffer out = {0};
 
-		sieve_pass(&(struct sieve){0}, cases[i][0], strlen(cases[i][0]), &out);
+		escape_filter_pass(&(struct escape_filter){0}, cases[i][0], strlen(cases[i][0]),
+				   &out);
 		assert_string_equal(out.data, cases[i][1]);
 	}
 }
@@ -91,13 +94,13 @@ static void where_reads_end_makes_no_difference(UNUSED void **state) {
 	auto_buffer struct buffer noise = {0};
 	auto_buffer struct buffer whole = {0};
 	auto_buffer struct buffer pieced = {0};
-	struct sieve sieve = {0};
+	struct escape_filter filter = {0};
 
 	seed = 1;
 	add_noise(&noise, 20000);
-	sieve_pass(&(struct sieve){0}, noise.data, noise.length, &whole);
+	escape_filter_pass(&(struct escape_filter){0}, noise.data, noise.length, &whole);
 	for (size_t i = 0; i < noise.length; i++)
-		sieve_pass(&sieve, noise.data + i, 1, &pieced);
+		escape_filter_pass(&filter, noise.data + i, 1, &pieced);
 	assert_int_equal(whole.length, pieced.length);
 	assert_memory_equal(whole.data, pieced.data, whole.length);
 }

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "platform/base/buffer.h"
-#include "proxy/hello.h"
+#include "proxy/tls/hello.h"
 
 #define BYTES(text) text, sizeof(text) - 1
 #define SERVER_NAME "\0\0\0\13\0\11\0\0\6A.test"

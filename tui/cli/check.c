@@ -1,7 +1,7 @@
 /* check.c: cordon check. */
-#include "engine/check.h"
+#include <unistd.h>
 
-#include "platform/base/fd.h"
+#include "engine/explain/check.h"
 #include "platform/base/text.h"
 #include "tui/cli/cli.h"
 

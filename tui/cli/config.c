@@ -1,8 +1,10 @@
 /* config.c: cordon config: showing the resolved settings, and editing one file. */
 #include <stdio.h>
+#include <string.h>
 
-#include "engine/policy/overview.h"
+#include "engine/explain/overview.h"
 #include "engine/settings/reference.h"
+#include "engine/settings/save.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "tui/cli/cli.h"

@@ -1,8 +1,8 @@
 /* connect.c: cordon connect HOST PORT: ssh's ProxyCommand inside a sandbox that has no broker. */
+#include <string.h>
 
 #include "platform/base/fd.h"
-#include "platform/base/text.h"
-#include "proxy/http.h"
+#include "proxy/http/head.h"
 #include "tui/cli/cli.h"
 
 static bool open_tunnel(int fd, const char *target, struct buffer *input, struct error *err) {

@@ -2,10 +2,11 @@
 #include <ftw.h>
 #include <netdb.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 
-#include "engine/policy/findings.h"
-#include "engine/session/session.h"
+#include "engine/explain/findings.h"
+#include "engine/session/server.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

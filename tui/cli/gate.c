@@ -1,10 +1,9 @@
 /* gate.c: cordon gate: deciding an agent's call, and then running it. */
-#include "engine/gate/gate.h"
-
+#include <string.h>
 #include <sys/wait.h>
 
+#include "engine/gate/gate.h"
 #include "platform/base/fd.h"
-#include "platform/base/text.h"
 #include "platform/terminal.h"
 #include "tui/cli/cli.h"
 
@@ -26,7 +25,7 @@ static void send_result(const struct invocation *invocation, const struct ruling
 }
 
 static void ask(struct run *run, const struct call *call, struct ruling *ruling) {
-	enum answer answer = asker_ask_now(run->asker, gate_question(call, ruling));
+	enum answer answer = client_ask_now(run->client, gate_question(call, ruling));
 	const char *outcome = answer == ANSWER_NONE ? "nobody was there to approve it"
 			      : answer == ANSWER_NO ? "the user said no"
 						    : "the user approved it";

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "engine/agents/install.h"
 #include "engine/gate/gate.h"
-#include "engine/gate/install.h"
-#include "engine/session/session.h"
+#include "engine/session/server.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -1,5 +1,5 @@
 /* learn.c: cordon learn: from a run's refusals to the settings that would cover them. */
-#include "engine/policy/propose.h"
+#include "engine/explain/propose.h"
 #include "tui/cli/cli.h"
 
 /* Takes the cures that the proposals replace out of the report. */

@@ -1,10 +1,10 @@
 /* log.c: cordon log. */
-#include "engine/session/log.h"
-
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "engine/events/log.h"
+#include "engine/session/link.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "tui/cli/cli.h"

@@ -1,7 +1,7 @@
 /* output.c: what the subcommands print on stdout. */
 #include <stdio.h>
+#include <unistd.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "tui/cli/cli.h"
 

@@ -1,8 +1,8 @@
 /* self.c: starting this program again. */
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
-#include "platform/base/fd.h"
 #include "tui/cli/cli.h"
 
 static void become(const strings *argv, const int *fds, size_t fd_count, char *const *environment) {

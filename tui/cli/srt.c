@@ -1,7 +1,8 @@
 /* srt.c: cordon srt: the command line of srt, the sandbox runtime. */
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

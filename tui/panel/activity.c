@@ -1,14 +1,17 @@
 /* activity.c: the Activity tab: running commands, and their connections and refusals. */
-#include "engine/session/log.h"
+#include <string.h>
+
+#include "engine/events/log.h"
+#include "engine/explain/propose.h"
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
 enum { ROOM_FOR_TIME = 75 };
-enum { ROW_COMMAND = 1, ROW_HAPPENING };
+enum { ROW_COMMAND = 1, ROW_HISTORY };
 
-/* A row borrows its happening, which this may drop. Stale rows are made again before any use. */
+/* A row borrows its item, which this may drop. Stale rows are made again before any use. */
 void activity_add(struct panel *panel, const cJSON *event) {
-	happenings_add(&panel->happenings, event);
+	history_add(&panel->history, event);
 	panel->stale[TAB_ACTIVITY] = true;
 	if (panel->tab == TAB_ACTIVITY)
 		panel_touch(panel);
@@ -29,30 +32,30 @@ static enum style style_of(const char *verdict) {
 	return text_equal(verdict, "deny") ? STYLE_FAULT : STYLE_CAUTION;
 }
 
-static void add_happening(const struct panel *panel, struct list *list,
-			  const struct happening *happening) {
+static void add_item(const struct panel *panel, struct list *list,
+		     const struct history_item *item) {
 	struct arena *arena = &list->arena;
-	const cJSON *event = happening->event;
+	const cJSON *event = item->event;
 	const char *verdict = json_text_or_empty(event, "verdict");
 	const char *why = json_text(event, "rule") ?: json_text_or_empty(event, "reason");
 	strings notes = {0};
 
 	if (json_text_or_empty(event, "process")[0] != '\0')
 		vec_push(arena, &notes, json_text(event, "process"));
-	if (happening->count > 1)
-		vec_push(arena, &notes, arena_printf(arena, "x%u", (unsigned)happening->count));
-	if (happening->open > 0 && find_command(panel, happening->pid) != NULL)
-		vec_push(arena, &notes, arena_printf(arena, "%u open", (unsigned)happening->open));
+	if (item->count > 1)
+		vec_push(arena, &notes, arena_printf(arena, "x%u", (unsigned)item->count));
+	if (item->open > 0 && find_command(panel, item->pid) != NULL)
+		vec_push(arena, &notes, arena_printf(arena, "%u open", (unsigned)item->open));
 	if (json_get(event, "connection") != NULL)
 		vec_push(arena, &notes,
-			 arena_printf(arena, "%s out, %s in", size_text(arena, happening->sent),
-				      size_text(arena, happening->received)));
+			 arena_printf(arena, "%s out, %s in", size_text(arena, item->sent),
+				      size_text(arena, item->received)));
 	vec_push(arena, &notes, why);
 
 	const char *text =
 		arena_printf(arena, "%-6s %s", verdict, json_text_or_empty(event, "target"));
 	if (list->area.width >= ROOM_FOR_TIME)
-		text = arena_printf(arena, "%s %s", happening->time, text);
+		text = arena_printf(arena, "%s %s", item->time, text);
 	list_add(list, (struct row){
 			       .text = text,
 			       .note = strings_join(arena, &notes, " · "),
@@ -61,10 +64,10 @@ static void add_happening(const struct panel *panel, struct list *list,
 			       .style = style_of(verdict),
 			       .indent = 2,
 			       .selectable = true,
-			       .id = happening->id * 2, /* a command's is odd */
-			       .kind = ROW_HAPPENING,
-			       .value = happening->pid,
-			       .data = happening,
+			       .id = item->id * 2, /* a command's is odd */
+			       .kind = ROW_HISTORY,
+			       .value = item->pid,
+			       .data = item,
 		       });
 }
 
@@ -94,17 +97,17 @@ static void fill(struct panel *panel, struct list *list) {
 		list_add_paragraph(list, 2, STYLE_MUTED,
 				   "Nothing. Use tab 6, or `cordon run` in another terminal.");
 	list_add_heading(list, "Connections and refusals, newest first");
-	for (size_t i = 0; i < panel->happenings.count; i++)
-		add_happening(panel, list, panel->happenings.items[i]);
-	if (panel->happenings.count == 0)
+	for (size_t i = 0; i < panel->history.count; i++)
+		add_item(panel, list, panel->history.items[i]);
+	if (panel->history.count == 0)
 		list_add_paragraph(list, 2, STYLE_MUTED,
 				   "None yet. `cordon log` shows earlier ones.");
 }
 
-static void on_learn_answer(struct panel *panel, struct question *question, bool yes) {
+static void on_learn_answer(struct panel *panel, struct prompt *prompt, bool yes) {
 	struct error err;
 
-	if (yes && !proposals_apply(panel->settings, question->data, &err))
+	if (yes && !proposals_apply(panel->settings, prompt->data, &err))
 		panel_say_error(panel, &err);
 	else if (yes)
 		panel_say(panel, STYLE_GOOD, "Saved; it holds from the next command");
@@ -114,13 +117,13 @@ static void on_learn_answer(struct panel *panel, struct question *question, bool
 static proposals proposals_of(const struct panel *panel, struct arena *arena, pid_t pid) {
 	proposals list = {0};
 
-	for (size_t i = panel->happenings.count; i-- > 0;) {
-		const struct happening *happening = panel->happenings.items[i];
-		const cJSON *offer = json_get(happening->event, "proposal");
+	for (size_t i = panel->history.count; i-- > 0;) {
+		const struct history_item *item = panel->history.items[i];
+		const cJSON *offer = json_get(item->event, "proposal");
 		struct proposal proposal = {key_find(json_text_or_empty(offer, "key"), false),
 					    json_text(offer, "value"), json_text(offer, "create")};
 
-		if (happening->pid == pid && proposal.key != KEY_COUNT && proposal.value != NULL)
+		if (item->pid == pid && proposal.key != KEY_COUNT && proposal.value != NULL)
 			proposals_add(arena, &list, &proposal);
 	}
 	return list;
@@ -136,11 +139,11 @@ static void learn(struct panel *panel, pid_t pid) {
 			  "--trace.");
 		return;
 	}
-	struct question *question =
+	struct prompt *prompt =
 		panel_confirm(panel, proposals_question(panel->settings, &list), on_learn_answer);
-	proposals *kept = arena_new(&question->arena, proposals);
-	*kept = proposals_of(panel, &question->arena, pid);
-	question->data = kept;
+	proposals *kept = arena_new(&prompt->arena, proposals);
+	*kept = proposals_of(panel, &prompt->arena, pid);
+	prompt->data = kept;
 }
 
 static struct verdict judge(const struct panel *panel, const struct host *host, uint16_t port) {
@@ -228,7 +231,7 @@ static void show_whole(struct panel *panel, const cJSON *event) {
 }
 
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
-	const struct happening *happening = row != NULL ? row->data : NULL;
+	const struct history_item *item = row != NULL ? row->data : NULL;
 	struct list *list = &panel->lists[TAB_ACTIVITY];
 
 	if (row == NULL)
@@ -238,30 +241,30 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 		panel_say(panel, STYLE_GOOD, "Told it to stop; after two seconds it is killed");
 	} else if (press->key == 'l') {
 		learn(panel, row->value);
-	} else if (happening != NULL && press->key == PRESS_ENTER) {
-		show_whole(panel, happening->event);
-	} else if (happening != NULL && !list->moved && (press->key == 'a' || press->key == 'A')) {
+	} else if (item != NULL && press->key == PRESS_ENTER) {
+		show_whole(panel, item->event);
+	} else if (item != NULL && !list->moved && (press->key == 'a' || press->key == 'A')) {
 		/* Until now the selection followed the newest row, which may have just changed. */
 		list_select(list, list->selected);
 		panel_say(panel, STYLE_CAUTION, "Press %c again to allow %s", (char)press->key,
-			  json_text_or_empty(happening->event, "target"));
+			  json_text_or_empty(item->event, "target"));
 	} else {
-		return happening != NULL && press_on_host(panel, happening->event, press->key);
+		return item != NULL && press_on_host(panel, item->event, press->key);
 	}
 	return true;
 }
 
 static const char *keys_here(struct panel *panel, struct arena *arena, const struct row *row) {
-	const struct happening *happening = row != NULL ? row->data : NULL;
+	const struct history_item *item = row != NULL ? row->data : NULL;
 
 	if (row == NULL)
 		return "1-6 tabs";
 	return arena_printf(arena, "%s%sl learn%s",
-			    happening != NULL && json_text(happening->event, "host") != NULL
+			    item != NULL && json_text(item->event, "host") != NULL
 				    ? "a allow  A always  d deny  r revoke  "
 				    : "",
 			    find_command(panel, row->value) != NULL ? "x stop  " : "",
-			    happening != NULL ? "  Enter details" : "");
+			    item != NULL ? "  Enter details" : "");
 }
 
 const struct tab activity_tab = {"Activity", "Activity", fill, press, keys_here};

@@ -1,4 +1,7 @@
 /* config.c: the Config tab: the whole policy with its origins, and editing it. */
+#include <string.h>
+
+#include "engine/explain/overview.h"
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 

@@ -1,4 +1,6 @@
 /* dependencies.c: the Dependencies tab: what the kernel allows, and what doctor would warn of. */
+#include <string.h>
+
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 

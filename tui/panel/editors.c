@@ -1,5 +1,7 @@
 /* editors.c: the forms that add, edit and check. */
-#include "engine/check.h"
+#include <string.h>
+
+#include "engine/explain/check.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -52,9 +54,9 @@ static void review_value(struct panel *panel, struct form *form) {
 			  without_key(err.text, form->key));
 }
 
-static void on_create_answer(struct panel *panel, struct question *question, bool yes) {
-	if (yes && !make_directories(question->data, 0777))
-		panel_say(panel, STYLE_FAULT, "cannot create %s: %s", (const char *)question->data,
+static void on_create_answer(struct panel *panel, struct prompt *prompt, bool yes) {
+	if (yes && !make_directories(prompt->data, 0777))
+		panel_say(panel, STYLE_FAULT, "cannot create %s: %s", (const char *)prompt->data,
 			  strerror(errno));
 	panel_refresh(panel);
 }
@@ -62,10 +64,10 @@ static void on_create_answer(struct panel *panel, struct question *question, boo
 static void offer_to_create(struct panel *panel, const char *text) {
 	vec_each (idle, &panel->preview.paths->idle) {
 		if (idle->missing != NULL && text_equal(idle->entry->text, text)) {
-			struct question *question = panel_confirm(
+			struct prompt *prompt = panel_confirm(
 				panel, creation_question(idle->missing), on_create_answer);
 
-			question->data = arena_strdup(&question->arena, idle->missing);
+			prompt->data = arena_strdup(&prompt->arena, idle->missing);
 		}
 	}
 }

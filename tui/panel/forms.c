@@ -1,4 +1,6 @@
 /* forms.c: dialogs that read a line, with notes that follow the typing, and completion. */
+#include <string.h>
+
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -1,8 +1,9 @@
 /* frame.c: what surrounds every tab: the header, the tab bar and the footer. */
 #include <stdio.h>
+#include <string.h>
 
+#include "engine/explain/overview.h"
 #include "platform/base/path.h"
-#include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
 enum { MARGIN = 2, KEY_GAP = 2 };
@@ -139,13 +140,13 @@ static void draw_keys(struct arena *arena, const char *own, const char *last, in
 
 static void draw_footer_keys(struct panel *panel, struct arena *arena, const struct row *row,
 			     struct area whole) {
-	const struct question *question = panel->asked ?: panel->confirming;
+	const struct prompt *prompt = panel->asked ?: panel->confirming;
 	const struct form *form = panel->form;
 	const char *own;
 
-	if (question != NULL)
-		own = question->text.options.count > 2 ? "y yes  a always  n no  Enter choose"
-						       : "y yes  n no  Enter choose";
+	if (prompt != NULL)
+		own = prompt->text.options.count > 2 ? "y yes  a always  n no  Enter choose"
+						     : "y yes  n no  Enter choose";
 	else if (form != NULL && form->submit != NULL)
 		own = arena_printf(arena, "Enter %s  Esc close%s", form->action,
 				   form->complete != NULL ? "  Tab complete" : "");
@@ -153,7 +154,7 @@ static void draw_footer_keys(struct panel *panel, struct arena *arena, const str
 		own = "Esc close  PgUp/PgDn scroll";
 	else
 		own = tabs[panel->tab]->keys(panel, arena, row);
-	bool modal = question != NULL || form != NULL || panel->filtering || shell_has_keys(panel);
+	bool modal = prompt != NULL || form != NULL || panel->filtering || shell_has_keys(panel);
 	draw_keys(arena, own, modal ? "" : "? help  q quit", whole.height - 1, whole.width);
 }
 
@@ -199,7 +200,7 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 
 void panel_draw(struct panel *panel) {
 	auto_arena struct arena arena = {0};
-	struct question *question = panel->asked ?: panel->confirming;
+	struct prompt *prompt = panel->asked ?: panel->confirming;
 
 	if (panel->done)
 		return;
@@ -210,16 +211,16 @@ void panel_draw(struct panel *panel) {
 	if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT) {
 		draw_text(0, 0, whole.width, STYLE_CAUTION, "Too small: Cordon needs 60x16");
 		/* Nobody answers what they cannot read. */
-		if (question != NULL)
-			question->keys.deaf_until = UINT64_MAX;
+		if (prompt != NULL)
+			prompt->input.ignore_until = UINT64_MAX;
 	} else {
 		panel->body = (struct area){0, ROWS_ABOVE, whole.width,
 					    whole.height - ROWS_ABOVE - ROWS_BELOW};
 		draw_header(panel, &arena, whole.width);
 		draw_tab_bar(panel, &arena, whole.width);
 		draw_tab(panel, &arena, whole);
-		if (question != NULL)
-			question_draw(question, above_keys);
+		if (prompt != NULL)
+			prompt_draw(prompt, above_keys);
 		else if (panel->form != NULL)
 			form_draw(panel, below_tabs);
 	}

@@ -1,5 +1,4 @@
 /* help.c: the keys, on "?". */
-#include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
 static const char *const everywhere[] = {

@@ -1,6 +1,6 @@
 /* model.c: the settings as the panel holds them, and saving with a way back. */
-#include "engine/settings/follow.h"
 #include "engine/settings/trust.h"
+#include "engine/settings/watch.h"
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
@@ -10,7 +10,7 @@ static void on_files_changed(void *context) {
 	if (settings_stale(panel->settings))
 		panel_refresh(panel);
 	else
-		settings_watch_aim(panel->settings_watch, panel->settings);
+		settings_watch_update(panel->settings_watch, panel->settings);
 }
 
 static void drop_settings(struct panel *panel) {
@@ -43,7 +43,7 @@ bool panel_reload(struct panel *panel, struct error *err) {
 	findings_in_settings(&panel->model_arena, &panel->findings, &panel->preview);
 	if (panel->settings_watch == NULL)
 		panel->settings_watch = settings_watch_open(panel->loop, on_files_changed, panel);
-	settings_watch_aim(panel->settings_watch, settings);
+	settings_watch_update(panel->settings_watch, settings);
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
 		panel_touch_tab(panel, tab);
 	return true;
@@ -138,13 +138,13 @@ bool panel_delete(struct panel *panel, const struct entry *entry) {
 }
 
 /* Only what was on the screen is trusted, even if the file has changed behind the question. */
-static void on_trust_answer(struct panel *panel, struct question *question, bool yes) {
+static void on_trust_answer(struct panel *panel, struct prompt *prompt, bool yes) {
 	auto_arena struct arena arena = {0};
 	entries pending = trust_pending(&arena, panel->settings);
 	auto_json cJSON *now = trust_question(panel->settings, &pending);
 	struct error err;
 
-	if (!text_equal(json_print(&arena, now), question->data)) {
+	if (!text_equal(json_print(&arena, now), prompt->data)) {
 		panel_review_trust(panel);
 	} else if (!trust_record(panel->settings, &pending, yes, &err)) {
 		panel_say_error(panel, &err);
@@ -166,6 +166,6 @@ void panel_review_trust(struct panel *panel) {
 	}
 	cJSON *json = trust_question(panel->settings, &pending);
 	const char *shown = json_print(&arena, json);
-	struct question *question = panel_confirm(panel, json, on_trust_answer);
-	question->data = arena_strdup(&question->arena, shown);
+	struct prompt *prompt = panel_confirm(panel, json, on_trust_answer);
+	prompt->data = arena_strdup(&prompt->arena, shown);
 }

@@ -3,7 +3,6 @@
 
 #include "engine/settings/trust.h"
 #include "platform/base/fd.h"
-#include "platform/base/text.h"
 
 const struct tab *const tabs[TAB_COUNT] = {&mode_tab,	      &overrides_tab, &config_tab,
 					   &dependencies_tab, &activity_tab,  &terminal_tab};
@@ -76,10 +75,10 @@ static void on_keyboard(void *context, UNUSED int events) {
 	panel->done |= got == 0 || (got < 0 && errno != EAGAIN);
 	session_note_input(panel->session);
 	while (!panel->done && input->length > 0) {
-		struct question *question = panel->asked ?: panel->confirming;
+		struct prompt *prompt = panel->asked ?: panel->confirming;
 
-		if (question != NULL) {
-			question_feed(question, input->data, input->length);
+		if (prompt != NULL) {
+			prompt_feed(prompt, input->data, input->length);
 			buffer_truncate(input, 0);
 		} else if (press_read(&press, input->data, input->length)) {
 			take_press(panel, &press);
@@ -122,7 +121,7 @@ static void on_commands_changed(void *context) {
 }
 
 static void on_prompts_changed(void *context, UNUSED const struct session_prompt *prompt) {
-	questions_follow_session(context);
+	prompts_follow_session(context);
 	panel_touch_tab(context, TAB_CONFIG); /* it lists the session's hosts */
 }
 
@@ -137,7 +136,7 @@ static bool any_fails(const findings *found) {
 	return false;
 }
 
-static void greet(struct panel *panel) {
+static void choose_first_view(struct panel *panel) {
 	auto_arena struct arena arena = {0};
 	entries pending = trust_pending(&arena, panel->settings);
 	bool any_new = false;
@@ -157,14 +156,14 @@ static void greet(struct panel *panel) {
 		panel_review_trust(panel);
 }
 
-static void attend(struct panel *panel, int signals) {
+static void event_loop(struct panel *panel, int signals) {
 	struct attendance attendance = {panel, signals};
 	struct watch *signal_watch = watch_open(panel->loop, signals, on_signal, &attendance);
 	struct watch *keyboard = watch_open(panel->loop, STDIN_FILENO, on_keyboard, panel);
 
 	/* The user's shell shares the flag, and so does what curses writes to. */
 	fd_set_blocking(STDIN_FILENO, true);
-	greet(panel);
+	choose_first_view(panel);
 	panel_draw(panel);
 	while (!panel->done)
 		loop_step(panel->loop);
@@ -176,11 +175,11 @@ static void attend(struct panel *panel, int signals) {
 static void release(struct panel *panel) {
 	panel->done = true;
 	session_close(panel->session);
-	question_close(&panel->asked);
-	question_close(&panel->confirming);
+	prompt_close(&panel->asked);
+	prompt_close(&panel->confirming);
 	form_close(panel);
 	shell_free(panel->shell);
-	happenings_free(&panel->happenings);
+	history_free(&panel->history);
 	panel_free_model(panel);
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
 		list_free(&panel->lists[tab]);
@@ -211,7 +210,7 @@ static int panel_main(struct invocation *invocation) {
 		panel_probe(&panel);
 	bool opened = panel.session != NULL && screen_open(&err);
 	if (opened)
-		attend(&panel, signals);
+		event_loop(&panel, signals);
 	else
 		say_error(&err);
 	release(&panel);

@@ -1,11 +1,12 @@
 /* panel.h: what the panel's tabs share. For tui/panel/ alone. */
 #pragma once
 
-#include "engine/policy/overview.h"
-#include "engine/policy/propose.h"
-#include "engine/session/session.h"
+#include "engine/explain/findings.h"
+#include "engine/session/server.h"
+#include "engine/settings/save.h"
+#include "engine/settings/watch.h"
 #include "tui/cli/cli.h"
-#include "tui/panel/happenings.h"
+#include "tui/panel/history.h"
 #include "tui/widgets/dialog.h"
 #include "tui/widgets/list.h"
 
@@ -58,14 +59,14 @@ struct form {
 };
 
 /* A question on the screen: a command's, or one of the panel's own. */
-struct question {
+struct prompt {
 	struct panel *panel;
 	struct arena arena;
 	struct prompt_text text;
-	struct prompt_keys keys;
+	struct prompt_input input;
 	struct dialog_view view;
 	uint64_t prompt_id;
-	void (*answered)(struct panel *panel, struct question *question, bool yes);
+	void (*answered)(struct panel *panel, struct prompt *prompt, bool yes);
 	const void *data; /* in the arena */
 };
 
@@ -96,8 +97,8 @@ struct panel {
 	char status[600];
 	enum style status_style;
 	struct form *form;
-	struct question *asked, *confirming; /* the first lies on top */
-	struct happenings happenings;
+	struct prompt *asked, *confirming; /* the first lies on top */
+	struct history history;
 	struct shell *shell;
 
 	struct buffer keyboard;
@@ -149,13 +150,13 @@ void open_checker(struct panel *panel);
 void open_help(struct panel *panel);
 
 /* questions.c */
-void questions_follow_session(struct panel *panel);
+void prompts_follow_session(struct panel *panel);
 /* Takes the JSON. */
-struct question *panel_confirm(struct panel *panel, cJSON *json,
-			       void (*answered)(struct panel *, struct question *, bool yes));
-void question_feed(struct question *question, const char *bytes, size_t size);
-void question_draw(struct question *question, struct area within);
-void question_close(struct question **owner);
+struct prompt *panel_confirm(struct panel *panel, cJSON *json,
+			     void (*answered)(struct panel *, struct prompt *, bool yes));
+void prompt_feed(struct prompt *prompt, const char *bytes, size_t size);
+void prompt_draw(struct prompt *prompt, struct area within);
+void prompt_close(struct prompt **owner);
 
 /* mode.c, for Overrides too. Adds the error if a stronger scope sets the key, and says whether it
  * does. */

@@ -1,4 +1,5 @@
 /* terminal.c: the Terminal tab: "cordon shell" on a pty of ours. */
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 

@@ -1,4 +1,5 @@
 /* calls.c: the "run" method. Each call is a "cordon gate" process of its own. */
+#include <string.h>
 #include <sys/wait.h>
 
 #include "platform/base/fd.h"

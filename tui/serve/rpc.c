@@ -1,5 +1,6 @@
 /* rpc.c: writing JSON-RPC messages, without ever waiting for the client to read them. */
-#include "platform/base/fd.h"
+#include <unistd.h>
+
 #include "tui/serve/server.h"
 
 bool rpc_flush(struct server *server) {
@@ -10,14 +11,14 @@ bool rpc_flush(struct server *server) {
 
 	buffer_consume(output, gone ? output->length : written > 0 ? (size_t)written : 0);
 	watch_set(server->output_watch, output->length > 0 || gone ? UV_WRITABLE : 0);
-	server->deaf |= gone;
+	server->output_closed |= gone;
 	/* A client that does not read gets no more read from it, and its streams are held up. */
 	if (server->congested != (output->length > MAX_UNSENT)) {
 		server->congested = !server->congested;
 		watch_set(server->input_watch, server->congested ? 0 : UV_READABLE);
 		calls_throttle(server);
 	}
-	return !server->deaf;
+	return !server->output_closed;
 }
 
 static cJSON *envelope(void) {

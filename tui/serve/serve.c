@@ -1,8 +1,9 @@
 /* serve.c: cordon serve: reading requests, and passing prompts to the client. */
 #include <inttypes.h>
+#include <string.h>
 
-#include "engine/check.h"
-#include "engine/policy/overview.h"
+#include "engine/explain/check.h"
+#include "engine/explain/overview.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -11,7 +12,7 @@
 #define PROMPT_ID "prompt-"
 
 /* A client that closes its end right after a quick request still gets the answer. */
-enum { GRACE_MS = 1000, LAST_WORDS_MS = 3000 };
+enum { GRACE_MS = 1000, FLUSH_MS = 3000 };
 
 static const struct settings *fresh_settings(struct server *server, const cJSON *id) {
 	struct error err;
@@ -134,13 +135,13 @@ static void take_line(struct server *server, const char *line, size_t length) {
 			 method);
 }
 
-static void on_farewell(void *context) {
+static void on_exit_timer(void *context) {
 	struct server *server = context;
 
 	calls_cancel_all(server);
-	server->deaf |= server->farewell_said;
-	server->farewell_said = true;
-	alarm_set(server->farewell, LAST_WORDS_MS);
+	server->output_closed |= server->calls_cancelled;
+	server->calls_cancelled = true;
+	alarm_set(server->exit_timer, FLUSH_MS);
 }
 
 static void leave(struct server *server, uint64_t grace_ms) {
@@ -149,8 +150,8 @@ static void leave(struct server *server, uint64_t grace_ms) {
 	while (!TAILQ_EMPTY(&server->session->prompts))
 		session_answer(server->session, TAILQ_FIRST(&server->session->prompts)->id,
 			       ANSWER_NO);
-	if (!server->farewell_said)
-		alarm_set(server->farewell, grace_ms);
+	if (!server->calls_cancelled)
+		alarm_set(server->exit_timer, grace_ms);
 }
 
 static void on_input(void *context, UNUSED int events) {
@@ -218,23 +219,23 @@ static void on_prompt_closed(void *context, const struct session_prompt *prompt)
 	rpc_call(context, NULL, "promptWithdrawn", params);
 }
 
-static void attend(struct server *server) {
+static void event_loop(struct server *server) {
 	signal(SIGPIPE, SIG_IGN);
 	server->signals = signals_open((int[]){SIGCHLD, SIGTERM, SIGINT, SIGHUP, 0});
 	server->signal_watch = watch_open(server->loop, server->signals, on_signal, server);
 	server->input_watch = watch_open(server->loop, STDIN_FILENO, on_input, server);
 	server->output_watch = watch_open(server->loop, STDOUT_FILENO, on_writable, server);
-	server->farewell = alarm_open(server->loop, on_farewell, server);
+	server->exit_timer = alarm_open(server->loop, on_exit_timer, server);
 	watch_set(server->output_watch, 0);
 
 	while (!server->leaving || server->call_count > 0 ||
-	       (server->output.length > 0 && !server->deaf))
+	       (server->output.length > 0 && !server->output_closed))
 		loop_step(server->loop);
 
 	session_close(server->session);
 	watch_close(&server->signal_watch);
 	watch_close(&server->output_watch);
-	alarm_close(&server->farewell);
+	alarm_close(&server->exit_timer);
 	uv_run(server->loop, UV_RUN_NOWAIT);
 	fd_set_blocking(STDIN_FILENO, true);
 	fd_set_blocking(STDOUT_FILENO, true);
@@ -259,7 +260,7 @@ static int serve_main(struct invocation *invocation) {
 		if (!settings_sandbox_enabled(server.settings))
 			say("the sandbox is off for an agent's calls, so what is approved runs "
 			    "unconfined; to turn it on: cordon config set sandbox.enabled true");
-		attend(&server);
+		event_loop(&server);
 	}
 	settings_free(server.settings);
 	buffer_free(&server.input.input);

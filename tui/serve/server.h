@@ -1,7 +1,7 @@
 /* server.h: cordon serve: a session for a program, over JSON-RPC 2.0. For tui/serve/ alone. */
 #pragma once
 
-#include "engine/session/session.h"
+#include "engine/session/server.h"
 #include "tui/cli/cli.h"
 
 enum {
@@ -21,12 +21,12 @@ struct server {
 	struct line_reader input;
 	struct buffer output;
 	struct watch *input_watch, *output_watch, *signal_watch;
-	struct alarm *farewell;
+	struct alarm *exit_timer;
 	int signals;
 	TAILQ_HEAD(, served_call) calls;
 	size_t call_count;
-	bool leaving, farewell_said, congested;
-	bool deaf; /* the client has closed our output */
+	bool leaving, calls_cancelled, congested;
+	bool output_closed; /* the client has closed our output */
 };
 
 /* rpc.c. Each takes the JSON that it is given. A NULL id is a notification's, and gets no reply. */

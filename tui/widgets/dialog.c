@@ -1,7 +1,7 @@
 /* dialog.c: a box over the panel. */
 #include "tui/widgets/dialog.h"
 
-#include "platform/base/text.h"
+#include "tui/widgets/screen.h"
 
 enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2, LEAST_MARGIN = 4 };
 

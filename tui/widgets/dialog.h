@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tui/widgets/input.h"
+#include "tui/widgets/screen.h"
 
 struct dialog_line {
 	const char *text;

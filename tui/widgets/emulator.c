@@ -5,7 +5,7 @@
 #include <vterm.h>
 
 #include "platform/base/lazy.h"
-#include "tui/widgets/sieve.h"
+#include "tui/widgets/escape_filter.h"
 
 // clang-format off
 #define FUNCTIONS(F) \
@@ -42,7 +42,7 @@ struct past_line {
 struct emulator {
 	VTerm *terminal;
 	VTermScreen *screen;
-	struct sieve sieve;
+	struct escape_filter filter;
 	struct buffer *replies;
 	int width, height;
 	bool cursor_visible, full_screen;
@@ -117,7 +117,7 @@ void emulator_show(struct emulator *emulator, const char *bytes, size_t size) {
 	enum { PIECE = 1024 }; /* libvterm puts a piece's characters on its stack */
 	auto_buffer struct buffer tame = {0};
 
-	sieve_pass(&emulator->sieve, bytes, size, &tame);
+	escape_filter_pass(&emulator->filter, bytes, size, &tame);
 	for (size_t at = 0, end; at < tame.length; at = end) {
 		end = tame.length - at < PIECE ? tame.length : at + PIECE;
 		while (end < tame.length && (tame.data[end] & 0xc0) == 0x80)

@@ -1,7 +1,10 @@
 /* input.c: one line of text being typed. */
 #include "tui/widgets/input.h"
 
+#include <string.h>
+
 #include "platform/base/text.h"
+#include "tui/widgets/screen.h"
 
 void input_set(struct input *input, const char *text) {
 	text_copy(input->text, sizeof(input->text), text);

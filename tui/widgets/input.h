@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tui/widgets/keyboard.h"
-#include "tui/widgets/screen.h"
 
 /* Zero-initialise one to start it. */
 struct input {

@@ -1,6 +1,8 @@
 /* keyboard.c: keys, pastes and mouse reports, from the bytes that a terminal sends. */
 #include "tui/widgets/keyboard.h"
 
+#include <string.h>
+
 #include "platform/base/text.h"
 
 enum { MAX_SEQUENCE = 256, MAX_POSITION = 0xffff };

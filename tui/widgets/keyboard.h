@@ -1,7 +1,9 @@
 /* keyboard.h: keys, pastes and mouse reports, from the bytes that a terminal sends. */
 #pragma once
 
-#include "platform/base/alloc.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define CONTROL(letter) ((letter)&0x1f)
 

@@ -2,6 +2,7 @@
 #include "tui/widgets/list.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "platform/base/text.h"
 

@@ -1,0 +1,92 @@
+/* check.c: what would happen, by the same functions that make it happen. */
+#include "engine/explain/check.h"
+
+#include <string.h>
+
+#include "engine/explain/findings.h"
+#include "engine/gate/gate.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/probe.h"
+
+static struct verdict check_host(const struct settings *settings, const struct check *check) {
+	const char *target = check->target;
+	uint16_t port = text_starts(target, "http://") ? 80 : 443;
+	struct host host;
+
+	if (text_starts(target, "http://") || text_starts(target, "https://"))
+		target = strchr(target, '/') + 2;
+	size_t length = target != check->target ? strcspn(target, "/?#") : strlen(target);
+	if (!host_parse(&host, target, length) &&
+	    !host_parse_authority(&host, &port, target, length))
+		return (struct verdict){DENY, REASON_MALFORMED};
+	return hosts_judge(settings, &check->grants, &host, port);
+}
+
+static bool check_path(struct arena *arena, const struct settings *settings,
+		       const struct check *check, struct verdict *verdict, struct error *err) {
+	auto_preview struct preview preview;
+	const char *path = check->target;
+	struct error unused;
+
+	preview_build(&preview, settings);
+	*err = preview.failure;
+	if (text_equal(path, "~") || text_starts(path, "~/"))
+		path = arena_printf(arena, "%s%s", settings->places.home, path + 1);
+	else if (path[0] != '/')
+		path = path_join(arena, check->directory, path);
+
+	if (text_equal(check->kind, "read"))
+		*verdict = paths_judge_read(arena, preview.paths, path);
+	else if (text_equal(check->kind, "write"))
+		*verdict = paths_judge_write(arena, preview.paths, path);
+	else
+		*verdict = paths_judge_socket(arena, preview.paths, path,
+					      settings_flag(settings, KEY_CONNECT_BROKER) &&
+						      probe_broker(&unused));
+	return err->text[0] == '\0';
+}
+
+bool check_run(struct arena *arena, const struct settings *settings, const struct check *check,
+	       struct check_result *result, struct error *err) {
+	*result = (struct check_result){.is_command = text_equal(check->kind, "command")};
+	if (!settings_usable(settings, err))
+		return false;
+	if (!text_among(check->kind, CHECK_KINDS) ||
+	    (check->target[0] == '\0' && !result->is_command)) {
+		error_set(err, 0, "cannot check \"%s %s\"", check->kind, check->target);
+		return error_cure(err, "give read, write or socket and a path; host and a name; or "
+				       "command and a line");
+	}
+	if (result->is_command) {
+		struct call call = {check->target, check->directory, check->retry, check->hosts};
+		struct ruling ruling =
+			gate_rule(arena, settings, &call, gate_probe(arena, settings));
+
+		result->verdict = ruling.verdict;
+		result->sandboxed = ruling.sandboxed;
+	} else if (text_equal(check->kind, "host")) {
+		result->verdict = check_host(settings, check);
+	} else {
+		return check_path(arena, settings, check, &result->verdict, err);
+	}
+	return true;
+}
+
+cJSON *check_json(const struct settings *settings, const struct check_result *result) {
+	cJSON *json = must(cJSON_CreateObject());
+
+	json_put_text(json, "verdict", decision_name(result->verdict.decision));
+	json_put_text(json, "reason", result->verdict.reason);
+	cJSON_AddItemToObject(json, "origin", entry_origin_json(settings, result->verdict.entry));
+	if (result->is_command)
+		cJSON_AddBoolToObject(json, "sandboxed", result->sandboxed);
+	return json;
+}
+
+const char *check_line(struct arena *arena, const struct check_result *result) {
+	const char *placement = result->sandboxed ? " (sandboxed)" : " (unsandboxed)";
+
+	return arena_printf(arena, "%s%s: %s", decision_name(result->verdict.decision),
+			    result->is_command ? placement : "", result->verdict.reason);
+}

@@ -1,0 +1,296 @@
+/* findings.c: what is wrong with the settings or the machine, or may not be what was meant. */
+#include "engine/explain/findings.h"
+
+#include <string.h>
+
+#include "engine/policy/hosts.h"
+#include "engine/settings/save.h"
+#include "engine/settings/trust.h"
+#include "engine/settings/values.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/probe.h"
+
+struct survey {
+	struct arena *arena;
+	findings *found;
+	const struct paths *paths;
+	const struct settings *settings;
+};
+
+const char *finding_status_name(enum finding_status status) {
+	static const char *const names[] = {
+		[FINDING_OK] = "ok", [FINDING_WARN] = "warn", [FINDING_FAIL] = "fail"};
+
+	return names[status];
+}
+
+void preview_build(struct preview *preview, const struct settings *settings) {
+	static const unsigned char any_key[SENTINEL_KEY_SIZE];
+
+	*preview = (struct preview){0};
+	preview->paths = paths_build(settings, false, &preview->failure);
+	if (secrets_prepare(&preview->secrets, preview->paths, any_key, &preview->failure))
+		preview->failure.text[0] = '\0';
+	secrets_forget(&preview->secrets);
+}
+
+void preview_free(struct preview *preview) {
+	paths_free(preview->paths);
+	secrets_free(&preview->secrets);
+	preview->paths = NULL;
+}
+
+static void warn(const struct survey *survey, const char *name, const char *detail,
+		 const char *remedy) {
+	vec_push(survey->arena, survey->found,
+		 (struct finding){name, FINDING_WARN, detail, remedy});
+}
+
+/* Names up to three items and counts the rest. Says nothing for none. */
+static void warn_of(const struct survey *survey, const char *name, strings items,
+		    const char *remedy) {
+	size_t rest = items.count > 3 ? items.count - 3 : 0;
+
+	if (items.count == 0)
+		return;
+	items.count -= rest;
+	warn(survey, name,
+	     arena_printf(survey->arena, "%s: %s%s", name,
+			  strings_join(survey->arena, &items, ", "),
+			  rest > 0 ? arena_printf(survey->arena, " and %zu more", rest) : ""),
+	     remedy);
+}
+
+static bool is_unreliable(const struct entry *entry) {
+	const char *host =
+		entry->specifier != NULL ? entry->specifier + strlen("domain:") : entry->text;
+
+	return host_entry_is_ambiguous(host) || strpbrk(host, "@/?#") != NULL ||
+	       (host[0] == '[' && strchr(host, '*') != NULL);
+}
+
+static void examine_entries(const struct survey *survey) {
+	const struct settings *settings = survey->settings;
+	entries pending = trust_pending(survey->arena, settings);
+	strings unreliable = {0};
+	strings ignored = {0};
+	strings untrusted = {0};
+	strings missing = {0};
+
+	for (enum key_id list = 0; list < KEY_COUNT; list++) {
+		for (const struct entry *entry = settings->first[list]; entry != NULL;
+		     entry = entry->next) {
+			const char *value = entry_value(survey->arena, settings, entry);
+
+			if (keys[list].type == TYPE_HOST && is_unreliable(entry))
+				strings_add(survey->arena, &unreliable, value);
+			if (entry->ignored != NULL && !entry->overridden && !entry->untrusted)
+				vec_push(survey->arena, &ignored,
+					 arena_printf(
+						 survey->arena, "%s (%s)",
+						 entry_origin(survey->arena, settings, entry, " "),
+						 entry->ignored));
+		}
+	}
+	vec_each (entry, &pending)
+		vec_push(survey->arena, &untrusted, entry_value(survey->arena, settings, *entry));
+	vec_each (idle, &survey->paths->idle)
+		if (idle->entry->list == KEY_ALLOW_WRITE)
+			vec_push(survey->arena, &missing,
+				 arena_printf(survey->arena, "%s (%s)", idle->entry->text,
+					      idle->reason));
+
+	size_t first = survey->found->count;
+	warn_of(survey, "Entries that wait for your trust", untrusted,
+		"review and accept them: cordon trust");
+	warn_of(survey, "Entries that are ignored", ignored, "`cordon config` lists them all");
+	warn_of(survey, "Write grants that are skipped", missing,
+		"create the path, or correct the entry");
+	for (size_t i = first; i < survey->found->count; i++)
+		survey->found->items[i].listed_elsewhere = true;
+	warn_of(survey, "Sandbox network domain entries have unreliable spellings", unreliable,
+		"use a plain host, or [address]:port");
+}
+
+static void examine_credentials(const struct survey *survey, const struct preview *preview) {
+	strings unmatchable = {0};
+	strings unlisted = {0};
+	struct host_pattern pattern;
+
+	vec_each (warning, &preview->secrets.warnings)
+		warn(survey, text_starts(*warning, WARNING_NO_TLS) ? WARNING_NO_TLS : "Credentials",
+		     *warning, "");
+	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++) {
+		settings_each (entry, survey->settings, list) {
+			vec_each (host, &entry->credential->inject_hosts) {
+				if (!inject_host_parse(&pattern, *host))
+					strings_add(survey->arena, &unmatchable, *host);
+				else if (!settings_allow_inject_host(survey->settings, *host))
+					strings_add(survey->arena, &unlisted, *host);
+			}
+		}
+	}
+	warn_of(survey, "Sandbox credential injectHosts entries can never match their destination",
+		unmatchable, "write the name or the bare, compressed address, without a port");
+	warn_of(survey, "injectHosts names hosts that are not on the allow list", unlisted,
+		"add them to sandbox.network.allowedDomains, or they never get the secret");
+}
+
+static void examine_switches(const struct survey *survey) {
+	static const struct {
+		enum key_id key;
+		const char *detail, *remedy;
+	} cautions[] = {
+		{KEY_FILESYSTEM_DISABLED,
+		 "Path rules are off: a command can edit the settings and widen its next run",
+		 "unset sandbox.filesystem.disabled"},
+		{KEY_HTTP_PROXY_PORT,
+		 "Traffic through httpProxyPort is relayed untouched, so a command can sidestep "
+		 "the host lists",
+		 "make that proxy enforce them"},
+		{KEY_SOCKS_PROXY_PORT,
+		 "Traffic through socksProxyPort is relayed untouched, so a command can sidestep "
+		 "the host lists",
+		 "make that proxy enforce them"},
+		{KEY_ALL_UNIX_SOCKETS,
+		 "Every Unix socket is open, a container daemon's included, which undoes the "
+		 "boundary",
+		 "list the ones needed in sandbox.network.allowUnixSockets"},
+		{KEY_LOCAL_BINDING,
+		 "allowLocalBinding does nothing on Linux: commands can always listen inside",
+		 "to reach them from the host use cordon.publishPorts; to reach the host, allow "
+		 "localhost:PORT"},
+		{KEY_NESTED_NAMESPACES,
+		 "Nested user namespaces are allowed, so Landlock is off and more of the kernel is "
+		 "exposed",
+		 "unset cordon.allowNestedUserNamespaces when nothing needs it"},
+		{KEY_CONNECT_BROKER,
+		 "The connect broker is off: programs that ignore the proxy variables reach "
+		 "nothing, and Unix sockets are refused",
+		 "unset cordon.connectBroker"},
+	};
+	const struct settings *settings = survey->settings;
+
+	for (size_t i = 0; i < COUNT(cautions); i++) {
+		const struct key *key = &keys[cautions[i].key];
+
+		if (key->type == TYPE_BOOL ? settings_flag(settings, cautions[i].key) !=
+						     !!(key->flags & ON_BY_DEFAULT)
+					   : settings_first(settings, cautions[i].key) != NULL)
+			warn(survey, key->name, cautions[i].detail, cautions[i].remedy);
+	}
+	if (settings_flag(settings, KEY_ENABLED) && settings_flag(settings, KEY_CORDON_ENABLED))
+		warn(survey, "Two sandboxes",
+		     "cordon.enabled and sandbox.enabled are both on, so Claude Code's own sandbox "
+		     "would enclose Cordon",
+		     "cordon config set sandbox.enabled false");
+}
+
+static void examine_grants(const struct survey *survey) {
+	static const char interpreters[] = "sh bash zsh dash fish python python3 node deno bun "
+					   "perl ruby php env xargs sudo make npx";
+	static const char daemons[] = "/run/docker.sock /var/run/docker.sock "
+				      "/run/containerd/containerd.sock /run/podman/podman.sock";
+	struct arena *arena = survey->arena;
+	strings on_path = strings_split(arena, getenv("PATH") ?: "", ":");
+	strings sockets = strings_split(arena, daemons, " ");
+	strings writable = {0};
+	strings open = {0};
+	strings excluded = {0};
+
+	vec_each (directory, &on_path)
+		if ((*directory)[0] == '/' &&
+		    !settings_flag(survey->settings, KEY_FILESYSTEM_DISABLED) &&
+		    paths_state(survey->paths, path_real(arena, *directory)).access ==
+			    MOUNT_WRITABLE)
+			strings_add(arena, &writable, *directory);
+	warn_of(survey, "Commands can write to a directory on PATH", writable,
+		"what they put there runs outside the sandbox; deny it with denyWrite");
+	settings_each (entry, survey->settings, KEY_UNIX_SOCKETS) {
+		bool daemon = strstr(entry->path, "docker") != NULL ||
+			      strstr(entry->path, "podman") != NULL;
+
+		vec_each (socket, &sockets)
+			daemon |= entry_covers(entry, *socket);
+		if (daemon)
+			strings_add(arena, &open, entry->text);
+	}
+	warn_of(survey, "A container daemon's socket is allowed", open,
+		"it gives commands the whole host; remove it from allowUnixSockets");
+	settings_each (entry, survey->settings, KEY_EXCLUDED_COMMANDS)
+		if (entry->text[0] == '*' ||
+		    (strchr(entry->text, '*') != NULL &&
+		     text_among(arena_strndup(arena, entry->text, strcspn(entry->text, " :*")),
+				interpreters)))
+			strings_add(arena, &excluded, entry->text);
+	warn_of(survey, "An excluded command can run any program", excluded,
+		"it runs outside the sandbox; exclude something narrower");
+	settings_each (entry, survey->settings, KEY_ALLOWED_DOMAINS)
+		if (entry->host->kind == HOST_ANY)
+			warn(survey, "Every host is allowed",
+			     arena_printf(arena,
+					  "\"%s\" allows every host, so commands can send what "
+					  "they read anywhere",
+					  entry->text),
+			     "list the hosts that are needed");
+}
+
+static void examine_disk(const struct survey *survey) {
+	strings stale = {0};
+
+	vec_each (rule, &survey->paths->rules)
+		if (((*rule)->kind == RULE_DENY_WRITE || (*rule)->kind == RULE_SEAL) &&
+		    is_stale_mask_file((*rule)->path))
+			strings_add(survey->arena, &stale, (*rule)->path);
+	warn_of(survey, "Stale sandbox mask files left by a killed session", stale,
+		"rm them while no other session runs in the project");
+	vec_each (warning, &survey->paths->warnings)
+		warn(survey, "Slow glob", *warning, "");
+	for (enum key_id list = KEY_ALLOW_WRITE; list <= KEY_ALLOW_READ; list++)
+		settings_each (entry, survey->settings, list)
+			if (entry->pattern != NULL && text_starts(entry->pattern, "/**/"))
+				warn(survey, "Glob from the root",
+				     arena_printf(survey->arena,
+						  "\"%s\" is expanded only in the working and "
+						  "added directories",
+						  entry->text),
+				     "start it from the directory that you mean");
+}
+
+void findings_in_settings(struct arena *arena, findings *found, const struct preview *preview) {
+	const struct settings *settings = preview->paths->settings;
+	struct survey survey = {arena, found, preview->paths, settings};
+	struct upstream upstream;
+	struct error err = preview->failure;
+
+	vec_each (notice, &settings->notices)
+		vec_push(arena, found,
+			 (struct finding){"Settings",
+					  notice->level == NOTICE_FATAL ? FINDING_FAIL
+									: FINDING_WARN,
+					  notice->text, notice->cure});
+	if (err.text[0] != '\0' || !hosts_find_upstream(arena, settings, &upstream, &err))
+		vec_push(arena, found,
+			 (struct finding){"Settings", FINDING_FAIL, arena_strdup(arena, err.text),
+					  arena_strdup(arena, err.cure)});
+	examine_entries(&survey);
+	examine_credentials(&survey, preview);
+	examine_switches(&survey);
+	examine_grants(&survey);
+	examine_disk(&survey);
+}
+
+void findings_in_kernel(struct arena *arena, findings *found, const struct settings *settings) {
+	probes results = probe_all(arena, settings_flag(settings, KEY_WEAKER_NESTED));
+
+	vec_each (probe, &results) {
+		enum finding_status lacking = probe->required ? FINDING_FAIL : FINDING_WARN;
+		const char *detail = arena_printf(
+			arena, "%s: %s", probe->required ? "required" : "optional", probe->detail);
+
+		vec_push(arena, found,
+			 (struct finding){probe->name, probe->works ? FINDING_OK : lacking, detail,
+					  probe->remedy});
+	}
+}

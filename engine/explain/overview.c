@@ -1,0 +1,398 @@
+/* overview.c: the whole policy as rows. */
+#include "engine/explain/overview.h"
+
+#include <string.h>
+
+#include "engine/policy/hosts.h"
+#include "platform/base/path.h"
+
+struct builder {
+	struct arena *arena;
+	const struct paths *paths;
+	const struct settings *settings;
+	overview sections;
+};
+
+static void begin(struct builder *builder, const char *title, enum key_id key, const char *empty) {
+	vec_push(builder->arena, &builder->sections, (struct overview_section){title, key, empty});
+}
+
+static void add(struct builder *builder, struct overview_row row) {
+	vec_push(builder->arena, &builder->sections.items[builder->sections.count - 1].rows, row);
+}
+
+static const char *leaf_name(enum key_id key) {
+	const char *dot = strrchr(keys[key].name, '.');
+
+	return dot != NULL ? dot + 1 : keys[key].name;
+}
+
+static const char *origin_note(const struct builder *builder, const struct entry *entry) {
+	return arena_printf(builder->arena, "%-8s %s", scope_names[entry->source->scope],
+			    keys[entry->key].type == TYPE_RULE && entry->key != entry->list
+				    ? entry->text
+				    : leaf_name(entry->key));
+}
+
+static const char *short_path(const struct builder *builder, const char *path) {
+	return path_abbreviate(builder->arena, path, builder->settings->places.home);
+}
+
+const char *overview_mode(const struct settings *settings) {
+	if (!settings_sandbox_enabled(settings))
+		return "sandbox off";
+	return settings_flag(settings, KEY_AUTO_ALLOW) && !settings->scrub
+		       ? "sandbox on, auto-allow"
+		       : "sandbox on, regular permissions";
+}
+
+static void add_findings(struct builder *builder, const findings *found, bool faults) {
+	begin(builder, faults ? "Faults: nothing runs until these are corrected" : "Cautions",
+	      KEY_COUNT, NULL);
+	vec_each (finding, found)
+		if ((finding->status == FINDING_FAIL) == faults && !finding->listed_elsewhere)
+			add(builder,
+			    (struct overview_row){
+				    finding->detail, "", .tone = faults ? TONE_FAULT : TONE_CAUTION,
+				    .detail =
+					    arena_printf(builder->arena, "%s%s%s", finding->detail,
+							 finding->remedy[0] != '\0' ? "; " : "",
+							 finding->remedy)});
+}
+
+static void add_summary(struct builder *builder) {
+	const struct settings *settings = builder->settings;
+	bool strict = !settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
+
+	begin(builder, "Summary", KEY_COUNT, NULL);
+	add(builder,
+	    (struct overview_row){arena_printf(builder->arena, "Setting sources: %s",
+					       settings_sources_line(builder->arena, settings)),
+				  ""});
+	add(builder,
+	    (struct overview_row){arena_printf(builder->arena,
+					       "An agent's calls: %s; %s%s; permission mode %s",
+					       overview_mode(settings),
+					       strict ? "strict" : "unsandboxed fallback",
+					       settings->admin_required ? "; admin-required" : "",
+					       mode_names[settings->mode]),
+				  ""});
+}
+
+static bool belongs(const struct paths *paths, const struct path_rule *rule, enum key_id section) {
+	switch (section) {
+	case KEY_ALLOW_WRITE:
+		return rule->kind <= RULE_GRANT &&
+		       paths_state(paths, rule->path).access == MOUNT_WRITABLE;
+	case KEY_DENY_WRITE:
+		return rule_denies_within_allowed(paths, rule);
+	case KEY_DENY_READ:
+		return (rule->kind == RULE_DENY_READ || rule->kind == RULE_BLOCK ||
+			rule->kind == RULE_SECRET) &&
+		       paths_state(paths, rule->path).hidden != NULL;
+	default:
+		return rule->kind == RULE_ALLOW_READ || rule->kind == RULE_UNBLOCK;
+	}
+}
+
+/* The matches of all globs come mixed, in the order of the walk. */
+static void add_glob(struct builder *builder, const struct entry *entry, enum key_id section) {
+	struct arena *arena = builder->arena;
+	strings matches = {0};
+
+	vec_each (rule, &builder->paths->rules)
+		if ((*rule)->entry == entry && belongs(builder->paths, *rule, section))
+			vec_push(arena, &matches, short_path(builder, (*rule)->path));
+	if (matches.count == 0)
+		return;
+
+	const char *head = arena_printf(arena, "%s  (%zu %s)", short_path(builder, entry->path),
+					matches.count, matches.count == 1 ? "match" : "matches");
+	add(builder, (struct overview_row){head, origin_note(builder, entry), .entry = entry});
+	strings_sort(&matches);
+	vec_each (match, &matches)
+		add(builder, (struct overview_row){*match, "", .entry = entry, .tone = TONE_MUTED,
+						   .nested = true});
+}
+
+static void add_globs(struct builder *builder, enum key_id list, enum key_id section) {
+	settings_each (entry, builder->settings, list)
+		if (entry->pattern != NULL)
+			add_glob(builder, entry, section);
+}
+
+static const char *absence_note(const struct path_rule *rule) {
+	if (!rule->absent)
+		return "";
+	return rule->if_absent == ABSENT_QUARANTINE ? "; absent, and quarantined if it appears"
+						    : "; absent, and cannot be created";
+}
+
+static void add_built_in_paths(struct builder *builder, enum key_id section) {
+	vec_each (each, &builder->paths->rules) {
+		const struct path_rule *rule = *each;
+
+		if (rule->entry != NULL || !belongs(builder->paths, rule, section))
+			continue;
+		const char *detail =
+			arena_printf(builder->arena, "%s%s", rule->why, absence_note(rule));
+		add(builder,
+		    (struct overview_row){short_path(builder, rule->path), rule->why, detail});
+	}
+}
+
+static void add_written_paths(struct builder *builder, enum key_id section) {
+	const strings *added = &builder->settings->options->added_directories;
+
+	vec_each (rule, &builder->paths->rules) {
+		const struct entry *entry = (*rule)->entry;
+
+		if (entry == NULL || entry->pattern != NULL ||
+		    !belongs(builder->paths, *rule, section))
+			continue;
+		struct overview_row row = {short_path(builder, (*rule)->path),
+					   origin_note(builder, entry), .entry = entry};
+		if (entry->source->file == NULL && strings_contain(added, entry->text)) {
+			row.session_directory = entry->text;
+			row.note = "session  added directory";
+		}
+		add(builder, row);
+	}
+	add_globs(builder, section, section);
+	if (section == KEY_DENY_READ)
+		add_globs(builder, KEY_CREDENTIAL_FILES, section);
+}
+
+/* What the user wrote comes before what is built in, except for the working directory. */
+static void add_paths(struct builder *builder, const char *title, enum key_id section,
+		      const char *empty) {
+	begin(builder, title, section, empty);
+	if (section == KEY_ALLOW_WRITE)
+		add_built_in_paths(builder, section);
+	add_written_paths(builder, section);
+	if (section != KEY_ALLOW_WRITE)
+		add_built_in_paths(builder, section);
+}
+
+static const char *credential_note(struct arena *arena, const struct credential *credential) {
+	if (!credential->mask)
+		return "deny";
+	if (!credential->has_inject_hosts)
+		return "mask; goes to any allowed domain";
+	return arena_printf(arena, "mask; goes to %s",
+			    strings_join(arena, &credential->inject_hosts, ", "));
+}
+
+static void add_entries(struct builder *builder, enum key_id list) {
+	struct arena *arena = builder->arena;
+
+	settings_each (entry, builder->settings, list) {
+		const char *text = entry_value(arena, builder->settings, entry);
+
+		if (entry->key != entry->list && entry->host != NULL)
+			text = entry->specifier + strlen("domain:");
+		if (list == KEY_ALLOWED_DOMAINS && entry->host != NULL && entry_is_host_port(entry))
+			text = arena_printf(arena, "%s  (port %u inside leads to the host's)", text,
+					    entry->host->port);
+		if (entry->credential != NULL)
+			text = arena_printf(arena, "%s  (%s)", text,
+					    credential_note(arena, entry->credential));
+		add(builder,
+		    (struct overview_row){text, origin_note(builder, entry), .entry = entry});
+	}
+}
+
+static bool has_section(enum key_id key) {
+	return keys[key].type == TYPE_RULE || keys[key].type == TYPE_CREDENTIAL ||
+	       (key >= KEY_ALLOW_WRITE && key <= KEY_ALLOW_READ) || key == KEY_ALLOWED_DOMAINS ||
+	       key == KEY_DENIED_DOMAINS || key == KEY_UNIX_SOCKETS ||
+	       key == KEY_EXCLUDED_COMMANDS || key == KEY_ADDITIONAL_DIRECTORIES;
+}
+
+static void add_setting(struct builder *builder, const struct entry *entry) {
+	struct arena *arena = builder->arena;
+	const struct key *key = &keys[entry->key];
+	bool idle = key->flags & NO_EFFECT;
+	const char *value =
+		key->type == TYPE_GROUP ? "on" : entry_value(arena, builder->settings, entry);
+	const char *note = arena_printf(arena, "%-8s %s", scope_names[entry->source->scope],
+					idle ? "no effect here" : "");
+
+	add(builder, (struct overview_row){arena_printf(arena, "%s %s", key->name, value), note,
+					   .entry = entry, .tone = idle ? TONE_MUTED : TONE_PLAIN});
+}
+
+static void add_other(struct builder *builder) {
+	struct arena *arena = builder->arena;
+	struct upstream upstream;
+	struct error err;
+
+	begin(builder, "Other settings", KEY_COUNT, "all at their defaults");
+	if (hosts_find_upstream(arena, builder->settings, &upstream, &err) &&
+	    upstream.for_tunnels.port != 0) {
+		const char *proxy =
+			host_format(arena, &upstream.for_tunnels.host, upstream.for_tunnels.port);
+
+		add(builder, (struct overview_row){arena_printf(arena, "upstream proxy %s", proxy),
+						   "from the proxy variables"});
+	}
+	for (enum key_id key = 0; key < KEY_COUNT; key++)
+		settings_each (entry, builder->settings, key)
+			if (!has_section(key))
+				add_setting(builder, entry);
+}
+
+typedef VEC(struct idle_entry) idle_entries;
+
+/* Every entry that does nothing, each written one once. */
+static idle_entries find_idle(struct arena *arena, const struct paths *paths) {
+	idle_entries idle = {0};
+	struct map seen = {0};
+
+	for (enum key_id list = 0; list < KEY_COUNT; list++)
+		for (const struct entry *entry = paths->settings->first[list]; entry != NULL;
+		     entry = entry->next)
+			if (entry->ignored != NULL &&
+			    map_mark(arena, &seen,
+				     arena_printf(arena, "%p", (const void *)entry->node)))
+				vec_push(arena, &idle, (struct idle_entry){entry, entry->ignored});
+	vec_each (each, &paths->idle)
+		vec_push(arena, &idle, *each);
+	vec_each (each, &paths->rules) {
+		const struct path_rule *rule = *each;
+		struct path_state state = paths_state(paths, rule->path);
+
+		if (rule->entry == NULL || rule->entry->pattern != NULL)
+			continue;
+		if (rule->kind == RULE_GRANT && state.access != MOUNT_WRITABLE &&
+		    state.denied != NULL)
+			vec_push(arena, &idle,
+				 (struct idle_entry){
+					 rule->entry,
+					 arena_printf(arena,
+						      "%s is write-denied, and that always wins",
+						      state.denied->path)});
+		else if (rule->kind == RULE_DENY_READ && state.hidden == NULL)
+			vec_push(arena, &idle,
+				 (struct idle_entry){rule->entry,
+						     "an allow for the very same path wins"});
+	}
+	return idle;
+}
+
+static void add_idle(struct builder *builder, const struct idle_entry *idle) {
+	struct arena *arena = builder->arena;
+	const struct entry *entry = idle->entry;
+	const char *text = arena_printf(arena, "%s \"%s\"", leaf_name(entry->key),
+					entry_value(arena, builder->settings, entry));
+	const char *note =
+		arena_printf(arena, "%-8s %s", scope_names[entry->source->scope], idle->reason);
+
+	add(builder, (struct overview_row){text, note, idle->reason, entry,
+					   entry->untrusted ? TONE_CAUTION : TONE_MUTED});
+}
+
+static void add_ignored(struct builder *builder) {
+	idle_entries idle = find_idle(builder->arena, builder->paths);
+
+	begin(builder, "Waiting for your trust", KEY_COUNT, NULL);
+	vec_each (each, &idle)
+		if (each->entry->untrusted)
+			add_idle(builder, each);
+	begin(builder, "Ignored", KEY_COUNT, NULL);
+	vec_each (each, &idle)
+		if (!each->entry->untrusted)
+			add_idle(builder, each);
+}
+
+overview overview_build(struct arena *arena, const struct paths *paths, const findings *found,
+			const strings *session_hosts) {
+	struct builder builder = {arena, paths, paths->settings};
+
+	add_findings(&builder, found, true);
+	add_summary(&builder);
+	add_paths(&builder, "Writable", KEY_ALLOW_WRITE, "nothing");
+	add_paths(&builder, "Denied within allowed", KEY_DENY_WRITE, "nothing");
+	add_paths(&builder, "Hidden", KEY_DENY_READ, "nothing: commands can read all that you can");
+	add_paths(&builder, "Opened again", KEY_ALLOW_READ, NULL);
+	begin(&builder, "Allowed hosts", KEY_ALLOWED_DOMAINS,
+	      hosts_locked(paths->settings) ? "none, and the list is locked"
+					    : "none: Cordon asks about each host");
+	add_entries(&builder, KEY_ALLOWED_DOMAINS);
+	vec_each (host, session_hosts)
+		add(&builder,
+		    (struct overview_row){*host, "session  approved until the panel closes",
+					  .session_host = *host});
+	begin(&builder, "Denied hosts", KEY_DENIED_DOMAINS, "none");
+	add_entries(&builder, KEY_DENIED_DOMAINS);
+	begin(&builder, "Unix sockets", KEY_UNIX_SOCKETS,
+	      settings_flag(paths->settings, KEY_ALL_UNIX_SOCKETS) ? "all"
+								   : "only a command's own");
+	add_entries(&builder, KEY_UNIX_SOCKETS);
+	begin(&builder, "Credentials", KEY_CREDENTIAL_VARIABLES, "none listed");
+	add_entries(&builder, KEY_CREDENTIAL_VARIABLES);
+	add_entries(&builder, KEY_CREDENTIAL_FILES);
+	begin(&builder, "Excluded commands", KEY_EXCLUDED_COMMANDS, "none");
+	add_entries(&builder, KEY_EXCLUDED_COMMANDS);
+	begin(&builder, "Permission rules", KEY_ALLOW, "none");
+	for (enum key_id list = KEY_DENY; list >= KEY_ALLOW; list--)
+		add_entries(&builder, list);
+	add_other(&builder);
+	add_ignored(&builder);
+	add_findings(&builder, found, false);
+	return builder.sections;
+}
+
+static void put_paths(cJSON *root, const char *name, const struct paths *paths,
+		      enum key_id section) {
+	cJSON *list = cJSON_AddArrayToObject(root, name);
+
+	vec_each (rule, &paths->rules) {
+		if (!belongs(paths, *rule, section))
+			continue;
+		cJSON *item = must(cJSON_CreateObject());
+		json_put_text(item, "path", (*rule)->path);
+		cJSON_AddItemToObject(item, "origin",
+				      entry_origin_json(paths->settings, (*rule)->entry));
+		cJSON_AddItemToArray(list, item);
+	}
+}
+
+static void put_ignored(cJSON *list, cJSON *origin, const char *reason) {
+	cJSON *item = must(cJSON_CreateObject());
+
+	cJSON_AddItemToObject(item, "origin", origin);
+	json_put_text(item, "reason", reason);
+	cJSON_AddItemToArray(list, item);
+}
+
+cJSON *overview_json(const struct paths *paths) {
+	auto_arena struct arena arena = {0};
+	const struct settings *settings = paths->settings;
+	idle_entries idle = find_idle(&arena, paths);
+	cJSON *root = must(cJSON_CreateObject());
+
+	cJSON_AddItemToObject(root, "settings", settings_json(settings));
+	put_paths(root, "writable", paths, KEY_ALLOW_WRITE);
+	put_paths(root, "deniedWithinAllowed", paths, KEY_DENY_WRITE);
+	put_paths(root, "hidden", paths, KEY_DENY_READ);
+
+	cJSON *ignored = cJSON_AddArrayToObject(root, "ignored");
+	vec_each (each, &idle)
+		if (!each->entry->overridden)
+			put_ignored(ignored, entry_origin_json(settings, each->entry),
+				    each->reason);
+	vec_each (notice, &settings->notices) {
+		if (notice->key == NULL || notice->source == NULL ||
+		    key_find(notice->key, true) != KEY_COUNT)
+			continue;
+		/* An unknown key made no entry. */
+		cJSON *origin = must(cJSON_CreateObject());
+		json_put_text(origin, "scope", scope_names[notice->source->scope]);
+		json_put_text(origin, "file", notice->source->file);
+		json_put_text(origin, "key", notice->key);
+		json_put_text(origin, "entry", "");
+		put_ignored(ignored, origin, notice->text);
+	}
+	return root;
+}

@@ -1,0 +1,32 @@
+/* overview.h: the whole policy as rows, for the Config tab and "cordon config" alike. */
+#pragma once
+
+#include "engine/explain/findings.h"
+#include "engine/policy/paths.h"
+
+enum row_tone { TONE_PLAIN, TONE_MUTED, TONE_CAUTION, TONE_FAULT };
+
+struct overview_row {
+	const char *text, *note;
+	const char *detail; /* the whole story, where the note is too short for it; or NULL */
+	const struct entry *entry;
+	enum row_tone tone;
+	bool nested; /* a match of the glob above */
+	const char *session_host, *session_directory;
+};
+
+struct overview_section {
+	const char *title;
+	enum key_id key;   /* what "add" means here; KEY_COUNT for anything */
+	const char *empty; /* what to say when there are no rows; NULL hides the section then */
+	VEC(struct overview_row) rows;
+};
+
+typedef VEC(struct overview_section) overview;
+
+/* Borrows from paths and its settings. Text is not escaped. */
+overview overview_build(struct arena *arena, const struct paths *paths, const findings *found,
+			const strings *session_hosts);
+cJSON *overview_json(const struct paths *paths);
+/* As in "sandbox on, auto-allow". */
+const char *overview_mode(const struct settings *settings);

@@ -1,0 +1,26 @@
+/* propose.h: the narrowest settings that would have covered a refusal. */
+#pragma once
+
+#include "engine/policy/paths.h"
+#include "platform/sandbox.h"
+
+struct proposal {
+	enum key_id key;
+	const char *value;
+	const char *create; /* a path that must exist first, or NULL; ends in "/" for a directory */
+};
+
+typedef VEC(struct proposal) proposals;
+
+/* False where no grant would help, or none should be suggested. */
+bool propose_write(struct arena *arena, const struct paths *paths, const char *path,
+		   enum file_intent intent, bool makes_directory, struct proposal *proposal);
+/* Adds a copy, unless one that is there covers it; drops those that it covers. */
+void proposals_add(struct arena *arena, proposals *list, const struct proposal *proposal);
+
+/* The shell line that does the same. */
+const char *proposal_command(struct arena *arena, const struct settings *settings,
+			     const struct proposal *proposal);
+/* The prompt that offers them. */
+cJSON *proposals_question(const struct settings *settings, const proposals *list);
+bool proposals_apply(const struct settings *settings, const proposals *list, struct error *err);

@@ -1,0 +1,357 @@
+/* server.c: what a panel or "cordon serve" holds for a project's commands. */
+#include "engine/session/server.h"
+
+#include <string.h>
+
+#include "platform/base/base64.h"
+#include "platform/base/fd.h"
+#include "platform/base/text.h"
+
+enum { MAX_EXPIRIES = 3, MAX_WAITERS = 4096, ACCEPT_RETRY_MS = 200 };
+
+static void send_state(const struct session *session, struct session_command *command) {
+	auto_arena struct arena arena = {0};
+	auto_json cJSON *message = message_create("state");
+	const struct shared_state *state = &session->state;
+
+	json_put_count(message, "v", PROTOCOL_VERSION);
+	json_put_strings(message, "approved", &state->approved);
+	json_put_strings(message, "directories", &state->directories);
+	json_put_text(message, "mode", state->mode);
+	cJSON_AddBoolToObject(message, "allowBypass", state->allow_bypass);
+	json_put_text(message, "key",
+		      base64_encode(&arena, state->key, sizeof(state->key), BASE64_URL));
+	link_send(command->link, message);
+}
+
+static void share_state(const struct session *session) {
+	struct session_command *command;
+
+	TAILQ_FOREACH (command, &session->commands, entry)
+		send_state(session, command);
+}
+
+static void send_answer(struct session_command *command, uint64_t id, enum answer answer) {
+	auto_json cJSON *message = message_create("answer");
+
+	json_put_count(message, "id", id);
+	json_put_text(message, "answer", answer_name(answer));
+	link_send(command->link, message);
+}
+
+static void tell_of_commands(const struct session *session) {
+	if (session->hooks.commands_changed != NULL)
+		session->hooks.commands_changed(session->hooks.context);
+}
+
+static void on_expiry(void *context) {
+	const struct session_prompt *prompt = context;
+
+	session_answer(prompt->session, prompt->id, ANSWER_NONE);
+}
+
+static void start_clock(const struct session *session) {
+	struct session_prompt *first = TAILQ_FIRST(&session->prompts);
+
+	if (first == NULL || first->expiry != NULL || json_count(first->question, "expiresMs") == 0)
+		return;
+	first->expiry = alarm_open(session->loop, on_expiry, first);
+	alarm_set(first->expiry, json_count(first->question, "expiresMs"));
+}
+
+static void close_prompt(struct session *session, struct session_prompt *prompt) {
+	TAILQ_REMOVE(&session->prompts, prompt, entry);
+	session->prompt_count--;
+	session->hooks.prompt_closed(session->hooks.context, prompt);
+	start_clock(session);
+	alarm_close(&prompt->expiry);
+	cJSON_Delete(prompt->question);
+	arena_free(&prompt->arena);
+	free(prompt);
+}
+
+static struct session_prompt *prompt_about(const struct session *session, const char *host) {
+	struct session_prompt *prompt;
+
+	TAILQ_FOREACH (prompt, &session->prompts, entry)
+		if (host != NULL && text_equal(json_text(prompt->question, "host"), host))
+			return prompt;
+	return NULL;
+}
+
+void session_answer(struct session *session, uint64_t prompt_id, enum answer answer) {
+	struct session_prompt *prompt;
+
+	TAILQ_FOREACH (prompt, &session->prompts, entry)
+		if (prompt->id == prompt_id)
+			break;
+	if (prompt == NULL)
+		return;
+
+	const char *host = json_text(prompt->question, "host");
+	prompt->answer = answer;
+	session->expiries = answer == ANSWER_NONE ? session->expiries + 1 : 0;
+	if (host != NULL && answer == ANSWER_NO)
+		refusals_add(&session->refusals, host);
+	if (host != NULL && answer >= ANSWER_YES) {
+		strings_add(&session->state.arena, &session->state.approved,
+			    arena_strdup(&session->state.arena, host));
+		share_state(session);
+	}
+	vec_each (waiter, &prompt->waiters)
+		send_answer(waiter->command, waiter->id, answer);
+	close_prompt(session, prompt);
+}
+
+void session_note_input(struct session *session) {
+	const struct session_prompt *first = TAILQ_FIRST(&session->prompts);
+
+	session->expiries = 0;
+	if (first != NULL && first->expiry != NULL)
+		alarm_cancel(first->expiry);
+}
+
+/* waiting is the open prompt about the same thing, or NULL. */
+static bool can_show(const struct session *session, const cJSON *question,
+		     const struct session_prompt *waiting) {
+	if (!cJSON_IsObject(question) ||
+	    (json_count(question, "expiresMs") > 0 && session->expiries >= MAX_EXPIRIES))
+		return false;
+	return waiting != NULL ? waiting->waiters.count < MAX_WAITERS
+			       : session->prompt_count < MAX_SESSION_PROMPTS;
+}
+
+static void open_prompt(struct session_command *command, uint64_t id, const cJSON *question) {
+	struct session *session = command->session;
+	struct session_prompt *prompt = xcalloc(1, sizeof(*prompt));
+
+	*prompt = (struct session_prompt){.id = ++session->last_prompt_id,
+					  .pid = command->pid,
+					  .question = must(cJSON_Duplicate(question, true)),
+					  .session = session};
+	vec_push(&prompt->arena, &prompt->waiters, (struct prompt_waiter){command, id});
+	TAILQ_INSERT_TAIL(&session->prompts, prompt, entry);
+	session->prompt_count++;
+	start_clock(session);
+	session->hooks.prompt_opened(session->hooks.context, prompt);
+}
+
+static void take_question(struct session_command *command, uint64_t id, const cJSON *question) {
+	struct session *session = command->session;
+	const char *host = json_text(question, "host");
+	struct session_prompt *waiting = prompt_about(session, host);
+
+	if (host != NULL && strings_contain(&session->state.approved, host))
+		send_answer(command, id, ANSWER_YES);
+	else if (host != NULL && refusals_hold(&session->refusals, host))
+		send_answer(command, id, ANSWER_NO);
+	else if (!can_show(session, question, waiting))
+		send_answer(command, id, ANSWER_NONE);
+	else if (waiting != NULL)
+		vec_push(&waiting->arena, &waiting->waiters, (struct prompt_waiter){command, id});
+	else
+		open_prompt(command, id, question);
+}
+
+static void drop_command(struct session_command *command) {
+	struct session *session = command->session;
+
+	TAILQ_REMOVE(&session->commands, command, entry);
+	session->command_count--;
+	for (struct session_prompt *prompt = TAILQ_FIRST(&session->prompts), *next; prompt != NULL;
+	     prompt = next) {
+		size_t kept = 0;
+
+		next = TAILQ_NEXT(prompt, entry);
+		vec_each (waiter, &prompt->waiters)
+			if (waiter->command != command)
+				prompt->waiters.items[kept++] = *waiter;
+		prompt->waiters.count = kept;
+		if (kept == 0)
+			close_prompt(session, prompt);
+	}
+	link_close(&command->link);
+	free(command->text);
+	free(command);
+	tell_of_commands(session);
+}
+
+static void on_message(void *context, const cJSON *message) {
+	struct session_command *command = context;
+	struct session *session = command->session;
+	const char *type = json_text(message, "type");
+
+	if (command->text == NULL && text_equal(type, "hello") &&
+	    json_count(message, "v") == PROTOCOL_VERSION) {
+		command->text = xstrdup(json_text_or_empty(message, "command"));
+		command->traced = json_flag(message, "traced");
+		send_state(session, command);
+		tell_of_commands(session);
+	} else if (message == NULL || command->text == NULL) {
+		drop_command(command);
+	} else if (text_equal(type, "ask")) {
+		take_question(command, json_count(message, "id"), json_get(message, "question"));
+	} else if (text_equal(type, "event") && session->hooks.event != NULL &&
+		   cJSON_IsObject(json_get(message, "event"))) {
+		session->hooks.event(session->hooks.context, json_get(message, "event"));
+	}
+}
+
+static void resume_accepting(void *context) {
+	watch_set(((struct session *)context)->watch, UV_READABLE);
+}
+
+static void on_command(void *context, UNUSED int events) {
+	struct session *session = context;
+	pid_t pid;
+	auto_close int fd = session_socket_accept(session->listener, &pid);
+
+	if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
+		watch_set(session->watch, 0);
+		alarm_set(session->retry, ACCEPT_RETRY_MS);
+	}
+	if (fd < 0 || session->command_count >= MAX_SESSION_COMMANDS)
+		return;
+
+	struct session_command *command = xcalloc(1, sizeof(*command));
+	*command = (struct session_command){.session = session, .pid = pid, .started_ms = now_ms()};
+	command->link = link_open(session->loop, take_fd(&fd), on_message, command);
+	TAILQ_INSERT_TAIL(&session->commands, command, entry);
+	session->command_count++;
+}
+
+struct session *session_open(uv_loop_t *loop, const struct settings *settings,
+			     const struct session_hooks *hooks, struct error *err) {
+	auto_arena struct arena arena = {0};
+	const char *name = session_name(&arena, &settings->places);
+	int listener = session_socket_listen(name);
+	bool is_projects = listener >= 0;
+	unsigned char nonce[8];
+
+	if (!is_projects) {
+		random_bytes(nonce, sizeof(nonce));
+		name = arena_printf(&arena, "%s/%s", name, text_hex(&arena, nonce, sizeof(nonce)));
+		listener = session_socket_listen(name);
+	}
+	if (listener < 0) {
+		error_set(err, errno, "cannot open the session's socket");
+		error_cure(err, "if this is inside a sandbox, start it outside");
+		return NULL;
+	}
+
+	struct session *session = xcalloc(1, sizeof(*session));
+	*session = (struct session){.loop = loop,
+				    .hooks = *hooks,
+				    .name = xstrdup(name),
+				    .is_projects = is_projects,
+				    .listener = listener};
+	TAILQ_INIT(&session->commands);
+	TAILQ_INIT(&session->prompts);
+	session->watch = watch_open(loop, listener, on_command, session);
+	session->retry = alarm_open(loop, resume_accepting, session);
+	random_bytes(session->state.key, sizeof(session->state.key));
+	session->state.allow_bypass = settings->bypass_available;
+	if (settings->options->permission_mode != NULL)
+		session->state.mode = mode_names[settings->mode];
+	vec_each (directory, &settings->options->added_directories)
+		session_add_directory(session, *directory);
+	return session;
+}
+
+void session_close(struct session *session) {
+	if (session == NULL)
+		return;
+	for (struct session_command *command = TAILQ_FIRST(&session->commands), *next;
+	     command != NULL; command = next) {
+		next = TAILQ_NEXT(command, entry);
+		drop_command(command);
+	}
+	watch_close(&session->watch);
+	alarm_close(&session->retry);
+	close(session->listener);
+	arena_free(&session->state.arena);
+	free(session->name);
+	explicit_bzero(session, sizeof(*session));
+	free(session);
+}
+
+void session_approve_host(struct session *session, const char *host) {
+	const struct session_prompt *prompt = prompt_about(session, host);
+
+	strings_add(&session->state.arena, &session->state.approved,
+		    arena_strdup(&session->state.arena, host));
+	share_state(session);
+	if (prompt != NULL)
+		session_answer(session, prompt->id, ANSWER_YES);
+}
+
+static void remove_string(strings *list, const char *text) {
+	size_t kept = 0;
+
+	vec_each (item, list)
+		if (!text_equal(*item, text))
+			list->items[kept++] = *item;
+	list->count = kept;
+}
+
+void session_revoke_host(struct session *session, const char *entry) {
+	auto_json cJSON *message = message_create("close");
+	struct session_command *command;
+	struct host_pattern pattern;
+
+	if (host_pattern_parse(&pattern, entry) && pattern.kind == HOST_EXACT)
+		remove_string(&session->state.approved, pattern.host.name);
+	share_state(session);
+	json_put_text(message, "host", entry);
+	TAILQ_FOREACH (command, &session->commands, entry)
+		link_send(command->link, message);
+}
+
+void session_set_mode(struct session *session, enum permission_mode mode) {
+	session->state.mode = mode_names[mode];
+	share_state(session);
+}
+
+void session_add_directory(struct session *session, const char *path) {
+	strings_add(&session->state.arena, &session->state.directories,
+		    arena_strdup(&session->state.arena, path));
+}
+
+void session_remove_directory(struct session *session, const char *path) {
+	remove_string(&session->state.directories, path);
+}
+
+void session_stop_command(struct session *session, pid_t pid) {
+	auto_json cJSON *message = message_create("stop");
+	struct session_command *command;
+
+	TAILQ_FOREACH (command, &session->commands, entry)
+		if (command->pid == pid)
+			link_send(command->link, message);
+}
+
+void session_add_arguments(struct arena *arena, strings *argv, const char *name,
+			   const struct settings *settings) {
+	vec_push(arena, argv, arena_printf(arena, "--session=%s", name));
+	vec_push(arena, argv, arena_printf(arena, "--project=%s", settings->places.working));
+	settings_add_arguments(arena, argv, settings->options);
+}
+
+void settings_add_arguments(struct arena *arena, strings *argv,
+			    const struct settings_options *options) {
+	strings sources = {0};
+
+	vec_each (given, &options->flag_settings)
+		vec_push(arena, argv, arena_printf(arena, "--settings=%s", *given));
+	if (options->env_file != NULL)
+		vec_push(arena, argv, arena_printf(arena, "--env-file=%s", options->env_file));
+	if (options->trust_all)
+		vec_push(arena, argv, "--trust");
+	for (enum scope scope = SCOPE_LOCAL; scope < SCOPE_COUNT; scope++)
+		if (!(options->omitted_scopes & 1U << scope))
+			vec_push(arena, &sources, scope_names[scope]);
+	if (options->omitted_scopes != 0)
+		vec_push(arena, argv,
+			 arena_printf(arena, "--setting-sources=%s",
+				      strings_join(arena, &sources, ",")));
+}

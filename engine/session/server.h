@@ -1,0 +1,87 @@
+/* server.h: what a panel or "cordon serve" holds for a project's commands. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "engine/session/client.h"
+#include "engine/session/link.h"
+#include "engine/session/refusals.h"
+
+enum { MAX_SESSION_PROMPTS = 256, MAX_SESSION_COMMANDS = 4096 };
+
+struct session_command {
+	TAILQ_ENTRY(session_command) entry;
+	struct session *session;
+	struct link *link;
+	pid_t pid;
+	char *text; /* NULL until it has said hello */
+	bool traced;
+	uint64_t started_ms;
+};
+
+struct session_prompt {
+	TAILQ_ENTRY(session_prompt) entry;
+	struct arena arena;
+	uint64_t id;
+	pid_t pid; /* of the first to ask */
+	cJSON *question;
+	enum answer answer; /* once closed; ANSWER_NONE if it was withdrawn or ran out of time */
+	struct session *session;
+	struct alarm *expiry; /* runs from when it is first in the queue */
+	VEC(struct prompt_waiter {
+		struct session_command *command;
+		uint64_t id;
+	}) waiters;
+};
+
+/* commands_changed and event may be NULL. */
+struct session_hooks {
+	void *context;
+	void (*commands_changed)(void *context);
+	void (*prompt_opened)(void *context, const struct session_prompt *prompt);
+	/* Answered or withdrawn. It is off the queue already, and is freed afterwards. */
+	void (*prompt_closed)(void *context, const struct session_prompt *prompt);
+	void (*event)(void *context, const cJSON *event);
+};
+
+struct session {
+	uv_loop_t *loop;
+	struct session_hooks hooks;
+	char *name;
+	bool is_projects; /* false: another session has the project, and only our own commands join
+			   */
+	int listener;
+	struct watch *watch;
+	struct alarm *retry;
+	struct shared_state state;
+	TAILQ_HEAD(, session_command) commands;
+	TAILQ_HEAD(, session_prompt) prompts;
+	size_t command_count, prompt_count;
+	uint64_t last_prompt_id;
+	struct refusals refusals;
+	unsigned expiries; /* prompts in a row that nobody answered in time */
+};
+
+struct session *session_open(uv_loop_t *loop, const struct settings *settings,
+			     const struct session_hooks *hooks, struct error *err);
+void session_close(struct session *session);
+
+/* ANSWER_NONE says that the prompt's time ran out. An unknown id is no error. */
+void session_answer(struct session *session, uint64_t prompt_id, enum answer answer);
+/* Somebody is there: the clock of the first prompt stops, and those that expire are shown again. */
+void session_note_input(struct session *session);
+
+void session_approve_host(struct session *session, const char *host);
+/* Ends the approval if there is one, and closes the connections that the entry matches. */
+void session_revoke_host(struct session *session, const char *entry);
+void session_set_mode(struct session *session, enum permission_mode mode);
+void session_add_directory(struct session *session, const char *path);
+void session_remove_directory(struct session *session, const char *path);
+void session_stop_command(struct session *session, pid_t pid);
+
+/* The options that give a new Cordon process these settings, and the session of that name. */
+void session_add_arguments(struct arena *arena, strings *argv, const char *name,
+			   const struct settings *settings);
+/* Those of them that choose which settings are loaded. */
+void settings_add_arguments(struct arena *arena, strings *argv,
+			    const struct settings_options *options);

@@ -1,0 +1,171 @@
+/* bot_env.c: a chat bot's .env file, as flag-scope settings. */
+#include <string.h>
+#include <strings.h>
+
+#include "engine/settings/load.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+enum { ENABLED, EXCLUDED, APPROVED, AGENTIC, TOOL_VALIDATION, NAME_COUNT };
+
+static const char *const names[NAME_COUNT] = {"SANDBOX_ENABLED", "SANDBOX_EXCLUDED_COMMANDS",
+					      "APPROVED_DIRECTORY", "AGENTIC_MODE",
+					      "DISABLE_TOOL_VALIDATION"};
+
+struct variable {
+	const char *value; /* NULL if unset */
+	const char *position;
+};
+
+/* Reads to the end of the value, which in quotes may span lines. NULL if a quote is not closed. */
+static const char *read_value(struct arena *arena, const char **cursor) {
+	auto_buffer struct buffer value = {0};
+	const char *at = *cursor + strspn(*cursor, " \t");
+	char quote = *at;
+
+	if (quote != '"' && quote != '\'') {
+		for (; *at != '\0' && *at != '\n' && *at != '\r' &&
+		       !(*at == '#' && strchr(" \t", at[-1]) != NULL);
+		     at++)
+			buffer_add_byte(&value, *at);
+		*cursor = at;
+		return text_trim(arena, buffer_text(&value));
+	}
+	for (at++; *at != quote; at++) {
+		if (*at == '\0')
+			return NULL;
+		if (*at == '\\' && (at[1] == quote || at[1] == '\\'))
+			at++;
+		buffer_add_byte(&value, *at);
+	}
+	*cursor = at + 1;
+	return text_trim(arena, buffer_text(&value));
+}
+
+static bool read_variables(struct arena *arena, const struct document *file, struct variable *found,
+			   struct error *err) {
+	const char *text = buffer_text(&file->text);
+
+	for (const char *at = text; *(at += strspn(at, " \t\r\n")) != '\0';
+	     at += strcspn(at, "\r\n")) {
+		if (text_starts(at, "export ") || text_starts(at, "export\t"))
+			at += strlen("export") + strspn(at + strlen("export"), " \t");
+
+		const char *start = at;
+		const char *name = arena_strndup(arena, at, strcspn(at, "=#: \t\r\n"));
+		struct variable *ours = NULL;
+		for (size_t i = 0; i < NAME_COUNT; i++)
+			if (strcasecmp(name, names[i]) == 0)
+				ours = &found[i];
+		at += strlen(name) + strspn(at + strlen(name), " \t");
+
+		const char *value = NULL;
+		if (*at == '=') {
+			at++;
+			value = read_value(arena, &at);
+		}
+		if (ours == NULL)
+			continue;
+		*ours = (struct variable){value,
+					  document_position(arena, file, (size_t)(start - text))};
+		if (value == NULL)
+			return error_set(err, 0, "%s: %s needs an = and closed quotes",
+					 ours->position, name);
+	}
+	return true;
+}
+
+static bool read_switch(const struct variable *found, int which, bool *on, struct error *err) {
+	static const char *const words[] = {"0",   "1",	 "false", "true", "no", "yes",
+					    "off", "on", "f",	  "t",	  "n",	"y"};
+	const struct variable *variable = &found[which];
+
+	if (variable->value == NULL || variable->value[0] == '\0')
+		return true;
+	for (size_t i = 0; i < COUNT(words); i++) {
+		if (strcasecmp(variable->value, words[i]) == 0) {
+			*on = i % 2 == 1;
+			return true;
+		}
+	}
+	return error_set(err, 0, "%s: %s must be true or false", variable->position, names[which]);
+}
+
+static bool read_exclusions(struct arena *arena, const struct variable *variable, strings *patterns,
+			    struct error *err) {
+	const char *value =
+		variable->value != NULL ? variable->value : "git,npm,pip,poetry,make,docker";
+
+	if (strcasecmp(value, "null") == 0 || strcasecmp(value, "none") == 0)
+		return true;
+	if (value[0] == '[' && !text_ends(value, "]"))
+		return error_set(err, 0, "%s: this list is not closed", variable->position);
+
+	strings words = strings_split(arena, value, ",[]\"'\r\n");
+	vec_each (word, &words)
+		if (text_trim(arena, *word)[0] != '\0')
+			vec_push(arena, patterns,
+				 arena_printf(arena, "%s *", text_trim(arena, *word)));
+	return true;
+}
+
+static const char *read_approved(struct settings *settings, const struct source *source,
+				 const struct variable *variable, struct error *err) {
+	struct arena *arena = &settings->arena;
+	const char *value = variable->value;
+
+	if (value == NULL || value[0] == '\0') {
+		error_set(err, 0, " APPROVED_DIRECTORY is not set");
+		return NULL;
+	}
+	if (text_equal(value, "~") || text_starts(value, "~/"))
+		value = arena_printf(arena, "%s%s", settings->places.home, value + 1);
+	value = path_real(arena, path_absolute(arena, path_parent(arena, source->file), value));
+	if (!is_directory(value))
+		error_set(err, 0, "%s: APPROVED_DIRECTORY %s is not a directory",
+			  variable->position, value);
+	else if (!path_within(settings->places.working, value))
+		error_set(err, 0, "%s: the working directory %s is outside APPROVED_DIRECTORY %s",
+			  variable->position, settings->places.working, value);
+	else
+		return value;
+	return NULL;
+}
+
+const char *bot_env_translate(struct settings *settings, const struct source *source,
+			      struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_document struct document file = {0};
+	struct variable found[NAME_COUNT] = {0};
+	strings exclusions = {0};
+	strings directories = {0};
+	bool enabled = true;
+	bool agentic = true;
+	bool unused = false;
+
+	if (!document_decode(&file, source->bytes.data, source->bytes.length)) {
+		error_set(err, 0, " broken UTF-16");
+		return NULL;
+	}
+	if (!read_variables(&arena, &file, found, err) ||
+	    !read_switch(found, ENABLED, &enabled, err) ||
+	    !read_switch(found, AGENTIC, &agentic, err) ||
+	    !read_switch(found, TOOL_VALIDATION, &unused, err) ||
+	    !read_exclusions(&arena, &found[EXCLUDED], &exclusions, err))
+		return NULL;
+	vec_push(&arena, &directories, read_approved(settings, source, &found[APPROVED], err));
+	if (directories.items[0] == NULL)
+		return NULL;
+	if (enabled && !agentic)
+		settings->approved_directory = directories.items[0];
+
+	auto_json cJSON *root = must(cJSON_CreateObject());
+	cJSON *sandbox = json_object_at(root, "sandbox");
+	cJSON_AddBoolToObject(sandbox, "enabled", enabled);
+	cJSON_AddBoolToObject(sandbox, "autoAllowBashIfSandboxed", true);
+	json_put_strings(sandbox, "excludedCommands", &exclusions);
+	json_put_strings(json_object_at(root, "permissions"), "additionalDirectories",
+			 &directories);
+	return json_print(&settings->arena, root);
+}

@@ -1,0 +1,34 @@
+/* lexer.h: what shell.c and words.c share. */
+#pragma once
+
+#include "engine/shell/script.h"
+
+enum { MAX_NESTING = 32, MAX_HERE_DOCUMENTS = 8 };
+
+struct lexer {
+	struct arena *arena;
+	struct script *script;
+	const char *at;
+	int nesting;
+	size_t subshell;
+	bool in_block, in_loop, in_substitution;
+	struct {
+		const char *delimiter;
+		bool literal, strips_tabs;
+	} here_documents[MAX_HERE_DOCUMENTS]; /* whose bodies start on the next line */
+	size_t here_document_count;
+};
+
+/* Each returns false for text that we do not understand. */
+
+/* shell.c: the commands of a new subshell, up to and past a ")", or else to the end of text. */
+bool lex_subshell(struct lexer *outer, const char **text, bool parenthesised);
+
+/* words.c */
+bool lexer_at_word(const struct lexer *lexer);
+bool lex_word(struct lexer *lexer, struct word *word);
+/* Finds the substitutions in text that expands as if it stood in double quotes. */
+bool lex_expanding_text(struct lexer *lexer, const char *text);
+/* From just inside "((" to past the matching "))". */
+bool lex_arithmetic(struct lexer *lexer);
+size_t name_length(const char *text);

@@ -1,0 +1,341 @@
+/* words.c: one shell word: its quotes and its expansions. */
+#include <string.h>
+
+#include "engine/shell/lexer.h"
+#include "platform/base/text.h"
+
+#define DIGITS "0123456789"
+#define LETTERS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+struct builder {
+	struct lexer *lexer;
+	struct word *word;
+	struct buffer text, run; /* all of it; the characters of the piece that is open */
+	bool run_is_quoted, after_dot;
+	bool seen_bracket, seen_brace, seen_list; /* an unquoted "[", "{", and "," or ".." */
+};
+
+size_t name_length(const char *text) {
+	return strspn(text, LETTERS) > 0 ? strspn(text, LETTERS DIGITS) : 0;
+}
+
+static void close_run(struct builder *builder) {
+	struct arena *arena = builder->lexer->arena;
+
+	if (builder->run.length > 0)
+		vec_push(arena, &builder->word->pieces,
+			 (struct piece){builder->run_is_quoted ? PIECE_QUOTED : PIECE_PLAIN,
+					buffer_copy(arena, &builder->run)});
+	buffer_truncate(&builder->run, 0);
+}
+
+static void add_character(struct builder *builder, char character, bool quoted) {
+	if (quoted != builder->run_is_quoted)
+		close_run(builder);
+	builder->run_is_quoted = quoted;
+	buffer_add_byte(&builder->run, character);
+	buffer_add_byte(&builder->text, character);
+}
+
+/* For the expansion that was written from start up to the lexer's position. */
+static bool add_expansion(struct builder *builder, const char *start, struct piece piece) {
+	close_run(builder);
+	vec_push(builder->lexer->arena, &builder->word->pieces, piece);
+	buffer_add(&builder->text, start, (size_t)(builder->lexer->at - start));
+	builder->word->expands = true;
+	return true;
+}
+
+/* $(...), <(...) and >(...) */
+static bool read_substitution(struct builder *builder) {
+	struct lexer *lexer = builder->lexer;
+	const char *start = lexer->at;
+
+	lexer->at += 2;
+	lexer->script->has_substitution = true;
+	return lex_subshell(lexer, &lexer->at, true) &&
+	       add_expansion(builder, start,
+			     (struct piece){PIECE_SUBSTITUTION,
+					    arena_strndup(lexer->arena, start + 2,
+							  (size_t)(lexer->at - start) - 3)});
+}
+
+static bool read_backticks(struct builder *builder, bool in_quotes) {
+	auto_buffer struct buffer inner = {0};
+	struct lexer *lexer = builder->lexer;
+	const char *start = lexer->at++;
+
+	for (; *lexer->at != '`'; lexer->at++) {
+		if (*lexer->at == '\0' || text_starts(lexer->at, "\\\n"))
+			return false;
+		if (*lexer->at == '\\' && lexer->at[1] != '\0' &&
+		    strchr(in_quotes ? "$`\\\"" : "$`\\", lexer->at[1]) != NULL)
+			lexer->at++;
+		buffer_add_byte(&inner, *lexer->at);
+	}
+	lexer->at++;
+	lexer->script->has_substitution = true;
+
+	const char *source = buffer_copy(lexer->arena, &inner);
+	struct piece piece = {PIECE_SUBSTITUTION, source};
+	return lex_subshell(lexer, &source, false) && add_expansion(builder, start, piece);
+}
+
+bool lex_arithmetic(struct lexer *lexer) {
+	const char *start = lexer->at;
+
+	for (int open = 0; open > 0 || *lexer->at != ')'; lexer->at++) {
+		if (strchr("'\"\\#", *lexer->at) != NULL) /* or the end of the text */
+			return false;
+		open += (*lexer->at == '(') - (*lexer->at == ')');
+	}
+	const char *expression = arena_strndup(lexer->arena, start, (size_t)(lexer->at - start));
+	if (lexer->at[1] != ')')
+		return false;
+	lexer->at += 2;
+	/* Arithmetic evaluates a variable's value in turn, with any substitution in it. */
+	lexer->script->opaque |=
+		expression[strspn(expression, DIGITS " \t+-*/%()<>=!&|^~?:")] != '\0';
+	return lex_expanding_text(lexer, expression);
+}
+
+static size_t parameter_length(const char *text, bool braced) {
+	if (name_length(text) > 0)
+		return name_length(text);
+	if (braced && strspn(text, DIGITS) > 0)
+		return strspn(text, DIGITS);
+	return *text != '\0' && strchr(DIGITS "@*#?-$!", *text) != NULL;
+}
+
+static bool read_dollar(struct builder *builder, bool in_quotes);
+static bool read_double_quoted(struct builder *builder, char close);
+
+/* What follows the operator in ${NAME:-...}. Only its substitutions matter to us. */
+static bool skip_operand(struct lexer *lexer) {
+	struct word unused = {0};
+	struct builder operand = {lexer, &unused};
+	bool good = true;
+
+	while (good && *lexer->at != '}') {
+		char next = *lexer->at;
+
+		/* What these mean here depends on the operator, the outer quotes and bash's
+		 * version. */
+		if (next == '\0' || next == '\'' || next == '`' || next == '{' || next == '(' ||
+		    text_starts(lexer->at, "\\\n")) {
+			good = false;
+		} else if (next == '$') {
+			good = read_dollar(&operand, true);
+		} else if (next == '"') {
+			lexer->at++;
+			good = read_double_quoted(&operand, '"');
+		} else {
+			lexer->at += next == '\\' && lexer->at[1] != '\0' ? 2 : 1;
+		}
+	}
+	buffer_free(&operand.text);
+	buffer_free(&operand.run);
+	return good;
+}
+
+static bool read_braced(struct builder *builder) {
+	struct lexer *lexer = builder->lexer;
+	const char *start = lexer->at;
+	const char *name = start + 2 + (start[2] == '#' && name_length(start + 3) > 0);
+	size_t length = parameter_length(name, true);
+	const char *rest = name + length;
+	const char *sign = rest + (*rest == ':');
+	struct piece piece = {PIECE_VARIABLE, arena_strndup(lexer->arena, name, length)};
+
+	if (length == 0 || ++lexer->nesting > MAX_NESTING)
+		return false;
+	piece.guarded = *rest == ':' && (*sign == '?' || (*sign == '-' && sign[1] != '}'));
+	piece.altered = name != start + 2 || (*rest != '}' && *sign != '?');
+	/* Assignment, indirection, subscripts, offsets and @P have effects of their own. */
+	if (*rest != '}' &&
+	    (*sign == '\0' || strchr(*rest == ':' ? "-+?" : "-+?#%/^,", *sign) == NULL ||
+	     *name == '!'))
+		lexer->script->opaque = true;
+	lexer->at = rest;
+	if (!skip_operand(lexer))
+		return false;
+	lexer->at++;
+	lexer->nesting--;
+	return add_expansion(builder, start, piece);
+}
+
+/* $'...' */
+static bool read_escaped(struct builder *builder) {
+	static const char names[] = "ntrabfve\\'\"";
+	static const char meanings[] = "\n\t\r\a\b\f\v\033\\'\"";
+	struct lexer *lexer = builder->lexer;
+
+	builder->word->quoted = true;
+	for (lexer->at += 2; *lexer->at != '\''; lexer->at++) {
+		char character = *lexer->at;
+
+		if (character == '\0' || (character == '\\' && lexer->at[1] == '\0'))
+			return false;
+		if (character == '\\') {
+			const char *known = strchr(names, *++lexer->at);
+
+			lexer->script->opaque |= known == NULL; /* a number could spell anything */
+			character = (char)(known != NULL ? meanings[known - names] : '?');
+		}
+		add_character(builder, character, true);
+	}
+	lexer->at++;
+	return true;
+}
+
+static bool read_dollar(struct builder *builder, bool in_quotes) {
+	struct lexer *lexer = builder->lexer;
+	const char *start = lexer->at;
+	size_t length = parameter_length(start + 1, false);
+
+	if (text_starts(start, "$((")) {
+		lexer->at += 3;
+		return lex_arithmetic(lexer) &&
+		       add_expansion(builder, start,
+				     (struct piece){PIECE_VARIABLE, "", true, true});
+	}
+	if (start[1] == '(')
+		return read_substitution(builder);
+	if (start[1] == '{')
+		return read_braced(builder);
+	if (start[1] == '\'' && !in_quotes)
+		return read_escaped(builder);
+	if (start[1] == '[' || (start[1] == '"' && !in_quotes) ||
+	    text_starts(start + 1 + length, "\\\n"))
+		return false;
+	lexer->at += 1 + length;
+	if (length > 0) {
+		lexer->script->opaque |= *lexer->at == '['; /* a subscript, in zsh */
+		return add_expansion(
+			builder, start,
+			(struct piece){PIECE_VARIABLE,
+				       arena_strndup(lexer->arena, start + 1, length)});
+	}
+	lexer->script->opaque |=
+		start[1] != '\0' && strchr("~=^+", start[1]) != NULL; /* zsh again */
+	add_character(builder, '$', true);
+	return true;
+}
+
+/* From just inside the quotes to past close, which is NUL for a here-document. */
+static bool read_double_quoted(struct builder *builder, char close) {
+	struct lexer *lexer = builder->lexer;
+
+	builder->word->quoted = true;
+	while (*lexer->at != close) {
+		const char *here = lexer->at;
+
+		if (*here == '\0')
+			return false;
+		if (*here == '$' || *here == '`') {
+			if (!(*here == '$' ? read_dollar(builder, true)
+					   : read_backticks(builder, close == '"')))
+				return false;
+			continue;
+		}
+		if (*here == '\\' && here[1] != '\0' && strchr("$`\"\\\n", here[1]) != NULL)
+			lexer->at++;
+		if (lexer->at == here || *lexer->at != '\n')
+			add_character(builder, *lexer->at, true);
+		lexer->at++;
+	}
+	lexer->at += close != '\0';
+	return true;
+}
+
+bool lex_expanding_text(struct lexer *lexer, const char *text) {
+	struct word unused = {0};
+	struct builder builder = {lexer, &unused};
+	const char *resume = lexer->at;
+
+	lexer->at = text;
+	bool good = ++lexer->nesting <= MAX_NESTING && read_double_quoted(&builder, '\0');
+	lexer->nesting--;
+	lexer->at = resume;
+	buffer_free(&builder.text);
+	buffer_free(&builder.run);
+	return good;
+}
+
+static bool at_process_substitution(const char *text) {
+	return (text[0] == '<' || text[0] == '>') && text[1] == '(';
+}
+
+bool lexer_at_word(const struct lexer *lexer) {
+	return strchr(" \t\n;&|<>()", *lexer->at) == NULL || at_process_substitution(lexer->at);
+}
+
+static bool read_single_quoted(struct builder *builder) {
+	struct lexer *lexer = builder->lexer;
+
+	builder->word->quoted = true;
+	for (lexer->at++; *lexer->at != '\''; lexer->at++) {
+		if (*lexer->at == '\0')
+			return false;
+		add_character(builder, *lexer->at, true);
+	}
+	lexer->at++;
+	return true;
+}
+
+static bool read_plain(struct builder *builder) {
+	struct lexer *lexer = builder->lexer;
+	struct word *word = builder->word;
+	char character = *lexer->at++;
+
+	if (character != '\\') {
+		word->globs |= character == '*' || character == '?' ||
+			       (character == ']' && builder->seen_bracket);
+		word->braces |= character == '}' && builder->seen_brace && builder->seen_list;
+		builder->seen_bracket |= character == '[';
+		builder->seen_brace |= character == '{';
+		builder->seen_list |= character == ',' || (character == '.' && builder->after_dot);
+		builder->after_dot = character == '.';
+		add_character(builder, character, false);
+		return true;
+	}
+	if (*lexer->at == '\0')
+		return false;
+	if (*lexer->at != '\n') {
+		add_character(builder, *lexer->at, true);
+		word->quoted = true;
+	}
+	lexer->at++;
+	return true;
+}
+
+bool lex_word(struct lexer *lexer, struct word *word) {
+	struct builder builder = {lexer, word};
+	const char *start = lexer->at;
+	bool good = lexer_at_word(lexer);
+
+	*word = (struct word){0};
+	while (good && lexer_at_word(lexer)) {
+		if (at_process_substitution(lexer->at)) {
+			good = read_substitution(&builder);
+		} else if (*lexer->at == '\'') {
+			good = read_single_quoted(&builder);
+		} else if (*lexer->at == '"') {
+			lexer->at++;
+			good = read_double_quoted(&builder, '"');
+		} else if (*lexer->at == '$' || *lexer->at == '`') {
+			good = *lexer->at == '$' ? read_dollar(&builder, false)
+						 : read_backticks(&builder, false);
+		} else {
+			good = read_plain(&builder);
+		}
+	}
+	close_run(&builder);
+	word->text = buffer_copy(lexer->arena, &builder.text);
+	word->raw = word->quoted || word->expands
+			    ? arena_strndup(lexer->arena, start, (size_t)(lexer->at - start))
+			    : word->text;
+	buffer_free(&builder.text);
+	buffer_free(&builder.run);
+	return good;
+}

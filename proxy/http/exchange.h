@@ -1,0 +1,23 @@
+/* exchange.h: one request and its response. For forward.c and exchange.c alone. */
+#pragma once
+
+#include "proxy/connection.h"
+#include "proxy/http/head.h"
+#include "proxy/inject/rewrite.h"
+
+struct exchange {
+	struct arena arena;
+	struct http_head request;
+	struct http_body request_body, response_body;
+	struct rewrite *rewrite; /* NULL where no secret may go */
+	bool spooled;		 /* the request's body now comes from the rewrite */
+	bool request_sent, responding, reused_server, keep_server, keep_client;
+};
+
+/* Sends the request to the connected server, and relays until the response has ended. */
+bool exchange_begin(struct connection *connection);
+
+/* Answers in plain text and closes. headers are whole lines, or "". */
+bool http_reject(struct connection *connection, int status, const char *phrase, const char *headers,
+		 const char *text);
+bool http_await_next_request(struct connection *connection);

@@ -1,0 +1,183 @@
+/* authority.c: the proxy's own certificate authority. */
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+#include <string.h>
+
+#include "platform/base/crypto.h"
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/text.h"
+#include "proxy/tls/session.h"
+
+enum { LEAF_CACHE = 64, DAY = 86400, VALID_DAYS = 365, MAX_PEM_FILE = 8 << 20 };
+
+struct tls_authority {
+	X509 *certificate;
+	EVP_PKEY *key, *leaf_key;
+	SSL_CTX *context;
+	struct {
+		struct host host;
+		X509 *certificate;
+	} leaves[LEAF_CACHE];
+};
+
+static bool extend(X509 *certificate, X509 *issuer, int kind, const char *value) {
+	X509V3_CTX context = {0};
+
+	X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
+	X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, &context, kind, value);
+	bool added = extension != NULL && X509_add_ext(certificate, extension, -1);
+	X509_EXTENSION_free(extension);
+	return added;
+}
+
+/* For a NULL host, the authority's own. Strict verifiers want every extension given here. */
+static X509 *issue(const struct tls_authority *authority, const struct host *host) {
+	auto_arena struct arena arena = {0};
+	X509 *made = must(X509_new());
+	X509 *issuer = host != NULL ? authority->certificate : made;
+	uint64_t serial;
+
+	random_bytes(&serial, sizeof(serial));
+	const char *name =
+		host != NULL ? arena_printf(&arena, "%.64s", host->name)
+			     : arena_printf(&arena, "Cordon sandbox CA %08x", (unsigned)serial);
+	bool good = X509_set_version(made, X509_VERSION_3) &&
+		    ASN1_INTEGER_set_uint64(X509_get_serialNumber(made), serial >> 1 | 1) &&
+		    X509_gmtime_adj(X509_getm_notBefore(made), -DAY) != NULL &&
+		    X509_gmtime_adj(X509_getm_notAfter(made), (long)VALID_DAYS * DAY) != NULL &&
+		    X509_NAME_add_entry_by_txt(X509_get_subject_name(made), "CN", MBSTRING_UTF8,
+					       (const unsigned char *)name, -1, -1, 0) &&
+		    X509_set_issuer_name(made, X509_get_subject_name(issuer)) &&
+		    X509_set_pubkey(made, host != NULL ? authority->leaf_key : authority->key) &&
+		    extend(made, issuer, NID_subject_key_identifier, "hash");
+	if (host == NULL)
+		good = good &&
+		       extend(made, issuer, NID_basic_constraints, "critical,CA:TRUE,pathlen:0") &&
+		       extend(made, issuer, NID_key_usage, "critical,keyCertSign,cRLSign");
+	else
+		good = good && extend(made, issuer, NID_basic_constraints, "critical,CA:FALSE") &&
+		       extend(made, issuer, NID_key_usage, "critical,digitalSignature") &&
+		       extend(made, issuer, NID_ext_key_usage, "serverAuth") &&
+		       extend(made, issuer, NID_authority_key_identifier, "keyid,issuer") &&
+		       extend(made, issuer, NID_subject_alt_name,
+			      arena_printf(&arena, "%s:%s", host->is_address ? "IP" : "DNS",
+					   host->name));
+
+	bool hashes_itself =
+		EVP_PKEY_is_a(authority->key, "ED25519") || EVP_PKEY_is_a(authority->key, "ED448");
+	if (good && X509_sign(made, authority->key, hashes_itself ? NULL : EVP_sha256()) > 0)
+		return made;
+	X509_free(made);
+	return NULL;
+}
+
+/* Not through stdio, which would wait on a FIFO and leave a copy of the key unwiped. */
+static BIO *open_pem(struct arena *arena, const char *path) {
+	return must(BIO_new_mem_buf(file_text(arena, path, MAX_PEM_FILE) ?: "", -1));
+}
+
+static bool load(struct tls_authority *authority, const char *certificate_path,
+		 const char *key_path, struct error *err) {
+	auto_arena struct arena arena = {0};
+	BIO *file = open_pem(&arena, certificate_path);
+
+	authority->certificate = PEM_read_bio_X509(file, NULL, NULL, "");
+	BIO_free(file);
+	file = open_pem(&arena, key_path);
+	authority->key = PEM_read_bio_PrivateKey(file, NULL, NULL, "");
+	BIO_free(file);
+	if (authority->certificate == NULL)
+		error_set(err, 0, "cannot read a PEM certificate from %s", certificate_path);
+	else if (authority->key == NULL)
+		error_set(err, 0, "cannot read an unencrypted PEM key from %s", key_path);
+	else if (!X509_check_private_key(authority->certificate, authority->key))
+		error_set(err, 0, "%s is not the key of %s", key_path, certificate_path);
+	else if (X509_check_ca(authority->certificate) == 0)
+		error_set(err, 0, "%s is not a CA certificate", certificate_path);
+	else if (X509_cmp_current_time(X509_getm_notAfter(authority->certificate)) < 0)
+		error_set(err, 0, "the CA certificate %s has expired", certificate_path);
+	else
+		return true;
+	return error_cure(err,
+			  "correct caCertPath and caKeyPath, or remove both for a throwaway CA");
+}
+
+static int choose_http1(UNUSED SSL *session, const unsigned char **chosen, unsigned char *length,
+			const unsigned char *offered, unsigned size, UNUSED void *context) {
+	static const unsigned char http1[] = "\x08http/1.1";
+
+	*chosen = http1 + 1;
+	*length = http1[0];
+	return memmem(offered, size, http1, sizeof(http1) - 1) != NULL ? SSL_TLSEXT_ERR_OK
+								       : SSL_TLSEXT_ERR_NOACK;
+}
+
+struct tls_authority *tls_authority_create(const char *certificate_path, const char *key_path,
+					   struct error *err) {
+	if (!crypto_load(err))
+		return NULL;
+
+	struct tls_authority *authority = xcalloc(1, sizeof(*authority));
+	bool good;
+	if (certificate_path != NULL) {
+		good = load(authority, certificate_path, key_path, err);
+	} else {
+		authority->key = EVP_EC_gen("P-256");
+		authority->certificate = authority->key != NULL ? issue(authority, NULL) : NULL;
+		good = authority->certificate != NULL || crypto_error(err, "cannot make a CA");
+	}
+	if (good)
+		return authority;
+	tls_authority_free(authority);
+	return NULL;
+}
+
+void tls_authority_free(struct tls_authority *authority) {
+	if (authority == NULL)
+		return;
+	for (size_t i = 0; i < LEAF_CACHE; i++)
+		X509_free(authority->leaves[i].certificate);
+	X509_free(authority->certificate);
+	EVP_PKEY_free(authority->key);
+	EVP_PKEY_free(authority->leaf_key);
+	SSL_CTX_free(authority->context);
+	free(authority);
+}
+
+void tls_authority_export(const struct tls_authority *authority, struct buffer *pem) {
+	BIO *memory = must(BIO_new(BIO_s_mem()));
+	char *bytes = NULL;
+
+	PEM_write_bio_X509(memory, authority->certificate);
+	long size = BIO_get_mem_data(memory, &bytes);
+	buffer_add(pem, bytes, (size_t)size);
+	BIO_free(memory);
+}
+
+SSL *tls_authority_session(struct tls_authority *authority, const struct host *host) {
+	if (authority->context == NULL) {
+		authority->leaf_key = must(EVP_EC_gen("P-256"));
+		authority->context = must(SSL_CTX_new(TLS_server_method()));
+		SSL_CTX_set_alpn_select_cb(authority->context, choose_http1, NULL);
+		SSL_CTX_set_session_cache_mode(authority->context, SSL_SESS_CACHE_OFF);
+		SSL_CTX_set_num_tickets(authority->context, 0);
+	}
+
+	size_t slot = text_hash(host->name, strlen(host->name)) % LEAF_CACHE;
+	X509 **leaf = &authority->leaves[slot].certificate;
+	if (*leaf == NULL || !text_equal(authority->leaves[slot].host.name, host->name)) {
+		X509_free(*leaf);
+		*leaf = issue(authority, host);
+		authority->leaves[slot].host = *host;
+	}
+
+	SSL *session = must(SSL_new(authority->context));
+	if (*leaf != NULL && SSL_use_certificate(session, *leaf) &&
+	    SSL_use_PrivateKey(session, authority->leaf_key))
+		return session;
+	SSL_free(session);
+	return NULL;
+}

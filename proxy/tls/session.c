@@ -1,0 +1,174 @@
+/* session.c: TLS on a stream. */
+#include "proxy/tls/session.h"
+
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+#include "platform/base/crypto.h"
+#include "proxy/stream.h"
+
+enum { RECORD_SIZE = 16384 };
+
+static void configure(SSL *session) {
+	SSL_set_mode(session, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+	/* HTTP's own framing shows a truncation, and many peers close without notice. */
+	SSL_set_options(session, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
+	SSL_set_min_proto_version(session, TLS1_2_VERSION);
+	SSL_set_read_ahead(session, 1);
+	SSL_set_default_read_buffer_len(session, 4 * RECORD_SIZE + 1024);
+}
+
+bool tls_accept(struct stream *stream, struct tls_authority *authority, const struct host *host,
+		struct error *err) {
+	stream->tls = tls_authority_session(authority, host);
+	if (stream->tls == NULL)
+		return crypto_error(err, "cannot make a certificate");
+
+	/* The hello has left the socket already; tls_handshake() moves on when it is used up. */
+	BIO *hello = must(BIO_new(BIO_s_mem()));
+	BIO_write(hello, stream->in.data, (int)stream->in.length);
+	buffer_free(&stream->in);
+	SSL_set_bio(stream->tls, hello, must(BIO_new_socket(stream->fd, BIO_NOCLOSE)));
+	configure(stream->tls);
+	SSL_set_accept_state(stream->tls);
+	return true;
+}
+
+static SSL_CTX *client_context(struct error *err) {
+	static SSL_CTX *context;
+
+	if (context != NULL || !crypto_load(err))
+		return context;
+	context = must(SSL_CTX_new(TLS_client_method()));
+	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+	tls_trust_roots(context);
+	return context;
+}
+
+bool tls_connect(struct stream *stream, const struct host *host, struct error *err) {
+	SSL_CTX *context = client_context(err);
+
+	if (context == NULL)
+		return false;
+	BIO *transport = must(stream->tls != NULL ? BIO_new(BIO_f_ssl())
+						  : BIO_new_socket(stream->fd, BIO_NOCLOSE));
+	if (stream->tls != NULL)
+		BIO_set_ssl(transport, stream->tls, BIO_NOCLOSE);
+	stream->outer_tls = stream->tls;
+	stream->tls = must(SSL_new(context));
+	SSL_set_bio(stream->tls, transport, transport);
+	configure(stream->tls);
+	SSL_set_connect_state(stream->tls);
+	SSL_set_hostflags(stream->tls, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+
+	bool named =
+		host->is_address
+			? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(stream->tls), host->name)
+			: SSL_set1_host(stream->tls, host->name) &&
+				  SSL_set_tlsext_host_name(stream->tls, (char *)host->name);
+	return named || crypto_error(err, "cannot ask for the server's name");
+}
+
+enum tls_progress tls_handshake(struct stream *stream, struct error *err) {
+	SSL *session = stream->tls;
+
+	for (;;) {
+		ERR_clear_error();
+		int state = SSL_get_error(session, SSL_do_handshake(session));
+
+		if (state == SSL_ERROR_NONE) {
+			stream->readable = true;
+			if (SSL_get_rbio(session) == SSL_get_wbio(session))
+				return TLS_DONE;
+		} else if (state != SSL_ERROR_WANT_READ && state != SSL_ERROR_WANT_WRITE) {
+			break;
+		} else if (state == SSL_ERROR_WANT_WRITE ||
+			   SSL_get_rbio(session) == SSL_get_wbio(session)) {
+			stream->wanted |= state == SSL_ERROR_WANT_READ ? UV_READABLE : UV_WRITABLE;
+			return TLS_WAITING;
+		}
+		/* From the buffered hello to the socket. Only a read ever waits on the former. */
+		BIO *socket = must(BIO_new_socket(stream->fd, BIO_NOCLOSE));
+		SSL_set_bio(session, socket, socket);
+	}
+	long verdict = SSL_get_verify_result(session);
+	if (verdict != X509_V_OK)
+		error_set(err, 0, "the server's certificate does not verify: %s",
+			  X509_verify_cert_error_string(verdict));
+	else
+		crypto_error(err, "the TLS handshake failed");
+	return TLS_FAILED;
+}
+
+static ssize_t explain(const struct stream *stream, int result) {
+	int state = SSL_get_error(stream->tls, result);
+
+	ERR_clear_error();
+	errno = state == SSL_ERROR_WANT_READ || state == SSL_ERROR_WANT_WRITE ? EAGAIN : ECONNRESET;
+	return state == SSL_ERROR_ZERO_RETURN ? 0 : -1;
+}
+
+bool tls_has_more(const struct stream *stream) {
+	return SSL_has_pending(stream->tls) ||
+	       (SSL_get_shutdown(stream->tls) & SSL_RECEIVED_SHUTDOWN) ||
+	       (stream->outer_tls != NULL && SSL_has_pending(stream->outer_tls));
+}
+
+ssize_t tls_read(struct stream *stream, char *bytes, size_t size) {
+	size_t total = 0;
+
+	do {
+		int got = SSL_read(stream->tls, bytes + total, (int)(size - total));
+
+		if (got <= 0) {
+			ssize_t result = explain(stream, got);
+
+			return total > 0 ? (ssize_t)total : result;
+		}
+		total += (size_t)got;
+	} while (total < size && tls_has_more(stream));
+	return (ssize_t)total;
+}
+
+static void cork(const struct stream *stream, int corked) {
+	int saved = errno;
+
+	setsockopt(stream->fd, IPPROTO_TCP, TCP_CORK, &corked, sizeof(corked));
+	errno = saved;
+}
+
+ssize_t tls_write(struct stream *stream, const char *bytes, size_t size) {
+	/* Each record is a write of its own: corked, they cross the network stack together. */
+	bool several = size > 2 * (size_t)RECORD_SIZE;
+	size_t total = 0;
+
+	if (several)
+		cork(stream, 1);
+	while (total < size) {
+		size_t rest = size - total;
+		int put = SSL_write(stream->tls, bytes + total,
+				    rest < RECORD_SIZE ? (int)rest : RECORD_SIZE);
+
+		if (put <= 0) {
+			explain(stream, put);
+			break;
+		}
+		total += (size_t)put;
+	}
+	if (several)
+		cork(stream, 0);
+	return total > 0 ? (ssize_t)total : -1;
+}
+
+bool tls_finish(struct stream *stream) {
+	int result = SSL_is_init_finished(stream->tls) ? SSL_shutdown(stream->tls) : 0;
+
+	return result >= 0 || explain(stream, result) == 0 || errno != EAGAIN;
+}
+
+void tls_close(struct stream *stream) {
+	SSL_free(stream->tls);
+	SSL_free(stream->outer_tls);
+}

@@ -1,0 +1,76 @@
+/* history.c: the latest connections and refusals, with their counts. */
+#include "tui/panel/history.h"
+
+#include <string.h>
+
+#include "engine/events/log.h"
+#include "platform/base/text.h"
+
+static void free_item(struct history_item *item) {
+	cJSON_Delete(item->event);
+	free(item);
+}
+
+void history_free(struct history *history) {
+	for (size_t i = 0; i < history->count; i++)
+		free_item(history->items[i]);
+	history->count = 0;
+}
+
+static struct history_item *item_for(struct history *history, const cJSON *event) {
+	auto_free char *key =
+		xprintf("%u %s %s %s %s", (unsigned)json_count(event, "pid"),
+			json_text_or_empty(event, "kind"), json_text_or_empty(event, "verdict"),
+			json_text_or_empty(event, "target"), json_text_or_empty(event, "process"));
+	uint64_t signature = text_hash(key, strlen(key));
+
+	for (size_t i = 0; i < history->count; i++)
+		if (history->items[i]->signature == signature)
+			return history->items[i];
+	if (history->count == MAX_HISTORY)
+		free_item(history->items[--history->count]);
+	memmove(history->items + 1, history->items,
+		history->count++ * sizeof(struct history_item *));
+	history->items[0] = xcalloc(1, sizeof(struct history_item));
+	*history->items[0] = (struct history_item){++history->last_id, signature,
+						   .pid = (pid_t)json_count(event, "pid")};
+	return history->items[0];
+}
+
+/* An event has a connection's bytes so far. One that finds no free tally counts when it closes. */
+static void count_connection(struct history_item *item, const cJSON *event) {
+	struct tally now = {json_count(event, "connection"), json_count(event, "sent"),
+			    json_count(event, "received")};
+	struct tally *tally = &item->tallies[now.connection % MAX_TALLIES];
+	bool open = json_flag(event, "open");
+
+	if (open && now.sent + now.received == 0) {
+		item->count++;
+		item->open++;
+	} else if (!open && item->open > 0) {
+		item->open--;
+	}
+	if (tally->connection == 0 || tally->connection == now.connection) {
+		item->sent += now.sent - tally->sent;
+		item->received += now.received - tally->received;
+		*tally = open ? now : (struct tally){0};
+	} else if (!open) {
+		item->sent += now.sent;
+		item->received += now.received;
+	}
+}
+
+void history_add(struct history *history, const cJSON *event) {
+	auto_arena struct arena arena = {0};
+	struct history_item *item = item_for(history, event);
+	if (json_get(event, "connection") != NULL)
+		count_connection(item, event);
+	else
+		item->count++;
+	/* A closing connection no longer knows why it was let in. */
+	if (item->event == NULL || json_get(event, "connection") == NULL) {
+		cJSON_Delete(item->event);
+		item->event = must(cJSON_Duplicate(event, true));
+		text_copy(item->time, sizeof(item->time), event_time(&arena, event, false));
+	}
+}
