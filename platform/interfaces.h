@@ -1,7 +1,8 @@
 /* interfaces.h: this machine's network interfaces. */
 #pragma once
 
+#include <netinet/in.h>
 #include <stdbool.h>
 
-/* False only if no address has come or gone since the last call. Far cheaper than listing them. */
-bool interfaces_may_have_changed(void);
+/* Whether one has that address now. True if that cannot be found out. */
+bool interfaces_have_address(const struct in6_addr *address);

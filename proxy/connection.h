@@ -3,8 +3,6 @@
 
 #include <sys/queue.h>
 
-#include "proxy/dns.h"
-#include "proxy/http/exchange.h"
 #include "proxy/proxy.h"
 #include "proxy/stream.h"
 

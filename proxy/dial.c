@@ -8,6 +8,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/net/address.h"
+#include "platform/socket.h"
 #include "proxy/connection.h"
 #include "proxy/http/head.h"
 
@@ -183,8 +184,7 @@ static void start_attempt(struct dial *dial) {
 	size_t index = dial->started++;
 	bool four = IN6_IS_ADDR_V4MAPPED(&dial->addresses[index]);
 	int fd = connection->published ? take_fd(&dial->given_sockets[!four])
-				       : socket(four ? AF_INET : AF_INET6,
-						SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+				       : socket_open_tcp(four ? AF_INET : AF_INET6);
 	int code = errno;
 
 	if (!proxy_has_room_for(connection->proxy, fd)) {

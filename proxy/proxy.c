@@ -7,6 +7,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/net/address.h"
+#include "platform/socket.h"
 #include "proxy/connection.h"
 #include "proxy/dns.h"
 
@@ -101,10 +102,7 @@ static bool read_brokered_header(struct connection *connection) {
 	text_copy(request->process, sizeof(request->process), header.process);
 	connection->ticket = header.ticket;
 
-	struct in6_addr nowhere = address_mapped(INADDR_ANY);
-	bool local = address_is_loopback(&header.address) ||
-		     IN6_IS_ADDR_UNSPECIFIED(&header.address) ||
-		     IN6_ARE_ADDR_EQUAL(&header.address, &nowhere);
+	bool local = address_is_local(&header.address);
 	const struct listener *listener =
 		local ? listener_on(connection->proxy, header.port) : NULL;
 	if (listener != NULL && listener->protocol != PROXY_BROKERED && header.port != 0)
@@ -158,13 +156,13 @@ static void on_client(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
 
 	if (proxy->spare_fd < 0)
 		proxy->spare_fd = fcntl(listener->fd, F_DUPFD_CLOEXEC, 0);
-	int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	int fd = socket_accept(listener->fd);
 	if (fd >= 0) {
 		accept_client(listener, fd);
 	} else if (errno == EMFILE || errno == ENFILE) {
 		/* Left waiting, the client would keep this callback spinning. */
 		fd_close(&proxy->spare_fd);
-		fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
+		fd = socket_accept(listener->fd);
 		fd_close(&fd);
 		proxy->spare_fd = fcntl(listener->fd, F_DUPFD_CLOEXEC, 0);
 	}

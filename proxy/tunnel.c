@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "platform/base/text.h"
+#include "platform/pipe.h"
 #include "proxy/connection.h"
 #include "proxy/tls/hello.h"
 
@@ -31,14 +32,14 @@ static bool have_spare_pipe(struct proxy *proxy) {
 
 	if (proxy->spare_pipe[1] > 0)
 		return true;
-	if (proxy->pipe_count == MAX_PIPES || pipe2(fresh, O_NONBLOCK | O_CLOEXEC) != 0)
+	if (proxy->pipe_count == MAX_PIPES || !pipe_open_sized(fresh, PIPE_SIZE))
 		return false;
 	proxy->pipe_count++;
 	if (fresh[1] >= proxy->fd_ceiling) {
 		close_pipe(proxy, fresh);
 		return false;
 	}
-	fcntl(fresh[1], F_SETPIPE_SZ, PIPE_SIZE);
+
 	memcpy(proxy->spare_pipe, fresh, sizeof(fresh));
 	return true;
 }
@@ -48,8 +49,7 @@ static bool splice_out(struct proxy *proxy, struct backlog *backlog, struct stre
 		to->wanted |= UV_WRITABLE;
 		return false;
 	}
-	ssize_t size =
-		splice(backlog->pipe[0], NULL, to->fd, NULL, backlog->size, SPLICE_F_NONBLOCK);
+	ssize_t size = pipe_splice(backlog->pipe[0], to->fd, backlog->size);
 	if (!stream_note_write(to, size))
 		return false;
 	backlog->size = size > 0 ? backlog->size - (size_t)size : 0;
@@ -61,8 +61,7 @@ static bool splice_out(struct proxy *proxy, struct backlog *backlog, struct stre
 }
 
 static bool splice_in(struct proxy *proxy, struct stream *from, struct backlog *backlog) {
-	ssize_t size =
-		splice(from->fd, NULL, proxy->spare_pipe[1], NULL, PIPE_SIZE, SPLICE_F_NONBLOCK);
+	ssize_t size = pipe_splice(from->fd, proxy->spare_pipe[1], PIPE_SIZE);
 	bool changed = stream_note_read(from, size);
 
 	if (size > 0) {

@@ -1,11 +1,11 @@
 /* main.c: choosing the subcommand. */
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/process.h"
 #include "tui/cli/cli.h"
 
 static const struct subcommand *const subcommands[] = {
@@ -51,7 +51,7 @@ int main(int argc, char **argv) {
 		return EXIT_USAGE;
 	fd_reserve_standard();
 	sandbox_note_arguments(argv);
-	prctl(PR_SET_NAME, "cordon", 0, 0, 0); /* started as /proc/self/exe, we would be "exe" */
+	process_set_name("cordon"); /* process_spawn_self() leaves another */
 
 	int status = dispatch(argc, argv);
 	if (fflush(stdout) != 0 && status == 0) {

@@ -14,7 +14,6 @@ tui = declare_dependency(
       'cli/options.c',
       'cli/output.c',
       'cli/run.c',
-      'cli/self.c',
       'cli/srt.c',
       'cli/trust.c',
       'panel/activity.c',

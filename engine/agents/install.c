@@ -1,6 +1,7 @@
 /* install.c: putting Cordon's hook into the local settings, and taking it out again. */
 #include "engine/agents/install.h"
 
+#include "engine/settings/edit.h"
 #include "engine/settings/save.h"
 #include "platform/base/text.h"
 

@@ -26,14 +26,12 @@ static struct verdict check_host(const struct settings *settings, const struct c
 static bool check_path(struct arena *arena, const struct settings *settings,
 		       const struct check *check, struct verdict *verdict, struct error *err) {
 	auto_preview struct preview preview;
-	const char *path = check->target;
+	const char *path = path_expand_home(arena, check->target, settings->places.home);
 	struct error unused;
 
 	preview_build(&preview, settings);
 	*err = preview.failure;
-	if (text_equal(path, "~") || text_starts(path, "~/"))
-		path = arena_printf(arena, "%s%s", settings->places.home, path + 1);
-	else if (path[0] != '/')
+	if (path[0] != '/')
 		path = path_join(arena, check->directory, path);
 
 	if (text_equal(check->kind, "read"))

@@ -3,6 +3,7 @@
 
 #include "engine/settings/save.h"
 #include "platform/base/text.h"
+#include "platform/interfaces.h"
 #include "platform/net/address.h"
 
 bool hosts_locked(const struct settings *settings) {
@@ -27,7 +28,7 @@ static const char *class_of(const struct settings *settings, const struct in6_ad
 		if (class == NULL && address_range_parse(&range, entry->text) &&
 		    address_range_holds(&range, address))
 			class = "a listed address";
-	if (class == NULL && address_is_own(address))
+	if (class == NULL && interfaces_have_address(address))
 		class = "one of this host's addresses";
 	return class == NULL && address_embedded(address, &embedded) ? class_of(settings, &embedded)
 								     : class;

@@ -6,6 +6,7 @@
 #include "engine/secrets/scrub.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/process.h"
 
 struct environment {
 	struct arena *arena;
@@ -101,8 +102,7 @@ static void point_at_proxy(struct environment *environment, const struct run *ru
 	put(environment, "CLOUDSDK_PROXY_ADDRESS", "localhost");
 	put(environment, "CLOUDSDK_PROXY_PORT", arena_printf(arena, "%d", PORT_HTTP_PROXY));
 
-	const char *self =
-		run_connects_directly(run) ? NULL : path_link_text(arena, "/proc/self/exe");
+	const char *self = run_connects_directly(run) ? NULL : process_own_path(arena);
 	if (self != NULL) {
 		const char *command = arena_printf(arena, "ProxyCommand=%s connect %%h %%p",
 						   shell_quote(arena, self));

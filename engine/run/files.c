@@ -9,13 +9,6 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-/* Then a chmod works, whatever the mode is. */
-static bool is_ours(const char *path) {
-	struct stat info;
-
-	return lstat(path, &info) == 0 && info.st_uid == geteuid();
-}
-
 /* Whether the call would have worked outside. If not, no setting is to blame. */
 static bool was_possible(struct arena *arena, enum file_intent intent, const char *path) {
 	bool exists = file_type(path) != 0 && !is_placeholder(path);
@@ -26,7 +19,9 @@ static bool was_possible(struct arena *arena, enum file_intent intent, const cha
 		return !exists && may_change_parent;
 	if (intent == FILE_REMOVE)
 		return exists && may_change_parent;
-	return exists && (access(path, intent == FILE_READ ? R_OK : W_OK) == 0 || is_ours(path));
+	/* An owner can change the mode, whatever it is. */
+	return exists &&
+	       (access(path, intent == FILE_READ ? R_OK : W_OK) == 0 || file_is_ours(path));
 }
 
 /* Some calls change a name in its directory, and leave alone what a link of that name leads to. */

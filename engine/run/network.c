@@ -8,6 +8,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/net/address.h"
+#include "platform/socket.h"
 
 enum { DRAIN_PATIENCE_MS = 1000, DRAIN_STEP_MS = 2, MAX_LOGGED_HOSTS = 256 };
 
@@ -254,7 +255,7 @@ static void want_sockets(void *context) {
 static bool publish(struct network *network, const struct entry *entry, struct error *err) {
 	uint16_t outer;
 	uint16_t inner;
-	auto_close int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	auto_close int fd = socket_open_tcp(AF_INET);
 
 	port_pair_parse(entry->text, &outer, &inner);
 	struct sockaddr_in address = {AF_INET, htons(outer), {htonl(INADDR_LOOPBACK)}, {0}};

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "engine/run/parts.h"
-#include "engine/session/link.h"
 #include "platform/base/fd.h"
+#include "platform/base/lines.h"
 #include "platform/base/text.h"
 
 static bool was_noticed(const struct settings *settings, const struct notice *notice) {

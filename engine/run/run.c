@@ -2,8 +2,6 @@
 #include "engine/run/run.h"
 
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "engine/run/parts.h"
@@ -12,6 +10,8 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/process.h"
+#include "platform/signals.h"
 
 enum { KILL_AFTER_MS = 2000, JOIN_EVERY_MS = 1000 };
 enum { EVENTS_AT_ONCE = 64 }; /* a traced command must not keep us from signals and timers */
@@ -109,18 +109,11 @@ static bool can_open(size_t count) {
 	return count == 0 || (fd >= 0 && can_open(count - 1));
 }
 
-static void raise_fd_limit(void) {
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
 /* Short of them, libuv aborts, a rule could be missed, or init's handles would get lost. */
 static bool ensure_spare_fds(size_t count, struct error *err) {
 	if (can_open(count))
 		return true;
-	raise_fd_limit();
+	process_raise_fd_limit();
 	if (can_open(count))
 		return true;
 	error_set(err, errno, "cannot open the %zu descriptors that a sandbox needs", count);
@@ -281,7 +274,7 @@ static void prepare_process(void) {
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	setenv("UV_THREADPOOL_SIZE", "16", 1); /* half of them may wait for a name server */
-	raise_fd_limit();
+	process_raise_fd_limit();
 }
 
 /* So that a pipe's other end notices when the command closes its own. */
@@ -304,7 +297,7 @@ bool run_execute(struct run *run, struct error *err) {
 	/* Keeps secrets out of core dumps. */
 	if (settings->first[KEY_CREDENTIAL_FILES] != NULL ||
 	    settings->first[KEY_CREDENTIAL_VARIABLES] != NULL || settings->first[KEY_TLS] != NULL)
-		prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+		process_forbid_dumps();
 	run->had_git = file_type(path_join(&run->arena, settings->places.working, ".git")) != 0;
 	if (!run_prepare(run, err))
 		return false;
@@ -353,26 +346,6 @@ void run_free(struct run *run) {
 	free(run);
 }
 
-static void die_by(int signal_number, bool whole_group) {
-	sigset_t set;
-
-	prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); /* the command has dumped its own core, if any */
-	signal(signal_number, SIG_DFL);
-	sigemptyset(&set);
-	sigaddset(&set, signal_number);
-	sigprocmask(SIG_UNBLOCK, &set, NULL);
-	kill(whole_group ? 0 : getpid(), signal_number);
-}
-
-/* Not exit(): libuv would wait there for a name lookup that nobody needs any more. */
-void exit_like(int wait_status) {
-	fflush(NULL);
-	if (WIFSIGNALED(wait_status))
-		die_by(WTERMSIG(wait_status), false);
-	check_for_leaks();
-	_exit(WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
-}
-
 void run_exit(struct run *run) {
 	int status = run->timed_out ? W_EXITCODE(EXIT_TIMED_OUT, 0) : run->status;
 	bool by_key = run->interrupted_by_key;
@@ -385,6 +358,6 @@ void run_exit(struct run *run) {
 	run_free(run);
 	/* The terminal was raw, so the script that started us never got its share of Ctrl-C. */
 	if (by_key && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)
-		die_by(SIGINT, true);
-	exit_like(status);
+		process_die_by(SIGINT, true);
+	process_exit_like(status);
 }

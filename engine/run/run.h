@@ -67,7 +67,6 @@ bool run_execute(struct run *run, struct error *err);
 void run_free(struct run *run);
 /* Frees the run, and ends this process as the command ended. */
 __attribute__((noreturn)) void run_exit(struct run *run);
-__attribute__((noreturn)) void exit_like(int wait_status);
 
 /* report.c */
 void run_say(const struct run *run, const char *format, ...) PRINTF(2, 3);

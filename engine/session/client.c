@@ -7,6 +7,7 @@
 #include "platform/base/base64.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/socket.h"
 #include "platform/terminal.h"
 
 enum { STATE_TIMEOUT_MS = 2000 };
@@ -153,7 +154,7 @@ static void on_message(void *context, const cJSON *message) {
 }
 
 bool client_join(struct client *client) {
-	int fd = client->link == NULL ? session_socket_connect(client->name) : -1;
+	int fd = client->link == NULL ? local_socket_connect(client->name) : -1;
 
 	if (fd >= 0) {
 		auto_json cJSON *hello = message_create("hello");

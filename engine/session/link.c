@@ -1,11 +1,8 @@
 /* link.c: JSON messages, one a line, between a session and one command. */
 #include "engine/session/link.h"
 
-#include <string.h>
-#include <sys/un.h>
-
 #include "platform/base/fd.h"
-#include "platform/base/text.h"
+#include "platform/base/lines.h"
 #include "platform/base/watch.h"
 
 enum { CONGESTED = 256 * 1024, MAX_QUEUED = 16 << 20, READ_SIZE = 16384 };
@@ -19,34 +16,6 @@ struct link {
 	void *context;
 	bool *closed; /* set while messages are being handed out */
 };
-
-enum line_result line_next(struct line_reader *reader, const char **line, size_t *length) {
-	struct buffer *input = &reader->input;
-
-	for (;;) {
-		buffer_consume(input, reader->taken);
-		reader->taken = 0;
-		*line = buffer_text(input);
-
-		const char *end =
-			memchr(*line + reader->searched, '\n', input->length - reader->searched);
-		bool was_skipping = reader->skipping;
-		*length = end != NULL ? (size_t)(end - *line) : input->length;
-		reader->searched = end != NULL ? 0 : input->length;
-		if (end == NULL && !was_skipping && *length <= MAX_LINE)
-			return LINE_NONE;
-		reader->taken = *length + (end != NULL);
-		reader->searched = 0;
-		reader->skipping = end == NULL;
-		if (!was_skipping)
-			return *length <= MAX_LINE ? LINE_READY : LINE_TOO_LONG;
-		if (end == NULL) {
-			buffer_consume(input, reader->taken);
-			reader->taken = 0;
-			return LINE_NONE;
-		}
-	}
-}
 
 static void flush(struct link *link) {
 	ssize_t sent = send(link->fd, buffer_text(&link->output), link->output.length,
@@ -144,53 +113,4 @@ cJSON *message_create(const char *type) {
 
 const char *session_name(struct arena *arena, const struct places *places) {
 	return arena_printf(arena, "cordon/%u/%s", geteuid(), places->project_id);
-}
-
-static int open_socket(const char *name, struct sockaddr_un *address, socklen_t *size) {
-	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
-	text_copy(address->sun_path + 1, sizeof(address->sun_path) - 1, name);
-	*size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 +
-			    strlen(address->sun_path + 1));
-	return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-}
-
-static bool peer_is_us(int fd, pid_t *pid) {
-	struct ucred peer = {0};
-	bool known =
-		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) == 0;
-
-	*pid = peer.pid;
-	return known && peer.uid == geteuid();
-}
-
-int session_socket_listen(const char *name) {
-	struct sockaddr_un address;
-	socklen_t size;
-	auto_close int fd = open_socket(name, &address, &size);
-
-	if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) != 0 ||
-	    listen(fd, SOMAXCONN) != 0)
-		return -1;
-	return take_fd(&fd);
-}
-
-int session_socket_connect(const char *name) {
-	struct sockaddr_un address;
-	socklen_t size;
-	auto_close int fd = open_socket(name, &address, &size);
-	pid_t pid;
-
-	if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) != 0 || !peer_is_us(fd, &pid))
-		return -1;
-	return take_fd(&fd);
-}
-
-int session_socket_accept(int listener, pid_t *pid) {
-	auto_close int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-
-	if (fd >= 0 && !peer_is_us(fd, pid)) {
-		errno = EPERM;
-		return -1;
-	}
-	return take_fd(&fd);
 }

@@ -6,6 +6,7 @@
 #include "platform/base/base64.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/socket.h"
 
 enum { MAX_EXPIRIES = 3, MAX_WAITERS = 4096, ACCEPT_RETRY_MS = 200 };
 
@@ -204,7 +205,7 @@ static void resume_accepting(void *context) {
 static void on_command(void *context, UNUSED int events) {
 	struct session *session = context;
 	pid_t pid;
-	auto_close int fd = session_socket_accept(session->listener, &pid);
+	auto_close int fd = local_socket_accept(session->listener, &pid);
 
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
 		watch_set(session->watch, 0);
@@ -224,14 +225,14 @@ struct session *session_open(uv_loop_t *loop, const struct settings *settings,
 			     const struct session_hooks *hooks, struct error *err) {
 	auto_arena struct arena arena = {0};
 	const char *name = session_name(&arena, &settings->places);
-	int listener = session_socket_listen(name);
+	int listener = local_socket_listen(name);
 	bool is_projects = listener >= 0;
 	unsigned char nonce[8];
 
 	if (!is_projects) {
 		random_bytes(nonce, sizeof(nonce));
 		name = arena_printf(&arena, "%s/%s", name, text_hex(&arena, nonce, sizeof(nonce)));
-		listener = session_socket_listen(name);
+		listener = local_socket_listen(name);
 	}
 	if (listener < 0) {
 		error_set(err, errno, "cannot open the session's socket");

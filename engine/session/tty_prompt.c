@@ -2,6 +2,7 @@
 #include "engine/session/prompt.h"
 #include "platform/base/error.h"
 #include "platform/base/fd.h"
+#include "platform/signals.h"
 #include "platform/terminal.h"
 
 struct tty_prompt {

@@ -119,8 +119,7 @@ static const char *read_approved(struct settings *settings, const struct source 
 		error_set(err, 0, " APPROVED_DIRECTORY is not set");
 		return NULL;
 	}
-	if (text_equal(value, "~") || text_starts(value, "~/"))
-		value = arena_printf(arena, "%s%s", settings->places.home, value + 1);
+	value = path_expand_home(arena, value, settings->places.home);
 	value = path_real(arena, path_absolute(arena, path_parent(arena, source->file), value));
 	if (!is_directory(value))
 		error_set(err, 0, "%s: APPROVED_DIRECTORY %s is not a directory",
@@ -144,7 +143,7 @@ const char *bot_env_translate(struct settings *settings, const struct source *so
 	bool agentic = true;
 	bool unused = false;
 
-	if (!document_decode(&file, source->bytes.data, source->bytes.length)) {
+	if (!encoding_read(&file.encoding, source->bytes.data, source->bytes.length, &file.text)) {
 		error_set(err, 0, " broken UTF-16");
 		return NULL;
 	}

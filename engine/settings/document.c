@@ -187,7 +187,7 @@ bool document_parse(struct document *document, const char *bytes, size_t size, s
 	*document = (struct document){0};
 	if (size > MAX_DOCUMENT)
 		return error_set(err, 0, "1:1: larger than 2 MiB");
-	if (!document_decode(document, bytes, size))
+	if (!encoding_read(&document->encoding, bytes, size, &document->text))
 		return error_set(
 			err, 0, "%s: broken UTF-16",
 			document_position(&document->arena, document, document->text.length));

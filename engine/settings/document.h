@@ -4,12 +4,11 @@
  */
 #pragma once
 
+#include "engine/settings/encoding.h"
 #include "platform/base/error.h"
 #include "platform/base/json.h"
 
 enum { MAX_DOCUMENT = 2 << 20, MAX_DEPTH = 64 };
-
-enum encoding { ENCODING_UTF8, ENCODING_UTF16LE, ENCODING_UTF16BE };
 
 /* Offsets are into the document's text. */
 struct node {
@@ -25,8 +24,8 @@ struct node {
 struct document {
 	struct arena arena;
 	struct buffer text; /* UTF-8, without a byte-order mark */
-	enum encoding encoding;
-	bool byte_order_mark, comments, trailing_commas;
+	struct encoding encoding;
+	bool comments, trailing_commas;
 	struct node *root; /* an object, or NULL if there is no value at all */
 	cJSON *json;
 };
@@ -43,20 +42,5 @@ size_t comment_length(const char *here);
 /* The member with a name like this one, or NULL. */
 struct node *node_member(const struct node *object, const char *name);
 
-/* encoding.c */
-bool document_decode(struct document *document, const char *bytes, size_t size);
-void document_encode(const struct document *document, struct buffer *bytes);
-
-/* edit.c. A path is a list of member names. Each edit leaves the document parsed again. */
-const struct node *document_find(const struct document *document, const strings *path);
-/* The first name on the path that its object has twice, or NULL. */
-const char *document_repeated_name(const struct document *document, const strings *path);
-bool document_set(struct document *document, const strings *path, const cJSON *value,
-		  struct error *err);
-/* Adds to the list at path, which it creates or makes from a single value. */
-bool document_append(struct document *document, const strings *path, const cJSON *value,
-		     struct error *err);
-bool document_remove(struct document *document, const struct node *container,
-		     const struct node *child, struct error *err);
 /* Scans the text anew. */
 bool document_scan(struct document *document, struct error *err);

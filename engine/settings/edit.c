@@ -1,4 +1,6 @@
 /* edit.c: changing one value of a document, in the style of what is around it. */
+#include "engine/settings/edit.h"
+
 #include <string.h>
 
 #include "engine/settings/document.h"

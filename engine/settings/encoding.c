@@ -1,80 +1,64 @@
-/* encoding.c: the encodings that editors save JSON in. */
-#include "engine/settings/document.h"
+/* encoding.c: the encodings that editors save text in. */
+#include "engine/settings/encoding.h"
+
+#include <iconv.h>
+#include <string.h>
+
 #include "platform/base/text.h"
 
-enum { BYTE_ORDER_MARK = 0xfeff, HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00 };
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static uint32_t unit_at(const unsigned char *bytes, enum encoding encoding) {
-	return encoding == ENCODING_UTF16LE ? (uint32_t)(bytes[1] << 8 | bytes[0])
-					    : (uint32_t)(bytes[0] << 8 | bytes[1]);
+static const char *const names[] = {
+	[ENCODING_UTF16LE] = "UTF-16LE", [ENCODING_UTF16BE] = "UTF-16BE"};
+
+/* Appends all that comes before a fault. */
+static bool convert(const char *from, const char *to, const char *bytes, size_t size,
+		    struct buffer *out) {
+	iconv_t converter = iconv_open(to, from);
+	size_t room = 2 * size; /* enough in either direction */
+	size_t left = room;
+	char *next = buffer_reserve(out, room);
+
+	if (converter == (iconv_t)-1)
+		return false;
+	iconv(converter, (char **)&bytes, &size, &next, &left);
+	iconv_close(converter);
+	buffer_commit(out, room - left);
+	return size == 0;
 }
 
-static bool decode_utf16(struct document *document, const unsigned char *bytes, size_t size) {
-	for (size_t at = 0; at + 1 < size; at += 2) {
-		uint32_t character = unit_at(bytes + at, document->encoding);
-
-		if ((character & 0xfc00) == HIGH_SURROGATE && at + 3 < size &&
-		    (unit_at(bytes + at + 2, document->encoding) & 0xfc00) == LOW_SURROGATE) {
-			at += 2;
-			character = 0x10000 + ((character & 0x3ff) << 10) +
-				    (unit_at(bytes + at, document->encoding) & 0x3ff);
-		} else if ((character & 0xf800) == HIGH_SURROGATE) {
-			return false;
-		}
-		utf8_encode(&document->text, character);
-	}
-	return size % 2 == 0;
+/* Without a mark, UTF-16 still shows: these files start with an ASCII character. */
+static bool starts_utf16(unsigned char high, unsigned char low) {
+	return (high == 0xfe && low == 0xff) || (high == 0 && low > 0 && low < 0x80);
 }
 
-bool document_decode(struct document *document, const char *bytes, size_t size) {
+bool encoding_read(struct encoding *found, const char *bytes, size_t size, struct buffer *text) {
 	const unsigned char *raw = (const unsigned char *)bytes;
-
-	/* Without a mark, UTF-16 still shows: JSON starts with an ASCII character. */
-	for (enum encoding each = ENCODING_UTF16LE; size >= 2 && each <= ENCODING_UTF16BE; each++) {
-		uint32_t first = unit_at(raw, each);
-
-		if (first == BYTE_ORDER_MARK || (first > 0 && first < 0x80))
-			document->encoding = each;
-	}
 	bool whole = true;
-	if (document->encoding == ENCODING_UTF8)
-		buffer_add(&document->text, bytes, size);
+
+	*found = (struct encoding){ENCODING_UTF8};
+	if (size >= 2 && starts_utf16(raw[1], raw[0]))
+		found->form = ENCODING_UTF16LE;
+	else if (size >= 2 && starts_utf16(raw[0], raw[1]))
+		found->form = ENCODING_UTF16BE;
+
+	if (found->form == ENCODING_UTF8)
+		buffer_add(text, bytes, size);
 	else
-		whole = decode_utf16(document, raw, size);
-	document->byte_order_mark = text_starts(buffer_text(&document->text), "\xef\xbb\xbf");
-	if (document->byte_order_mark)
-		buffer_consume(&document->text, 3);
+		whole = convert(names[found->form], "UTF-8", bytes, size, text);
+	found->byte_order_mark = text_starts(buffer_text(text), BYTE_ORDER_MARK);
+	if (found->byte_order_mark)
+		buffer_consume(text, strlen(BYTE_ORDER_MARK));
 	return whole;
 }
 
-static void add_unit(struct buffer *bytes, uint32_t unit, enum encoding encoding) {
-	bool little = encoding == ENCODING_UTF16LE;
+bool encoding_write(struct encoding encoding, const struct buffer *text, struct buffer *bytes) {
+	auto_buffer struct buffer marked = {0};
+	struct buffer *utf8 = encoding.form == ENCODING_UTF8 ? bytes : &marked;
 
-	buffer_add_byte(bytes, (int)(little ? unit & 0xff : unit >> 8));
-	buffer_add_byte(bytes, (int)(little ? unit >> 8 : unit & 0xff));
-}
-
-void document_encode(const struct document *document, struct buffer *bytes) {
-	const struct buffer *text = &document->text;
-	uint32_t character;
-
-	if (document->encoding == ENCODING_UTF8) {
-		if (document->byte_order_mark)
-			utf8_encode(bytes, BYTE_ORDER_MARK);
-		buffer_add(bytes, text->data, text->length);
-		return;
-	}
-	if (document->byte_order_mark)
-		add_unit(bytes, BYTE_ORDER_MARK, document->encoding);
-	for (size_t at = 0; at < text->length;) {
-		size_t length = utf8_decode(text->data + at, text->length - at, &character);
-
-		at += length > 0 ? length : 1;
-		if (character >= 0x10000) {
-			add_unit(bytes, HIGH_SURROGATE + ((character - 0x10000) >> 10),
-				 document->encoding);
-			character = LOW_SURROGATE + (character & 0x3ff);
-		}
-		add_unit(bytes, character, document->encoding);
-	}
+	if (encoding.byte_order_mark)
+		buffer_add_text(utf8, BYTE_ORDER_MARK);
+	buffer_add(utf8, text->data, text->length);
+	return utf8 == bytes ||
+	       convert("UTF-8", names[encoding.form], buffer_text(utf8), utf8->length, bytes);
 }

@@ -129,7 +129,7 @@ void git_discover(struct arena *arena, struct places *places) {
 }
 
 strings git_global_files(struct arena *arena, const struct places *places) {
-	const char *config = places_xdg(arena, places, "XDG_CONFIG_HOME", ".config");
+	const char *config = path_xdg(arena, places->home, "XDG_CONFIG_HOME", ".config");
 	strings files = {0};
 
 	vec_push(arena, &files, path_join(arena, config, "git/config"));

@@ -38,14 +38,13 @@ static char *strip_subtree(struct arena *arena, const char *written) {
 static void anchor(struct settings *settings, struct entry *entry, const char *base,
 		   const char *text, bool literal) {
 	struct arena *arena = &settings->arena;
+	const char *home = settings->places.home;
 
-	if (text[0] == '~' && (text[1] == '\0' || text[1] == '/')) {
-		base = settings->places.home;
-		text += 1 + strspn(text + 1, "/");
-	}
-	entry->path = path_absolute(arena, base, text);
+	entry->path = path_absolute(arena, base, path_expand_home(arena, text, home));
 	if (!literal && glob_is_pattern(text))
-		entry->pattern = path_absolute(arena, glob_escape(arena, base), text);
+		entry->pattern =
+			path_absolute(arena, glob_escape(arena, base),
+				      path_expand_home(arena, text, glob_escape(arena, home)));
 }
 
 void entry_anchor_path(struct settings *settings, struct entry *entry, const char *written,

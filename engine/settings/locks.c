@@ -1,6 +1,7 @@
 /* locks.c: what stronger settings forbid the weaker scopes to say. */
 #include <string.h>
 
+#include "engine/settings/edit.h"
 #include "engine/settings/git.h"
 #include "engine/settings/load.h"
 #include "platform/base/glob.h"

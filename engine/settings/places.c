@@ -11,14 +11,6 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-const char *places_xdg(struct arena *arena, const struct places *places, const char *variable,
-		       const char *fallback) {
-	const char *value = env_value(variable);
-
-	return path_absolute(arena, places->home,
-			     value != NULL && value[0] == '/' ? value : fallback);
-}
-
 const char *places_shorten(struct arena *arena, const struct places *places, const char *path) {
 	if (path_within(path, places->working) && !path_within(places->home, places->working) &&
 	    !text_equal(path, places->working))
@@ -72,18 +64,17 @@ bool places_find(struct arena *arena, struct places *places, const char *directo
 	places->home = path_real(arena, find_home());
 
 	const char *config = env_value("CLAUDE_CONFIG_DIR");
-	if (config != NULL && text_starts(config, "~/"))
-		config = path_join(arena, places->home, config + 2);
-	places->config = config != NULL ? path_absolute(arena, places->working, config)
-					: path_join(arena, places->home, ".claude");
+	places->config =
+		path_absolute(arena, places->working,
+			      path_expand_home(arena, config ?: "~/.claude", places->home));
 	git_discover(arena, places);
 	places->project = places->git_root != NULL ? places->git_root : places->working;
 	places->project_id = arena_printf(arena, "%016" PRIx64,
 					  text_hash(places->project, strlen(places->project)));
 	places->state = path_join(
-		arena, places_xdg(arena, places, "XDG_STATE_HOME", ".local/state"), "cordon");
+		arena, path_xdg(arena, places->home, "XDG_STATE_HOME", ".local/state"), "cordon");
 	places->cache = arena_printf(arena, "%s/cordon/%s",
-				     places_xdg(arena, places, "XDG_CACHE_HOME", ".cache"),
+				     path_xdg(arena, places->home, "XDG_CACHE_HOME", ".cache"),
 				     places->project_id);
 	find_settings_files(arena, places);
 	return true;

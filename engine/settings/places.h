@@ -22,9 +22,7 @@ struct places {
 /* directory may be relative, or NULL for the current one. */
 bool places_find(struct arena *arena, struct places *places, const char *directory,
 		 struct error *err);
-/* $variable if that is absolute, else fallback below the home directory. */
-const char *places_xdg(struct arena *arena, const struct places *places, const char *variable,
-		       const char *fallback);
+
 /* For display: relative to the working directory, or else to home. */
 const char *places_shorten(struct arena *arena, const struct places *places, const char *path);
 void places_copy(struct arena *arena, struct places *copy, const struct places *places);

@@ -291,9 +291,9 @@ static void advise_on_form(const struct reader *reader) {
 	const struct document *document = &reader->source->document;
 	strings oddities = {0};
 
-	if (document->encoding != ENCODING_UTF8)
+	if (document->encoding.form != ENCODING_UTF8)
 		vec_push(reader->arena, &oddities, "UTF-16");
-	else if (document->byte_order_mark)
+	else if (document->encoding.byte_order_mark)
 		vec_push(reader->arena, &oddities, "a byte-order mark");
 	if (document->comments)
 		vec_push(reader->arena, &oddities, "comments");

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/settings/edit.h"
 #include "engine/settings/git.h"
 #include "engine/settings/load.h"
 #include "engine/settings/trust.h"
@@ -269,7 +270,8 @@ static bool write_document(const struct settings *settings, enum scope scope,
 	const char *directory = path_parent(&arena, file);
 	struct error unignored;
 
-	document_encode(document, &bytes);
+	if (!encoding_write(document->encoding, &document->text, &bytes))
+		return error_set(err, errno, "cannot write %s as UTF-16, so it is unchanged", file);
 	if (bytes.length > MAX_DOCUMENT)
 		return error_set(err, 0, "%s would grow past 2 MiB, so it is unchanged", file);
 	if (is_stale_mask_file(directory))

@@ -123,3 +123,7 @@ strings directory_names(struct arena *arena, const char *path) {
 	strings_sort(&names);
 	return names;
 }
+
+int file_open_unnamed(const char *directory) {
+	return open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+}

@@ -31,3 +31,6 @@ bool same_file(const struct stat *a, const struct stat *b);
 bool make_directories(const char *path, mode_t mode);
 /* The names in a directory, sorted; none if it cannot be listed. */
 strings directory_names(struct arena *arena, const char *path);
+
+/* A private file with no name, on the file system of directory; or -1. */
+int file_open_unnamed(const char *directory);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "platform/base/buffer.h"
+#include "platform/base/text.h"
 
 enum { MAX_LINKS = 40 }; /* as the kernel */
 
@@ -86,6 +87,23 @@ bool path_within(const char *path, const char *directory) {
 const char *path_below(const char *path, const char *directory) {
 	path += strlen(directory);
 	return *path == '/' ? path + 1 : path;
+}
+
+const char *path_expand_home(struct arena *arena, const char *path, const char *home) {
+	return path_within(path, "~") ? arena_printf(arena, "%s%s", home, path + 1) : path;
+}
+
+const char *path_current(struct arena *arena) {
+	auto_free char *path = getcwd(NULL, 0);
+
+	return path != NULL ? arena_strdup(arena, path) : NULL;
+}
+
+const char *path_xdg(struct arena *arena, const char *home, const char *variable,
+		     const char *fallback) {
+	const char *value = env_value(variable);
+
+	return path_absolute(arena, home, value != NULL && value[0] == '/' ? value : fallback);
 }
 
 const char *path_abbreviate(struct arena *arena, const char *path, const char *home) {

@@ -16,6 +16,13 @@ bool path_is_dots(const char *name);
 bool path_within(const char *path, const char *directory);
 /* The part of path below directory, which must hold it: "" for the directory itself. */
 const char *path_below(const char *path, const char *directory);
+/* Puts home in place of a leading "~" or "~/". Any other path comes back as it is. */
+const char *path_expand_home(struct arena *arena, const char *path, const char *home);
+/* The current directory, or NULL. */
+const char *path_current(struct arena *arena);
+/* $variable if that is absolute, else fallback below the home directory. */
+const char *path_xdg(struct arena *arena, const char *home, const char *variable,
+		     const char *fallback);
 /* For display: writes the home directory as "~". */
 const char *path_abbreviate(struct arena *arena, const char *path, const char *home);
 

@@ -21,12 +21,5 @@ bool alarm_is_set(const struct alarm *alarm);
 void alarm_cancel(struct alarm *alarm);
 void alarm_close(struct alarm **alarm);
 
-/* Blocks the signals (ending with 0) and returns a signalfd for them. Ignored ones stay so. */
-int signals_open(const int *signals);
-/* The same with the ignored ones too, to pass them on to a process that has its own say. */
-int signals_open_all(const int *signals);
-/* The next pending one, or 0. *from_terminal may be NULL. */
-int signals_next(int fd, bool *from_terminal);
-
 /* Runs the loop until something has happened, so that the caller can look whether it is done. */
 void loop_step(uv_loop_t *loop);

@@ -16,6 +16,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/linux/caller.h"
+#include "platform/net/address.h"
 
 enum { MAX_WAITING = 4096, RETRY_MS = 2, SIGNAL_CHECK_MS = 100 };
 enum { NETNS_COOKIE = 71 }; /* SO_NETNS_COOKIE, Linux 5.14 */
@@ -97,13 +98,8 @@ int broker_timeout(const struct broker *broker, int timeout_ms) {
 }
 
 static bool leads_to_proxy(const struct plan *plan, const struct brokered_header *to) {
-	const uint8_t *bytes = to->address.s6_addr;
-	bool local = IN6_IS_ADDR_V4MAPPED(&to->address)
-			     ? bytes[12] == 127 || to->address.s6_addr32[3] == 0
-			     : IN6_IS_ADDR_LOOPBACK(&to->address) ||
-				       IN6_IS_ADDR_UNSPECIFIED(&to->address);
-
-	if (!local || to->port == PORT_HTTP_PROXY || to->port == PORT_SOCKS_PROXY)
+	if (!address_is_local(&to->address) || to->port == PORT_HTTP_PROXY ||
+	    to->port == PORT_SOCKS_PROXY)
 		return true;
 	/* These would arrive anyway, but this way the proxy learns who is asking. */
 	for (size_t i = 0; i < plan->switches.host_port_count; i++)
@@ -112,16 +108,13 @@ static bool leads_to_proxy(const struct plan *plan, const struct brokered_header
 	return false;
 }
 
-static struct in6_addr mapped(in_addr_t address) {
-	return (struct in6_addr){.s6_addr32 = {0, 0, htonl(0xffff), address}};
-}
-
 static void route_tcp(struct broker *broker, const struct caller *caller, struct attempt *attempt) {
 	union address *address = &attempt->address;
 	struct brokered_header *header = &attempt->header;
 	bool four = address->any.sa_family == AF_INET;
 
-	header->address = four ? mapped(address->four.sin_addr.s_addr) : address->six.sin6_addr;
+	header->address =
+		four ? address_mapped(address->four.sin_addr.s_addr) : address->six.sin6_addr;
 	header->port = ntohs(address->four.sin_port);
 	if (!leads_to_proxy(broker->plan, header))
 		return;
@@ -138,7 +131,7 @@ static void route_tcp(struct broker *broker, const struct caller *caller, struct
 	else if (socket_option(attempt->socket, IPPROTO_IPV6, IPV6_V6ONLY) == 1)
 		address->six.sin6_addr = in6addr_loopback;
 	else
-		address->six.sin6_addr = mapped(htonl(INADDR_LOOPBACK));
+		address->six.sin6_addr = address_mapped(htonl(INADDR_LOOPBACK));
 }
 
 static int route_unix(struct broker *broker, const struct caller *caller, struct attempt *attempt) {

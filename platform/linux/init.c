@@ -8,7 +8,6 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -22,6 +21,9 @@
 #include "platform/linux/network.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/wire.h"
+#include "platform/process.h"
+#include "platform/signals.h"
+#include "platform/socket.h"
 
 struct init {
 	int channel;
@@ -79,14 +81,6 @@ static void inherit(struct init *init, const int *keep_fds, size_t keep_count) {
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &kept->on_child);
 }
 
-static int watch_children(void) {
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-}
-
 static bool prepare(struct init *init, struct error *err) {
 	struct wire_message ready = {.kind = WIRE_READY};
 
@@ -97,7 +91,7 @@ static bool prepare(struct init *init, struct error *err) {
 		return error_cure(err,
 				  "use Linux 5.15 or later; a container must allow close_range");
 	}
-	init->children = watch_children();
+	init->children = signals_open((int[]){SIGCHLD, 0});
 	init->host_view = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
 	if (init->host_view < 0 || init->children < 0 || unshare(CLONE_NEWNS) != 0)
 		return error_set(err, errno, "cannot create a mount namespace");
@@ -107,7 +101,7 @@ static bool prepare(struct init *init, struct error *err) {
 	if (!privileges_seal() || !privileges_set(PRIVILEGES_MOUNT) ||
 	    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0)
 		return error_set(err, errno, "cannot drop capabilities");
-	prctl(PR_SET_NAME, "cordon-init", 0, 0, 0);
+	process_set_name("cordon-init");
 	return wire_send(init->channel, &ready);
 }
 
@@ -154,10 +148,10 @@ static void report(const struct init *init, enum sandbox_event_kind kind, int nu
 }
 
 static void reap(struct init *init) {
-	struct signalfd_siginfo signal;
+
 	int status;
 
-	while (read(init->children, &signal, sizeof(signal)) > 0)
+	while (signals_next(init->children, NULL) != 0)
 		continue;
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
 		if (pid != init->command.pid)
@@ -202,8 +196,8 @@ static void resume(struct init *init, bool foreground) {
 }
 
 static void send_sockets(const struct init *init) {
-	auto_close int four = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	auto_close int six = socket(AF_INET6, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	auto_close int four = socket_open_tcp(AF_INET);
+	auto_close int six = socket_open_tcp(AF_INET6);
 
 	wire_send_event(init->channel,
 			&(struct sandbox_event){.kind = SANDBOX_SOCKETS, .sockets = {four, six}});

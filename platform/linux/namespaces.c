@@ -12,6 +12,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/process.h"
 
 static bool kernel_says(const char *name, const char *value) {
 	auto_arena struct arena arena = {0};
@@ -22,7 +23,7 @@ static bool kernel_says(const char *name, const char *value) {
 
 static bool explain_failure(struct error *err, int code, const char *step) {
 	auto_arena struct arena arena = {0};
-	const char *self = path_link_text(&arena, "/proc/self/exe");
+	const char *self = process_own_path(&arena);
 	struct utsname system;
 
 	if (uname(&system) == 0 && text_ends(system.release, "-Microsoft")) {

@@ -13,6 +13,7 @@
 #include "platform/linux/init.h"
 #include "platform/linux/namespaces.h"
 #include "platform/linux/wire.h"
+#include "platform/socket.h"
 
 struct request {
 	enum wire_kind kind;
@@ -59,7 +60,7 @@ struct sandbox *sandbox_create(const int *keep_fds, size_t keep_count) {
 	int ends[2];
 
 	*sandbox = (struct sandbox){.init = -1, .channel = -1, .answered = true};
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+	if (!channel_open(ends)) {
 		error_set(&sandbox->failure, errno, "cannot create a channel to the sandbox");
 		error_cure(&sandbox->failure, "raise the limit on open files (ulimit -n)");
 		return sandbox;

@@ -33,7 +33,6 @@ struct wire_message {
 	};
 };
 
-/* Sending descriptors fails while more than the user's open-file limit are on their way. */
 bool wire_send(int channel, const struct wire_message *message);
 bool wire_send_event(int channel, const struct sandbox_event *event);
 /* Returns 1, 0 if the other end is gone, or -1 if nothing is waiting and wait is false. */

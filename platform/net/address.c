@@ -1,11 +1,9 @@
 /* address.c: IP addresses, and those that a name must not lead to. */
 #include "platform/net/address.h"
 
-#include <ifaddrs.h>
 #include <string.h>
 
 #include "platform/base/text.h"
-#include "platform/interfaces.h"
 #include "platform/net/host.h"
 
 struct in6_addr address_mapped(in_addr_t network_order) {
@@ -76,6 +74,11 @@ bool address_is_loopback(const struct in6_addr *address) {
 	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == 127);
 }
 
+bool address_is_local(const struct in6_addr *address) {
+	return address_is_loopback(address) || IN6_IS_ADDR_UNSPECIFIED(address) ||
+	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr32[3] == INADDR_ANY);
+}
+
 const char *address_class(const struct in6_addr *address) {
 	static const struct {
 		const char *range, *class;
@@ -104,23 +107,4 @@ const char *address_class(const struct in6_addr *address) {
 		    address_range_holds(&range, address))
 			return classes[i].class;
 	return NULL;
-}
-
-bool address_is_own(const struct in6_addr *address) {
-	static struct ifaddrs *all;
-	struct in6_addr assigned;
-
-	if (interfaces_may_have_changed() && all != NULL) {
-		freeifaddrs(all);
-		all = NULL;
-	}
-	if (all == NULL && getifaddrs(&all) != 0) {
-		all = NULL;
-		return true;
-	}
-	for (const struct ifaddrs *each = all; each != NULL; each = each->ifa_next)
-		if (address_from_socket(&assigned, each->ifa_addr) &&
-		    IN6_ARE_ADDR_EQUAL(&assigned, address))
-			return true;
-	return false;
 }

@@ -22,7 +22,7 @@ bool address_range_parse(struct address_range *range, const char *text);
 bool address_range_holds(const struct address_range *range, const struct in6_addr *address);
 
 bool address_is_loopback(const struct in6_addr *address);
+/* Loopback or unspecified: a connection to it stays in its own network. */
+bool address_is_local(const struct in6_addr *address);
 /* As in "a loopback address", or NULL for an ordinary one. */
 const char *address_class(const struct in6_addr *address);
-/* Whether an interface of this host has it now. True if that cannot be found out. */
-bool address_is_own(const struct in6_addr *address);

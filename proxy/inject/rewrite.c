@@ -8,6 +8,7 @@
 #include "platform/base/base64.h"
 #include "platform/base/crypto.h"
 #include "platform/base/fd.h"
+#include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "proxy/inject/sigv4.h"
 
@@ -143,10 +144,9 @@ const char *rewrite_spool(struct rewrite *rewrite, const char *bytes, size_t siz
 		return NULL;
 
 	if (rewrite->spool_file < 0)
-		rewrite->spool_file =
-			open(rewrite->spool_directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+		rewrite->spool_file = file_open_unnamed(rewrite->spool_directory);
 	if (rewrite->spool_file < 0)
-		rewrite->spool_file = open("/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+		rewrite->spool_file = file_open_unnamed("/var/tmp");
 	rewrite->spooled += tail->length;
 	if (rewrite->spooled > MAX_SPOOL)
 		return "a body of over 16 GiB must be sent chunked";

@@ -1,12 +1,12 @@
 /* session.c: TLS on a stream. */
 #include "proxy/tls/session.h"
 
-#include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
 #include "platform/base/crypto.h"
+#include "platform/socket.h"
 #include "proxy/stream.h"
 
 enum { RECORD_SIZE = 16384 };
@@ -132,20 +132,13 @@ ssize_t tls_read(struct stream *stream, char *bytes, size_t size) {
 	return (ssize_t)total;
 }
 
-static void cork(const struct stream *stream, int corked) {
-	int saved = errno;
-
-	setsockopt(stream->fd, IPPROTO_TCP, TCP_CORK, &corked, sizeof(corked));
-	errno = saved;
-}
-
 ssize_t tls_write(struct stream *stream, const char *bytes, size_t size) {
 	/* Each record is a write of its own: corked, they cross the network stack together. */
 	bool several = size > 2 * (size_t)RECORD_SIZE;
 	size_t total = 0;
 
 	if (several)
-		cork(stream, 1);
+		socket_cork(stream->fd, true);
 	while (total < size) {
 		size_t rest = size - total;
 		int put = SSL_write(stream->tls, bytes + total,
@@ -158,7 +151,7 @@ ssize_t tls_write(struct stream *stream, const char *bytes, size_t size) {
 		total += (size_t)put;
 	}
 	if (several)
-		cork(stream, 0);
+		socket_cork(stream->fd, false);
 	return total > 0 ? (ssize_t)total : -1;
 }
 

@@ -1,5 +1,6 @@
 /* document.c: a settings file that scans is written back byte for byte, and survives edits. */
 #include "engine/settings/document.h"
+#include "engine/settings/edit.h"
 
 #include "tests/fuzz/fuzz.h"
 
@@ -58,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 		require(err.text[0] != '\0');
 		return 0;
 	}
-	document_encode(&document, &written);
+	encoding_write(document.encoding, &document.text, &written);
 	require(written.length == size && memcmp(buffer_text(&written), data, size) == 0);
 	check_edits(&arena, &document);
 	return 0;

@@ -1,5 +1,6 @@
 /* session.c: whatever a command says to its session, nothing of it stays once it has gone. */
 #include "engine/session/server.h"
+#include "platform/socket.h"
 
 #include <sys/socket.h>
 
@@ -40,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 	struct session *session = session_open(loop, &settings, &hooks, &err);
 
 	require(session != NULL);
-	auto_close int fd = session_socket_connect(session->name);
+	auto_close int fd = local_socket_connect(session->name);
 	require(fd >= 0);
 	for (size_t at = 0, piece; at < size; at += piece) {
 		piece = size - at < 256 ? size - at : 256;

@@ -1,5 +1,6 @@
 /* document.c: scanning settings files, and editing them in place. */
 #include "engine/settings/document.h"
+#include "engine/settings/edit.h"
 #include <string.h>
 
 #include <setjmp.h>
@@ -94,7 +95,7 @@ static void each_encoding_is_written_back_as_it_came(UNUSED void **state) {
 
 		assert_true(document_parse(&document, samples[i], 24, &err));
 		assert_non_null(node_member(document.root, "🔑"));
-		document_encode(&document, &bytes);
+		encoding_write(document.encoding, &document.text, &bytes);
 		assert_int_equal(bytes.length, 24);
 		assert_memory_equal(bytes.data, samples[i], 24);
 	}

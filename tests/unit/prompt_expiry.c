@@ -4,6 +4,7 @@
 
 #include "engine/session/server.h"
 #include "platform/base/text.h"
+#include "platform/socket.h"
 
 #include <cmocka.h>
 
@@ -47,7 +48,7 @@ static int open_scene(void **state) {
 	scene->session = session_open(uv_default_loop(), &settings, &hooks, &err);
 	if (scene->session == NULL)
 		return -1;
-	scene->command = link_open(uv_default_loop(), session_socket_connect(scene->session->name),
+	scene->command = link_open(uv_default_loop(), local_socket_connect(scene->session->name),
 				   on_message, scene);
 	json_put_count(hello, "v", PROTOCOL_VERSION);
 	link_send(scene->command, hello);

@@ -2,13 +2,14 @@
 #include <unistd.h>
 
 #include "engine/explain/check.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/cli.h"
 
 static int check_main(struct invocation *invocation) {
 	static const int statuses[] = {[ALLOW] = 0, [DENY] = EXIT_FAILURE, [ASK] = EXIT_ASK};
 	struct arena *arena = &invocation->arena;
-	auto_free char *here = getcwd(NULL, 0);
+	const char *here = path_current(arena);
 	struct check_result result;
 	struct error err;
 

@@ -22,6 +22,8 @@ enum option_group {
 struct invocation {
 	struct arena arena;
 	const struct subcommand *subcommand;
+	int argc;
+	char **argv;
 	struct settings_options settings;
 	struct run_options run;
 	strings operands;
@@ -52,6 +54,10 @@ int prefix_main(int argc, char **argv);
 int subcommand_run(const struct subcommand *subcommand, int argc, char **argv);
 /* Says what is wrong and how to ask for help. Returns the subcommand's status for that. */
 int usage_error(const struct invocation *invocation, const char *format, ...) PRINTF(2, 3);
+/* The same for the "?" or ":" that getopt_long() returned. */
+int option_error(const struct invocation *invocation, int id);
+/* Takes what getopt_long() left. */
+void take_operands(struct invocation *invocation);
 
 /* run.c */
 /* Settles what to run from -c or the operands. False if there is nothing. */
@@ -70,7 +76,3 @@ void print_json(const cJSON *json);
 const char *styled(struct arena *arena, const char *style, const char *text);
 /* Says why if it returns NULL. */
 struct settings *load_or_say(const struct invocation *invocation);
-
-/* self.c: starts this program again, in a session of its own, with fds as its 0, 1, 2 and so on. */
-pid_t self_spawn(const strings *argv, const int *fds, size_t fd_count, char *const *environment,
-		 struct error *err);

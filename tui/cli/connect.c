@@ -36,7 +36,7 @@ static void copy(int from, int to) {
 
 static int connect_main(struct invocation *invocation) {
 	auto_buffer struct buffer input = {0};
-	auto_close int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	auto_close int fd = socket(AF_INET, SOCK_STREAM, 0);
 	const char *const *words = invocation->operands.items;
 	struct error err;
 	struct host host;

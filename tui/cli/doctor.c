@@ -11,6 +11,8 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/pipe.h"
+#include "platform/process.h"
 #include "tui/cli/cli.h"
 
 #define UNLISTED_HOST "self-check.cordon.invalid"
@@ -46,21 +48,21 @@ static const char *run_self_check(struct arena *arena, const struct settings *se
 	strings argv = strings_split(
 		arena, "cordon run --no-prompt --quiet --keep-fd=3 --timeout=20", " ");
 	auto_close int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	auto_close int self =
-		open("/proc/self/exe", O_RDONLY | O_CLOEXEC); /* a rule may hide its path */
+	auto_close int self = process_open_self(); /* a rule may hide its path */
 	struct error err;
 	int ends[2];
 
-	if (mkdtemp(scratch) == NULL || pipe2(ends, O_CLOEXEC) != 0)
+	if (mkdtemp(scratch) == NULL || !pipe_open(ends))
 		return arena_printf(arena, "cannot prepare the self-check: %s", strerror(errno));
 	setenv("XDG_STATE_HOME", scratch, 1);
 	setenv("XDG_CACHE_HOME", scratch, 1);
 	session_add_arguments(arena, &argv, "none", settings);
-	vec_push(arena, &argv, "/proc/self/fd/3");
+	vec_push(arena, &argv, "/dev/fd/3");
 	vec_push(arena, &argv, self_check_command.name);
 	vec_push(arena, &argv, file);
 
-	pid_t pid = self_spawn(&argv, (int[]){null, ends[1], ends[1], self}, 4, environ, &err);
+	pid_t pid =
+		process_spawn_self(&argv, (int[]){null, ends[1], ends[1], self}, 4, environ, &err);
 	close(ends[1]);
 	fd_read_all(ends[0], &output, 8192);
 	close(ends[0]);

@@ -4,6 +4,9 @@
 
 #include "engine/gate/gate.h"
 #include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/process.h"
+#include "platform/signals.h"
 #include "platform/terminal.h"
 #include "tui/cli/cli.h"
 
@@ -105,7 +108,7 @@ static int execute_timed(const strings *argv, const strings *environment, uint64
 	}
 	if (timed_out)
 		say("the command timed out after %g s and was stopped", (double)timeout_ms / 1000);
-	exit_like(timed_out ? W_EXITCODE(EXIT_TIMED_OUT, 0) : status);
+	process_exit_like(timed_out ? W_EXITCODE(EXIT_TIMED_OUT, 0) : status);
 }
 
 static int run_unsandboxed(struct invocation *invocation, struct run *run) {
@@ -175,7 +178,7 @@ static int gate_main(struct invocation *invocation) {
 	if (settings_sandbox_enabled(run->settings) && !run_sandbox_available(run, &err))
 		unavailable = arena_printf(arena, "%s; %s", err.text, err.cure);
 
-	auto_free char *here = getcwd(NULL, 0);
+	const char *here = path_current(arena);
 	struct call call = {invocation->line, here ?: run->settings->places.working,
 			    invocation->retry, invocation->hosts};
 	struct ruling ruling = decide(invocation, run->settings, call, unavailable);

@@ -8,13 +8,14 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/process.h"
 #include "tui/cli/cli.h"
 
 enum { EXIT_BLOCK = 2, MAX_REQUEST = 16 << 20, MAX_FIELDS = 256 };
 enum { DEADLINE_SECONDS = 30 }; /* the agent lets the call through if its own runs out first */
 
 static const char *own_path(struct arena *arena, struct error *err) {
-	const char *path = path_link_text(arena, "/proc/self/exe");
+	const char *path = process_own_path(arena);
 
 	if (path != NULL && access(path, X_OK) == 0)
 		return shell_quote(arena, path);

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "engine/events/log.h"
-#include "engine/session/link.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
+#include "platform/base/lines.h"
 #include "tui/cli/cli.h"
 
 enum { FOLLOW_EVERY_MS = 200 };

@@ -217,7 +217,7 @@ static int take_option(struct invocation *invocation, int id, const char *value)
 		if (chdir(value) != 0)
 			return usage_error(invocation, "cannot change to %s: %s", value,
 					   strerror(errno));
-		setenv("PWD", path_link_text(arena, "/proc/self/cwd") ?: value, 1);
+		setenv("PWD", path_current(arena) ?: value, 1);
 		break;
 	case SOURCES:
 		return take_sources(invocation, value);
@@ -280,8 +280,7 @@ static int take_option(struct invocation *invocation, int id, const char *value)
 static int anchor_paths(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;
 	struct settings_options *settings = &invocation->settings;
-	auto_free char *found = getcwd(NULL, 0);
-	const char *here = found ?: "/nonexistent";
+	const char *here = path_current(arena) ?: "/nonexistent";
 
 	vec_each (given, &settings->flag_settings)
 		if ((*given)[strspn(*given, " \t\r\n")] != '{')
@@ -299,7 +298,20 @@ static int anchor_paths(struct invocation *invocation) {
 	return GO_ON;
 }
 
-static int parse(struct invocation *invocation, int argc, char **argv) {
+int option_error(const struct invocation *invocation, int id) {
+	if (id == '?' && optopt > 0 && optopt < SETTINGS)
+		return usage_error(invocation, "unknown option -%c", optopt);
+	return usage_error(invocation, id == '?' ? "unknown option %s" : "%s needs a value",
+			   invocation->argv[optind - 1]);
+}
+
+void take_operands(struct invocation *invocation) {
+	invocation->operands = (strings){0};
+	for (int i = optind; i < invocation->argc; i++)
+		vec_push(&invocation->arena, &invocation->operands, invocation->argv[i]);
+}
+
+static int parse(struct invocation *invocation) {
 	unsigned groups = invocation->subcommand->groups;
 	struct option accepted[COUNT(rows) + 1] = {0};
 	auto_buffer struct buffer letters = {0};
@@ -314,26 +326,21 @@ static int parse(struct invocation *invocation, int argc, char **argv) {
 		if ((row->groups & groups) && row->id < SETTINGS)
 			buffer_printf(&letters, "%c%s", row->id, row->argument != NULL ? ":" : "");
 	}
-	for (int id;
-	     groups != 0 && (id = getopt_long(argc, argv, letters.data, accepted, NULL)) != -1;) {
-		if (id == '?' && optopt > 0 && optopt < SETTINGS)
-			return usage_error(invocation, "unknown option -%c", optopt);
+	for (int id; groups != 0 && (id = getopt_long(invocation->argc, invocation->argv,
+						      letters.data, accepted, NULL)) != -1;) {
 		if (id == '?' || id == ':')
-			return usage_error(invocation,
-					   id == '?' ? "unknown option %s" : "%s needs a value",
-					   argv[optind - 1]);
+			return option_error(invocation, id);
 		int status = take_option(invocation, id, optarg);
 		if (status != GO_ON)
 			return status;
 	}
-	for (int i = optind; i < argc; i++)
-		vec_push(&invocation->arena, &invocation->operands, argv[i]);
+	take_operands(invocation);
 	return anchor_paths(invocation);
 }
 
 int subcommand_run(const struct subcommand *subcommand, int argc, char **argv) {
-	struct invocation invocation = {.subcommand = subcommand};
-	int status = parse(&invocation, argc, argv);
+	struct invocation invocation = {.subcommand = subcommand, .argc = argc, .argv = argv};
+	int status = parse(&invocation);
 
 	if (status == GO_ON)
 		status = subcommand->main(&invocation);

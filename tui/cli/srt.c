@@ -1,6 +1,6 @@
 /* srt.c: cordon srt: the command line of srt, the sandbox runtime. */
+#include <getopt.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "platform/base/file.h"
@@ -9,22 +9,6 @@
 #include "tui/cli/cli.h"
 
 enum { GO_ON = -1 };
-
-/* The value of the option at *at: the next word, or what follows "-x" or "--name=". */
-static const char *option_value(const strings *words, size_t *at, const char *names) {
-	auto_arena struct arena arena = {0};
-	const char *word = words->items[*at];
-	bool is_long = text_starts(word, "--");
-	size_t length = is_long ? strcspn(word, "=") : strnlen(word, 2);
-
-	if (!text_among(arena_strndup(&arena, word, length), names))
-		return NULL;
-	if (word[length] != '\0')
-		return word + length + is_long;
-	if (words->items[*at + 1] == NULL)
-		return NULL;
-	return words->items[++*at];
-}
 
 static int take_control_fd(struct invocation *invocation, const char *text) {
 	uint64_t fd;
@@ -41,44 +25,40 @@ static int take_control_fd(struct invocation *invocation, const char *text) {
 }
 
 static int parse(struct invocation *invocation, const char **file, bool *debug) {
-	strings *words = &invocation->operands;
+	enum { CONTROL_FD = 256 };
+	static const struct option accepted[] = {
+		{"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'V'},
+		{"debug", no_argument, NULL, 'd'},
+		{"settings", required_argument, NULL, 's'},
+		{"control-fd", required_argument, NULL, CONTROL_FD},
+		{0},
+	};
 	int status = GO_ON;
-	size_t at = 0;
 
-	for (const char *value; status == GO_ON && at < words->count && words->items[at][0] == '-';
-	     at++) {
-		const char *word = words->items[at];
-
-		if (text_equal(word, "--")) {
-			at++;
-			break;
-		}
-		if (text_among(word, "-h --help -V --version")) {
-			puts(text_among(word, "-h --help") ? srt_command.usage : CORDON_VERSION);
-			return 0;
-		}
-		if (text_among(word, "-d --debug"))
+	for (int id; status == GO_ON && (id = getopt_long(invocation->argc, invocation->argv,
+							  "+:hVds:c:", accepted, NULL)) != -1;) {
+		if (id == 'h' || id == 'V') {
+			puts(id == 'h' ? srt_command.usage : CORDON_VERSION);
+			status = 0;
+		} else if (id == 'd') {
 			*debug = true;
-		else if ((value = option_value(words, &at, "-s --settings")) != NULL)
-			*file = value;
-		else if ((value = option_value(words, &at, "-c")) != NULL)
-			invocation->line = value;
-		else if ((value = option_value(words, &at, "--control-fd")) != NULL)
-			status = take_control_fd(invocation, value);
-		else
-			status = usage_error(invocation, "unknown option, or no value for it: %s",
-					     word);
+		} else if (id == 's') {
+			*file = optarg;
+		} else if (id == 'c') {
+			invocation->line = optarg;
+		} else {
+			status = id == CONTROL_FD ? take_control_fd(invocation, optarg)
+						  : option_error(invocation, id);
+		}
 	}
-	if (at > 0) {
-		words->items += at;
-		words->count -= at;
-	}
+	take_operands(invocation);
 	return status;
 }
 
 static int srt_main(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;
-	auto_free char *here = getcwd(NULL, 0);
+	const char *here = path_current(arena);
 	const char *file = NULL;
 	bool debug = false;
 	int status = parse(invocation, &file, &debug);

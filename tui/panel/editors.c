@@ -193,9 +193,7 @@ void open_editor(struct panel *panel, const struct entry *entry) {
 static const char *typed_path(const struct panel *panel, const char *typed, struct arena *arena) {
 	const struct places *places = &panel->settings->places;
 
-	typed = text_trim(arena, typed);
-	if (text_equal(typed, "~") || text_starts(typed, "~/"))
-		typed = arena_printf(arena, "%s%s", places->home, typed + 1);
+	typed = path_expand_home(arena, text_trim(arena, typed), places->home);
 	return path_real(arena, path_absolute(arena, places->working, typed));
 }
 

@@ -50,9 +50,8 @@ strings complete_path(struct panel *panel, struct form *form, struct arena *aren
 	const char *typed = text_equal(form->input.text, "~") ? "~/" : form->input.text;
 	const char *stem = path_name(typed);
 	const char *lead = arena_strndup(arena, typed, (size_t)(stem - typed));
-	const char *directory = text_starts(lead, "~/")
-					? path_join(arena, places->home, lead + 2)
-					: path_absolute(arena, places->working, lead);
+	const char *directory =
+		path_absolute(arena, places->working, path_expand_home(arena, lead, places->home));
 	strings names = directory_names(arena, directory);
 	strings candidates = {0};
 

@@ -3,6 +3,7 @@
 
 #include "engine/settings/trust.h"
 #include "platform/base/fd.h"
+#include "platform/signals.h"
 
 const struct tab *const tabs[TAB_COUNT] = {&mode_tab,	      &overrides_tab, &config_tab,
 					   &dependencies_tab, &activity_tab,  &terminal_tab};

@@ -5,6 +5,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/process.h"
 #include "tui/panel/panel.h"
 #include "tui/widgets/emulator.h"
 
@@ -86,8 +87,8 @@ static bool spawn(struct shell *shell, struct error *err) {
 		if (!text_among(arena_strndup(&arena, *variable, strcspn(*variable, "=")),
 				"TERM LINES COLUMNS TMUX TMUX_PANE STY"))
 			vec_push(&arena, &environment, *variable);
-	shell->pid =
-		self_spawn(&argv, (int[]){slave, slave, slave}, 3, (char **)environment.items, err);
+	shell->pid = process_spawn_self(&argv, (int[]){slave, slave, slave}, 3,
+					(char **)environment.items, err);
 	return shell->pid > 0;
 }
 

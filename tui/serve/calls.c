@@ -5,6 +5,8 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
+#include "platform/pipe.h"
+#include "platform/process.h"
 #include "tui/serve/server.h"
 
 enum { STDOUT, STDERR, RESULT, CHANNELS };
@@ -287,13 +289,13 @@ static bool spawn(struct served_call *call, const cJSON *params, struct error *e
 	for (size_t i = 0; i < CHANNELS; i++) {
 		int ends[2] = {-1, -1};
 
-		ready = ready && pipe2(ends, O_CLOEXEC) == 0;
+		ready = ready && pipe_open(ends);
 		call->channels[i] = (struct channel){call, names[i], ends[0]};
 		given[1 + i] = ends[1];
 	}
 	if (!ready)
 		error_set(err, errno, "cannot make pipes for the call");
-	call->pid = ready ? self_spawn(&argv, given, COUNT(given), environ, err) : -1;
+	call->pid = ready ? process_spawn_self(&argv, given, COUNT(given), environ, err) : -1;
 	for (size_t i = 0; i < COUNT(given); i++)
 		fd_close(&given[i]);
 	return call->pid > 0;

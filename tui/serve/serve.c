@@ -7,6 +7,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/signals.h"
 #include "tui/serve/server.h"
 
 #define PROMPT_ID "prompt-"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/session/server.h"
+#include "platform/base/lines.h"
 #include "tui/cli/cli.h"
 
 enum {

@@ -1,0 +1,33 @@
+/* socket.h: sockets, in the ways that differ between systems. All close on exec. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+enum { MAX_PASSED_FDS = 253 };
+
+/* These two give a socket that does not block, or -1. */
+int socket_open_tcp(int family);
+int socket_accept(int listener);
+/* While corked, small writes wait to leave together. Keeps errno. */
+void socket_cork(int fd, bool corked);
+
+/* A channel between two processes of ours. It keeps messages apart, and carries descriptors. */
+bool channel_open(int ends[2]);
+/*
+ * Negative descriptors are left out. Sending any fails while more than the user's open-file limit
+ * are on their way.
+ */
+bool channel_send(int channel, const void *message, size_t size, const int *fds, size_t fd_count);
+/*
+ * Returns as recv() does. Fills fds with those that came, then with -1; any more are dropped, as
+ * they are when this process is out of descriptors.
+ */
+ssize_t channel_receive(int channel, void *message, size_t size, int *fds, size_t fd_count,
+			bool wait);
+
+/* Sockets with a name that no sandbox can reach. Both ends accept only this user. */
+int local_socket_listen(const char *name);
+int local_socket_connect(const char *name);
+int local_socket_accept(int listener, pid_t *pid);
