@@ -44,6 +44,7 @@ platform = declare_dependency(
       'linux/init.c',
       'linux/interfaces.c',
       'linux/landlock.c',
+      'linux/layout.c',
       'linux/mounts.c',
       'linux/namespaces.c',
       'linux/network.c',

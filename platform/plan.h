@@ -7,33 +7,25 @@
 enum { PORT_HTTP_PROXY = 61080, PORT_SOCKS_PROXY = 61081, PORT_BROKERED = 61082 };
 enum { MAX_HOST_PORTS = 128 };
 
-enum mount_kind {
-	MOUNT_READONLY,	 /* the host's tree */
-	MOUNT_WRITABLE,	 /* the host's tree */
-	MOUNT_HIDDEN,	 /* an empty directory or an unreadable file */
-	MOUNT_PRIVATE,	 /* an empty, writable, throwaway directory */
-	MOUNT_CONTENT,	 /* a read-only file with the given content */
-	MOUNT_DEVICES,	 /* the usual nodes of /dev */
-	MOUNT_DEVICE,	 /* one more of the host's nodes */
-	MOUNT_PROCESSES, /* /proc */
-	MOUNT_LINK,	 /* in a hidden directory: a symbolic link with the given text */
-	MOUNT_STUB,	 /* in a hidden directory: an empty directory */
+enum access {
+	ACCESS_READONLY,  /* the host's tree */
+	ACCESS_WRITABLE,  /* the host's tree */
+	ACCESS_HIDDEN,	  /* an empty directory or an unreadable file */
+	ACCESS_MASKED,	  /* a read-only file with the given content */
+	ACCESS_PRIVATE,	  /* an empty, writable, throwaway directory */
+	ACCESS_DEVICES,	  /* the usual nodes of /dev */
+	ACCESS_DEVICE,	  /* one more of the host's nodes */
+	ACCESS_PROCESSES, /* /proc */
 };
 
-struct plan_mount {
-	enum mount_kind kind;
+/* Holds for path and all below it, up to the next rule. */
+struct access_rule {
 	const char *path; /* absolute and free of links */
-	size_t parent;	  /* index of the nearest mount above */
+	enum access access;
 	const char *content;
 	size_t content_size;
-	bool hold;    /* while the path is absent, keep it from being created */
-	bool guarded; /* cover it again if the host replaces it */
-};
-
-/* A directory or link that must keep its name, below the writable mount at index root. */
-struct plan_pin {
-	size_t root;
-	const char *path;
+	bool absent; /* nothing is there now */
+	bool hold;   /* while nothing is there, keep it from being created */
 };
 
 /* What can be copied as it is. */
@@ -55,8 +47,9 @@ struct plan {
 	struct plan_switches switches;
 	strings argv, environment;
 	const char *directory;
-	VEC(struct plan_mount) mounts; /* "/" first; each before those below it */
-	VEC(struct plan_pin) pins;     /* each before its ancestors */
+	VEC(struct access_rule) rules; /* "/" first; each before those below it */
+	strings pinned;		       /* links and files that must keep their names */
+	strings kept_links;	       /* links to show even inside a hidden directory */
 	strings quarantine;	       /* paths to rename if they appear */
 	strings unix_sockets;	       /* patterns of host sockets that may be connected to */
 };

@@ -29,7 +29,15 @@ enum sandbox_event_kind {
 	SANDBOX_LOST,		/* init died, and the command with it */
 };
 
-enum file_intent { FILE_READ, FILE_WRITE, FILE_WRITE_OR_CREATE, FILE_CREATE, FILE_REMOVE };
+enum file_intent {
+	FILE_READ,
+	FILE_WRITE,
+	FILE_WRITE_OR_CREATE,
+	FILE_CREATE,
+	FILE_CREATE_DIRECTORY,
+	FILE_REMOVE,
+	FILE_RENAME_ONTO,
+};
 
 struct sandbox_event {
 	enum sandbox_event_kind kind;

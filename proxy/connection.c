@@ -146,7 +146,7 @@ static bool await_decision(struct connection *connection) {
 	return true;
 }
 
-bool connection_open(struct connection *connection, answer *tell) {
+bool connection_open(struct connection *connection, connection_reply *tell) {
 	connection->answer = tell;
 	if (connection->server == NULL) {
 		connection->request.id = ++connection->proxy->last_id;

@@ -27,8 +27,8 @@ enum outcome {
 };
 
 /* Tells the client, in its own protocol, and chooses the next stage. code is an errno value. */
-typedef void answer(struct connection *connection, enum outcome outcome, const char *reason,
-		    int code);
+typedef void connection_reply(struct connection *connection, enum outcome outcome,
+			      const char *reason, int code);
 
 enum direction { TO_SERVER, TO_CLIENT };
 
@@ -43,7 +43,7 @@ struct connection {
 	TAILQ_ENTRY(connection) link;
 	struct stream *client, *server;
 	stage *stage; /* NULL once closed */
-	answer *answer;
+	connection_reply *answer;
 	uv_timer_t timer;
 	bool timed_out;
 
@@ -98,7 +98,7 @@ void connection_close(struct connection *connection, bool reset);
 /* Moves on to next, which has timeout_ms to finish; 0 for no limit. Returns true. */
 bool connection_enter(struct connection *connection, stage *next, uint64_t timeout_ms);
 /* Decides on the request, connects unless there is a server already, and calls tell. */
-bool connection_open(struct connection *connection, answer *tell);
+bool connection_open(struct connection *connection, connection_reply *tell);
 void connection_drop_server(struct connection *connection);
 void connection_report(struct connection *connection, enum proxy_event event, const char *reason,
 		       const char *detail);

@@ -5,6 +5,8 @@
 
 #include "engine/explain/findings.h"
 #include "engine/gate/gate.h"
+#include "engine/policy/judge.h"
+#include "engine/settings/describe.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/probe.h"

@@ -3,10 +3,12 @@
 
 #include <string.h>
 
-#include "engine/policy/hosts.h"
+#include "engine/policy/upstream.h"
+#include "engine/settings/credentials.h"
+#include "engine/settings/describe.h"
+#include "engine/settings/interpret.h"
 #include "engine/settings/save.h"
 #include "engine/settings/trust.h"
-#include "engine/settings/values.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/probe.h"
@@ -23,6 +25,19 @@ const char *finding_status_name(enum finding_status status) {
 		[FINDING_OK] = "ok", [FINDING_WARN] = "warn", [FINDING_FAIL] = "fail"};
 
 	return names[status];
+}
+
+const char *finding_sentence(struct arena *arena, const struct finding *finding) {
+	return finding->continues_name
+		       ? arena_printf(arena, "%s: %s", finding->name, finding->detail)
+		       : finding->detail;
+}
+
+bool findings_pass(const findings *found) {
+	vec_each (finding, found)
+		if (finding->status == FINDING_FAIL)
+			return false;
+	return true;
 }
 
 void preview_build(struct preview *preview, const struct settings *settings) {
@@ -47,6 +62,12 @@ static void warn(const struct survey *survey, const char *name, const char *deta
 		 (struct finding){name, FINDING_WARN, detail, remedy});
 }
 
+static void warn_under(const struct survey *survey, const char *name, const char *detail,
+		       const char *remedy) {
+	vec_push(survey->arena, survey->found,
+		 (struct finding){name, FINDING_WARN, detail, remedy, .continues_name = true});
+}
+
 /* Names up to three items and counts the rest. Says nothing for none. */
 static void warn_of(const struct survey *survey, const char *name, strings items,
 		    const char *remedy) {
@@ -55,11 +76,10 @@ static void warn_of(const struct survey *survey, const char *name, strings items
 	if (items.count == 0)
 		return;
 	items.count -= rest;
-	warn(survey, name,
-	     arena_printf(survey->arena, "%s: %s%s", name,
-			  strings_join(survey->arena, &items, ", "),
-			  rest > 0 ? arena_printf(survey->arena, " and %zu more", rest) : ""),
-	     remedy);
+	warn_under(survey, name,
+		   arena_printf(survey->arena, "%s%s", strings_join(survey->arena, &items, ", "),
+				rest > 0 ? arena_printf(survey->arena, " and %zu more", rest) : ""),
+		   remedy);
 }
 
 static bool is_unreliable(const struct entry *entry) {
@@ -119,8 +139,9 @@ static void examine_credentials(const struct survey *survey, const struct previe
 	struct host_pattern pattern;
 
 	vec_each (warning, &preview->secrets.warnings)
-		warn(survey, text_starts(*warning, WARNING_NO_TLS) ? WARNING_NO_TLS : "Credentials",
-		     *warning, "");
+		(warning->subject != NULL ? warn_under
+					  : warn)(survey, warning->subject ?: "Credentials",
+						  warning->problem, warning->cure ?: "");
 	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++) {
 		settings_each (entry, survey->settings, list) {
 			vec_each (host, &entry->credential->inject_hosts) {
@@ -203,7 +224,7 @@ static void examine_grants(const struct survey *survey) {
 		if ((*directory)[0] == '/' &&
 		    !settings_flag(survey->settings, KEY_FILESYSTEM_DISABLED) &&
 		    paths_state(survey->paths, path_real(arena, *directory)).access ==
-			    MOUNT_WRITABLE)
+			    ACCESS_WRITABLE)
 			strings_add(arena, &writable, *directory);
 	warn_of(survey, "Commands can write to a directory on PATH", writable,
 		"what they put there runs outside the sandbox; deny it with denyWrite");
@@ -269,8 +290,8 @@ void findings_in_settings(struct arena *arena, findings *found, const struct pre
 			 (struct finding){"Settings",
 					  notice->level == NOTICE_FATAL ? FINDING_FAIL
 									: FINDING_WARN,
-					  notice->text, notice->cure});
-	if (err.text[0] != '\0' || !hosts_find_upstream(arena, settings, &upstream, &err))
+					  notice_text(arena, notice), notice->cure ?: ""});
+	if (err.text[0] != '\0' || !upstream_find(arena, settings, &upstream, &err))
 		vec_push(arena, found,
 			 (struct finding){"Settings", FINDING_FAIL, arena_strdup(arena, err.text),
 					  arena_strdup(arena, err.cure)});

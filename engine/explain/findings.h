@@ -9,12 +9,16 @@ struct finding {
 	const char *name;
 	enum finding_status status;
 	const char *detail, *remedy;
+	bool continues_name;   /* the detail means little without the name before it */
 	bool listed_elsewhere; /* Config has a section of its own for it */
 };
 
 typedef VEC(struct finding) findings;
 
 const char *finding_status_name(enum finding_status status);
+/* The detail, in a form that can stand alone. */
+const char *finding_sentence(struct arena *arena, const struct finding *finding);
+bool findings_pass(const findings *found);
 
 /* What the next command would get, masks included, worked out without creating anything. */
 struct preview {

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "engine/policy/hosts.h"
+#include "engine/policy/upstream.h"
+#include "engine/settings/describe.h"
 #include "platform/base/path.h"
 
 struct builder {
@@ -38,12 +40,21 @@ static const char *short_path(const struct builder *builder, const char *path) {
 	return path_abbreviate(builder->arena, path, builder->settings->places.home);
 }
 
-const char *overview_mode(const struct settings *settings) {
-	if (!settings_sandbox_enabled(settings))
-		return "sandbox off";
-	return settings_flag(settings, KEY_AUTO_ALLOW) && !settings->scrub
-		       ? "sandbox on, auto-allow"
-		       : "sandbox on, regular permissions";
+const char *overview_row_text(struct arena *arena, const struct overview_row *row) {
+	return row->remedy != NULL ? arena_printf(arena, "%s; %s", row->text, row->remedy)
+				   : row->text;
+}
+
+strings overview_mode(struct arena *arena, const struct settings *settings) {
+	strings states = {0};
+
+	vec_push(arena, &states, settings_sandbox_enabled(settings) ? "sandbox on" : "sandbox off");
+	if (settings_sandbox_enabled(settings))
+		vec_push(arena, &states,
+			 settings_flag(settings, KEY_AUTO_ALLOW) && !settings->scrub
+				 ? "auto-allow"
+				 : "regular permissions");
+	return states;
 }
 
 static void add_findings(struct builder *builder, const findings *found, bool faults) {
@@ -53,15 +64,14 @@ static void add_findings(struct builder *builder, const findings *found, bool fa
 		if ((finding->status == FINDING_FAIL) == faults && !finding->listed_elsewhere)
 			add(builder,
 			    (struct overview_row){
-				    finding->detail, "", .tone = faults ? TONE_FAULT : TONE_CAUTION,
-				    .detail =
-					    arena_printf(builder->arena, "%s%s%s", finding->detail,
-							 finding->remedy[0] != '\0' ? "; " : "",
-							 finding->remedy)});
+				    finding_sentence(builder->arena, finding), "",
+				    .tone = faults ? TONE_FAULT : TONE_CAUTION,
+				    .remedy = finding->remedy[0] != '\0' ? finding->remedy : NULL});
 }
 
 static void add_summary(struct builder *builder) {
 	const struct settings *settings = builder->settings;
+	strings mode = overview_mode(builder->arena, settings);
 	bool strict = !settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
 
 	begin(builder, "Summary", KEY_COUNT, NULL);
@@ -72,7 +82,7 @@ static void add_summary(struct builder *builder) {
 	add(builder,
 	    (struct overview_row){arena_printf(builder->arena,
 					       "An agent's calls: %s; %s%s; permission mode %s",
-					       overview_mode(settings),
+					       strings_join(builder->arena, &mode, ", "),
 					       strict ? "strict" : "unsandboxed fallback",
 					       settings->admin_required ? "; admin-required" : "",
 					       mode_names[settings->mode]),
@@ -83,7 +93,7 @@ static bool belongs(const struct paths *paths, const struct path_rule *rule, enu
 	switch (section) {
 	case KEY_ALLOW_WRITE:
 		return rule->kind <= RULE_GRANT &&
-		       paths_state(paths, rule->path).access == MOUNT_WRITABLE;
+		       paths_state(paths, rule->path).access == ACCESS_WRITABLE;
 	case KEY_DENY_WRITE:
 		return rule_denies_within_allowed(paths, rule);
 	case KEY_DENY_READ:
@@ -228,7 +238,7 @@ static void add_other(struct builder *builder) {
 	struct error err;
 
 	begin(builder, "Other settings", KEY_COUNT, "all at their defaults");
-	if (hosts_find_upstream(arena, builder->settings, &upstream, &err) &&
+	if (upstream_find(arena, builder->settings, &upstream, &err) &&
 	    upstream.for_tunnels.port != 0) {
 		const char *proxy =
 			host_format(arena, &upstream.for_tunnels.host, upstream.for_tunnels.port);
@@ -264,7 +274,7 @@ static idle_entries find_idle(struct arena *arena, const struct paths *paths) {
 
 		if (rule->entry == NULL || rule->entry->pattern != NULL)
 			continue;
-		if (rule->kind == RULE_GRANT && state.access != MOUNT_WRITABLE &&
+		if (rule->kind == RULE_GRANT && state.access != ACCESS_WRITABLE &&
 		    state.denied != NULL)
 			vec_push(arena, &idle,
 				 (struct idle_entry){
@@ -383,16 +393,14 @@ cJSON *overview_json(const struct paths *paths) {
 			put_ignored(ignored, entry_origin_json(settings, each->entry),
 				    each->reason);
 	vec_each (notice, &settings->notices) {
-		if (notice->key == NULL || notice->source == NULL ||
-		    key_find(notice->key, true) != KEY_COUNT)
+		if (notice->unread_key == NULL)
 			continue;
-		/* An unknown key made no entry. */
 		cJSON *origin = must(cJSON_CreateObject());
-		json_put_text(origin, "scope", scope_names[notice->source->scope]);
-		json_put_text(origin, "file", notice->source->file);
-		json_put_text(origin, "key", notice->key);
+		json_put_text(origin, "scope", notice->scope);
+		json_put_text(origin, "file", notice->file);
+		json_put_text(origin, "key", notice->unread_key);
 		json_put_text(origin, "entry", "");
-		put_ignored(ignored, origin, notice->text);
+		put_ignored(ignored, origin, notice_text(&arena, notice));
 	}
 	return root;
 }

@@ -11,7 +11,8 @@ struct overview_row {
 	const char *detail; /* the whole story, where the note is too short for it; or NULL */
 	const struct entry *entry;
 	enum row_tone tone;
-	bool nested; /* a match of the glob above */
+	const char *remedy; /* for a fault or a caution; or NULL */
+	bool nested;	    /* a match of the glob above */
 	const char *session_host, *session_directory;
 };
 
@@ -28,5 +29,7 @@ typedef VEC(struct overview_section) overview;
 overview overview_build(struct arena *arena, const struct paths *paths, const findings *found,
 			const strings *session_hosts);
 cJSON *overview_json(const struct paths *paths);
-/* As in "sandbox on, auto-allow". */
-const char *overview_mode(const struct settings *settings);
+/* The text, with the remedy if there is one. */
+const char *overview_row_text(struct arena *arena, const struct overview_row *row);
+/* As in "sandbox on" and "auto-allow"; with the sandbox off, only that. */
+strings overview_mode(struct arena *arena, const struct settings *settings);

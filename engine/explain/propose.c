@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "engine/policy/hosts.h"
+#include "engine/explain/cure.h"
 #include "engine/policy/protected.h"
-#include "engine/session/prompt.h"
+#include "engine/settings/dialect.h"
 #include "engine/settings/save.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
@@ -71,7 +71,7 @@ static bool is_grantable(struct arena *arena, const struct paths *paths, const c
 	const struct places *places = &paths->settings->places;
 	struct path_state state = paths_state(paths, path);
 
-	return state.access == MOUNT_READONLY && state.denied == NULL && is_plain(arena, path) &&
+	return state.access == ACCESS_READONLY && state.denied == NULL && is_plain(arena, path) &&
 	       !is_too_broad(places, path) && !is_sensitive(arena, places, path);
 }
 
@@ -97,6 +97,11 @@ bool propose_write(struct arena *arena, const struct paths *paths, const char *p
 	return true;
 }
 
+struct proposal proposal_copy(struct arena *arena, const struct proposal *proposal) {
+	return (struct proposal){proposal->key, arena_copy(arena, proposal->value),
+				 arena_copy(arena, proposal->create)};
+}
+
 void proposals_add(struct arena *arena, proposals *list, const struct proposal *proposal) {
 	size_t kept = 0;
 
@@ -107,10 +112,7 @@ void proposals_add(struct arena *arena, proposals *list, const struct proposal *
 		if (other->key != proposal->key || !path_within(other->value, proposal->value))
 			list->items[kept++] = *other;
 	list->count = kept;
-	vec_push(arena, list,
-		 (struct proposal){proposal->key, arena_strdup(arena, proposal->value),
-				   proposal->create != NULL ? arena_strdup(arena, proposal->create)
-							    : NULL});
+	vec_push(arena, list, proposal_copy(arena, proposal));
 }
 
 /* Where it would count under the locks in force. */
@@ -126,8 +128,9 @@ static enum scope proposal_scope(const struct settings *settings, const struct p
 
 const char *proposal_command(struct arena *arena, const struct settings *settings,
 			     const struct proposal *proposal) {
-	const char *add = cure_command(arena, "add", proposal_scope(settings, proposal),
-				       proposal->key, proposal->value);
+	const char *add = dialect_of(settings->options)
+				  ->advise(arena, proposal_scope(settings, proposal), proposal->key,
+					   proposal->value);
 
 	if (proposal->create == NULL)
 		return add;
@@ -136,18 +139,18 @@ const char *proposal_command(struct arena *arena, const struct settings *setting
 			    shell_quote(arena, proposal->create), add);
 }
 
-cJSON *proposals_question(const struct settings *settings, const proposals *list) {
-	auto_arena struct arena arena = {0};
+struct question proposals_question(struct arena *arena, const struct settings *settings,
+				   const proposals *list) {
 	strings lines = {0};
 
 	vec_each (proposal, list)
-		vec_push(&arena, &lines,
-			 arena_printf(&arena, "%s %s  (%s scope%s)", keys[proposal->key].name,
+		vec_push(arena, &lines,
+			 arena_printf(arena, "%s %s  (%s scope%s)", keys[proposal->key].name,
 				      proposal->value,
 				      scope_names[proposal_scope(settings, proposal)],
 				      proposal->create != NULL ? "; to be created" : ""));
-	return confirmation("Settings that cover what was refused", &lines,
-			    "Do you want to save them?");
+	return question_confirm("Settings that cover what was refused", lines,
+				"Do you want to save them?");
 }
 
 static bool create(const char *path, struct error *err) {

@@ -1,6 +1,7 @@
 /* propose.h: the narrowest settings that would have covered a refusal. */
 #pragma once
 
+#include "engine/events/question.h"
 #include "engine/policy/paths.h"
 #include "platform/sandbox.h"
 
@@ -15,6 +16,7 @@ typedef VEC(struct proposal) proposals;
 /* False where no grant would help, or none should be suggested. */
 bool propose_write(struct arena *arena, const struct paths *paths, const char *path,
 		   enum file_intent intent, bool makes_directory, struct proposal *proposal);
+struct proposal proposal_copy(struct arena *arena, const struct proposal *proposal);
 /* Adds a copy, unless one that is there covers it; drops those that it covers. */
 void proposals_add(struct arena *arena, proposals *list, const struct proposal *proposal);
 
@@ -22,5 +24,6 @@ void proposals_add(struct arena *arena, proposals *list, const struct proposal *
 const char *proposal_command(struct arena *arena, const struct settings *settings,
 			     const struct proposal *proposal);
 /* The prompt that offers them. */
-cJSON *proposals_question(const struct settings *settings, const proposals *list);
+struct question proposals_question(struct arena *arena, const struct settings *settings,
+				   const proposals *list);
 bool proposals_apply(const struct settings *settings, const proposals *list, struct error *err);

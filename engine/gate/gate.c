@@ -6,6 +6,8 @@
 
 #include "engine/gate/analysis.h"
 #include "engine/policy/hosts.h"
+#include "engine/settings/dialect.h"
+#include "engine/settings/locks.h"
 #include "engine/settings/save.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -41,7 +43,7 @@ bool gate_would_exclude(const struct settings *settings, const char *command) {
 	struct call call = {command, settings->places.working};
 
 	if (settings_first(settings, KEY_EXCLUDED_COMMANDS) == NULL || settings->scrub ||
-	    settings->options->srt)
+	    dialect_of(settings->options)->standalone)
 		return false;
 	struct analysis analysis = analyse_call(&arena, settings, &call);
 	return find_exclusion(&analysis) != NULL;
@@ -304,20 +306,18 @@ const char *gate_probe(struct arena *arena, const struct settings *settings) {
 	return available ? NULL : arena_printf(arena, "%s; %s", err.text, err.cure);
 }
 
-cJSON *gate_question(const struct call *call, const struct ruling *ruling) {
-	cJSON *question = must(cJSON_CreateObject());
-
-	json_put_text(question, "kind", "command");
-	json_put_text(question, "command", call->command);
-	json_put_text(question, "reason", ruling->verdict.reason);
-	cJSON_AddBoolToObject(question, "sandboxed", ruling->sandboxed);
-	json_put_strings(question, "hosts", &call->hosts);
-	json_put_strings(question, "rules", &ruling->rules);
-	json_put_strings(question, "prefixRules", &ruling->prefix_rules);
-	cJSON_AddBoolToObject(question, "canRemember", ruling->rules.count > 0);
-	if (ruling->expires)
-		json_put_count(question, "expiresMs", CRITICAL_PROMPT_MS);
-	return question;
+struct question gate_question(const struct call *call, const struct ruling *ruling) {
+	return (struct question){
+		.kind = QUESTION_COMMAND,
+		.expires_ms = ruling->expires ? CRITICAL_PROMPT_MS : 0,
+		.can_remember = ruling->rules.count > 0,
+		.command = call->command,
+		.reason = ruling->verdict.reason,
+		.sandboxed = ruling->sandboxed,
+		.hosts = call->hosts,
+		.rules = ruling->rules,
+		.prefix_rules = ruling->prefix_rules,
+	};
 }
 
 bool gate_remember(const struct settings *settings, const strings *rules, struct error *err) {

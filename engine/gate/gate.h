@@ -1,6 +1,7 @@
 /* gate.h: whether an agent's call may run, and whether inside the sandbox. */
 #pragma once
 
+#include "engine/events/question.h"
 #include "engine/policy/verdict.h"
 
 struct call {
@@ -28,7 +29,7 @@ const char *gate_probe(struct arena *arena, const struct settings *settings);
 bool gate_would_exclude(const struct settings *settings, const char *command);
 
 /* The prompt for a ruling that asks. */
-cJSON *gate_question(const struct call *call, const struct ruling *ruling);
+struct question gate_question(const struct call *call, const struct ruling *ruling);
 bool gate_remember(const struct settings *settings, const strings *rules, struct error *err);
 
 /* The bash or zsh that runs a line of shell text. */

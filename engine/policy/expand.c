@@ -1,4 +1,6 @@
 /* expand.c: turning the path entries, globs included, into rules on what is on the disk now. */
+#include "engine/policy/expand.h"
+
 #include <string.h>
 
 #include "engine/policy/paths.h"

@@ -1,7 +1,10 @@
 /* judge.c: saying in words what the sandbox will do with a path. */
+#include "engine/policy/judge.h"
+
 #include <string.h>
 
 #include "engine/policy/paths.h"
+#include "engine/policy/verdict.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -34,7 +37,7 @@ static struct path_state follow(struct arena *arena, const struct paths *paths, 
 	vec_each (link, &real.links) {
 		struct path_state state = paths_state(paths, *link);
 
-		if ((state.access == MOUNT_HIDDEN || state.access == MOUNT_PRIVATE) &&
+		if ((state.access == ACCESS_HIDDEN || state.access == ACCESS_PRIVATE) &&
 		    !is_kept(paths, *link))
 			return state;
 	}
@@ -50,11 +53,11 @@ struct verdict paths_judge_read(struct arena *arena, const struct paths *paths, 
 		return (struct verdict){ALLOW, "one of the usual devices"};
 
 	struct path_state state = follow(arena, paths, path);
-	if (state.access == MOUNT_HIDDEN)
+	if (state.access == ACCESS_HIDDEN)
 		return hidden(arena, &state);
-	if (state.access == MOUNT_CONTENT)
+	if (state.access == ACCESS_MASKED)
 		return by_rule(arena, ALLOW, "masked", state.special);
-	if ((state.access == MOUNT_PRIVATE || state.access == MOUNT_DEVICES) &&
+	if ((state.access == ACCESS_PRIVATE || state.access == ACCESS_DEVICES) &&
 	    !text_equal(path, state.special->path))
 		return by_rule(arena, DENY, "the host's file is not shown", state.special);
 	if (state.reopened != NULL)
@@ -73,14 +76,14 @@ struct verdict paths_judge_write(struct arena *arena, const struct paths *paths,
 
 	struct path_state state = follow(arena, paths, path);
 	switch (state.access) {
-	case MOUNT_WRITABLE:
+	case ACCESS_WRITABLE:
 		return by_rule(arena, ALLOW, "writable", state.granted);
-	case MOUNT_PRIVATE:
-	case MOUNT_DEVICE:
+	case ACCESS_PRIVATE:
+	case ACCESS_DEVICE:
 		return by_rule(arena, ALLOW, "writable", state.special);
-	case MOUNT_HIDDEN:
+	case ACCESS_HIDDEN:
 		return hidden(arena, &state);
-	case MOUNT_READONLY:
+	case ACCESS_READONLY:
 		if (is_only_quarantined(&state))
 			return by_rule(arena, DENY, "quarantined if it appears", state.denied);
 		if (state.denied != NULL)
@@ -100,7 +103,7 @@ static const char *socket_pattern(struct arena *arena, const struct paths *paths
 
 	/* A command could point such a link at any socket. */
 	vec_each (link, &real.links)
-		if (paths_state(paths, *link).access == MOUNT_WRITABLE &&
+		if (paths_state(paths, *link).access == ACCESS_WRITABLE &&
 		    !settings_flag(paths->settings, KEY_FILESYSTEM_DISABLED))
 			return entry->pattern ?: glob_escape(arena, root);
 	return path_join(arena, glob_escape(arena, real.path), rest + (*rest == '/'));

@@ -4,6 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/policy/expand.h"
+#include "engine/policy/protected.h"
+#include "engine/policy/read_block.h"
+#include "engine/settings/dialect.h"
+#include "engine/settings/locks.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -70,7 +75,7 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 	if (rule.absent && real.error != 0 && real.error != ENOENT)
 		rule.if_absent = ABSENT_IGNORE; /* it cannot come to exist */
 	if (rule.absent && rule.if_absent == ABSENT_QUARANTINE &&
-	    paths_state(paths, rule.path).access == MOUNT_WRITABLE)
+	    paths_state(paths, rule.path).access == ACCESS_WRITABLE)
 		vec_push(arena, &paths->quarantine, rule.path);
 	paths_add(paths, rule);
 
@@ -123,28 +128,28 @@ static void descend(struct descent *at, const struct path_rule *const *rules) {
 	if (opener != NULL || grant != NULL || rules[RULE_UNBLOCK] != NULL)
 		at->blocked = NULL;
 	at->secret = at->secret ?: rules[RULE_SECRET];
-	at->content = rules[RULE_CONTENT];
+	at->content = rules[RULE_MASK];
 }
 
-static enum mount_kind access_in(const struct path_state *state, const struct path_rule *content) {
+static enum access access_in(const struct path_state *state, const struct path_rule *content) {
 	enum rule_kind special = state->special != NULL ? state->special->kind : RULE_KINDS;
 
 	if (special == RULE_DEVICES)
-		return content != NULL ? MOUNT_CONTENT : MOUNT_DEVICES;
+		return content != NULL ? ACCESS_MASKED : ACCESS_DEVICES;
 	if (special == RULE_PRIVATE) {
 		/* Of the host's tree nothing shows there, so only a deny of the whole matters. */
 		bool denied = state->denied != NULL &&
 			      path_within(state->special->path, state->denied->path);
 
-		return denied ? MOUNT_HIDDEN : MOUNT_PRIVATE;
+		return denied ? ACCESS_HIDDEN : ACCESS_PRIVATE;
 	}
 	if (state->hidden != NULL)
-		return MOUNT_HIDDEN;
+		return ACCESS_HIDDEN;
 	if (special != RULE_KINDS)
-		return special == RULE_DEVICE ? MOUNT_DEVICE : MOUNT_PROCESSES;
+		return special == RULE_DEVICE ? ACCESS_DEVICE : ACCESS_PROCESSES;
 	if (content != NULL)
-		return MOUNT_CONTENT;
-	return state->granted != NULL && state->denied == NULL ? MOUNT_WRITABLE : MOUNT_READONLY;
+		return ACCESS_MASKED;
+	return state->granted != NULL && state->denied == NULL ? ACCESS_WRITABLE : ACCESS_READONLY;
 }
 
 struct path_state paths_state(const struct paths *paths, const char *path) {
@@ -162,7 +167,7 @@ struct path_state paths_state(const struct paths *paths, const char *path) {
 	at.state.denied = at.state.denied ?: at.sealed;
 	at.state.hidden = at.secret ?: at.state.hidden ?: at.blocked;
 	at.state.access = access_in(&at.state, at.content);
-	if (at.state.access == MOUNT_CONTENT)
+	if (at.state.access == ACCESS_MASKED)
 		at.state.special = at.content;
 	return at.state;
 }
@@ -226,24 +231,15 @@ static bool add_temp(struct paths *paths, struct error *err) {
 	return make_private_directory(own, err) && make_private_directory(paths->temp, err);
 }
 
-/* srt's defaults: the working directory is not among them. */
-static void add_srt_defaults(struct paths *paths) {
-	static const char *const logs[] = {".npm/_logs", ".claude/debug"};
+static void add_default_grants(struct paths *paths) {
 	const struct settings *settings = paths->settings;
-	const char *chosen = env_value("CLAUDE_CODE_TMPDIR") ?: env_value("CLAUDE_TMPDIR");
+	struct default_grants grants =
+		dialect_of(settings->options)->default_grants(&paths->arena, &settings->places);
 
-	paths->temp = chosen ?: "/tmp/claude";
-	if ((mkdir("/tmp/claude", 0700) == 0 || errno == EEXIST) &&
-	    S_ISDIR(file_type("/tmp/claude")))
-		add_built_in(paths, RULE_GRANT, path_real(&paths->arena, "/tmp/claude"),
-			     "temp directory");
-	for (size_t i = 0; i < COUNT(logs); i++) {
-		struct resolved log = path_resolve(
-			&paths->arena, path_join(&paths->arena, settings->places.home, logs[i]));
-
-		if (log.type != 0 && log.links.count == 0)
-			add_built_in(paths, RULE_WORKING, log.path, "log directory");
-	}
+	paths->temp = grants.temp;
+	vec_each (grant, &grants.list)
+		add_built_in(paths, grant->opens_hidden ? RULE_GRANT : RULE_WORKING, grant->path,
+			     grant->why);
 }
 
 static bool add_working_places(struct paths *paths, struct error *err) {
@@ -252,9 +248,9 @@ static bool add_working_places(struct paths *paths, struct error *err) {
 
 	if (!path_is_kernels(places->working))
 		add_built_in(paths, RULE_WORKING, places->working, "working directory");
-	if (places->git_common != NULL && !path_within(places->git_common, places->working) &&
-	    !text_equal(places->git_root, places->home))
-		add_built_in(paths, RULE_WORKING, places->git_common,
+	if (places->git.common != NULL && !path_within(places->git.common, places->working) &&
+	    !text_equal(places->git.root, places->home))
+		add_built_in(paths, RULE_WORKING, places->git.common,
 			     "the repository's git directory");
 	if (!add_temp(paths, err))
 		return false;
@@ -301,8 +297,8 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 		paths_add_entries(paths);
 		return paths;
 	}
-	if (settings->options->srt) {
-		add_srt_defaults(paths);
+	if (dialect_of(settings->options)->default_grants != NULL) {
+		add_default_grants(paths);
 	} else if (!add_working_places(paths, err)) {
 		paths_free(paths);
 		return NULL;
@@ -315,6 +311,41 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 	    settings_read_block_obstacle(settings) == NULL)
 		paths_add_read_block(paths);
 	return paths;
+}
+
+static struct access_rule access_rule_at(const struct paths *paths, const char *path) {
+	const struct path_node *node = map_get(&paths->nodes, path);
+	const struct path_rule *deny =
+		node != NULL ? node->rules[RULE_DENY_WRITE] ?: node->rules[RULE_SEAL] : NULL;
+	struct path_state state = paths_state(paths, path);
+	struct access_rule rule = {path, state.access};
+
+	if (deny != NULL) {
+		rule.absent = deny->absent;
+		rule.hold = deny->if_absent == ABSENT_HOLD;
+	}
+	if (rule.access == ACCESS_MASKED) {
+		rule.content = state.special->content;
+		rule.content_size = state.special->content_size;
+	}
+	return rule;
+}
+
+void paths_plan(struct paths *paths, struct plan *plan) {
+	vec_push(&paths->arena, &plan->rules, access_rule_at(paths, "/"));
+	strings_sort(&paths->node_paths);
+	vec_each (path, &paths->node_paths) {
+		const struct path_node *node = map_get(&paths->nodes, *path);
+		struct access_rule rule = access_rule_at(paths, *path);
+
+		/* Inside a private directory, such a rule would ask for another. */
+		if (!text_equal(*path, "/") &&
+		    (rule.access != ACCESS_PRIVATE || node->rules[RULE_PRIVATE] != NULL))
+			vec_push(&paths->arena, &plan->rules, rule);
+	}
+	plan->pinned = paths->pinned;
+	plan->kept_links = paths->kept_links;
+	plan->quarantine = paths->quarantine;
 }
 
 void paths_free(struct paths *paths) {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "engine/policy/verdict.h"
+#include "engine/settings/settings.h"
 #include "platform/base/map.h"
 #include "platform/plan.h"
 
@@ -23,8 +23,8 @@ enum rule_kind {
 	RULE_ALLOW_READ,
 	RULE_BLOCK, /* the read block, and its exceptions */
 	RULE_UNBLOCK,
-	RULE_SECRET,  /* hidden whatever else is said */
-	RULE_CONTENT, /* shows made-up content */
+	RULE_SECRET, /* hidden whatever else is said */
+	RULE_MASK,   /* shows made-up content */
 	RULE_PRIVATE,
 	RULE_DEVICES,
 	RULE_DEVICE,
@@ -70,17 +70,13 @@ struct paths {
 };
 
 struct path_state {
-	enum mount_kind access;
+	enum access access;
 	const struct path_rule *granted, *denied, *hidden, *reopened, *special;
 };
 
 /* Borrows settings. With create, makes the temp, cache and state directories. NULL on failure. */
 struct paths *paths_build(const struct settings *settings, bool create, struct error *err);
 void paths_free(struct paths *paths);
-static inline void paths_free_at_exit(struct paths **paths) {
-	paths_free(*paths);
-}
-#define auto_paths __attribute__((cleanup(paths_free_at_exit)))
 
 /* For a path that is real already. */
 struct path_state paths_state(const struct paths *paths, const char *path);
@@ -91,23 +87,12 @@ void paths_restrict(struct paths *paths, struct path_rule rule);
 /* Whether the rule is a write deny that takes something away. */
 bool rule_denies_within_allowed(const struct paths *paths, const struct path_rule *rule);
 
-/* judge.c. Paths are absolute, and may lead through links. */
-struct verdict paths_judge_read(struct arena *arena, const struct paths *paths, const char *path);
-struct verdict paths_judge_write(struct arena *arena, const struct paths *paths, const char *path);
-struct verdict paths_judge_socket(struct arena *arena, const struct paths *paths, const char *path,
-				  bool broker);
-/* The patterns of the sockets that are allowed, with links resolved. */
-strings paths_socket_patterns(struct arena *arena, const struct paths *paths);
+/* Fills in the plan's access rules and lists of paths, which then borrow from paths. */
+void paths_plan(struct paths *paths, struct plan *plan);
 
-/* layout.c: fills in the plan's mounts, pins and quarantine. The plan borrows from paths. */
-void paths_lay_out(struct paths *paths, struct plan *plan);
-
-/* The parts of paths_build(). */
+/* The rules on one path: at most one of each kind. */
 struct path_node {
 	const struct path_rule *rules[RULE_KINDS];
 };
 /* In /proc, /sys or /dev, which no grant opens. */
 bool path_is_kernels(const char *path);
-void paths_add_entries(struct paths *paths);
-void paths_add_protected(struct paths *paths);
-void paths_add_read_block(struct paths *paths);

@@ -7,6 +7,7 @@
 #include <dirent.h>
 
 #include "engine/policy/paths.h"
+#include "engine/settings/dialect.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -140,17 +141,17 @@ static void protect_git(struct paths *paths) {
 	else if (is_restricted_from_above(paths->settings))
 		protect_path(paths, dot_git, ABSENT_QUARANTINE,
 			     "protected: would shake off the repository's denies");
-	else if (paths_state(paths, dot_git).access == MOUNT_WRITABLE)
+	else if (paths_state(paths, dot_git).access == ACCESS_WRITABLE)
 		vec_push(&paths->arena, &paths->quarantine,
 			 path_join(&paths->arena, dot_git, "commondir"));
 
-	if (places->git_common != NULL && !text_equal(places->git_common, dot_git))
-		protect_git_directory(paths, places->git_common, 0);
-	if (places->git_directory != NULL &&
-	    !text_equal(places->git_directory, places->git_common)) {
-		protect(paths, places->git_directory, "gitdir commondir config.worktree",
+	if (places->git.common != NULL && !text_equal(places->git.common, dot_git))
+		protect_git_directory(paths, places->git.common, 0);
+	if (places->git.directory != NULL &&
+	    !text_equal(places->git.directory, places->git.common)) {
+		protect(paths, places->git.directory, "gitdir commondir config.worktree",
 			ABSENT_QUARANTINE, GIT);
-		protect(paths, places->git_root, ".git", ABSENT_IGNORE, GIT);
+		protect(paths, places->git.root, ".git", ABSENT_IGNORE, GIT);
 	}
 }
 
@@ -255,7 +256,7 @@ static void protect_configuration(struct paths *paths) {
 			protect_path(paths, (*source)->file, ABSENT_HOLD,
 				     "protected: a settings file in use");
 	protect_state(paths);
-	if (settings->options->srt)
+	if (dialect_of(settings->options)->standalone)
 		return;
 	protect_path(paths, MANAGED_DIRECTORY, ABSENT_HOLD, "protected: managed settings");
 	protect_path(paths, places->config, ABSENT_HOLD, AGENT);

@@ -9,6 +9,7 @@ struct verdict {
 	enum decision decision;
 	const char *reason;
 	const struct entry *entry; /* NULL if a built-in rule or a default decides */
+	bool unlisted;		   /* a host that no entry speaks for or against */
 };
 
 static inline const char *decision_name(enum decision decision) {

@@ -1,8 +1,10 @@
 /* environment.c: the variables that a command gets. */
+#include "engine/run/environment.h"
+
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/run/parts.h"
+#include "engine/policy/judge.h"
 #include "engine/secrets/scrub.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -89,7 +91,7 @@ strings environment_unsandboxed(struct arena *arena, const struct settings *sett
 	return environment.variables;
 }
 
-static void point_at_proxy(struct environment *environment, const struct run *run) {
+static void point_at_proxy(struct environment *environment, bool direct) {
 	struct arena *arena = environment->arena;
 
 	put_all(environment, proxy_variables,
@@ -102,7 +104,7 @@ static void point_at_proxy(struct environment *environment, const struct run *ru
 	put(environment, "CLOUDSDK_PROXY_ADDRESS", "localhost");
 	put(environment, "CLOUDSDK_PROXY_PORT", arena_printf(arena, "%d", PORT_HTTP_PROXY));
 
-	const char *self = run_connects_directly(run) ? NULL : process_own_path(arena);
+	const char *self = direct ? NULL : process_own_path(arena);
 	if (self != NULL) {
 		const char *command = arena_printf(arena, "ProxyCommand=%s connect %%h %%p",
 						   shell_quote(arena, self));
@@ -165,21 +167,23 @@ static void mark_safe_directories(struct environment *environment,
 	}
 }
 
-strings environment_sandboxed(struct run *run, bool terminating) {
-	struct environment environment = inherit(&run->arena, run->settings);
+strings environment_sandboxed(struct arena *arena, const struct paths *paths,
+			      const struct secrets *secrets, bool direct) {
+	const struct settings *settings = paths->settings;
+	struct environment environment = inherit(arena, settings);
 
-	vec_each (masked, &run->secrets.variables)
+	vec_each (masked, &secrets->variables)
 		put(&environment, masked->name, masked->value);
 	put_all(&environment, "SANDBOX_RUNTIME CORDON", "1");
-	point_at_proxy(&environment, run);
-	if (terminating)
+	point_at_proxy(&environment, direct);
+	if (settings_first(settings, KEY_TLS) != NULL)
 		put_all(&environment, bundle_variables, TRUST_BUNDLE);
-	if (run->paths->temp != NULL)
-		put(&environment, "TMPDIR", run->paths->temp);
-	if (run->paths->cache != NULL)
-		redirect_caches(&environment, run->paths);
-	mark_safe_directories(&environment, run->settings);
-	settings_each (entry, run->settings, KEY_CREDENTIAL_VARIABLES)
+	if (paths->temp != NULL)
+		put(&environment, "TMPDIR", paths->temp);
+	if (paths->cache != NULL)
+		redirect_caches(&environment, paths);
+	mark_safe_directories(&environment, settings);
+	settings_each (entry, settings, KEY_CREDENTIAL_VARIABLES)
 		if (!entry->credential->mask)
 			put(&environment, entry->name, NULL);
 	return environment.variables;

@@ -1,10 +1,13 @@
 /* files.c: what init saw happen to paths, put into words and proposals. */
+#include "engine/run/files.h"
+
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/explain/cure.h"
 #include "engine/explain/propose.h"
-#include "engine/run/parts.h"
-#include "engine/settings/git.h"
+#include "engine/policy/judge.h"
+#include "engine/settings/describe.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -44,7 +47,7 @@ static struct verdict judge_call(struct arena *arena, const struct paths *paths,
 	return paths_judge_write(arena, paths, path);
 }
 
-static const char *describe_refusal(struct arena *arena, const struct run *run,
+static const char *describe_refusal(struct arena *arena, const struct settings *settings,
 				    const struct sandbox_event *event, const char *path,
 				    const struct verdict *verdict) {
 	const char *what = arena_printf(arena, "%s %s (%s): %s",
@@ -54,27 +57,7 @@ static const char *describe_refusal(struct arena *arena, const struct run *run,
 	if (verdict->entry == NULL)
 		return what;
 	return arena_printf(arena, "%s, by %s", what,
-			    entry_origin(arena, run->settings, verdict->entry, ", "));
-}
-
-static const char *write_cure(struct arena *arena, const struct settings *settings,
-			      const struct proposal *proposal) {
-	if (!settings->options->srt)
-		return arena_printf(arena, "to allow it: %s",
-				    proposal_command(arena, settings, proposal));
-	return arena_printf(arena, "to allow it: add \"%s\" to filesystem.allowWrite%s",
-			    proposal->value, proposal->create != NULL ? ", and create it" : "");
-}
-
-static const char *socket_cure(struct arena *arena, const struct settings *settings,
-			       const char *path) {
-	enum scope scope = settings->admin_required ? SCOPE_USER : SCOPE_LOCAL;
-
-	if (settings->options->srt)
-		return arena_printf(arena, "to allow it: add \"%s\" to network.allowUnixSockets",
-				    path);
-	return arena_printf(arena, "to allow it: %s",
-			    cure_command(arena, "add", scope, KEY_UNIX_SOCKETS, path));
+			    entry_origin(arena, settings, verdict->entry, ", "));
 }
 
 /* As mkdtemp() is usually asked to name one. It has another name each time. */
@@ -82,46 +65,50 @@ static bool looks_temporary(const char *name) {
 	return text_starts(name + (name[0] == '.'), "tmp") && strlen(name) >= strlen("tmpXXXXXX");
 }
 
-static void take_file_call(struct run *run, const struct sandbox_event *event) {
+static void take_file_call(struct report *report, const struct paths *paths,
+			   const struct sandbox_event *event) {
 	auto_arena struct arena arena = {0};
 	enum file_intent intent = (enum file_intent)event->number;
 	const char *written = path_absolute(&arena, "/", event->path);
 
 	if (path_within(written, "/proc") || path_within(written, "/dev"))
-		return; /* we see the host's, and the command its own */
-	if (text_starts(event->call, "rename") && file_type(event->path) != 0)
-		intent = FILE_REMOVE; /* what had the new name goes too */
+		return;			/* we see the host's, and the command its own */
+	if (intent == FILE_RENAME_ONTO) /* what had the new name goes */
+		intent = file_type(event->path) != 0 ? FILE_REMOVE : FILE_WRITE_OR_CREATE;
+	else if (intent == FILE_CREATE_DIRECTORY)
+		intent = FILE_CREATE;
 
 	const char *path = locate(&arena, event->path, intent);
-	struct verdict verdict = judge_call(&arena, run->paths, path, intent);
+	struct verdict verdict = judge_call(&arena, paths, path, intent);
 	if (verdict.decision == ALLOW || !was_possible(&arena, intent, path))
 		return;
 
-	struct violation violation = {.line = arena_printf(&arena, "deny %s %s", event->call, path),
-				      .key = KEY_COUNT};
-	if (map_get(&run->reported, violation.line) != NULL)
+	struct violation violation = {arena_printf(&arena, "deny %s %s", event->call, path)};
+	if (map_get(&report->seen, violation.line) != NULL)
 		return;
-	violation.what = describe_refusal(&arena, run, event, path, &verdict);
+	violation.what = describe_refusal(&arena, paths->settings, event, path, &verdict);
 
-	struct proposal proposal;
 	bool makes_directory =
-		text_starts(event->call, "mkdir") && !looks_temporary(path_name(path));
+		event->number == FILE_CREATE_DIRECTORY && !looks_temporary(path_name(path));
 	if (intent != FILE_READ &&
-	    propose_write(&arena, run->paths, path, intent, makes_directory, &proposal)) {
-		violation.key = proposal.key;
-		violation.value = proposal.value;
-		violation.create = proposal.create;
-		violation.cure = write_cure(&arena, run->settings, &proposal);
-	}
-	run_add_violation(run, violation,
-			  event_create(run, "file", "deny", path, event->process, verdict.reason,
-				       verdict.entry));
+	    propose_write(&arena, paths, path, intent, makes_directory, &violation.proposal))
+		violation.cure = arena_printf(
+			&arena, "to allow it: %s",
+			proposal_command(&arena, paths->settings, &violation.proposal));
+
+	struct event refusal = {.kind = EVENT_FILE,
+				.verdict = VERDICT_DENY,
+				.target = path,
+				.process = event->process,
+				.reason = verdict.reason};
+	report_violation(report, &violation, report_event(&arena, report, refusal, verdict.entry));
 }
 
-static void take_socket_refusal(struct run *run, const struct sandbox_event *event) {
+static void take_socket_refusal(struct report *report, const struct settings *settings,
+				const struct sandbox_event *event) {
 	auto_arena struct arena arena = {0};
 	const char *reason = "not on the allow list of Unix sockets";
-	struct violation violation = {.key = KEY_COUNT};
+	struct violation violation = {0};
 
 	/* The C library tries these before it looks a name up by itself. */
 	if (strstr(event->path, "/nscd/") != NULL ||
@@ -131,72 +118,39 @@ static void take_socket_refusal(struct run *run, const struct sandbox_event *eve
 	violation.line = arena_printf(&arena, "deny connect %s", event->path);
 	violation.what =
 		arena_printf(&arena, "socket %s (%s): %s", event->path, event->process, reason);
-	violation.cure = socket_cure(&arena, run->settings, event->path);
-	run_add_violation(
-		run, violation,
-		event_create(run, "socket", "deny", event->path, event->process, reason, NULL));
+	violation.cure = cure_by_adding(&arena, settings,
+					settings->admin_required ? SCOPE_USER : SCOPE_LOCAL,
+					KEY_UNIX_SOCKETS, event->path);
+
+	struct event refusal = {.kind = EVENT_SOCKET,
+				.verdict = VERDICT_DENY,
+				.target = event->path,
+				.process = event->process,
+				.reason = reason};
+	report_violation(report, &violation, report_event(&arena, report, refusal, NULL));
 }
 
-void run_take_file_event(struct run *run, const struct sandbox_event *event) {
+void files_report(struct report *report, const struct paths *paths,
+		  const struct sandbox_event *event) {
 	auto_arena struct arena arena = {0};
 	const char *path = event->path;
 
 	if (event->kind == SANDBOX_FILE_CALL) {
-		take_file_call(run, event);
+		take_file_call(report, paths, event);
 	} else if (event->kind == SANDBOX_SOCKET_REFUSED) {
-		take_socket_refusal(run, event);
+		take_socket_refusal(report, paths->settings, event);
 	} else if (event->kind == SANDBOX_QUARANTINED) {
-		run_add_note(run, path,
-			     arena_printf(&arena,
-					  "quarantined %s, a protected path that appeared during "
-					  "the run; it is now %s: rename it back if it is yours",
-					  path,
-					  path_name(quarantine_name(&arena, path, event->number))));
+		report_note(report, path,
+			    "quarantined %s, a protected path that appeared during "
+			    "the run; it is now %s: rename it back if it is yours",
+			    path, path_name(quarantine_name(&arena, path, event->number)));
 	} else {
-		struct path_state state = paths_state(run->paths, path);
+		struct path_state state = paths_state(paths, path);
 
-		if (state.access != MOUNT_CONTENT || state.special->entry != NULL)
-			run_add_note(run, path,
-				     arena_printf(&arena,
-						  "%s was replaced from outside during the run, "
-						  "and was covered again a moment later",
-						  path));
+		if (state.access != ACCESS_MASKED || state.special->entry != NULL)
+			report_note(report, path,
+				    "%s was replaced from outside during the run, "
+				    "and was covered again a moment later",
+				    path);
 	}
-}
-
-static bool runs_a_program(const struct git_setting *setting) {
-	static const char names[] =
-		"fsmonitor hookspath sshcommand editor pager askpass gitproxy helper program "
-		"command "
-		"cmd textconv external driver uploadpack receivepack alternaterefscommand";
-
-	return text_among(setting->section, "alias filter include includeif pager") ||
-	       text_among(setting->name, names);
-}
-
-void run_inspect_new_repository(struct run *run) {
-	auto_arena struct arena arena = {0};
-	const char *git = path_join(&arena, run->settings->places.working, ".git");
-
-	if (run->had_git || file_type(git) == 0)
-		return;
-
-	strings suspects = {0};
-	strings hooks = directory_names(&arena, path_join(&arena, git, "hooks"));
-	git_settings config = git_read_config(&arena, path_join(&arena, git, "config"));
-	if (!S_ISDIR(file_type(git)))
-		vec_push(&arena, &suspects, "a .git that points elsewhere");
-	vec_each (hook, &hooks)
-		if (!text_ends(*hook, ".sample"))
-			vec_push(&arena, &suspects, arena_printf(&arena, ".git/hooks/%s", *hook));
-	vec_each (setting, &config)
-		if (runs_a_program(setting))
-			strings_add(&arena, &suspects,
-				    arena_printf(&arena, "%s.%s", setting->section, setting->name));
-	if (suspects.count > 0)
-		run_add_note(run, git,
-			     arena_printf(&arena,
-					  "the command created a repository that makes git run "
-					  "programs (%.600s); read those before you run git here",
-					  strings_join(&arena, &suspects, ", ")));
 }

@@ -7,11 +7,13 @@
  *
  * Other programs may print to the user's terminal meanwhile, so it goes on translating line ends.
  */
+#include "engine/run/relay.h"
+
 #include <string.h>
 #include <sys/stat.h>
 
-#include "engine/run/parts.h"
 #include "platform/base/fd.h"
+#include "platform/base/watch.h"
 #include "platform/terminal.h"
 
 enum { CHUNK = 16384 };
@@ -192,15 +194,6 @@ static void give_keys_back(struct relay *relay) {
 	update(relay);
 }
 
-static int find_keyboard(const struct run_options *options) {
-	int fd = terminal_find();
-
-	for (size_t i = 0; fd < 0 && i < options->keep_count; i++)
-		if (isatty(options->keep_fds[i]))
-			fd = options->keep_fds[i];
-	return fd;
-}
-
 static int find_screen(int keyboard) {
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
 		if (isatty(fd))
@@ -218,30 +211,27 @@ static struct watch *watch_terminal(uv_loop_t *loop, struct relay *relay, int or
 	return watch;
 }
 
-struct relay *relay_open(struct run *run, int master) {
+struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foreground) {
 	struct relay *relay = xcalloc(1, sizeof(*relay));
-	int keyboard = find_keyboard(run->options);
 
 	relay->master = master;
-	relay->master_watch = watch_open(run->loop, master, on_master, relay);
+	relay->master_watch = watch_open(loop, master, on_master, relay);
 	relay->keyboard_watch =
-		watch_terminal(run->loop, relay, keyboard, &relay->keyboard, on_keyboard);
+		watch_terminal(loop, relay, keyboard, &relay->keyboard, on_keyboard);
 	relay->screen_watch =
-		watch_terminal(run->loop, relay, find_screen(keyboard), &relay->screen, on_screen);
-	relay->modes_settled = run->plan.switches.foreground;
-	if (run->plan.switches.foreground)
+		watch_terminal(loop, relay, find_screen(keyboard), &relay->screen, on_screen);
+	relay->modes_settled = foreground;
+	if (foreground)
 		take_keys(relay);
 	update(relay);
 	return relay;
 }
 
-void relay_resize(struct run *run) {
-	struct relay *relay = run->relay;
-
+void relay_resize(struct relay *relay, struct sandbox *sandbox) {
 	if (relay != NULL)
 		terminal_copy_size(relay->keyboard, relay->master);
 	if (relay == NULL || !relay->loan.taken) /* its terminal tells only a foreground job */
-		sandbox_signal(run->sandbox, SIGWINCH);
+		sandbox_signal(sandbox, SIGWINCH);
 }
 
 void relay_lend(struct relay *relay, bool lent) {
@@ -253,17 +243,15 @@ void relay_lend(struct relay *relay, bool lent) {
 	update(relay);
 }
 
-void relay_continue(struct run *run) {
-	struct relay *relay = run->relay;
+void relay_continue(struct relay *relay, struct sandbox *sandbox) {
 	bool foreground = false;
 
-	run->suspending = false;
 	if (relay != NULL && relay->wants_keys) {
 		if (!relay->lent) /* after a SIGSTOP the shell has set its own modes */
 			give_keys_back(relay);
 		foreground = take_keys(relay);
 	}
-	sandbox_resume(run->sandbox, foreground);
+	sandbox_resume(sandbox, foreground);
 }
 
 /*
@@ -285,11 +273,9 @@ static bool stop_with(int signal, bool whole_job) {
 	return sigismember(&set, SIGCONT) == 1;
 }
 
-static void serve_terminal_access(struct run *run, int signal) {
-	struct relay *relay = run->relay;
-
+static void serve_terminal_access(struct relay *relay, struct sandbox *sandbox, int signal) {
 	if (take_keys(relay)) {
-		sandbox_resume(run->sandbox, true);
+		sandbox_resume(sandbox, true);
 		return;
 	}
 	flush_output(relay);
@@ -297,15 +283,14 @@ static void serve_terminal_access(struct run *run, int signal) {
 		hang_up(relay); /* nobody can bring us to the foreground, so no key will come */
 }
 
-void relay_command_stopped(struct run *run, int signal) {
-	struct relay *relay = run->relay;
-
+void relay_command_stopped(struct relay *relay, struct sandbox *sandbox, int signal,
+			   bool suspending) {
 	if (relay == NULL) {
 		/* If it stopped by itself, no shell is there to continue us. */
-		if (run->suspending)
+		if (suspending)
 			stop_with(SIGTSTP, false);
 	} else if (signal == SIGTTIN || signal == SIGTTOU) {
-		serve_terminal_access(run, signal);
+		serve_terminal_access(relay, sandbox, signal);
 	} else {
 		bool had_keys = relay->loan.taken; /* then the rest of the job missed the Ctrl-Z */
 
@@ -313,7 +298,7 @@ void relay_command_stopped(struct run *run, int signal) {
 			flush_output(relay);
 			give_keys_back(relay);
 		}
-		stop_with(SIGTSTP, had_keys && !run->suspending);
+		stop_with(SIGTSTP, had_keys && !suspending);
 	}
 }
 

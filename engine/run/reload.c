@@ -1,127 +1,77 @@
-/* reload.c: settings that change while a command runs. Only its hosts follow them. */
-#include <string.h>
+/* reload.c: settings that change while a command runs. */
+#include "engine/run/reload.h"
 
-#include "engine/run/parts.h"
-#include "platform/base/fd.h"
-#include "platform/base/lines.h"
-#include "platform/base/text.h"
+#include "engine/settings/sources.h"
 
-static bool was_noticed(const struct settings *settings, const struct notice *notice) {
-	vec_each (old, &settings->notices)
-		if (text_equal(old->text, notice->text))
-			return true;
-	return false;
+bool live_settings_load(struct live_settings *live, const struct settings_options *options,
+			bool quiet, struct error *err) {
+	*live = (struct live_settings){.options = *options, .quiet = quiet};
+	live->initial = live->current = settings_load(&live->options, NULL, err);
+	return live->initial != NULL && settings_usable(live->initial, err);
 }
 
-static void adopt(struct run *run, struct settings *fresh) {
-	struct settings *old = run->current;
+static void adopt(struct live_settings *live, struct settings *fresh) {
+	auto_arena struct arena arena = {0};
+	struct settings *old = live->current;
 
 	vec_each (notice, &fresh->notices)
-		if (run->started && notice->level == NOTICE_WARNING && !was_noticed(old, notice))
-			run_say(run, "%s", notice->text);
-	if (run->paths == NULL)
-		run->settings = fresh;
-	run->current = fresh;
-	if (old != run->settings)
+		if (live->frozen && notice->level == NOTICE_WARNING &&
+		    !settings_have_notice(old, notice))
+			say_unless(live->quiet, "%s", notice_text(&arena, notice));
+	if (!live->frozen)
+		live->initial = fresh;
+	live->current = fresh;
+	live->changes++;
+	if (old != live->initial)
 		settings_free(old);
 }
 
-void run_refresh_settings(struct run *run, bool force) {
+void live_settings_refresh(struct live_settings *live, bool force) {
 	struct error err;
 
-	if (!force && !settings_stale(run->rejected ?: run->current))
+	if (!force && !settings_stale(live->rejected ?: live->current))
 		return;
 
-	struct settings *fresh = settings_load(&run->settings_options, run->current, &err);
-	settings_free(run->rejected);
-	run->rejected = NULL;
+	struct settings *fresh = settings_load(&live->options, live->current, &err);
+	settings_free(live->rejected);
+	live->rejected = NULL;
 	if (settings_usable(fresh, &err)) {
-		adopt(run, fresh);
+		adopt(live, fresh);
 	} else {
-		run_say(run, "%s; this command keeps the settings it had", err.text);
-		run->rejected = fresh;
+		say_unless(live->quiet, "%s; this command keeps the settings it had", err.text);
+		live->rejected = fresh;
 	}
 }
 
-void run_adopt_session_state(struct run *run) {
-	if (shared_state_apply(&run->arena, client_state(run->client), &run->settings_options,
-			       run->paths == NULL))
-		run_refresh_settings(run, true);
+void live_settings_apply_session(struct live_settings *live, const struct shared_state *state) {
+	if (shared_state_apply(&live->arena, state, &live->options, !live->frozen))
+		live_settings_refresh(live, true);
 }
 
-/* srt's --control-fd: each line is a whole new configuration. */
-struct control {
-	struct run *run;
-	struct watch *watch;
-	struct line_reader reader;
-	char *text; /* of the configuration in force, which the settings options borrow */
-	const char *documents[2];
-};
+bool live_settings_replace(struct live_settings *live, const char *text, struct error *err) {
+	strings before = live->options.flag_settings;
+	char *document = xprintf(" %s", text); /* with a space, never taken for a path */
 
-static void take_line(struct control *control, const char *line, size_t length) {
-	struct run *run = control->run;
-	strings before = run->settings_options.flag_settings;
-	auto_free char *text = xprintf(" %.*s", (int)length, line); /* with a space, never a path */
-	struct error err;
-
-	if (text[strspn(text, " \t\r")] == '\0')
-		return;
-	run->settings_options.flag_settings = (strings){(const char *[]){text, NULL}, 1, 2};
-	struct settings *fresh = settings_load(&run->settings_options, NULL, &err);
-	run->settings_options.flag_settings = before;
-	if (fresh == NULL || !settings_usable(fresh, &err)) {
-		say("a configuration on --control-fd is dropped: %s", err.text);
+	live->options.flag_settings = (strings){(const char *[]){document, NULL}, 1, 2};
+	struct settings *fresh = settings_load(&live->options, NULL, err);
+	if (fresh == NULL || !settings_usable(fresh, err)) {
+		live->options.flag_settings = before;
 		settings_free(fresh);
-		return;
+		free(document);
+		return false;
 	}
-	adopt(run, fresh);
-	free(control->text);
-	control->documents[0] = control->text = xstrdup(text);
-	run->settings_options.flag_settings = (strings){control->documents, 1, 2};
+	adopt(live, fresh);
+	free(live->document);
+	live->documents[0] = live->document = document;
+	live->options.flag_settings.items = live->documents;
+	return true;
 }
 
-static void on_control(void *context, UNUSED int events) {
-	struct control *control = context;
-	ssize_t got =
-		fd_read_some(control->run->options->control_fd, &control->reader.input, 65536);
-	const char *line;
-	size_t length;
-
-	if (got == 0 || (got < 0 && errno != EAGAIN)) {
-		buffer_add_byte(&control->reader.input, '\n');
-		watch_close(&control->watch);
-	}
-	for (enum line_result result;
-	     (result = line_next(&control->reader, &line, &length)) != LINE_NONE;) {
-		if (result == LINE_READY)
-			take_line(control, line, length);
-		else
-			say("a configuration on --control-fd is dropped: it is too long");
-	}
-}
-
-struct control *control_open(struct run *run) {
-	if (run->options->control_fd == 0)
-		return NULL;
-
-	struct control *control = xcalloc(1, sizeof(*control));
-	control->run = run;
-	control->watch = watch_open(run->loop, run->options->control_fd, on_control, control);
-	return control;
-}
-
-void control_close(struct control *control) {
-	if (control == NULL)
-		return;
-	if (control->text != NULL) {
-		strings last = {0};
-
-		vec_push(&control->run->arena, &last,
-			 arena_strdup(&control->run->arena, control->text));
-		control->run->settings_options.flag_settings = last;
-	}
-	watch_close(&control->watch);
-	buffer_free(&control->reader.input);
-	free(control->text);
-	free(control);
+void live_settings_free(struct live_settings *live) {
+	if (live->current != live->initial)
+		settings_free(live->current);
+	settings_free(live->rejected);
+	settings_free(live->initial);
+	free(live->document);
+	arena_free(&live->arena);
 }

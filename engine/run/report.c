@@ -1,204 +1,174 @@
-/* report.c: telling the person, the agent, the session and the log what was refused. */
+/* report.c: telling the person, the agent, the session and the log what happened. */
+#include "engine/run/report.h"
+
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "engine/events/log.h"
-#include "engine/run/parts.h"
-#include "engine/secrets/scrub.h"
+#include "engine/events/redact.h"
+#include "engine/session/client.h"
+#include "engine/settings/describe.h"
 #include "platform/base/text.h"
 
-enum { MAX_LABEL = 300, MAX_PRINTED = 50, MAX_NOTES = 200 };
-enum { MIN_SECRET = 4, MIN_GUESSED_SECRET = 8 }; /* shorter ones would match by chance */
+enum { MAX_LABEL = 300, MAX_PRINTED = 50, MAX_NOTES = 200, MAX_SEEN = 4096 };
 
-void run_say(const struct run *run, const char *format, ...) {
+/* The user's own shell may have expanded a secret into the command line, and so into a path. */
+static const char *redact(struct arena *arena, const struct report *report, const char *text) {
+	for (const struct entry *entry = report->settings->initial->first[KEY_CREDENTIAL_VARIABLES];
+	     entry != NULL; entry = entry->next)
+		text = redact_secret(arena, text, entry->name != NULL ? getenv(entry->name) : NULL);
+	if (report->secrets != NULL)
+		vec_each (swap, &report->secrets->injection.swaps)
+			text = redact_secret(arena, text, (*swap)->secret);
+	return redact_guessed(arena, text);
+}
+
+const char *report_label(struct report *report) {
+	auto_arena struct arena arena = {0};
+	const char *label = report->label;
+
+	if (label != NULL)
+		return label;
+	label = redact(&arena, report,
+		       arena_strndup(&arena, report->command, strnlen(report->command, 8192)));
+	label = arena_printf(&report->arena, "%.*s%s", MAX_LABEL, label,
+			     strlen(label) > MAX_LABEL ? "..." : "");
+	if (report->secrets != NULL)
+		report->label = label;
+	return label;
+}
+
+struct event report_event(struct arena *arena, struct report *report, struct event event,
+			  const struct entry *rule) {
+	event.time = time(NULL);
+	event.pid = getpid();
+	event.command = report_label(report);
+	event.target = redact(arena, report, event.target);
+	event.process = event.process ?: "";
+	if (rule != NULL)
+		event.rule = entry_origin(arena, report->settings->initial, rule, ", ");
+	return event;
+}
+
+void report_log(const struct report *report, const struct event *event) {
+	log_append(report->settings->initial->places.log, event);
+}
+
+bool report_first_time(struct report *report, const char *key) {
+	return report->seen.count < MAX_SEEN && map_mark(&report->arena, &report->seen, key);
+}
+
+void report_violation(struct report *report, const struct violation *violation,
+		      struct event event) {
+	const struct proposal *proposal = &violation->proposal;
+	struct arena *arena = &report->arena;
+
+	if (report_first_time(report, violation->line)) {
+		vec_push(arena, &report->violations,
+			 (struct violation){arena_copy(arena, violation->line),
+					    arena_copy(arena, violation->what),
+					    arena_copy(arena, violation->cure),
+					    proposal_copy(arena, proposal)});
+		report_log(report, &event);
+	}
+	if (proposal->value != NULL) {
+		event.proposal.key = keys[proposal->key].name;
+		event.proposal.value = proposal->value;
+		event.proposal.create = proposal->create;
+	}
+	client_report(report->client, &event);
+}
+
+void report_remark(struct report *report, const char *format, ...) {
+	va_list args;
+
+	va_start(args, format);
+	vec_push(&report->arena, &report->notes, arena_vprintf(&report->arena, format, args));
+	va_end(args);
+}
+
+void report_note(struct report *report, const char *path, const char *format, ...) {
 	auto_arena struct arena arena = {0};
 	va_list args;
 
 	va_start(args, format);
-	if (!run->options->quiet)
-		say("%s", arena_vprintf(&arena, format, args));
+	const char *note = arena_vprintf(&arena, format, args);
 	va_end(args);
-}
-
-static const char *without(struct arena *arena, const char *text, const char *secret) {
-	if (secret == NULL || strlen(secret) < MIN_SECRET || strstr(text, secret) == NULL)
-		return text;
-
-	auto_buffer struct buffer clean = {0};
-	for (const char *found; (found = strstr(text, secret)) != NULL;
-	     text = found + strlen(secret))
-		buffer_printf(&clean, "%.*s[hidden]", (int)(found - text), text);
-	buffer_add_text(&clean, text);
-	return buffer_copy(arena, &clean);
-}
-
-static const char *without_secret_variables(struct arena *arena, const char *text) {
-	for (char **variable = environ; *variable != NULL; variable++) {
-		const char *equals = strchrnul(*variable, '=');
-		const char *value = equals + (*equals == '=');
-
-		if (strlen(value) < MIN_GUESSED_SECRET || value[0] == '/' ||
-		    strstr(text, value) == NULL)
-			continue;
-		if (looks_secret(arena_strndup(arena, *variable, (size_t)(equals - *variable)),
-				 value))
-			text = without(arena, text, value);
-	}
-	return text;
-}
-
-/* Before a URL's "@" stands a password, a token, or a short name such as "git". */
-static const char *without_url_logins(struct arena *arena, const char *text) {
-	for (size_t done = 0; strstr(text + done, "://") != NULL;) {
-		const char *login = strstr(text + done, "://") + strlen("://");
-		const char *at = memrchr(login, '@', strcspn(login, "/ '\""));
-		size_t length = at != NULL ? (size_t)(at - login) : 0;
-
-		done = (size_t)(login - text);
-		if (length > MIN_GUESSED_SECRET || memchr(login, ':', length) != NULL)
-			text = arena_printf(arena, "%.*s[hidden]%s", (int)done, text, at);
-	}
-	return text;
-}
-
-/* The user's own shell may have expanded a secret into the command line, and so into a path. */
-static const char *redact(struct arena *arena, const struct run *run, const char *text) {
-	for (const struct entry *entry = run->settings->first[KEY_CREDENTIAL_VARIABLES];
-	     entry != NULL; entry = entry->next)
-		text = without(arena, text, entry->name != NULL ? getenv(entry->name) : NULL);
-	vec_each (swap, &run->secrets.injection.swaps)
-		text = without(arena, text, (*swap)->secret);
-	return without_url_logins(arena, without_secret_variables(arena, text));
-}
-
-const char *run_label(struct run *run) {
-	auto_arena struct arena arena = {0};
-	const char *label = run->redacted_label;
-
-	if (label != NULL)
-		return label;
-	label = redact(
-		&arena, run,
-		arena_strndup(&arena, run->options->label, strnlen(run->options->label, 8192)));
-	label = arena_printf(&run->arena, "%.*s%s", MAX_LABEL, label,
-			     strlen(label) > MAX_LABEL ? "..." : "");
-	if (run->started) /* only then are all the secrets known */
-		run->redacted_label = label;
-	return label;
-}
-
-cJSON *event_create(struct run *run, const char *kind, const char *verdict, const char *target,
-		    const char *process, const char *reason, const struct entry *rule) {
-	auto_arena struct arena arena = {0};
-	cJSON *event = must(cJSON_CreateObject());
-	char stamp[32];
-	struct tm parts;
-
-	strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ",
-		 gmtime_r(&(time_t){time(NULL)}, &parts));
-	json_put_count(event, "v", LOG_VERSION);
-	json_put_text(event, "time", stamp);
-	json_put_count(event, "pid", (uint64_t)getpid());
-	json_put_text(event, "command", run_label(run));
-	json_put_text(event, "kind", kind);
-	json_put_text(event, "verdict", verdict);
-	json_put_text(event, "target", redact(&arena, run, target));
-	json_put_text(event, "process", process);
-	json_put_text(event, "reason", reason);
-	json_put_text(event, "rule",
-		      rule != NULL ? entry_origin(&arena, run->settings, rule, ", ") : NULL);
-	return event;
-}
-
-bool run_first_time(struct run *run, const char *key) {
-	return run->reported.count < MAX_VIOLATIONS && map_mark(&run->arena, &run->reported, key);
-}
-
-static const char *keep(struct run *run, const char *text) {
-	return text != NULL ? arena_strdup(&run->arena, text) : NULL;
-}
-
-void run_add_violation(struct run *run, struct violation violation, cJSON *event) {
-	if (run_first_time(run, violation.line)) {
-		vec_push(&run->arena, &run->violations,
-			 (struct violation){keep(run, violation.line), keep(run, violation.what),
-					    keep(run, violation.cure), violation.key,
-					    keep(run, violation.value),
-					    keep(run, violation.create)});
-		log_append(&run->settings->places, event);
-	}
-	if (violation.key != KEY_COUNT) {
-		cJSON *proposal = json_object_at(event, "proposal");
-
-		json_put_text(proposal, "key", keys[violation.key].name);
-		json_put_text(proposal, "value", violation.value);
-		json_put_text(proposal, "create", violation.create);
-	}
-	client_report(run->client, event);
-	cJSON_Delete(event);
-}
-
-void run_add_note(struct run *run, const char *path, const char *note) {
-	auto_json cJSON *event = event_create(run, "guard", "note", path, "", note, NULL);
-
-	if (run->notes.count >= MAX_NOTES || !run_first_time(run, note))
+	if (report->notes.count >= MAX_NOTES || !report_first_time(report, note))
 		return;
-	vec_push(&run->arena, &run->notes, keep(run, note));
-	log_append(&run->settings->places, event);
-	client_report(run->client, event);
+
+	struct event event = report_event(&arena, report,
+					  (struct event){.kind = EVENT_GUARD,
+							 .verdict = VERDICT_NOTE,
+							 .target = path,
+							 .reason = note},
+					  NULL);
+	report_remark(report, "%s", note);
+	report_log(report, &event);
+	client_report(report->client, &event);
 }
 
-void run_log_verdict(struct run *run, const struct verdict *verdict, bool sandboxed) {
+void report_verdict(struct report *report, const struct verdict *verdict, bool sandboxed) {
 	auto_arena struct arena arena = {0};
-	auto_json cJSON *event =
-		event_create(run, "command", decision_name(verdict->decision), run_label(run), "",
-			     redact(&arena, run, verdict->reason), verdict->entry);
+	struct event event = {
+		.kind = EVENT_COMMAND,
+		.verdict = verdict->decision == ALLOW ? VERDICT_ALLOW : VERDICT_DENY,
+		.target = report_label(report),
+		.reason = redact(&arena, report, verdict->reason),
+		.sandboxed = sandboxed,
+	};
 
-	cJSON_AddBoolToObject(event, "sandboxed", sandboxed);
-	log_append(&run->settings->places, event);
-	client_report(run->client, event);
+	event = report_event(&arena, report, event, verdict->entry);
+	report_log(report, &event);
+	client_report(report->client, &event);
 }
 
-static bool is_ignored(const struct run *run, const struct violation *violation) {
-	settings_each (entry, run->settings, KEY_IGNORE_VIOLATIONS)
+static bool is_ignored(const struct report *report, const struct violation *violation) {
+	settings_each (entry, report->settings->initial, KEY_IGNORE_VIOLATIONS)
 		if ((text_equal(entry->name, "*") ||
-		     strstr(run->options->label, entry->name) != NULL) &&
+		     strstr(report->command, entry->name) != NULL) &&
 		    strstr(violation->line, entry->text) != NULL)
 			return true;
 	return false;
 }
 
-void run_print_report(struct run *run) {
+void report_print_violations(struct report *report) {
 	struct map said = {0}; /* one path may have been refused to several calls */
 	size_t count = 0;
 
-	vec_each (violation, &run->violations) {
-		if (run->options->agent_call || is_ignored(run, violation))
+	vec_each (violation, &report->violations) {
+		if (report->quiet || is_ignored(report, violation))
 			continue;
-		if (map_mark(&run->arena, &said, violation->what) && ++count <= MAX_PRINTED)
-			run_say(run, "blocked %s", violation->what);
+		if (map_mark(&report->arena, &said, violation->what) && ++count <= MAX_PRINTED)
+			say("blocked %s", violation->what);
 		if (count <= MAX_PRINTED && violation->cure != NULL &&
-		    map_mark(&run->arena, &said, violation->cure))
-			run_say(run, "  %s", violation->cure);
+		    map_mark(&report->arena, &said, violation->cure))
+			say("  %s", violation->cure);
 	}
 	if (count > MAX_PRINTED)
-		run_say(run, "and %zu more refusals; to see them: cordon log", count - MAX_PRINTED);
-	vec_each (note, &run->notes)
-		run_say(run, "%s", *note);
+		say("and %zu more refusals; to see them: cordon log", count - MAX_PRINTED);
 }
 
-strings run_violation_lines(struct run *run) {
+void report_print_notes(const struct report *report) {
+	vec_each (note, &report->notes)
+		say_unless(report->quiet, "%s", *note);
+}
+
+strings report_violation_lines(struct report *report) {
 	strings lines = {0};
 
-	vec_each (violation, &run->violations) {
-		char *line = text_escape(&run->arena, violation->line);
+	vec_each (violation, &report->violations) {
+		char *line = text_escape(&report->arena, violation->line);
 
 		/* A path could otherwise close the block that these stand in. */
 		for (char *bracket = line; (bracket = strpbrk(bracket, "<>")) != NULL;)
 			*bracket = '?';
-		if (!is_ignored(run, violation))
-			vec_push(&run->arena, &lines, line);
+		if (!is_ignored(report, violation))
+			vec_push(&report->arena, &lines, line);
 	}
 	return lines;
+}
+
+void report_free(struct report *report) {
+	arena_free(&report->arena);
 }

@@ -4,35 +4,42 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "engine/run/parts.h"
-#include "engine/session/link.h"
-#include "engine/settings/trust.h"
+#include "engine/run/control.h"
+#include "engine/run/files.h"
+#include "engine/run/network.h"
+#include "engine/run/plan.h"
+#include "engine/run/relay.h"
+#include "engine/run/repository.h"
+#include "engine/run/trust_prompt.h"
+#include "engine/session/client.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/base/watch.h"
 #include "platform/process.h"
 #include "platform/signals.h"
+#include "platform/terminal.h"
 
-enum { KILL_AFTER_MS = 2000, JOIN_EVERY_MS = 1000 };
+enum { JOIN_EVERY_MS = 1000 };
 enum { EVENTS_AT_ONCE = 64 }; /* a traced command must not keep us from signals and timers */
 enum { SPARE_FDS = 32 };
 
-static void introduce(void *context, cJSON *hello) {
+static void introduce(void *context, struct message *hello) {
 	struct run *run = context;
 
-	json_put_text(hello, "command", run_label(run));
-	cJSON_AddBoolToObject(hello, "traced", run->options->trace);
+	hello->command = report_label(&run->report);
+	hello->traced = run->options->trace;
 }
 
 static void on_session_state(void *context) {
 	struct run *run = context;
 
-	run_adopt_session_state(run);
+	live_settings_apply_session(&run->settings, client_state(run->client));
 	if (run->started)
-		proxy_reconsider(network_proxy(run->network));
+		network_reconsider(run->network);
 }
 
-static void on_answer(void *context, const cJSON *question, enum answer answer) {
+static void on_answer(void *context, const struct question *question, enum answer answer) {
 	struct run *run = context;
 
 	if (run->started)
@@ -44,7 +51,7 @@ static void on_close_host(void *context, const char *entry) {
 	struct host_pattern pattern;
 
 	if (run->started && host_pattern_parse(&pattern, entry))
-		proxy_close_host(network_proxy(run->network), &pattern);
+		network_close_host(run->network, &pattern);
 }
 
 static void on_stop(void *context) {
@@ -74,35 +81,6 @@ static void on_terminal_lent(void *context, bool lent) {
 		relay_lend(run->relay, lent);
 }
 
-static void settle_trust(struct run *run) {
-	entries pending = trust_pending(&run->arena, run->settings);
-	enum answer answer = ANSWER_NONE;
-	bool any_new = false;
-	struct error err;
-
-	if (pending.count == 0 ||
-	    !(run->options->agent_call || trust_matters_to_run(run->settings)))
-		return;
-	vec_each (entry, &pending)
-		any_new |= !(*entry)->declined;
-	if (any_new && !run->options->no_prompt) {
-		auto_json cJSON *question = trust_question(run->settings, &pending);
-
-		answer = tty_prompt_ask(run->loop, question);
-	}
-	if (answer != ANSWER_NONE &&
-	    !trust_record(run->settings, &pending, answer == ANSWER_YES, &err))
-		say_error(&err);
-	else if (answer == ANSWER_YES)
-		run_refresh_settings(run, true);
-	else
-		run_say(run,
-			"%zu %s in this repository's settings would widen the sandbox, and %s left "
-			"out; to accept: cordon trust",
-			pending.count, pending.count == 1 ? "entry" : "entries",
-			pending.count == 1 ? "is" : "are");
-}
-
 static bool can_open(size_t count) {
 	auto_close int fd = count > 0 ? dup(STDERR_FILENO) : -1;
 
@@ -129,36 +107,38 @@ static bool open_loop(struct run *run, struct error *err) {
 
 struct run *run_begin(const struct settings_options *settings_options, struct run_options *options,
 		      struct error *err) {
+	auto_arena struct arena arena = {0};
 	struct run *run = xcalloc(1, sizeof(*run));
 
 	run->sandbox = sandbox_create(options->keep_fds, options->keep_count);
 	run->options = options;
-	run->settings_options = *settings_options;
-	if (open_loop(run, err))
-		run->settings = run->current = settings_load(&run->settings_options, NULL, err);
-	if (run->settings == NULL || !settings_usable(run->settings, err)) {
+	run->signals = -1;
+	run->report = (struct report){
+		.command = options->label, .quiet = options->quiet, .settings = &run->settings};
+	if (!open_loop(run, err) ||
+	    !live_settings_load(&run->settings, settings_options, options->quiet, err)) {
 		run_free(run);
 		return NULL;
 	}
 
 	struct client_hooks hooks = {run,	    introduce, on_session_state, on_answer,
 				     on_close_host, on_stop,   on_terminal_lent};
-	run->client = client_create(
-		run->loop, options->session ?: session_name(&run->arena, &run->settings->places),
-		!options->no_prompt, &hooks);
+	const char *session =
+		options->session ?: session_name(&arena, &run->settings.initial->places);
+	run->client = run->report.client =
+		client_create(run->loop, session, !options->no_prompt, &hooks);
 	if (client_join(run->client))
 		client_await_state(run->client);
-	settle_trust(run);
-	vec_each (notice, &run->settings->notices)
+	trust_prompt(run->loop, &run->settings, options->agent_call, !options->no_prompt);
+	vec_each (notice, &run->settings.initial->notices)
 		if (notice->level == NOTICE_WARNING)
-			run_say(run, "%s%s%s", notice->text, notice->cure[0] != '\0' ? "; " : "",
-				notice->cure);
+			say_unless(options->quiet, "%s", notice_text_with_cure(&arena, notice));
 	return run;
 }
 
 bool run_sandbox_available(struct run *run, struct error *err) {
-	return sandbox_available(run->sandbox, settings_flag(run->settings, KEY_WEAKER_NESTED),
-				 err);
+	return sandbox_available(run->sandbox,
+				 settings_flag(run->settings.initial, KEY_WEAKER_NESTED), err);
 }
 
 static void explain_exec_failure(const char *program, int code) {
@@ -183,7 +163,7 @@ static void take_event(struct run *run, const struct sandbox_event *event) {
 		run->ended = true;
 		break;
 	case SANDBOX_STOPPED:
-		relay_command_stopped(run, event->number);
+		relay_command_stopped(run->relay, run->sandbox, event->number, run->suspending);
 		break;
 	case SANDBOX_CANNOT_EXECUTE:
 		explain_exec_failure(run->options->argv.items[0], event->number);
@@ -193,10 +173,10 @@ static void take_event(struct run *run, const struct sandbox_event *event) {
 		    event->path);
 		break;
 	case SANDBOX_SOCKETS:
-		proxy_supply_sockets(network_proxy(run->network), event->sockets);
+		network_supply_sockets(run->network, event->sockets);
 		break;
 	default:
-		run_take_file_event(run, event);
+		files_report(&run->report, run->paths, event);
 	}
 }
 
@@ -211,22 +191,16 @@ static void on_sandbox_event(void *context, UNUSED int events) {
 	}
 }
 
-struct attendance {
-	struct run *run;
-	int signals;
-	struct alarm *tick;
-};
-
 static void on_signal(void *context, UNUSED int events) {
-	const struct attendance *attendance = context;
-	struct run *run = attendance->run;
+	struct run *run = context;
 
-	for (int signal; (signal = signals_next(attendance->signals, NULL)) != 0;) {
-		run->suspending |= signal == SIGTSTP;
+	for (int signal; (signal = signals_next(run->signals, NULL)) != 0;) {
+		if (signal == SIGTSTP || signal == SIGCONT)
+			run->suspending = signal == SIGTSTP;
 		if (signal == SIGCONT)
-			relay_continue(run);
+			relay_continue(run->relay, run->sandbox);
 		else if (signal == SIGWINCH)
-			relay_resize(run);
+			relay_resize(run->relay, run->sandbox);
 		else
 			sandbox_signal(run->sandbox, signal);
 	}
@@ -234,24 +208,23 @@ static void on_signal(void *context, UNUSED int events) {
 
 /* A panel may be opened at any time, and should find us. */
 static void on_tick(void *context) {
-	const struct attendance *attendance = context;
+	struct run *run = context;
 
-	if (client_join(attendance->run->client))
-		proxy_report_progress(network_proxy(attendance->run->network));
-	alarm_set(attendance->tick, JOIN_EVERY_MS);
+	if (client_join(run->client))
+		network_report_progress(run->network);
+	alarm_set(run->tick, JOIN_EVERY_MS);
 }
 
-static void event_loop(struct run *run, int signals) {
-	struct attendance attendance = {run, signals};
+static void event_loop(struct run *run) {
 	struct watch *events =
 		watch_open(run->loop, sandbox_event_fd(run->sandbox), on_sandbox_event, run);
-	struct watch *signal_watch = watch_open(run->loop, signals, on_signal, &attendance);
-	struct control *control = control_open(run);
+	struct watch *signal_watch = watch_open(run->loop, run->signals, on_signal, run);
+	struct control *control = control_open(run->loop, run->options->control_fd, &run->settings);
 	uint64_t timeout_ms = run->options->timeout_ms;
 	uint64_t start = now_ms();
 
-	attendance.tick = alarm_open(run->loop, on_tick, &attendance);
-	alarm_set(attendance.tick, JOIN_EVERY_MS);
+	run->tick = alarm_open(run->loop, on_tick, run);
+	alarm_set(run->tick, JOIN_EVERY_MS);
 	run->deadline = alarm_open(run->loop, on_deadline, run);
 	if (timeout_ms > 0) {
 		alarm_set(run->deadline, timeout_ms);
@@ -263,7 +236,7 @@ static void event_loop(struct run *run, int signals) {
 	run->timed_out |= timeout_ms > 0 && !run->stopping && run->status == SIGKILL &&
 			  now_ms() - start >= timeout_ms;
 	alarm_cancel(run->deadline);
-	alarm_close(&attendance.tick);
+	alarm_close(&run->tick);
 	control_close(control);
 	watch_close(&signal_watch);
 	watch_close(&events);
@@ -288,42 +261,83 @@ static void let_go_of_pipes(const struct run_options *options) {
 		close(options->keep_fds[i]);
 }
 
-bool run_execute(struct run *run, struct error *err) {
-	static const int relayed[] = {SIGINT,  SIGTERM, SIGHUP,	 SIGQUIT,  SIGUSR1, SIGUSR2,
-				      SIGALRM, SIGTSTP, SIGCONT, SIGWINCH, 0};
-	const struct settings *settings = run->settings;
-	struct sandbox_handles handles;
+static int find_keyboard(const struct run_options *options) {
+	int fd = terminal_find();
 
-	/* Keeps secrets out of core dumps. */
+	for (size_t i = 0; fd < 0 && i < options->keep_count; i++)
+		if (isatty(options->keep_fds[i]))
+			fd = options->keep_fds[i];
+	return fd;
+}
+
+static bool prepare(struct run *run, struct error *err) {
+	const struct settings *settings = run->settings.initial;
+
 	if (settings->first[KEY_CREDENTIAL_FILES] != NULL ||
 	    settings->first[KEY_CREDENTIAL_VARIABLES] != NULL || settings->first[KEY_TLS] != NULL)
 		process_forbid_dumps();
-	run->had_git = file_type(path_join(&run->arena, settings->places.working, ".git")) != 0;
-	if (!run_prepare(run, err))
+	run->settings.frozen = true;
+	run->paths = paths_build(settings, true, err);
+	if (run->paths == NULL ||
+	    !secrets_prepare(&run->secrets, run->paths, client_state(run->client)->key, err))
+		return false;
+	run->report.secrets = &run->secrets;
+	run->plan.argv = run->options->argv;
+	run->plan.switches = plan_choose_switches(settings, run->options->trace);
+
+	struct network_owner owner = {run->loop,
+				      &run->settings,
+				      run->client,
+				      &run->report,
+				      &run->secrets,
+				      run->sandbox,
+				      run->options->carried_hosts};
+	run->network = network_create(&owner, &run->plan.switches, err);
+	if (run->network == NULL || !plan_complete(&run->plan, run->paths, &run->secrets,
+						   network_authority(run->network), err))
+		return false;
+	if (!run->options->quiet)
+		plan_warn(&run->plan, run->paths, &run->secrets);
+	return true;
+}
+
+bool run_execute(struct run *run, struct error *err) {
+	static const int relayed[] = {SIGINT,  SIGTERM, SIGHUP,	 SIGQUIT,  SIGUSR1, SIGUSR2,
+				      SIGALRM, SIGTSTP, SIGCONT, SIGWINCH, 0};
+	auto_arena struct arena arena = {0};
+	const char *git = path_join(&arena, run->settings.initial->places.working, ".git");
+	bool had_git = file_type(git) != 0;
+	struct sandbox_handles handles;
+
+	if (!prepare(run, err))
 		return false;
 
 	sigset_t unblocked;
 	sigprocmask(SIG_BLOCK, NULL, &unblocked);
-	auto_close int signals = signals_open_all(relayed);
-	if (signals < 0)
+	run->signals = signals_open_all(relayed);
+	if (run->signals < 0)
 		return error_set(err, errno, "cannot watch for signals");
 	prepare_process();
 	if (!ensure_spare_fds(SPARE_FDS / 2 + run->plan.switches.host_port_count, err) ||
 	    !sandbox_start(run->sandbox, &run->plan, &handles, err))
 		return false;
 	run->started = true;
-	network_start(run->network, &handles);
+	network_start(run->network, &handles,
+		      plan_connects_directly(&run->plan.switches, run->settings.initial));
 	if (handles.terminal >= 0)
-		run->relay = relay_open(run, handles.terminal);
+		run->relay = relay_open(run->loop, find_keyboard(run->options), handles.terminal,
+					run->plan.switches.foreground);
 	let_go_of_pipes(run->options);
-	event_loop(run, signals);
+	event_loop(run);
 
 	client_withdraw(run->client);
 	run->interrupted_by_key = relay_close(run->relay);
 	run->relay = NULL;
 	network_drain(run->network);
-	run_inspect_new_repository(run);
-	while (signals_next(signals, NULL) != 0) /* too late for the command, whose status stands */
+	if (!had_git && file_type(git) != 0)
+		repository_inspect_new(&run->report, git);
+	while (signals_next(run->signals, NULL) !=
+	       0) /* too late for the command, whose status stands */
 		continue;
 	sigprocmask(SIG_SETMASK, &unblocked, NULL);
 	return true;
@@ -336,13 +350,11 @@ void run_free(struct run *run) {
 	sandbox_destroy(run->sandbox);
 	paths_free(run->paths);
 	secrets_free(&run->secrets);
-	if (run->current != run->settings)
-		settings_free(run->current);
-	settings_free(run->rejected);
-	settings_free(run->settings);
+	live_settings_free(&run->settings);
+	fd_close(&run->signals);
 	if (run->loop != NULL)
 		uv_run(run->loop, UV_RUN_NOWAIT);
-	arena_free(&run->arena);
+	report_free(&run->report);
 	free(run);
 }
 
@@ -351,7 +363,8 @@ void run_exit(struct run *run) {
 	bool by_key = run->interrupted_by_key;
 
 	if (run->timed_out)
-		run_say(run,
+		say_unless(
+			run->options->quiet,
 			"the command timed out after %g s and was stopped; raise --timeout to give "
 			"it longer",
 			(double)run->options->timeout_ms / 1000);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/settings/credentials.h"
 #include "platform/base/crypto.h"
 #include "platform/base/jwt.h"
 #include "platform/base/map.h"
@@ -23,14 +24,6 @@ struct masking {
 	strings secrets;
 	VEC(struct replacement) replacements;
 };
-
-bool inject_host_parse(struct host_pattern *pattern, const char *text) {
-	*pattern = (struct host_pattern){.kind = HOST_EXACT};
-	if (strchr(text, ':') == NULL)
-		return host_pattern_parse(pattern, text);
-	return host_parse(&pattern->host, text, strlen(text)) &&
-	       text_equal(pattern->host.name, text);
-}
 
 static void add_swap(struct masking *masking, const char *stand_in, const char *secret) {
 	const struct credential *credential = masking->masker->entry->credential;

@@ -18,5 +18,3 @@ enum mask_result { MASK_DONE, MASK_NO_MATCH, MASK_RAN_AWAY, MASK_GROUP_UNSET };
 /* OpenSSL must be loaded. */
 enum mask_result mask_text(const struct masker *masker, const char *text, size_t size,
 			   struct buffer *masked);
-/* Whether an injectHosts entry is written in a form that can match at all. */
-bool inject_host_parse(struct host_pattern *pattern, const char *text);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "engine/settings/credentials.h"
+#include "engine/settings/dialect.h"
 #include "platform/base/crypto.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -24,7 +26,9 @@ struct preparation {
 
 #define warn(preparation, ...)                                                                     \
 	vec_push(&(preparation)->secrets->arena, &(preparation)->secrets->warnings,                \
-		 arena_printf(&(preparation)->secrets->arena, __VA_ARGS__))
+		 (struct notice){                                                                  \
+			 NOTICE_WARNING,                                                           \
+			 .problem = arena_printf(&(preparation)->secrets->arena, __VA_ARGS__)})
 
 enum treatment { SHOW_MASKED, SHOW_REAL, WITHHOLD, FAIL };
 
@@ -91,7 +95,7 @@ static bool deny_file(struct preparation *preparation, const struct entry *entry
 		return false;
 	paths_restrict(preparation->paths, (struct path_rule){RULE_DENY_READ, entry->path, entry,
 							      "a credential that is not masked"});
-	return paths_state(preparation->paths, real).access == MOUNT_HIDDEN;
+	return paths_state(preparation->paths, real).access == ACCESS_HIDDEN;
 }
 
 static void warn_of_readable(struct preparation *preparation, const struct entry *entry) {
@@ -112,8 +116,8 @@ static bool mask_file(struct preparation *preparation, const struct entry *entry
 			warn_of_readable(preparation, entry);
 		return true;
 	}
-	enum mount_kind access = paths_state(preparation->paths, real).access;
-	if (access == MOUNT_HIDDEN || access == MOUNT_CONTENT)
+	enum access access = paths_state(preparation->paths, real).access;
+	if (access == ACCESS_HIDDEN || access == ACCESS_MASKED)
 		return true; /* or a stronger entry masks it under another name */
 
 	bool read = file_read(real, &content, MAX_MASKED_FILE);
@@ -130,7 +134,7 @@ static bool mask_file(struct preparation *preparation, const struct entry *entry
 		treat(preparation, entry, buffer_text(&content), content.length, &masked);
 	if (treatment == SHOW_MASKED)
 		paths_restrict(preparation->paths,
-			       (struct path_rule){RULE_CONTENT, entry->path, entry,
+			       (struct path_rule){RULE_MASK, entry->path, entry,
 						  "a masked credential",
 						  .content = buffer_copy(arena, &masked),
 						  .content_size = masked.length});
@@ -216,11 +220,13 @@ bool secrets_prepare(struct secrets *secrets, struct paths *paths,
 			return false;
 	pair_aws_keys(&preparation);
 	injection_configure(&secrets->injection, settings);
-	if (settings_first(settings, KEY_TLS) == NULL && !settings->options->srt)
-		warn(&preparation,
-		     WARNING_NO_TLS ", so masked secrets are not put back into HTTPS requests; "
-				    "to turn it on: cordon config set --scope user "
-				    "sandbox.network.tlsTerminate '{}'");
+	if (settings_first(settings, KEY_TLS) == NULL && !dialect_of(settings->options)->standalone)
+		vec_push(&secrets->arena, &secrets->warnings,
+			 (struct notice){
+				 NOTICE_WARNING, .subject = "TLS termination is unavailable",
+				 .problem = "masked secrets are not put back into HTTPS requests",
+				 .cure = "to turn it on: cordon config set --scope user "
+					 "sandbox.network.tlsTerminate '{}'"});
 	return true;
 }
 

@@ -14,7 +14,7 @@ struct secrets {
 	struct arena vault; /* the real values, and the swaps */
 	struct injection injection;
 	VEC(struct masked_variable) variables;
-	strings warnings;
+	VEC(struct notice) warnings;
 };
 
 /* Adds the rules for masked files to paths, which then borrows from secrets. Free it either way. */
@@ -27,5 +27,3 @@ void secrets_free(struct secrets *secrets);
 
 /* Takes over the choices about AWS requests that cannot be signed. */
 void injection_configure(struct injection *injection, const struct settings *settings);
-
-#define WARNING_NO_TLS "TLS termination is unavailable"

@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "engine/session/link.h"
-#include "platform/base/base64.h"
+#include "engine/session/tty_prompt.h"
 #include "platform/base/fd.h"
-#include "platform/base/text.h"
 #include "platform/socket.h"
 #include "platform/terminal.h"
 
@@ -14,7 +13,8 @@ enum { STATE_TIMEOUT_MS = 2000 };
 
 struct open_question {
 	uint64_t id;
-	cJSON *question;
+	struct arena arena;
+	struct question question;
 	bool on_terminal;
 };
 
@@ -54,7 +54,7 @@ static void take_down(struct client *client) {
 void client_withdraw(struct client *client) {
 	take_down(client);
 	while (client->open_count > 0)
-		cJSON_Delete(client->open[--client->open_count].question);
+		arena_free(&client->open[--client->open_count].arena);
 	client->may_ask = false;
 }
 
@@ -73,14 +73,15 @@ static void settle(struct client *client, uint64_t id, enum answer answer) {
 	for (size_t i = 0; i < client->open_count; i++) {
 		if (client->open[i].id != id)
 			continue;
-		auto_json cJSON *question = client->open[i].question;
+		struct open_question closed = client->open[i];
 		memmove(&client->open[i], &client->open[i + 1],
 			(--client->open_count - i) * sizeof(client->open[0]));
-		if (answer > ANSWER_YES && !json_flag(question, "canRemember"))
+		if (answer > ANSWER_YES && !closed.question.can_remember)
 			answer = ANSWER_YES;
 		client->settled = true;
 		client->last_answer = answer;
-		client->hooks.answered(client->hooks.context, question, answer);
+		client->hooks.answered(client->hooks.context, &closed.question, answer);
+		arena_free(&closed.arena);
 		return;
 	}
 }
@@ -101,25 +102,20 @@ static void show_next(struct client *client) {
 			client->hooks.terminal_lent(client->hooks.context, true);
 			client->shown_id = client->open[i].id;
 			client->shown = tty_prompt_open(client->loop, terminal_find(),
-							client->open[i].question,
+							&client->open[i].question,
 							on_terminal_answer, client);
 		}
 	}
 }
 
-static void take_state(struct client *client, const cJSON *message) {
-	auto_buffer struct buffer key = {0};
+static void take_state(struct client *client, const struct shared_state *shared) {
 	struct shared_state *state = &client->state;
-	const char *mode = json_text(message, "mode");
-	const char *encoded = json_text_or_empty(message, "key");
 
 	arena_free(&state->arena);
-	state->approved = json_strings(&state->arena, message, "approved");
-	state->directories = json_strings(&state->arena, message, "directories");
-	state->mode = mode != NULL ? arena_strdup(&state->arena, mode) : NULL;
-	state->allow_bypass = json_flag(message, "allowBypass");
-	if (base64_decode(&key, encoded, strlen(encoded)) && key.length == sizeof(state->key))
-		memcpy(state->key, key.data, key.length);
+	*state = *shared;
+	state->approved = strings_copy(&state->arena, &shared->approved);
+	state->directories = strings_copy(&state->arena, &shared->directories);
+	state->mode = arena_copy(&state->arena, shared->mode);
 	client->has_state = true;
 	client->hooks.state_changed(client->hooks.context);
 }
@@ -134,22 +130,18 @@ static void lose_session(struct client *client) {
 			settle(client, client->open[i].id, ANSWER_NO);
 }
 
-static void on_message(void *context, const cJSON *message) {
+static void on_message(void *context, const struct message *message) {
 	struct client *client = context;
-	const char *type = json_text(message, "type");
 
-	if (message == NULL ||
-	    (text_equal(type, "state") && json_count(message, "v") != PROTOCOL_VERSION))
+	if (message == NULL)
 		lose_session(client);
-	else if (text_equal(type, "state"))
-		take_state(client, message);
-	else if (text_equal(type, "answer"))
-		settle(client, json_count(message, "id"),
-		       answer_find(json_text(message, "answer")));
-	else if (text_equal(type, "close"))
-		client->hooks.close_host(client->hooks.context,
-					 json_text_or_empty(message, "host"));
-	else if (text_equal(type, "stop"))
+	else if (message->type == MESSAGE_STATE)
+		take_state(client, message->state);
+	else if (message->type == MESSAGE_ANSWER)
+		settle(client, message->id, message->answer);
+	else if (message->type == MESSAGE_CLOSE)
+		client->hooks.close_host(client->hooks.context, message->host);
+	else if (message->type == MESSAGE_STOP)
 		client->hooks.stop(client->hooks.context);
 }
 
@@ -157,12 +149,11 @@ bool client_join(struct client *client) {
 	int fd = client->link == NULL ? local_socket_connect(client->name) : -1;
 
 	if (fd >= 0) {
-		auto_json cJSON *hello = message_create("hello");
+		struct message hello = {MESSAGE_HELLO};
 
-		json_put_count(hello, "v", PROTOCOL_VERSION);
-		client->hooks.introduce(client->hooks.context, hello);
+		client->hooks.introduce(client->hooks.context, &hello);
 		client->link = link_open(client->loop, fd, on_message, client);
-		link_send(client->link, hello);
+		link_send(client->link, &hello);
 	}
 	return client->link != NULL;
 }
@@ -192,33 +183,29 @@ bool client_can_ask(struct client *client) {
 	return terminal >= 0 && terminal_is_foreground(terminal);
 }
 
-bool client_ask(struct client *client, cJSON *question) {
-	if (!client_can_ask(client) || client->open_count == MAX_OPEN_QUESTIONS) {
-		cJSON_Delete(question);
+bool client_ask(struct client *client, const struct question *question) {
+	if (!client_can_ask(client) || client->open_count == MAX_OPEN_QUESTIONS)
 		return false;
-	}
-	bool on_terminal = client->link == NULL;
-	client->open[client->open_count++] =
-		(struct open_question){++client->last_id, question, on_terminal};
-	if (on_terminal) {
+
+	struct open_question *added = &client->open[client->open_count++];
+	*added = (struct open_question){++client->last_id, .on_terminal = client->link == NULL};
+	added->question = question_copy(&added->arena, question);
+	if (added->on_terminal)
 		show_next(client);
-		return true;
-	}
-	auto_json cJSON *message = message_create("ask");
-	json_put_count(message, "id", client->last_id);
-	cJSON_AddItemReferenceToObject(message, "question", question);
-	link_send(client->link, message);
+	else
+		link_send(client->link,
+			  &(struct message){MESSAGE_ASK, .id = added->id, .question = question});
 	return true;
 }
 
 bool client_is_asking_about(const struct client *client, const char *host) {
 	for (size_t i = 0; i < client->open_count; i++)
-		if (text_equal(json_text(client->open[i].question, "host"), host))
+		if (question_is_about(&client->open[i].question, host))
 			return true;
 	return false;
 }
 
-enum answer client_ask_now(struct client *client, cJSON *question) {
+enum answer client_ask_now(struct client *client, const struct question *question) {
 	client->settled = false;
 	if (!client_ask(client, question))
 		return ANSWER_NONE;
@@ -226,40 +213,13 @@ enum answer client_ask_now(struct client *client, cJSON *question) {
 	return client->last_answer;
 }
 
-void client_report(struct client *client, const cJSON *event) {
-	if (client->link == NULL || link_is_congested(client->link))
-		return;
-
-	auto_json cJSON *message = message_create("event");
-	cJSON_AddItemReferenceToObject(message, "event", (cJSON *)event);
-	link_send(client->link, message);
+void client_report(struct client *client, const struct event *event) {
+	if (client->link != NULL && !link_is_congested(client->link))
+		link_send(client->link, &(struct message){MESSAGE_EVENT, .event = event});
 }
 
-bool shared_state_apply(struct arena *arena, const struct shared_state *state,
-			struct settings_options *options, bool directories) {
-	bool own_mode = options->permission_mode != NULL && !options->mode_is_inherited;
-	bool changed = state->allow_bypass && !options->allow_bypass;
-
-	if (options->srt)
-		return false; /* its file is its whole policy */
-	options->allow_bypass |= state->allow_bypass;
-	if (!own_mode && state->mode != NULL &&
-	    !text_equal(state->mode, options->permission_mode)) {
-		options->permission_mode = arena_strdup(arena, state->mode);
-		options->mode_is_inherited = changed = true;
-	}
-	vec_each (directory, &state->directories) {
-		if (directories && !strings_contain(&options->added_directories, *directory)) {
-			vec_push(arena, &options->added_directories,
-				 arena_strdup(arena, *directory));
-			changed = true;
-		}
-	}
-	return changed;
-}
-
-static void introduce_observer(UNUSED void *context, cJSON *hello) {
-	json_put_text(hello, "command", "cordon check");
+static void introduce_observer(UNUSED void *context, struct message *hello) {
+	hello->command = "cordon check";
 }
 
 static void ignore(UNUSED void *context) {
@@ -284,8 +244,7 @@ bool session_consult(struct arena *arena, struct settings_options *options, stri
 	bool open = client_join(client);
 	client_await_state(client);
 	shared_state_apply(arena, &client->state, options, true);
-	vec_each (host, &client->state.approved)
-		vec_push(arena, approved, arena_strdup(arena, *host));
+	*approved = strings_copy(arena, &client->state.approved);
 	client_destroy(client);
 	return open;
 }

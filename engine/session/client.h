@@ -1,26 +1,22 @@
 /* client.h: a command's line to a person: its project's session, else its own terminal. */
 #pragma once
 
-#include "engine/secrets/mask.h"
-#include "engine/session/prompt.h"
+#include <uv.h>
+
+#include "engine/events/event.h"
+#include "engine/events/question.h"
+#include "engine/session/protocol.h"
+#include "engine/session/state.h"
+#include "engine/settings/settings.h"
 
 enum { MAX_OPEN_QUESTIONS = 32 }; /* for one command; past that, hosts are refused unasked */
 
-/* What a session shares with its commands. */
-struct shared_state {
-	struct arena arena;
-	strings approved, directories;
-	const char *mode; /* NULL: as the settings say */
-	bool allow_bypass;
-	unsigned char key[SENTINEL_KEY_SIZE];
-};
-
 struct client_hooks {
 	void *context;
-	/* Who we are, for the session: adds "command" and "traced". */
-	void (*introduce)(void *context, cJSON *hello);
+	/* Fills in who we are. */
+	void (*introduce)(void *context, struct message *hello);
 	void (*state_changed)(void *context);
-	void (*answered)(void *context, const cJSON *question, enum answer answer);
+	void (*answered)(void *context, const struct question *question, enum answer answer);
 	void (*close_host)(void *context, const char *entry);
 	void (*stop)(void *context);
 	/* A question is about to take the terminal, or has given it back. */
@@ -42,19 +38,16 @@ const struct shared_state *client_state(const struct client *client);
 
 /* Whether anybody is there to ask. */
 bool client_can_ask(struct client *client);
-/* Takes the question. Returns false, and never calls back, if nobody can be asked. */
-bool client_ask(struct client *client, cJSON *question);
+/* Returns false, and never calls back, if nobody can be asked. */
+bool client_ask(struct client *client, const struct question *question);
 bool client_is_asking_about(const struct client *client, const char *host);
-/* Takes the question, and waits for the answer. */
-enum answer client_ask_now(struct client *client, cJSON *question);
+/* Asks, and waits for the answer. */
+enum answer client_ask_now(struct client *client, const struct question *question);
 /* Withdraws what is open, as the command has ended. */
 void client_withdraw(struct client *client);
 
 /* Tells the session, unless it is far behind. */
-void client_report(struct client *client, const cJSON *event);
+void client_report(struct client *client, const struct event *event);
 
-/* Adds a session's mode and, if wanted, its directories. Returns whether that changed anything. */
-bool shared_state_apply(struct arena *arena, const struct shared_state *state,
-			struct settings_options *options, bool directories);
 /* For a question that runs nothing: applies the open session's state, if there is one. */
 bool session_consult(struct arena *arena, struct settings_options *options, strings *approved);

@@ -1,4 +1,4 @@
-/* link.c: JSON messages, one a line, between a session and one command. */
+/* link.c: the stream between a session and one command: a message on each line. */
 #include "engine/session/link.h"
 
 #include "platform/base/fd.h"
@@ -12,7 +12,7 @@ struct link {
 	struct watch *watch;
 	struct line_reader reader;
 	struct buffer output;
-	void (*receive)(void *, const cJSON *);
+	void (*receive)(void *, const struct message *);
 	void *context;
 	bool *closed; /* set while messages are being handed out */
 };
@@ -40,13 +40,15 @@ static void on_ready(void *context, int events) {
 	link->closed = &closed;
 	for (enum line_result result;
 	     (result = line_next(&link->reader, &line, &length)) != LINE_NONE;) {
-		auto_json cJSON *message = result == LINE_READY ? json_parse(line, length) : NULL;
+		auto_arena struct arena arena = {0};
+		auto_json cJSON *json = result == LINE_READY ? json_parse(line, length) : NULL;
+		struct message message;
 
-		if (json_text(message, "type") == NULL) {
+		if (!message_from_json(&arena, json, &message)) {
 			broken = true;
 			break;
 		}
-		link->receive(link->context, message);
+		link->receive(link->context, &message);
 		if (closed)
 			return;
 	}
@@ -55,7 +57,7 @@ static void on_ready(void *context, int events) {
 		link->receive(link->context, NULL);
 }
 
-struct link *link_open(uv_loop_t *loop, int fd, void (*receive)(void *, const cJSON *),
+struct link *link_open(uv_loop_t *loop, int fd, void (*receive)(void *, const struct message *),
 		       void *context) {
 	struct link *link = xcalloc(1, sizeof(*link));
 
@@ -81,14 +83,15 @@ void link_close(struct link **owner) {
 	free(link);
 }
 
-void link_send(struct link *link, const cJSON *message) {
+void link_send(struct link *link, const struct message *message) {
 	bool idle = link->output.length == 0;
 
 	if (link->output.length > MAX_QUEUED) {
 		shutdown(link->fd, SHUT_RDWR); /* both ends will find it gone */
 		return;
 	}
-	json_add_line(&link->output, message);
+	auto_json cJSON *json = message_to_json(message);
+	json_add_line(&link->output, json);
 	if (idle)
 		flush(link);
 }
@@ -102,15 +105,4 @@ bool link_receive_now(struct link *link, int timeout_ms) {
 		return false;
 	on_ready(link, UV_READABLE);
 	return true;
-}
-
-cJSON *message_create(const char *type) {
-	cJSON *message = must(cJSON_CreateObject());
-
-	json_put_text(message, "type", type);
-	return message;
-}
-
-const char *session_name(struct arena *arena, const struct places *places) {
-	return arena_printf(arena, "cordon/%u/%s", geteuid(), places->project_id);
 }

@@ -5,19 +5,6 @@
 
 #include "platform/base/text.h"
 
-static const char *const answer_names[] = {"none", "no", "yes", "always", "alwaysPrefix"};
-
-const char *answer_name(enum answer answer) {
-	return answer_names[answer];
-}
-
-enum answer answer_find(const char *name) {
-	for (enum answer answer = 0; answer < COUNT(answer_names); answer++)
-		if (text_equal(name, answer_names[answer]))
-			return answer;
-	return ANSWER_NO;
-}
-
 #define add_line(arena, text, ...)                                                                 \
 	vec_push(arena, &(text)->lines, text_escape(arena, arena_printf(arena, __VA_ARGS__)))
 
@@ -33,90 +20,68 @@ static void add_option(struct arena *arena, struct prompt_text *text, enum answe
 			 answer, text_escape(arena, arena_printf(arena, "%d. %s", digit, label))});
 }
 
-static const char *listed(struct arena *arena, const cJSON *question, const char *name) {
-	strings items = json_strings(arena, question, name);
-
-	return strings_join(arena, &items, ", ");
+static void offer_rule(struct arena *arena, struct prompt_text *text, enum answer answer,
+		       const char *rule) {
+	add_option(arena, text, answer,
+		   arena_printf(arena, "Yes, and don't ask again for %s", rule));
 }
 
-static void word_host(struct arena *arena, struct prompt_text *text, const cJSON *question) {
-	const char *host = json_text_or_empty(question, "host");
-	const char *process = json_text_or_empty(question, "process");
-	const char *command = json_text_or_empty(question, "command");
+static void word_host(struct arena *arena, struct prompt_text *text,
+		      const struct question *question) {
+	const char *host = question->host;
 
 	if (strchr(host, ':') != NULL)
 		host = arena_printf(arena, "[%s]", host);
 	text->title = "Network request outside of sandbox";
-	add_line(arena, text, "Host: %s:%u  (Yes covers all its ports)", host,
-		 (unsigned)json_count(question, "port"));
-	add_line(arena, text, "From: %s%s`%.90s%s`", process, *process != '\0' ? ", in " : "",
-		 command, strlen(command) > 90 ? "..." : "");
+	add_line(arena, text, "Host: %s:%u  (Yes covers all its ports)", host, question->port);
+	add_line(arena, text, "From: %s%s`%.90s%s`", question->process,
+		 question->process[0] != '\0' ? ", in " : "", question->command,
+		 strlen(question->command) > 90 ? "..." : "");
 	text->question = "Do you want to allow this connection?";
-	if (json_flag(question, "canRemember"))
-		add_option(arena, text, ANSWER_ALWAYS,
-			   arena_printf(arena, "Yes, and don't ask again for %s", host));
+	if (question->can_remember)
+		offer_rule(arena, text, ANSWER_ALWAYS, host);
+	add_option(arena, text, ANSWER_NO, "No (esc)");
 }
 
-static void word_command(struct arena *arena, struct prompt_text *text, const cJSON *question) {
-	strings lines = strings_split(arena, json_text_or_empty(question, "command"), "\n");
+static void word_command(struct arena *arena, struct prompt_text *text,
+			 const struct question *question) {
+	strings lines = strings_split(arena, question->command, "\n");
 
-	text->title =
-		json_flag(question, "sandboxed") ? "Bash command" : "Bash command (unsandboxed)";
+	text->title = question->sandboxed ? "Bash command" : "Bash command (unsandboxed)";
 	vec_each (line, &lines)
 		add_line(arena, text, "%s %s", line == lines.items ? "$" : ">", *line);
-	if (listed(arena, question, "hosts")[0] != '\0')
-		add_line(arena, text, "Hosts: %s", listed(arena, question, "hosts"));
-	add_line(arena, text, "Why: %s", json_text_or_empty(question, "reason"));
-	if (json_count(question, "expiresMs") > 0)
+	if (question->hosts.count > 0)
+		add_line(arena, text, "Hosts: %s", strings_join(arena, &question->hosts, ", "));
+	add_line(arena, text, "Why: %s", question->reason);
+	if (question->expires_ms > 0)
 		add_line(arena, text, "Without a key in two minutes, the answer is No.");
 	text->question = "Do you want to run this command?";
-	if (json_flag(question, "canRemember"))
-		add_option(arena, text, ANSWER_ALWAYS,
-			   arena_printf(arena, "Yes, and don't ask again for %s",
-					listed(arena, question, "rules")));
+	if (question->can_remember)
+		offer_rule(arena, text, ANSWER_ALWAYS, strings_join(arena, &question->rules, ", "));
+	add_option(arena, text, ANSWER_NO, "No (esc)");
+	if (question->can_remember && question->prefix_rules.count > 0)
+		offer_rule(arena, text, ANSWER_ALWAYS_PREFIX,
+			   strings_join(arena, &question->prefix_rules, ", "));
 }
 
-cJSON *confirmation(const char *title, const strings *lines, const char *question) {
-	cJSON *json = must(cJSON_CreateObject());
-
-	json_put_text(json, "kind", "confirm");
-	json_put_text(json, "title", title);
-	json_put_strings(json, "lines", lines);
-	json_put_text(json, "question", question);
-	return json;
+static void word_confirm(struct arena *arena, struct prompt_text *text,
+			 const struct question *question) {
+	text->title = text_escape(arena, question->title);
+	vec_each (line, &question->lines)
+		add_line(arena, text, "%s", *line);
+	text->question = text_escape(arena, question->text);
+	vec_push(arena, &text->options, (struct prompt_option){ANSWER_NO, "2. No (esc)"});
 }
 
-cJSON *creation_question(const char *path) {
-	const char *lines[] = {path, "A write grant is skipped while its path does not exist.",
-			       NULL};
-
-	return confirmation("No such directory", &(strings){lines, 2}, "Do you want to create it?");
-}
-
-struct prompt_text prompt_text(struct arena *arena, const cJSON *question) {
-	const char *kind = json_text_or_empty(question, "kind");
+struct prompt_text prompt_text(struct arena *arena, const struct question *question) {
 	struct prompt_text text = {0};
 
 	add_option(arena, &text, ANSWER_YES, "Yes");
-	if (text_equal(kind, "host")) {
+	if (question->kind == QUESTION_HOST)
 		word_host(arena, &text, question);
-	} else if (text_equal(kind, "command")) {
+	else if (question->kind == QUESTION_COMMAND)
 		word_command(arena, &text, question);
-	} else {
-		strings lines = json_strings(arena, question, "lines");
-
-		text.title = text_escape(arena, json_text_or_empty(question, "title"));
-		vec_each (line, &lines)
-			add_line(arena, &text, "%s", *line);
-		text.question = text_escape(arena, json_text_or_empty(question, "question"));
-	}
-	if (text_equal(kind, "confirm"))
-		vec_push(arena, &text.options, (struct prompt_option){ANSWER_NO, "2. No (esc)"});
 	else
-		add_option(arena, &text, ANSWER_NO, "No (esc)");
-	if (json_flag(question, "canRemember") && listed(arena, question, "prefixRules")[0] != '\0')
-		add_option(arena, &text, ANSWER_ALWAYS_PREFIX,
-			   arena_printf(arena, "Yes, and don't ask again for %s",
-					listed(arena, question, "prefixRules")));
+		word_confirm(arena, &text, question);
 	return text;
 }

@@ -5,11 +5,14 @@
  * That rules out typing that was meant for something else, a paste, and a terminal's reply to a
  * query that the command printed.
  */
+#include "engine/session/prompt_input.h"
+
 #include <string.h>
 
 #include "engine/session/prompt.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/base/watch.h"
 
 enum { QUIET_BEFORE_MS = 400, QUIET_AFTER_MS = 40 };
 

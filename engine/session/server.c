@@ -3,26 +3,15 @@
 
 #include <string.h>
 
-#include "platform/base/base64.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/base/watch.h"
 #include "platform/socket.h"
 
 enum { MAX_EXPIRIES = 3, MAX_WAITERS = 4096, ACCEPT_RETRY_MS = 200 };
 
 static void send_state(const struct session *session, struct session_command *command) {
-	auto_arena struct arena arena = {0};
-	auto_json cJSON *message = message_create("state");
-	const struct shared_state *state = &session->state;
-
-	json_put_count(message, "v", PROTOCOL_VERSION);
-	json_put_strings(message, "approved", &state->approved);
-	json_put_strings(message, "directories", &state->directories);
-	json_put_text(message, "mode", state->mode);
-	cJSON_AddBoolToObject(message, "allowBypass", state->allow_bypass);
-	json_put_text(message, "key",
-		      base64_encode(&arena, state->key, sizeof(state->key), BASE64_URL));
-	link_send(command->link, message);
+	link_send(command->link, &(struct message){MESSAGE_STATE, .state = &session->state});
 }
 
 static void share_state(const struct session *session) {
@@ -33,11 +22,7 @@ static void share_state(const struct session *session) {
 }
 
 static void send_answer(struct session_command *command, uint64_t id, enum answer answer) {
-	auto_json cJSON *message = message_create("answer");
-
-	json_put_count(message, "id", id);
-	json_put_text(message, "answer", answer_name(answer));
-	link_send(command->link, message);
+	link_send(command->link, &(struct message){MESSAGE_ANSWER, .id = id, .answer = answer});
 }
 
 static void tell_of_commands(const struct session *session) {
@@ -54,10 +39,10 @@ static void on_expiry(void *context) {
 static void start_clock(const struct session *session) {
 	struct session_prompt *first = TAILQ_FIRST(&session->prompts);
 
-	if (first == NULL || first->expiry != NULL || json_count(first->question, "expiresMs") == 0)
+	if (first == NULL || first->expiry != NULL || first->question.expires_ms == 0)
 		return;
 	first->expiry = alarm_open(session->loop, on_expiry, first);
-	alarm_set(first->expiry, json_count(first->question, "expiresMs"));
+	alarm_set(first->expiry, first->question.expires_ms);
 }
 
 static void close_prompt(struct session *session, struct session_prompt *prompt) {
@@ -66,7 +51,7 @@ static void close_prompt(struct session *session, struct session_prompt *prompt)
 	session->hooks.prompt_closed(session->hooks.context, prompt);
 	start_clock(session);
 	alarm_close(&prompt->expiry);
-	cJSON_Delete(prompt->question);
+
 	arena_free(&prompt->arena);
 	free(prompt);
 }
@@ -75,7 +60,7 @@ static struct session_prompt *prompt_about(const struct session *session, const 
 	struct session_prompt *prompt;
 
 	TAILQ_FOREACH (prompt, &session->prompts, entry)
-		if (host != NULL && text_equal(json_text(prompt->question, "host"), host))
+		if (question_is_about(&prompt->question, host))
 			return prompt;
 	return NULL;
 }
@@ -89,7 +74,7 @@ void session_answer(struct session *session, uint64_t prompt_id, enum answer ans
 	if (prompt == NULL)
 		return;
 
-	const char *host = json_text(prompt->question, "host");
+	const char *host = prompt->question.kind == QUESTION_HOST ? prompt->question.host : NULL;
 	prompt->answer = answer;
 	session->expiries = answer == ANSWER_NONE ? session->expiries + 1 : 0;
 	if (host != NULL && answer == ANSWER_NO)
@@ -113,23 +98,22 @@ void session_note_input(struct session *session) {
 }
 
 /* waiting is the open prompt about the same thing, or NULL. */
-static bool can_show(const struct session *session, const cJSON *question,
+static bool can_show(const struct session *session, const struct question *question,
 		     const struct session_prompt *waiting) {
-	if (!cJSON_IsObject(question) ||
-	    (json_count(question, "expiresMs") > 0 && session->expiries >= MAX_EXPIRIES))
+	if (question->expires_ms > 0 && session->expiries >= MAX_EXPIRIES)
 		return false;
 	return waiting != NULL ? waiting->waiters.count < MAX_WAITERS
 			       : session->prompt_count < MAX_SESSION_PROMPTS;
 }
 
-static void open_prompt(struct session_command *command, uint64_t id, const cJSON *question) {
+static void open_prompt(struct session_command *command, uint64_t id,
+			const struct question *question) {
 	struct session *session = command->session;
 	struct session_prompt *prompt = xcalloc(1, sizeof(*prompt));
 
-	*prompt = (struct session_prompt){.id = ++session->last_prompt_id,
-					  .pid = command->pid,
-					  .question = must(cJSON_Duplicate(question, true)),
-					  .session = session};
+	*prompt = (struct session_prompt){
+		.id = ++session->last_prompt_id, .pid = command->pid, .session = session};
+	prompt->question = question_copy(&prompt->arena, question);
 	vec_push(&prompt->arena, &prompt->waiters, (struct prompt_waiter){command, id});
 	TAILQ_INSERT_TAIL(&session->prompts, prompt, entry);
 	session->prompt_count++;
@@ -137,9 +121,10 @@ static void open_prompt(struct session_command *command, uint64_t id, const cJSO
 	session->hooks.prompt_opened(session->hooks.context, prompt);
 }
 
-static void take_question(struct session_command *command, uint64_t id, const cJSON *question) {
+static void take_question(struct session_command *command, uint64_t id,
+			  const struct question *question) {
 	struct session *session = command->session;
-	const char *host = json_text(question, "host");
+	const char *host = question->kind == QUESTION_HOST ? question->host : NULL;
 	struct session_prompt *waiting = prompt_about(session, host);
 
 	if (host != NULL && strings_contain(&session->state.approved, host))
@@ -177,24 +162,21 @@ static void drop_command(struct session_command *command) {
 	tell_of_commands(session);
 }
 
-static void on_message(void *context, const cJSON *message) {
+static void on_message(void *context, const struct message *message) {
 	struct session_command *command = context;
 	struct session *session = command->session;
-	const char *type = json_text(message, "type");
 
-	if (command->text == NULL && text_equal(type, "hello") &&
-	    json_count(message, "v") == PROTOCOL_VERSION) {
-		command->text = xstrdup(json_text_or_empty(message, "command"));
-		command->traced = json_flag(message, "traced");
+	if (message == NULL || (command->text == NULL) != (message->type == MESSAGE_HELLO)) {
+		drop_command(command);
+	} else if (message->type == MESSAGE_HELLO) {
+		command->text = xstrdup(message->command);
+		command->traced = message->traced;
 		send_state(session, command);
 		tell_of_commands(session);
-	} else if (message == NULL || command->text == NULL) {
-		drop_command(command);
-	} else if (text_equal(type, "ask")) {
-		take_question(command, json_count(message, "id"), json_get(message, "question"));
-	} else if (text_equal(type, "event") && session->hooks.event != NULL &&
-		   cJSON_IsObject(json_get(message, "event"))) {
-		session->hooks.event(session->hooks.context, json_get(message, "event"));
+	} else if (message->type == MESSAGE_ASK) {
+		take_question(command, message->id, message->question);
+	} else if (message->type == MESSAGE_EVENT && session->hooks.event != NULL) {
+		session->hooks.event(session->hooks.context, message->event);
 	}
 }
 
@@ -296,16 +278,14 @@ static void remove_string(strings *list, const char *text) {
 }
 
 void session_revoke_host(struct session *session, const char *entry) {
-	auto_json cJSON *message = message_create("close");
 	struct session_command *command;
 	struct host_pattern pattern;
 
 	if (host_pattern_parse(&pattern, entry) && pattern.kind == HOST_EXACT)
 		remove_string(&session->state.approved, pattern.host.name);
 	share_state(session);
-	json_put_text(message, "host", entry);
 	TAILQ_FOREACH (command, &session->commands, entry)
-		link_send(command->link, message);
+		link_send(command->link, &(struct message){MESSAGE_CLOSE, .host = entry});
 }
 
 void session_set_mode(struct session *session, enum permission_mode mode) {
@@ -323,36 +303,9 @@ void session_remove_directory(struct session *session, const char *path) {
 }
 
 void session_stop_command(struct session *session, pid_t pid) {
-	auto_json cJSON *message = message_create("stop");
 	struct session_command *command;
 
 	TAILQ_FOREACH (command, &session->commands, entry)
 		if (command->pid == pid)
-			link_send(command->link, message);
-}
-
-void session_add_arguments(struct arena *arena, strings *argv, const char *name,
-			   const struct settings *settings) {
-	vec_push(arena, argv, arena_printf(arena, "--session=%s", name));
-	vec_push(arena, argv, arena_printf(arena, "--project=%s", settings->places.working));
-	settings_add_arguments(arena, argv, settings->options);
-}
-
-void settings_add_arguments(struct arena *arena, strings *argv,
-			    const struct settings_options *options) {
-	strings sources = {0};
-
-	vec_each (given, &options->flag_settings)
-		vec_push(arena, argv, arena_printf(arena, "--settings=%s", *given));
-	if (options->env_file != NULL)
-		vec_push(arena, argv, arena_printf(arena, "--env-file=%s", options->env_file));
-	if (options->trust_all)
-		vec_push(arena, argv, "--trust");
-	for (enum scope scope = SCOPE_LOCAL; scope < SCOPE_COUNT; scope++)
-		if (!(options->omitted_scopes & 1U << scope))
-			vec_push(arena, &sources, scope_names[scope]);
-	if (options->omitted_scopes != 0)
-		vec_push(arena, argv,
-			 arena_printf(arena, "--setting-sources=%s",
-				      strings_join(arena, &sources, ",")));
+			link_send(command->link, &(struct message){MESSAGE_STOP});
 }

@@ -3,9 +3,11 @@
 
 #include <sys/queue.h>
 
-#include "engine/session/client.h"
+#include "engine/events/event.h"
 #include "engine/session/link.h"
 #include "engine/session/refusals.h"
+#include "engine/session/state.h"
+#include "engine/settings/settings.h"
 
 enum { MAX_SESSION_PROMPTS = 256, MAX_SESSION_COMMANDS = 4096 };
 
@@ -24,7 +26,7 @@ struct session_prompt {
 	struct arena arena;
 	uint64_t id;
 	pid_t pid; /* of the first to ask */
-	cJSON *question;
+	struct question question;
 	enum answer answer; /* once closed; ANSWER_NONE if it was withdrawn or ran out of time */
 	struct session *session;
 	struct alarm *expiry; /* runs from when it is first in the queue */
@@ -41,7 +43,7 @@ struct session_hooks {
 	void (*prompt_opened)(void *context, const struct session_prompt *prompt);
 	/* Answered or withdrawn. It is off the queue already, and is freed afterwards. */
 	void (*prompt_closed)(void *context, const struct session_prompt *prompt);
-	void (*event)(void *context, const cJSON *event);
+	void (*event)(void *context, const struct event *event);
 };
 
 struct session {
@@ -78,10 +80,3 @@ void session_set_mode(struct session *session, enum permission_mode mode);
 void session_add_directory(struct session *session, const char *path);
 void session_remove_directory(struct session *session, const char *path);
 void session_stop_command(struct session *session, pid_t pid);
-
-/* The options that give a new Cordon process these settings, and the session of that name. */
-void session_add_arguments(struct arena *arena, strings *argv, const char *name,
-			   const struct settings *settings);
-/* Those of them that choose which settings are loaded. */
-void settings_add_arguments(struct arena *arena, strings *argv,
-			    const struct settings_options *options);

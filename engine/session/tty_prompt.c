@@ -1,7 +1,11 @@
 /* tty_prompt.c: a question on a plain terminal. */
+#include "engine/session/tty_prompt.h"
+
 #include "engine/session/prompt.h"
+#include "engine/session/prompt_input.h"
 #include "platform/base/error.h"
 #include "platform/base/fd.h"
+#include "platform/base/watch.h"
 #include "platform/signals.h"
 #include "platform/terminal.h"
 
@@ -69,7 +73,7 @@ static void on_input(void *context, UNUSED int events) {
 	}
 }
 
-struct tty_prompt *tty_prompt_open(uv_loop_t *loop, int fd, const cJSON *question,
+struct tty_prompt *tty_prompt_open(uv_loop_t *loop, int fd, const struct question *question,
 				   void (*answered)(void *, enum answer), void *context) {
 	struct tty_prompt *prompt = xcalloc(1, sizeof(*prompt));
 	bool shared;
@@ -80,8 +84,8 @@ struct tty_prompt *tty_prompt_open(uv_loop_t *loop, int fd, const cJSON *questio
 	prompt->watch = watch_open(loop, prompt->fd, on_input, prompt);
 	fd_set_blocking(prompt->fd, shared);
 	prompt->expiry = alarm_open(loop, on_expiry, prompt);
-	if (json_count(question, "expiresMs") > 0)
-		alarm_set(prompt->expiry, json_count(question, "expiresMs"));
+	if (question->expires_ms > 0)
+		alarm_set(prompt->expiry, question->expires_ms);
 	terminal_take(&prompt->loan, prompt->fd, TERMINAL_KEYS);
 	prompt_input_start(&prompt->input, loop, &prompt->text, settle, prompt);
 	draw(prompt);
@@ -145,7 +149,7 @@ static void on_answer(void *context, enum answer answer) {
 	tty_prompt_close(&waiting->prompt);
 }
 
-enum answer tty_prompt_ask(uv_loop_t *loop, const cJSON *question) {
+enum answer tty_prompt_ask(uv_loop_t *loop, const struct question *question) {
 	struct waiting waiting = {0};
 	int fd = terminal_find();
 

@@ -1,8 +1,9 @@
 /* bot_env.c: a chat bot's .env file, as flag-scope settings. */
+#include "engine/settings/bot_env.h"
+
 #include <string.h>
 #include <strings.h>
 
-#include "engine/settings/load.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

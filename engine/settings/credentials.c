@@ -1,9 +1,11 @@
 /* credentials.c: the entries of sandbox.credentials. One that is flawed falls back to deny. */
+#include "engine/settings/credentials.h"
+
 #include <string.h>
 #include <strings.h>
 
-#include "engine/secrets/mask.h"
-#include "engine/settings/load.h"
+#include "engine/settings/interpret.h"
+#include "engine/settings/record.h"
 #include "platform/base/map.h"
 #include "platform/base/regex.h"
 #include "platform/base/text.h"
@@ -113,17 +115,6 @@ static void remove_unusable(struct settings *settings, struct entry *entry,
 	entry_reject(settings, entry, why);
 }
 
-static void report_flaw(struct settings *settings, const struct entry *entry, const char *flaw) {
-	bool fatal = settings->options->srt;
-	const char *key = keys[entry->key].name;
-	struct notice *notice =
-		notice_add(settings, fatal ? NOTICE_FATAL : NOTICE_WARNING, entry->source,
-			   entry->node, "%s %s: %s%s", key, entry->text, flaw,
-			   fatal ? "" : "; it is denied instead of masked");
-
-	notice->key = key;
-}
-
 void credential_interpret(struct settings *settings, struct entry *entry) {
 	struct arena *arena = &settings->arena;
 	struct credential *credential = arena_new(arena, struct credential);
@@ -145,6 +136,7 @@ void credential_interpret(struct settings *settings, struct entry *entry) {
 
 	if (credential->mask && entry_in(entry, IN_REPOSITORY)) {
 		entry_ignore(entry, "only user, managed or --settings files may mask");
+		entry->needs_stronger_scope = true;
 	} else if (credential->mask && !file && entry->source->credentials_only) {
 		entry_ignore(entry, "--setting-sources leaves the user's settings out");
 	} else if (credential->mask) {
@@ -152,7 +144,10 @@ void credential_interpret(struct settings *settings, struct entry *entry) {
 
 		credential->mask = flaw == NULL;
 		if (flaw != NULL)
-			report_flaw(settings, entry, flaw);
+			notice_invalid(
+				settings, entry->source, entry->node,
+				arena_printf(arena, "%s %s", keys[entry->key].name, entry->text),
+				flaw, "it is denied instead of masked");
 	}
 	if (file && !credential->mask) {
 		struct entry deny = *entry;
@@ -213,6 +208,14 @@ static const char *check_pair(struct settings *settings, const struct entry *pai
 	return NULL;
 }
 
+bool inject_host_parse(struct host_pattern *pattern, const char *text) {
+	*pattern = (struct host_pattern){.kind = HOST_EXACT};
+	if (strchr(text, ':') == NULL)
+		return host_pattern_parse(pattern, text);
+	return host_parse(&pattern->host, text, strlen(text)) &&
+	       text_equal(pattern->host.name, text);
+}
+
 /* Whether some host matches both. */
 static bool overlap(const struct host_pattern *a, const struct host_pattern *b) {
 	if (a->kind == HOST_ANY || b->kind == HOST_ANY ||
@@ -233,33 +236,11 @@ bool settings_allow_inject_host(const struct settings *settings, const char *tex
 	return false;
 }
 
-static void check_srt_masks(struct settings *settings, enum key_id list) {
-	bool can_inject = settings_first(settings, KEY_TLS) != NULL ||
-			  settings_flag(settings, KEY_PLAINTEXT_INJECT);
-
-	settings_each (entry, settings, list) {
-		if (entry->credential->mask && !can_inject)
-			notice_add(settings, NOTICE_FATAL, entry->source, entry->node,
-				   "masking %s needs network.tlsTerminate or "
-				   "credentials.allowPlaintextInject",
-				   entry->text);
-		vec_each (host, &entry->credential->inject_hosts)
-			if (!settings_allow_inject_host(settings, *host))
-				notice_add(settings, NOTICE_FATAL, entry->source, entry->node,
-					   "injectHosts names %s, which network.allowedDomains "
-					   "does not allow",
-					   *host);
-	}
-}
-
 void credentials_settle(struct settings *settings) {
 	struct map used = {0};
 
-	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++) {
+	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++)
 		settle_masks(settings, list);
-		if (settings->options->srt)
-			check_srt_masks(settings, list);
-	}
 	for (struct entry *pair = settings->first[KEY_AWS_PAIRS]; pair != NULL; pair = pair->next) {
 		const char *flaw = pair->ignored == NULL ? check_pair(settings, pair, &used) : NULL;
 

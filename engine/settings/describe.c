@@ -1,5 +1,7 @@
 /* describe.c: settings as people and scripts are shown them. */
-#include "engine/secrets/scrub.h"
+#include "engine/settings/describe.h"
+
+#include "engine/events/redact.h"
 #include "engine/settings/settings.h"
 #include "platform/base/map.h"
 #include "platform/base/text.h"
@@ -162,4 +164,12 @@ cJSON *settings_json(const struct settings *settings) {
 	json_put_text(json_object_at(root, "permissions"), "defaultMode",
 		      mode_names[settings->mode]);
 	return root;
+}
+
+const char *cure_command(struct arena *arena, const char *verb, enum scope scope, enum key_id key,
+			 const char *value) {
+	return arena_printf(
+		arena, "cordon config %s %s%s %s", verb,
+		scope == SCOPE_LOCAL ? "" : arena_printf(arena, "--scope %s ", scope_names[scope]),
+		keys[key].name, shell_quote(arena, value));
 }

@@ -1,4 +1,6 @@
 /* guess.c: what an unknown key was probably meant to be. A guess is only ever shown, never used. */
+#include "engine/settings/guess.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -105,7 +107,8 @@ static void compare(struct arena *arena, enum key_id id, const char *group, cons
 	}
 }
 
-struct key_guess key_guess(struct arena *arena, const char *group, const char *name, bool srt) {
+struct key_guess key_guess(struct arena *arena, const char *group, const char *name,
+			   unsigned excluded) {
 	const char *dot = strrchr(name, '.');
 	const char *leaf = dot != NULL ? dot + 1 : name;
 	const char *flat = flatten(arena, leaf, strlen(leaf));
@@ -117,7 +120,7 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 		    text_among(flat, synonyms[i].names))
 			return guess_of(synonyms[i].meant);
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if (srt || !(keys[id].flags & SRT_ONLY))
+		if (!(keys[id].flags & excluded))
 			compare(arena, id, group, flat, &best, &best_score);
 	/* Whatever it is, it was meant to take something away. */
 	if (best.name == NULL && (*group != '\0' || dot != NULL))

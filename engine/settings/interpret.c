@@ -1,9 +1,11 @@
 /* interpret.c: what the text of an entry means: a path, a host, a rule or a port. */
+#include "engine/settings/interpret.h"
+
 #include <string.h>
 #include <strings.h>
 
-#include "engine/settings/load.h"
-#include "engine/settings/values.h"
+#include "engine/settings/credentials.h"
+#include "engine/settings/record.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
@@ -16,7 +18,6 @@ static void advise(struct settings *settings, const struct entry *entry, const c
 		notice_add(settings, NOTICE_ADVICE, entry->source, entry->node, "%s \"%s\" %s",
 			   keys[entry->key].name, entry->text, meaning);
 
-	notice->key = keys[entry->key].name;
 	notice->cure = cure;
 }
 
@@ -134,32 +135,16 @@ static void interpret_ambiguous(struct settings *settings, struct entry *entry, 
 		entry_ignore(entry, "an IPv6 address needs brackets: [ADDRESS] or [ADDRESS]:PORT");
 }
 
-static bool srt_accepts(const struct entry *entry) {
-	const struct host_pattern *pattern = entry->host;
-
-	if (pattern->kind == HOST_ANY)
-		return entry->list != KEY_ALLOWED_DOMAINS;
-	return pattern->host.is_address || strchr(pattern->host.name, '.') != NULL ||
-	       (pattern->kind == HOST_EXACT && text_equal(pattern->host.name, "localhost"));
-}
-
 static void interpret_host(struct settings *settings, struct entry *entry) {
 	struct arena *arena = &settings->arena;
 
-	if (host_entry_is_ambiguous(entry->text) && !settings->options->srt) {
+	if (host_entry_is_ambiguous(entry->text)) {
 		interpret_ambiguous(settings, entry, entry->text);
-		return;
-	}
-	entry->host = parse_host(arena, entry->text);
-	if (settings->options->srt && (entry->host == NULL || !srt_accepts(entry))) {
-		entry_reject(
-			settings, entry,
-			arena_printf(arena, "\"%s\" is not a valid domain pattern", entry->text));
-	} else if (entry->host == NULL) {
+	} else if ((entry->host = parse_host(arena, entry->text)) == NULL) {
 		entry_ignore(entry, respell_host(arena, entry->text));
-		notice_add(settings, NOTICE_WARNING, entry->source, entry->node, "%s: %s",
-			   keys[entry->key].name, entry->ignored)
-			->key = keys[entry->key].name;
+		notice_add(settings, NOTICE_WARNING, entry->source, entry->node, "%s",
+			   entry->ignored)
+			->subject = keys[entry->key].name;
 	}
 }
 

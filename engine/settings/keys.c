@@ -197,20 +197,20 @@ bool key_names_alike(const char *a, const char *b) {
 	return rest != NULL && *rest == '\0';
 }
 
-enum key_id key_find(const char *name, bool srt) {
+enum key_id key_find(const char *name, unsigned excluded) {
 	enum key_id id = 0;
 
 	while (id < KEY_COUNT &&
-	       !((srt || !(keys[id].flags & SRT_ONLY)) && key_names_alike(keys[id].name, name)))
+	       ((keys[id].flags & excluded) || !key_names_alike(keys[id].name, name)))
 		id++;
 	return id;
 }
 
-const char *key_find_group(struct arena *arena, const char *name, bool srt) {
+const char *key_find_group(struct arena *arena, const char *name, unsigned excluded) {
 	for (const struct key *key = keys; key < keys + KEY_COUNT; key++) {
 		const char *rest = after_alike(key->name, name);
 
-		if (rest != NULL && *rest == '.' && (srt || !(key->flags & SRT_ONLY)))
+		if (rest != NULL && *rest == '.' && !(key->flags & excluded))
 			return arena_strndup(arena, key->name, (size_t)(rest - key->name));
 	}
 	return NULL;

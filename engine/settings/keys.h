@@ -134,15 +134,7 @@ extern const char *const scope_names[SCOPE_COUNT];
 
 /* Whether two names differ at most in letter case, "_" and "-". */
 bool key_names_alike(const char *a, const char *b);
-/* The key with a name like this dotted one, or KEY_COUNT. */
-enum key_id key_find(const char *name, bool srt);
+/* The key with a name like this dotted one, or KEY_COUNT. None with an excluded flag counts. */
+enum key_id key_find(const char *name, unsigned excluded);
 /* The proper spelling of a dotted name that has keys below it, or NULL. */
-const char *key_find_group(struct arena *arena, const char *name, bool srt);
-
-struct key_guess {
-	const char *name; /* NULL: nothing is near */
-	bool restricts;
-};
-
-/* guess.c: what an unknown name inside group ("" at the top) was probably meant to be. */
-struct key_guess key_guess(struct arena *arena, const char *group, const char *name, bool srt);
+const char *key_find_group(struct arena *arena, const char *name, unsigned excluded);

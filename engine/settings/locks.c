@@ -1,9 +1,11 @@
 /* locks.c: what stronger settings forbid the weaker scopes to say. */
+#include "engine/settings/locks.h"
+
 #include <string.h>
 
+#include "engine/git/index.h"
 #include "engine/settings/edit.h"
-#include "engine/settings/git.h"
-#include "engine/settings/load.h"
+#include "engine/settings/record.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 
@@ -211,10 +213,9 @@ static bool is_untracked_local(const struct settings *settings, const struct ent
 	const struct places *places = &settings->places;
 	const char *file = entry->source->file;
 
-	if (entry->source->scope != SCOPE_LOCAL || places->git_root == NULL)
+	if (entry->source->scope != SCOPE_LOCAL || places->git.root == NULL)
 		return false;
-	return git_is_untracked(
-		path_within(file, places->git_root) ? places->git_root : places->main_root, file);
+	return git_is_untracked(git_checkout_of(&places->git, file), file);
 }
 
 const char *settings_read_block_obstacle(const struct settings *settings) {

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/settings/git.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -25,7 +24,7 @@ static bool is_foreign(struct arena *arena, const char *directory, const char *n
 }
 
 static void find_settings_files(struct arena *arena, struct places *places) {
-	const char *root = places->main_root;
+	const char *root = places->git.main_root;
 	bool at_root = root != NULL && !text_equal(root, places->home) &&
 		       !is_foreign(arena, root, "") && !is_foreign(arena, root, ".git") &&
 		       !is_foreign(arena, root, ".claude");
@@ -35,9 +34,9 @@ static void find_settings_files(struct arena *arena, struct places *places) {
 	places->user_file = path_join(arena, places->config, "settings.json");
 	places->project_file = path_join(arena, places->working, ".claude/settings.json");
 	/* A project's denies must not lapse in its subdirectories. */
-	if (file_type(places->project_file) == 0 && places->git_root != NULL &&
-	    !text_equal(places->git_root, places->home))
-		places->project_file = path_join(arena, places->git_root, ".claude/settings.json");
+	if (file_type(places->project_file) == 0 && places->git.root != NULL &&
+	    !text_equal(places->git.root, places->home))
+		places->project_file = path_join(arena, places->git.root, ".claude/settings.json");
 }
 
 static const char *find_home(void) {
@@ -67,8 +66,8 @@ bool places_find(struct arena *arena, struct places *places, const char *directo
 	places->config =
 		path_absolute(arena, places->working,
 			      path_expand_home(arena, config ?: "~/.claude", places->home));
-	git_discover(arena, places);
-	places->project = places->git_root != NULL ? places->git_root : places->working;
+	places->git = git_discover(arena, places->working);
+	places->project = places->git.root != NULL ? places->git.root : places->working;
 	places->project_id = arena_printf(arena, "%016" PRIx64,
 					  text_hash(places->project, strlen(places->project)));
 	places->state = path_join(
@@ -76,20 +75,20 @@ bool places_find(struct arena *arena, struct places *places, const char *directo
 	places->cache = arena_printf(arena, "%s/cordon/%s",
 				     path_xdg(arena, places->home, "XDG_CACHE_HOME", ".cache"),
 				     places->project_id);
+	places->log = arena_printf(arena, "%s/log/%s", places->state, places->project_id);
 	find_settings_files(arena, places);
 	return true;
 }
 
 void places_copy(struct arena *arena, struct places *copy, const struct places *places) {
-	const char **fields[] = {&copy->home,	      &copy->working,	    &copy->config,
-				 &copy->git_root,     &copy->git_directory, &copy->git_common,
-				 &copy->main_root,    &copy->project,	    &copy->project_id,
-				 &copy->state,	      &copy->cache,	    &copy->local_file,
-				 &copy->project_file, &copy->user_file};
+	const char **fields[] = {&copy->home,	       &copy->working,	     &copy->config,
+				 &copy->git.root,      &copy->git.directory, &copy->git.common,
+				 &copy->git.main_root, &copy->project,	     &copy->project_id,
+				 &copy->state,	       &copy->cache,	     &copy->log,
+				 &copy->local_file,    &copy->project_file,  &copy->user_file};
 
 	_Static_assert(COUNT(fields) == sizeof(*copy) / sizeof(char *), "a field is not copied");
 	*copy = *places;
 	for (size_t i = 0; i < COUNT(fields); i++)
-		if (*fields[i] != NULL)
-			*fields[i] = arena_strdup(arena, *fields[i]);
+		*fields[i] = arena_copy(arena, *fields[i]);
 }

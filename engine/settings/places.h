@@ -1,6 +1,7 @@
 /* places.h: the directories that everything else is found from. All are absolute and real. */
 #pragma once
 
+#include "engine/git/repository.h"
 #include "platform/base/arena.h"
 #include "platform/base/error.h"
 
@@ -8,14 +9,11 @@
 
 struct places {
 	const char *home, *working;
-	const char *config;	   /* as written, since it may be a link */
-	const char *git_root;	   /* NULL outside a repository, as are the next three */
-	const char *git_directory; /* NULL too if .git points somewhere that does not point back */
-	const char *git_common;	   /* differs from git_directory in a linked worktree */
-	const char *main_root;	   /* the checkout that holds git_common */
-	const char *project;	   /* the git root, else the working directory */
+	const char *config; /* as written, since it may be a link */
+	struct repository git;
+	const char *project; /* the git root, else the working directory */
 	const char *project_id;
-	const char *state, *cache; /* Cordon's own; they may not exist yet */
+	const char *state, *cache, *log; /* Cordon's own; they may not exist yet */
 	const char *local_file, *project_file, *user_file;
 };
 

@@ -1,30 +1,25 @@
 /* read.c: making entries of a document's values, and noticing what it gets wrong. */
+#include "engine/settings/read.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "engine/settings/load.h"
+#include "engine/settings/dialect.h"
+#include "engine/settings/guess.h"
+#include "engine/settings/interpret.h"
+#include "engine/settings/record.h"
 #include "platform/base/map.h"
 #include "platform/base/text.h"
-
-/* What srt can restrict and we cannot, and what it has that means nothing here. */
-static const char srt_unsupported[] = "allowRead allowWrite askRead askWrite denyRead denyWrite "
-				      "refuseOpaqueTunnels requireHostMatch mitmProxy";
-static const char srt_ignored[] = "allowPty allowLocalPorts seccomp javaAgentJarPath";
 
 struct reader {
 	struct settings *settings;
 	const struct source *source;
 	struct arena *arena;
-	bool srt;
+	const struct dialect *dialect;
 };
 
-static const char *shown(const struct reader *reader, const char *name) {
-	return reader->srt && text_starts(name, "sandbox.") ? name + strlen("sandbox.") : name;
-}
-
 static const char *scope_refusal(const struct reader *reader, const struct key *key) {
-	if (reader->srt && key->scopes == IN_MANAGED)
-		return "an srt file cannot set this";
+
 	if (key->scopes & 1U << reader->source->scope)
 		return NULL;
 	return key->scopes == IN_MANAGED ? "only managed settings may set this"
@@ -73,7 +68,8 @@ static const char *check_type(const struct reader *reader, struct entry *entry) 
 	default:
 		if (entry->key == KEY_ENV && (cJSON_IsNumber(value) || cJSON_IsBool(value)))
 			return NULL;
-		if (reader->srt && key->type == TYPE_PATH && json_text(value, "path") != NULL)
+		if (reader->dialect->path_objects && key->type == TYPE_PATH &&
+		    json_text(value, "path") != NULL)
 			return NULL;
 		if (!cJSON_IsString(value))
 			return key->flags & IS_LIST ? "a list of strings" : "a string";
@@ -92,6 +88,7 @@ static void read_value(const struct reader *reader, enum key_id id, const char *
 						 .name = name,
 						 .ignored = scope_refusal(reader, &keys[id])});
 
+	entry->needs_stronger_scope = entry->ignored != NULL;
 	if (!cJSON_IsString(value))
 		entry->text = json_print(reader->arena, value);
 	else
@@ -112,7 +109,7 @@ static void read_values(const struct reader *reader, enum key_id id, const char 
 		if ((keys[id].flags & IS_LIST) && cJSON_IsString(node->value))
 			notice_add(reader->settings, NOTICE_ADVICE, reader->source, node,
 				   "%s is read as a list of one; Claude Code needs the [ ]",
-				   shown(reader, keys[id].name));
+				   dialect_spell(reader->dialect, keys[id].name));
 		read_value(reader, id, name, node);
 		return;
 	}
@@ -125,7 +122,7 @@ static bool is_repeat(const struct reader *reader, struct map *seen, const char 
 	if (map_mark(reader->arena, seen, name))
 		return false;
 	notice_add(reader->settings, NOTICE_FATAL, reader->source, node, "%s is given twice",
-		   shown(reader, name))
+		   dialect_spell(reader->dialect, name))
 		->cure = "merge the two; nothing runs until then";
 	return true;
 }
@@ -159,8 +156,8 @@ static void read_key(const struct reader *reader, enum key_id id, const struct n
 }
 
 static bool is_known(const struct reader *reader, const char *name) {
-	return key_find(name, reader->srt) != KEY_COUNT ||
-	       key_find_group(reader->arena, name, reader->srt) != NULL;
+	return key_find(name, reader->dialect->foreign_keys) != KEY_COUNT ||
+	       key_find_group(reader->arena, name, reader->dialect->foreign_keys) != NULL;
 }
 
 static const struct node *first_member(const struct node *node) {
@@ -191,8 +188,8 @@ static bool is_surely_ours(const struct reader *reader, const struct node *membe
 		return is_known(reader, arena_strndup(reader->arena, name, strcspn(name, ".")));
 	if (guess.name == NULL)
 		return false;
-	if (key_find(guess.name, false) != KEY_COUNT)
-		return is_distinctive(key_find(guess.name, false));
+	if (key_find(guess.name, SRT_ONLY) != KEY_COUNT)
+		return is_distinctive(key_find(guess.name, SRT_ONLY));
 	for (const struct node *child = first_member(member); child != NULL; child = child->next)
 		if (is_known(reader, member_name(reader, guess.name, child)))
 			return true;
@@ -201,7 +198,7 @@ static bool is_surely_ours(const struct reader *reader, const struct node *membe
 
 /* Whether node, had it stood under that name, could have done nothing but widen. */
 static bool only_widens(const struct reader *reader, const char *name, const struct node *node) {
-	enum key_id id = key_find(name, reader->srt);
+	enum key_id id = key_find(name, reader->dialect->foreign_keys);
 
 	if (id != KEY_COUNT)
 		return !(keys[id].flags & RESTRICTS) && !cJSON_IsFalse(node->value);
@@ -215,17 +212,11 @@ static void read_unknown(const struct reader *reader, const char *group, const c
 			 const struct node *member) {
 	const char *written = member->value->string;
 
-	if (reader->srt && text_among(written, srt_ignored))
+	if (reader->dialect->read_unknown != NULL &&
+	    reader->dialect->read_unknown(reader->settings, reader->source, group, member))
 		return;
-	if (reader->srt && text_equal(group, "sandbox.network") &&
-	    text_among(written, srt_unsupported)) {
-		notice_add(reader->settings, NOTICE_FATAL, reader->source, member,
-			   "%s restricts in a way that Cordon does not support",
-			   shown(reader, name))
-			->cure = "remove it, or run this command with srt itself";
-		return;
-	}
-	struct key_guess guess = key_guess(reader->arena, group, written, reader->srt);
+	struct key_guess guess =
+		key_guess(reader->arena, group, written, reader->dialect->foreign_keys);
 	if (*group == '\0' && !is_surely_ours(reader, member, guess))
 		return;
 	if (guess.name != NULL && only_widens(reader, guess.name, member))
@@ -236,32 +227,35 @@ static void read_unknown(const struct reader *reader, const char *group, const c
 		hint = arena_printf(reader->arena,
 				    strchr(written, '.') != NULL ? "; write %s as nested objects"
 								 : "; did you mean %s?",
-				    shown(reader, guess.name));
+				    dialect_spell(reader->dialect, guess.name));
 	notice_add(reader->settings, guess.restricts ? NOTICE_FATAL : NOTICE_WARNING,
-		   reader->source, member, "unknown key %s%s%s", shown(reader, name),
-		   guess.restricts ? "" : " is skipped", hint)
-		->key = name;
+		   reader->source, member, "unknown key %s%s%s",
+		   dialect_spell(reader->dialect, name), guess.restricts ? "" : " is skipped", hint)
+		->unread_key = name;
 }
 
 static void read_group(const struct reader *reader, const char *group, const struct node *object) {
 	struct map seen = {0};
 
 	if (!cJSON_IsObject(object->value)) {
-		bool lenient = !reader->srt && text_starts(group, "sandbox.credentials") &&
+		bool lenient = text_starts(group, "sandbox.credentials") &&
 			       (IN_TRUSTED & 1U << reader->source->scope);
 
-		notice_add(reader->settings, lenient ? NOTICE_WARNING : NOTICE_FATAL,
-			   reader->source, object, "%s must be an object%s", shown(reader, group),
-			   lenient ? "; skipped" : "")
-			->key = group;
+		notice_invalid(reader->settings, reader->source, object, NULL,
+			       arena_printf(reader->arena, "%s must be an object",
+					    dialect_spell(reader->dialect, group)),
+			       lenient ? "skipped" : NULL)
+			->unread_key = group;
 		return;
 	}
 	for (const struct node *member = object->child; member != NULL; member = member->next) {
 		const char *written = member->value->string;
 		const char *name = member_name(reader, group, member);
 		bool plain = strchr(written, '.') == NULL && !member->garbled_name;
-		enum key_id id = plain ? key_find(name, reader->srt) : KEY_COUNT;
-		const char *inner = plain ? key_find_group(reader->arena, name, reader->srt) : NULL;
+		enum key_id id = plain ? key_find(name, reader->dialect->foreign_keys) : KEY_COUNT;
+		const char *inner =
+			plain ? key_find_group(reader->arena, name, reader->dialect->foreign_keys)
+			      : NULL;
 		const char *proper = id != KEY_COUNT ? keys[id].name : inner;
 
 		if (written[0] == '_' || written[0] == '$')
@@ -279,7 +273,8 @@ static void read_group(const struct reader *reader, const char *group, const str
 		if (!text_equal(proper, name))
 			notice_add(reader->settings, NOTICE_ADVICE, reader->source, member,
 				   "%s is read as %s; Claude Code ignores this spelling",
-				   shown(reader, name), shown(reader, proper));
+				   dialect_spell(reader->dialect, name),
+				   dialect_spell(reader->dialect, proper));
 		if (id != KEY_COUNT)
 			read_key(reader, id, member);
 		if (inner != NULL && (id == KEY_COUNT || cJSON_IsObject(member->value)))
@@ -307,16 +302,13 @@ static void advise_on_form(const struct reader *reader) {
 }
 
 void source_read(struct settings *settings, const struct source *source) {
-	struct reader reader = {settings, source, &settings->arena, settings->options->srt};
+	struct reader reader = {settings, source, &settings->arena, dialect_of(settings->options)};
 	const struct node *root = source->document.root;
-	struct error unused;
 
-	if (reader.srt && settings_usable(settings, &unused) &&
-	    (node_member(root, "network") == NULL || node_member(root, "filesystem") == NULL))
-		notice_add(settings, NOTICE_FATAL, source, NULL,
-			   "an srt file needs both \"network\" and \"filesystem\"");
+	if (reader.dialect->check_document != NULL)
+		reader.dialect->check_document(settings, source);
 	if (root == NULL)
 		return;
 	advise_on_form(&reader);
-	read_group(&reader, reader.srt ? "sandbox" : "", root);
+	read_group(&reader, reader.dialect->root, root);
 }

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
+#include "engine/git/ignore.h"
 #include "engine/settings/edit.h"
-#include "engine/settings/git.h"
-#include "engine/settings/load.h"
+#include "engine/settings/guess.h"
+#include "engine/settings/read.h"
 #include "engine/settings/trust.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
@@ -43,7 +44,7 @@ struct edit edit_delete(struct arena *arena, const struct entry *entry) {
 }
 
 static bool find_key(struct arena *arena, struct edit *edit, const char *name, struct error *err) {
-	edit->key = key_find(name, false);
+	edit->key = key_find(name, SRT_ONLY);
 	for (enum key_id id = 0; edit->key == KEY_COUNT && id < KEY_COUNT; id++) {
 		if ((keys[id].flags & IS_MAP) &&
 		    text_starts(name, arena_printf(arena, "%s.", keys[id].name))) {
@@ -56,9 +57,9 @@ static bool find_key(struct arena *arena, struct edit *edit, const char *name, s
 
 	const char *dot = strrchr(name, '.');
 	const char *group = arena_strndup(arena, name, dot != NULL ? (size_t)(dot - name) : 0);
-	struct key_guess guess = key_guess(arena, group, name, false);
+	struct key_guess guess = key_guess(arena, group, name, SRT_ONLY);
 	error_set(err, 0, "there is no setting %s", name);
-	if (guess.name != NULL && key_find(guess.name, false) != KEY_COUNT)
+	if (guess.name != NULL && key_find(guess.name, SRT_ONLY) != KEY_COUNT)
 		return error_cure(err, "did you mean %s?", guess.name);
 	return error_cure(err, "`cordon config keys` lists them");
 }
@@ -143,8 +144,7 @@ static bool apply(struct arena *arena, struct document *document, const struct e
 	strings path = path_of(arena, edit);
 	const struct node *node = document_find(document, &path);
 	const struct node *item = edit->action >= EDIT_ADD ? find_item(arena, node, value) : node;
-	struct edit reverse = {EDIT_SET, edit->key,
-			       edit->name != NULL ? arena_strdup(arena, edit->name) : NULL,
+	struct edit reverse = {EDIT_SET, edit->key, arena_copy(arena, edit->name),
 			       item != NULL ? json_print(arena, item->value) : NULL};
 
 	if (edit->action == EDIT_SET || edit->action == EDIT_ADD) {
@@ -200,30 +200,35 @@ static bool trial_run(struct trial *trial, const struct settings *settings,
 	return true;
 }
 
-bool edit_check(const struct settings *settings, enum scope scope, const struct edit *edit,
-		struct error *err) {
+/* Copies both, since they go with the trial. Returns false. */
+static bool object(struct arena *arena, struct notice *objection, const char *subject,
+		   const char *problem) {
+	objection->subject = arena_copy(arena, subject);
+	objection->problem = arena_strdup(arena, problem);
+	return false;
+}
+
+bool edit_check(struct arena *arena, const struct settings *settings, enum scope scope,
+		const struct edit *edit, struct notice *objection) {
 	__attribute__((cleanup(trial_free))) struct trial trial = {0};
 	struct change change = {scope, NULL, {(struct edit *)edit, 1, 1}};
+	struct error err;
 
-	if (!trial_run(&trial, settings, &change, err))
-		return false;
-	vec_each (notice, &trial.settings.notices) {
-		const char *cause = strstr(notice->text, ": ");
-
-		if (notice->level == NOTICE_ADVICE || cause == NULL)
-			continue;
-		const char *end = strstr(cause, "; skipped") ?: strchr(cause, '\0');
-		return error_set(err, 0, "%.*s", (int)(end - cause - 2), cause + 2);
-	}
+	*objection = (struct notice){NOTICE_FATAL};
+	if (!trial_run(&trial, settings, &change, &err))
+		return object(arena, objection, NULL, err.text);
+	vec_each (notice, &trial.settings.notices)
+		if (notice->level != NOTICE_ADVICE)
+			return object(arena, objection, notice->subject, notice->problem);
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
 		     entry = entry->next) {
 			if (entry->ignored == NULL)
 				continue;
-			error_set(err, 0, "%s: %s", keys[entry->key].name, entry->ignored);
-			if (scope != SCOPE_USER && text_starts(entry->ignored, "only user"))
-				error_cure(err, "save it in the user scope (--scope user)");
-			return false;
+			if (scope != SCOPE_USER && keys[entry->key].scopes != IN_MANAGED &&
+			    entry->needs_stronger_scope)
+				objection->cure = "save it in the user scope (--scope user)";
+			return object(arena, objection, keys[entry->key].name, entry->ignored);
 		}
 	}
 	return true;
@@ -283,7 +288,9 @@ static bool write_document(const struct settings *settings, enum scope scope,
 		if (attempt == 3 || (err->code != ENOENT && err->code != EPERM))
 			return false;
 	if (scope == SCOPE_LOCAL)
-		git_ignore_local_file(&settings->places, &unignored);
+		git_ignore(&settings->places.git, settings->places.home,
+			   settings->places.local_file, "**/.claude/settings.local.json",
+			   &unignored);
 	return true;
 }
 

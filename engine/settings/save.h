@@ -1,6 +1,7 @@
 /* save.h: changing a settings file: one value at a time, and never half-way. */
 #pragma once
 
+#include "engine/events/notice.h"
 #include "engine/settings/settings.h"
 
 enum edit_action { EDIT_SET, EDIT_UNSET, EDIT_ADD, EDIT_REMOVE };
@@ -29,8 +30,8 @@ struct edit edit_set_flag(enum key_id key, bool value);
 struct edit edit_delete(struct arena *arena, const struct entry *entry);
 
 /* Whether the scope may say this, and it is valid. Changes nothing. */
-bool edit_check(const struct settings *settings, enum scope scope, const struct edit *edit,
-		struct error *err);
+bool edit_check(struct arena *arena, const struct settings *settings, enum scope scope,
+		const struct edit *edit, struct notice *objection);
 
 const char *settings_file(const struct settings *settings, enum scope scope);
 

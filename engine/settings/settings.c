@@ -1,16 +1,19 @@
 /* settings.c: loading the scopes, settling who wins, and asking for the result. */
 #include "engine/settings/settings.h"
 
-#include <string.h>
 #include <unistd.h>
 
-#include "engine/settings/load.h"
+#include "engine/settings/credentials.h"
+#include "engine/settings/dialect.h"
+#include "engine/settings/locks.h"
+#include "engine/settings/read.h"
+#include "engine/settings/record.h"
+#include "engine/settings/sources.h"
+#include "engine/settings/trust.h"
 #include "platform/base/glob.h"
 #include "platform/base/map.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-
-enum { MAX_NOTICES = 200 }; /* of each level, so that advice cannot crowd out a fault */
 
 const char *const mode_names[MODE_COUNT] = {"plan",	   "dontAsk", "default",
 					    "acceptEdits", "auto",    "bypassPermissions"};
@@ -23,60 +26,6 @@ enum permission_mode mode_find(const char *name) {
 	while (mode < MODE_COUNT && !key_names_alike(name, mode_names[mode]))
 		mode++;
 	return mode;
-}
-
-struct notice *notice_add(struct settings *settings, enum notice_level level,
-			  const struct source *source, const struct node *node, const char *format,
-			  ...) {
-	static struct notice overflow;
-	struct arena *arena = &settings->arena;
-	va_list args;
-
-	if (++settings->notices_at[level] > MAX_NOTICES)
-		return &overflow;
-	va_start(args, format);
-	const char *text = arena_vprintf(arena, format, args);
-	va_end(args);
-	if (source != NULL) {
-		const char *name = source->file != NULL ? source->file : "the command line";
-
-		if (node != NULL && source->file != NULL)
-			name = arena_printf(
-				arena, "%s:%s", name,
-				document_position(arena, &source->document, node->lead));
-		text = arena_printf(arena, "%s: %s", name, text);
-	}
-	vec_push(arena, &settings->notices,
-		 (struct notice){level, source, NULL, text,
-				 level == NOTICE_FATAL ? "nothing runs until that is corrected"
-						       : ""});
-	return &settings->notices.items[settings->notices.count - 1];
-}
-
-struct entry *entry_add(struct settings *settings, struct entry entry) {
-	struct entry *added = arena_new(&settings->arena, struct entry);
-	struct entry *last = settings->last[entry.list];
-
-	*added = entry;
-	added->next = NULL;
-	*(last != NULL ? &last->next : &settings->first[entry.list]) = added;
-	return settings->last[entry.list] = added;
-}
-
-void entry_ignore(struct entry *entry, const char *reason) {
-	if (entry->ignored == NULL)
-		entry->ignored = reason;
-}
-
-void entry_reject(struct settings *settings, struct entry *entry, const char *why) {
-	const struct key *key = &keys[entry->key];
-	bool fatal = settings->options->srt || ((key->flags & RESTRICTS) && entry->ignored == NULL);
-
-	notice_add(settings, fatal ? NOTICE_FATAL : NOTICE_WARNING, entry->source, entry->node,
-		   "%s: %s%s", key->name + (settings->options->srt ? strlen("sandbox.") : 0), why,
-		   fatal ? "" : "; skipped")
-		->key = key->name;
-	entry_ignore(entry, why);
 }
 
 bool entry_in(const struct entry *entry, unsigned scopes) {
@@ -261,6 +210,8 @@ struct settings *settings_load(const struct settings_options *options,
 	const char *scrub = settings_control(settings, "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB");
 	settings->scrub = scrub != NULL && text_among(scrub, "1 true TRUE True yes on");
 	credentials_settle(settings);
+	if (dialect_of(options)->check_entries != NULL)
+		dialect_of(options)->check_entries(settings);
 	locks_apply(settings);
 	trust_apply(settings);
 	settle_mode(settings);
@@ -279,10 +230,19 @@ void settings_free(struct settings *settings) {
 	free(settings);
 }
 
+bool settings_have_notice(const struct settings *settings, const struct notice *notice) {
+	vec_each (other, &settings->notices)
+		if (notice_same(other, notice))
+			return true;
+	return false;
+}
+
 bool settings_usable(const struct settings *settings, struct error *err) {
 	vec_each (notice, &settings->notices) {
 		if (notice->level == NOTICE_FATAL) {
-			error_set(err, 0, "%s", notice->text);
+			auto_arena struct arena arena = {0};
+
+			error_set(err, 0, "%s", notice_text(&arena, notice));
 			return error_cure(err, "%s", notice->cure);
 		}
 	}

@@ -8,6 +8,7 @@
 
 #include <sys/stat.h>
 
+#include "engine/events/notice.h"
 #include "engine/settings/document.h"
 #include "engine/settings/keys.h"
 #include "engine/settings/places.h"
@@ -38,7 +39,7 @@ struct settings_options {
 	const char *permission_mode;
 	bool mode_is_inherited; /* from a session or an agent, which has vetted it already */
 	bool allow_bypass, trust_all;
-	bool srt; /* flag_settings holds at most one document, in srt's format */
+	const struct dialect *dialect; /* NULL: Claude Code's */
 };
 
 struct source {
@@ -75,24 +76,11 @@ struct entry {
 	const char *tool, *specifier; /* of a rule; no specifier is NULL */
 	const struct credential *credential;
 
-	const char *ignored; /* why it does not count, or NULL */
-	bool overridden;     /* ... merely because a stronger scope has its own value */
-	bool untrusted;	     /* ... until the user trusts it */
-	bool declined;	     /* ... and has been asked already */
-};
-
-enum notice_level {
-	NOTICE_ADVICE,	/* for Config and doctor */
-	NOTICE_WARNING, /* for every run too */
-	NOTICE_FATAL,	/* nothing runs */
-};
-
-struct notice {
-	enum notice_level level;
-	const struct source *source; /* or NULL */
-	const char *key;	     /* or NULL */
-	const char *text;	     /* begins with the file, line and column where there are any */
-	const char *cure;	     /* or "" */
+	const char *ignored;	   /* why it does not count, or NULL */
+	bool needs_stronger_scope; /* ... because its scope may not say this */
+	bool overridden;	   /* ... merely because a stronger scope has its own value */
+	bool untrusted;		   /* ... until the user trusts it */
+	bool declined;		   /* ... and has been asked already */
 };
 
 struct settings {
@@ -122,10 +110,9 @@ static inline void settings_free_at_exit(struct settings **settings) {
 }
 #define auto_settings __attribute__((cleanup(settings_free_at_exit)))
 
+bool settings_have_notice(const struct settings *settings, const struct notice *notice);
 /* False, with the first fault in err, if nothing may run. */
 bool settings_usable(const struct settings *settings, struct error *err);
-/* Whether a file has changed since they were loaded. */
-bool settings_stale(const struct settings *settings);
 
 /* Visits the entries that count, strongest first. */
 #define settings_each(item, settings, list)                                                        \
@@ -146,32 +133,6 @@ bool settings_sandbox_enabled(const struct settings *settings);
 /* Why the mode cannot be entered, or NULL. */
 const char *settings_mode_obstacle(const struct settings *settings, enum permission_mode mode);
 
-/* Why the sandbox could not enforce the read block, or NULL. */
-const char *settings_read_block_obstacle(const struct settings *settings);
-
 bool entry_in(const struct entry *entry, unsigned scopes);
 /* Whether it names path or a directory above it. */
 bool entry_covers(const struct entry *entry, const char *path);
-
-/* credentials.c */
-enum aws_part { AWS_KEY_ID, AWS_SECRET_KEY, AWS_SESSION_TOKEN, AWS_PARTS };
-/* The variable that an awsPairs entry names for that part, or NULL. */
-const char *aws_pair_variable(const struct entry *pair, enum aws_part part);
-/* The entry that masks the variable without extract or decode, or NULL. */
-const struct entry *settings_whole_mask(const struct settings *settings, const char *variable);
-/* Whether the allowlist admits any host that an injectHosts entry names. */
-bool settings_allow_inject_host(const struct settings *settings, const char *text);
-
-/* describe.c: for people and scripts. These never show a secret. */
-const char *entry_value(struct arena *arena, const struct settings *settings,
-			const struct entry *entry);
-/* As in: project · .claude/settings.json · sandbox.filesystem.denyWrite "./deploy" */
-const char *entry_origin(struct arena *arena, const struct settings *settings,
-			 const struct entry *entry, const char *separator);
-/* null for NULL. */
-cJSON *entry_origin_json(const struct settings *settings, const struct entry *entry);
-const char *source_name(struct arena *arena, const struct settings *settings,
-			const struct source *source);
-const char *settings_sources_line(struct arena *arena, const struct settings *settings);
-/* The effective values, shaped like a settings file. */
-cJSON *settings_json(const struct settings *settings);

@@ -1,8 +1,13 @@
 /* sources.c: finding and parsing the documents of each scope. */
+#include "engine/settings/sources.h"
+
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/settings/load.h"
+#include "engine/settings/bot_env.h"
+#include "engine/settings/dialect.h"
+#include "engine/settings/read.h"
+#include "engine/settings/record.h"
 #include "engine/settings/trust.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -111,8 +116,7 @@ static struct source *add_file(const struct finder *finder, enum scope scope, co
 
 	if (finder->previous == NULL) {
 		if (!good)
-			notice_add(settings, NOTICE_FATAL, NULL, NULL, "%s:%s", file, err.text)
-				->source = source;
+			notice_add(settings, NOTICE_FATAL, NULL, NULL, "%s:%s", file, err.text);
 		return source;
 	}
 	/* An editor may empty the file before it writes it, so empty counts as vanished. */
@@ -179,8 +183,7 @@ static void add_env_file(const struct finder *finder, const char *file) {
 	if (text == NULL && before != NULL)
 		text = buffer_text(&before->document.text);
 	if (text == NULL || !parse(source, text, strlen(text), &err))
-		notice_add(settings, NOTICE_FATAL, NULL, NULL, "%s:%s", file, err.text)->source =
-			source;
+		notice_add(settings, NOTICE_FATAL, NULL, NULL, "%s:%s", file, err.text);
 }
 
 static void add_flags(const struct finder *finder) {
@@ -196,8 +199,8 @@ static void add_flags(const struct finder *finder) {
 			add_text(settings, given);
 		else
 			add_file(finder, SCOPE_FLAG, given,
-				 options->srt ? settings->places.working
-					      : path_parent(arena, given));
+				 dialect_of(options)->standalone ? settings->places.working
+								 : path_parent(arena, given));
 	}
 	if (options->env_file != NULL)
 		add_env_file(finder, options->env_file);
@@ -231,7 +234,7 @@ void sources_find(struct settings *settings, const struct settings *previous) {
 	struct finder finder = {settings, previous};
 
 	settings->trust_stamp = stamp_of(trust_file(&settings->arena, &settings->places));
-	if (settings->options->srt) {
+	if (dialect_of(settings->options)->standalone) {
 		settings->drop_ins_stamp = stamp_of(DROP_INS);
 		add_flags(&finder);
 		return;

@@ -8,8 +8,9 @@
 #include <string.h>
 #include <sys/file.h>
 
-#include "engine/session/prompt.h"
-#include "engine/settings/load.h"
+#include "engine/settings/describe.h"
+#include "engine/settings/locks.h"
+#include "engine/settings/record.h"
 #include "platform/base/crypto.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
@@ -224,6 +225,13 @@ entries trust_pending(struct arena *arena, const struct settings *settings) {
 	return pending;
 }
 
+bool trust_has_news(const entries *pending) {
+	vec_each (entry, pending)
+		if (!(*entry)->declined)
+			return true;
+	return false;
+}
+
 bool trust_matters_to_run(const struct settings *settings) {
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		for (const struct entry *entry = settings->first[list]; entry != NULL;
@@ -277,15 +285,15 @@ bool trust_revoke(const struct settings *settings, size_t *count, struct error *
 	return write_record(&settings->places, record, err);
 }
 
-cJSON *trust_question(const struct settings *settings, const entries *pending) {
-	auto_arena struct arena arena = {0};
+struct question trust_question(struct arena *arena, const struct settings *settings,
+			       const entries *pending) {
 	strings lines = {0};
 
 	vec_each (entry, pending)
-		vec_push(&arena, &lines,
-			 arena_printf(&arena, "%s %s  (%s)", keys[(*entry)->key].name,
-				      entry_value(&arena, settings, *entry),
-				      source_name(&arena, settings, (*entry)->source)));
-	return confirmation("This repository's settings widen the sandbox", &lines,
-			    "Do you trust these entries?");
+		vec_push(arena, &lines,
+			 arena_printf(arena, "%s %s  (%s)", keys[(*entry)->key].name,
+				      entry_value(arena, settings, *entry),
+				      source_name(arena, settings, (*entry)->source)));
+	return question_confirm("This repository's settings widen the sandbox", lines,
+				"Do you trust these entries?");
 }

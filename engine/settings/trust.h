@@ -1,19 +1,25 @@
 /* trust.h: which of a repository's widening entries the user has accepted. */
 #pragma once
 
+#include "engine/events/question.h"
 #include "engine/settings/settings.h"
 
 typedef VEC(const struct entry *) entries;
 
 const char *trust_file(struct arena *arena, const struct places *places);
 
+/* A step of loading: marks the entries that wait for trust. */
+void trust_apply(struct settings *settings);
 /* The entries that wait for trust, each written one once. */
 entries trust_pending(struct arena *arena, const struct settings *settings);
+/* Whether the user has not been asked about one of them yet. */
+bool trust_has_news(const entries *pending);
 /* Whether any of those would change what "cordon run" does. */
 bool trust_matters_to_run(const struct settings *settings);
 
 /* The prompt that asks about them. */
-cJSON *trust_question(const struct settings *settings, const entries *pending);
+struct question trust_question(struct arena *arena, const struct settings *settings,
+			       const entries *pending);
 
 /* Records an answer for these entries. A No is kept so that the question is asked only once. */
 bool trust_record(const struct settings *settings, const entries *list, bool trusted,

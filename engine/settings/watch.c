@@ -1,6 +1,7 @@
 /* watch.c: hearing that a settings file may have changed, without polling. */
 #include "engine/settings/watch.h"
 
+#include "engine/settings/sources.h"
 #include "engine/settings/trust.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

@@ -44,6 +44,10 @@ char *arena_strdup(struct arena *arena, const char *text) {
 	return arena_strndup(arena, text, strlen(text));
 }
 
+const char *arena_copy(struct arena *arena, const char *text) {
+	return text != NULL ? arena_strdup(arena, text) : NULL;
+}
+
 char *arena_vprintf(struct arena *arena, const char *format, va_list args) {
 	va_list again;
 
@@ -96,6 +100,14 @@ bool strings_contain(const strings *list, const char *text) {
 void strings_add(struct arena *arena, strings *list, const char *text) {
 	if (!strings_contain(list, text))
 		vec_push(arena, list, text);
+}
+
+strings strings_copy(struct arena *arena, const strings *list) {
+	strings copy = {0};
+
+	vec_each (item, list)
+		vec_push(arena, &copy, arena_strdup(arena, *item));
+	return copy;
 }
 
 static int compare_strings(const void *a, const void *b) {

@@ -20,6 +20,8 @@ __attribute__((returns_nonnull)) char *arena_printf(struct arena *arena, const c
 __attribute__((returns_nonnull)) char *arena_vprintf(struct arena *arena, const char *format,
 						     va_list args) PRINTF(2, 0);
 
+/* As arena_strdup(), but NULL stays NULL. */
+const char *arena_copy(struct arena *arena, const char *text);
 /* Wipes what it frees, since arenas hold secrets. The arena can be used again. */
 void arena_free(struct arena *arena);
 
@@ -54,6 +56,7 @@ typedef VEC(const char *) strings;
 bool strings_contain(const strings *list, const char *text);
 /* Appends text, which it borrows, unless the list has it. */
 void strings_add(struct arena *arena, strings *list, const char *text);
+strings strings_copy(struct arena *arena, const strings *list);
 void strings_sort(strings *list);
 /* Splits at any of the separators and leaves out empty pieces. */
 strings strings_split(struct arena *arena, const char *text, const char *separators);

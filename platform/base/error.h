@@ -28,6 +28,7 @@ void error_format_cure(struct error *err, const char *format, ...) PRINTF(2, 3);
 
 /* Prints "cordon: " and the line, with control characters escaped. */
 void say(const char *format, ...) PRINTF(1, 2);
+#define say_unless(quiet, ...) ((quiet) ? (void)0 : say(__VA_ARGS__))
 void say_error(const struct error *err);
 
 /* Whether output to fd may use colour. */

@@ -96,7 +96,7 @@ const char *path_expand_home(struct arena *arena, const char *path, const char *
 const char *path_current(struct arena *arena) {
 	auto_free char *path = getcwd(NULL, 0);
 
-	return path != NULL ? arena_strdup(arena, path) : NULL;
+	return arena_copy(arena, path);
 }
 
 const char *path_xdg(struct arena *arena, const char *home, const char *variable,

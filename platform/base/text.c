@@ -32,6 +32,14 @@ bool text_among(const char *word, const char *words) {
 	return false;
 }
 
+unsigned text_index(const char *text, const char *const *names, unsigned count) {
+	unsigned index = 0;
+
+	while (index < count && !text_equal(text, names[index]))
+		index++;
+	return index;
+}
+
 char *text_trim(struct arena *arena, const char *text) {
 	static const char blanks[] = " \t\r\n";
 
@@ -234,4 +242,14 @@ const char *env_value(const char *name) {
 	const char *value = getenv(name);
 
 	return value != NULL && *value != '\0' ? value : NULL;
+}
+
+const char *size_text(struct arena *arena, uint64_t bytes) {
+	static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+	double size = (double)bytes;
+	size_t unit = 0;
+
+	for (; size >= 1000 && unit + 1 < COUNT(units); unit++)
+		size /= 1024;
+	return arena_printf(arena, "%.*f %s", unit > 0 && size < 10, size, units[unit]);
 }

@@ -9,6 +9,8 @@ bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 /* Whether word is one of the space-separated words. */
 bool text_among(const char *word, const char *words);
+/* Where text, which may be NULL, stands among count names; count if nowhere. */
+unsigned text_index(const char *text, const char *const *names, unsigned count);
 char *text_trim(struct arena *arena, const char *text);
 /* Copies as much as fits, and always ends with a NUL. */
 void text_copy(char *to, size_t size, const char *from);
@@ -37,3 +39,6 @@ char *shell_join(struct arena *arena, const char *const *words);
 
 /* The variable's value, or NULL if it is unset or empty. */
 const char *env_value(const char *name);
+
+/* As in "1.2 MiB". */
+const char *size_text(struct arena *arena, uint64_t bytes);

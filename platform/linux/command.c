@@ -134,7 +134,7 @@ static bool confine(const struct command *command, const struct plan *plan,
 	return true;
 }
 
-bool command_start(struct command *command, const struct plan *plan,
+bool command_start(struct command *command, const struct plan *plan, const struct layout *layout,
 		   const struct inheritance *inheritance, struct error *err) {
 	auto_close int ruleset = -1;
 	struct outcome *outcome = mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE,
@@ -142,7 +142,7 @@ bool command_start(struct command *command, const struct plan *plan,
 
 	if (outcome == MAP_FAILED)
 		return error_set(err, errno, "cannot start the command");
-	if (!landlock_prepare(plan, inheritance->fds, inheritance->fd_count, &ruleset, err))
+	if (!landlock_prepare(layout, inheritance->fds, inheritance->fd_count, &ruleset, err))
 		return false;
 
 	/* We share descriptors until the exec, which is how the filter's listener reaches init. */

@@ -6,6 +6,7 @@
 
 #include "platform/base/error.h"
 #include "platform/linux/filter.h"
+#include "platform/linux/layout.h"
 #include "platform/plan.h"
 
 enum { MAX_INHERITED_FDS = 67 };
@@ -31,5 +32,5 @@ struct command {
 bool command_prepare(struct command *command, const struct inheritance *inheritance, int *master,
 		     struct error *err);
 /* Returns once the program runs or has failed to. */
-bool command_start(struct command *command, const struct plan *plan,
+bool command_start(struct command *command, const struct plan *plan, const struct layout *layout,
 		   const struct inheritance *inheritance, struct error *err);

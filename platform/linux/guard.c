@@ -51,20 +51,20 @@ static void quarantine(const char *path, int channel) {
 	}
 }
 
-static void quarantine_unholdable(const struct mounts *mounts, const struct plan *plan,
+static void quarantine_unholdable(const struct mounts *mounts, const struct layout *layout,
 				  int channel) {
-	for (size_t i = 0; mounts->unholdable != NULL && i < plan->mounts.count; i++)
+	for (size_t i = 0; mounts->unholdable != NULL && i < layout->mounts.count; i++)
 		if (mounts->unholdable[i])
-			quarantine(plan->mounts.items[i].path, channel);
+			quarantine(layout->mounts.items[i].path, channel);
 }
 
-void guard_start(struct guard *guard, const struct plan *plan) {
+void guard_start(struct guard *guard, const struct layout *layout) {
 	guard->mount_table = open("/proc/self/mounts", O_RDONLY | O_CLOEXEC);
-	guard->absent_since = xcalloc(plan->mounts.count, sizeof(*guard->absent_since));
+	guard->absent_since = xcalloc(layout->mounts.count, sizeof(*guard->absent_since));
 	guard->next_round = now_ms() + ROUND_MS;
 }
 
-static bool needs_cover(const struct plan_mount *mount, uint64_t *absent_since) {
+static bool needs_cover(const struct mount *mount, uint64_t *absent_since) {
 	struct statx info;
 
 	if (statx(AT_FDCWD, mount->path, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &info) == 0) {
@@ -76,17 +76,17 @@ static bool needs_cover(const struct plan_mount *mount, uint64_t *absent_since) 
 	return mount->hold && now_ms() - *absent_since >= HOLD_AFTER_MS;
 }
 
-bool guard_round(struct guard *guard, struct mounts *mounts, const struct plan *plan, int channel,
-		 struct error *err) {
+bool guard_round(struct guard *guard, struct mounts *mounts, const struct layout *layout,
+		 int channel, struct error *err) {
 	uint64_t start = now_ms();
 
-	for (size_t i = 0; i < plan->mounts.count; i++) {
-		const struct plan_mount *mount = &plan->mounts.items[i];
+	for (size_t i = 0; i < layout->mounts.count; i++) {
+		const struct mount *mount = &layout->mounts.items[i];
 
 		if (!mount->guarded || mounts->unholdable[i] ||
 		    !needs_cover(mount, &guard->absent_since[i]))
 			continue;
-		if (!mounts_apply(mounts, plan, i, err)) {
+		if (!mounts_apply(mounts, layout, i, err)) {
 			if (err->code != ENOENT)
 				return false;
 		} else if (!needs_cover(mount, &guard->absent_since[i]) &&
@@ -94,24 +94,24 @@ bool guard_round(struct guard *guard, struct mounts *mounts, const struct plan *
 			report(channel, SANDBOX_COVERED_AGAIN, mount->path, 0);
 		}
 	}
-	vec_each (path, &plan->quarantine)
+	vec_each (path, &layout->quarantine)
 		quarantine(*path, channel);
-	quarantine_unholdable(mounts, plan, channel);
+	quarantine_unholdable(mounts, layout, channel);
 	/* With thousands of paths, still spend no more than a fiftieth of the time here. */
 	guard->next_round = now_ms() + ROUND_MS + (now_ms() - start) * 50;
 	return true;
 }
 
-void guard_finish(struct guard *guard, const struct mounts *mounts, const struct plan *plan,
+void guard_finish(struct guard *guard, const struct mounts *mounts, const struct layout *layout,
 		  int channel) {
-	quarantine_unholdable(mounts, plan, channel);
+	quarantine_unholdable(mounts, layout, channel);
 	fd_close(&guard->mount_table); /* it keeps the mount namespace alive */
 }
 
-void guard_clean_up(const struct plan *plan, int channel) {
-	vec_each (path, &plan->quarantine)
+void guard_clean_up(const struct layout *layout, int channel) {
+	vec_each (path, &layout->quarantine)
 		quarantine(*path, channel);
-	vec_each (mount, &plan->mounts)
+	vec_each (mount, &layout->mounts)
 		if (mount->hold)
 			placeholder_sweep(mount->path);
 }

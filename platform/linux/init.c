@@ -32,6 +32,7 @@ struct init {
 	struct arena arena;
 	struct inheritance inheritance;
 	struct plan plan;
+	struct layout layout;
 	struct mounts mounts;
 	struct guard guard;
 	struct sandbox_handles handles;
@@ -122,17 +123,17 @@ static bool start(struct init *init, struct error *err) {
 	if (wire_receive(init->channel, &message, true) <= 0)
 		_exit(0); /* Cordon has no use for this sandbox after all */
 	auto_close int file = message.fds[0];
-	if (!wire_unpack_plan(&init->arena, file, &init->plan))
+	if (!wire_unpack_plan(&init->arena, file, &init->plan, &init->layout))
 		return error_set(err, errno, "cannot read the sandbox's plan");
 	if (!network_build(&init->handles, &init->plan, err) ||
-	    !mounts_build(&init->mounts, &init->plan, err))
+	    !mounts_build(&init->mounts, &init->layout, err))
 		return false;
-	guard_start(&init->guard, &init->plan);
+	guard_start(&init->guard, &init->layout);
 	if (!privileges_set(PRIVILEGES_BROKER))
 		return error_set(err, errno, "cannot drop capabilities");
 	if (!command_prepare(&init->command, &init->inheritance, &init->handles.terminal, err) ||
 	    !hand_out(init, err) ||
-	    !command_start(&init->command, &init->plan, &init->inheritance, err))
+	    !command_start(&init->command, &init->plan, &init->layout, &init->inheritance, err))
 		return false;
 
 	wire_send(init->channel, &(struct wire_message){.kind = WIRE_STARTED});
@@ -227,7 +228,7 @@ static void run_guard(struct init *init) {
 	struct error err;
 
 	privileges_set(PRIVILEGES_TIDY);
-	if (!guard_round(&init->guard, &init->mounts, &init->plan, init->channel, &err)) {
+	if (!guard_round(&init->guard, &init->mounts, &init->layout, init->channel, &err)) {
 		kill(-1, SIGKILL);
 		text_copy(fault.path, sizeof(fault.path), err.text);
 		wire_send_event(init->channel, &fault);
@@ -266,14 +267,14 @@ static void clean_up(struct init *init) {
 	kill(-1, SIGKILL);
 	while (waitpid(-1, NULL, __WALL) > 0)
 		continue;
-	if (init->plan.mounts.count == 0)
+	if (init->layout.mounts.count == 0)
 		return;
 	privileges_set(PRIVILEGES_TIDY);
-	guard_finish(&init->guard, &init->mounts, &init->plan, init->channel);
-	mounts_release(&init->mounts, &init->plan);
+	guard_finish(&init->guard, &init->mounts, &init->layout, init->channel);
+	mounts_release(&init->mounts, &init->layout);
 	/* Leaving drops all our mounts at once. A placeholder cannot be removed from under one. */
 	if (setns(init->host_view, CLONE_NEWNS) == 0)
-		guard_clean_up(&init->plan, init->channel);
+		guard_clean_up(&init->layout, init->channel);
 }
 
 void init_main(int channel, const int *keep_fds, size_t keep_count, struct error *err) {

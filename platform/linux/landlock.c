@@ -38,10 +38,10 @@ static bool allow(int ruleset, int fd, uint64_t change_file) {
 	return syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
 }
 
-bool landlock_prepare(const struct plan *plan, const int *inherited, size_t count, int *ruleset,
+bool landlock_prepare(const struct layout *layout, const int *inherited, size_t count, int *ruleset,
 		      struct error *err) {
 	/* Landlock forbids mounting, which is the point of a nested sandbox. */
-	int version = plan->switches.nested_namespaces ? 0 : landlock_version();
+	int version = layout->switches->nested_namespaces ? 0 : landlock_version();
 	uint64_t change_file = LANDLOCK_ACCESS_FS_WRITE_FILE | (version >= 3 ? ACCESS_TRUNCATE : 0);
 	struct landlock_ruleset_attr handled = {.handled_access_fs =
 							change_file | CHANGE_DIRECTORY};
@@ -53,9 +53,9 @@ bool landlock_prepare(const struct plan *plan, const int *inherited, size_t coun
 	if (*ruleset < 0)
 		return error_set(err, errno, "cannot create a Landlock ruleset");
 
-	vec_each (mount, &plan->mounts) {
-		if (mount->kind != MOUNT_WRITABLE && mount->kind != MOUNT_PRIVATE &&
-		    mount->kind != MOUNT_DEVICES && mount->kind != MOUNT_PROCESSES)
+	vec_each (mount, &layout->mounts) {
+		if (mount->access != ACCESS_WRITABLE && mount->access != ACCESS_PRIVATE &&
+		    mount->access != ACCESS_DEVICES && mount->access != ACCESS_PROCESSES)
 			continue;
 		auto_close int fd = path_open_exact(AT_FDCWD, mount->path, O_PATH);
 		if (fd >= 0 && !allow(*ruleset, fd, change_file))

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "platform/base/error.h"
-#include "platform/plan.h"
+#include "platform/linux/layout.h"
 
 /* Sets *ruleset, or -1 where Landlock is not used. The inherited descriptors keep their access. */
-bool landlock_prepare(const struct plan *plan, const int *inherited, size_t count, int *ruleset,
+bool landlock_prepare(const struct layout *layout, const int *inherited, size_t count, int *ruleset,
 		      struct error *err);
 bool landlock_enforce(int ruleset);

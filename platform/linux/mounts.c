@@ -75,21 +75,16 @@ bool mounts_prepare(struct mounts *mounts, int *proc_code, struct error *err) {
 	return error_cure(err, "Cordon needs Linux 5.15 or later, with tmpfs and devpts");
 }
 
-/* Whether what lies below this mount is ours to make up. */
-static bool is_made_up(enum mount_kind kind) {
-	return kind == MOUNT_HIDDEN || kind == MOUNT_PRIVATE || kind == MOUNT_DEVICES;
-}
-
 static char *scratch_name(struct arena *arena, size_t index) {
 	return arena_printf(arena, "%zu", index);
 }
 
 /* Creates the mount's name, and the way to it, in the made-up directory above. */
-static bool make_up_target(const struct mounts *mounts, const struct plan *plan,
-			   const struct plan_mount *mount, mode_t type) {
+static bool make_up_target(const struct mounts *mounts, const struct layout *layout,
+			   const struct mount *mount, mode_t type) {
 	auto_arena struct arena arena = {0};
 	char *name = path_join(&arena, scratch_name(&arena, mount->parent),
-			       path_below(mount->path, plan->mounts.items[mount->parent].path));
+			       path_below(mount->path, layout->mounts.items[mount->parent].path));
 
 	for (char *slash = name; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
 		*slash = '\0';
@@ -112,26 +107,26 @@ static mode_t type_of(int fd) {
 }
 
 /* Once the command runs, a link that the host has put in a path's place is covered itself. */
-static int open_place(const struct mounts *mounts, int root, const struct plan_mount *mount) {
+static int open_place(const struct mounts *mounts, int root, const struct mount *mount) {
 	return path_open_exact(root, mount->path, O_PATH | (mounts->host < 0 ? O_NOFOLLOW : 0));
 }
 
-static uint64_t attributes_of(enum mount_kind kind) {
-	if (kind == MOUNT_WRITABLE || kind == MOUNT_PRIVATE)
+static uint64_t attributes_of(enum access access) {
+	if (access == ACCESS_WRITABLE || access == ACCESS_PRIVATE)
 		return WRITABLE;
-	return kind == MOUNT_DEVICE ? DEVICE : READONLY;
+	return access == ACCESS_DEVICE ? DEVICE : READONLY;
 }
 
-static bool show_host(const struct mounts *mounts, const struct plan *plan,
-		      const struct plan_mount *mount) {
-	bool made_up = is_made_up(plan->mounts.items[mount->parent].kind);
+static bool show_host(const struct mounts *mounts, const struct layout *layout,
+		      const struct mount *mount) {
+	bool made_up = access_is_made_up(layout->mounts.items[mount->parent].access);
 	auto_close int source =
 		open_place(mounts, mounts->host >= 0 ? mounts->host : mounts->root, mount);
 	struct stat shown;
 	struct stat covered;
 
 	if (source < 0 || fstat(source, &shown) != 0 ||
-	    (made_up && !make_up_target(mounts, plan, mount, shown.st_mode)))
+	    (made_up && !make_up_target(mounts, layout, mount, shown.st_mode)))
 		return false;
 	auto_close int target = open_place(mounts, mounts->root, mount);
 	if (target < 0 || fstat(target, &covered) != 0)
@@ -140,17 +135,17 @@ static bool show_host(const struct mounts *mounts, const struct plan *plan,
 		errno = ESTALE;
 		return false;
 	}
-	return mounts_bind(source, "", target, attributes_of(mount->kind));
+	return mounts_bind(source, "", target, attributes_of(mount->access));
 }
 
-static bool show_made_up(const struct mounts *mounts, const struct plan *plan, size_t index) {
+static bool show_made_up(const struct mounts *mounts, const struct layout *layout, size_t index) {
 	auto_arena struct arena arena = {0};
-	const struct plan_mount *mount = &plan->mounts.items[index];
+	const struct mount *mount = &layout->mounts.items[index];
 	const char *name = scratch_name(&arena, index);
-	mode_t wanted = mount->kind == MOUNT_CONTENT ? S_IFREG : S_IFDIR;
+	mode_t wanted = mount->access == ACCESS_MASKED ? S_IFREG : S_IFDIR;
 
-	if (is_made_up(plan->mounts.items[mount->parent].kind) &&
-	    !make_up_target(mounts, plan, mount, wanted))
+	if (access_is_made_up(layout->mounts.items[mount->parent].access) &&
+	    !make_up_target(mounts, layout, mount, wanted))
 		return false;
 	if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_STUB)
 		return true;
@@ -159,24 +154,24 @@ static bool show_made_up(const struct mounts *mounts, const struct plan *plan, s
 	if (target < 0)
 		return false;
 	if (S_ISDIR(type_of(target))) {
-		mode_t mode = mount->kind == MOUNT_PRIVATE ? 01777 : 0755;
+		mode_t mode = mount->access == ACCESS_PRIVATE ? 01777 : 0755;
 
 		if (mkdirat(mounts->scratch, name, mode) != 0 && errno != EEXIST)
 			return false;
-	} else if (mount->kind != MOUNT_CONTENT) {
+	} else if (mount->access != ACCESS_MASKED) {
 		name = "unreadable";
 	} else if (!make_file(mounts->scratch, name, 0600, mount->content, mount->content_size)) {
 		return false;
 	}
-	if (mount->kind == MOUNT_DEVICES && !devices_prepare(mounts, name))
+	if (mount->access == ACCESS_DEVICES && !devices_prepare(mounts, name))
 		return false;
-	if (!mounts_bind(mounts->scratch, name, target, attributes_of(mount->kind)))
+	if (!mounts_bind(mounts->scratch, name, target, attributes_of(mount->access)))
 		return false;
-	return mount->kind != MOUNT_DEVICES || devices_attach(mounts, mount->path);
+	return mount->access != ACCESS_DEVICES || devices_attach(mounts, mount->path);
 }
 
 /* Fails with EEXIST if the path turns out to be real. */
-static bool hold(struct mounts *mounts, const struct plan_mount *mount, size_t index) {
+static bool hold(struct mounts *mounts, const struct mount *mount, size_t index) {
 	auto_arena struct arena arena = {0};
 	auto_close int parent =
 		path_open_exact(mounts->root, path_parent(&arena, mount->path), O_PATH);
@@ -196,8 +191,8 @@ static bool hold(struct mounts *mounts, const struct plan_mount *mount, size_t i
 	return mounts->unholdable[index];
 }
 
-static bool apply_once(struct mounts *mounts, const struct plan *plan, size_t index) {
-	const struct plan_mount *mount = &plan->mounts.items[index];
+static bool apply_once(struct mounts *mounts, const struct layout *layout, size_t index) {
+	const struct mount *mount = &layout->mounts.items[index];
 
 	if (mount->hold) {
 		if (hold(mounts, mount, index))
@@ -205,15 +200,15 @@ static bool apply_once(struct mounts *mounts, const struct plan *plan, size_t in
 		if (errno != EEXIST)
 			return false;
 	}
-	switch (mount->kind) {
-	case MOUNT_READONLY:
-	case MOUNT_WRITABLE:
-	case MOUNT_DEVICE:
-		return show_host(mounts, plan, mount);
-	case MOUNT_PROCESSES:
-		return processes_attach(mounts, plan, mount->path);
+	switch (mount->access) {
+	case ACCESS_READONLY:
+	case ACCESS_WRITABLE:
+	case ACCESS_DEVICE:
+		return show_host(mounts, layout, mount);
+	case ACCESS_PROCESSES:
+		return processes_attach(mounts, layout, mount->path);
 	default:
-		return show_made_up(mounts, plan, index);
+		return show_made_up(mounts, layout, index);
 	}
 }
 
@@ -235,17 +230,18 @@ static bool is_out_of_reach(int root, const char *path) {
 	return foreign;
 }
 
-bool mounts_apply(struct mounts *mounts, const struct plan *plan, size_t index, struct error *err) {
-	const struct plan_mount *mount = &plan->mounts.items[index];
+bool mounts_apply(struct mounts *mounts, const struct layout *layout, size_t index,
+		  struct error *err) {
+	const struct mount *mount = &layout->mounts.items[index];
 
 	/* The host may be replacing this very file. */
 	for (int attempt = 0; attempt < 5; attempt++) {
-		if (apply_once(mounts, plan, index))
+		if (apply_once(mounts, layout, index))
 			return true;
 		if (errno != ENOENT && errno != ESTALE)
 			break;
 	}
-	if (errno == ENOENT && !mount->hold && mount->kind != MOUNT_DEVICES)
+	if (errno == ENOENT && !mount->hold && mount->access != ACCESS_DEVICES)
 		return true; /* gone since the plan was made: nothing to show or to hide */
 	if (is_out_of_reach(mounts->root, mount->path))
 		return true;
@@ -263,11 +259,11 @@ bool mounts_apply(struct mounts *mounts, const struct plan *plan, size_t index, 
  * A mount point cannot be renamed or removed, whichever mount of the namespace it is seen through.
  * So pins go into a second, covered bind of the tree, where they are no obstacle to "git mv".
  */
-static bool pin_all(const struct mounts *mounts, const struct plan *plan, struct error *err) {
+static bool pin_all(const struct mounts *mounts, const struct layout *layout, struct error *err) {
 	auto_arena struct arena arena = {0};
 
-	vec_each (pin, &plan->pins) {
-		const char *root = plan->mounts.items[pin->root].path;
+	vec_each (pin, &layout->pins) {
+		const char *root = layout->mounts.items[pin->root].path;
 		const char *twin = arena_printf(&arena, "twin%zu", pin->root);
 
 		if (mkdirat(mounts->scratch, twin, 0700) == 0) {
@@ -290,12 +286,12 @@ static bool pin_all(const struct mounts *mounts, const struct plan *plan, struct
 	return true;
 }
 
-bool mounts_build(struct mounts *mounts, const struct plan *plan, struct error *err) {
-	bool writable = plan->mounts.items[0].kind == MOUNT_WRITABLE;
+bool mounts_build(struct mounts *mounts, const struct layout *layout, struct error *err) {
+	bool writable = layout->mounts.items[0].access == ACCESS_WRITABLE;
 
-	mounts->held = xcalloc(plan->mounts.count, sizeof(*mounts->held));
-	mounts->unholdable = xcalloc(plan->mounts.count, sizeof(*mounts->unholdable));
-	for (size_t i = 0; i < plan->mounts.count; i++)
+	mounts->held = xcalloc(layout->mounts.count, sizeof(*mounts->held));
+	mounts->unholdable = xcalloc(layout->mounts.count, sizeof(*mounts->unholdable));
+	for (size_t i = 0; i < layout->mounts.count; i++)
 		mounts->held[i] = -1;
 
 	/*
@@ -311,10 +307,10 @@ bool mounts_build(struct mounts *mounts, const struct plan *plan, struct error *
 
 	/* Pins first, so that nothing can be moved from under the mounts that follow. */
 	privileges_set(PRIVILEGES_TIDY); /* a command may have closed a directory on the way */
-	if (!pin_all(mounts, plan, err))
+	if (!pin_all(mounts, layout, err))
 		return false;
-	for (size_t i = 1; i < plan->mounts.count; i++)
-		if (!mounts_apply(mounts, plan, i, err))
+	for (size_t i = 1; i < layout->mounts.count; i++)
+		if (!mounts_apply(mounts, layout, i, err))
 			return false;
 
 	fd_close(&mounts->host);
@@ -325,8 +321,8 @@ bool mounts_build(struct mounts *mounts, const struct plan *plan, struct error *
 	return true;
 }
 
-void mounts_release(struct mounts *mounts, const struct plan *plan) {
-	for (size_t i = 0; mounts->held != NULL && i < plan->mounts.count; i++)
+void mounts_release(struct mounts *mounts, const struct layout *layout) {
+	for (size_t i = 0; mounts->held != NULL && i < layout->mounts.count; i++)
 		fd_close(&mounts->held[i]);
 	fd_close(&mounts->host);
 	fd_close(&mounts->root);

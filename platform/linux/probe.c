@@ -129,7 +129,7 @@ bool probe_broker(struct error *err) {
 }
 
 static bool try_landlock(struct error *err) {
-	struct plan nothing_writable = {0};
+	struct layout nothing_writable = {&(struct plan_switches){0}};
 	int ruleset;
 
 	if (landlock_prepare(&nothing_writable, NULL, 0, &ruleset, err) && ruleset >= 0 &&

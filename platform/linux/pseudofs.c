@@ -58,18 +58,18 @@ static bool seal_controls(int proc) {
 	return names.count > 0;
 }
 
-bool processes_attach(const struct mounts *mounts, const struct plan *plan, const char *path) {
+bool processes_attach(const struct mounts *mounts, const struct layout *layout, const char *path) {
 	auto_close int outer = path_open_exact(mounts->root, path, O_PATH);
 	struct stat info;
 
 	if (mounts->proc < 0)
-		return plan->switches.host_processes &&
+		return layout->switches->host_processes &&
 		       mounts_bind(outer, "", outer, MOUNT_ATTR_RDONLY);
 	if (!mounts_attach(mounts->proc, outer) || fstat(mounts->proc, &info) != 0)
 		return false;
 	if (info.st_uid == geteuid())
 		return seal_controls(mounts->proc);
 	/* A nested sandbox can mount its own /proc only if nothing covers a part of this one. */
-	return plan->switches.nested_namespaces ||
+	return layout->switches->nested_namespaces ||
 	       bind_read_only(mounts->proc, mounts->proc, "sys");
 }

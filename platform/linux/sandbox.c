@@ -24,7 +24,8 @@ struct request {
 struct sandbox {
 	pid_t init;
 	int channel;
-	const struct plan *plan;
+	struct arena arena;
+	struct layout layout;
 	bool answered; /* init has said whether it is ready */
 	bool tidy;     /* init has reaped and cleaned up */
 	int proc_code;
@@ -134,7 +135,8 @@ static bool receive_handles(struct sandbox *sandbox, struct sandbox_handles *han
 
 bool sandbox_start(struct sandbox *sandbox, const struct plan *plan,
 		   struct sandbox_handles *handles, struct error *err) {
-	auto_close int file = wire_pack_plan(plan);
+	struct layout layout = layout_build(&sandbox->arena, plan);
+	auto_close int file = wire_pack_plan(plan, &layout);
 	struct wire_message message = {.kind = WIRE_PLAN, .fd_count = 1, .fds = {file}};
 
 	if (file < 0) {
@@ -147,7 +149,7 @@ bool sandbox_start(struct sandbox *sandbox, const struct plan *plan,
 		error_set(err, errno, "cannot send the sandbox its plan");
 		return suggest_cure(err);
 	}
-	sandbox->plan = plan;
+	sandbox->layout = layout;
 	return receive_handles(sandbox, handles, err);
 }
 
@@ -219,8 +221,9 @@ void sandbox_destroy(struct sandbox *sandbox) {
 	fd_close(&sandbox->channel);
 	if (sandbox->init > 0)
 		TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
-	if (sandbox->plan != NULL && !sandbox->tidy)
-		guard_clean_up(sandbox->plan, -1);
+	if (!sandbox->tidy)
+		guard_clean_up(&sandbox->layout, -1);
+	arena_free(&sandbox->arena);
 	buffer_free(&sandbox->outbox);
 	free(sandbox);
 }

@@ -42,29 +42,38 @@ int wire_receive(int channel, struct wire_message *message, bool wait) {
 	return 1;
 }
 
+struct packed_plan {
+	struct plan *plan;
+	struct layout *layout;
+};
+
+/* The layout stands in for the plan's rules. */
 static void code_plan(struct codec *codec, void *value) {
-	struct plan *plan = value;
+	struct plan *plan = ((struct packed_plan *)value)->plan;
+	struct layout *layout = ((struct packed_plan *)value)->layout;
 
 	code_bytes(codec, &plan->switches, sizeof(plan->switches));
 	code_strings(codec, &plan->argv);
 	code_strings(codec, &plan->environment);
 	code_string(codec, &plan->directory);
-	code_vector(codec, &plan->mounts);
-	vec_each (mount, &plan->mounts) {
+	code_strings(codec, &plan->unix_sockets);
+	code_vector(codec, &layout->mounts);
+	vec_each (mount, &layout->mounts) {
 		code_string(codec, &mount->path);
 		code_block(codec, &mount->content, mount->content_size);
 	}
-	code_vector(codec, &plan->pins);
-	vec_each (pin, &plan->pins)
+	code_vector(codec, &layout->pins);
+	vec_each (pin, &layout->pins)
 		code_string(codec, &pin->path);
-	code_strings(codec, &plan->quarantine);
-	code_strings(codec, &plan->unix_sockets);
+	code_strings(codec, &layout->quarantine);
 }
 
-int wire_pack_plan(const struct plan *plan) {
-	return codec_pack(code_plan, plan);
+int wire_pack_plan(const struct plan *plan, const struct layout *layout) {
+	return codec_pack(code_plan,
+			  &(struct packed_plan){(struct plan *)plan, (struct layout *)layout});
 }
 
-bool wire_unpack_plan(struct arena *arena, int fd, struct plan *plan) {
-	return codec_unpack(arena, fd, code_plan, plan);
+bool wire_unpack_plan(struct arena *arena, int fd, struct plan *plan, struct layout *layout) {
+	layout->switches = &plan->switches;
+	return codec_unpack(arena, fd, code_plan, &(struct packed_plan){plan, layout});
 }

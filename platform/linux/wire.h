@@ -1,6 +1,7 @@
 /* wire.h: the messages between Cordon and its init. Both ends are the same running binary. */
 #pragma once
 
+#include "platform/linux/layout.h"
 #include "platform/sandbox.h"
 
 enum wire_kind {
@@ -39,5 +40,5 @@ bool wire_send_event(int channel, const struct sandbox_event *event);
 int wire_receive(int channel, struct wire_message *message, bool wait);
 
 /* Returns a file that holds the plan, or -1. */
-int wire_pack_plan(const struct plan *plan);
-bool wire_unpack_plan(struct arena *arena, int fd, struct plan *plan);
+int wire_pack_plan(const struct plan *plan, const struct layout *layout);
+bool wire_unpack_plan(struct arena *arena, int fd, struct plan *plan, struct layout *layout);

@@ -1,4 +1,5 @@
 /* session.c: whatever a command says to its session, nothing of it stays once it has gone. */
+#include "engine/session/prompt.h"
 #include "engine/session/server.h"
 #include "platform/socket.h"
 
@@ -13,7 +14,7 @@ static void note_commands(void *context) {
 
 static void show_prompt(UNUSED void *context, const struct session_prompt *prompt) {
 	auto_arena struct arena arena = {0};
-	struct prompt_text text = prompt_text(&arena, prompt->question);
+	struct prompt_text text = prompt_text(&arena, &prompt->question);
 
 	require(text.options.count >= 2 && strchr(text.question, '\033') == NULL);
 	vec_each (line, &text.lines)
@@ -22,8 +23,10 @@ static void show_prompt(UNUSED void *context, const struct session_prompt *promp
 		require(strchr(option->label, '\033') == NULL);
 }
 
-static void take_event(UNUSED void *context, const cJSON *event) {
-	require(cJSON_IsObject(event));
+static void take_event(UNUSED void *context, const struct event *event) {
+	auto_arena struct arena arena = {0};
+
+	require(strchr(event_line(&arena, event), '\033') == NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,5 +1,7 @@
 /* settings.c: any bytes load as a settings file, an srt file or a .env file, and can be shown. */
 #include "engine/settings/settings.h"
+#include "engine/settings/describe.h"
+#include "engine/settings/srt.h"
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
@@ -30,7 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 	require(fd_write(fd, data, size) && ftruncate(fd, (off_t)size) == 0);
 	vec_push(&arena, &files, file);
 	check_loading(&arena, &(struct settings_options){.flag_settings = files});
-	check_loading(&arena, &(struct settings_options){.flag_settings = files, .srt = true});
+	check_loading(&arena, &(struct settings_options){.flag_settings = files,
+							 .dialect = true ? &srt_dialect : NULL});
 	check_loading(&arena, &(struct settings_options){.env_file = file});
 	return 0;
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "engine/session/server.h"
-#include "platform/base/text.h"
+#include "platform/base/watch.h"
 #include "platform/socket.h"
 
 #include <cmocka.h>
@@ -24,12 +24,12 @@ static void on_opened(void *context, UNUSED const struct session_prompt *prompt)
 static void on_closed(UNUSED void *context, UNUSED const struct session_prompt *prompt) {
 }
 
-static void on_message(void *context, const cJSON *message) {
+static void on_message(void *context, const struct message *message) {
 	struct scene *scene = context;
 
 	assert_non_null(message);
-	if (text_equal(json_text(message, "type"), "answer")) {
-		scene->answer = answer_find(json_text(message, "answer"));
+	if (message->type == MESSAGE_ANSWER) {
+		scene->answer = message->answer;
 		scene->answered++;
 	}
 }
@@ -41,7 +41,7 @@ static int open_scene(void **state) {
 	struct scene *scene = xcalloc(1, sizeof(*scene));
 	struct session_hooks hooks = {scene, .prompt_opened = on_opened,
 				      .prompt_closed = on_closed};
-	auto_json cJSON *hello = message_create("hello");
+
 	struct error err;
 
 	*state = scene;
@@ -50,8 +50,7 @@ static int open_scene(void **state) {
 		return -1;
 	scene->command = link_open(uv_default_loop(), local_socket_connect(scene->session->name),
 				   on_message, scene);
-	json_put_count(hello, "v", PROTOCOL_VERSION);
-	link_send(scene->command, hello);
+	link_send(scene->command, &(struct message){MESSAGE_HELLO, .command = "test"});
 	return 0;
 }
 
@@ -67,12 +66,11 @@ static int close_scene(void **state) {
 
 /* Returns whether the question was shown, and not refused at once. */
 static bool ask(struct scene *scene, uint64_t expires_ms) {
-	auto_json cJSON *message = message_create("ask");
+	struct question question = {QUESTION_COMMAND, expires_ms, .command = "rm -r /"};
 	unsigned shown = scene->shown;
 	unsigned answered = scene->answered;
 
-	json_put_count(json_object_at(message, "question"), "expiresMs", expires_ms);
-	link_send(scene->command, message);
+	link_send(scene->command, &(struct message){MESSAGE_ASK, .question = &question});
 	while (scene->shown == shown && scene->answered == answered)
 		loop_step(uv_default_loop());
 	return scene->shown > shown;

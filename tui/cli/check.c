@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "engine/explain/check.h"
+#include "engine/session/client.h"
+#include "engine/settings/describe.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/cli.h"
@@ -32,7 +34,7 @@ static int check_main(struct invocation *invocation) {
 	}
 	vec_each (notice, &settings->notices)
 		if (notice->level == NOTICE_WARNING)
-			say("%s", notice->text);
+			say("%s", notice_text(arena, notice));
 
 	if (invocation->json) {
 		auto_json cJSON *json = check_json(settings, &result);

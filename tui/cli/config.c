@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "engine/explain/overview.h"
+#include "engine/session/client.h"
+#include "engine/session/tty_prompt.h"
 #include "engine/settings/reference.h"
 #include "engine/settings/save.h"
 #include "platform/base/file.h"
@@ -14,8 +16,7 @@ enum { TEXT_COLUMN = 46 };
 static void print_row(struct arena *arena, const struct overview_row *row) {
 	static const char *const styles[] = {
 		[TONE_PLAIN] = "0", [TONE_MUTED] = "2", [TONE_CAUTION] = "33", [TONE_FAULT] = "31"};
-	const char *text = text_escape(
-		arena, row->note[0] == '\0' && row->detail != NULL ? row->detail : row->text);
+	const char *text = text_escape(arena, overview_row_text(arena, row));
 	int gap = TEXT_COLUMN - (int)strlen(text);
 
 	printf("  %s%s", row->nested ? "  " : "", styled(arena, styles[row->tone], text));
@@ -73,8 +74,8 @@ static void offer_to_create(struct invocation *invocation, const struct settings
 	if (missing == NULL)
 		return;
 
-	auto_json cJSON *question = creation_question(missing);
-	if (!invocation->create && tty_prompt_ask(uv_default_loop(), question) != ANSWER_YES)
+	struct question question = question_create_directory(&invocation->arena, missing);
+	if (!invocation->create && tty_prompt_ask(uv_default_loop(), &question) != ANSWER_YES)
 		say("%s does not exist, so the entry is skipped until it does; to create it: mkdir "
 		    "-p %s",
 		    missing, shell_quote(&invocation->arena, missing));
@@ -93,15 +94,9 @@ static void follow_up(struct invocation *invocation, const struct settings *befo
 	const char *obstacle = edit_obstacle(settings, change, edit);
 	if (obstacle != NULL)
 		say("saved, but it has no effect: %s", obstacle);
-	vec_each (notice, &settings->notices) {
-		bool old = false;
-
-		vec_each (earlier, &before->notices)
-			old |= text_equal(strstr(earlier->text, ": "), strstr(notice->text, ": "));
-		if (!old)
-			say("%s%s%s", notice->text, notice->cure[0] != '\0' ? "; " : "",
-			    notice->cure);
-	}
+	vec_each (notice, &settings->notices)
+		if (!settings_have_notice(before, notice))
+			say("%s", notice_text_with_cure(&invocation->arena, notice));
 	if (edit->action == EDIT_ADD && keys[edit->key].type == TYPE_PATH)
 		offer_to_create(invocation, settings, invocation->operands.items[2]);
 }
@@ -117,6 +112,7 @@ static int change_one(struct invocation *invocation, enum edit_action action) {
 	struct change change = {.scope = SCOPE_LOCAL};
 	struct change undo;
 	struct edit edit;
+	struct notice objection;
 	struct error err;
 
 	if (invocation->operands.count != (action == EDIT_UNSET ? 2U : 3U))
@@ -132,9 +128,12 @@ static int change_one(struct invocation *invocation, enum edit_action action) {
 	auto_settings struct settings *settings = load_or_say(invocation);
 	if (settings == NULL)
 		return EXIT_FAILURE;
-	if (!edit_parse(arena, &edit, action, words[1], words[2], &err) ||
-	    !edit_check(settings, change.scope, &edit, &err))
+	if (!edit_parse(arena, &edit, action, words[1], words[2], &err))
 		return fail(&err, EXIT_USAGE);
+	if (!edit_check(arena, settings, change.scope, &edit, &objection)) {
+		say("%s", notice_text_with_cure(arena, &objection));
+		return EXIT_USAGE;
+	}
 	vec_push(arena, &change.edits, edit);
 	if (!settings_save(settings, &change, arena, &undo, &err))
 		return fail(&err, EXIT_FAILURE);

@@ -6,7 +6,9 @@
 #include <sys/wait.h>
 
 #include "engine/explain/findings.h"
-#include "engine/session/server.h"
+#include "engine/policy/judge.h"
+#include "engine/session/arguments.h"
+#include "engine/settings/describe.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -118,41 +120,32 @@ static void self_check(struct arena *arena, findings *found, const struct paths 
 	vec_push(arena, found, lookup);
 }
 
-static bool all_pass(const findings *found) {
-	vec_each (finding, found)
-		if (finding->status == FINDING_FAIL)
-			return false;
-	return true;
-}
-
 static void print_findings(struct arena *arena, const findings *found) {
 	static const char *const styles[] = {
 		[FINDING_OK] = "32", [FINDING_WARN] = "33", [FINDING_FAIL] = "1;31"};
 
 	vec_each (finding, found) {
-		bool named = text_starts(finding->detail, finding->name);
 
 		printf("%s  ",
 		       styled(arena, styles[finding->status],
 			      arena_printf(arena, "%-4s", finding_status_name(finding->status))));
-		print_line("%s%s%s", named ? "" : finding->name, named ? "" : ": ",
-			   finding->detail);
+		print_line("%s: %s", finding->name, finding->detail);
 		if (finding->remedy[0] != '\0')
 			print_line("        %s", finding->remedy);
 	}
 }
 
-static void print_findings_json(const findings *found) {
+static void print_findings_json(struct arena *arena, const findings *found) {
 	auto_json cJSON *json = must(cJSON_CreateObject());
 
-	cJSON_AddBoolToObject(json, "ok", all_pass(found));
+	cJSON_AddBoolToObject(json, "ok", findings_pass(found));
 	cJSON *checks = cJSON_AddArrayToObject(json, "checks");
 	vec_each (finding, found) {
 		cJSON *check = must(cJSON_CreateObject());
 
 		json_put_text(check, "name", finding->name);
 		json_put_text(check, "status", finding_status_name(finding->status));
-		json_put_text(check, "detail", finding->detail);
+		json_put_text(check, "detail", finding_sentence(arena, finding));
 		json_put_text(check, "remedy", finding->remedy);
 		cJSON_AddItemToArray(checks, check);
 	}
@@ -176,13 +169,13 @@ static int doctor_main(struct invocation *invocation) {
 		 (struct finding){"Setting sources", FINDING_OK,
 				  settings_sources_line(arena, settings), ""});
 	findings_in_settings(arena, &found, &preview);
-	if (all_pass(&found))
+	if (findings_pass(&found))
 		self_check(arena, &found, preview.paths);
 	if (invocation->json)
-		print_findings_json(&found);
+		print_findings_json(arena, &found);
 	else
 		print_findings(arena, &found);
-	return all_pass(&found) ? 0 : EXIT_FAILURE;
+	return findings_pass(&found) ? 0 : EXIT_FAILURE;
 }
 
 const struct subcommand doctor_command = {"doctor",

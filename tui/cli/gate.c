@@ -3,14 +3,15 @@
 #include <sys/wait.h>
 
 #include "engine/gate/gate.h"
+#include "engine/run/environment.h"
+#include "engine/session/client.h"
+#include "engine/settings/describe.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/process.h"
 #include "platform/signals.h"
 #include "platform/terminal.h"
 #include "tui/cli/cli.h"
-
-enum { KILL_AFTER_MS = 2000 };
 
 /* For "cordon serve", which cannot tell these from the output and the status. */
 static void send_result(const struct invocation *invocation, const struct ruling *ruling,
@@ -28,7 +29,8 @@ static void send_result(const struct invocation *invocation, const struct ruling
 }
 
 static void ask(struct run *run, const struct call *call, struct ruling *ruling) {
-	enum answer answer = client_ask_now(run->client, gate_question(call, ruling));
+	struct question question = gate_question(call, ruling);
+	enum answer answer = client_ask_now(run->client, &question);
 	const char *outcome = answer == ANSWER_NONE ? "nobody was there to approve it"
 			      : answer == ANSWER_NO ? "the user said no"
 						    : "the user approved it";
@@ -36,10 +38,10 @@ static void ask(struct run *run, const struct call *call, struct ruling *ruling)
 
 	ruling->verdict.decision = answer >= ANSWER_YES ? ALLOW : DENY;
 	ruling->verdict.reason =
-		arena_printf(&run->arena, "%s; %s", ruling->verdict.reason, outcome);
+		arena_printf(&run->report.arena, "%s; %s", ruling->verdict.reason, outcome);
 	ruling->verdict.entry = NULL; /* the settings may have been loaded anew meanwhile */
 	if (answer > ANSWER_YES &&
-	    !gate_remember(run->settings,
+	    !gate_remember(run->settings.initial,
 			   answer == ANSWER_ALWAYS_PREFIX && ruling->prefix_rules.count > 0
 				   ? &ruling->prefix_rules
 				   : &ruling->rules,
@@ -50,12 +52,12 @@ static void ask(struct run *run, const struct call *call, struct ruling *ruling)
 }
 
 static void explain_refusal(struct run *run, const struct ruling *ruling) {
-	struct arena *arena = &run->arena;
+	struct arena *arena = &run->report.arena;
 
 	say("refused: %s", ruling->verdict.reason);
 	if (ruling->verdict.entry != NULL)
 		say("  decided by: %s",
-		    entry_origin(arena, run->settings, ruling->verdict.entry, ", "));
+		    entry_origin(arena, run->settings.initial, ruling->verdict.entry, ", "));
 	vec_each (rule, &ruling->rules)
 		say("  to allow it: %s", cure_command(arena, "add", SCOPE_LOCAL, KEY_ALLOW, *rule));
 }
@@ -112,8 +114,8 @@ static int execute_timed(const strings *argv, const strings *environment, uint64
 }
 
 static int run_unsandboxed(struct invocation *invocation, struct run *run) {
-	strings environment =
-		environment_unsandboxed(&invocation->arena, run->settings, invocation->line);
+	strings environment = environment_unsandboxed(&invocation->arena, run->settings.initial,
+						      invocation->line);
 
 	run_free(run);
 	if (invocation->run.timeout_ms > 0)
@@ -136,8 +138,8 @@ static int run_sandboxed(struct invocation *invocation, struct run *run,
 		run_free(run);
 		return EXIT_CORDON;
 	}
-	strings violations = run_violation_lines(run);
-	run_print_report(run);
+	strings violations = report_violation_lines(&run->report);
+	report_print_notes(&run->report);
 	if (violations.count > 0)
 		fd_write_text(STDERR_FILENO, violations_block(arena, &violations));
 	send_result(invocation, ruling, &violations);
@@ -175,16 +177,16 @@ static int gate_main(struct invocation *invocation) {
 		say_error(&err);
 		return EXIT_CORDON;
 	}
-	if (settings_sandbox_enabled(run->settings) && !run_sandbox_available(run, &err))
+	if (settings_sandbox_enabled(run->settings.initial) && !run_sandbox_available(run, &err))
 		unavailable = arena_printf(arena, "%s; %s", err.text, err.cure);
 
 	const char *here = path_current(arena);
-	struct call call = {invocation->line, here ?: run->settings->places.working,
+	struct call call = {invocation->line, here ?: run->settings.initial->places.working,
 			    invocation->retry, invocation->hosts};
-	struct ruling ruling = decide(invocation, run->settings, call, unavailable);
+	struct ruling ruling = decide(invocation, run->settings.initial, call, unavailable);
 	if (ruling.verdict.decision == ASK)
 		ask(run, &call, &ruling);
-	run_log_verdict(run, &ruling.verdict, ruling.sandboxed);
+	report_verdict(&run->report, &ruling.verdict, ruling.sandboxed);
 	send_result(invocation, &ruling, &(strings){0});
 	if (ruling.verdict.decision == DENY) {
 		explain_refusal(run, &ruling);

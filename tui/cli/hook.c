@@ -4,7 +4,8 @@
 
 #include "engine/agents/install.h"
 #include "engine/gate/gate.h"
-#include "engine/session/server.h"
+#include "engine/session/arguments.h"
+#include "engine/settings/describe.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

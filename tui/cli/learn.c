@@ -1,24 +1,23 @@
 /* learn.c: cordon learn: from a run's refusals to the settings that would cover them. */
 #include "engine/explain/propose.h"
+#include "engine/session/tty_prompt.h"
 #include "tui/cli/cli.h"
 
 /* Takes the cures that the proposals replace out of the report. */
 static proposals collect(struct arena *arena, struct run *run) {
 	proposals list = {0};
 
-	vec_each (violation, &run->violations) {
-		if (violation->key == KEY_COUNT)
+	vec_each (violation, &run->report.violations) {
+		if (violation->proposal.value == NULL)
 			continue;
-		proposals_add(
-			arena, &list,
-			&(struct proposal){violation->key, violation->value, violation->create});
+		proposals_add(arena, &list, &violation->proposal);
 		violation->cure = NULL;
 	}
 	return list;
 }
 
 static const char *why_no_proposal(const struct run *run) {
-	if (run->violations.count > 0)
+	if (run->report.violations.count > 0)
 		return "no setting can safely be proposed for that";
 	if (!run->plan.switches.trace_writes)
 		return "no host was refused; about paths nothing is known";
@@ -30,23 +29,24 @@ static void propose(struct invocation *invocation, struct run *run, bool may_ask
 	proposals list = collect(arena, run);
 	struct error err;
 
-	run_print_report(run);
+	report_print_violations(&run->report);
+	report_print_notes(&run->report);
 	if (list.count == 0) {
 		say("%s", why_no_proposal(run));
 		return;
 	}
 
-	auto_json cJSON *question = proposals_question(run->settings, &list);
+	struct question question = proposals_question(arena, run->settings.initial, &list);
 	enum answer answer =
-		may_ask && !invocation->apply ? tty_prompt_ask(run->loop, question) : ANSWER_NONE;
+		may_ask && !invocation->apply ? tty_prompt_ask(run->loop, &question) : ANSWER_NONE;
 	if (answer == ANSWER_NONE) {
 		say("these settings cover what was refused:");
 		vec_each (proposal, &list)
-			say("  %s", proposal_command(arena, run->settings, proposal));
+			say("  %s", proposal_command(arena, run->settings.initial, proposal));
 	}
 	if (!invocation->apply && answer != ANSWER_YES)
 		say("nothing is saved; to save them, run this again with --apply");
-	else if (proposals_apply(run->settings, &list, &err))
+	else if (proposals_apply(run->settings.initial, &list, &err))
 		say("saved; run it again, since it may get further now");
 	else
 		say_error(&err);

@@ -19,11 +19,13 @@ static void print_new(int fd, struct line_reader *reader, bool json) {
 		for (enum line_result result;
 		     (result = line_next(reader, &line, &length)) != LINE_NONE;) {
 			auto_arena struct arena arena = {0};
-			auto_json cJSON *event =
+			auto_json cJSON *stored =
 				result == LINE_READY ? json_parse(line, length) : NULL;
+			struct event event = event_from_json(&arena, stored);
 
-			if (cJSON_IsObject(event)) /* a full disk may have cut a line short */
-				puts(json ? json_print(&arena, event) : event_line(&arena, event));
+			if (cJSON_IsObject(stored)) /* a full disk may have cut a line short */
+				puts(json ? json_print(&arena, stored)
+					  : event_line(&arena, &event));
 		}
 	}
 }
@@ -73,10 +75,10 @@ static int log_main(struct invocation *invocation) {
 		say_error(&err);
 		return EXIT_FAILURE;
 	}
-	auto_close int older = open(log_file(arena, &places, 1), O_RDONLY | O_CLOEXEC);
-	auto_close int newer = open(log_file(arena, &places, 0), O_RDONLY | O_CLOEXEC);
+	auto_close int older = open(log_file(arena, places.log, 1), O_RDONLY | O_CLOEXEC);
+	auto_close int newer = open(log_file(arena, places.log, 0), O_RDONLY | O_CLOEXEC);
 	if (newer < 0 && errno != ENOENT) {
-		say("cannot read %s: %s", log_file(arena, &places, 0), strerror(errno));
+		say("cannot read %s: %s", log_file(arena, places.log, 0), strerror(errno));
 		return EXIT_FAILURE;
 	}
 	if (older < 0 && newer < 0 && !invocation->json && !invocation->follow)
@@ -85,7 +87,7 @@ static int log_main(struct invocation *invocation) {
 	forget_partial_line(&reader);
 	print_new(newer, &reader, invocation->json);
 	if (invocation->follow)
-		follow(log_file(arena, &places, 0), &newer, &reader, invocation->json);
+		follow(log_file(arena, places.log, 0), &newer, &reader, invocation->json);
 	buffer_free(&reader.input);
 	return 0;
 }

@@ -33,13 +33,14 @@ int run_to_exit(struct invocation *invocation, int failure_status) {
 			run_free(run);
 		return failure_status;
 	}
-	run_print_report(run);
+	report_print_violations(&run->report);
+	report_print_notes(&run->report);
 	if (WIFEXITED(run->status) && WEXITSTATUS(run->status) != 0 &&
-	    gate_would_exclude(run->settings, invocation->run.label))
-		run_say(run,
-			"excludedCommands matches this, but `cordon run` always sandboxes; to "
-			"honour it: cordon gate -c %s",
-			shell_quote(&invocation->arena, invocation->run.label));
+	    gate_would_exclude(run->settings.initial, invocation->run.label))
+		say_unless(invocation->run.quiet,
+			   "excludedCommands matches this, but `cordon run` always sandboxes; to "
+			   "honour it: cordon gate -c %s",
+			   shell_quote(&invocation->arena, invocation->run.label));
 	run_exit(run);
 }
 

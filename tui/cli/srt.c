@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/settings/srt.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -79,7 +80,7 @@ static int srt_main(struct invocation *invocation) {
 			 path_absolute(arena, here ?: "/", file));
 	if (debug)
 		say("settings: %s", file ?: "none, so no network and only the default writes");
-	invocation->settings.srt = true;
+	invocation->settings.dialect = &srt_dialect;
 	invocation->run.no_prompt = true;
 	invocation->run.trace = debug;
 	return run_to_exit(invocation, EXIT_FAILURE);

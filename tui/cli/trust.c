@@ -1,6 +1,6 @@
 /* trust.c: cordon trust. */
 #include "engine/settings/trust.h"
-
+#include "engine/settings/describe.h"
 #include "tui/cli/cli.h"
 
 static bool accept_pending(struct arena *arena, const struct settings *settings,

@@ -1,8 +1,9 @@
 /* activity.c: the Activity tab: running commands, and their connections and refusals. */
 #include <string.h>
 
-#include "engine/events/log.h"
+#include "engine/explain/cure.h"
 #include "engine/explain/propose.h"
+#include "engine/settings/describe.h"
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
@@ -10,7 +11,7 @@ enum { ROOM_FOR_TIME = 75 };
 enum { ROW_COMMAND = 1, ROW_HISTORY };
 
 /* A row borrows its item, which this may drop. Stale rows are made again before any use. */
-void activity_add(struct panel *panel, const cJSON *event) {
+void activity_add(struct panel *panel, const struct event *event) {
 	history_add(&panel->history, event);
 	panel->stale[TAB_ACTIVITY] = true;
 	if (panel->tab == TAB_ACTIVITY)
@@ -26,47 +27,45 @@ static const struct session_command *find_command(const struct panel *panel, pid
 	return NULL;
 }
 
-static enum style style_of(const char *verdict) {
-	if (text_equal(verdict, "allow"))
+static enum style style_of(enum event_verdict verdict) {
+	if (verdict == VERDICT_ALLOW)
 		return STYLE_PLAIN;
-	return text_equal(verdict, "deny") ? STYLE_FAULT : STYLE_CAUTION;
+	return verdict == VERDICT_DENY ? STYLE_FAULT : STYLE_CAUTION;
 }
 
 static void add_item(const struct panel *panel, struct list *list,
 		     const struct history_item *item) {
 	struct arena *arena = &list->arena;
-	const cJSON *event = item->event;
-	const char *verdict = json_text_or_empty(event, "verdict");
-	const char *why = json_text(event, "rule") ?: json_text_or_empty(event, "reason");
+	const struct event *event = &item->event;
+	const char *why = event->rule ?: event->reason;
 	strings notes = {0};
 
-	if (json_text_or_empty(event, "process")[0] != '\0')
-		vec_push(arena, &notes, json_text(event, "process"));
+	if (event->process[0] != '\0')
+		vec_push(arena, &notes, event->process);
 	if (item->count > 1)
 		vec_push(arena, &notes, arena_printf(arena, "x%u", (unsigned)item->count));
-	if (item->open > 0 && find_command(panel, item->pid) != NULL)
+	if (item->open > 0 && find_command(panel, event->pid) != NULL)
 		vec_push(arena, &notes, arena_printf(arena, "%u open", (unsigned)item->open));
-	if (json_get(event, "connection") != NULL)
+	if (event->connection != 0)
 		vec_push(arena, &notes,
 			 arena_printf(arena, "%s out, %s in", size_text(arena, item->sent),
 				      size_text(arena, item->received)));
 	vec_push(arena, &notes, why);
 
 	const char *text =
-		arena_printf(arena, "%-6s %s", verdict, json_text_or_empty(event, "target"));
+		arena_printf(arena, "%-6s %s", event_verdict_name(event->verdict), event->target);
 	if (list->area.width >= ROOM_FOR_TIME)
-		text = arena_printf(arena, "%s %s", item->time, text);
+		text = arena_printf(arena, "%s %s", event_time(arena, event, false), text);
 	list_add(list, (struct row){
 			       .text = text,
 			       .note = strings_join(arena, &notes, " · "),
-			       .detail = arena_printf(arena, "%s · in `%s`", why,
-						      json_text_or_empty(event, "command")),
-			       .style = style_of(verdict),
+			       .detail = arena_printf(arena, "%s · in `%s`", why, event->command),
+			       .style = style_of(event->verdict),
 			       .indent = 2,
 			       .selectable = true,
 			       .id = item->id * 2, /* a command's is odd */
 			       .kind = ROW_HISTORY,
-			       .value = item->pid,
+			       .value = event->pid,
 			       .data = item,
 		       });
 }
@@ -118,12 +117,11 @@ static proposals proposals_of(const struct panel *panel, struct arena *arena, pi
 	proposals list = {0};
 
 	for (size_t i = panel->history.count; i-- > 0;) {
-		const struct history_item *item = panel->history.items[i];
-		const cJSON *offer = json_get(item->event, "proposal");
-		struct proposal proposal = {key_find(json_text_or_empty(offer, "key"), false),
-					    json_text(offer, "value"), json_text(offer, "create")};
+		const struct event *event = &panel->history.items[i]->event;
+		struct proposal proposal = {key_find(event->proposal.key ?: "", SRT_ONLY),
+					    event->proposal.value, event->proposal.create};
 
-		if (item->pid == pid && proposal.key != KEY_COUNT && proposal.value != NULL)
+		if (event->pid == pid && proposal.key != KEY_COUNT)
 			proposals_add(arena, &list, &proposal);
 	}
 	return list;
@@ -139,8 +137,8 @@ static void learn(struct panel *panel, pid_t pid) {
 			  "--trace.");
 		return;
 	}
-	struct prompt *prompt =
-		panel_confirm(panel, proposals_question(panel->settings, &list), on_learn_answer);
+	struct prompt *prompt = panel_confirm(
+		panel, proposals_question(&arena, panel->settings, &list), on_learn_answer);
 	proposals *kept = arena_new(&prompt->arena, proposals);
 	*kept = proposals_of(panel, &prompt->arena, pid);
 	prompt->data = kept;
@@ -198,10 +196,10 @@ static void revoke_host(struct panel *panel, const struct host *host, uint16_t p
 		panel_say(panel, STYLE_GOOD, "Revoked %s, and closed its connections", host->name);
 }
 
-static bool press_on_host(struct panel *panel, const cJSON *event, uint32_t key) {
+static bool press_on_host(struct panel *panel, const struct event *event, uint32_t key) {
 	auto_arena struct arena arena = {0};
-	const char *name = json_text_or_empty(event, "host");
-	uint16_t port = (uint16_t)json_count(event, "port");
+	const char *name = event->host ?: "";
+	uint16_t port = event->port;
 	struct host host;
 
 	if (!host_parse(&host, name, strlen(name)))
@@ -219,15 +217,20 @@ static bool press_on_host(struct panel *panel, const cJSON *event, uint32_t key)
 	return true;
 }
 
-static void show_whole(struct panel *panel, const cJSON *event) {
-	static const char *const fields[] = {"target", "verdict", "reason",
-					     "rule",   "process", "command"};
+static void show_whole(struct panel *panel, const struct event *event) {
+	const struct {
+		const char *name, *text;
+	} fields[] = {
+		{"target", event->target},   {"verdict", event_verdict_name(event->verdict)},
+		{"reason", event->reason},   {"rule", event->rule ?: ""},
+		{"process", event->process}, {"command", event->command},
+	};
 	struct form *form = form_open(panel, "Details");
 
 	for (size_t i = 0; i < COUNT(fields); i++)
-		if (json_text_or_empty(event, fields[i])[0] != '\0')
-			form_note(form, i == 0 ? STYLE_BOLD : STYLE_PLAIN, "%-8s %s", fields[i],
-				  json_text(event, fields[i]));
+		if (fields[i].text[0] != '\0')
+			form_note(form, i == 0 ? STYLE_BOLD : STYLE_PLAIN, "%-8s %s",
+				  fields[i].name, fields[i].text);
 }
 
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
@@ -242,14 +245,14 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	} else if (press->key == 'l') {
 		learn(panel, row->value);
 	} else if (item != NULL && press->key == PRESS_ENTER) {
-		show_whole(panel, item->event);
+		show_whole(panel, &item->event);
 	} else if (item != NULL && !list->moved && (press->key == 'a' || press->key == 'A')) {
 		/* Until now the selection followed the newest row, which may have just changed. */
 		list_select(list, list->selected);
 		panel_say(panel, STYLE_CAUTION, "Press %c again to allow %s", (char)press->key,
-			  json_text_or_empty(item->event, "target"));
+			  item->event.target);
 	} else {
-		return item != NULL && press_on_host(panel, item->event, press->key);
+		return item != NULL && press_on_host(panel, &item->event, press->key);
 	}
 	return true;
 }
@@ -260,7 +263,7 @@ static const char *keys_here(struct panel *panel, struct arena *arena, const str
 	if (row == NULL)
 		return "1-6 tabs";
 	return arena_printf(arena, "%s%sl learn%s",
-			    item != NULL && json_text(item->event, "host") != NULL
+			    item != NULL && item->event.host != NULL
 				    ? "a allow  A always  d deny  r revoke  "
 				    : "",
 			    find_command(panel, row->value) != NULL ? "x stop  " : "",

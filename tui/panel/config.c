@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "engine/explain/overview.h"
-#include "platform/base/text.h"
+#include "engine/settings/describe.h"
 #include "tui/panel/panel.h"
 
 enum { ROOM_FOR_KEYS = 86 };
@@ -12,7 +12,7 @@ static const char *detail_of(const struct panel *panel, struct arena *arena,
 	const struct overview_row *row = selected->data;
 
 	if (row->entry == NULL)
-		return row->detail ?: row->text;
+		return row->detail ?: overview_row_text(arena, row);
 
 	const char *origin = entry_origin(arena, panel->settings, row->entry, " · ");
 	return row->detail != NULL ? arena_printf(arena, "%s · %s", row->detail, origin) : origin;
@@ -101,10 +101,8 @@ static void show_whole(struct panel *panel, const struct overview_row *row) {
 	struct form *form = form_open(panel, "Details");
 
 	form_note(form, STYLE_BOLD, "%s", row->text);
-	if (row->detail != NULL && !text_equal(row->detail, row->text))
-		form_note(form, STYLE_PLAIN, "%s",
-			  text_starts(row->detail, row->text) ? row->detail + strlen(row->text) + 2
-							      : row->detail);
+	if (row->detail != NULL || row->remedy != NULL)
+		form_note(form, STYLE_PLAIN, "%s", row->detail ?: row->remedy);
 	if (row->entry != NULL) {
 		form_note(form, STYLE_PLAIN, "%s",
 			  entry_origin(&arena, panel->settings, row->entry, " · "));

@@ -1,7 +1,4 @@
 /* dependencies.c: the Dependencies tab: what the kernel allows, and what doctor would warn of. */
-#include <string.h>
-
-#include "platform/base/text.h"
 #include "tui/panel/panel.h"
 
 static const enum style styles[] = {
@@ -15,14 +12,8 @@ static void add_finding(struct list *list, const struct finding *finding) {
 					   finding_status_name(finding->status), finding->name),
 			      fine ? finding->detail : NULL, fine ? finding->detail : NULL,
 			      styles[finding->status], 2, true});
-	if (!fine) {
-		const char *rest = text_starts(finding->detail,
-					       arena_printf(&list->arena, "%s: ", finding->name))
-					   ? finding->detail + strlen(finding->name) + 2
-					   : finding->detail;
-
-		list_add_paragraph(list, 8, STYLE_PLAIN, rest);
-	}
+	if (!fine)
+		list_add_paragraph(list, 8, STYLE_PLAIN, finding->detail);
 	if (finding->remedy[0] != '\0')
 		list_add_paragraph(list, 8, STYLE_ACCENT, finding->remedy);
 }

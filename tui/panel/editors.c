@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/explain/check.h"
+#include "engine/settings/describe.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -9,14 +10,17 @@
 
 /* Makes the edit that the typed text stands for, and checks it. In a map that is NAME=VALUE. */
 static bool typed_edit(const struct panel *panel, const struct form *form, struct arena *arena,
-		       struct edit *edit, struct error *err) {
+		       struct edit *edit, struct notice *objection) {
 	const struct key *key = &keys[form->key];
 	const char *name = key->name;
 	const char *value = text_trim(arena, form->input.text);
 	const char *equals = strchr(value, '=');
+	struct error err;
 
+	*objection = (struct notice){
+		NOTICE_ADVICE, .problem = key->flags & IS_MAP ? "Type NAME=VALUE" : "Type a value"};
 	if (value[0] == '\0' || ((key->flags & IS_MAP) && (equals == NULL || equals == value)))
-		return error_set(err, 0, key->flags & IS_MAP ? "Type NAME=VALUE" : "Type a value");
+		return false;
 	if (key->flags & IS_MAP) {
 		name = arena_printf(arena, "%s.%.*s", name, (int)(equals - value), value);
 		value = equals + 1;
@@ -25,17 +29,10 @@ static bool typed_edit(const struct panel *panel, const struct form *form, struc
 	if (form->key == KEY_CREDENTIAL_VARIABLES &&
 	    (strchr("/~.", value[0]) != NULL || strstr(value, "\"path\"") != NULL))
 		name = keys[KEY_CREDENTIAL_FILES].name;
-	return edit_parse(arena, edit, key->flags & IS_LIST ? EDIT_ADD : EDIT_SET, name, value,
-			  err) &&
-	       edit_check(panel->settings, form->replacing.scope, edit, err);
-}
-
-/* The title names the key already. */
-static const char *without_key(const char *complaint, enum key_id key) {
-	const char *rest =
-		text_starts(complaint, keys[key].name) ? complaint + strlen(keys[key].name) : "";
-
-	return text_starts(rest, ": ") ? rest + 2 : complaint;
+	if (edit_parse(arena, edit, key->flags & IS_LIST ? EDIT_ADD : EDIT_SET, name, value, &err))
+		return edit_check(arena, panel->settings, form->replacing.scope, edit, objection);
+	*objection = (struct notice){NOTICE_FATAL, .problem = arena_strdup(arena, err.text)};
+	return false;
 }
 
 static void review_value(struct panel *panel, struct form *form) {
@@ -43,15 +40,15 @@ static void review_value(struct panel *panel, struct form *form) {
 	const struct settings *settings = panel->settings;
 	const char *file = form->replacing.file ?: settings_file(settings, form->replacing.scope);
 	struct edit edit;
-	struct error err;
+	struct notice objection;
 
 	form_note(form, STYLE_MUTED, "%s", keys[form->key].help);
-	if (typed_edit(panel, form, &arena, &edit, &err))
+	if (typed_edit(panel, form, &arena, &edit, &objection))
 		form_note(form, STYLE_GOOD, "Enter saves it to %s",
 			  places_shorten(&arena, &settings->places, file));
 	else
-		form_note(form, text_starts(err.text, "Type ") ? STYLE_PLAIN : STYLE_FAULT, "%s",
-			  without_key(err.text, form->key));
+		form_note(form, objection.level == NOTICE_ADVICE ? STYLE_PLAIN : STYLE_FAULT, "%s",
+			  objection.problem);
 }
 
 static void on_create_answer(struct panel *panel, struct prompt *prompt, bool yes) {
@@ -65,7 +62,9 @@ static void offer_to_create(struct panel *panel, const char *text) {
 	vec_each (idle, &panel->preview.paths->idle) {
 		if (idle->missing != NULL && text_equal(idle->entry->text, text)) {
 			struct prompt *prompt = panel_confirm(
-				panel, creation_question(idle->missing), on_create_answer);
+				panel,
+				question_create_directory(&panel->model_arena, idle->missing),
+				on_create_answer);
 
 			prompt->data = arena_strdup(&prompt->arena, idle->missing);
 		}
@@ -76,9 +75,9 @@ static bool submit_value(struct panel *panel, struct form *form) {
 	auto_arena struct arena arena = {0};
 	struct change change = {form->replacing.scope, form->replacing.file};
 	struct edit edit;
-	struct error err;
+	struct notice objection;
 
-	if (!typed_edit(panel, form, &arena, &edit, &err))
+	if (!typed_edit(panel, form, &arena, &edit, &objection))
 		return false;
 	/* Setting a value replaces it where it stands, with no need to take the old one out. */
 	vec_each (old, &form->replacing.edits)
@@ -120,7 +119,7 @@ static struct form *open_value_form(struct panel *panel, const char *verb, enum 
 
 static strings matching_keys(UNUSED struct panel *panel, struct form *form, struct arena *arena) {
 	const char *typed = text_trim(arena, form->input.text);
-	enum key_id exact = key_find(typed, false);
+	enum key_id exact = key_find(typed, SRT_ONLY);
 	strings names = {0};
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
@@ -140,7 +139,7 @@ static void review_key(struct panel *panel, struct form *form) {
 	vec_each (name, &names)
 		form_note(form, name == names.items ? STYLE_ACCENT : STYLE_MUTED, "%s", *name);
 	if (names.count == 1)
-		form_note(form, STYLE_MUTED, "%s", keys[key_find(names.items[0], false)].help);
+		form_note(form, STYLE_MUTED, "%s", keys[key_find(names.items[0], SRT_ONLY)].help);
 }
 
 static bool submit_key(struct panel *panel, struct form *form) {
@@ -148,7 +147,7 @@ static bool submit_key(struct panel *panel, struct form *form) {
 	strings names = matching_keys(panel, form, &arena);
 
 	if (names.count > 0)
-		open_adder(panel, key_find(names.items[0], false));
+		open_adder(panel, key_find(names.items[0], SRT_ONLY));
 	return false; /* the next form has taken this one's place */
 }
 

@@ -4,6 +4,7 @@
 
 #include "engine/explain/overview.h"
 #include "platform/base/path.h"
+#include "platform/base/watch.h"
 #include "tui/panel/panel.h"
 
 enum { MARGIN = 2, KEY_GAP = 2 };
@@ -65,7 +66,7 @@ struct list *panel_list(struct panel *panel) {
 static void draw_header(const struct panel *panel, struct arena *arena, int width) {
 	const struct settings *settings = panel->settings;
 	const struct session *session = panel->session;
-	strings states = strings_split(arena, overview_mode(settings), ",");
+	strings states = overview_mode(arena, settings);
 	struct error err;
 
 	if (!settings_usable(settings, &err))
@@ -76,12 +77,11 @@ static void draw_header(const struct panel *panel, struct arena *arena, int widt
 		states.count = 1;
 	if (session->command_count > 0)
 		vec_push(arena, &states,
-			 arena_printf(arena, " %zu running", session->command_count));
+			 arena_printf(arena, "%zu running", session->command_count));
 	if (session->prompt_count > 0)
-		vec_push(arena, &states,
-			 arena_printf(arena, " %zu waiting", session->prompt_count));
+		vec_push(arena, &states, arena_printf(arena, "%zu waiting", session->prompt_count));
 
-	const char *state = strings_join(arena, &states, " ·");
+	const char *state = strings_join(arena, &states, " · ");
 	int state_x = width - 1 - text_width(state);
 	enum style style = session->prompt_count > 0 || !settings_sandbox_enabled(settings)
 				   ? STYLE_CAUTION

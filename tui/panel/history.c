@@ -3,11 +3,10 @@
 
 #include <string.h>
 
-#include "engine/events/log.h"
 #include "platform/base/text.h"
 
 static void free_item(struct history_item *item) {
-	cJSON_Delete(item->event);
+	arena_free(&item->arena);
 	free(item);
 }
 
@@ -17,11 +16,9 @@ void history_free(struct history *history) {
 	history->count = 0;
 }
 
-static struct history_item *item_for(struct history *history, const cJSON *event) {
-	auto_free char *key =
-		xprintf("%u %s %s %s %s", (unsigned)json_count(event, "pid"),
-			json_text_or_empty(event, "kind"), json_text_or_empty(event, "verdict"),
-			json_text_or_empty(event, "target"), json_text_or_empty(event, "process"));
+static struct history_item *item_for(struct history *history, const struct event *event) {
+	auto_free char *key = xprintf("%d %d %d %s %s", event->pid, event->kind, event->verdict,
+				      event->target, event->process);
 	uint64_t signature = text_hash(key, strlen(key));
 
 	for (size_t i = 0; i < history->count; i++)
@@ -32,17 +29,15 @@ static struct history_item *item_for(struct history *history, const cJSON *event
 	memmove(history->items + 1, history->items,
 		history->count++ * sizeof(struct history_item *));
 	history->items[0] = xcalloc(1, sizeof(struct history_item));
-	*history->items[0] = (struct history_item){++history->last_id, signature,
-						   .pid = (pid_t)json_count(event, "pid")};
+	*history->items[0] = (struct history_item){++history->last_id, signature};
 	return history->items[0];
 }
 
 /* An event has a connection's bytes so far. One that finds no free tally counts when it closes. */
-static void count_connection(struct history_item *item, const cJSON *event) {
-	struct tally now = {json_count(event, "connection"), json_count(event, "sent"),
-			    json_count(event, "received")};
+static void count_connection(struct history_item *item, const struct event *event) {
+	struct tally now = {event->connection, event->sent, event->received};
 	struct tally *tally = &item->tallies[now.connection % MAX_TALLIES];
-	bool open = json_flag(event, "open");
+	bool open = event->open;
 
 	if (open && now.sent + now.received == 0) {
 		item->count++;
@@ -60,17 +55,16 @@ static void count_connection(struct history_item *item, const cJSON *event) {
 	}
 }
 
-void history_add(struct history *history, const cJSON *event) {
-	auto_arena struct arena arena = {0};
+void history_add(struct history *history, const struct event *event) {
+
 	struct history_item *item = item_for(history, event);
-	if (json_get(event, "connection") != NULL)
+	if (event->connection != 0)
 		count_connection(item, event);
 	else
 		item->count++;
 	/* A closing connection no longer knows why it was let in. */
-	if (item->event == NULL || json_get(event, "connection") == NULL) {
-		cJSON_Delete(item->event);
-		item->event = must(cJSON_Duplicate(event, true));
-		text_copy(item->time, sizeof(item->time), event_time(&arena, event, false));
+	if (item->event.target == NULL || event->connection == 0) {
+		arena_free(&item->arena);
+		item->event = event_copy(&item->arena, event);
 	}
 }

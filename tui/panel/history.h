@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "platform/base/json.h"
+#include "engine/events/event.h"
 
 enum { MAX_HISTORY = 500, MAX_TALLIES = 16 };
 
@@ -15,10 +15,10 @@ struct tally {
 /* Events of one command that differ only in time and connection are one item. */
 struct history_item {
 	uint64_t id, signature;
-	cJSON *event; /* the latest that gives a reason */
-	pid_t pid;
+	struct arena arena;
+	struct event event; /* the latest that gives a reason */
 	uint64_t count, open, sent, received;
-	char time[16];
+
 	struct tally tallies[MAX_TALLIES];
 };
 
@@ -30,5 +30,5 @@ struct history {
 };
 
 /* May free the oldest item, and the event of any other. */
-void history_add(struct history *history, const cJSON *event);
+void history_add(struct history *history, const struct event *event);
 void history_free(struct history *history);

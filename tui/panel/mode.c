@@ -1,4 +1,5 @@
 /* mode.c: the Mode tab: whether an agent's calls are sandboxed, and when it is asked about. */
+#include "engine/settings/describe.h"
 #include "tui/panel/panel.h"
 
 enum { ROW_SANDBOX = 1, ROW_PERMISSION };

@@ -1,4 +1,5 @@
 /* model.c: the settings as the panel holds them, and saving with a way back. */
+#include "engine/settings/sources.h"
 #include "engine/settings/trust.h"
 #include "engine/settings/watch.h"
 #include "platform/base/text.h"
@@ -137,14 +138,20 @@ bool panel_delete(struct panel *panel, const struct entry *entry) {
 						  {&edit, 1, 1}});
 }
 
+static const char *fingerprint(struct arena *arena, const struct question *question) {
+	auto_json cJSON *json = question_to_json(question);
+
+	return json_print(arena, json);
+}
+
 /* Only what was on the screen is trusted, even if the file has changed behind the question. */
 static void on_trust_answer(struct panel *panel, struct prompt *prompt, bool yes) {
 	auto_arena struct arena arena = {0};
 	entries pending = trust_pending(&arena, panel->settings);
-	auto_json cJSON *now = trust_question(panel->settings, &pending);
+	struct question now = trust_question(&arena, panel->settings, &pending);
 	struct error err;
 
-	if (!text_equal(json_print(&arena, now), prompt->data)) {
+	if (!text_equal(fingerprint(&arena, &now), prompt->data)) {
 		panel_review_trust(panel);
 	} else if (!trust_record(panel->settings, &pending, yes, &err)) {
 		panel_say_error(panel, &err);
@@ -164,8 +171,7 @@ void panel_review_trust(struct panel *panel) {
 			  "Nothing in this repository's settings waits for trust");
 		return;
 	}
-	cJSON *json = trust_question(panel->settings, &pending);
-	const char *shown = json_print(&arena, json);
-	struct prompt *prompt = panel_confirm(panel, json, on_trust_answer);
-	prompt->data = arena_strdup(&prompt->arena, shown);
+	struct question question = trust_question(&arena, panel->settings, &pending);
+	struct prompt *prompt = panel_confirm(panel, question, on_trust_answer);
+	prompt->data = fingerprint(&prompt->arena, &question);
 }

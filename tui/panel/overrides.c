@@ -1,4 +1,5 @@
 /* overrides.c: the Overrides tab: the ways in which a call may leave the sandbox. */
+#include "engine/settings/describe.h"
 #include "tui/panel/panel.h"
 
 enum { ROW_FALLBACK = 1, ROW_UNAVAILABLE, ROW_EXCLUSION };

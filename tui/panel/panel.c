@@ -3,6 +3,7 @@
 
 #include "engine/settings/trust.h"
 #include "platform/base/fd.h"
+#include "platform/base/watch.h"
 #include "platform/signals.h"
 
 const struct tab *const tabs[TAB_COUNT] = {&mode_tab,	      &overrides_tab, &config_tab,
@@ -126,34 +127,25 @@ static void on_prompts_changed(void *context, UNUSED const struct session_prompt
 	panel_touch_tab(context, TAB_CONFIG); /* it lists the session's hosts */
 }
 
-static void on_event(void *context, const cJSON *event) {
+static void on_event(void *context, const struct event *event) {
 	activity_add(context, event);
-}
-
-static bool any_fails(const findings *found) {
-	vec_each (finding, found)
-		if (finding->status == FINDING_FAIL)
-			return true;
-	return false;
 }
 
 static void choose_first_view(struct panel *panel) {
 	auto_arena struct arena arena = {0};
 	entries pending = trust_pending(&arena, panel->settings);
-	bool any_new = false;
 
-	panel->tab = any_fails(&panel->kernel)	   ? TAB_DEPENDENCIES
-		     : any_fails(&panel->findings) ? TAB_CONFIG
-						   : TAB_MODE;
+	panel->tab = !findings_pass(&panel->kernel)	? TAB_DEPENDENCIES
+		     : !findings_pass(&panel->findings) ? TAB_CONFIG
+							: TAB_MODE;
 	if (!panel->session->is_projects)
 		panel_say(panel, STYLE_CAUTION,
 			  "Another session has this project: only Terminal asks here");
 	else if (panel->tab == TAB_MODE)
 		panel_say(panel, STYLE_ACCENT,
 			  "New here? Press 6 for a sandboxed shell, and try curl.");
-	vec_each (entry, &pending)
-		any_new |= !(*entry)->declined;
-	if (any_new)
+
+	if (trust_has_news(&pending))
 		panel_review_trust(panel);
 }
 

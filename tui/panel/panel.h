@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/explain/findings.h"
+#include "engine/session/prompt_input.h"
 #include "engine/session/server.h"
 #include "engine/settings/save.h"
 #include "engine/settings/watch.h"
@@ -151,8 +152,8 @@ void open_help(struct panel *panel);
 
 /* questions.c */
 void prompts_follow_session(struct panel *panel);
-/* Takes the JSON. */
-struct prompt *panel_confirm(struct panel *panel, cJSON *json,
+
+struct prompt *panel_confirm(struct panel *panel, struct question question,
 			     void (*answered)(struct panel *, struct prompt *, bool yes));
 void prompt_feed(struct prompt *prompt, const char *bytes, size_t size);
 void prompt_draw(struct prompt *prompt, struct area within);
@@ -168,7 +169,7 @@ void add_choice(struct list *list, const char *label, bool chosen, int kind, int
 	"Terminal are always sandboxed."
 
 /* activity.c */
-void activity_add(struct panel *panel, const cJSON *event);
+void activity_add(struct panel *panel, const struct event *event);
 
 /* terminal.c */
 void shell_enter(struct panel *panel);

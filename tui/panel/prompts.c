@@ -27,11 +27,11 @@ static void on_answer(void *context, enum answer answer) {
 	prompt_close(&prompt);
 }
 
-static struct prompt *prompt_open(struct panel *panel, const cJSON *json) {
+static struct prompt *prompt_open(struct panel *panel, const struct question *question) {
 	struct prompt *prompt = xcalloc(1, sizeof(*prompt));
 
 	prompt->panel = panel;
-	prompt->text = prompt_text(&prompt->arena, json);
+	prompt->text = prompt_text(&prompt->arena, question);
 	prompt_input_start(&prompt->input, panel->loop, &prompt->text, on_answer, prompt);
 	prompt->input.pasting = panel->pasting;
 	panel_touch(panel);
@@ -45,7 +45,7 @@ void prompts_follow_session(struct panel *panel) {
 	if (panel->asked != NULL && (first == NULL || first->id != panel->asked->prompt_id))
 		prompt_close(&panel->asked);
 	if (panel->asked == NULL && first != NULL) {
-		panel->asked = prompt_open(panel, first->question);
+		panel->asked = prompt_open(panel, &first->question);
 		panel->asked->prompt_id = first->id;
 		screen_bell();
 	}
@@ -54,12 +54,12 @@ void prompts_follow_session(struct panel *panel) {
 		prompt_input_pause(&panel->confirming->input);
 }
 
-struct prompt *panel_confirm(struct panel *panel, cJSON *json,
+struct prompt *panel_confirm(struct panel *panel, struct question question,
 			     void (*answered)(struct panel *, struct prompt *, bool)) {
 	prompt_close(&panel->confirming);
-	panel->confirming = prompt_open(panel, json);
+	panel->confirming = prompt_open(panel, &question);
 	panel->confirming->answered = answered;
-	cJSON_Delete(json);
+
 	return panel->confirming;
 }
 

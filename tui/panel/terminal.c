@@ -3,8 +3,10 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
+#include "engine/session/arguments.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/base/watch.h"
 #include "platform/process.h"
 #include "tui/panel/panel.h"
 #include "tui/widgets/emulator.h"

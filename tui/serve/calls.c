@@ -2,16 +2,18 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "engine/session/arguments.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
+#include "platform/base/watch.h"
 #include "platform/pipe.h"
 #include "platform/process.h"
 #include "tui/serve/server.h"
 
 enum { STDOUT, STDERR, RESULT, CHANNELS };
 enum { MAX_COMMAND = 128 * 1024 - 1 }; /* what the kernel allows one argument */
-enum { KILL_AFTER_MS = 2000, READ_SIZE = 65536, MAX_FINAL_READS = 32 };
+enum { READ_SIZE = 65536, MAX_FINAL_READS = 32 };
 
 struct channel {
 	struct served_call *call;

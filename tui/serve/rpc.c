@@ -1,6 +1,7 @@
 /* rpc.c: writing JSON-RPC messages, without ever waiting for the client to read them. */
 #include <unistd.h>
 
+#include "platform/base/watch.h"
 #include "tui/serve/server.h"
 
 bool rpc_flush(struct server *server) {

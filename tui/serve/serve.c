@@ -7,6 +7,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/watch.h"
 #include "platform/signals.h"
 #include "tui/serve/server.h"
 
@@ -204,7 +205,7 @@ static void on_prompt(void *context, const struct session_prompt *prompt) {
 		session_answer(server->session, prompt->id, ANSWER_NO);
 		return;
 	}
-	cJSON *params = must(cJSON_Duplicate(prompt->question, true));
+	cJSON *params = question_to_json(&prompt->question);
 	cJSON_AddItemToObject(params, "call",
 			      call != NULL ? cJSON_Duplicate(call, false) : cJSON_CreateNull());
 	rpc_call(server, id, "prompt", params);

@@ -1,6 +1,8 @@
-/* readblock.c: hiding home directories and media, less what commands need from them. */
+/* read_block.c: hiding home directories and media, less what commands need from them. */
+#include "engine/policy/read_block.h"
+
+#include "engine/git/config.h"
 #include "engine/policy/paths.h"
-#include "engine/settings/git.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -24,7 +26,7 @@ static bool unblock(struct paths *paths, const char *path, const char *why) {
 	vec_each (link, &real.links)
 		vec_push(&paths->arena, &paths->kept_links, *link);
 	paths_add(paths, (struct path_rule){RULE_UNBLOCK, real.path, NULL, why});
-	return paths_state(paths, real.path).access != MOUNT_WRITABLE;
+	return paths_state(paths, real.path).access != ACCESS_WRITABLE;
 }
 
 static void unblock_git_file(struct paths *paths, const char *path, int depth) {
@@ -42,7 +44,7 @@ static void unblock_git_file(struct paths *paths, const char *path, int depth) {
 		if (includes || (text_equal(setting->section, "core") &&
 				 text_among(setting->name, "excludesfile attributesfile")))
 			unblock_git_file(paths,
-					 git_config_path(arena, &paths->settings->places, path,
+					 git_config_path(arena, paths->settings->places.home, path,
 							 setting->value),
 					 includes ? depth - 1 : 0);
 	}
@@ -55,7 +57,7 @@ void paths_add_read_block(struct paths *paths) {
 		arena, "/home /root /Users /Volumes /mnt /media /run/media /srv", " ");
 	strings needed =
 		strings_split(arena, "skills plugins rules agents commands CLAUDE.md", " ");
-	strings configs = git_global_files(arena, places);
+	strings configs = git_global_files(arena, places->home);
 	const char *git = path_parent(arena, configs.items[0]);
 
 	if (!text_equal(places->home, "/"))

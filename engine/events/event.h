@@ -1,0 +1,55 @@
+/* event.h: one decision or observation, for the log and the session. */
+#pragma once
+
+#include <time.h>
+
+#include "platform/base/json.h"
+
+enum { EVENT_VERSION = 1 }; /* of the JSON form, which the log stores */
+
+enum event_kind { EVENT_HOST, EVENT_FILE, EVENT_SOCKET, EVENT_COMMAND, EVENT_GUARD, EVENT_UNKNOWN };
+
+enum event_verdict {
+	VERDICT_ALLOW,
+	VERDICT_DENY,
+	VERDICT_FAILED,
+	VERDICT_NOTE,
+	VERDICT_CLOSED, /* sums up all of a command's connections to one target */
+	VERDICT_UNKNOWN,
+};
+
+struct event {
+	time_t time;
+	pid_t pid;
+	enum event_kind kind;
+	enum event_verdict verdict;
+	const char *command, *target, *process, *reason;
+	const char *rule; /* the entry that decided, or NULL */
+
+	/* EVENT_HOST */
+	const char *host; /* NULL if it is malformed */
+	uint16_t port;
+	uint64_t connection; /* for news of a single one; else 0 */
+	bool open;
+	uint64_t sent, received;
+
+	bool sandboxed; /* EVENT_COMMAND */
+
+	struct {
+		const char *key; /* NULL: none */
+		const char *value, *create;
+	} proposal; /* the setting that would cover a refusal */
+};
+
+const char *event_kind_name(enum event_kind kind);
+const char *event_verdict_name(enum event_verdict verdict);
+
+cJSON *event_to_json(const struct event *event);
+/* Takes any object, and copies its text. */
+struct event event_from_json(struct arena *arena, const cJSON *json);
+struct event event_copy(struct arena *arena, const struct event *event);
+
+/* One escaped line for a person. */
+const char *event_line(struct arena *arena, const struct event *event);
+/* HH:MM:SS in local time, with the date before it if wanted. */
+const char *event_time(struct arena *arena, const struct event *event, bool with_date);

@@ -1,0 +1,50 @@
+/* question.h: what a person is asked, and what they can answer. */
+#pragma once
+
+#include "platform/base/json.h"
+
+enum question_kind { QUESTION_HOST, QUESTION_COMMAND, QUESTION_CONFIRM };
+
+struct question {
+	enum question_kind kind;
+	uint64_t expires_ms; /* after which the answer is No; 0: never */
+	bool can_remember;
+	const char *command;
+
+	/* QUESTION_HOST */
+	const char *host, *process;
+	uint16_t port;
+
+	/* QUESTION_COMMAND */
+	const char *reason;
+	bool sandboxed;
+	strings hosts, rules, prefix_rules;
+
+	/* QUESTION_CONFIRM */
+	const char *title, *text;
+	strings lines;
+};
+
+enum answer {
+	ANSWER_NONE, /* nobody could be asked, or the time ran out */
+	ANSWER_NO,
+	ANSWER_YES,
+	ANSWER_ALWAYS,
+	ANSWER_ALWAYS_PREFIX, /* save the wider rules that the question offers */
+};
+
+const char *answer_name(enum answer answer);
+/* ANSWER_NO for anything unknown. */
+enum answer answer_find(const char *name);
+
+struct question question_confirm(const char *title, strings lines, const char *text);
+/* Offers to create the directory that a write grant names. */
+struct question question_create_directory(struct arena *arena, const char *path);
+/* Whether it asks about that host. */
+bool question_is_about(const struct question *question, const char *host);
+
+/* Its form for a session, and for the client of "cordon serve". */
+cJSON *question_to_json(const struct question *question);
+/* Takes any object, and copies its text. */
+struct question question_from_json(struct arena *arena, const cJSON *json);
+struct question question_copy(struct arena *arena, const struct question *question);

@@ -1,0 +1,21 @@
+/* cure.h: what would let something through, and saving it. */
+#pragma once
+
+#include "engine/settings/settings.h"
+
+/* "to allow it: " and how to add value to the list. */
+const char *cure_by_adding(struct arena *arena, const struct settings *settings, enum scope scope,
+			   enum key_id key, const char *value);
+
+/* The scope in which a saved host would count, or SCOPE_COUNT if there is none. */
+enum scope hosts_saving_scope(const struct settings *settings);
+/* Whether "don't ask again" can be offered. */
+bool hosts_can_remember(const struct settings *settings);
+bool hosts_remember(const struct settings *settings, const struct host *host, struct error *err);
+/* The narrowest entry that allows it: with the port for a local address, where all would be much.
+ */
+const char *hosts_entry_for(struct arena *arena, const struct host *host, uint16_t port);
+
+/* What would really let the host through, under the locks in force. */
+const char *hosts_cure(struct arena *arena, const struct settings *settings,
+		       const struct host *host, uint16_t port);

@@ -1,0 +1,6 @@
+/* expand.h: turning the path entries, globs included, into rules on what is on the disk now. */
+#pragma once
+
+#include "engine/policy/paths.h"
+
+void paths_add_entries(struct paths *paths);

@@ -1,0 +1,6 @@
+/* read_block.h: hiding home directories and media, less what commands need from them. */
+#pragma once
+
+#include "engine/policy/paths.h"
+
+void paths_add_read_block(struct paths *paths);

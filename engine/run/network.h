@@ -1,0 +1,43 @@
+/* network.h: a command's proxy, and the policy that answers its questions. */
+#pragma once
+
+#include <uv.h>
+
+#include "engine/events/question.h"
+#include "engine/policy/hosts.h"
+#include "platform/sandbox.h"
+#include "proxy/tls/session.h"
+
+/* What a network borrows from its run. */
+struct network_owner {
+	uv_loop_t *loop;
+	struct live_settings *settings;
+	struct client *client;
+	struct report *report;
+	const struct secrets *secrets;
+	struct sandbox *sandbox;
+	host_patterns carried_hosts;
+};
+
+struct network;
+
+/* Claims the published ports, and adds to switches those that lead to the host's. */
+struct network *network_create(const struct network_owner *owner, struct plan_switches *switches,
+			       struct error *err);
+/* NULL unless TLS is terminated. */
+const struct tls_authority *network_authority(const struct network *network);
+/* Takes the listeners. With direct, programs that ignore the proxy variables get a name server. */
+void network_start(struct network *network, const struct sandbox_handles *handles, bool direct);
+
+/* Call when the policy may have changed. */
+void network_reconsider(struct network *network);
+void network_take_answer(struct network *network, const struct question *question,
+			 enum answer answer);
+void network_close_host(struct network *network, const struct host_pattern *pattern);
+/* Takes the sockets of a SANDBOX_SOCKETS event. */
+void network_supply_sockets(struct network *network, const int sockets[2]);
+void network_report_progress(struct network *network);
+
+/* Lets what the command sent before it ended reach its servers. */
+void network_drain(struct network *network);
+void network_destroy(struct network *network);

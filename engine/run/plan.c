@@ -1,0 +1,81 @@
+/* plan.c: from the settings to the plan of one sandbox. */
+#include "engine/run/plan.h"
+
+#include <unistd.h>
+
+#include "engine/policy/judge.h"
+#include "engine/run/environment.h"
+#include "engine/run/relay.h"
+#include "engine/run/system_files.h"
+#include "engine/settings/describe.h"
+#include "engine/settings/dialect.h"
+#include "platform/base/path.h"
+#include "platform/probe.h"
+
+struct plan_switches plan_choose_switches(const struct settings *settings, bool trace) {
+	struct error err;
+	bool can_listen =
+		(trace || settings_flag(settings, KEY_CONNECT_BROKER)) && probe_broker(&err);
+
+	if (trace && !can_listen)
+		say("paths are not traced: %s; %s", err.text, err.cure);
+	return (struct plan_switches){
+		.broker = can_listen && settings_flag(settings, KEY_CONNECT_BROKER),
+		.trace_writes = can_listen && trace,
+		.all_unix_sockets = settings_flag(settings, KEY_ALL_UNIX_SOCKETS),
+		.nested_namespaces = settings_flag(settings, KEY_NESTED_NAMESPACES) ||
+				     settings_flag(settings, KEY_SRT_NESTED_NAMESPACES),
+		.host_processes = settings_flag(settings, KEY_WEAKER_NESTED),
+		.foreground = relay_starts_in_foreground(),
+		.limits = {settings_number(settings, KEY_LIMIT_PROCESSES),
+			   settings_number(settings, KEY_LIMIT_MEMORY),
+			   settings_number(settings, KEY_LIMIT_FILE_SIZE),
+			   settings_number(settings, KEY_LIMIT_CPU)},
+	};
+}
+
+bool plan_connects_directly(const struct plan_switches *switches, const struct settings *settings) {
+	return switches->broker && settings_first(settings, KEY_HTTP_PROXY_PORT) == NULL &&
+	       settings_first(settings, KEY_SOCKS_PROXY_PORT) == NULL;
+}
+
+bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets *secrets,
+		   const struct tls_authority *authority, struct error *err) {
+	bool direct = plan_connects_directly(&plan->switches, paths->settings);
+
+	plan->directory = path_current(&paths->arena);
+	if (plan->directory == NULL) {
+		error_set(err, errno, "cannot find the current directory");
+		return error_cure(err, "change to a directory that exists");
+	}
+	vec_each (rule, &paths->rules)
+		plan->switches.trace_reads |=
+			(*rule)->kind == RULE_DENY_READ || (*rule)->kind == RULE_BLOCK;
+	plan->unix_sockets = paths_socket_patterns(&paths->arena, paths);
+	plan->environment = environment_sandboxed(&paths->arena, paths, secrets, direct);
+	if (direct)
+		system_files_redirect_lookups(paths);
+	if (authority != NULL)
+		system_files_trust(paths, authority);
+	system_files_adopt_ssh(paths);
+	paths_plan(paths, plan);
+	return true;
+}
+
+void plan_warn(const struct plan *plan, const struct paths *paths, const struct secrets *secrets) {
+	auto_arena struct arena arena = {0};
+	const struct settings *settings = paths->settings;
+	const struct path_rule *hider = paths_state(paths, plan->directory).hidden;
+
+	if (plan->switches.limits.processes > 0 && geteuid() == 0)
+		say("the kernel may exempt root from cordon.limits.processes; run as an ordinary "
+		    "user to be sure of it");
+	vec_each (warning, &paths->warnings)
+		say("%s", *warning);
+	vec_each (warning, &secrets->warnings)
+		say("%s", notice_text_with_cure(&arena, warning));
+	if (hider != NULL && hider->entry != NULL && !dialect_of(settings->options)->standalone)
+		say("the working directory is hidden by %s; to show it, add it to "
+		    "sandbox.filesystem.allowRead",
+		    entry_origin(&arena, settings, hider->entry, ", "));
+}

@@ -1,0 +1,54 @@
+/* report.h: telling the person, the agent, the session and the log what happened. */
+#pragma once
+
+#include "engine/events/event.h"
+#include "engine/explain/propose.h"
+#include "engine/policy/verdict.h"
+#include "engine/run/reload.h"
+#include "engine/secrets/secrets.h"
+
+/* One distinct refusal. */
+struct violation {
+	const char *line;	  /* for an agent: "deny network-outbound HOST:PORT (reason)" */
+	const char *what;	  /* for a person */
+	const char *cure;	  /* or NULL */
+	struct proposal proposal; /* the setting that would cover it; none if its value is NULL */
+};
+
+struct report {
+	struct arena arena;
+	const char *command; /* as a person would type it, secrets and all */
+	bool quiet;
+	const struct live_settings *settings;
+	struct client *client;
+	const struct secrets *secrets; /* NULL until they are known */
+
+	const char *label;
+	VEC(struct violation) violations;
+	strings notes;
+	struct map seen;
+};
+
+/* The command, shortened and without secrets. */
+const char *report_label(struct report *report);
+/* Fills in who and when, and takes the secrets out. rule may be NULL. */
+struct event report_event(struct arena *arena, struct report *report, struct event event,
+			  const struct entry *rule);
+void report_log(const struct report *report, const struct event *event);
+/* Whether this is the first time for key, within a bound. */
+bool report_first_time(struct report *report, const char *key);
+
+/* Counts and logs it if it is new, and tells the session in any case. */
+void report_violation(struct report *report, const struct violation *violation, struct event event);
+/* For the person, at exit. */
+void report_remark(struct report *report, const char *format, ...) PRINTF(2, 3);
+/* The same about a path, once, and for the log and the session too. */
+void report_note(struct report *report, const char *path, const char *format, ...) PRINTF(3, 4);
+void report_verdict(struct report *report, const struct verdict *verdict, bool sandboxed);
+
+/* Prints what was refused, each with its cure. */
+void report_print_violations(struct report *report);
+void report_print_notes(const struct report *report);
+/* The lines for an agent, less those that ignoreViolations names. */
+strings report_violation_lines(struct report *report);
+void report_free(struct report *report);

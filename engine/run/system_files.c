@@ -1,0 +1,74 @@
+/* system_files.c: the system's files, where a command must see others than the host's. */
+#include "engine/run/system_files.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/run/environment.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+enum { MAX_SYSTEM_FILE = 1 << 20 };
+
+static void show_content(struct paths *paths, const char *path, const char *content) {
+	struct resolved real = path_resolve(&paths->arena, path);
+
+	if (S_ISREG(real.type) || text_equal(path, TRUST_BUNDLE))
+		paths_add(paths, (struct path_rule){RULE_MASK, real.path, NULL, "the sandbox's own",
+						    .unlisted = true, .content = content,
+						    .content_size = strlen(content)});
+}
+
+/* Every name, even one in the host's own hosts file, must reach our name server. */
+void system_files_redirect_lookups(struct paths *paths) {
+	struct arena *arena = &paths->arena;
+	strings lines = strings_split(
+		arena, file_text(arena, "/etc/nsswitch.conf", MAX_SYSTEM_FILE) ?: "", "\n");
+	char hostname[HOST_NAME_MAX + 1] = "";
+
+	vec_each (line, &lines)
+		if (text_starts(text_trim(arena, *line), "hosts"))
+			*line = "";
+	vec_push(arena, &lines, "hosts: files dns\n");
+	gethostname(hostname, sizeof(hostname) - 1);
+	show_content(paths, "/etc/nsswitch.conf", strings_join(arena, &lines, "\n"));
+	show_content(paths, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
+	show_content(paths, "/etc/hosts",
+		     arena_printf(arena,
+				  "127.0.0.1 localhost\n::1 localhost ip6-localhost "
+				  "ip6-loopback\n127.0.1.1 %s\n",
+				  hostname));
+}
+
+/* Inside, root's files seem to belong to nobody, and ssh refuses to include such a file. */
+void system_files_adopt_ssh(struct paths *paths) {
+	static const char directory[] = "/etc/ssh/ssh_config.d";
+	strings names = geteuid() != 0 ? directory_names(&paths->arena, directory) : (strings){0};
+
+	vec_each (name, &names) {
+		const char *path = path_join(&paths->arena, directory, *name);
+		const char *content = file_text(&paths->arena, path, MAX_SYSTEM_FILE);
+
+		if (content != NULL)
+			show_content(paths, path, content);
+	}
+}
+
+void system_files_trust(struct paths *paths, const struct tls_authority *authority) {
+	auto_buffer struct buffer pem = {0};
+
+	tls_authority_export(authority, &pem);
+
+	strings roots = tls_root_files(&paths->arena);
+	settings_each (entry, paths->settings, KEY_TLS_EXTRA_ROOTS)
+		vec_push(&paths->arena, &roots, entry->path);
+	vec_each (file, &roots)
+		tls_append_certificates(&pem, *file);
+
+	const char *bundle = buffer_copy(&paths->arena, &pem);
+	show_content(paths, TRUST_BUNDLE, bundle);
+	if (tls_system_bundle() != NULL)
+		show_content(paths, tls_system_bundle(), bundle);
+}

@@ -1,0 +1,25 @@
+/* prompt_input.h: turning keys into an answer, so that nobody gives one by accident. */
+#pragma once
+
+#include <uv.h>
+
+#include "engine/session/prompt.h"
+
+struct prompt_input {
+	const struct prompt_text *text;
+	size_t selected;
+	bool pasting;
+	uint64_t ignore_until;
+	enum answer pending;
+	struct alarm *alarm;
+	void (*answered)(void *context, enum answer answer);
+	void *context;
+};
+
+void prompt_input_start(struct prompt_input *input, uv_loop_t *loop, const struct prompt_text *text,
+			void (*answered)(void *, enum answer), void *context);
+/* Takes the bytes of one read from the terminal. Never calls back at once. */
+void prompt_input_feed(struct prompt_input *input, const char *bytes, size_t size);
+/* Forgets a key that has just come, and waits for a quiet moment again. */
+void prompt_input_pause(struct prompt_input *input);
+void prompt_input_stop(struct prompt_input *input);

@@ -1,0 +1,34 @@
+/* protocol.h: the messages between a session and one command. */
+#pragma once
+
+#include "engine/events/question.h"
+#include "engine/settings/places.h"
+
+enum message_type {
+	MESSAGE_HELLO,	/* from the command, first: command, traced */
+	MESSAGE_ASK,	/* id, question */
+	MESSAGE_EVENT,	/* event */
+	MESSAGE_STATE,	/* from the session: state */
+	MESSAGE_ANSWER, /* id, answer */
+	MESSAGE_CLOSE,	/* host: an entry whose connections must end */
+	MESSAGE_STOP,
+	MESSAGE_UNKNOWN, /* from a later release, and skipped */
+};
+
+struct message {
+	enum message_type type;
+	const char *command, *host;
+	bool traced;
+	uint64_t id;
+	enum answer answer;
+	const struct question *question;
+	const struct event *event;
+	const struct shared_state *state;
+};
+
+cJSON *message_to_json(const struct message *message);
+/* False if it is no message, or one of another version of the protocol. */
+bool message_from_json(struct arena *arena, const cJSON *json, struct message *message);
+
+/* Where a project's session listens. */
+const char *session_name(struct arena *arena, const struct places *places);

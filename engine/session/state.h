@@ -1,0 +1,16 @@
+/* state.h: what a session shares with its commands. */
+#pragma once
+
+#include "engine/secrets/mask.h"
+
+struct shared_state {
+	struct arena arena;
+	strings approved, directories;
+	const char *mode; /* NULL: as the settings say */
+	bool allow_bypass;
+	unsigned char key[SENTINEL_KEY_SIZE];
+};
+
+/* Adds a session's mode and, if wanted, its directories. Returns whether that changed anything. */
+bool shared_state_apply(struct arena *arena, const struct shared_state *state,
+			struct settings_options *options, bool directories);

@@ -1,0 +1,20 @@
+/* record.h: what the steps of loading write down: entries and notices. */
+#pragma once
+
+#include "engine/events/notice.h"
+#include "engine/settings/settings.h"
+
+/* source and node may be NULL. Returns the notice, valid until the next one is added. */
+struct notice *notice_add(struct settings *settings, enum notice_level level,
+			  const struct source *source, const struct node *node, const char *format,
+			  ...) PRINTF(5, 6);
+/* For an invalid value. outcome says how loading goes on without it; with NULL, nothing runs. */
+struct notice *notice_invalid(struct settings *settings, const struct source *source,
+			      const struct node *node, const char *subject, const char *problem,
+			      const char *outcome);
+
+struct entry *entry_add(struct settings *settings, struct entry entry);
+/* The first reason given stays. */
+void entry_ignore(struct entry *entry, const char *reason);
+/* For an invalid value: fatal if it was meant to restrict, and otherwise skipped with a warning. */
+void entry_reject(struct settings *settings, struct entry *entry, const char *why);

@@ -1,0 +1,121 @@
+/* srt.c: the settings file of srt, the sandbox runtime. All that differs for it is here. */
+#include "engine/settings/srt.h"
+
+#include <string.h>
+
+#include "engine/settings/credentials.h"
+#include "engine/settings/record.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+#define TEMP "/tmp/claude"
+
+static const char *advise(struct arena *arena, UNUSED enum scope scope, enum key_id key,
+			  const char *value) {
+	return arena_printf(arena, "add \"%s\" to %s", value,
+			    dialect_spell(&srt_dialect, keys[key].name));
+}
+
+static bool read_unknown(struct settings *settings, const struct source *source, const char *group,
+			 const struct node *member) {
+	static const char meaningless[] = "allowPty allowLocalPorts seccomp javaAgentJarPath";
+	static const char unsupported[] =
+		"allowRead allowWrite askRead askWrite denyRead denyWrite "
+		"refuseOpaqueTunnels requireHostMatch mitmProxy";
+	const char *name = member->value->string;
+
+	if (!text_equal(group, "sandbox.network") || !text_among(name, unsupported))
+		return text_among(name, meaningless);
+	notice_add(settings, NOTICE_FATAL, source, member,
+		   "network.%s restricts in a way that Cordon does not support", name)
+		->cure = "remove it, or run this command with srt itself";
+	return true;
+}
+
+static bool accepts_host(const struct entry *entry) {
+	struct host_pattern pattern;
+
+	if (!host_pattern_parse(&pattern, entry->text))
+		return false;
+	if (pattern.kind == HOST_ANY)
+		return entry->list != KEY_ALLOWED_DOMAINS;
+	return pattern.host.is_address || strchr(pattern.host.name, '.') != NULL ||
+	       (pattern.kind == HOST_EXACT && text_equal(pattern.host.name, "localhost"));
+}
+
+static void check_hosts(struct settings *settings, enum key_id list) {
+	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next)
+		if (!accepts_host(entry))
+			entry_reject(settings, entry,
+				     arena_printf(&settings->arena,
+						  "\"%s\" is not a valid domain pattern",
+						  entry->text));
+}
+
+static void check_masks(struct settings *settings, enum key_id list) {
+	bool can_inject = settings_first(settings, KEY_TLS) != NULL ||
+			  settings_flag(settings, KEY_PLAINTEXT_INJECT);
+
+	settings_each (entry, settings, list) {
+		if (entry->credential->mask && !can_inject)
+			notice_add(settings, NOTICE_FATAL, entry->source, entry->node,
+				   "masking %s needs network.tlsTerminate or "
+				   "credentials.allowPlaintextInject",
+				   entry->text);
+		vec_each (host, &entry->credential->inject_hosts)
+			if (!settings_allow_inject_host(settings, *host))
+				notice_add(settings, NOTICE_FATAL, entry->source, entry->node,
+					   "injectHosts names %s, which network.allowedDomains "
+					   "does not allow",
+					   *host);
+	}
+}
+
+static void check_document(struct settings *settings, const struct source *source) {
+	const struct node *root = source->document.root;
+
+	if (node_member(root, "network") == NULL || node_member(root, "filesystem") == NULL)
+		notice_add(settings, NOTICE_FATAL, source, NULL,
+			   "an srt file needs both \"network\" and \"filesystem\"");
+}
+
+static void check_entries(struct settings *settings) {
+	for (enum key_id list = 0; list < KEY_COUNT; list++) {
+		if (keys[list].type == TYPE_HOST)
+			check_hosts(settings, list);
+		else if (keys[list].type == TYPE_CREDENTIAL)
+			check_masks(settings, list);
+	}
+}
+
+/* The working directory is not among them. */
+static struct default_grants default_grants(struct arena *arena, const struct places *places) {
+	static const char *const logs[] = {".npm/_logs", ".claude/debug"};
+	struct default_grants grants = {.temp = env_value("CLAUDE_CODE_TMPDIR") ?: env_value("CLAUDE_TMPDIR") ?: TEMP};
+
+	if ((mkdir(TEMP, 0700) == 0 || errno == EEXIST) && S_ISDIR(file_type(TEMP)))
+		vec_push(arena, &grants.list,
+			 (struct default_grant){path_real(arena, TEMP), "temp directory", true});
+	for (size_t i = 0; i < COUNT(logs); i++) {
+		struct resolved log = path_resolve(arena, path_join(arena, places->home, logs[i]));
+
+		if (log.type != 0 && log.links.count == 0)
+			vec_push(arena, &grants.list,
+				 (struct default_grant){log.path, "log directory"});
+	}
+	return grants;
+}
+
+const struct dialect srt_dialect = {
+	.root = "sandbox",
+	.path_objects = true,
+	.strict = true,
+	.standalone = true,
+	.plain_http_proxy_variables = "http_proxy HTTP_PROXY",
+	.advise = advise,
+	.read_unknown = read_unknown,
+	.check_document = check_document,
+	.check_entries = check_entries,
+	.default_grants = default_grants,
+};

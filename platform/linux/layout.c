@@ -1,0 +1,116 @@
+/* layout.c: the mounts that carry out a plan's access rules: one wherever the access changes. */
+#include "platform/linux/layout.h"
+
+#include <string.h>
+
+#include "platform/base/map.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+struct builder {
+	struct arena *arena;
+	struct layout layout;
+	struct map indexes; /* a mount's path to its index, plus one */
+	struct map pinned;
+};
+
+bool access_is_made_up(enum access access) {
+	return access == ACCESS_HIDDEN || access == ACCESS_PRIVATE || access == ACCESS_DEVICES;
+}
+
+static size_t mount_above(const struct builder *builder, const char *path) {
+	for (size_t length = strlen(path); length-- > 1;) {
+		size_t found = path[length] == '/'
+				       ? (size_t)map_get_prefix(&builder->indexes, path, length)
+				       : 0;
+		if (found > 0)
+			return found - 1;
+	}
+	return 0;
+}
+
+static enum access access_above(const struct builder *builder, const char *path) {
+	return builder->layout.mounts.items[mount_above(builder, path)].access;
+}
+
+static void add_mount(struct builder *builder, struct mount mount) {
+	mount.parent = mount_above(builder, mount.path);
+	vec_push(builder->arena, &builder->layout.mounts, mount);
+	if (mount.kind == MOUNT_RULE)
+		map_put(builder->arena, &builder->indexes, mount.path,
+			(void *)builder->layout.mounts.count);
+}
+
+/* Moving a directory would take the mounts below it along, and free their names. */
+static void pin(struct builder *builder, const char *path, bool itself) {
+	struct arena *arena = builder->arena;
+	size_t root = mount_above(builder, path);
+	const struct mount *above = &builder->layout.mounts.items[root];
+
+	if (above->access != ACCESS_WRITABLE)
+		return;
+	for (path = itself ? path : path_parent(arena, path); !text_equal(path, above->path);
+	     path = path_parent(arena, path)) {
+		if (map_get(&builder->indexes, path) != NULL ||
+		    !map_mark(arena, &builder->pinned, path))
+			break;
+		vec_push(arena, &builder->layout.pins, (struct pin){root, path});
+	}
+}
+
+/* Whether losing the mount would show more of the host's tree, or make more of it writable. */
+static bool restricts(enum access access, enum access above) {
+	if (access == ACCESS_HIDDEN || access == ACCESS_MASKED)
+		return above == ACCESS_READONLY || above == ACCESS_WRITABLE;
+	return access == ACCESS_READONLY && above == ACCESS_WRITABLE;
+}
+
+static void add_rule(struct builder *builder, const struct access_rule *rule) {
+	enum access above = access_above(builder, rule->path);
+	bool hold = rule->hold && above == ACCESS_WRITABLE;
+
+	if ((rule->access == above && above != ACCESS_PRIVATE) || (rule->absent && !hold))
+		return;
+	add_mount(builder,
+		  (struct mount){MOUNT_RULE, rule->access, rule->path, .content = rule->content,
+				 .content_size = rule->content_size, .hold = hold,
+				 .guarded = restricts(rule->access, above)});
+	pin(builder, rule->path, false);
+}
+
+static int deepest_first(const void *a, const void *b) {
+	return strcmp(((const struct pin *)b)->path, ((const struct pin *)a)->path);
+}
+
+struct layout layout_build(struct arena *arena, const struct plan *plan) {
+	struct builder builder = {arena, {&plan->switches}};
+	struct layout *layout = &builder.layout;
+
+	vec_push(arena, &layout->mounts,
+		 (struct mount){MOUNT_RULE, plan->rules.items[0].access, "/"});
+	for (size_t i = 1; i < plan->rules.count; i++)
+		add_rule(&builder, &plan->rules.items[i]);
+
+	vec_each (link, &plan->kept_links) {
+		const char *text = path_link_text(arena, *link);
+
+		if (text != NULL && access_is_made_up(access_above(&builder, *link)))
+			add_mount(&builder,
+				  (struct mount){MOUNT_LINK, ACCESS_HIDDEN, *link, .content = text,
+						 .content_size = strlen(text)});
+	}
+	/* A command needs a directory to start in, even if all of it is hidden. */
+	if (map_get(&builder.indexes, plan->directory) == NULL &&
+	    access_is_made_up(access_above(&builder, plan->directory)))
+		add_mount(&builder, (struct mount){MOUNT_STUB, ACCESS_HIDDEN, plan->directory});
+
+	vec_each (path, &plan->pinned)
+		pin(&builder, *path, true);
+	if (layout->pins.count > 1)
+		qsort(layout->pins.items, layout->pins.count, sizeof(*layout->pins.items),
+		      deepest_first);
+	vec_each (path, &plan->quarantine)
+		if (access_above(&builder, *path) == ACCESS_WRITABLE)
+			strings_add(arena, &layout->quarantine, *path);
+	return *layout;
+}

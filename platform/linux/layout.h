@@ -1,0 +1,39 @@
+/* layout.h: the mounts that carry out a plan's access rules. */
+#pragma once
+
+#include "platform/plan.h"
+
+enum mount_kind {
+	MOUNT_RULE, /* gives its path the access */
+	MOUNT_LINK, /* in a made-up directory: a symbolic link whose text is the content */
+	MOUNT_STUB, /* in a made-up directory: an empty directory */
+};
+
+struct mount {
+	enum mount_kind kind;
+	enum access access;
+	const char *path;
+	size_t parent; /* index of the nearest mount above */
+	const char *content;
+	size_t content_size;
+	bool hold;    /* while the path is absent, keep it from being created */
+	bool guarded; /* cover it again if the host replaces it */
+};
+
+/* A directory or link that must keep its name, below the writable mount at index root. */
+struct pin {
+	size_t root;
+	const char *path;
+};
+
+struct layout {
+	const struct plan_switches *switches;
+	VEC(struct mount) mounts; /* "/" first; each before those below it */
+	VEC(struct pin) pins;	  /* each before its ancestors */
+	strings quarantine;	  /* those of the plan's that the command could create */
+};
+
+/* Borrows from plan. */
+struct layout layout_build(struct arena *arena, const struct plan *plan);
+/* Whether what lies below such a mount is ours to make up. */
+bool access_is_made_up(enum access access);
