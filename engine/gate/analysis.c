@@ -1,4 +1,4 @@
-/* analysis.c: what each part of a call really runs, and in which directory. */
+/* analysis.c: what each command of a call really runs, and in which directory. */
 #include "engine/gate/analysis.h"
 
 #include <string.h>
@@ -98,17 +98,17 @@ static size_t wrapper_length(const struct word *word, size_t count) {
 	return at < count ? at : 0;
 }
 
-static struct step unwrap(struct analysis *analysis, const struct part *part) {
-	struct step step = {part, part->words.items, part->words.count};
+static struct step unwrap(struct analysis *analysis, const struct simple_command *command) {
+	struct step step = {command, command->words.items, command->words.count};
 
-	vec_each (assignment, &part->assignments)
+	vec_each (assignment, &command->assignments)
 		step.odd_variables |= !is_harmless_assignment(analysis->arena, assignment);
 	while (step.count > 0) {
 		const struct word *word = step.words;
 		size_t length = wrapper_length(word, step.count);
 
 		/* After the keyword "time", a command starts afresh. */
-		if (length == 0 && word != part->words.items && step.count > 1 &&
+		if (length == 0 && word != command->words.items && step.count > 1 &&
 		    (text_equal(word->raw, "!") ||
 		     (name_length(word->raw) > 0 && strchr(word->raw, '=') != NULL))) {
 			step.odd_variables = true;
@@ -145,7 +145,7 @@ static struct whereabouts *shell_of(const struct analysis *analysis, struct wher
 				    size_t index) {
 	if (!shells[index].entered) {
 		const struct whereabouts *outer =
-			shell_of(analysis, shells, analysis->script.outer_shells.items[index]);
+			shell_of(analysis, shells, analysis->script.parent_shells.items[index]);
 
 		shells[index] = (struct whereabouts){true, outer->lost, outer->changed};
 		add_all(analysis->arena, &shells[index].now, &outer->now);
@@ -156,7 +156,7 @@ static struct whereabouts *shell_of(const struct analysis *analysis, struct wher
 static void follow_cd(struct analysis *analysis, const struct step *step,
 		      struct whereabouts *shell) {
 	struct arena *arena = analysis->arena;
-	const struct part *part = step->part;
+	const struct simple_command *command = step->command;
 	words operands = step_operands(arena, step);
 	strings places = {0};
 	strings reached = {0};
@@ -169,7 +169,7 @@ static void follow_cd(struct analysis *analysis, const struct step *step,
 	else if (operands.count != 1 || !word_paths(analysis, step, &operands.items[0], &places) ||
 		 (env_value("CDPATH") != NULL && strchr("/.~", operands.items[0].text[0]) == NULL))
 		shell->lost = true;
-	analysis->wanders |= part->in_loop;
+	analysis->wanders |= command->in_loop;
 	if (shell->lost || places.count > MAX_DIRECTORIES) {
 		*shell = (struct whereabouts){.entered = true, .lost = true, .changed = true};
 		analysis->moves = true;
@@ -184,11 +184,11 @@ static void follow_cd(struct analysis *analysis, const struct step *step,
 	analysis->moves |= reached.count != 1 || shell->now.count != 1 ||
 			   !text_equal(reached.items[0], shell->now.items[0]);
 
-	bool alone = !part->in_block && part->before != JOINT_OR && part->before != JOINT_PIPE &&
-		     part->after < JOINT_PIPE;
-	if (!alone || (!all_exist && part->after != JOINT_AND))
+	bool alone = !command->in_compound && command->before != CONTROL_OR &&
+		     command->before != CONTROL_PIPE && command->after < CONTROL_PIPE;
+	if (!alone || (!all_exist && command->after != CONTROL_AND))
 		add_all(arena, &reached, &shell->now);
-	else if (!all_exist || part->before == JOINT_AND)
+	else if (!all_exist || command->before == CONTROL_AND)
 		add_all(arena, &shell->if_skipped, &shell->now);
 	shell->now = reached;
 	shell->lost |= reached.count + shell->if_skipped.count > MAX_DIRECTORIES;
@@ -196,20 +196,20 @@ static void follow_cd(struct analysis *analysis, const struct step *step,
 
 static struct analysis take_apart(struct arena *arena, const struct settings *settings,
 				  const struct call *call, size_t *allowance) {
-	struct analysis analysis = {arena, settings, call, shell_parse(arena, call->command)};
+	struct analysis analysis = {arena, settings, call, script_parse(arena, call->command)};
 	struct whereabouts *shells =
-		arena_alloc(arena, analysis.script.outer_shells.count * sizeof(*shells));
+		arena_alloc(arena, analysis.script.parent_shells.count * sizeof(*shells));
 
 	analysis.sets_home = strstr(call->command, "HOME=") != NULL;
 	analysis.sets_pwd = strstr(call->command, "PWD=") != NULL;
 	analysis.allowance = allowance;
 	shells[0].entered = true;
 	vec_push(arena, &shells[0].now, call->directory);
-	vec_each (part, &analysis.script.parts) {
-		struct whereabouts *shell = shell_of(&analysis, shells, part->subshell);
-		struct step step = unwrap(&analysis, part);
+	vec_each (command, &analysis.script.commands) {
+		struct whereabouts *shell = shell_of(&analysis, shells, command->subshell);
+		struct step step = unwrap(&analysis, command);
 
-		if (part->before != JOINT_AND && part->before != JOINT_PIPE) {
+		if (command->before != CONTROL_AND && command->before != CONTROL_PIPE) {
 			add_all(arena, &shell->now, &shell->if_skipped);
 			shell->if_skipped.count = 0;
 		}

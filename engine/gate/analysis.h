@@ -4,9 +4,9 @@
 #include "engine/gate/gate.h"
 #include "engine/shell/script.h"
 
-/* A part, with what can be known of how it will run. */
+/* A command, with what can be known of how it will run. */
 struct step {
-	const struct part *part;
+	const struct simple_command *command;
 	const struct word *words; /* past the wrappers, such as "timeout 5" */
 	size_t count;
 	const char *name;    /* the first of those; "" if there is none */
@@ -99,5 +99,5 @@ bool step_is_acting_find(const struct step *step);
 /* critical.c: a target of rm or rmdir whose loss would be a disaster, or NULL. */
 const char *find_critical_removal(const struct analysis *analysis);
 
-/* exclude.c: the entry that matches the first part, if the whole call is excluded. */
+/* exclude.c: the entry that matches the first command, if the whole call is excluded. */
 const struct entry *find_exclusion(const struct analysis *analysis);

@@ -4,7 +4,7 @@
 #include "platform/base/text.h"
 
 static words checked_words(struct arena *arena, const struct step *step) {
-	static struct piece tilde = {PIECE_PLAIN, "~"};
+	static struct word_part tilde = {PART_UNQUOTED, "~"};
 	const char *name = path_name(step->name);
 	words named = {0};
 
@@ -13,7 +13,7 @@ static words checked_words(struct arena *arena, const struct step *step) {
 		named = step_operands(arena, step);
 	if (text_equal(name, "cd") && step->count == 1)
 		vec_push(arena, &named, (struct word){"~", "~", {&tilde, 1}});
-	vec_each (redirection, &step->part->redirections)
+	vec_each (redirection, &step->command->redirections)
 		if (redirection->kind == REDIRECT_OUTPUT &&
 		    !word_is_null_device(&redirection->target))
 			vec_push(arena, &named, redirection->target);

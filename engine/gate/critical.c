@@ -77,11 +77,12 @@ static bool names_critical_path(const struct removal *removal, const struct word
 }
 
 /* The directory that an expansion yields, if it is one of those that matter; else NULL. */
-static const char *yielded_directory(const struct analysis *analysis, const struct piece *piece) {
-	if (piece->kind < PIECE_VARIABLE)
+static const char *yielded_directory(const struct analysis *analysis,
+				     const struct word_part *part) {
+	if (part->kind < PART_VARIABLE)
 		return NULL;
 
-	strings source = strings_split(analysis->arena, piece->text, " \t");
+	strings source = strings_split(analysis->arena, part->text, " \t");
 	const char *text = strings_join(analysis->arena, &source, " ");
 	if (text_equal(text, "git rev-parse --show-toplevel"))
 		return analysis->settings->places.project;
@@ -91,11 +92,11 @@ static const char *yielded_directory(const struct analysis *analysis, const stru
 
 static void add_aliases(const struct analysis *analysis, const words *list, aliases *all) {
 	vec_each (word, list) {
-		if (word->pieces.count != 2 || !text_ends(word->pieces.items[0].text, "="))
+		if (word->parts.count != 2 || !text_ends(word->parts.items[0].text, "="))
 			continue;
-		const char *start = word->pieces.items[0].text;
+		const char *start = word->parts.items[0].text;
 		struct alias alias = {arena_strndup(analysis->arena, start, strlen(start) - 1),
-				      yielded_directory(analysis, &word->pieces.items[1])};
+				      yielded_directory(analysis, &word->parts.items[1])};
 
 		if (alias.directory != NULL)
 			vec_push(analysis->arena, all, alias);
@@ -110,8 +111,8 @@ static aliases find_aliases(const struct analysis *analysis) {
 	aliases all = {0};
 
 	vec_each (step, &analysis->steps) {
-		add_aliases(analysis, &step->part->assignments, &all);
-		add_aliases(analysis, &step->part->words, &all); /* after export or local */
+		add_aliases(analysis, &step->command->assignments, &all);
+		add_aliases(analysis, &step->command->words, &all); /* after export or local */
 	}
 	if (all.count > 0)
 		qsort(all.items, all.count, sizeof(*all.items), compare_aliases);
@@ -127,48 +128,48 @@ static const char *aliased_directory(const aliases *all, const char *name) {
 	return alias != NULL ? alias->directory : NULL;
 }
 
-/* The literal text from the piece at index to the end; "" if an expansion comes first. */
+/* The literal text from the part at index to the end; "" if an expansion comes first. */
 static const char *text_after(struct arena *arena, const struct word *word, size_t index,
 			      bool *globs_first) {
 	auto_buffer struct buffer text = {0};
 	bool only_slashes = true;
 
 	*globs_first = false;
-	for (; index < word->pieces.count; index++) {
-		const struct piece *piece = &word->pieces.items[index];
-		const char *start = piece->text + strspn(piece->text, "/");
+	for (; index < word->parts.count; index++) {
+		const struct word_part *part = &word->parts.items[index];
+		const char *start = part->text + strspn(part->text, "/");
 
-		if (piece->kind >= PIECE_VARIABLE) {
+		if (part->kind >= PART_VARIABLE) {
 			buffer_add_byte(&text, '$');
 			break;
 		}
-		if (only_slashes && piece->kind == PIECE_PLAIN)
+		if (only_slashes && part->kind == PART_UNQUOTED)
 			*globs_first = *start != '\0' &&
 				       (strchr("*?[", *start) != NULL || text_starts(start, ".*"));
 		only_slashes &= *start == '\0';
-		buffer_add_text(&text, piece->text);
+		buffer_add_text(&text, part->text);
 	}
 	return buffer_copy(arena, &text);
 }
 
-static bool may_be_empty(const struct removal *removal, const struct piece *variable) {
+static bool may_be_empty(const struct removal *removal, const struct word_part *variable) {
 	bool positional =
 		variable->text[0] != '\0' && strchr("0123456789@*", variable->text[0]) != NULL;
 
 	if (text_among(variable->text, "HOME PWD OLDPWD TMPDIR"))
 		return true; /* a guard on what is always set guards nothing */
-	return !variable->guarded && !(positional && removal->has_arguments);
+	return !variable->never_empty && !(positional && removal->has_arguments);
 }
 
 /* Shapes that turn into the root, or most of it, when a variable is empty. */
 static bool has_risky_variable(const struct removal *removal, const struct word *word) {
 	struct arena *arena = removal->analysis->arena;
 
-	for (size_t i = 0; i < word->pieces.count; i++) {
-		const struct piece *piece = &word->pieces.items[i];
+	for (size_t i = 0; i < word->parts.count; i++) {
+		const struct word_part *part = &word->parts.items[i];
 		bool globs_first;
 
-		if (piece->kind != PIECE_VARIABLE || !may_be_empty(removal, piece))
+		if (part->kind != PART_VARIABLE || !may_be_empty(removal, part))
 			continue;
 		const char *rest = text_after(arena, word, i + 1, &globs_first);
 		strings names = strings_split(arena, rest, "/");
@@ -178,7 +179,7 @@ static bool has_risky_variable(const struct removal *removal, const struct word 
 			return true;
 		if (i == 0 && rest[0] == '/' && one_name &&
 		    text_among(names.items[0], TOP_LEVEL_NAMES) &&
-		    !text_among(piece->text, "HOME PWD"))
+		    !text_among(part->text, "HOME PWD"))
 			return true;
 	}
 	return false;
@@ -189,17 +190,17 @@ static struct word foresee(const struct removal *removal, const struct word *wor
 	const struct analysis *analysis = removal->analysis;
 	struct word known = {word->raw, word->text};
 
-	vec_each (piece, &word->pieces) {
+	vec_each (part, &word->parts) {
 		const char *directory = NULL;
 
-		if (piece->kind == PIECE_VARIABLE)
-			directory = aliased_directory(removal->aliases, piece->text);
-		else if (known.pieces.count == 0)
-			directory = yielded_directory(analysis, piece);
-		if (piece->kind == PIECE_SUBSTITUTION && directory == NULL)
+		if (part->kind == PART_VARIABLE)
+			directory = aliased_directory(removal->aliases, part->text);
+		else if (known.parts.count == 0)
+			directory = yielded_directory(analysis, part);
+		if (part->kind == PART_SUBSTITUTION && directory == NULL)
 			break;
-		vec_push(analysis->arena, &known.pieces,
-			 directory != NULL ? (struct piece){PIECE_QUOTED, directory} : *piece);
+		vec_push(analysis->arena, &known.parts,
+			 directory != NULL ? (struct word_part){PART_QUOTED, directory} : *part);
 	}
 	return known;
 }
@@ -210,19 +211,19 @@ static bool is_critical(const struct removal *removal, const struct word *word) 
 
 	if (text[0] != '\0' && text[strspn(text, "\\")] == '\0')
 		return true;
-	if (word->pieces.count == 1 && word->pieces.items[0].kind == PIECE_SUBSTITUTION &&
+	if (word->parts.count == 1 && word->parts.items[0].kind == PART_SUBSTITUTION &&
 	    removal->recursive)
 		return true;
 	if (has_risky_variable(removal, word) ||
-	    (known.pieces.count > 0 && names_critical_path(removal, &known)))
+	    (known.parts.count > 0 && names_critical_path(removal, &known)))
 		return true;
 	if (removal->step->directories.count == 0 && word->globs && text_among(text, "* .*"))
 		return true; /* after a cd that may have gone anywhere, or nowhere */
 	if (!word->globs || !(text_ends(text, "/*") || text_ends(text, "/*/")))
 		return false;
 	size_t globs = 0;
-	vec_each (piece, &word->pieces)
-		for (const char *at = piece->text; piece->kind == PIECE_PLAIN && *at != '\0'; at++)
+	vec_each (part, &word->parts)
+		for (const char *at = part->text; part->kind == PART_UNQUOTED && *at != '\0'; at++)
 			globs += strchr("*?[", *at) != NULL;
 	return text_ends(text, "/*/") || globs > 1 ||
 	       (removal->step->after_cd && strchr("/~$", text[0]) == NULL);

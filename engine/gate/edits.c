@@ -53,7 +53,7 @@ static bool is_connection(const char *path) {
 }
 
 bool redirections_pass(const struct analysis *analysis, const struct step *step) {
-	vec_each (redirection, &step->part->redirections) {
+	vec_each (redirection, &step->command->redirections) {
 		const struct word *target = &redirection->target;
 		bool output = redirection->kind == REDIRECT_OUTPUT;
 		strings paths = {0};

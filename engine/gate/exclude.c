@@ -45,21 +45,22 @@ static bool git_stays_here(struct arena *arena, const words *all) {
 }
 
 static const struct entry *find_entry(const struct analysis *analysis, const struct step *step) {
-	const struct part *part = step->part;
+	const struct simple_command *command = step->command;
 
-	if (part->words.count == 0 || part->assignments.count > 0)
+	if (command->words.count == 0 || command->assignments.count > 0)
 		return NULL;
-	vec_each (redirection, &part->redirections)
-		if (redirection->kind != REDIRECT_COPY)
+	vec_each (redirection, &command->redirections)
+		if (redirection->kind != REDIRECT_DUPLICATE)
 			return NULL;
-	if (step->fed || text_among(part->words.items[0].text, NEVER_EXCLUDED) ||
+	if (step->fed || text_among(command->words.items[0].text, NEVER_EXCLUDED) ||
 	    text_among(step->name, NEVER_EXCLUDED))
 		return NULL;
 	if (text_equal(path_name(step->name), "git") &&
 	    !git_stays_here(analysis->arena, &(words){(struct word *)step->words, step->count}))
 		return NULL;
 
-	const char *text = words_text(analysis->arena, part->words.items, part->words.count, false);
+	const char *text =
+		words_text(analysis->arena, command->words.items, command->words.count, false);
 	settings_each (entry, analysis->settings, KEY_EXCLUDED_COMMANDS)
 		if (pattern_matches(entry->text, text))
 			return entry;
@@ -71,7 +72,7 @@ const struct entry *find_exclusion(const struct analysis *analysis) {
 	const struct entry *first = NULL;
 
 	if (!script->parsed || script->opaque || script->has_subshell || script->has_substitution ||
-	    script->has_block)
+	    script->has_compound)
 		return NULL;
 	vec_each (step, &analysis->steps) {
 		const struct entry *entry = find_entry(analysis, step);

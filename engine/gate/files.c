@@ -62,7 +62,7 @@ static accesses find_accesses(const struct analysis *analysis) {
 			operands = file_operands(analysis->arena, step);
 		vec_each (operand, &operands)
 			add_accesses(analysis, step, operand, writes, &all);
-		vec_each (redirection, &step->part->redirections)
+		vec_each (redirection, &step->command->redirections)
 			if (redirection->kind <= REDIRECT_OUTPUT)
 				add_accesses(analysis, step, &redirection->target,
 					     redirection->kind == REDIRECT_OUTPUT, &all);
@@ -108,7 +108,7 @@ const char *files_find_outside_read(const struct analysis *analysis) {
 				   "cat head tail sed tee ls grep find wc diff stat du cd git");
 		words named = reads ? file_operands(analysis->arena, step) : (words){0};
 
-		vec_each (redirection, &step->part->redirections)
+		vec_each (redirection, &step->command->redirections)
 			if (redirection->kind == REDIRECT_INPUT)
 				vec_push(analysis->arena, &named, redirection->target);
 		vec_each (word, &named) {

@@ -169,7 +169,7 @@ static const char *prefix_rule(struct arena *arena, const struct step *step) {
 			    has_verb ? verb : "");
 }
 
-/* Offers rules for these parts, if they allow no more than the prompt can show. */
+/* Offers rules for these commands, if they allow no more than the prompt can show. */
 static void offer_rules(struct hearing *hearing, const struct step *const *steps, size_t count) {
 	struct arena *arena = hearing->analysis.arena;
 	strings exact = {0};
@@ -196,7 +196,7 @@ static void offer_rules(struct hearing *hearing, const struct step *const *steps
 		hearing->ruling.prefix_rules = wider;
 }
 
-static struct verdict judge_parts(struct hearing *hearing) {
+static struct verdict judge_invocations(struct hearing *hearing) {
 	const struct analysis *analysis = &hearing->analysis;
 	const struct settings *settings = analysis->settings;
 	struct arena *arena = analysis->arena;
@@ -257,7 +257,7 @@ static struct verdict judge(struct hearing *hearing) {
 						    settings->mode == MODE_PLAN)))
 		return (struct verdict){ALLOW, "permissions are bypassed", hearing->exclusion};
 
-	verdict = judge_parts(hearing);
+	verdict = judge_invocations(hearing);
 	if (verdict.decision == ASK && hearing->retry)
 		verdict.reason = arena_printf(arena, "it asks to run outside the sandbox, and %s",
 					      verdict.reason);

@@ -72,10 +72,11 @@ static bool parameter_matches(const struct analysis *analysis, const char *name,
 	       text_wildcard(text_trim(analysis->arena, strchr(specifier, ':') + 1), value);
 }
 
-static const char *with_assignments(struct arena *arena, const struct part *part, bool unquoted) {
+static const char *with_assignments(struct arena *arena, const struct simple_command *command,
+				    bool unquoted) {
 	const char *assignments =
-		words_text(arena, part->assignments.items, part->assignments.count, unquoted);
-	const char *rest = words_text(arena, part->words.items, part->words.count, unquoted);
+		words_text(arena, command->assignments.items, command->assignments.count, unquoted);
+	const char *rest = words_text(arena, command->words.items, command->words.count, unquoted);
 
 	return arena_printf(arena, "%s%s%s", assignments,
 			    *assignments != '\0' && *rest != '\0' ? " " : "", rest);
@@ -91,20 +92,21 @@ static strings sorted_without_repeats(struct arena *arena, strings *list) {
 	return distinct;
 }
 
-/* Every way of reading each part: with and without its quotes, its wrappers and its variables. */
+/* Every way of reading each command: with and without its quotes, its wrappers and its variables.
+ */
 static strings all_readings(const struct analysis *analysis) {
 	struct arena *arena = analysis->arena;
 	strings readings = {0};
 
 	vec_each (step, &analysis->steps) {
-		const words *all = &step->part->words;
+		const words *all = &step->command->words;
 
 		for (int unquoted = 0; unquoted < 2; unquoted++) {
 			vec_push(arena, &readings,
 				 words_text(arena, all->items, all->count, unquoted));
-			if (step->part->assignments.count > 0)
+			if (step->command->assignments.count > 0)
 				vec_push(arena, &readings,
-					 with_assignments(arena, step->part, unquoted));
+					 with_assignments(arena, step->command, unquoted));
 			if (step->count < all->count)
 				vec_push(arena, &readings,
 					 words_text(arena, step->words, step->count, unquoted));
@@ -152,7 +154,7 @@ const struct entry *rules_find_restriction(const struct analysis *analysis, enum
 		}
 		if (matches_any(specifier, &readings))
 			return rule;
-		/* No single part can match "curl * | sh", so try the whole call. */
+		/* No single command can match "curl * | sh", so try the whole call. */
 		if ((!analysis->script.parsed || strpbrk(specifier, "|;&<>") != NULL) &&
 		    pattern_matches(specifier, whole))
 			return rule;
@@ -162,7 +164,7 @@ const struct entry *rules_find_restriction(const struct analysis *analysis, enum
 
 const char *rules_subject(const struct analysis *analysis, const struct step *step) {
 	if (step->odd_variables || step->count == 0)
-		return with_assignments(analysis->arena, step->part, false);
+		return with_assignments(analysis->arena, step->command, false);
 	return words_text(analysis->arena, step->words, step->count, false);
 }
 
@@ -174,7 +176,7 @@ bool step_needs_exact_rule(const struct step *step) {
 
 const struct entry *rules_find_allow(const struct analysis *analysis, const struct step *step) {
 	const char *subject = rules_subject(analysis, step);
-	const char *written = with_assignments(analysis->arena, step->part, false);
+	const char *written = with_assignments(analysis->arena, step->command, false);
 	bool exact_only = step_needs_exact_rule(step);
 
 	settings_each (rule, analysis->settings, KEY_ALLOW) {
@@ -187,8 +189,9 @@ const struct entry *rules_find_allow(const struct analysis *analysis, const stru
 		if (!exact_only && (specifier == NULL || pattern_matches(specifier, subject)))
 			return rule;
 		/* A rule may spell out a harmless variable too, as in "CI=1 make *". */
-		if (!exact_only && step->part->assignments.count > 0 &&
-		    step->words == step->part->words.items && pattern_matches(specifier, written))
+		if (!exact_only && step->command->assignments.count > 0 &&
+		    step->words == step->command->words.items &&
+		    pattern_matches(specifier, written))
 			return rule;
 	}
 	return NULL;

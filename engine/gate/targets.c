@@ -24,16 +24,16 @@ static const char *as_pattern(const struct analysis *analysis, const struct word
 			      const char *directory) {
 	auto_buffer struct buffer pattern = {0};
 
-	vec_each (piece, &word->pieces) {
-		bool known = piece->kind == PIECE_VARIABLE && !piece->altered;
+	vec_each (part, &word->parts) {
+		bool known = part->kind == PART_VARIABLE && !part->modified;
 
-		if (piece->kind == PIECE_PLAIN)
-			buffer_add_text(&pattern, piece->text);
-		else if (piece->kind == PIECE_QUOTED)
-			add_quoted(&pattern, piece->text);
-		else if (known && text_equal(piece->text, "HOME") && !analysis->sets_home)
+		if (part->kind == PART_UNQUOTED)
+			buffer_add_text(&pattern, part->text);
+		else if (part->kind == PART_QUOTED)
+			add_quoted(&pattern, part->text);
+		else if (known && text_equal(part->text, "HOME") && !analysis->sets_home)
 			add_quoted(&pattern, analysis->settings->places.home);
-		else if (known && text_equal(piece->text, "PWD") && !analysis->sets_pwd &&
+		else if (known && text_equal(part->text, "PWD") && !analysis->sets_pwd &&
 			 directory != NULL)
 			add_quoted(&pattern, directory);
 		else

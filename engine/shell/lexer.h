@@ -11,7 +11,7 @@ struct lexer {
 	const char *at;
 	int nesting;
 	size_t subshell;
-	bool in_block, in_loop, in_substitution;
+	bool in_compound, in_loop, in_subshell;
 	struct {
 		const char *delimiter;
 		bool literal, strips_tabs;

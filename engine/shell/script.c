@@ -6,7 +6,7 @@
 #include "engine/shell/lexer.h"
 #include "platform/base/text.h"
 
-static bool read_list(struct lexer *lexer, const char *closers, const char **closer);
+static bool read_list(struct lexer *lexer, const char *terminators, const char **terminator);
 
 static void skip_blanks(struct lexer *lexer) {
 	for (lexer->at += strspn(lexer->at, " \t"); text_starts(lexer->at, "\\\n");
@@ -66,7 +66,7 @@ static bool read_here_documents(struct lexer *lexer) {
 			text += lexer->here_documents[i].strips_tabs ? strspn(text, "\t") : 0;
 			if (text_equal(text, delimiter))
 				break;
-			if (lexer->in_substitution && text_starts(text, delimiter) &&
+			if (lexer->in_subshell && text_starts(text, delimiter) &&
 			    strchr(text, ')') != NULL)
 				return false; /* bash may take that for the end */
 			buffer_printf(&body, "%s\n", text);
@@ -91,7 +91,7 @@ static bool at_redirection(const struct lexer *lexer) {
 	return text_starts(lexer->at, "&>") || ((*sign == '<' || *sign == '>') && sign[1] != '(');
 }
 
-static bool read_redirection(struct lexer *lexer, struct part *part) {
+static bool read_redirection(struct lexer *lexer, struct simple_command *command) {
 	static const char *const operators[] = {"<<<", "<<-", "<<", "<>", "<&", "<",
 						"&>>", "&>",  ">>", ">|", ">&", ">"};
 	struct redirection redirection = {REDIRECT_OUTPUT};
@@ -108,16 +108,16 @@ static bool read_redirection(struct lexer *lexer, struct part *part) {
 	bool is_number =
 		target->text[0] != '\0' && target->text[strspn(target->text, "0123456789")] == '\0';
 	if (text_ends(*sign, "&") && (is_number || target->text[0] == '-'))
-		redirection.kind = REDIRECT_COPY;
+		redirection.kind = REDIRECT_DUPLICATE;
 	else if (text_starts(*sign, "<<"))
-		redirection.kind = REDIRECT_TEXT;
+		redirection.kind = REDIRECT_HERE;
 	else if (text_equal(*sign, "<"))
 		redirection.kind = REDIRECT_INPUT;
 	/* Bash ends ">&-" at the dash, and expands what follows any other ">&" twice. */
-	if (text_ends(*sign, "&") && (redirection.kind != REDIRECT_COPY ||
+	if (text_ends(*sign, "&") && (redirection.kind != REDIRECT_DUPLICATE ||
 				      (target->text[0] == '-' && !text_equal(target->raw, "-"))))
 		lexer->script->opaque = true;
-	vec_push(lexer->arena, &part->redirections, redirection);
+	vec_push(lexer->arena, &command->redirections, redirection);
 	if (!text_among(*sign, "<< <<-"))
 		return true;
 
@@ -131,27 +131,27 @@ static bool read_redirection(struct lexer *lexer, struct part *part) {
 }
 
 static bool is_assignment(const struct word *word) {
-	const char *start = word->pieces.count > 0 && word->pieces.items[0].kind == PIECE_PLAIN
-				    ? word->pieces.items[0].text
+	const char *start = word->parts.count > 0 && word->parts.items[0].kind == PART_UNQUOTED
+				    ? word->parts.items[0].text
 				    : "";
 	const char *sign = start + name_length(start);
 
 	return sign > start && (*sign == '=' || text_starts(sign, "+="));
 }
 
-static struct part new_part(const struct lexer *lexer, enum joint before) {
-	return (struct part){.before = before,
-			     .subshell = lexer->subshell,
-			     .in_block = lexer->in_block,
-			     .in_loop = lexer->in_loop};
+static struct simple_command new_command(const struct lexer *lexer, enum control_operator before) {
+	return (struct simple_command){.before = before,
+				       .subshell = lexer->subshell,
+				       .in_compound = lexer->in_compound,
+				       .in_loop = lexer->in_loop};
 }
 
-static bool read_command(struct lexer *lexer, enum joint before);
+static bool read_command(struct lexer *lexer, enum control_operator before);
 
 static bool read_function_body(struct lexer *lexer) {
 	lexer->script->opaque = true; /* any name may mean something else now */
 	return skip_lines(lexer) && strchr("{(", *lexer->at) != NULL &&
-	       read_command(lexer, JOINT_SEQUENCE);
+	       read_command(lexer, CONTROL_SEQUENCE);
 }
 
 /* NAME=(...) */
@@ -182,8 +182,8 @@ static bool may_start_redirection(const struct lexer *lexer, const struct word *
 	       at_redirection(lexer) && *lexer->at != '&';
 }
 
-static bool take_word(struct lexer *lexer, struct part *part) {
-	bool first = part->words.count == 0;
+static bool read_command_word(struct lexer *lexer, struct simple_command *command) {
+	bool first = command->words.count == 0;
 	struct word word;
 
 	if (!lex_word(lexer, &word))
@@ -192,46 +192,46 @@ static bool take_word(struct lexer *lexer, struct part *part) {
 	    !read_array(lexer))
 		return false;
 	if (first && is_assignment(&word)) {
-		vec_push(lexer->arena, &part->assignments, word);
+		vec_push(lexer->arena, &command->assignments, word);
 		return true;
 	}
 	if (first && cannot_start_command(&word))
 		return false;
 
-	bool unreadable = word.expands || word.globs || word.braces || word.text[0] == '=';
-	lexer->script->opaque |= (first && unreadable) || may_start_redirection(lexer, &word);
-	vec_push(lexer->arena, &part->words, word);
+	bool expanded = word.expands || word.globs || word.braces || word.text[0] == '=';
+	lexer->script->opaque |= (first && expanded) || may_start_redirection(lexer, &word);
+	vec_push(lexer->arena, &command->words, word);
 	return true;
 }
 
-static bool read_simple(struct lexer *lexer, enum joint before) {
-	struct part part = new_part(lexer, before);
-	bool good = lexer_at_word(lexer) || at_redirection(lexer);
+static bool read_simple_command(struct lexer *lexer, enum control_operator before) {
+	struct simple_command command = new_command(lexer, before);
+	bool ok = lexer_at_word(lexer) || at_redirection(lexer);
 
-	for (; good && (lexer_at_word(lexer) || at_redirection(lexer)); skip_blanks(lexer))
-		good = at_redirection(lexer) ? read_redirection(lexer, &part)
-					     : take_word(lexer, &part);
-	if (good && part.words.count == 1 &&
-	    part.assignments.count + part.redirections.count == 0 && accept(lexer, "(")) {
+	for (; ok && (lexer_at_word(lexer) || at_redirection(lexer)); skip_blanks(lexer))
+		ok = at_redirection(lexer) ? read_redirection(lexer, &command)
+					   : read_command_word(lexer, &command);
+	if (ok && command.words.count == 1 &&
+	    command.assignments.count + command.redirections.count == 0 && accept(lexer, "(")) {
 		skip_blanks(lexer);
 		return accept(lexer, ")") && read_function_body(lexer);
 	}
-	vec_push(lexer->arena, &lexer->script->parts, part);
-	return good;
+	vec_push(lexer->arena, &lexer->script->commands, command);
+	return ok;
 }
 
 static bool read_if(struct lexer *lexer) {
-	const char *closer = "elif";
+	const char *terminator = "elif";
 
-	while (text_equal(closer, "elif"))
-		if (!read_list(lexer, "then", &closer) ||
-		    !read_list(lexer, "elif else fi", &closer))
+	while (text_equal(terminator, "elif"))
+		if (!read_list(lexer, "then", &terminator) ||
+		    !read_list(lexer, "elif else fi", &terminator))
 			return false;
-	return text_equal(closer, "fi") || read_list(lexer, "fi", &closer);
+	return text_equal(terminator, "fi") || read_list(lexer, "fi", &terminator);
 }
 
 static bool read_for(struct lexer *lexer) {
-	const char *closer;
+	const char *terminator;
 	struct word word;
 
 	skip_blanks(lexer);
@@ -254,17 +254,17 @@ static bool read_for(struct lexer *lexer) {
 	skip_blanks(lexer);
 	accept(lexer, ";");
 	return skip_lines(lexer) && accept_keyword(lexer, "do") != NULL &&
-	       read_list(lexer, "done", &closer);
+	       read_list(lexer, "done", &terminator);
 }
 
 static bool read_case(struct lexer *lexer) {
-	const char *closer = ";;";
+	const char *terminator = ";;";
 	struct word word;
 
 	skip_blanks(lexer);
 	if (!lex_word(lexer, &word) || !skip_lines(lexer) || accept_keyword(lexer, "in") == NULL)
 		return false;
-	while (!text_equal(closer, "esac")) {
+	while (!text_equal(terminator, "esac")) {
 		if (!skip_lines(lexer))
 			return false;
 		if (accept_keyword(lexer, "esac") != NULL)
@@ -276,14 +276,14 @@ static bool read_case(struct lexer *lexer) {
 				return false;
 			skip_blanks(lexer);
 		} while (accept(lexer, "|"));
-		if (!accept(lexer, ")") || !read_list(lexer, ";; esac", &closer))
+		if (!accept(lexer, ")") || !read_list(lexer, ";; esac", &terminator))
 			return false;
 	}
 	return true;
 }
 
 /* [[ ... ]], whose operands may be evaluated as arithmetic. */
-static bool read_test(struct lexer *lexer) {
+static bool read_conditional(struct lexer *lexer) {
 	struct word word;
 
 	lexer->script->opaque = true;
@@ -297,8 +297,8 @@ static bool read_test(struct lexer *lexer) {
 	return true;
 }
 
-static bool read_block(struct lexer *lexer, const char *keyword) {
-	const char *closer;
+static bool read_compound(struct lexer *lexer, const char *keyword) {
+	const char *terminator;
 	struct word name;
 
 	if (text_equal(keyword, "if"))
@@ -308,11 +308,11 @@ static bool read_block(struct lexer *lexer, const char *keyword) {
 	if (text_equal(keyword, "case"))
 		return read_case(lexer);
 	if (text_equal(keyword, "[["))
-		return read_test(lexer);
+		return read_conditional(lexer);
 	if (text_equal(keyword, "{"))
-		return read_list(lexer, "}", &closer);
+		return read_list(lexer, "}", &terminator);
 	if (!text_equal(keyword, "function"))
-		return read_list(lexer, "do", &closer) && read_list(lexer, "done", &closer);
+		return read_list(lexer, "do", &terminator) && read_list(lexer, "done", &terminator);
 	skip_blanks(lexer);
 	if (!lex_word(lexer, &name))
 		return false;
@@ -321,105 +321,105 @@ static bool read_block(struct lexer *lexer, const char *keyword) {
 	return read_function_body(lexer);
 }
 
-static bool read_command(struct lexer *lexer, enum joint before) {
+static bool read_command(struct lexer *lexer, enum control_operator before) {
 	struct script *script = lexer->script;
-	bool was_in_block = lexer->in_block;
+	bool was_in_compound = lexer->in_compound;
 	bool was_in_loop = lexer->in_loop;
-	bool good;
+	bool ok;
 
 	for (; accept_keyword(lexer, "!") != NULL; skip_blanks(lexer))
-		script->has_block = true;
+		script->has_compound = true;
 	const char *keyword = accept_keyword(lexer, "if while until for case function { [[");
 	if (keyword == NULL && *lexer->at != '(')
-		return read_simple(lexer, before);
+		return read_simple_command(lexer, before);
 	if (++lexer->nesting > MAX_NESTING || text_starts(lexer->at, "(\\"))
 		return false;
 	if (keyword != NULL) {
-		script->has_block = lexer->in_block = true;
+		script->has_compound = lexer->in_compound = true;
 		lexer->in_loop |= text_among(keyword, "while until for");
-		good = read_block(lexer, keyword);
+		ok = read_compound(lexer, keyword);
 	} else if (accept(lexer, "((")) {
-		script->has_block = true;
-		good = lex_arithmetic(lexer);
+		script->has_compound = true;
+		ok = lex_arithmetic(lexer);
 	} else {
 		lexer->at++;
 		script->has_subshell = true;
-		good = lex_subshell(lexer, &lexer->at, true);
+		ok = lex_subshell(lexer, &lexer->at, true);
 	}
 	lexer->nesting--;
-	lexer->in_block = was_in_block;
+	lexer->in_compound = was_in_compound;
 	lexer->in_loop = was_in_loop;
 
-	struct part tail = new_part(lexer, before);
-	for (skip_blanks(lexer); good && at_redirection(lexer); skip_blanks(lexer))
-		good = read_redirection(lexer, &tail);
+	struct simple_command tail = new_command(lexer, before);
+	for (skip_blanks(lexer); ok && at_redirection(lexer); skip_blanks(lexer))
+		ok = read_redirection(lexer, &tail);
 	if (tail.redirections.count > 0)
-		vec_push(lexer->arena, &script->parts, tail);
-	return good;
+		vec_push(lexer->arena, &script->commands, tail);
+	return ok;
 }
 
-/* Whether the list ends here. closers are keywords, ")", ";;", or "" for the end of the text. */
-static bool accept_closer(struct lexer *lexer, const char *closers, const char **closer) {
-	if (*closers == '\0')
-		*closer = *lexer->at == '\0' ? "" : NULL;
-	else if (text_equal(closers, ")"))
-		*closer = accept(lexer, ")") ? ")" : NULL;
-	else if (text_starts(closers, ";;") &&
+/* Whether the list ends here. terminators are keywords, ")", ";;", or "" for the end of the text.
+ */
+static bool accept_terminator(struct lexer *lexer, const char *terminators,
+			      const char **terminator) {
+	if (*terminators == '\0')
+		*terminator = *lexer->at == '\0' ? "" : NULL;
+	else if (text_equal(terminators, ")"))
+		*terminator = accept(lexer, ")") ? ")" : NULL;
+	else if (text_starts(terminators, ";;") &&
 		 (accept(lexer, ";;&") || accept(lexer, ";;") || accept(lexer, ";&")))
-		*closer = ";;";
+		*terminator = ";;";
 	else
-		*closer = accept_keyword(lexer, closers);
-	return *closer != NULL;
+		*terminator = accept_keyword(lexer, terminators);
+	return *terminator != NULL;
 }
 
-static bool read_joint(struct lexer *lexer, enum joint *joint) {
+static bool read_control_operator(struct lexer *lexer, enum control_operator *op) {
 	if (accept(lexer, "&&"))
-		*joint = JOINT_AND;
+		*op = CONTROL_AND;
 	else if (accept(lexer, "||"))
-		*joint = JOINT_OR;
+		*op = CONTROL_OR;
 	else if (accept(lexer, "|&") || accept(lexer, "|"))
-		*joint = JOINT_PIPE;
+		*op = CONTROL_PIPE;
 	else if (accept(lexer, "&"))
-		*joint = JOINT_BACKGROUND;
+		*op = CONTROL_BACKGROUND;
 	else if (*lexer->at == '\n' || (!text_starts(lexer->at, ";;") &&
 					!text_starts(lexer->at, ";&") && accept(lexer, ";")))
-		*joint = JOINT_SEQUENCE;
+		*op = CONTROL_SEQUENCE;
 	else
 		return false;
 	return true;
 }
 
-static bool read_list(struct lexer *lexer, const char *closers, const char **closer) {
+static bool read_list(struct lexer *lexer, const char *terminators, const char **terminator) {
 	struct script *script = lexer->script;
 
-	for (enum joint joint = JOINT_SEQUENCE; skip_lines(lexer);) {
-		if ((joint == JOINT_SEQUENCE || joint == JOINT_BACKGROUND) &&
-		    accept_closer(lexer, closers, closer))
+	for (enum control_operator op = CONTROL_SEQUENCE; skip_lines(lexer);) {
+		if ((op == CONTROL_SEQUENCE || op == CONTROL_BACKGROUND) &&
+		    accept_terminator(lexer, terminators, terminator))
 			return true;
-		size_t count = script->parts.count;
-		if (!read_command(lexer, joint))
+		size_t count = script->commands.count;
+		if (!read_command(lexer, op))
 			return false;
-		if (!read_joint(lexer, &joint))
-			return accept_closer(lexer, closers, closer);
-		if (script->parts.count > count &&
-		    script->parts.items[script->parts.count - 1].subshell == lexer->subshell)
-			script->parts.items[script->parts.count - 1].after = joint;
+		if (!read_control_operator(lexer, &op))
+			return accept_terminator(lexer, terminators, terminator);
+		if (script->commands.count > count &&
+		    script->commands.items[script->commands.count - 1].subshell == lexer->subshell)
+			script->commands.items[script->commands.count - 1].after = op;
 	}
 	return false;
 }
 
 bool lex_subshell(struct lexer *outer, const char **text, bool parenthesised) {
 	struct script *script = outer->script;
-	struct lexer inner = {outer->arena,
-			      script,
-			      *text,
-			      outer->nesting + 1,
-			      script->outer_shells.count,
-			      .in_substitution = true};
-	const char *closer;
+	struct lexer inner = {
+		outer->arena,	    script, *text, outer->nesting + 1, script->parent_shells.count,
+		.in_subshell = true};
+	const char *terminator;
 
-	vec_push(outer->arena, &script->outer_shells, outer->subshell);
-	if (inner.nesting > MAX_NESTING || !read_list(&inner, parenthesised ? ")" : "", &closer))
+	vec_push(outer->arena, &script->parent_shells, outer->subshell);
+	if (inner.nesting > MAX_NESTING ||
+	    !read_list(&inner, parenthesised ? ")" : "", &terminator))
 		return false;
 	/* Whose line it is, where a here-document is waiting, is more than we want to know. */
 	bool crosses = outer->here_document_count > 0 &&
@@ -428,12 +428,12 @@ bool lex_subshell(struct lexer *outer, const char **text, bool parenthesised) {
 	return inner.here_document_count == 0 && !crosses;
 }
 
-struct script shell_parse(struct arena *arena, const char *text) {
+struct script script_parse(struct arena *arena, const char *text) {
 	struct script script = {0};
 	struct lexer lexer = {arena, &script, text};
-	const char *closer;
+	const char *terminator;
 
-	vec_push(arena, &script.outer_shells, 0);
-	script.parsed = read_list(&lexer, "", &closer) && lexer.here_document_count == 0;
+	vec_push(arena, &script.parent_shells, 0);
+	script.parsed = read_list(&lexer, "", &terminator) && lexer.here_document_count == 0;
 	return script;
 }

@@ -8,17 +8,17 @@
 
 #include "platform/base/arena.h"
 
-struct piece {
-	enum { PIECE_PLAIN, PIECE_QUOTED, PIECE_VARIABLE, PIECE_SUBSTITUTION } kind;
+struct word_part {
+	enum { PART_UNQUOTED, PART_QUOTED, PART_VARIABLE, PART_SUBSTITUTION } kind;
 	const char *text; /* the characters; a variable's name; a substitution's source */
-	bool guarded;	  /* ${NAME:?}, or with a default: it cannot come out empty */
-	bool altered;	  /* ${NAME...}: not simply the variable's value */
+	bool never_empty; /* ${NAME:?}, or with a default: it cannot come out empty */
+	bool modified;	  /* ${NAME...}: not simply the variable's value */
 };
 
 struct word {
 	const char *raw;  /* as written */
 	const char *text; /* without its quotes; expansions stay as written */
-	VEC(struct piece) pieces;
+	VEC(struct word_part) parts;
 	bool quoted;  /* any of it */
 	bool expands; /* by a variable or a substitution */
 	bool globs, braces;
@@ -27,28 +27,35 @@ struct word {
 typedef VEC(struct word) words;
 
 struct redirection {
-	enum { REDIRECT_INPUT, REDIRECT_OUTPUT, REDIRECT_COPY, REDIRECT_TEXT } kind;
+	enum { REDIRECT_INPUT, REDIRECT_OUTPUT, REDIRECT_DUPLICATE, REDIRECT_HERE } kind;
 	struct word target;
 };
 
-enum joint { JOINT_SEQUENCE, JOINT_AND, JOINT_OR, JOINT_PIPE, JOINT_BACKGROUND };
+enum control_operator {
+	CONTROL_SEQUENCE,
+	CONTROL_AND,
+	CONTROL_OR,
+	CONTROL_PIPE,
+	CONTROL_BACKGROUND
+};
 
 /* One with no words holds assignments, or the redirections of a block. */
-struct part {
+struct simple_command {
 	words assignments, words;
 	VEC(struct redirection) redirections;
-	enum joint before, after;
-	size_t subshell; /* 0 is the shell itself */
-	bool in_block;	 /* it may not run at all */
-	bool in_loop;	 /* it may run many times */
+	enum control_operator before, after;
+	size_t subshell;  /* 0 is the shell itself */
+	bool in_compound; /* it may not run at all */
+	bool in_loop;	  /* it may run many times */
 };
 
 struct script {
-	VEC(struct part) parts;	  /* in the order they run: a substitution before its command */
-	VEC(size_t) outer_shells; /* for each subshell */
+	VEC(struct simple_command)
+	commands;		   /* in the order they run: a substitution before its command */
+	VEC(size_t) parent_shells; /* for each subshell */
 	bool parsed, opaque;
-	bool has_subshell, has_substitution, has_block;
+	bool has_subshell, has_substitution, has_compound;
 };
 
-/* If it is not parsed, the parts are those seen up to the fault. */
-struct script shell_parse(struct arena *arena, const char *text);
+/* If it is not parsed, the commands are those seen up to the fault. */
+struct script script_parse(struct arena *arena, const char *text);

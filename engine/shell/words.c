@@ -10,8 +10,8 @@
 struct builder {
 	struct lexer *lexer;
 	struct word *word;
-	struct buffer text, run; /* all of it; the characters of the piece that is open */
-	bool run_is_quoted, after_dot;
+	struct buffer text, part; /* all of it; the characters of the part that is open */
+	bool part_is_quoted, after_dot;
 	bool seen_bracket, seen_brace, seen_list; /* an unquoted "[", "{", and "," or ".." */
 };
 
@@ -19,28 +19,28 @@ size_t name_length(const char *text) {
 	return strspn(text, LETTERS) > 0 ? strspn(text, LETTERS DIGITS) : 0;
 }
 
-static void close_run(struct builder *builder) {
+static void end_part(struct builder *builder) {
 	struct arena *arena = builder->lexer->arena;
 
-	if (builder->run.length > 0)
-		vec_push(arena, &builder->word->pieces,
-			 (struct piece){builder->run_is_quoted ? PIECE_QUOTED : PIECE_PLAIN,
-					buffer_copy(arena, &builder->run)});
-	buffer_truncate(&builder->run, 0);
+	if (builder->part.length > 0)
+		vec_push(arena, &builder->word->parts,
+			 (struct word_part){builder->part_is_quoted ? PART_QUOTED : PART_UNQUOTED,
+					    buffer_copy(arena, &builder->part)});
+	buffer_truncate(&builder->part, 0);
 }
 
 static void add_character(struct builder *builder, char character, bool quoted) {
-	if (quoted != builder->run_is_quoted)
-		close_run(builder);
-	builder->run_is_quoted = quoted;
-	buffer_add_byte(&builder->run, character);
+	if (quoted != builder->part_is_quoted)
+		end_part(builder);
+	builder->part_is_quoted = quoted;
+	buffer_add_byte(&builder->part, character);
 	buffer_add_byte(&builder->text, character);
 }
 
 /* For the expansion that was written from start up to the lexer's position. */
-static bool add_expansion(struct builder *builder, const char *start, struct piece piece) {
-	close_run(builder);
-	vec_push(builder->lexer->arena, &builder->word->pieces, piece);
+static bool add_expansion(struct builder *builder, const char *start, struct word_part part) {
+	end_part(builder);
+	vec_push(builder->lexer->arena, &builder->word->parts, part);
 	buffer_add(&builder->text, start, (size_t)(builder->lexer->at - start));
 	builder->word->expands = true;
 	return true;
@@ -55,9 +55,9 @@ static bool read_substitution(struct builder *builder) {
 	lexer->script->has_substitution = true;
 	return lex_subshell(lexer, &lexer->at, true) &&
 	       add_expansion(builder, start,
-			     (struct piece){PIECE_SUBSTITUTION,
-					    arena_strndup(lexer->arena, start + 2,
-							  (size_t)(lexer->at - start) - 3)});
+			     (struct word_part){PART_SUBSTITUTION,
+						arena_strndup(lexer->arena, start + 2,
+							      (size_t)(lexer->at - start) - 3)});
 }
 
 static bool read_backticks(struct builder *builder, bool in_quotes) {
@@ -77,8 +77,8 @@ static bool read_backticks(struct builder *builder, bool in_quotes) {
 	lexer->script->has_substitution = true;
 
 	const char *source = buffer_copy(lexer->arena, &inner);
-	struct piece piece = {PIECE_SUBSTITUTION, source};
-	return lex_subshell(lexer, &source, false) && add_expansion(builder, start, piece);
+	struct word_part part = {PART_SUBSTITUTION, source};
+	return lex_subshell(lexer, &source, false) && add_expansion(builder, start, part);
 }
 
 bool lex_arithmetic(struct lexer *lexer) {
@@ -114,43 +114,43 @@ static bool read_double_quoted(struct builder *builder, char close);
 static bool skip_operand(struct lexer *lexer) {
 	struct word unused = {0};
 	struct builder operand = {lexer, &unused};
-	bool good = true;
+	bool ok = true;
 
-	while (good && *lexer->at != '}') {
+	while (ok && *lexer->at != '}') {
 		char next = *lexer->at;
 
 		/* What these mean here depends on the operator, the outer quotes and bash's
 		 * version. */
 		if (next == '\0' || next == '\'' || next == '`' || next == '{' || next == '(' ||
 		    text_starts(lexer->at, "\\\n")) {
-			good = false;
+			ok = false;
 		} else if (next == '$') {
-			good = read_dollar(&operand, true);
+			ok = read_dollar(&operand, true);
 		} else if (next == '"') {
 			lexer->at++;
-			good = read_double_quoted(&operand, '"');
+			ok = read_double_quoted(&operand, '"');
 		} else {
 			lexer->at += next == '\\' && lexer->at[1] != '\0' ? 2 : 1;
 		}
 	}
 	buffer_free(&operand.text);
-	buffer_free(&operand.run);
-	return good;
+	buffer_free(&operand.part);
+	return ok;
 }
 
-static bool read_braced(struct builder *builder) {
+static bool read_braced_variable(struct builder *builder) {
 	struct lexer *lexer = builder->lexer;
 	const char *start = lexer->at;
 	const char *name = start + 2 + (start[2] == '#' && name_length(start + 3) > 0);
 	size_t length = parameter_length(name, true);
 	const char *rest = name + length;
 	const char *sign = rest + (*rest == ':');
-	struct piece piece = {PIECE_VARIABLE, arena_strndup(lexer->arena, name, length)};
+	struct word_part part = {PART_VARIABLE, arena_strndup(lexer->arena, name, length)};
 
 	if (length == 0 || ++lexer->nesting > MAX_NESTING)
 		return false;
-	piece.guarded = *rest == ':' && (*sign == '?' || (*sign == '-' && sign[1] != '}'));
-	piece.altered = name != start + 2 || (*rest != '}' && *sign != '?');
+	part.never_empty = *rest == ':' && (*sign == '?' || (*sign == '-' && sign[1] != '}'));
+	part.modified = name != start + 2 || (*rest != '}' && *sign != '?');
 	/* Assignment, indirection, subscripts, offsets and @P have effects of their own. */
 	if (*rest != '}' &&
 	    (*sign == '\0' || strchr(*rest == ':' ? "-+?" : "-+?#%/^,", *sign) == NULL ||
@@ -161,11 +161,11 @@ static bool read_braced(struct builder *builder) {
 		return false;
 	lexer->at++;
 	lexer->nesting--;
-	return add_expansion(builder, start, piece);
+	return add_expansion(builder, start, part);
 }
 
 /* $'...' */
-static bool read_escaped(struct builder *builder) {
+static bool read_dollar_quoted(struct builder *builder) {
 	static const char names[] = "ntrabfve\\'\"";
 	static const char meanings[] = "\n\t\r\a\b\f\v\033\\'\"";
 	struct lexer *lexer = builder->lexer;
@@ -197,14 +197,14 @@ static bool read_dollar(struct builder *builder, bool in_quotes) {
 		lexer->at += 3;
 		return lex_arithmetic(lexer) &&
 		       add_expansion(builder, start,
-				     (struct piece){PIECE_VARIABLE, "", true, true});
+				     (struct word_part){PART_VARIABLE, "", true, true});
 	}
 	if (start[1] == '(')
 		return read_substitution(builder);
 	if (start[1] == '{')
-		return read_braced(builder);
+		return read_braced_variable(builder);
 	if (start[1] == '\'' && !in_quotes)
-		return read_escaped(builder);
+		return read_dollar_quoted(builder);
 	if (start[1] == '[' || (start[1] == '"' && !in_quotes) ||
 	    text_starts(start + 1 + length, "\\\n"))
 		return false;
@@ -213,8 +213,8 @@ static bool read_dollar(struct builder *builder, bool in_quotes) {
 		lexer->script->opaque |= *lexer->at == '['; /* a subscript, in zsh */
 		return add_expansion(
 			builder, start,
-			(struct piece){PIECE_VARIABLE,
-				       arena_strndup(lexer->arena, start + 1, length)});
+			(struct word_part){PART_VARIABLE,
+					   arena_strndup(lexer->arena, start + 1, length)});
 	}
 	lexer->script->opaque |=
 		start[1] != '\0' && strchr("~=^+", start[1]) != NULL; /* zsh again */
@@ -254,12 +254,12 @@ bool lex_expanding_text(struct lexer *lexer, const char *text) {
 	const char *resume = lexer->at;
 
 	lexer->at = text;
-	bool good = ++lexer->nesting <= MAX_NESTING && read_double_quoted(&builder, '\0');
+	bool ok = ++lexer->nesting <= MAX_NESTING && read_double_quoted(&builder, '\0');
 	lexer->nesting--;
 	lexer->at = resume;
 	buffer_free(&builder.text);
-	buffer_free(&builder.run);
-	return good;
+	buffer_free(&builder.part);
+	return ok;
 }
 
 static bool at_process_substitution(const char *text) {
@@ -283,7 +283,7 @@ static bool read_single_quoted(struct builder *builder) {
 	return true;
 }
 
-static bool read_plain(struct builder *builder) {
+static bool read_unquoted(struct builder *builder) {
 	struct lexer *lexer = builder->lexer;
 	struct word *word = builder->word;
 	char character = *lexer->at++;
@@ -312,30 +312,30 @@ static bool read_plain(struct builder *builder) {
 bool lex_word(struct lexer *lexer, struct word *word) {
 	struct builder builder = {lexer, word};
 	const char *start = lexer->at;
-	bool good = lexer_at_word(lexer);
+	bool ok = lexer_at_word(lexer);
 
 	*word = (struct word){0};
-	while (good && lexer_at_word(lexer)) {
+	while (ok && lexer_at_word(lexer)) {
 		if (at_process_substitution(lexer->at)) {
-			good = read_substitution(&builder);
+			ok = read_substitution(&builder);
 		} else if (*lexer->at == '\'') {
-			good = read_single_quoted(&builder);
+			ok = read_single_quoted(&builder);
 		} else if (*lexer->at == '"') {
 			lexer->at++;
-			good = read_double_quoted(&builder, '"');
+			ok = read_double_quoted(&builder, '"');
 		} else if (*lexer->at == '$' || *lexer->at == '`') {
-			good = *lexer->at == '$' ? read_dollar(&builder, false)
-						 : read_backticks(&builder, false);
+			ok = *lexer->at == '$' ? read_dollar(&builder, false)
+					       : read_backticks(&builder, false);
 		} else {
-			good = read_plain(&builder);
+			ok = read_unquoted(&builder);
 		}
 	}
-	close_run(&builder);
+	end_part(&builder);
 	word->text = buffer_copy(lexer->arena, &builder.text);
 	word->raw = word->quoted || word->expands
 			    ? arena_strndup(lexer->arena, start, (size_t)(lexer->at - start))
 			    : word->text;
 	buffer_free(&builder.text);
-	buffer_free(&builder.run);
-	return good;
+	buffer_free(&builder.part);
+	return ok;
 }

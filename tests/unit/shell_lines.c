@@ -6,18 +6,18 @@
 
 #include <cmocka.h>
 
-/* The words without their quotes: "," between words and "|" between parts. */
+/* The words without their quotes: "," between words and "|" between commands. */
 static const char *outline(struct arena *arena, const struct script *script) {
-	strings parts = {0};
+	strings commands = {0};
 
-	vec_each (part, &script->parts) {
+	vec_each (command, &script->commands) {
 		strings texts = {0};
 
-		vec_each (word, &part->words)
+		vec_each (word, &command->words)
 			vec_push(arena, &texts, word->text);
-		vec_push(arena, &parts, strings_join(arena, &texts, ","));
+		vec_push(arena, &commands, strings_join(arena, &texts, ","));
 	}
-	return strings_join(arena, &parts, "|");
+	return strings_join(arena, &commands, "|");
 }
 
 static void a_line_splits_into_its_commands_in_running_order(UNUSED void **state) {
@@ -37,7 +37,7 @@ static void a_line_splits_into_its_commands_in_running_order(UNUSED void **state
 	auto_arena struct arena arena = {0};
 
 	for (size_t i = 0; i < COUNT(cases); i++) {
-		struct script script = shell_parse(&arena, cases[i][0]);
+		struct script script = script_parse(&arena, cases[i][0]);
 
 		assert_string_equal(outline(&arena, &script), cases[i][1]);
 		assert_true(script.parsed && !script.opaque);
@@ -51,7 +51,7 @@ static void unfinished_text_does_not_parse(UNUSED void **state) {
 	auto_arena struct arena arena = {0};
 
 	for (size_t i = 0; i < COUNT(lines); i++)
-		if (shell_parse(&arena, lines[i]).parsed)
+		if (script_parse(&arena, lines[i]).parsed)
 			fail_msg("%s parsed", lines[i]);
 }
 
@@ -62,7 +62,7 @@ static void what_could_hide_a_command_is_opaque(UNUSED void **state) {
 	auto_arena struct arena arena = {0};
 
 	for (size_t i = 0; i < COUNT(lines); i++)
-		if (!shell_parse(&arena, lines[i]).opaque)
+		if (!script_parse(&arena, lines[i]).opaque)
 			fail_msg("%s is not opaque", lines[i]);
 }
 
@@ -84,8 +84,8 @@ static void a_word_says_how_the_shell_will_change_it(UNUSED void **state) {
 	auto_arena struct arena arena = {0};
 
 	for (size_t i = 0; i < COUNT(cases); i++) {
-		struct script script = shell_parse(&arena, cases[i].text);
-		const struct word *word = script.parts.items[0].words.items;
+		struct script script = script_parse(&arena, cases[i].text);
+		const struct word *word = script.commands.items[0].words.items;
 
 		assert_int_equal(word->expands, cases[i].expands);
 		assert_int_equal(word->globs, cases[i].globs);
@@ -102,7 +102,7 @@ static void endless_nesting_is_refused_before_the_stack_ends(UNUSED void **state
 
 		while (line.length < 1 << 20)
 			buffer_add_text(&line, openers[i]);
-		assert_false(shell_parse(&arena, buffer_text(&line)).parsed);
+		assert_false(script_parse(&arena, buffer_text(&line)).parsed);
 	}
 }
 
