@@ -8,11 +8,11 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_DIRECTORIES = 8, ALLOWANCE = 2 << 20 };
+enum { MAX_DIRECTORIES = 8, BUDGET = 2 << 20 };
 
 bool analysis_spend(const struct analysis *analysis, size_t bytes) {
-	*analysis->allowance -= bytes < *analysis->allowance ? bytes : *analysis->allowance;
-	return *analysis->allowance > 0;
+	*analysis->budget -= bytes < *analysis->budget ? bytes : *analysis->budget;
+	return *analysis->budget > 0;
 }
 
 bool word_is_literal(const struct word *word) {
@@ -31,22 +31,22 @@ const char *words_text(struct arena *arena, const struct word *first, size_t cou
 	return strings_join(arena, &texts, " ");
 }
 
-words step_operands(struct arena *arena, const struct step *step) {
+words invocation_operands(struct arena *arena, const struct invocation *invocation) {
 	words operands = {0};
 	bool options_ended = false;
 
-	for (size_t i = 1; i < step->count; i++) {
-		if (options_ended || step->words[i].text[0] != '-')
-			vec_push(arena, &operands, step->words[i]);
+	for (size_t i = 1; i < invocation->count; i++) {
+		if (options_ended || invocation->words[i].text[0] != '-')
+			vec_push(arena, &operands, invocation->words[i]);
 		else
-			options_ended = text_equal(step->words[i].text, "--");
+			options_ended = text_equal(invocation->words[i].text, "--");
 	}
 	return operands;
 }
 
-bool step_has_option(const struct step *step, const char *options) {
-	for (size_t i = 1; i < step->count; i++)
-		if (text_among(step->words[i].text, options))
+bool invocation_has_option(const struct invocation *invocation, const char *options) {
+	for (size_t i = 1; i < invocation->count; i++)
+		if (text_among(invocation->words[i].text, options))
 			return true;
 	return false;
 }
@@ -60,7 +60,8 @@ static bool is_harmless_assignment(struct arena *arena, const struct word *word)
 /* How many words the wrapper at the front takes up: 0 if there is none that we know. */
 static size_t wrapper_length(const struct word *word, size_t count) {
 	static const struct {
-		const char *name, *flags, *valued; /* an option with a value may have it attached */
+		const char *name, *flags,
+			*value_options; /* an option with a value may have it attached */
 		size_t operands;
 	} wrappers[] = {
 		{"timeout", "--foreground --preserve-status -v --verbose",
@@ -89,7 +90,7 @@ static size_t wrapper_length(const struct word *word, size_t count) {
 		stem[option[1] == '-' ? strcspn(stem, "=") : strnlen(stem, 2)] = '\0';
 		if (text_equal(option, "--"))
 			break;
-		if (text_among(stem, wrappers[which].valued))
+		if (text_among(stem, wrappers[which].value_options))
 			at += text_equal(stem, option) && strchr("123456789", option[1]) == NULL;
 		else if (!text_among(option, wrappers[which].flags))
 			return 0;
@@ -98,20 +99,21 @@ static size_t wrapper_length(const struct word *word, size_t count) {
 	return at < count ? at : 0;
 }
 
-static struct step unwrap(struct analysis *analysis, const struct simple_command *command) {
-	struct step step = {command, command->words.items, command->words.count};
+static struct invocation unwrap(struct analysis *analysis, const struct simple_command *command) {
+	struct invocation invocation = {command, command->words.items, command->words.count};
 
 	vec_each (assignment, &command->assignments)
-		step.odd_variables |= !is_harmless_assignment(analysis->arena, assignment);
-	while (step.count > 0) {
-		const struct word *word = step.words;
-		size_t length = wrapper_length(word, step.count);
+		invocation.unsafe_assignment |=
+			!is_harmless_assignment(analysis->arena, assignment);
+	while (invocation.count > 0) {
+		const struct word *word = invocation.words;
+		size_t length = wrapper_length(word, invocation.count);
 
 		/* After the keyword "time", a command starts afresh. */
-		if (length == 0 && word != command->words.items && step.count > 1 &&
+		if (length == 0 && word != command->words.items && invocation.count > 1 &&
 		    (text_equal(word->raw, "!") ||
 		     (name_length(word->raw) > 0 && strchr(word->raw, '=') != NULL))) {
-			step.odd_variables = true;
+			invocation.unsafe_assignment = true;
 			length = 1;
 		}
 		if (length == 0)
@@ -119,20 +121,20 @@ static struct step unwrap(struct analysis *analysis, const struct simple_command
 		/* An expansion may become several words, and so move where the command starts. */
 		for (size_t i = 0; i <= length; i++)
 			analysis->script.opaque |= !word_is_literal(&word[i]);
-		step.fed |= text_equal(word->text, "xargs");
-		step.words += length;
-		step.count -= length;
+		invocation.via_xargs |= text_equal(word->text, "xargs");
+		invocation.words += length;
+		invocation.count -= length;
 	}
-	step.name = step.count > 0 ? step.words[0].text : "";
+	invocation.name = invocation.count > 0 ? invocation.words[0].text : "";
 	analysis->script.opaque |=
-		text_among(step.name, "coproc if while until for case { [[ select function");
-	return step;
+		text_among(invocation.name, "coproc if while until for case { [[ select function");
+	return invocation;
 }
 
-/* Where one shell may be. */
-struct whereabouts {
-	bool entered, lost, changed;
-	strings now;
+/* Where one cwd may be. */
+struct cwd {
+	bool initialised, unknown, after_cd;
+	strings candidates;
 	strings if_skipped; /* where it still is, should the && chain that holds a cd stop short */
 };
 
@@ -141,96 +143,96 @@ static void add_all(struct arena *arena, strings *to, const strings *from) {
 		strings_add(arena, to, *directory);
 }
 
-static struct whereabouts *shell_of(const struct analysis *analysis, struct whereabouts *shells,
-				    size_t index) {
-	if (!shells[index].entered) {
-		const struct whereabouts *outer =
-			shell_of(analysis, shells, analysis->script.parent_shells.items[index]);
+static struct cwd *subshell_cwd(const struct analysis *analysis, struct cwd *cwds, size_t index) {
+	if (!cwds[index].initialised) {
+		const struct cwd *outer =
+			subshell_cwd(analysis, cwds, analysis->script.parent_shells.items[index]);
 
-		shells[index] = (struct whereabouts){true, outer->lost, outer->changed};
-		add_all(analysis->arena, &shells[index].now, &outer->now);
+		cwds[index] = (struct cwd){true, outer->unknown, outer->after_cd};
+		add_all(analysis->arena, &cwds[index].candidates, &outer->candidates);
 	}
-	return &shells[index];
+	return &cwds[index];
 }
 
-static void follow_cd(struct analysis *analysis, const struct step *step,
-		      struct whereabouts *shell) {
+static void follow_cd(struct analysis *analysis, const struct invocation *invocation,
+		      struct cwd *cwd) {
 	struct arena *arena = analysis->arena;
-	const struct simple_command *command = step->command;
-	words operands = step_operands(arena, step);
+	const struct simple_command *command = invocation->command;
+	words operands = invocation_operands(arena, invocation);
 	strings places = {0};
 	strings reached = {0};
 	bool all_exist = true;
 
 	analysis->cd_count++;
-	shell->changed = true;
-	if (step->count == 1 && text_equal(step->name, "cd"))
+	cwd->after_cd = true;
+	if (invocation->count == 1 && text_equal(invocation->name, "cd"))
 		vec_push(arena, &places, analysis->settings->places.home);
-	else if (operands.count != 1 || !word_paths(analysis, step, &operands.items[0], &places) ||
+	else if (operands.count != 1 ||
+		 !word_paths(analysis, invocation, &operands.items[0], &places) ||
 		 (env_value("CDPATH") != NULL && strchr("/.~", operands.items[0].text[0]) == NULL))
-		shell->lost = true;
-	analysis->wanders |= command->in_loop;
-	if (shell->lost || places.count > MAX_DIRECTORIES) {
-		*shell = (struct whereabouts){.entered = true, .lost = true, .changed = true};
-		analysis->moves = true;
+		cwd->unknown = true;
+	analysis->cd_in_loop |= command->in_loop;
+	if (cwd->unknown || places.count > MAX_DIRECTORIES) {
+		*cwd = (struct cwd){.initialised = true, .unknown = true, .after_cd = true};
+		analysis->changes_directory = true;
 		return;
 	}
 	vec_each (place, &places) {
 		strings_add(arena, &reached,
-			    step_has_option(step, "-P") ? path_real(arena, *place)
-							: path_absolute(arena, "/", *place));
+			    invocation_has_option(invocation, "-P")
+				    ? path_real(arena, *place)
+				    : path_absolute(arena, "/", *place));
 		all_exist &= is_directory(*place);
 	}
-	analysis->moves |= reached.count != 1 || shell->now.count != 1 ||
-			   !text_equal(reached.items[0], shell->now.items[0]);
+	analysis->changes_directory |= reached.count != 1 || cwd->candidates.count != 1 ||
+				       !text_equal(reached.items[0], cwd->candidates.items[0]);
 
-	bool alone = !command->in_compound && command->before != CONTROL_OR &&
-		     command->before != CONTROL_PIPE && command->after < CONTROL_PIPE;
-	if (!alone || (!all_exist && command->after != CONTROL_AND))
-		add_all(arena, &reached, &shell->now);
+	bool always_applies = !command->in_compound && command->before != CONTROL_OR &&
+			      command->before != CONTROL_PIPE && command->after < CONTROL_PIPE;
+	if (!always_applies || (!all_exist && command->after != CONTROL_AND))
+		add_all(arena, &reached, &cwd->candidates);
 	else if (!all_exist || command->before == CONTROL_AND)
-		add_all(arena, &shell->if_skipped, &shell->now);
-	shell->now = reached;
-	shell->lost |= reached.count + shell->if_skipped.count > MAX_DIRECTORIES;
+		add_all(arena, &cwd->if_skipped, &cwd->candidates);
+	cwd->candidates = reached;
+	cwd->unknown |= reached.count + cwd->if_skipped.count > MAX_DIRECTORIES;
 }
 
-static struct analysis take_apart(struct arena *arena, const struct settings *settings,
-				  const struct call *call, size_t *allowance) {
+static struct analysis analyse(struct arena *arena, const struct settings *settings,
+			       const struct call *call, size_t *budget) {
 	struct analysis analysis = {arena, settings, call, script_parse(arena, call->command)};
-	struct whereabouts *shells =
-		arena_alloc(arena, analysis.script.parent_shells.count * sizeof(*shells));
+	struct cwd *cwds = arena_alloc(arena, analysis.script.parent_shells.count * sizeof(*cwds));
 
 	analysis.sets_home = strstr(call->command, "HOME=") != NULL;
 	analysis.sets_pwd = strstr(call->command, "PWD=") != NULL;
-	analysis.allowance = allowance;
-	shells[0].entered = true;
-	vec_push(arena, &shells[0].now, call->directory);
+	analysis.budget = budget;
+	cwds[0].initialised = true;
+	vec_push(arena, &cwds[0].candidates, call->directory);
 	vec_each (command, &analysis.script.commands) {
-		struct whereabouts *shell = shell_of(&analysis, shells, command->subshell);
-		struct step step = unwrap(&analysis, command);
+		struct cwd *cwd = subshell_cwd(&analysis, cwds, command->subshell);
+		struct invocation invocation = unwrap(&analysis, command);
 
 		if (command->before != CONTROL_AND && command->before != CONTROL_PIPE) {
-			add_all(arena, &shell->now, &shell->if_skipped);
-			shell->if_skipped.count = 0;
+			add_all(arena, &cwd->candidates, &cwd->if_skipped);
+			cwd->if_skipped.count = 0;
 		}
-		if (!shell->lost)
-			add_all(arena, &step.directories, &shell->now);
-		step.after_cd = shell->changed;
-		if (text_among(step.name, "cd pushd popd"))
-			follow_cd(&analysis, &step, shell);
-		vec_push(arena, &analysis.steps, step);
+		if (!cwd->unknown)
+			add_all(arena, &invocation.directories, &cwd->candidates);
+		invocation.after_cd = cwd->after_cd;
+		if (text_among(invocation.name, "cd pushd popd"))
+			follow_cd(&analysis, &invocation, cwd);
+		vec_push(arena, &analysis.invocations, invocation);
 	}
 	return analysis;
 }
 
-struct analysis analyse(struct arena *arena, const struct settings *settings,
-			const struct call *call) {
-	size_t *allowance = arena_new(arena, size_t);
+struct analysis analysis_of_call(struct arena *arena, const struct settings *settings,
+				 const struct call *call) {
+	size_t *budget = arena_new(arena, size_t);
 
-	*allowance = ALLOWANCE;
-	return take_apart(arena, settings, call, allowance);
+	*budget = BUDGET;
+	return analyse(arena, settings, call, budget);
 }
 
-struct analysis analyse_inner(const struct analysis *outer, const struct call *call) {
-	return take_apart(outer->arena, outer->settings, call, outer->allowance);
+struct analysis analysis_of_inner_script(const struct analysis *outer, const struct call *call) {
+	return analyse(outer->arena, outer->settings, call, outer->budget);
 }

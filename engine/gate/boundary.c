@@ -3,29 +3,29 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-static words checked_words(struct arena *arena, const struct step *step) {
+static words checked_words(struct arena *arena, const struct invocation *invocation) {
 	static struct word_part tilde = {PART_UNQUOTED, "~"};
-	const char *name = path_name(step->name);
+	const char *name = path_name(invocation->name);
 	words named = {0};
 
 	if (text_among(name, "mkdir touch cp mv rm rmdir ln install tee cd") ||
-	    step_is_acting_find(step))
-		named = step_operands(arena, step);
-	if (text_equal(name, "cd") && step->count == 1)
+	    invocation_is_acting_find(invocation))
+		named = invocation_operands(arena, invocation);
+	if (text_equal(name, "cd") && invocation->count == 1)
 		vec_push(arena, &named, (struct word){"~", "~", {&tilde, 1}});
-	vec_each (redirection, &step->command->redirections)
+	vec_each (redirection, &invocation->command->redirections)
 		if (redirection->kind == REDIRECT_OUTPUT &&
 		    !word_is_null_device(&redirection->target))
 			vec_push(arena, &named, redirection->target);
 	return named;
 }
 
-static bool leaves(const struct analysis *analysis, const struct step *step,
-		   const struct word *word) {
+static bool is_outside_boundary(const struct analysis *analysis,
+				const struct invocation *invocation, const struct word *word) {
 	strings paths = {0};
 
 	/* What cannot be resolved is left to the sandbox. */
-	word_paths(analysis, step, word, &paths);
+	word_paths(analysis, invocation, word, &paths);
 	vec_each (path, &paths)
 		if (!path_within(path_real(analysis->arena, *path),
 				 analysis->settings->approved_directory))
@@ -34,16 +34,16 @@ static bool leaves(const struct analysis *analysis, const struct step *step,
 }
 
 const char *find_boundary_violation(const struct analysis *analysis) {
-	vec_each (step, &analysis->steps) {
-		words named = checked_words(analysis->arena, step);
+	vec_each (invocation, &analysis->invocations) {
+		words named = checked_words(analysis->arena, invocation);
 
 		vec_each (word, &named)
-			if (leaves(analysis, step, word))
+			if (is_outside_boundary(analysis, invocation, word))
 				return arena_printf(
 					analysis->arena,
 					"Directory boundary violation: '%s' targets '%s' "
 					"which is outside approved directory '%s'",
-					path_name(step->name), word->text,
+					path_name(invocation->name), word->text,
 					analysis->settings->approved_directory);
 	}
 	return NULL;

@@ -14,16 +14,16 @@ enum { MAX_SCRIPT_DEPTH = 8, SCRIPT_BYTE_COST = 8 };
 	"Applications Library System Users Volumes"
 
 /* A variable that the call sets to one of the directories that matter. */
-struct alias {
+struct directory_variable {
 	const char *name, *directory;
 };
 
-typedef VEC(struct alias) aliases;
+typedef VEC(struct directory_variable) directory_variables;
 
 struct removal {
 	const struct analysis *analysis;
-	const aliases *aliases; /* sorted by name */
-	const struct step *step;
+	const directory_variables *variables; /* sorted by name */
+	const struct invocation *invocation;
 	bool recursive;
 	bool has_arguments; /* the script's $1 and so on are set */
 };
@@ -69,7 +69,7 @@ static bool is_critical_target(const struct analysis *analysis, const struct tar
 static bool names_critical_path(const struct removal *removal, const struct word *word) {
 	targets found = {0};
 
-	word_targets(removal->analysis, removal->step, word, &found);
+	word_targets(removal->analysis, removal->invocation, word, &found);
 	vec_each (target, &found)
 		if (is_critical_target(removal->analysis, target))
 			return true;
@@ -77,8 +77,8 @@ static bool names_critical_path(const struct removal *removal, const struct word
 }
 
 /* The directory that an expansion yields, if it is one of those that matter; else NULL. */
-static const char *yielded_directory(const struct analysis *analysis,
-				     const struct word_part *part) {
+static const char *expanded_directory(const struct analysis *analysis,
+				      const struct word_part *part) {
 	if (part->kind < PART_VARIABLE)
 		return NULL;
 
@@ -90,42 +90,47 @@ static const char *yielded_directory(const struct analysis *analysis,
 									 : NULL;
 }
 
-static void add_aliases(const struct analysis *analysis, const words *list, aliases *all) {
+static void add_variables(const struct analysis *analysis, const words *list,
+			  directory_variables *all) {
 	vec_each (word, list) {
 		if (word->parts.count != 2 || !text_ends(word->parts.items[0].text, "="))
 			continue;
 		const char *start = word->parts.items[0].text;
-		struct alias alias = {arena_strndup(analysis->arena, start, strlen(start) - 1),
-				      yielded_directory(analysis, &word->parts.items[1])};
+		struct directory_variable variable = {
+			arena_strndup(analysis->arena, start, strlen(start) - 1),
+			expanded_directory(analysis, &word->parts.items[1])};
 
-		if (alias.directory != NULL)
-			vec_push(analysis->arena, all, alias);
+		if (variable.directory != NULL)
+			vec_push(analysis->arena, all, variable);
 	}
 }
 
-static int compare_aliases(const void *a, const void *b) {
-	return strcmp(((const struct alias *)a)->name, ((const struct alias *)b)->name);
+static int compare_variables(const void *a, const void *b) {
+	return strcmp(((const struct directory_variable *)a)->name,
+		      ((const struct directory_variable *)b)->name);
 }
 
-static aliases find_aliases(const struct analysis *analysis) {
-	aliases all = {0};
+static directory_variables find_variables(const struct analysis *analysis) {
+	directory_variables all = {0};
 
-	vec_each (step, &analysis->steps) {
-		add_aliases(analysis, &step->command->assignments, &all);
-		add_aliases(analysis, &step->command->words, &all); /* after export or local */
+	vec_each (invocation, &analysis->invocations) {
+		add_variables(analysis, &invocation->command->assignments, &all);
+		add_variables(analysis, &invocation->command->words,
+			      &all); /* after export or local */
 	}
 	if (all.count > 0)
-		qsort(all.items, all.count, sizeof(*all.items), compare_aliases);
+		qsort(all.items, all.count, sizeof(*all.items), compare_variables);
 	return all;
 }
 
-static const char *aliased_directory(const aliases *all, const char *name) {
+static const char *variable_directory(const directory_variables *all, const char *name) {
 	if (all->count == 0)
 		return NULL;
 
-	const struct alias *alias = bsearch(&(struct alias){name}, all->items, all->count,
-					    sizeof(*all->items), compare_aliases);
-	return alias != NULL ? alias->directory : NULL;
+	const struct directory_variable *variable =
+		bsearch(&(struct directory_variable){name}, all->items, all->count,
+			sizeof(*all->items), compare_variables);
+	return variable != NULL ? variable->directory : NULL;
 }
 
 /* The literal text from the part at index to the end; "" if an expansion comes first. */
@@ -186,7 +191,8 @@ static bool has_risky_variable(const struct removal *removal, const struct word 
 }
 
 /* The word with the directories that we know filled in, and cut at its first other substitution. */
-static struct word foresee(const struct removal *removal, const struct word *word) {
+static struct word expand_known_directories(const struct removal *removal,
+					    const struct word *word) {
 	const struct analysis *analysis = removal->analysis;
 	struct word known = {word->raw, word->text};
 
@@ -194,9 +200,9 @@ static struct word foresee(const struct removal *removal, const struct word *wor
 		const char *directory = NULL;
 
 		if (part->kind == PART_VARIABLE)
-			directory = aliased_directory(removal->aliases, part->text);
+			directory = variable_directory(removal->variables, part->text);
 		else if (known.parts.count == 0)
-			directory = yielded_directory(analysis, part);
+			directory = expanded_directory(analysis, part);
 		if (part->kind == PART_SUBSTITUTION && directory == NULL)
 			break;
 		vec_push(analysis->arena, &known.parts,
@@ -207,7 +213,7 @@ static struct word foresee(const struct removal *removal, const struct word *wor
 
 static bool is_critical(const struct removal *removal, const struct word *word) {
 	const char *text = word->text;
-	struct word known = foresee(removal, word);
+	struct word known = expand_known_directories(removal, word);
 
 	if (text[0] != '\0' && text[strspn(text, "\\")] == '\0')
 		return true;
@@ -217,7 +223,7 @@ static bool is_critical(const struct removal *removal, const struct word *word) 
 	if (has_risky_variable(removal, word) ||
 	    (known.parts.count > 0 && names_critical_path(removal, &known)))
 		return true;
-	if (removal->step->directories.count == 0 && word->globs && text_among(text, "* .*"))
+	if (removal->invocation->directories.count == 0 && word->globs && text_among(text, "* .*"))
 		return true; /* after a cd that may have gone anywhere, or nowhere */
 	if (!word->globs || !(text_ends(text, "/*") || text_ends(text, "/*/")))
 		return false;
@@ -226,82 +232,84 @@ static bool is_critical(const struct removal *removal, const struct word *word) 
 		for (const char *at = part->text; part->kind == PART_UNQUOTED && *at != '\0'; at++)
 			globs += strchr("*?[", *at) != NULL;
 	return text_ends(text, "/*/") || globs > 1 ||
-	       (removal->step->after_cd && strchr("/~$", text[0]) == NULL);
+	       (removal->invocation->after_cd && strchr("/~$", text[0]) == NULL);
 }
 
-static const char *search(const struct analysis *analysis, bool has_arguments, int depth);
+static const char *search_script(const struct analysis *analysis, bool has_arguments, int depth);
 
 /* The script of "sh -c SCRIPT" or of "eval". */
-static const char *search_inner_script(const struct analysis *analysis, const struct step *step,
-				       int depth) {
-	const char *name = path_name(step->name);
+static const char *search_inner_script(const struct analysis *analysis,
+				       const struct invocation *invocation, int depth) {
+	const char *name = path_name(invocation->name);
 	struct call call = *analysis->call;
 	bool has_c = false;
 	size_t at = 1;
 
-	for (; at < step->count && strchr("-+", step->words[at].text[0]) != NULL &&
-	       step->words[at].text[0] != '\0';
+	for (; at < invocation->count && strchr("-+", invocation->words[at].text[0]) != NULL &&
+	       invocation->words[at].text[0] != '\0';
 	     at++) {
-		const char *option = step->words[at].text;
+		const char *option = invocation->words[at].text;
 
 		has_c |= option[1] != '-' && strchr(option, 'c') != NULL;
 		at += option[1] != '-' && (text_ends(option, "o") || text_ends(option, "O"));
 	}
-	if (at >= step->count ||
+	if (at >= invocation->count ||
 	    !(text_equal(name, "eval") || (has_c && text_among(name, "sh bash zsh dash"))))
 		return NULL;
-	call.command =
-		has_c ? step->words[at].text
-		      : words_text(analysis->arena, step->words + at, step->count - at, true);
-	if (step->directories.count > 0)
-		call.directory = step->directories.items[0];
+	call.command = has_c ? invocation->words[at].text
+			     : words_text(analysis->arena, invocation->words + at,
+					  invocation->count - at, true);
+	if (invocation->directories.count > 0)
+		call.directory = invocation->directories.items[0];
 	if (!analysis_spend(analysis, depth < MAX_SCRIPT_DEPTH
 					      ? SCRIPT_BYTE_COST * strlen(call.command)
 					      : SIZE_MAX))
 		return NULL;
 
-	struct analysis inner = analyse_inner(analysis, &call);
-	return search(&inner, has_c && step->count > at + 2, depth + 1);
+	struct analysis inner = analysis_of_inner_script(analysis, &call);
+	return search_script(&inner, has_c && invocation->count > at + 2, depth + 1);
 }
 
 /* Looks past launchers, whose options we need not know to spot the command that follows. */
-static struct step past_launchers(struct step step) {
+static struct invocation skip_launchers(struct invocation invocation) {
 	if (!text_among(
-		    path_name(step.name),
+		    path_name(invocation.name),
 		    "sudo doas env exec xargs setsid ionice flock busybox timeout nice nohup time"))
-		return step;
-	for (size_t i = 1; i < step.count; i++) {
-		if (text_among(path_name(step.words[i].text), "rm rmdir sh bash zsh dash")) {
-			step.words += i;
-			step.count -= i;
-			step.name = step.words[0].text;
+		return invocation;
+	for (size_t i = 1; i < invocation.count; i++) {
+		if (text_among(path_name(invocation.words[i].text), "rm rmdir sh bash zsh dash")) {
+			invocation.words += i;
+			invocation.count -= i;
+			invocation.name = invocation.words[0].text;
 			break;
 		}
 	}
-	return step;
+	return invocation;
 }
 
-static const char *search(const struct analysis *analysis, bool has_arguments, int depth) {
-	aliases known = find_aliases(analysis);
+static const char *search_script(const struct analysis *analysis, bool has_arguments, int depth) {
+	directory_variables known = find_variables(analysis);
 
-	vec_each (each, &analysis->steps) {
-		struct step step = past_launchers(*each);
-		struct removal removal = {analysis, &known, &step, .has_arguments = has_arguments};
-		const char *found = search_inner_script(analysis, &step, depth);
+	vec_each (each, &analysis->invocations) {
+		struct invocation invocation = skip_launchers(*each);
+		struct removal removal = {analysis, &known, &invocation,
+					  .has_arguments = has_arguments};
+		const char *found = search_inner_script(analysis, &invocation, depth);
 
 		if (found != NULL)
 			return found;
-		has_arguments |= text_equal(step.name, "set") && step_has_option(&step, "--");
-		if (!text_among(path_name(step.name), "rm rmdir"))
+		has_arguments |= text_equal(invocation.name, "set") &&
+				 invocation_has_option(&invocation, "--");
+		if (!text_among(path_name(invocation.name), "rm rmdir"))
 			continue;
-		for (size_t i = 1; i < step.count; i++) {
-			const char *option = step.words[i].text;
+		for (size_t i = 1; i < invocation.count; i++) {
+			const char *option = invocation.words[i].text;
 
 			removal.recursive |= option[0] == '-' &&
 					     (option[1] == '-' ? text_starts(option, "--r")
 							       : strpbrk(option, "rR") != NULL);
 		}
-		words operands = step_operands(analysis->arena, &step);
+		words operands = invocation_operands(analysis->arena, &invocation);
 		vec_each (operand, &operands)
 			if (is_critical(&removal, operand))
 				return operand->raw;
@@ -310,5 +318,5 @@ static const char *search(const struct analysis *analysis, bool has_arguments, i
 }
 
 const char *find_critical_removal(const struct analysis *analysis) {
-	return search(analysis, false, 0);
+	return search_script(analysis, false, 0);
 }

@@ -27,7 +27,7 @@ static bool is_sensitive(struct arena *arena, const char *path) {
 	return text_among(path_name(path), files);
 }
 
-static bool is_free_to_edit(const struct analysis *analysis, const char *path) {
+static bool is_editable(const struct analysis *analysis, const char *path) {
 	struct arena *arena = analysis->arena;
 
 	return !is_sensitive(arena, path_absolute(arena, "/", path)) &&
@@ -35,7 +35,7 @@ static bool is_free_to_edit(const struct analysis *analysis, const char *path) {
 }
 
 static bool may_write(const struct analysis *analysis, const char *path) {
-	if (!is_free_to_edit(analysis, path))
+	if (!is_editable(analysis, path))
 		return false;
 	if (analysis->settings->mode == MODE_ACCEPT_EDITS &&
 	    is_in_working_directories(analysis, path))
@@ -52,15 +52,15 @@ static bool is_connection(const char *path) {
 	return path_within(path, "/dev/tcp") || path_within(path, "/dev/udp");
 }
 
-bool redirections_pass(const struct analysis *analysis, const struct step *step) {
-	vec_each (redirection, &step->command->redirections) {
+bool redirections_pass(const struct analysis *analysis, const struct invocation *invocation) {
+	vec_each (redirection, &invocation->command->redirections) {
 		const struct word *target = &redirection->target;
 		bool output = redirection->kind == REDIRECT_OUTPUT;
 		strings paths = {0};
 
 		if (redirection->kind > REDIRECT_OUTPUT || word_is_null_device(target))
 			continue;
-		if (!word_paths(analysis, step, target, &paths) ||
+		if (!word_paths(analysis, invocation, target, &paths) ||
 		    (output && (target->text[0] == '~' || target->globs)))
 			return false;
 		vec_each (path, &paths)
@@ -71,16 +71,16 @@ bool redirections_pass(const struct analysis *analysis, const struct step *step)
 }
 
 /* An option may carry a path of its own, as in -t/etc or --target-directory=/etc. */
-static bool options_are_plain(const struct step *step) {
-	for (size_t i = 1; i < step->count; i++) {
-		const struct word *word = &step->words[i];
+static bool options_are_plain(const struct invocation *invocation) {
+	for (size_t i = 1; i < invocation->count; i++) {
+		const struct word *word = &invocation->words[i];
 
 		if (word->text[0] != '-')
 			continue;
 		if (!word_is_literal(word) || strpbrk(word->text, "/=.~") != NULL)
 			return false;
 		/* With -t the destination comes first, where we do not look for it. */
-		if (text_among(step->name, "cp mv") &&
+		if (text_among(invocation->name, "cp mv") &&
 		    (word->text[1] == '-' ? text_starts(word->text, "--t")
 					  : strchr(word->text, 't') != NULL))
 			return false;
@@ -89,42 +89,40 @@ static bool options_are_plain(const struct step *step) {
 }
 
 /* Copying into a directory writes the source's name there, which may be a link or sensitive. */
-static bool copies_freely(const struct analysis *analysis, const strings *paths) {
+static bool copies_are_editable(const struct analysis *analysis, const strings *paths) {
 	const char *destination = paths->items[paths->count - 1];
 
 	for (size_t i = 0; i + 1 < paths->count; i++) {
-		const char *landing =
+		const char *copy =
 			path_join(analysis->arena, destination, path_name(paths->items[i]));
 
-		if (!is_in_working_directories(analysis, landing) ||
-		    !is_free_to_edit(analysis, landing))
+		if (!is_in_working_directories(analysis, copy) || !is_editable(analysis, copy))
 			return false;
 	}
 	return true;
 }
 
-bool step_is_accepted_edit(const struct analysis *analysis, const struct step *step) {
+bool step_is_accepted_edit(const struct analysis *analysis, const struct invocation *invocation) {
 	words operands = {0};
 	strings paths = {0};
 
-	if (step->odd_variables || step->fed ||
-	    !text_among(step->name, "mkdir touch rm rmdir mv cp sed"))
+	if (invocation->unsafe_assignment || invocation->via_xargs ||
+	    !text_among(invocation->name, "mkdir touch rm rmdir mv cp sed"))
 		return false;
-	if (text_equal(step->name, "sed")) {
-		if (!sed_files(analysis->arena, step, &operands))
+	if (text_equal(invocation->name, "sed")) {
+		if (!sed_files(analysis->arena, invocation, &operands))
 			return false;
-	} else if (options_are_plain(step)) {
-		operands = step_operands(analysis->arena, step);
+	} else if (options_are_plain(invocation)) {
+		operands = invocation_operands(analysis->arena, invocation);
 	} else {
 		return false;
 	}
 	vec_each (operand, &operands)
-		if (!word_paths(analysis, step, operand, &paths))
+		if (!word_paths(analysis, invocation, operand, &paths))
 			return false;
 	vec_each (path, &paths)
-		if (!is_in_working_directories(analysis, *path) ||
-		    !is_free_to_edit(analysis, *path))
+		if (!is_in_working_directories(analysis, *path) || !is_editable(analysis, *path))
 			return false;
-	return !text_among(step->name, "cp mv") || paths.count == 0 ||
-	       copies_freely(analysis, &paths);
+	return !text_among(invocation->name, "cp mv") || paths.count == 0 ||
+	       copies_are_editable(analysis, &paths);
 }

@@ -7,7 +7,7 @@
 
 #define NEVER_EXCLUDED "sudo eval xargs cd pushd popd source . exec export declare typeset"
 
-static bool leads_elsewhere(struct arena *arena, const struct word *word) {
+static bool may_leave_directory(struct arena *arena, const struct word *word) {
 	const char *equals = word->text[0] == '-' ? strchr(word->text, '=') : NULL;
 	const char *path = equals != NULL ? equals + 1 : word->text;
 	strings names = strings_split(arena, path, "/");
@@ -17,7 +17,7 @@ static bool leads_elsewhere(struct arena *arena, const struct word *word) {
 }
 
 /* These git commands create files wherever an argument says. */
-static bool git_stays_here(struct arena *arena, const words *all) {
+static bool git_stays_in_directory(struct arena *arena, const words *all) {
 	const struct word *end = all->items + all->count;
 	const struct word *verb = all->items + 1;
 
@@ -39,24 +39,26 @@ static bool git_stays_here(struct arena *arena, const words *all) {
 	if (!text_among(action->text, takes_action ? "add move create" : "clone init"))
 		return true;
 	for (const struct word *argument = action + 1; argument < end; argument++)
-		if (leads_elsewhere(arena, argument))
+		if (may_leave_directory(arena, argument))
 			return false;
 	return true;
 }
 
-static const struct entry *find_entry(const struct analysis *analysis, const struct step *step) {
-	const struct simple_command *command = step->command;
+static const struct entry *find_entry(const struct analysis *analysis,
+				      const struct invocation *invocation) {
+	const struct simple_command *command = invocation->command;
 
 	if (command->words.count == 0 || command->assignments.count > 0)
 		return NULL;
 	vec_each (redirection, &command->redirections)
 		if (redirection->kind != REDIRECT_DUPLICATE)
 			return NULL;
-	if (step->fed || text_among(command->words.items[0].text, NEVER_EXCLUDED) ||
-	    text_among(step->name, NEVER_EXCLUDED))
+	if (invocation->via_xargs || text_among(command->words.items[0].text, NEVER_EXCLUDED) ||
+	    text_among(invocation->name, NEVER_EXCLUDED))
 		return NULL;
-	if (text_equal(path_name(step->name), "git") &&
-	    !git_stays_here(analysis->arena, &(words){(struct word *)step->words, step->count}))
+	if (text_equal(path_name(invocation->name), "git") &&
+	    !git_stays_in_directory(analysis->arena,
+				    &(words){(struct word *)invocation->words, invocation->count}))
 		return NULL;
 
 	const char *text =
@@ -74,8 +76,8 @@ const struct entry *find_exclusion(const struct analysis *analysis) {
 	if (!script->parsed || script->opaque || script->has_subshell || script->has_substitution ||
 	    script->has_compound)
 		return NULL;
-	vec_each (step, &analysis->steps) {
-		const struct entry *entry = find_entry(analysis, step);
+	vec_each (invocation, &analysis->invocations) {
+		const struct entry *entry = find_entry(analysis, invocation);
 
 		if (entry == NULL)
 			return NULL;

@@ -5,9 +5,10 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-static bool has_letter_option(const struct step *step, char letter, const char *long_form) {
-	for (size_t i = 1; i < step->count; i++) {
-		const char *option = step->words[i].text;
+static bool has_letter_option(const struct invocation *invocation, char letter,
+			      const char *long_form) {
+	for (size_t i = 1; i < invocation->count; i++) {
+		const char *option = invocation->words[i].text;
 
 		if (option[0] == '-' && (option[1] == '-' ? text_starts(option, long_form)
 							  : strchr(option, letter) != NULL))
@@ -18,12 +19,13 @@ static bool has_letter_option(const struct step *step, char letter, const char *
 
 /* The operands that are files: for sed and grep the first is the script, unless an option gave it.
  */
-static words file_operands(struct arena *arena, const struct step *step) {
-	words operands = step_operands(arena, step);
+static words file_operands(struct arena *arena, const struct invocation *invocation) {
+	words operands = invocation_operands(arena, invocation);
 
-	if (text_among(path_name(step->name), "sed grep") && operands.count > 0 &&
-	    !has_letter_option(step, 'e', "--expression") &&
-	    !has_letter_option(step, 'f', "--file") && !has_letter_option(step, 'e', "--regexp")) {
+	if (text_among(path_name(invocation->name), "sed grep") && operands.count > 0 &&
+	    !has_letter_option(invocation, 'e', "--expression") &&
+	    !has_letter_option(invocation, 'f', "--file") &&
+	    !has_letter_option(invocation, 'e', "--regexp")) {
 		operands.items++;
 		operands.count--;
 	}
@@ -37,12 +39,12 @@ struct access {
 
 typedef VEC(struct access) accesses;
 
-static void add_accesses(const struct analysis *analysis, const struct step *step,
+static void add_accesses(const struct analysis *analysis, const struct invocation *invocation,
 			 const struct word *word, bool writes, accesses *all) {
 	struct arena *arena = analysis->arena;
 	strings paths = {0};
 
-	word_paths(analysis, step, word, &paths);
+	word_paths(analysis, invocation, word, &paths);
 	vec_each (path, &paths)
 		vec_push(arena, all,
 			 (struct access){path_absolute(arena, "/", *path), path_real(arena, *path),
@@ -52,19 +54,20 @@ static void add_accesses(const struct analysis *analysis, const struct step *ste
 static accesses find_accesses(const struct analysis *analysis) {
 	accesses all = {0};
 
-	vec_each (step, &analysis->steps) {
-		const char *name = path_name(step->name);
-		bool writes = text_equal(name, "tee") ||
-			      (text_equal(name, "sed") && has_letter_option(step, 'i', "--in"));
+	vec_each (invocation, &analysis->invocations) {
+		const char *name = path_name(invocation->name);
+		bool writes =
+			text_equal(name, "tee") ||
+			(text_equal(name, "sed") && has_letter_option(invocation, 'i', "--in"));
 		words operands = {0};
 
 		if (text_among(name, "cat head tail sed tee"))
-			operands = file_operands(analysis->arena, step);
+			operands = file_operands(analysis->arena, invocation);
 		vec_each (operand, &operands)
-			add_accesses(analysis, step, operand, writes, &all);
-		vec_each (redirection, &step->command->redirections)
+			add_accesses(analysis, invocation, operand, writes, &all);
+		vec_each (redirection, &invocation->command->redirections)
 			if (redirection->kind <= REDIRECT_OUTPUT)
-				add_accesses(analysis, step, &redirection->target,
+				add_accesses(analysis, invocation, &redirection->target,
 					     redirection->kind == REDIRECT_OUTPUT, &all);
 	}
 	return all;
@@ -102,19 +105,19 @@ const struct entry *files_find_deny(const struct analysis *analysis) {
 }
 
 const char *files_find_outside_read(const struct analysis *analysis) {
-	vec_each (step, &analysis->steps) {
+	vec_each (invocation, &analysis->invocations) {
 		bool reads =
-			text_among(path_name(step->name),
+			text_among(path_name(invocation->name),
 				   "cat head tail sed tee ls grep find wc diff stat du cd git");
-		words named = reads ? file_operands(analysis->arena, step) : (words){0};
+		words named = reads ? file_operands(analysis->arena, invocation) : (words){0};
 
-		vec_each (redirection, &step->command->redirections)
+		vec_each (redirection, &invocation->command->redirections)
 			if (redirection->kind == REDIRECT_INPUT)
 				vec_push(analysis->arena, &named, redirection->target);
 		vec_each (word, &named) {
 			strings paths = {0};
 
-			if (!word_paths(analysis, step, word, &paths))
+			if (!word_paths(analysis, invocation, word, &paths))
 				return word->text;
 			vec_each (path, &paths)
 				if (!word_is_null_device(word) &&

@@ -20,7 +20,7 @@ enum {
 	CRITICAL_PROMPT_MS = 120000
 };
 
-struct hearing {
+struct evaluation {
 	struct analysis analysis;
 	struct ruling ruling;
 	const struct entry *exclusion;
@@ -29,7 +29,7 @@ struct hearing {
 
 static struct analysis analyse_call(struct arena *arena, const struct settings *settings,
 				    const struct call *call) {
-	struct analysis analysis = analyse(arena, settings, call);
+	struct analysis analysis = analysis_of_call(arena, settings, call);
 	size_t characters = 0;
 
 	for (const char *byte = call->command; *byte != '\0'; byte++)
@@ -49,24 +49,25 @@ bool gate_would_exclude(const struct settings *settings, const char *command) {
 	return find_exclusion(&analysis) != NULL;
 }
 
-static void place(struct hearing *hearing, const char *unavailable) {
-	const struct settings *settings = hearing->analysis.settings;
+static void decide_placement(struct evaluation *evaluation, const char *unavailable) {
+	const struct settings *settings = evaluation->analysis.settings;
 	bool on = settings_sandbox_enabled(settings) && unavailable == NULL;
 
 	if (on && !settings->scrub) {
-		hearing->exclusion = find_exclusion(&hearing->analysis);
-		hearing->retry = hearing->exclusion == NULL && hearing->analysis.call->retry &&
-				 settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
+		evaluation->exclusion = find_exclusion(&evaluation->analysis);
+		evaluation->retry = evaluation->exclusion == NULL &&
+				    evaluation->analysis.call->retry &&
+				    settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
 	}
-	hearing->ruling.sandboxed = on && hearing->exclusion == NULL && !hearing->retry;
-	hearing->auto_allow = hearing->ruling.sandboxed &&
-			      settings_flag(settings, KEY_AUTO_ALLOW) && !settings->scrub &&
-			      settings->mode != MODE_PLAN;
-	hearing->bypass = settings->mode == MODE_BYPASS ||
-			  (settings->mode == MODE_PLAN && settings->bypass_available);
+	evaluation->ruling.sandboxed = on && evaluation->exclusion == NULL && !evaluation->retry;
+	evaluation->auto_allow = evaluation->ruling.sandboxed &&
+				 settings_flag(settings, KEY_AUTO_ALLOW) && !settings->scrub &&
+				 settings->mode != MODE_PLAN;
+	evaluation->bypass = settings->mode == MODE_BYPASS ||
+			     (settings->mode == MODE_PLAN && settings->bypass_available);
 }
 
-static const char *refuse_hosts(const struct analysis *analysis) {
+static const char *check_hosts(const struct analysis *analysis) {
 	struct host_pattern pattern;
 
 	vec_each (host, &analysis->call->hosts) {
@@ -91,9 +92,9 @@ static struct verdict by_rule(struct arena *arena, enum decision decision,
 		rule};
 }
 
-/* This and find_forced_question() give a verdict without a reason if they have no objection. */
-static struct verdict find_denial(const struct hearing *hearing) {
-	const struct analysis *analysis = &hearing->analysis;
+/* This and find_forced_prompt() give a verdict without a reason if they have no objection. */
+static struct verdict find_denial(const struct evaluation *evaluation) {
+	const struct analysis *analysis = &evaluation->analysis;
 	const struct entry *rule = rules_find_bare(analysis->settings, KEY_DENY);
 	const char *violation = NULL;
 
@@ -103,18 +104,19 @@ static struct verdict find_denial(const struct hearing *hearing) {
 		rule = files_find_deny(analysis);
 	if (rule != NULL)
 		return by_rule(analysis->arena, DENY, rule);
-	if (analysis->settings->approved_directory != NULL && hearing->exclusion == NULL &&
+	if (analysis->settings->approved_directory != NULL && evaluation->exclusion == NULL &&
 	    analysis->script.parsed)
 		violation = find_boundary_violation(analysis);
-	return (struct verdict){DENY, violation ?: refuse_hosts(analysis)};
+	return (struct verdict){DENY, violation ?: check_hosts(analysis)};
 }
 
-static const char *read_block_objection(const struct hearing *hearing) {
-	const struct analysis *analysis = &hearing->analysis;
+static const char *check_read_block(const struct evaluation *evaluation) {
+	const struct analysis *analysis = &evaluation->analysis;
 	const struct script *script = &analysis->script;
 
 	if (!settings_flag(analysis->settings, KEY_BLOCK_READS) ||
-	    (hearing->ruling.sandboxed && settings_read_block_obstacle(analysis->settings) == NULL))
+	    (evaluation->ruling.sandboxed &&
+	     settings_read_block_obstacle(analysis->settings) == NULL))
 		return NULL;
 	if (!script->parsed || script->opaque || script->has_subshell || script->has_substitution ||
 	    analysis->cd_count > 1)
@@ -127,8 +129,8 @@ static const char *read_block_objection(const struct hearing *hearing) {
 			    : NULL;
 }
 
-static struct verdict find_forced_question(struct hearing *hearing) {
-	const struct analysis *analysis = &hearing->analysis;
+static struct verdict find_forced_prompt(struct evaluation *evaluation) {
+	const struct analysis *analysis = &evaluation->analysis;
 	const struct settings *settings = analysis->settings;
 	const struct entry *rule = rules_find_restriction(analysis, KEY_ASK);
 	const char *text;
@@ -136,50 +138,53 @@ static struct verdict find_forced_question(struct hearing *hearing) {
 	if (rule != NULL)
 		return by_rule(analysis->arena, ASK, rule);
 	if ((text = find_critical_removal(analysis)) != NULL) {
-		hearing->ruling.expires = settings->mode >= MODE_AUTO;
+		evaluation->ruling.expires = settings->mode >= MODE_AUTO;
 		return (struct verdict){
 			ASK,
 			arena_printf(analysis->arena, "it may remove a critical path: %s", text)};
 	}
-	if ((text = read_block_objection(hearing)) != NULL)
+	if ((text = check_read_block(evaluation)) != NULL)
 		return (struct verdict){ASK, text, settings_first(settings, KEY_BLOCK_READS)};
-	if (*analysis->allowance == 0)
+	if (*analysis->budget == 0)
 		return (struct verdict){ASK, "the call cannot be analysed: it names too many "
 					     "files, or nests too many scripts"};
-	if (!analysis->script.parsed && (!hearing->bypass || rules_restrict_bash(settings)))
+	if (!analysis->script.parsed && (!evaluation->bypass || rules_restrict_bash(settings)))
 		return (struct verdict){ASK, "the call cannot be analysed: it does not parse, or "
 					     "is over 10,000 characters"};
-	if (!hearing->auto_allow && (rule = rules_find_bare(settings, KEY_ASK)) != NULL)
+	if (!evaluation->auto_allow && (rule = rules_find_bare(settings, KEY_ASK)) != NULL)
 		return by_rule(analysis->arena, ASK, rule);
 	return (struct verdict){
 		ASK, analysis->call->hosts.count > 0 ? "the call asks for hosts of its own" : NULL};
 }
 
 /* As in "git commit *": the program, and its verb if it has one. NULL where that is too wide. */
-static const char *prefix_rule(struct arena *arena, const struct step *step) {
-	const char *verb = step->count > 1 ? step->words[1].raw : "";
+static const char *prefix_rule(struct arena *arena, const struct invocation *invocation) {
+	const char *verb = invocation->count > 1 ? invocation->words[1].raw : "";
 	bool has_verb = verb[0] >= 'a' && verb[0] <= 'z' &&
 			verb[strspn(verb, "abcdefghijklmnopqrstuvwxyz-")] == '\0';
 
-	if (step->odd_variables || step->count == 0 || step_needs_exact_rule(step) ||
-	    text_among(path_name(step->name), "sh bash zsh dash env eval exec sudo doas xargs "
-					      "python python3 node perl ruby rm"))
+	if (invocation->unsafe_assignment || invocation->count == 0 ||
+	    step_needs_exact_rule(invocation) ||
+	    text_among(path_name(invocation->name),
+		       "sh bash zsh dash env eval exec sudo doas xargs "
+		       "python python3 node perl ruby rm"))
 		return NULL;
-	return arena_printf(arena, "Bash(%s%s%s *)", step->words[0].raw, has_verb ? " " : "",
+	return arena_printf(arena, "Bash(%s%s%s *)", invocation->words[0].raw, has_verb ? " " : "",
 			    has_verb ? verb : "");
 }
 
 /* Offers rules for these commands, if they allow no more than the prompt can show. */
-static void offer_rules(struct hearing *hearing, const struct step *const *steps, size_t count) {
-	struct arena *arena = hearing->analysis.arena;
+static void offer_rules(struct evaluation *evaluation, const struct invocation *const *invocations,
+			size_t count) {
+	struct arena *arena = evaluation->analysis.arena;
 	strings exact = {0};
 	strings wider = {0};
 	bool any_wider = false;
 
 	for (size_t i = 0; i < count; i++) {
-		const char *subject = rules_subject(&hearing->analysis, steps[i]);
+		const char *subject = rules_subject(&evaluation->analysis, invocations[i]);
 		const char *rule = arena_printf(arena, "Bash(%s)", subject);
-		const char *prefix = prefix_rule(arena, steps[i]);
+		const char *prefix = prefix_rule(arena, invocations[i]);
 
 		if (strchr(subject, '*') != NULL || strlen(subject) > MAX_SHOWN_RULE ||
 		    !text_equal(text_escape(arena, subject), subject) ||
@@ -191,42 +196,42 @@ static void offer_rules(struct hearing *hearing, const struct step *const *steps
 		if (exact.count > MAX_SAVED_RULES)
 			return;
 	}
-	hearing->ruling.rules = exact;
+	evaluation->ruling.rules = exact;
 	if (any_wider)
-		hearing->ruling.prefix_rules = wider;
+		evaluation->ruling.prefix_rules = wider;
 }
 
-static struct verdict judge_invocations(struct hearing *hearing) {
-	const struct analysis *analysis = &hearing->analysis;
+static struct verdict judge_invocations(struct evaluation *evaluation) {
+	const struct analysis *analysis = &evaluation->analysis;
 	const struct settings *settings = analysis->settings;
 	struct arena *arena = analysis->arena;
-	VEC(const struct step *) uncovered = {0};
+	VEC(const struct invocation *) uncovered = {0};
 	const struct entry *deciding = NULL;
 
 	if (!analysis->script.parsed || analysis->script.opaque)
 		return (struct verdict){ASK,
 					"it uses shell features whose effects cannot be foreseen"};
-	vec_each (step, &analysis->steps) {
-		bool harmless = step_is_read_only(analysis, step) ||
+	vec_each (invocation, &analysis->invocations) {
+		bool harmless = step_is_read_only(analysis, invocation) ||
 				(settings->mode == MODE_ACCEPT_EDITS &&
-				 step_is_accepted_edit(analysis, step));
+				 step_is_accepted_edit(analysis, invocation));
 
-		if (!redirections_pass(analysis, step))
+		if (!redirections_pass(analysis, invocation))
 			return (struct verdict){
 				ASK, "no rule covers the file that it redirects to or from"};
-		if (harmless && (!hearing->retry || step->count == 0))
+		if (harmless && (!evaluation->retry || invocation->count == 0))
 			continue;
 		const struct entry *rule =
-			settings->mode != MODE_PLAN ? rules_find_allow(analysis, step) : NULL;
+			settings->mode != MODE_PLAN ? rules_find_allow(analysis, invocation) : NULL;
 		if (rule == NULL)
-			vec_push(arena, &uncovered, step);
+			vec_push(arena, &uncovered, invocation);
 		deciding = deciding ?: rule;
 	}
 	if (uncovered.count == 0 && deciding != NULL)
 		return by_rule(arena, ALLOW, deciding);
 	if (uncovered.count == 0)
 		return (struct verdict){
-			hearing->retry ? ASK : ALLOW,
+			evaluation->retry ? ASK : ALLOW,
 			settings->mode == MODE_ACCEPT_EDITS
 				? "it only reads, or edits in the working directories"
 				: "it only reads"};
@@ -239,39 +244,40 @@ static struct verdict judge_invocations(struct hearing *hearing) {
 					  first)};
 	if (!settings_flag(settings, KEY_MANAGED_RULES_ONLY) &&
 	    !(settings->options->omitted_scopes & 1U << SCOPE_LOCAL))
-		offer_rules(hearing, uncovered.items, uncovered.count);
+		offer_rules(evaluation, uncovered.items, uncovered.count);
 	return (struct verdict){ASK, arena_printf(arena, "no allow rule covers `%s`", first)};
 }
 
-static struct verdict judge(struct hearing *hearing) {
-	const struct settings *settings = hearing->analysis.settings;
-	struct arena *arena = hearing->analysis.arena;
-	struct verdict verdict = find_denial(hearing);
+static struct verdict judge(struct evaluation *evaluation) {
+	const struct settings *settings = evaluation->analysis.settings;
+	struct arena *arena = evaluation->analysis.arena;
+	struct verdict verdict = find_denial(evaluation);
 
-	if (verdict.reason != NULL || (verdict = find_forced_question(hearing)).reason != NULL)
+	if (verdict.reason != NULL || (verdict = find_forced_prompt(evaluation)).reason != NULL)
 		return verdict;
-	if (hearing->auto_allow)
+	if (evaluation->auto_allow)
 		return (struct verdict){ALLOW, "auto-allow: it runs inside the sandbox",
 					settings_first(settings, KEY_AUTO_ALLOW)};
-	if (hearing->bypass && !(hearing->retry && (settings_flag(settings, KEY_BLOCK_READS) ||
-						    settings->mode == MODE_PLAN)))
-		return (struct verdict){ALLOW, "permissions are bypassed", hearing->exclusion};
+	if (evaluation->bypass &&
+	    !(evaluation->retry &&
+	      (settings_flag(settings, KEY_BLOCK_READS) || settings->mode == MODE_PLAN)))
+		return (struct verdict){ALLOW, "permissions are bypassed", evaluation->exclusion};
 
-	verdict = judge_invocations(hearing);
-	if (verdict.decision == ASK && hearing->retry)
+	verdict = judge_invocations(evaluation);
+	if (verdict.decision == ASK && evaluation->retry)
 		verdict.reason = arena_printf(arena, "it asks to run outside the sandbox, and %s",
 					      verdict.reason);
-	if (hearing->exclusion != NULL)
+	if (evaluation->exclusion != NULL)
 		verdict.reason = arena_printf(arena, "%s; \"%s\" excludes it from the sandbox",
-					      verdict.reason, hearing->exclusion->text);
-	verdict.entry = verdict.entry ?: hearing->exclusion;
+					      verdict.reason, evaluation->exclusion->text);
+	verdict.entry = verdict.entry ?: evaluation->exclusion;
 	return verdict;
 }
 
 struct ruling gate_rule(struct arena *arena, const struct settings *settings,
 			const struct call *call, const char *unavailable) {
-	struct hearing hearing = {analyse_call(arena, settings, call)};
-	struct verdict *verdict = &hearing.ruling.verdict;
+	struct evaluation evaluation = {analyse_call(arena, settings, call)};
+	struct verdict *verdict = &evaluation.ruling.verdict;
 
 	if (unavailable != NULL && settings_sandbox_enabled(settings) &&
 	    (settings->scrub || settings_flag(settings, KEY_FAIL_IF_UNAVAILABLE)))
@@ -282,8 +288,8 @@ struct ruling gate_rule(struct arena *arena, const struct settings *settings,
 			 settings_first(settings, KEY_FAIL_IF_UNAVAILABLE)},
 			.sandboxed = true,
 			.unavailable = true};
-	place(&hearing, unavailable);
-	*verdict = judge(&hearing);
+	decide_placement(&evaluation, unavailable);
+	*verdict = judge(&evaluation);
 	if (verdict->decision == ASK && settings->mode == MODE_DONT_ASK)
 		*verdict = (struct verdict){
 			DENY,
@@ -291,7 +297,7 @@ struct ruling gate_rule(struct arena *arena, const struct settings *settings,
 				     "%s, and the dontAsk mode refuses what it would ask about",
 				     verdict->reason),
 			verdict->entry};
-	return hearing.ruling;
+	return evaluation.ruling;
 }
 
 const char *gate_probe(struct arena *arena, const struct settings *settings) {

@@ -3,36 +3,38 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-bool step_is_acting_find(const struct step *step) {
-	return text_equal(path_name(step->name), "find") &&
-	       step_has_option(step, "-delete -exec -execdir -ok -okdir");
+bool invocation_is_acting_find(const struct invocation *invocation) {
+	return text_equal(path_name(invocation->name), "find") &&
+	       invocation_has_option(invocation, "-delete -exec -execdir -ok -okdir");
 }
 
 /* For find and git, an argument that we cannot read might be an option that writes. */
-static bool has_unseen_arguments(const struct step *step) {
-	for (size_t i = 1; i < step->count; i++)
-		if (!word_is_literal(&step->words[i]))
+static bool has_unseen_arguments(const struct invocation *invocation) {
+	for (size_t i = 1; i < invocation->count; i++)
+		if (!word_is_literal(&invocation->words[i]))
 			return true;
-	return step->fed;
+	return invocation->via_xargs;
 }
 
-static bool find_is_read_only(const struct step *step) {
-	return !has_unseen_arguments(step) && !step_is_acting_find(step) &&
-	       !step_has_option(step, "-fls -fprint -fprint0 -fprintf");
+static bool find_is_read_only(const struct invocation *invocation) {
+	return !has_unseen_arguments(invocation) && !invocation_is_acting_find(invocation) &&
+	       !invocation_has_option(invocation, "-fls -fprint -fprint0 -fprintf");
 }
 
-static bool git_is_read_only(const struct analysis *analysis, const struct step *step) {
+static bool git_is_read_only(const struct analysis *analysis, const struct invocation *invocation) {
 	size_t verb = 1;
 
-	while (verb < step->count &&
-	       text_among(step->words[verb].text, "--no-pager -P --no-optional-locks"))
+	while (verb < invocation->count &&
+	       text_among(invocation->words[verb].text, "--no-pager -P --no-optional-locks"))
 		verb++;
 	/* Another directory may be another repository, whose configuration runs programs. */
-	if (verb == step->count || analysis->moves || has_unseen_arguments(step) ||
-	    !text_among(step->words[verb].text, "status log diff show blame rev-parse ls-files"))
+	if (verb == invocation->count || analysis->changes_directory ||
+	    has_unseen_arguments(invocation) ||
+	    !text_among(invocation->words[verb].text,
+			"status log diff show blame rev-parse ls-files"))
 		return false;
-	for (size_t i = verb + 1; i < step->count; i++) {
-		const char *option = step->words[i].text;
+	for (size_t i = verb + 1; i < invocation->count; i++) {
+		const char *option = invocation->words[i].text;
 
 		/* Git takes a long option by any prefix that is not ambiguous. */
 		if (text_among(option, "-c -C") || text_starts(option, "--ou") ||
@@ -42,13 +44,13 @@ static bool git_is_read_only(const struct analysis *analysis, const struct step 
 	return true;
 }
 
-static bool cd_is_read_only(const struct analysis *analysis, const struct step *step) {
-	words operands = step_operands(analysis->arena, step);
+static bool cd_is_read_only(const struct analysis *analysis, const struct invocation *invocation) {
+	words operands = invocation_operands(analysis->arena, invocation);
 	strings paths = {0};
 
-	if (step->count == 1)
+	if (invocation->count == 1)
 		return is_in_working_directories(analysis, analysis->settings->places.home);
-	if (operands.count != 1 || !word_paths(analysis, step, &operands.items[0], &paths))
+	if (operands.count != 1 || !word_paths(analysis, invocation, &operands.items[0], &paths))
 		return false;
 	vec_each (path, &paths)
 		if (!is_in_working_directories(analysis, *path))
@@ -56,15 +58,15 @@ static bool cd_is_read_only(const struct analysis *analysis, const struct step *
 	return true;
 }
 
-bool step_is_read_only(const struct analysis *analysis, const struct step *step) {
-	if (step->odd_variables)
+bool step_is_read_only(const struct analysis *analysis, const struct invocation *invocation) {
+	if (invocation->unsafe_assignment)
 		return false;
-	if (text_equal(step->name, "find"))
-		return find_is_read_only(step);
-	if (text_equal(step->name, "git"))
-		return git_is_read_only(analysis, step);
-	if (text_equal(step->name, "cd"))
-		return cd_is_read_only(analysis, step);
-	return step->count == 0 ||
-	       text_among(step->name, "ls cat echo pwd head tail grep wc which diff stat du");
+	if (text_equal(invocation->name, "find"))
+		return find_is_read_only(invocation);
+	if (text_equal(invocation->name, "git"))
+		return git_is_read_only(analysis, invocation);
+	if (text_equal(invocation->name, "cd"))
+		return cd_is_read_only(analysis, invocation);
+	return invocation->count == 0 ||
+	       text_among(invocation->name, "ls cat echo pwd head tail grep wc which diff stat du");
 }

@@ -94,28 +94,29 @@ static strings sorted_without_repeats(struct arena *arena, strings *list) {
 
 /* Every way of reading each command: with and without its quotes, its wrappers and its variables.
  */
-static strings all_readings(const struct analysis *analysis) {
+static strings all_spellings(const struct analysis *analysis) {
 	struct arena *arena = analysis->arena;
-	strings readings = {0};
+	strings spellings = {0};
 
-	vec_each (step, &analysis->steps) {
-		const words *all = &step->command->words;
+	vec_each (invocation, &analysis->invocations) {
+		const words *all = &invocation->command->words;
 
 		for (int unquoted = 0; unquoted < 2; unquoted++) {
-			vec_push(arena, &readings,
+			vec_push(arena, &spellings,
 				 words_text(arena, all->items, all->count, unquoted));
-			if (step->command->assignments.count > 0)
-				vec_push(arena, &readings,
-					 with_assignments(arena, step->command, unquoted));
-			if (step->count < all->count)
-				vec_push(arena, &readings,
-					 words_text(arena, step->words, step->count, unquoted));
+			if (invocation->command->assignments.count > 0)
+				vec_push(arena, &spellings,
+					 with_assignments(arena, invocation->command, unquoted));
+			if (invocation->count < all->count)
+				vec_push(arena, &spellings,
+					 words_text(arena, invocation->words, invocation->count,
+						    unquoted));
 		}
 	}
-	return sorted_without_repeats(arena, &readings);
+	return sorted_without_repeats(arena, &spellings);
 }
 
-/* Tries only the readings that start as the pattern does, since both may number thousands. */
+/* Tries only the spellings that start as the pattern does, since both may number thousands. */
 static bool matches_any(const char *pattern, const strings *sorted) {
 	size_t fixed = strcspn(pattern, "*");
 	size_t low = 0;
@@ -139,7 +140,7 @@ const struct entry *rules_find_restriction(const struct analysis *analysis, enum
 	if (settings_first(analysis->settings, list) == NULL)
 		return NULL;
 
-	strings readings = all_readings(analysis);
+	strings spellings = all_spellings(analysis);
 	const char *whole = text_trim(analysis->arena, analysis->call->command);
 	settings_each (rule, analysis->settings, list) {
 		const char *specifier = rule->specifier;
@@ -152,7 +153,7 @@ const struct entry *rules_find_restriction(const struct analysis *analysis, enum
 				return rule;
 			continue;
 		}
-		if (matches_any(specifier, &readings))
+		if (matches_any(specifier, &spellings))
 			return rule;
 		/* No single command can match "curl * | sh", so try the whole call. */
 		if ((!analysis->script.parsed || strpbrk(specifier, "|;&<>") != NULL) &&
@@ -162,22 +163,23 @@ const struct entry *rules_find_restriction(const struct analysis *analysis, enum
 	return NULL;
 }
 
-const char *rules_subject(const struct analysis *analysis, const struct step *step) {
-	if (step->odd_variables || step->count == 0)
-		return with_assignments(analysis->arena, step->command, false);
-	return words_text(analysis->arena, step->words, step->count, false);
+const char *rules_subject(const struct analysis *analysis, const struct invocation *invocation) {
+	if (invocation->unsafe_assignment || invocation->count == 0)
+		return with_assignments(analysis->arena, invocation->command, false);
+	return words_text(analysis->arena, invocation->words, invocation->count, false);
 }
 
 /* These run another command, which a pattern for them would let through unseen. */
-bool step_needs_exact_rule(const struct step *step) {
-	return text_among(path_name(step->name), "watch setsid ionice flock") ||
-	       step_is_acting_find(step);
+bool step_needs_exact_rule(const struct invocation *invocation) {
+	return text_among(path_name(invocation->name), "watch setsid ionice flock") ||
+	       invocation_is_acting_find(invocation);
 }
 
-const struct entry *rules_find_allow(const struct analysis *analysis, const struct step *step) {
-	const char *subject = rules_subject(analysis, step);
-	const char *written = with_assignments(analysis->arena, step->command, false);
-	bool exact_only = step_needs_exact_rule(step);
+const struct entry *rules_find_allow(const struct analysis *analysis,
+				     const struct invocation *invocation) {
+	const char *subject = rules_subject(analysis, invocation);
+	const char *written = with_assignments(analysis->arena, invocation->command, false);
+	bool exact_only = step_needs_exact_rule(invocation);
 
 	settings_each (rule, analysis->settings, KEY_ALLOW) {
 		const char *specifier = rule->specifier;
@@ -189,8 +191,8 @@ const struct entry *rules_find_allow(const struct analysis *analysis, const stru
 		if (!exact_only && (specifier == NULL || pattern_matches(specifier, subject)))
 			return rule;
 		/* A rule may spell out a harmless variable too, as in "CI=1 make *". */
-		if (!exact_only && step->command->assignments.count > 0 &&
-		    step->words == step->command->words.items &&
+		if (!exact_only && invocation->command->assignments.count > 0 &&
+		    invocation->words == invocation->command->words.items &&
 		    pattern_matches(specifier, written))
 			return rule;
 	}

@@ -51,17 +51,17 @@ static bool is_plain_option(const char *option) {
 	       text_among(option + strspn(option, "-nEr"), "i i.bak i.orig in-place");
 }
 
-bool sed_files(struct arena *arena, const struct step *step, words *files) {
+bool sed_files(struct arena *arena, const struct invocation *invocation, words *files) {
 	bool has_script = false;
 
-	for (size_t i = 1; i < step->count; i++) {
-		const struct word *word = &step->words[i];
+	for (size_t i = 1; i < invocation->count; i++) {
+		const struct word *word = &invocation->words[i];
 
 		if (word->expands)
 			return false;
-		if (text_among(word->text, "-e --expression") && i + 1 < step->count) {
+		if (text_among(word->text, "-e --expression") && i + 1 < invocation->count) {
 			has_script = true;
-			if (!is_plain_script(&step->words[++i]))
+			if (!is_plain_script(&invocation->words[++i]))
 				return false;
 		} else if (word->text[0] != '-') {
 			vec_push(arena, files, *word);

@@ -8,7 +8,7 @@
 #include "platform/base/text.h"
 
 enum { MAX_ALTERNATIVES = 64 };
-/* What going to the disk takes from the allowance, beside the length of the path. */
+/* What going to the disk takes from the budget, beside the length of the path. */
 enum { PATH_COST = 128, WALK_COST = 2048 };
 
 static void add_quoted(struct buffer *pattern, const char *text) {
@@ -38,8 +38,7 @@ static const char *as_pattern(const struct analysis *analysis, const struct word
 			add_quoted(&pattern, directory);
 		else
 			return NULL;
-		if (pattern.length > *analysis->allowance &&
-		    !analysis_spend(analysis, pattern.length))
+		if (pattern.length > *analysis->budget && !analysis_spend(analysis, pattern.length))
 			return NULL;
 	}
 	return buffer_copy(analysis->arena, &pattern);
@@ -118,14 +117,14 @@ static bool add_targets(const struct analysis *analysis, const struct word *word
 	return known;
 }
 
-bool word_targets(const struct analysis *analysis, const struct step *step, const struct word *word,
-		  targets *found) {
-	if (step->directories.count == 0)
+bool word_targets(const struct analysis *analysis, const struct invocation *invocation,
+		  const struct word *word, targets *found) {
+	if (invocation->directories.count == 0)
 		return add_targets(analysis, word, NULL, found);
-	vec_each (directory, &step->directories)
+	vec_each (directory, &invocation->directories)
 		if (!add_targets(analysis, word, *directory, found))
 			return false;
-	return !analysis->wanders;
+	return !analysis->cd_in_loop;
 }
 
 struct matches {
@@ -157,10 +156,10 @@ static const char *with_single_stars(struct arena *arena, const char *pattern) {
 	return buffer_copy(arena, &single);
 }
 
-bool word_paths(const struct analysis *analysis, const struct step *step, const struct word *word,
-		strings *paths) {
+bool word_paths(const struct analysis *analysis, const struct invocation *invocation,
+		const struct word *word, strings *paths) {
 	targets found = {0};
-	bool known = word_targets(analysis, step, word, &found);
+	bool known = word_targets(analysis, invocation, word, &found);
 
 	vec_each (target, &found) {
 		vec_push(analysis->arena, paths, target->path);
@@ -170,7 +169,7 @@ bool word_paths(const struct analysis *analysis, const struct step *step, const 
 		struct matches matches = {analysis, paths, path_name(pattern)[0] == '.'};
 		glob_walk(&(strings){&pattern, 1}, on_match, &matches);
 	}
-	return known && *analysis->allowance > 0;
+	return known && *analysis->budget > 0;
 }
 
 bool is_in_working_directories(const struct analysis *analysis, const char *path) {
