@@ -1,5 +1,8 @@
 /* boundary.c: a chat bot's check that file commands stay in its approved directory. */
+#include "engine/gate/boundary.h"
+
 #include "engine/gate/analysis.h"
+#include "engine/gate/targets.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -25,7 +28,7 @@ static bool is_outside_boundary(const struct analysis *analysis,
 	strings paths = {0};
 
 	/* What cannot be resolved is left to the sandbox. */
-	word_paths(analysis, invocation, word, &paths);
+	targets_expand_globs(analysis, invocation, word, &paths);
 	vec_each (path, &paths)
 		if (!path_within(path_real(analysis->arena, *path),
 				 analysis->settings->approved_directory))
@@ -33,7 +36,7 @@ static bool is_outside_boundary(const struct analysis *analysis,
 	return false;
 }
 
-const char *find_boundary_violation(const struct analysis *analysis) {
+const char *boundary_find_violation(const struct analysis *analysis) {
 	vec_each (invocation, &analysis->invocations) {
 		words named = checked_words(analysis->arena, invocation);
 

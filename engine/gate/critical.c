@@ -1,7 +1,10 @@
 /* critical.c: removals that no rule approves, because one slip in them is a disaster. */
+#include "engine/gate/critical.h"
+
 #include <string.h>
 
 #include "engine/gate/analysis.h"
+#include "engine/gate/targets.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -69,7 +72,7 @@ static bool is_critical_target(const struct analysis *analysis, const struct tar
 static bool names_critical_path(const struct removal *removal, const struct word *word) {
 	targets found = {0};
 
-	word_targets(removal->analysis, removal->invocation, word, &found);
+	targets_expand(removal->analysis, removal->invocation, word, &found);
 	vec_each (target, &found)
 		if (is_critical_target(removal->analysis, target))
 			return true;
@@ -257,7 +260,7 @@ static const char *search_inner_script(const struct analysis *analysis,
 	    !(text_equal(name, "eval") || (has_c && text_among(name, "sh bash zsh dash"))))
 		return NULL;
 	call.command = has_c ? invocation->words[at].text
-			     : words_text(analysis->arena, invocation->words + at,
+			     : words_join(analysis->arena, invocation->words + at,
 					  invocation->count - at, true);
 	if (invocation->directories.count > 0)
 		call.directory = invocation->directories.items[0];
@@ -317,6 +320,6 @@ static const char *search_script(const struct analysis *analysis, bool has_argum
 	return NULL;
 }
 
-const char *find_critical_removal(const struct analysis *analysis) {
+const char *critical_find_removal(const struct analysis *analysis) {
 	return search_script(analysis, false, 0);
 }

@@ -1,7 +1,11 @@
 /* edits.c: the writes that need no prompt: covered redirections, and what acceptEdits accepts. */
+#include "engine/gate/edits.h"
+
 #include <string.h>
 
 #include "engine/gate/analysis.h"
+#include "engine/gate/sed.h"
+#include "engine/gate/targets.h"
 #include "engine/policy/protected.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -38,7 +42,7 @@ static bool may_write(const struct analysis *analysis, const char *path) {
 	if (!is_editable(analysis, path))
 		return false;
 	if (analysis->settings->mode == MODE_ACCEPT_EDITS &&
-	    is_in_working_directories(analysis, path))
+	    target_in_working_directories(analysis, path))
 		return true;
 	settings_each (rule, analysis->settings, KEY_ALLOW)
 		if (analysis->settings->mode != MODE_PLAN && text_equal(rule->tool, "Edit") &&
@@ -52,7 +56,8 @@ static bool is_connection(const char *path) {
 	return path_within(path, "/dev/tcp") || path_within(path, "/dev/udp");
 }
 
-bool redirections_pass(const struct analysis *analysis, const struct invocation *invocation) {
+bool edits_allow_redirections(const struct analysis *analysis,
+			      const struct invocation *invocation) {
 	vec_each (redirection, &invocation->command->redirections) {
 		const struct word *target = &redirection->target;
 		bool output = redirection->kind == REDIRECT_OUTPUT;
@@ -60,7 +65,7 @@ bool redirections_pass(const struct analysis *analysis, const struct invocation 
 
 		if (redirection->kind > REDIRECT_OUTPUT || word_is_null_device(target))
 			continue;
-		if (!word_paths(analysis, invocation, target, &paths) ||
+		if (!targets_expand_globs(analysis, invocation, target, &paths) ||
 		    (output && (target->text[0] == '~' || target->globs)))
 			return false;
 		vec_each (path, &paths)
@@ -96,13 +101,13 @@ static bool copies_are_editable(const struct analysis *analysis, const strings *
 		const char *copy =
 			path_join(analysis->arena, destination, path_name(paths->items[i]));
 
-		if (!is_in_working_directories(analysis, copy) || !is_editable(analysis, copy))
+		if (!target_in_working_directories(analysis, copy) || !is_editable(analysis, copy))
 			return false;
 	}
 	return true;
 }
 
-bool step_is_accepted_edit(const struct analysis *analysis, const struct invocation *invocation) {
+bool edits_allow_invocation(const struct analysis *analysis, const struct invocation *invocation) {
 	words operands = {0};
 	strings paths = {0};
 
@@ -118,10 +123,11 @@ bool step_is_accepted_edit(const struct analysis *analysis, const struct invocat
 		return false;
 	}
 	vec_each (operand, &operands)
-		if (!word_paths(analysis, invocation, operand, &paths))
+		if (!targets_expand_globs(analysis, invocation, operand, &paths))
 			return false;
 	vec_each (path, &paths)
-		if (!is_in_working_directories(analysis, *path) || !is_editable(analysis, *path))
+		if (!target_in_working_directories(analysis, *path) ||
+		    !is_editable(analysis, *path))
 			return false;
 	return !text_among(invocation->name, "cp mv") || paths.count == 0 ||
 	       copies_are_editable(analysis, &paths);

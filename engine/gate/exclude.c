@@ -1,7 +1,10 @@
 /* exclude.c: which calls leave the sandbox. Anything that could smuggle more along stays inside. */
+#include "engine/gate/exclude.h"
+
 #include <string.h>
 
 #include "engine/gate/analysis.h"
+#include "engine/gate/rules.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -62,14 +65,14 @@ static const struct entry *find_entry(const struct analysis *analysis,
 		return NULL;
 
 	const char *text =
-		words_text(analysis->arena, command->words.items, command->words.count, false);
+		words_join(analysis->arena, command->words.items, command->words.count, false);
 	settings_each (entry, analysis->settings, KEY_EXCLUDED_COMMANDS)
-		if (pattern_matches(entry->text, text))
+		if (rules_pattern_matches(entry->text, text))
 			return entry;
 	return NULL;
 }
 
-const struct entry *find_exclusion(const struct analysis *analysis) {
+const struct entry *exclude_find_entry(const struct analysis *analysis) {
 	const struct script *script = &analysis->script;
 	const struct entry *first = NULL;
 

@@ -1,7 +1,10 @@
 /* files.c: the files that a call names, against deny rules and the read block. */
+#include "engine/gate/files.h"
+
 #include <string.h>
 
 #include "engine/gate/analysis.h"
+#include "engine/gate/targets.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -44,7 +47,7 @@ static void add_accesses(const struct analysis *analysis, const struct invocatio
 	struct arena *arena = analysis->arena;
 	strings paths = {0};
 
-	word_paths(analysis, invocation, word, &paths);
+	targets_expand_globs(analysis, invocation, word, &paths);
 	vec_each (path, &paths)
 		vec_push(arena, all,
 			 (struct access){path_absolute(arena, "/", *path), path_real(arena, *path),
@@ -117,11 +120,11 @@ const char *files_find_outside_read(const struct analysis *analysis) {
 		vec_each (word, &named) {
 			strings paths = {0};
 
-			if (!word_paths(analysis, invocation, word, &paths))
+			if (!targets_expand_globs(analysis, invocation, word, &paths))
 				return word->text;
 			vec_each (path, &paths)
 				if (!word_is_null_device(word) &&
-				    !is_in_working_directories(analysis, *path))
+				    !target_in_working_directories(analysis, *path))
 					return word->text;
 		}
 	}

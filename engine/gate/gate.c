@@ -5,6 +5,13 @@
 #include <unistd.h>
 
 #include "engine/gate/analysis.h"
+#include "engine/gate/boundary.h"
+#include "engine/gate/critical.h"
+#include "engine/gate/edits.h"
+#include "engine/gate/exclude.h"
+#include "engine/gate/files.h"
+#include "engine/gate/readonly.h"
+#include "engine/gate/rules.h"
 #include "engine/policy/hosts.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
@@ -46,7 +53,7 @@ bool gate_would_exclude(const struct settings *settings, const char *command) {
 	    dialect_of(settings->options)->standalone)
 		return false;
 	struct analysis analysis = analyse_call(&arena, settings, &call);
-	return find_exclusion(&analysis) != NULL;
+	return exclude_find_entry(&analysis) != NULL;
 }
 
 static void decide_placement(struct evaluation *evaluation, const char *unavailable) {
@@ -54,7 +61,7 @@ static void decide_placement(struct evaluation *evaluation, const char *unavaila
 	bool on = settings_sandbox_enabled(settings) && unavailable == NULL;
 
 	if (on && !settings->scrub) {
-		evaluation->exclusion = find_exclusion(&evaluation->analysis);
+		evaluation->exclusion = exclude_find_entry(&evaluation->analysis);
 		evaluation->retry = evaluation->exclusion == NULL &&
 				    evaluation->analysis.call->retry &&
 				    settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
@@ -106,7 +113,7 @@ static struct verdict find_denial(const struct evaluation *evaluation) {
 		return by_rule(analysis->arena, DENY, rule);
 	if (analysis->settings->approved_directory != NULL && evaluation->exclusion == NULL &&
 	    analysis->script.parsed)
-		violation = find_boundary_violation(analysis);
+		violation = boundary_find_violation(analysis);
 	return (struct verdict){DENY, violation ?: check_hosts(analysis)};
 }
 
@@ -137,7 +144,7 @@ static struct verdict find_forced_prompt(struct evaluation *evaluation) {
 
 	if (rule != NULL)
 		return by_rule(analysis->arena, ASK, rule);
-	if ((text = find_critical_removal(analysis)) != NULL) {
+	if ((text = critical_find_removal(analysis)) != NULL) {
 		evaluation->ruling.expires = settings->mode >= MODE_AUTO;
 		return (struct verdict){
 			ASK,
@@ -164,7 +171,7 @@ static const char *prefix_rule(struct arena *arena, const struct invocation *inv
 			verb[strspn(verb, "abcdefghijklmnopqrstuvwxyz-")] == '\0';
 
 	if (invocation->unsafe_assignment || invocation->count == 0 ||
-	    step_needs_exact_rule(invocation) ||
+	    rules_need_exact_match(invocation) ||
 	    text_among(path_name(invocation->name),
 		       "sh bash zsh dash env eval exec sudo doas xargs "
 		       "python python3 node perl ruby rm"))
@@ -212,11 +219,11 @@ static struct verdict judge_invocations(struct evaluation *evaluation) {
 		return (struct verdict){ASK,
 					"it uses shell features whose effects cannot be foreseen"};
 	vec_each (invocation, &analysis->invocations) {
-		bool harmless = step_is_read_only(analysis, invocation) ||
+		bool harmless = readonly_allows(analysis, invocation) ||
 				(settings->mode == MODE_ACCEPT_EDITS &&
-				 step_is_accepted_edit(analysis, invocation));
+				 edits_allow_invocation(analysis, invocation));
 
-		if (!redirections_pass(analysis, invocation))
+		if (!edits_allow_redirections(analysis, invocation))
 			return (struct verdict){
 				ASK, "no rule covers the file that it redirects to or from"};
 		if (harmless && (!evaluation->retry || invocation->count == 0))

@@ -1,12 +1,9 @@
 /* readonly.c: the commands that need no rule, because they change nothing. */
-#include "engine/gate/analysis.h"
-#include "platform/base/path.h"
-#include "platform/base/text.h"
+#include "engine/gate/readonly.h"
 
-bool invocation_is_acting_find(const struct invocation *invocation) {
-	return text_equal(path_name(invocation->name), "find") &&
-	       invocation_has_option(invocation, "-delete -exec -execdir -ok -okdir");
-}
+#include "engine/gate/analysis.h"
+#include "engine/gate/targets.h"
+#include "platform/base/text.h"
 
 /* For find and git, an argument that we cannot read might be an option that writes. */
 static bool has_unseen_arguments(const struct invocation *invocation) {
@@ -49,16 +46,17 @@ static bool cd_is_read_only(const struct analysis *analysis, const struct invoca
 	strings paths = {0};
 
 	if (invocation->count == 1)
-		return is_in_working_directories(analysis, analysis->settings->places.home);
-	if (operands.count != 1 || !word_paths(analysis, invocation, &operands.items[0], &paths))
+		return target_in_working_directories(analysis, analysis->settings->places.home);
+	if (operands.count != 1 ||
+	    !targets_expand_globs(analysis, invocation, &operands.items[0], &paths))
 		return false;
 	vec_each (path, &paths)
-		if (!is_in_working_directories(analysis, *path))
+		if (!target_in_working_directories(analysis, *path))
 			return false;
 	return true;
 }
 
-bool step_is_read_only(const struct analysis *analysis, const struct invocation *invocation) {
+bool readonly_allows(const struct analysis *analysis, const struct invocation *invocation) {
 	if (invocation->unsafe_assignment)
 		return false;
 	if (text_equal(invocation->name, "find"))

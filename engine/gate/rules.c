@@ -1,11 +1,13 @@
 /* rules.c: matching Bash(...) rules against a call. */
+#include "engine/gate/rules.h"
+
 #include <string.h>
 
 #include "engine/gate/analysis.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-bool pattern_matches(const char *pattern, const char *text) {
+bool rules_pattern_matches(const char *pattern, const char *text) {
 	size_t same = 0;
 
 	/* Most rules fail within their first letters, and there may be thousands. */
@@ -75,8 +77,8 @@ static bool parameter_matches(const struct analysis *analysis, const char *name,
 static const char *with_assignments(struct arena *arena, const struct simple_command *command,
 				    bool unquoted) {
 	const char *assignments =
-		words_text(arena, command->assignments.items, command->assignments.count, unquoted);
-	const char *rest = words_text(arena, command->words.items, command->words.count, unquoted);
+		words_join(arena, command->assignments.items, command->assignments.count, unquoted);
+	const char *rest = words_join(arena, command->words.items, command->words.count, unquoted);
 
 	return arena_printf(arena, "%s%s%s", assignments,
 			    *assignments != '\0' && *rest != '\0' ? " " : "", rest);
@@ -103,13 +105,13 @@ static strings all_spellings(const struct analysis *analysis) {
 
 		for (int unquoted = 0; unquoted < 2; unquoted++) {
 			vec_push(arena, &spellings,
-				 words_text(arena, all->items, all->count, unquoted));
+				 words_join(arena, all->items, all->count, unquoted));
 			if (invocation->command->assignments.count > 0)
 				vec_push(arena, &spellings,
 					 with_assignments(arena, invocation->command, unquoted));
 			if (invocation->count < all->count)
 				vec_push(arena, &spellings,
-					 words_text(arena, invocation->words, invocation->count,
+					 words_join(arena, invocation->words, invocation->count,
 						    unquoted));
 		}
 	}
@@ -131,7 +133,7 @@ static bool matches_any(const char *pattern, const strings *sorted) {
 			high = middle;
 	}
 	for (; low < sorted->count && strncmp(sorted->items[low], pattern, fixed) == 0; low++)
-		if (pattern_matches(pattern, sorted->items[low]))
+		if (rules_pattern_matches(pattern, sorted->items[low]))
 			return true;
 	return false;
 }
@@ -157,7 +159,7 @@ const struct entry *rules_find_restriction(const struct analysis *analysis, enum
 			return rule;
 		/* No single command can match "curl * | sh", so try the whole call. */
 		if ((!analysis->script.parsed || strpbrk(specifier, "|;&<>") != NULL) &&
-		    pattern_matches(specifier, whole))
+		    rules_pattern_matches(specifier, whole))
 			return rule;
 	}
 	return NULL;
@@ -166,11 +168,11 @@ const struct entry *rules_find_restriction(const struct analysis *analysis, enum
 const char *rules_subject(const struct analysis *analysis, const struct invocation *invocation) {
 	if (invocation->unsafe_assignment || invocation->count == 0)
 		return with_assignments(analysis->arena, invocation->command, false);
-	return words_text(analysis->arena, invocation->words, invocation->count, false);
+	return words_join(analysis->arena, invocation->words, invocation->count, false);
 }
 
 /* These run another command, which a pattern for them would let through unseen. */
-bool step_needs_exact_rule(const struct invocation *invocation) {
+bool rules_need_exact_match(const struct invocation *invocation) {
 	return text_among(path_name(invocation->name), "watch setsid ionice flock") ||
 	       invocation_is_acting_find(invocation);
 }
@@ -179,7 +181,7 @@ const struct entry *rules_find_allow(const struct analysis *analysis,
 				     const struct invocation *invocation) {
 	const char *subject = rules_subject(analysis, invocation);
 	const char *written = with_assignments(analysis->arena, invocation->command, false);
-	bool exact_only = step_needs_exact_rule(invocation);
+	bool exact_only = rules_need_exact_match(invocation);
 
 	settings_each (rule, analysis->settings, KEY_ALLOW) {
 		const char *specifier = rule->specifier;
@@ -188,12 +190,12 @@ const struct entry *rules_find_allow(const struct analysis *analysis,
 			continue;
 		if (text_equal(specifier, subject) || text_equal(specifier, written))
 			return rule;
-		if (!exact_only && (specifier == NULL || pattern_matches(specifier, subject)))
+		if (!exact_only && (specifier == NULL || rules_pattern_matches(specifier, subject)))
 			return rule;
 		/* A rule may spell out a harmless variable too, as in "CI=1 make *". */
 		if (!exact_only && invocation->command->assignments.count > 0 &&
 		    invocation->words == invocation->command->words.items &&
-		    pattern_matches(specifier, written))
+		    rules_pattern_matches(specifier, written))
 			return rule;
 	}
 	return NULL;

@@ -1,7 +1,8 @@
 /* sed.c: whether a sed command does no more than edit the files that it is given. */
+#include "engine/gate/sed.h"
+
 #include <string.h>
 
-#include "engine/gate/analysis.h"
 #include "platform/base/text.h"
 
 /* Past the text up to an unescaped delimiter, or NULL. Versions differ on one inside [ ]. */

@@ -1,4 +1,6 @@
 /* targets.c: the paths that a shell word names. */
+#include "engine/gate/targets.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -117,8 +119,8 @@ static bool add_targets(const struct analysis *analysis, const struct word *word
 	return known;
 }
 
-bool word_targets(const struct analysis *analysis, const struct invocation *invocation,
-		  const struct word *word, targets *found) {
+bool targets_expand(const struct analysis *analysis, const struct invocation *invocation,
+		    const struct word *word, targets *found) {
 	if (invocation->directories.count == 0)
 		return add_targets(analysis, word, NULL, found);
 	vec_each (directory, &invocation->directories)
@@ -156,10 +158,10 @@ static const char *with_single_stars(struct arena *arena, const char *pattern) {
 	return buffer_copy(arena, &single);
 }
 
-bool word_paths(const struct analysis *analysis, const struct invocation *invocation,
-		const struct word *word, strings *paths) {
+bool targets_expand_globs(const struct analysis *analysis, const struct invocation *invocation,
+			  const struct word *word, strings *paths) {
 	targets found = {0};
-	bool known = word_targets(analysis, invocation, word, &found);
+	bool known = targets_expand(analysis, invocation, word, &found);
 
 	vec_each (target, &found) {
 		vec_push(analysis->arena, paths, target->path);
@@ -172,7 +174,7 @@ bool word_paths(const struct analysis *analysis, const struct invocation *invoca
 	return known && *analysis->budget > 0;
 }
 
-bool is_in_working_directories(const struct analysis *analysis, const char *path) {
+bool target_in_working_directories(const struct analysis *analysis, const char *path) {
 	const char *real = path_real(analysis->arena, path);
 
 	settings_each (added, analysis->settings, KEY_ADDITIONAL_DIRECTORIES)

@@ -31,4 +31,3 @@ bool lex_word(struct lexer *lexer, struct word *word);
 bool lex_expanding_text(struct lexer *lexer, const char *text);
 /* From just inside "((" to past the matching "))". */
 bool lex_arithmetic(struct lexer *lexer);
-size_t name_length(const char *text);

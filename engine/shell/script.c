@@ -134,7 +134,7 @@ static bool is_assignment(const struct word *word) {
 	const char *start = word->parts.count > 0 && word->parts.items[0].kind == PART_UNQUOTED
 				    ? word->parts.items[0].text
 				    : "";
-	const char *sign = start + name_length(start);
+	const char *sign = start + word_name_length(start);
 
 	return sign > start && (*sign == '=' || text_starts(sign, "+="));
 }
@@ -167,7 +167,7 @@ static bool read_array(struct lexer *lexer) {
 
 /* A keyword out of place; or NAME[, after which bash reads on to the ], whatever is between. */
 static bool cannot_start_command(const struct word *word) {
-	size_t length = name_length(word->text);
+	size_t length = word_name_length(word->text);
 
 	if (length > 0 && word->text[length] == '[')
 		return true;

@@ -6,25 +6,7 @@
  */
 #pragma once
 
-#include "platform/base/arena.h"
-
-struct word_part {
-	enum { PART_UNQUOTED, PART_QUOTED, PART_VARIABLE, PART_SUBSTITUTION } kind;
-	const char *text; /* the characters; a variable's name; a substitution's source */
-	bool never_empty; /* ${NAME:?}, or with a default: it cannot come out empty */
-	bool modified;	  /* ${NAME...}: not simply the variable's value */
-};
-
-struct word {
-	const char *raw;  /* as written */
-	const char *text; /* without its quotes; expansions stay as written */
-	VEC(struct word_part) parts;
-	bool quoted;  /* any of it */
-	bool expands; /* by a variable or a substitution */
-	bool globs, braces;
-};
-
-typedef VEC(struct word) words;
+#include "engine/shell/word.h"
 
 struct redirection {
 	enum { REDIRECT_INPUT, REDIRECT_OUTPUT, REDIRECT_DUPLICATE, REDIRECT_HERE } kind;

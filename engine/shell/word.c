@@ -1,4 +1,6 @@
-/* words.c: one shell word: its quotes and its expansions. */
+/* word.c: one shell word: its quotes and its expansions. */
+#include "engine/shell/word.h"
+
 #include <string.h>
 
 #include "engine/shell/lexer.h"
@@ -15,7 +17,7 @@ struct builder {
 	bool seen_bracket, seen_brace, seen_list; /* an unquoted "[", "{", and "," or ".." */
 };
 
-size_t name_length(const char *text) {
+size_t word_name_length(const char *text) {
 	return strspn(text, LETTERS) > 0 ? strspn(text, LETTERS DIGITS) : 0;
 }
 
@@ -100,8 +102,8 @@ bool lex_arithmetic(struct lexer *lexer) {
 }
 
 static size_t parameter_length(const char *text, bool braced) {
-	if (name_length(text) > 0)
-		return name_length(text);
+	if (word_name_length(text) > 0)
+		return word_name_length(text);
 	if (braced && strspn(text, DIGITS) > 0)
 		return strspn(text, DIGITS);
 	return *text != '\0' && strchr(DIGITS "@*#?-$!", *text) != NULL;
@@ -141,7 +143,7 @@ static bool skip_operand(struct lexer *lexer) {
 static bool read_braced_variable(struct builder *builder) {
 	struct lexer *lexer = builder->lexer;
 	const char *start = lexer->at;
-	const char *name = start + 2 + (start[2] == '#' && name_length(start + 3) > 0);
+	const char *name = start + 2 + (start[2] == '#' && word_name_length(start + 3) > 0);
 	size_t length = parameter_length(name, true);
 	const char *rest = name + length;
 	const char *sign = rest + (*rest == ':');
@@ -338,4 +340,20 @@ bool lex_word(struct lexer *lexer, struct word *word) {
 	buffer_free(&builder.text);
 	buffer_free(&builder.part);
 	return ok;
+}
+
+bool word_is_literal(const struct word *word) {
+	return !word->expands && !word->globs && !word->braces;
+}
+
+bool word_is_null_device(const struct word *word) {
+	return text_equal(word->text, "/dev/null");
+}
+
+const char *words_join(struct arena *arena, const struct word *first, size_t count, bool unquoted) {
+	strings texts = {0};
+
+	for (size_t i = 0; i < count; i++)
+		vec_push(arena, &texts, unquoted ? first[i].text : first[i].raw);
+	return strings_join(arena, &texts, " ");
 }
