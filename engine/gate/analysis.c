@@ -72,7 +72,8 @@ static void follow_cd(struct analysis *analysis, const struct invocation *invoca
 				       !text_equal(reached.items[0], cwd->candidates.items[0]);
 
 	bool always_applies = !command->in_compound && command->before != CONTROL_OR &&
-			      command->before != CONTROL_PIPE && command->after < CONTROL_PIPE;
+			      command->before != CONTROL_PIPE && command->after != CONTROL_PIPE &&
+			      command->after != CONTROL_BACKGROUND;
 	if (!always_applies || (!all_exist && command->after != CONTROL_AND))
 		add_all(arena, &reached, &cwd->candidates);
 	else if (!all_exist || command->before == CONTROL_AND)

@@ -11,10 +11,10 @@
 
 enum { MAX_SCRIPT_DEPTH = 8, SCRIPT_BYTE_COST = 8 };
 
+#define SHELLS "sh bash zsh dash"
 #define TOP_LEVEL_NAMES                                                                            \
 	"bin boot dev etc home lib lib32 lib64 media mnt opt proc root run sbin srv sys tmp usr "  \
-	"var "                                                                                     \
-	"Applications Library System Users Volumes"
+	"var Applications Library System Users Volumes"
 
 /* A variable that the call sets to one of the directories that matter. */
 struct directory_variable {
@@ -30,6 +30,10 @@ struct removal {
 	bool recursive;
 	bool has_arguments; /* the script's $1 and so on are set */
 };
+
+static bool is_expansion(const struct word_part *part) {
+	return part->kind == PART_VARIABLE || part->kind == PART_SUBSTITUTION;
+}
 
 static bool is_critical_path(const struct analysis *analysis, const char *path) {
 	const struct places *places = &analysis->settings->places;
@@ -82,7 +86,7 @@ static bool names_critical_path(const struct removal *removal, const struct word
 /* The directory that an expansion yields, if it is one of those that matter; else NULL. */
 static const char *expanded_directory(const struct analysis *analysis,
 				      const struct word_part *part) {
-	if (part->kind < PART_VARIABLE)
+	if (!is_expansion(part))
 		return NULL;
 
 	strings source = strings_split(analysis->arena, part->text, " \t");
@@ -147,7 +151,7 @@ static const char *text_after(struct arena *arena, const struct word *word, size
 		const struct word_part *part = &word->parts.items[index];
 		const char *start = part->text + strspn(part->text, "/");
 
-		if (part->kind >= PART_VARIABLE) {
+		if (is_expansion(part)) {
 			buffer_add_byte(&text, '$');
 			break;
 		}
@@ -257,7 +261,7 @@ static const char *search_inner_script(const struct analysis *analysis,
 		at += option[1] != '-' && (text_ends(option, "o") || text_ends(option, "O"));
 	}
 	if (at >= invocation->count ||
-	    !(text_equal(name, "eval") || (has_c && text_among(name, "sh bash zsh dash"))))
+	    !(text_equal(name, "eval") || (has_c && text_among(name, SHELLS))))
 		return NULL;
 	call.command = has_c ? invocation->words[at].text
 			     : words_join(analysis->arena, invocation->words + at,
@@ -280,7 +284,7 @@ static struct invocation skip_launchers(struct invocation invocation) {
 		    "sudo doas env exec xargs setsid ionice flock busybox timeout nice nohup time"))
 		return invocation;
 	for (size_t i = 1; i < invocation.count; i++) {
-		if (text_among(path_name(invocation.words[i].text), "rm rmdir sh bash zsh dash")) {
+		if (text_among(path_name(invocation.words[i].text), "rm rmdir " SHELLS)) {
 			invocation.words += i;
 			invocation.count -= i;
 			invocation.name = invocation.words[0].text;
@@ -305,13 +309,7 @@ static const char *search_script(const struct analysis *analysis, bool has_argum
 				 invocation_has_option(&invocation, "--");
 		if (!text_among(path_name(invocation.name), "rm rmdir"))
 			continue;
-		for (size_t i = 1; i < invocation.count; i++) {
-			const char *option = invocation.words[i].text;
-
-			removal.recursive |= option[0] == '-' &&
-					     (option[1] == '-' ? text_starts(option, "--r")
-							       : strpbrk(option, "rR") != NULL);
-		}
+		removal.recursive = invocation_has_flag(&invocation, "rR", "--r");
 		words operands = invocation_operands(analysis->arena, &invocation);
 		vec_each (operand, &operands)
 			if (is_critical(&removal, operand))

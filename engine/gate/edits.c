@@ -63,7 +63,7 @@ bool edits_allow_redirections(const struct analysis *analysis,
 		bool output = redirection->kind == REDIRECT_OUTPUT;
 		strings paths = {0};
 
-		if (redirection->kind > REDIRECT_OUTPUT || word_is_null_device(target))
+		if (!redirection_opens_file(redirection) || word_is_null_device(target))
 			continue;
 		if (!targets_expand_globs(analysis, invocation, target, &paths) ||
 		    (output && (target->text[0] == '~' || target->globs)))

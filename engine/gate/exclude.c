@@ -20,9 +20,9 @@ static bool may_leave_directory(struct arena *arena, const struct word *word) {
 }
 
 /* These git commands create files wherever an argument says. */
-static bool git_stays_in_directory(struct arena *arena, const words *all) {
-	const struct word *end = all->items + all->count;
-	const struct word *verb = all->items + 1;
+static bool git_stays_in_directory(struct arena *arena, const struct invocation *git) {
+	const struct word *end = git->words + git->count;
+	const struct word *verb = git->words + 1;
 
 	for (; verb < end && verb->text[0] == '-'; verb++) {
 		if (text_starts(verb->text, "-C") || text_starts(verb->text, "--git-dir") ||
@@ -60,8 +60,7 @@ static const struct entry *find_entry(const struct analysis *analysis,
 	    text_among(invocation->name, NEVER_EXCLUDED))
 		return NULL;
 	if (text_equal(path_name(invocation->name), "git") &&
-	    !git_stays_in_directory(analysis->arena,
-				    &(words){(struct word *)invocation->words, invocation->count}))
+	    !git_stays_in_directory(analysis->arena, invocation))
 		return NULL;
 
 	const char *text =
@@ -76,8 +75,7 @@ const struct entry *exclude_find_entry(const struct analysis *analysis) {
 	const struct script *script = &analysis->script;
 	const struct entry *first = NULL;
 
-	if (!script->parsed || script->opaque || script->has_subshell || script->has_substitution ||
-	    script->has_compound)
+	if (!script_is_flat(script) || script->has_compound)
 		return NULL;
 	vec_each (invocation, &analysis->invocations) {
 		const struct entry *entry = find_entry(analysis, invocation);

@@ -1,24 +1,10 @@
 /* files.c: the files that a call names, against deny rules and the read block. */
 #include "engine/gate/files.h"
 
-#include <string.h>
-
 #include "engine/gate/analysis.h"
 #include "engine/gate/targets.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-
-static bool has_letter_option(const struct invocation *invocation, char letter,
-			      const char *long_form) {
-	for (size_t i = 1; i < invocation->count; i++) {
-		const char *option = invocation->words[i].text;
-
-		if (option[0] == '-' && (option[1] == '-' ? text_starts(option, long_form)
-							  : strchr(option, letter) != NULL))
-			return true;
-	}
-	return false;
-}
 
 /* The operands that are files: for sed and grep the first is the script, unless an option gave it.
  */
@@ -26,9 +12,9 @@ static words file_operands(struct arena *arena, const struct invocation *invocat
 	words operands = invocation_operands(arena, invocation);
 
 	if (text_among(path_name(invocation->name), "sed grep") && operands.count > 0 &&
-	    !has_letter_option(invocation, 'e', "--expression") &&
-	    !has_letter_option(invocation, 'f', "--file") &&
-	    !has_letter_option(invocation, 'e', "--regexp")) {
+	    !invocation_has_flag(invocation, "e", "--expression") &&
+	    !invocation_has_flag(invocation, "f", "--file") &&
+	    !invocation_has_flag(invocation, "e", "--regexp")) {
 		operands.items++;
 		operands.count--;
 	}
@@ -61,7 +47,7 @@ static accesses find_accesses(const struct analysis *analysis) {
 		const char *name = path_name(invocation->name);
 		bool writes =
 			text_equal(name, "tee") ||
-			(text_equal(name, "sed") && has_letter_option(invocation, 'i', "--in"));
+			(text_equal(name, "sed") && invocation_has_flag(invocation, "i", "--in"));
 		words operands = {0};
 
 		if (text_among(name, "cat head tail sed tee"))
@@ -69,7 +55,7 @@ static accesses find_accesses(const struct analysis *analysis) {
 		vec_each (operand, &operands)
 			add_accesses(analysis, invocation, operand, writes, &all);
 		vec_each (redirection, &invocation->command->redirections)
-			if (redirection->kind <= REDIRECT_OUTPUT)
+			if (redirection_opens_file(redirection))
 				add_accesses(analysis, invocation, &redirection->target,
 					     redirection->kind == REDIRECT_OUTPUT, &all);
 	}

@@ -125,8 +125,7 @@ static const char *check_read_block(const struct evaluation *evaluation) {
 	    (evaluation->ruling.sandboxed &&
 	     settings_read_block_obstacle(analysis->settings) == NULL))
 		return NULL;
-	if (!script->parsed || script->opaque || script->has_subshell || script->has_substitution ||
-	    analysis->cd_count > 1)
+	if (!script_is_flat(script) || analysis->cd_count > 1)
 		return "reads outside the working directories are blocked, and this call cannot be "
 		       "traced";
 

@@ -106,6 +106,18 @@ bool invocation_has_option(const struct invocation *invocation, const char *opti
 	return false;
 }
 
+bool invocation_has_flag(const struct invocation *invocation, const char *letters,
+			 const char *long_prefix) {
+	for (size_t i = 1; i < invocation->count; i++) {
+		const char *option = invocation->words[i].text;
+
+		if (option[0] == '-' && (option[1] == '-' ? text_starts(option, long_prefix)
+							  : strpbrk(option, letters) != NULL))
+			return true;
+	}
+	return false;
+}
+
 bool invocation_is_acting_find(const struct invocation *invocation) {
 	return text_equal(path_name(invocation->name), "find") &&
 	       invocation_has_option(invocation, "-delete -exec -execdir -ok -okdir");

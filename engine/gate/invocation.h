@@ -22,5 +22,8 @@ struct invocation invocation_unwrap(struct arena *arena, const struct simple_com
 words invocation_operands(struct arena *arena, const struct invocation *invocation);
 /* Whether an argument equals one of the space-separated options. */
 bool invocation_has_option(const struct invocation *invocation, const char *options);
+/* Whether it has one of the letters, even in a group such as -rf, or a long option so starting. */
+bool invocation_has_flag(const struct invocation *invocation, const char *letters,
+			 const char *long_prefix);
 /* "find" with an action that deletes or runs something. */
 bool invocation_is_acting_find(const struct invocation *invocation);

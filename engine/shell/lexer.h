@@ -3,6 +3,8 @@
 
 #include "engine/shell/script.h"
 
+#define DIGITS "0123456789"
+
 enum { MAX_NESTING = 32, MAX_HERE_DOCUMENTS = 8 };
 
 struct lexer {

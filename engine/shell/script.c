@@ -86,7 +86,7 @@ static bool skip_lines(struct lexer *lexer) {
 }
 
 static bool at_redirection(const struct lexer *lexer) {
-	const char *sign = lexer->at + strspn(lexer->at, "0123456789");
+	const char *sign = lexer->at + strspn(lexer->at, DIGITS);
 
 	return text_starts(lexer->at, "&>") || ((*sign == '<' || *sign == '>') && sign[1] != '(');
 }
@@ -97,7 +97,7 @@ static bool read_redirection(struct lexer *lexer, struct simple_command *command
 	struct redirection redirection = {REDIRECT_OUTPUT};
 	const char *const *sign = operators;
 
-	lexer->at += strspn(lexer->at, "0123456789");
+	lexer->at += strspn(lexer->at, DIGITS);
 	while (!accept(lexer, *sign))
 		sign++;
 	skip_blanks(lexer);
@@ -106,7 +106,7 @@ static bool read_redirection(struct lexer *lexer, struct simple_command *command
 
 	const struct word *target = &redirection.target;
 	bool is_number =
-		target->text[0] != '\0' && target->text[strspn(target->text, "0123456789")] == '\0';
+		target->text[0] != '\0' && target->text[strspn(target->text, DIGITS)] == '\0';
 	if (text_ends(*sign, "&") && (is_number || target->text[0] == '-'))
 		redirection.kind = REDIRECT_DUPLICATE;
 	else if (text_starts(*sign, "<<"))
@@ -178,7 +178,7 @@ static bool cannot_start_command(const struct word *word) {
 
 /* To bash, {NAME}> and a 2> with a continued line in it are redirections. */
 static bool may_start_redirection(const struct lexer *lexer, const struct word *word) {
-	return !word->quoted && strchr("{0123456789", word->text[0]) != NULL &&
+	return !word->quoted && strchr("{" DIGITS, word->text[0]) != NULL &&
 	       at_redirection(lexer) && *lexer->at != '&';
 }
 
@@ -436,4 +436,13 @@ struct script script_parse(struct arena *arena, const char *text) {
 	vec_push(arena, &script.parent_shells, 0);
 	script.parsed = read_list(&lexer, "", &terminator) && lexer.here_document_count == 0;
 	return script;
+}
+
+bool script_is_flat(const struct script *script) {
+	return script->parsed && !script->opaque && !script->has_subshell &&
+	       !script->has_substitution;
+}
+
+bool redirection_opens_file(const struct redirection *redirection) {
+	return redirection->kind == REDIRECT_INPUT || redirection->kind == REDIRECT_OUTPUT;
 }

@@ -41,3 +41,7 @@ struct script {
 
 /* If it is not parsed, the commands are those seen up to the fault. */
 struct script script_parse(struct arena *arena, const char *text);
+/* Whether it is parsed, not opaque, and free of subshells and substitutions. */
+bool script_is_flat(const struct script *script);
+
+bool redirection_opens_file(const struct redirection *redirection);

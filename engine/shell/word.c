@@ -6,7 +6,6 @@
 #include "engine/shell/lexer.h"
 #include "platform/base/text.h"
 
-#define DIGITS "0123456789"
 #define LETTERS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 struct builder {
@@ -19,6 +18,11 @@ struct builder {
 
 size_t word_name_length(const char *text) {
 	return strspn(text, LETTERS) > 0 ? strspn(text, LETTERS DIGITS) : 0;
+}
+
+static void builder_free(struct builder *builder) {
+	buffer_free(&builder->text);
+	buffer_free(&builder->part);
 }
 
 static void end_part(struct builder *builder) {
@@ -135,8 +139,7 @@ static bool skip_operand(struct lexer *lexer) {
 			lexer->at += next == '\\' && lexer->at[1] != '\0' ? 2 : 1;
 		}
 	}
-	buffer_free(&operand.text);
-	buffer_free(&operand.part);
+	builder_free(&operand);
 	return ok;
 }
 
@@ -259,8 +262,7 @@ bool lex_expanding_text(struct lexer *lexer, const char *text) {
 	bool ok = ++lexer->nesting <= MAX_NESTING && read_double_quoted(&builder, '\0');
 	lexer->nesting--;
 	lexer->at = resume;
-	buffer_free(&builder.text);
-	buffer_free(&builder.part);
+	builder_free(&builder);
 	return ok;
 }
 
@@ -337,8 +339,7 @@ bool lex_word(struct lexer *lexer, struct word *word) {
 	word->raw = word->quoted || word->expands
 			    ? arena_strndup(lexer->arena, start, (size_t)(lexer->at - start))
 			    : word->text;
-	buffer_free(&builder.text);
-	buffer_free(&builder.part);
+	builder_free(&builder);
 	return ok;
 }
 
