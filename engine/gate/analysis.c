@@ -1,4 +1,4 @@
-/* analysis.c: what each command of a call really runs, and in which directory. */
+/* analysis.c: the invocations in a call, and the directories that each may run in. */
 #include "engine/gate/analysis.h"
 
 #include <string.h>
@@ -15,11 +15,11 @@ bool analysis_spend(const struct analysis *analysis, size_t bytes) {
 	return *analysis->budget > 0;
 }
 
-/* Where one cwd may be. */
+/* The current directory of one shell or subshell. A cd may fail or be skipped, so it is a set. */
 struct cwd {
 	bool initialised, unknown, after_cd;
 	strings candidates;
-	strings if_skipped; /* where it still is, should the && chain that holds a cd stop short */
+	strings if_skipped; /* more candidates once the && list ends: it may stop before its cd */
 };
 
 static void add_all(struct arena *arena, strings *to, const strings *from) {
@@ -27,6 +27,7 @@ static void add_all(struct arena *arena, strings *to, const strings *from) {
 		strings_add(arena, to, *directory);
 }
 
+/* A subshell starts where its parent is at its first command. */
 static struct cwd *subshell_cwd(const struct analysis *analysis, struct cwd *cwds, size_t index) {
 	if (!cwds[index].initialised) {
 		const struct cwd *outer =
@@ -71,6 +72,7 @@ static void follow_cd(struct analysis *analysis, const struct invocation *invoca
 	analysis->changes_directory |= reached.count != 1 || cwd->candidates.count != 1 ||
 				       !text_equal(reached.items[0], cwd->candidates.items[0]);
 
+	/* A cd may be skipped, or run in the subshell of a pipeline or a background job. */
 	bool always_applies = !command->in_compound && command->before != CONTROL_OR &&
 			      command->before != CONTROL_PIPE && command->after != CONTROL_PIPE &&
 			      command->after != CONTROL_BACKGROUND;

@@ -27,7 +27,7 @@ static bool is_outside_boundary(const struct analysis *analysis,
 				const struct invocation *invocation, const struct word *word) {
 	strings paths = {0};
 
-	/* What cannot be resolved is left to the sandbox. */
+	/* A word that cannot be expanded is left to the sandbox. */
 	targets_expand_globs(analysis, invocation, word, &paths);
 	vec_each (path, &paths)
 		if (!path_within(path_real(analysis->arena, *path),

@@ -1,4 +1,4 @@
-/* critical.c: removals that no rule approves, because one slip in them is a disaster. */
+/* critical.c: removals that always prompt: of /, a top-level directory, home or the project. */
 #include "engine/gate/critical.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ enum { MAX_SCRIPT_DEPTH = 8, SCRIPT_BYTE_COST = 8 };
 	"bin boot dev etc home lib lib32 lib64 media mnt opt proc root run sbin srv sys tmp usr "  \
 	"var Applications Library System Users Volumes"
 
-/* A variable that the call sets to one of the directories that matter. */
+/* A variable that the call sets to the current or project directory, as in dir=$(pwd). */
 struct directory_variable {
 	const char *name, *directory;
 };
@@ -54,7 +54,7 @@ static bool is_critical_target(const struct analysis *analysis, const struct tar
 	const char *path = path_absolute(arena, "/", target->path);
 	const char *parent = path_parent(arena, path);
 	const char *name = path_name(target->path);
-	/* A link itself is harmless to remove; what it leads to goes only with a final slash. */
+	/* rm follows a symbolic link in last place only if "/", "/." or "/.." comes after it. */
 	const char *real =
 		*name == '\0' || path_is_dots(name)
 			? path_real(arena, target->path)
@@ -83,7 +83,7 @@ static bool names_critical_path(const struct removal *removal, const struct word
 	return false;
 }
 
-/* The directory that an expansion yields, if it is one of those that matter; else NULL. */
+/* The current or project directory, if the part expands to that; else NULL. */
 static const char *expanded_directory(const struct analysis *analysis,
 				      const struct word_part *part) {
 	if (!is_expansion(part))
@@ -122,8 +122,8 @@ static directory_variables find_variables(const struct analysis *analysis) {
 
 	vec_each (invocation, &analysis->invocations) {
 		add_variables(analysis, &invocation->command->assignments, &all);
-		add_variables(analysis, &invocation->command->words,
-			      &all); /* after export or local */
+		/* The arguments of export and local are assignments too. */
+		add_variables(analysis, &invocation->command->words, &all);
 	}
 	if (all.count > 0)
 		qsort(all.items, all.count, sizeof(*all.items), compare_variables);
@@ -140,7 +140,10 @@ static const char *variable_directory(const directory_variables *all, const char
 	return variable != NULL ? variable->directory : NULL;
 }
 
-/* The literal text from the part at index to the end; "" if an expansion comes first. */
+/*
+ * The text of the parts from index on, cut at the next expansion, which shows as "$".
+ * *globs_first tells whether a glob starts it, leading slashes aside.
+ */
 static const char *text_after(struct arena *arena, const struct word *word, size_t index,
 			      bool *globs_first) {
 	auto_buffer struct buffer text = {0};
@@ -169,11 +172,11 @@ static bool may_be_empty(const struct removal *removal, const struct word_part *
 		variable->text[0] != '\0' && strchr("0123456789@*", variable->text[0]) != NULL;
 
 	if (text_among(variable->text, "HOME PWD OLDPWD TMPDIR"))
-		return true; /* a guard on what is always set guards nothing */
+		return true; /* always set, so ${HOME:?} is no safeguard */
 	return !variable->never_empty && !(positional && removal->has_arguments);
 }
 
-/* Shapes that turn into the root, or most of it, when a variable is empty. */
+/* Words such as $x/, $x/usr and $x*, which name a critical path if the variable is empty. */
 static bool has_risky_variable(const struct removal *removal, const struct word *word) {
 	struct arena *arena = removal->analysis->arena;
 
@@ -197,7 +200,7 @@ static bool has_risky_variable(const struct removal *removal, const struct word 
 	return false;
 }
 
-/* The word with the directories that we know filled in, and cut at its first other substitution. */
+/* The word with known directories filled in, cut at the first other substitution. */
 static struct word expand_known_directories(const struct removal *removal,
 					    const struct word *word) {
 	const struct analysis *analysis = removal->analysis;
@@ -231,7 +234,7 @@ static bool is_critical(const struct removal *removal, const struct word *word) 
 	    (known.parts.count > 0 && names_critical_path(removal, &known)))
 		return true;
 	if (removal->invocation->directories.count == 0 && word->globs && text_among(text, "* .*"))
-		return true; /* after a cd that may have gone anywhere, or nowhere */
+		return true; /* an earlier cd left the directory unknown */
 	if (!word->globs || !(text_ends(text, "/*") || text_ends(text, "/*/")))
 		return false;
 	size_t globs = 0;
@@ -244,7 +247,7 @@ static bool is_critical(const struct removal *removal, const struct word *word) 
 
 static const char *search_script(const struct analysis *analysis, bool has_arguments, int depth);
 
-/* The script of "sh -c SCRIPT" or of "eval". */
+/* Searches the script of "sh -c SCRIPT" or of "eval". */
 static const char *search_inner_script(const struct analysis *analysis,
 				       const struct invocation *invocation, int depth) {
 	const char *name = path_name(invocation->name);
@@ -277,7 +280,7 @@ static const char *search_inner_script(const struct analysis *analysis,
 	return search_script(&inner, has_c && invocation->count > at + 2, depth + 1);
 }
 
-/* Looks past launchers, whose options we need not know to spot the command that follows. */
+/* Skips from sudo, env and the like to an rm or a shell, without parsing their options. */
 static struct invocation skip_launchers(struct invocation invocation) {
 	if (!text_among(
 		    path_name(invocation.name),

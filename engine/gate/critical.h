@@ -1,4 +1,4 @@
-/* critical.h: removals that no rule approves, because one slip in them is a disaster. */
+/* critical.h: removals that always prompt: of /, a top-level directory, home or the project. */
 #pragma once
 
 #include "engine/gate/analysis.h"

@@ -1,4 +1,4 @@
-/* edits.c: the writes that need no prompt: covered redirections, and what acceptEdits accepts. */
+/* edits.c: the writes that need no prompt: some redirections, and edits in acceptEdits mode. */
 #include "engine/gate/edits.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-/* Writing here changes what the host runs, so it always takes a person's Yes. */
+/* Programs outside the sandbox run what these files say, so no Edit rule covers them. */
 static bool is_sensitive(struct arena *arena, const char *path) {
 	static const char directories[] =
 		".git .husky .cargo .devcontainer .yarn .mvn " EDITOR_DIRECTORIES;

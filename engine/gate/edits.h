@@ -1,4 +1,4 @@
-/* edits.h: the writes that need no prompt: covered redirections, and what acceptEdits accepts. */
+/* edits.h: the writes that need no prompt: some redirections, and edits in acceptEdits mode. */
 #pragma once
 
 #include "engine/gate/analysis.h"

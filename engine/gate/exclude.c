@@ -1,4 +1,4 @@
-/* exclude.c: which calls leave the sandbox. Anything that could smuggle more along stays inside. */
+/* exclude.c: which calls excludedCommands lets out of the sandbox. In doubt, a call stays in. */
 #include "engine/gate/exclude.h"
 
 #include <string.h>

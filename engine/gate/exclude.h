@@ -1,4 +1,4 @@
-/* exclude.h: which calls leave the sandbox. Anything that could smuggle more along stays inside. */
+/* exclude.h: which calls excludedCommands lets out of the sandbox. In doubt, a call stays in. */
 #pragma once
 
 #include "engine/gate/analysis.h"

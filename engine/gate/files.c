@@ -1,4 +1,4 @@
-/* files.c: the files that a call names, against deny rules and the read block. */
+/* files.c: checks the files that a call names against deny rules and the read block. */
 #include "engine/gate/files.h"
 
 #include "engine/gate/analysis.h"
@@ -6,8 +6,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-/* The operands that are files: for sed and grep the first is the script, unless an option gave it.
- */
+/* The first operand of sed or grep is not a file, unless an option gave the script or pattern. */
 static words file_operands(struct arena *arena, const struct invocation *invocation) {
 	words operands = invocation_operands(arena, invocation);
 
@@ -79,7 +78,7 @@ static bool rule_forbids(struct arena *arena, const struct entry *rule, const ac
 
 const struct entry *files_find_deny(const struct analysis *analysis) {
 	accesses all = {0};
-	bool resolved = false; /* the disk is left alone until a rule names a path */
+	bool resolved = false; /* resolving paths is slow: wait for a rule that names one */
 
 	settings_each (rule, analysis->settings, KEY_DENY) {
 		if (rule->path == NULL)

@@ -1,4 +1,4 @@
-/* files.h: the files that a call names, against deny rules and the read block. */
+/* files.h: checks the files that a call names against deny rules and the read block. */
 #pragma once
 
 #include "engine/gate/analysis.h"

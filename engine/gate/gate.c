@@ -27,6 +27,7 @@ enum {
 	CRITICAL_PROMPT_MS = 120000
 };
 
+/* The state of deciding one call. */
 struct evaluation {
 	struct analysis analysis;
 	struct ruling ruling;
@@ -99,7 +100,7 @@ static struct verdict by_rule(struct arena *arena, enum decision decision,
 		rule};
 }
 
-/* This and find_forced_prompt() give a verdict without a reason if they have no objection. */
+/* In the verdict of this and of find_forced_prompt(), a NULL reason means "none found". */
 static struct verdict find_denial(const struct evaluation *evaluation) {
 	const struct analysis *analysis = &evaluation->analysis;
 	const struct entry *rule = rules_find_bare(analysis->settings, KEY_DENY);
@@ -179,7 +180,7 @@ static const char *prefix_rule(struct arena *arena, const struct invocation *inv
 			    has_verb ? verb : "");
 }
 
-/* Offers rules for these commands, if they allow no more than the prompt can show. */
+/* Offers allow rules for the invocations, unless the prompt could not show them in full. */
 static void offer_rules(struct evaluation *evaluation, const struct invocation *const *invocations,
 			size_t count) {
 	struct arena *arena = evaluation->analysis.arena;

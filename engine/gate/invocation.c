@@ -12,11 +12,10 @@ static bool is_harmless_assignment(struct arena *arena, const struct word *word)
 	return text_among(name, "NODE_ENV LANG NO_COLOR TZ TERM CI") || text_starts(name, "LC_");
 }
 
-/* How many words the wrapper at the front takes up: 0 if there is none that we know. */
+/* How many words a leading wrapper such as "timeout 5" takes up; 0 if we know of none. */
 static size_t wrapper_length(const struct word *word, size_t count) {
 	static const struct {
-		const char *name, *flags,
-			*value_options; /* an option with a value may have it attached */
+		const char *name, *flags, *value_options; /* a value may be attached */
 		size_t operands;
 	} wrappers[] = {
 		{"timeout", "--foreground --preserve-status -v --verbose",
@@ -64,7 +63,7 @@ struct invocation invocation_unwrap(struct arena *arena, const struct simple_com
 		const struct word *word = invocation.words;
 		size_t length = wrapper_length(word, invocation.count);
 
-		/* After the keyword "time", a command starts afresh. */
+		/* The keyword "time" may be followed by "!" and by assignments. */
 		if (length == 0 && word != command->words.items && invocation.count > 1 &&
 		    (text_equal(word->raw, "!") ||
 		     (word_name_length(word->raw) > 0 && strchr(word->raw, '=') != NULL))) {

@@ -22,7 +22,7 @@ struct invocation invocation_unwrap(struct arena *arena, const struct simple_com
 words invocation_operands(struct arena *arena, const struct invocation *invocation);
 /* Whether an argument equals one of the space-separated options. */
 bool invocation_has_option(const struct invocation *invocation, const char *options);
-/* Whether it has one of the letters, even in a group such as -rf, or a long option so starting. */
+/* Whether a short option has one of the letters, as in -rf, or a long one has the prefix. */
 bool invocation_has_flag(const struct invocation *invocation, const char *letters,
 			 const char *long_prefix);
 /* "find" with an action that deletes or runs something. */

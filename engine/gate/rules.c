@@ -94,8 +94,7 @@ static strings sorted_without_repeats(struct arena *arena, strings *list) {
 	return distinct;
 }
 
-/* Every way of reading each command: with and without its quotes, its wrappers and its variables.
- */
+/* Each command with and without its quotes, its wrappers and its assignments. Sorted. */
 static strings all_spellings(const struct analysis *analysis) {
 	struct arena *arena = analysis->arena;
 	strings spellings = {0};
@@ -118,7 +117,7 @@ static strings all_spellings(const struct analysis *analysis) {
 	return sorted_without_repeats(arena, &spellings);
 }
 
-/* Tries only the spellings that start as the pattern does, since both may number thousands. */
+/* Rules and spellings may each number thousands, so bisect to the pattern's fixed prefix. */
 static bool matches_any(const char *pattern, const strings *sorted) {
 	size_t fixed = strcspn(pattern, "*");
 	size_t low = 0;
@@ -171,7 +170,7 @@ const char *rules_subject(const struct analysis *analysis, const struct invocati
 	return words_join(analysis->arena, invocation->words, invocation->count, false);
 }
 
-/* These run another command, which a pattern for them would let through unseen. */
+/* These run another command, so a wildcard after them would allow anything. */
 bool rules_need_exact_match(const struct invocation *invocation) {
 	return text_among(path_name(invocation->name), "watch setsid ionice flock") ||
 	       invocation_is_acting_find(invocation);

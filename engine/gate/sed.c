@@ -5,7 +5,7 @@
 
 #include "platform/base/text.h"
 
-/* Past the text up to an unescaped delimiter, or NULL. Versions differ on one inside [ ]. */
+/* Skips past the next unescaped delimiter. NULL if none, or one inside [ ], where seds differ. */
 static const char *skip_delimited(const char *at, char delimiter, bool is_regex) {
 	for (bool in_set = false; at != NULL && *at != '\0' && *at != '\n'; at++) {
 		if (*at == delimiter)

@@ -10,7 +10,7 @@
 #include "platform/base/text.h"
 
 enum { MAX_ALTERNATIVES = 64 };
-/* What going to the disk takes from the budget, beside the length of the path. */
+/* What a disk access takes from the budget, on top of the length of the path. */
 enum { PATH_COST = 128, WALK_COST = 2048 };
 
 static void add_quoted(struct buffer *pattern, const char *text) {
@@ -144,7 +144,7 @@ static void on_match(const struct glob_match *match, void *context) {
 		vec_push(arena, matches->paths, arena_strdup(arena, match->path));
 }
 
-/* To the shell, two stars are no more than one. */
+/* glob_walk() lets "**" cross directories; the shell treats it as "*". */
 static const char *with_single_stars(struct arena *arena, const char *pattern) {
 	auto_buffer struct buffer single = {0};
 

@@ -1,4 +1,4 @@
-/* lexer.h: what shell.c and words.c share. */
+/* lexer.h: the state that script.c and word.c share. Private to engine/shell/. */
 #pragma once
 
 #include "engine/shell/script.h"
@@ -23,10 +23,10 @@ struct lexer {
 
 /* Each returns false for text that we do not understand. */
 
-/* shell.c: the commands of a new subshell, up to and past a ")", or else to the end of text. */
+/* script.c: the commands of a new subshell, up to and past a ")", or else to the end of text. */
 bool lex_subshell(struct lexer *outer, const char **text, bool parenthesised);
 
-/* words.c */
+/* word.c */
 bool lexer_at_word(const struct lexer *lexer);
 bool lex_word(struct lexer *lexer, struct word *word);
 /* Finds the substitutions in text that expands as if it stood in double quotes. */

@@ -1,4 +1,4 @@
-/* script.c: the simple commands in a line of shell text: lists, blocks and redirections. */
+/* script.c: parsing lists, compound commands, simple commands and redirections. */
 #include "engine/shell/script.h"
 
 #include <string.h>
@@ -23,7 +23,7 @@ static bool accept(struct lexer *lexer, const char *token) {
 	return true;
 }
 
-/* Steps over the next word if it is one of these, unquoted, and returns it. */
+/* Consumes and returns the next word if it is one of the keywords, unquoted. */
 static const char *accept_keyword(struct lexer *lexer, const char *keywords) {
 	size_t length = strcspn(lexer->at, " \t\n;&|<>()");
 	char word[16] = "";
@@ -35,7 +35,7 @@ static const char *accept_keyword(struct lexer *lexer, const char *keywords) {
 	return arena_strdup(lexer->arena, word);
 }
 
-/* In a body that expands, a backslash at the end joins the next line, also for the delimiter. */
+/* Unless the here-document is literal, backslash-newline joins lines, even in the delimiter. */
 static bool read_body_line(struct lexer *lexer, bool literal, struct buffer *line) {
 	if (*lexer->at == '\0')
 		return false;
@@ -68,7 +68,7 @@ static bool read_here_documents(struct lexer *lexer) {
 				break;
 			if (lexer->in_subshell && text_starts(text, delimiter) &&
 			    strchr(text, ')') != NULL)
-				return false; /* bash may take that for the end */
+				return false; /* bash may end the here-document at "EOF)" */
 			buffer_printf(&body, "%s\n", text);
 		}
 		if (!lexer->here_documents[i].literal &&
@@ -165,7 +165,7 @@ static bool read_array(struct lexer *lexer) {
 	return !lexer_at_word(lexer);
 }
 
-/* A keyword out of place; or NAME[, after which bash reads on to the ], whatever is between. */
+/* A misplaced keyword, or "NAME[": bash reads that up to the "]", across blanks and operators. */
 static bool cannot_start_command(const struct word *word) {
 	size_t length = word_name_length(word->text);
 
@@ -176,7 +176,7 @@ static bool cannot_start_command(const struct word *word) {
 				      "case esac function coproc { } [[ ]] !");
 }
 
-/* To bash, {NAME}> and a 2> with a continued line in it are redirections. */
+/* Bash takes "{NAME}>" for a redirection, and also "2>" split by a backslash-newline. */
 static bool may_start_redirection(const struct lexer *lexer, const struct word *word) {
 	return !word->quoted && strchr("{" DIGITS, word->text[0]) != NULL &&
 	       at_redirection(lexer) && *lexer->at != '&';
@@ -358,8 +358,7 @@ static bool read_command(struct lexer *lexer, enum control_operator before) {
 	return ok;
 }
 
-/* Whether the list ends here. terminators are keywords, ")", ";;", or "" for the end of the text.
- */
+/* Consumes the end of a list. terminators are keywords, ")", ";;", or "" for the end of text. */
 static bool accept_terminator(struct lexer *lexer, const char *terminators,
 			      const char **terminator) {
 	if (*terminators == '\0')
@@ -421,11 +420,11 @@ bool lex_subshell(struct lexer *outer, const char **text, bool parenthesised) {
 	if (inner.nesting > MAX_NESTING ||
 	    !read_list(&inner, parenthesised ? ")" : "", &terminator))
 		return false;
-	/* Whose line it is, where a here-document is waiting, is more than we want to know. */
-	bool crosses = outer->here_document_count > 0 &&
-		       memchr(*text, '\n', (size_t)(inner.at - *text)) != NULL;
+	/* With a here-document pending, a newline in the subshell might start its body: give up. */
+	bool ambiguous = outer->here_document_count > 0 &&
+			 memchr(*text, '\n', (size_t)(inner.at - *text)) != NULL;
 	*text = inner.at;
-	return inner.here_document_count == 0 && !crosses;
+	return inner.here_document_count == 0 && !ambiguous;
 }
 
 struct script script_parse(struct arena *arena, const char *text) {

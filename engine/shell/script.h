@@ -1,27 +1,32 @@
 /*
  * script.h: the simple commands in a line of shell text.
  *
- * The lexer is conservative. What it cannot parse it says so, and where bash could run something
- * that it cannot see, it marks the script opaque.
+ * The lexer is conservative. Text that it does not understand leaves the script unparsed. Where
+ * bash could run a command that is not in the list, as in "$cmd", the script is marked opaque.
  */
 #pragma once
 
 #include "engine/shell/word.h"
 
 struct redirection {
-	enum { REDIRECT_INPUT, REDIRECT_OUTPUT, REDIRECT_DUPLICATE, REDIRECT_HERE } kind;
+	enum {
+		REDIRECT_INPUT,
+		REDIRECT_OUTPUT,
+		REDIRECT_DUPLICATE, /* 2>&1, >&- */
+		REDIRECT_HERE,	    /* a here-document or here-string */
+	} kind;
 	struct word target;
 };
 
 enum control_operator {
-	CONTROL_SEQUENCE,
-	CONTROL_AND,
-	CONTROL_OR,
-	CONTROL_PIPE,
-	CONTROL_BACKGROUND
+	CONTROL_SEQUENCE,   /* ; or a newline */
+	CONTROL_AND,	    /* && */
+	CONTROL_OR,	    /* || */
+	CONTROL_PIPE,	    /* | or |& */
+	CONTROL_BACKGROUND, /* & */
 };
 
-/* One with no words holds assignments, or the redirections of a block. */
+/* One without words holds only assignments, or the redirections of a compound command. */
 struct simple_command {
 	words assignments, words;
 	VEC(struct redirection) redirections;
@@ -32,14 +37,15 @@ struct simple_command {
 };
 
 struct script {
-	VEC(struct simple_command)
-	commands;		   /* in the order they run: a substitution before its command */
-	VEC(size_t) parent_shells; /* for each subshell */
+	/* In running order: a substitution comes before its command. */
+	VEC(struct simple_command) commands;
+	VEC(size_t) parent_shells; /* indexed by subshell */
 	bool parsed, opaque;
-	bool has_subshell, has_substitution, has_compound;
+	bool has_subshell, has_substitution;
+	bool has_compound; /* a compound command other than a subshell, or a "!" */
 };
 
-/* If it is not parsed, the commands are those seen up to the fault. */
+/* If the result is not parsed, it holds the commands before the error. */
 struct script script_parse(struct arena *arena, const char *text);
 /* Whether it is parsed, not opaque, and free of subshells and substitutions. */
 bool script_is_flat(const struct script *script);

@@ -11,7 +11,8 @@
 struct builder {
 	struct lexer *lexer;
 	struct word *word;
-	struct buffer text, part; /* all of it; the characters of the part that is open */
+	struct buffer text; /* the whole word so far */
+	struct buffer part; /* the characters of its unfinished last part */
 	bool part_is_quoted, after_dot;
 	bool seen_bracket, seen_brace, seen_list; /* an unquoted "[", "{", and "," or ".." */
 };
@@ -43,7 +44,7 @@ static void add_character(struct builder *builder, char character, bool quoted) 
 	buffer_add_byte(&builder->text, character);
 }
 
-/* For the expansion that was written from start up to the lexer's position. */
+/* Adds the expansion whose source runs from start to the lexer's position. */
 static bool add_expansion(struct builder *builder, const char *start, struct word_part part) {
 	end_part(builder);
 	vec_push(builder->lexer->arena, &builder->word->parts, part);
@@ -125,8 +126,7 @@ static bool skip_operand(struct lexer *lexer) {
 	while (ok && *lexer->at != '}') {
 		char next = *lexer->at;
 
-		/* What these mean here depends on the operator, the outer quotes and bash's
-		 * version. */
+		/* Their meaning varies with the operator, outer quotes and bash version. */
 		if (next == '\0' || next == '\'' || next == '`' || next == '{' || next == '(' ||
 		    text_starts(lexer->at, "\\\n")) {
 			ok = false;
@@ -156,7 +156,7 @@ static bool read_braced_variable(struct builder *builder) {
 		return false;
 	part.never_empty = *rest == ':' && (*sign == '?' || (*sign == '-' && sign[1] != '}'));
 	part.modified = name != start + 2 || (*rest != '}' && *sign != '?');
-	/* Assignment, indirection, subscripts, offsets and @P have effects of their own. */
+	/* Assignment, indirection, subscripts, offsets and @P can set variables or run code. */
 	if (*rest != '}' &&
 	    (*sign == '\0' || strchr(*rest == ':' ? "-+?" : "-+?#%/^,", *sign) == NULL ||
 	     *name == '!'))
@@ -184,7 +184,7 @@ static bool read_dollar_quoted(struct builder *builder) {
 		if (character == '\\') {
 			const char *known = strchr(names, *++lexer->at);
 
-			lexer->script->opaque |= known == NULL; /* a number could spell anything */
+			lexer->script->opaque |= known == NULL; /* \x41 can spell anything */
 			character = (char)(known != NULL ? meanings[known - names] : '?');
 		}
 		add_character(builder, character, true);
@@ -222,7 +222,7 @@ static bool read_dollar(struct builder *builder, bool in_quotes) {
 					   arena_strndup(lexer->arena, start + 1, length)});
 	}
 	lexer->script->opaque |=
-		start[1] != '\0' && strchr("~=^+", start[1]) != NULL; /* zsh again */
+		start[1] != '\0' && strchr("~=^+", start[1]) != NULL; /* zsh's $~x, $=x, $^x, $+x */
 	add_character(builder, '$', true);
 	return true;
 }
