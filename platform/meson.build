@@ -39,6 +39,7 @@ platform = declare_dependency(
       'linux/broker.c',
       'linux/caller.c',
       'linux/command.c',
+      'linux/confine.c',
       'linux/filter.c',
       'linux/guard.c',
       'linux/init.c',

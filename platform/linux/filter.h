@@ -14,10 +14,16 @@ enum filter_option {
 
 extern const struct sock_fprog filter_programs[FILTER_VARIANTS];
 
+/* Cordon's own processes may make only the calls that they need. */
+enum allow_list { ALLOW_LIST_INIT, ALLOW_LIST_PROXY, ALLOW_LISTS };
+
+extern const struct sock_fprog allow_list_programs[ALLOW_LISTS];
+
 struct filter_listener {
 	int fd;		    /* -1 if the variant traps nothing */
 	bool interruptible; /* before Linux 5.19, a signal can restart a call that we are serving */
 };
 
-/* Confines the caller, who must have set no_new_privs. */
+/* Each confines the caller, who must have set no_new_privs. */
 bool filter_install(unsigned options, struct filter_listener *listener);
+bool filter_allow_only(enum allow_list list);

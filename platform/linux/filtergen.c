@@ -1,7 +1,11 @@
 /*
- * filtergen.c: the rules of the system call filter. Runs at build time and prints every variant
+ * filtergen.c: the rules of the system call filters. Runs at build time and prints each one
  * as C, so that no start has to load libseccomp or wait for its compiler.
  */
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <stdio.h>
@@ -104,36 +108,160 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 	return filter;
 }
 
-static void print_variant(unsigned options) {
+static void allow_all(scmp_filter_ctx filter, const char *const *calls) {
+	for (; *calls != NULL; calls++)
+		rule(filter, SCMP_ACT_ALLOW, *calls, 0, NULL);
+}
+
+/* values ends with 0. */
+static void allow_with(scmp_filter_ctx filter, const char *call, unsigned argument,
+		       const uint32_t *values) {
+	for (; *values != 0; values++)
+		rule(filter, SCMP_ACT_ALLOW, call, 1,
+		     (struct scmp_arg_cmp[]){int_is(argument, *values)});
+}
+
+static void allow_without(scmp_filter_ctx filter, const char *call, unsigned argument,
+			  uint32_t flag) {
+	rule(filter, SCMP_ACT_ALLOW, call, 1, &SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, flag, 0));
+}
+
+/*
+ * Memory that is not executable, clocks, and descriptors that are open already. Any other call
+ * fails instead of killing: libraries probe for calls and files, and each release for new ones.
+ */
+static scmp_filter_ctx begin_allow_list(void) {
+	scmp_filter_ctx filter = seccomp_init(REFUSE);
+
+	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
+	      "an action");
+	allow_all(filter, (const char *[]){"brk",
+					   "munmap",
+					   "mremap",
+					   "madvise",
+					   "futex",
+					   "clock_gettime",
+					   "clock_getres",
+					   "gettimeofday",
+					   "getpid",
+					   "gettid",
+					   "rt_sigprocmask",
+					   "rt_sigreturn",
+					   "sigaltstack",
+					   "restart_syscall",
+					   "exit",
+					   "exit_group",
+					   "read",
+					   "write",
+					   "pread64",
+					   "lseek",
+					   "close",
+					   "poll",
+					   "ppoll",
+					   "recvfrom",
+					   "recvmsg",
+					   NULL});
+	allow_without(filter, "mmap", 2, PROT_EXEC);
+	allow_without(filter, "mprotect", 2, PROT_EXEC);
+	return filter;
+}
+
+/* Once the command runs, init starts no program or process, and writes to no other's memory. */
+static scmp_filter_ctx build_for_init(void) {
+	scmp_filter_ctx filter = begin_allow_list();
+
+	/* Reaping, and job control. */
+	allow_all(filter, (const char *[]){"wait4", "kill", "getpgid", "getpgrp", NULL});
+	allow_with(filter, "ioctl", 1, (uint32_t[]){TIOCGPGRP, TIOCSPGRP, 0});
+	/* The broker. */
+	allow_all(filter, (const char *[]){"pidfd_open", "pidfd_getfd", "process_vm_readv",
+					   "tgkill", "socket", "connect", "getsockopt", "sendto",
+					   "sendmsg", "fcntl", NULL});
+	allow_with(filter, "ioctl", 1,
+		   (uint32_t[]){SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND,
+				SECCOMP_IOCTL_NOTIF_ID_VALID, 0});
+	/* Looking at paths. */
+	allow_all(filter,
+		  (const char *[]){"open", "openat", "openat2", "stat", "lstat", "fstat",
+				   "newfstatat", "statx", "fstatfs", "readlink", "readlinkat",
+				   "faccessat", "faccessat2", "getdents64", "geteuid", NULL});
+	/* The guard, and the clean-up. */
+	allow_all(filter, (const char *[]){"capset", "open_tree", "mount_setattr", "move_mount",
+					   "setns", "mkdirat", "mknodat", "symlinkat", "unlinkat",
+					   "renameat", "renameat2", "fchmod", "flock", "nanosleep",
+					   "clock_nanosleep", NULL});
+	return filter;
+}
+
+/*
+ * The worker is handed sockets of the host's network, and must not point one elsewhere: so no
+ * connect(), and no Fast Open, which connects from sendto() or after a setsockopt(). It gets no
+ * F_SETOWN either, which would let it signal its parent.
+ */
+static scmp_filter_ctx build_for_proxy(void) {
+	static const uint32_t options[][2] = {
+		{SOL_SOCKET, SO_LINGER}, {IPPROTO_TCP, TCP_NODELAY}, {IPPROTO_TCP, TCP_CORK}};
+	scmp_filter_ctx filter = begin_allow_list();
+
+	allow_all(filter, (const char *[]){"epoll_create1", "epoll_ctl", "epoll_wait",
+					   "epoll_pwait", "eventfd2", "pipe2", "splice", "accept4",
+					   "shutdown", "getrandom", NULL});
+	allow_without(filter, "sendto", 3, MSG_FASTOPEN);
+	allow_with(filter, "ioctl", 1, (uint32_t[]){FIONBIO, 0});
+	allow_with(filter, "fcntl", 1,
+		   (uint32_t[]){F_GETFL, F_SETFL, F_DUPFD_CLOEXEC, F_SETPIPE_SZ, 0});
+	for (size_t i = 0; i < COUNT(options); i++)
+		rule(filter, SCMP_ACT_ALLOW, "setsockopt", 2,
+		     (struct scmp_arg_cmp[]){int_is(1, options[i][0]), int_is(2, options[i][1])});
+	return filter;
+}
+
+static scmp_filter_ctx build_for_command(unsigned options) {
 	uint32_t native = seccomp_arch_native();
 	scmp_filter_ctx filter = build(native, options);
-	FILE *program = fdopen(memfd_create("filter", 0), "r"); /* /tmp may be read-only */
-	struct sock_filter step;
 
 	if (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64) {
 		uint32_t narrow = native == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM;
 
 		check(seccomp_merge(filter, build(narrow, options)), "the 32-bit rules");
 	}
+	return filter;
+}
+
+static scmp_filter_ctx build_allow_list(unsigned list) {
+	return list == ALLOW_LIST_INIT ? build_for_init() : build_for_proxy();
+}
+
+static void print_steps(scmp_filter_ctx filter) {
+	FILE *program = fdopen(memfd_create("filter", 0), "r"); /* /tmp may be read-only */
+	struct sock_filter step;
+
 	check(program != NULL ? seccomp_export_bpf(filter, fileno(program)) : -1, "to export");
 	rewind(program);
-	printf("static const struct sock_filter variant%u[] = {\n", options);
 	while (fread(&step, sizeof(step), 1, program) == 1)
 		printf("\t{%#x, %u, %u, %#x},\n", step.code, step.jt, step.jf, step.k);
-	puts("};");
 	fclose(program);
 	seccomp_release(filter);
+}
+
+static void print_programs(const char *name, unsigned count, scmp_filter_ctx (*make)(unsigned)) {
+	for (unsigned i = 0; i < count; i++) {
+		printf("static const struct sock_filter %s%u[] = {\n", name, i);
+		print_steps(make(i));
+		puts("};");
+	}
+	printf("const struct sock_fprog %s[%u] = {\n", name, count);
+	for (unsigned i = 0; i < count; i++)
+		printf("\t{sizeof(%s%u) / sizeof(struct sock_filter), (void *)%s%u},\n", name, i,
+		       name, i);
+	puts("};");
 }
 
 int main(void) {
 	/* Build for what Cordon requires, whatever kernel this machine runs. */
 	check(seccomp_api_set(5), "its API level");
 	puts("/* Generated by filtergen. */\n#include \"platform/linux/filter.h\"");
-	for (unsigned i = 0; i < FILTER_VARIANTS; i++)
-		print_variant(i);
-	puts("const struct sock_fprog filter_programs[FILTER_VARIANTS] = {");
-	for (unsigned i = 0; i < FILTER_VARIANTS; i++)
-		printf("\t{sizeof(variant%u) / sizeof(*variant%u), (void *)variant%u},\n", i, i, i);
-	puts("};");
+	print_programs("filter_programs", FILTER_VARIANTS, build_for_command);
+	print_programs("allow_list_programs", ALLOW_LISTS, build_allow_list);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -136,11 +136,15 @@ static bool start(struct init *init, struct error *err) {
 	    !command_start(&init->command, &init->plan, &init->layout, &init->inheritance, err))
 		return false;
 
+	init->broker = broker_create(&init->plan, init->command.listener, init->channel);
+	/* Only now, or the command would inherit it; but before anything of the command's is read.
+	 */
+	if (!filter_allow_only(ALLOW_LIST_INIT))
+		return error_set(err, errno, "cannot install init's seccomp filter");
 	wire_send(init->channel, &(struct wire_message){.kind = WIRE_STARTED});
 	/* A reader sees the end of the command's output only once we let go of it too. */
 	for (size_t i = 0; i < init->inheritance.fd_count; i++)
 		close(init->inheritance.fds[i]);
-	init->broker = broker_create(&init->plan, init->command.listener, init->channel);
 	return true;
 }
 

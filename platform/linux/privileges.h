@@ -3,11 +3,11 @@
 
 #include <stdbool.h>
 
-/* Stage one, in init: no program started from here on can gain a capability, not even root's. */
+/* Stage one: no program started from here on can gain a capability, not even root's. */
 bool privileges_seal(void);
 
 enum privilege_level {
-	PRIVILEGES_NONE,   /* the command; cannot be left */
+	PRIVILEGES_NONE,   /* the command, and the proxy; cannot be left */
 	PRIVILEGES_BROKER, /* init at rest: may inspect the command, and otherwise is the user */
 	PRIVILEGES_MOUNT,  /* may also mount, yet obeys file modes as the command does */
 	PRIVILEGES_TIDY,   /* may also ignore the modes of the user's own files */
