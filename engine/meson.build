@@ -3,6 +3,9 @@ engine = declare_dependency(
   link_with: static_library(
     'engine',
     files(
+      'agents/call.c',
+      'agents/call_pool.c',
+      'agents/hook.c',
       'agents/install.c',
       'events/event.c',
       'events/log.c',
@@ -14,6 +17,7 @@ engine = declare_dependency(
       'explain/findings.c',
       'explain/overview.c',
       'explain/propose.c',
+      'explain/self_check.c',
       'gate/analysis.c',
       'gate/boundary.c',
       'gate/critical.c',
@@ -49,6 +53,7 @@ engine = declare_dependency(
       'run/run.c',
       'run/system_files.c',
       'run/trust_prompt.c',
+      'run/unsandboxed.c',
       'secrets/mask.c',
       'secrets/scrub.c',
       'secrets/secrets.c',

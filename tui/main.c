@@ -6,7 +6,9 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/process.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/run.h"
+#include "tui/cli/subcommands.h"
 
 static const struct subcommand *const subcommands[] = {
 	&panel_command,	 &run_command,	  &shell_command, &gate_command,    &check_command,

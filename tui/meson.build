@@ -17,6 +17,7 @@ tui = declare_dependency(
       'cli/srt.c',
       'cli/trust.c',
       'panel/activity.c',
+      'panel/choices.c',
       'panel/config.c',
       'panel/dependencies.c',
       'panel/editors.c',

@@ -208,10 +208,10 @@ struct session *session_open(uv_loop_t *loop, const struct settings *settings,
 	auto_arena struct arena arena = {0};
 	const char *name = session_name(&arena, &settings->places);
 	int listener = local_socket_listen(name);
-	bool is_projects = listener >= 0;
+	bool owns_project = listener >= 0;
 	unsigned char nonce[8];
 
-	if (!is_projects) {
+	if (!owns_project) {
 		random_bytes(nonce, sizeof(nonce));
 		name = arena_printf(&arena, "%s/%s", name, text_hex(&arena, nonce, sizeof(nonce)));
 		listener = local_socket_listen(name);
@@ -226,7 +226,7 @@ struct session *session_open(uv_loop_t *loop, const struct settings *settings,
 	*session = (struct session){.loop = loop,
 				    .hooks = *hooks,
 				    .name = xstrdup(name),
-				    .is_projects = is_projects,
+				    .owns_project = owns_project,
 				    .listener = listener};
 	TAILQ_INIT(&session->commands);
 	TAILQ_INIT(&session->prompts);

@@ -50,8 +50,7 @@ struct session {
 	uv_loop_t *loop;
 	struct session_hooks hooks;
 	char *name;
-	bool is_projects; /* false: another session has the project, and only our own commands join
-			   */
+	bool owns_project; /* if not, only the commands that we start join */
 	int listener;
 	struct watch *watch;
 	struct alarm *retry;

@@ -6,7 +6,9 @@
 #include "engine/settings/describe.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/output.h"
+#include "tui/cli/subcommands.h"
 
 static int check_main(struct invocation *invocation) {
 	static const int statuses[] = {[ALLOW] = 0, [DENY] = EXIT_FAILURE, [ASK] = EXIT_ASK};
@@ -25,7 +27,7 @@ static int check_main(struct invocation *invocation) {
 			      here ?: "/", .retry = invocation->retry, .hosts = invocation->hosts};
 	check.grants.in_session =
 		session_consult(arena, &invocation->settings, &check.grants.approved);
-	auto_settings struct settings *settings = load_or_say(invocation);
+	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_USAGE;
 	if (!check_run(arena, settings, &check, &result, &err)) {

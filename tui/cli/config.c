@@ -9,7 +9,9 @@
 #include "engine/settings/save.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/output.h"
+#include "tui/cli/subcommands.h"
 
 enum { TEXT_COLUMN = 46 };
 
@@ -33,7 +35,7 @@ static int show(struct invocation *invocation) {
 	struct error err;
 
 	session_consult(arena, &invocation->settings, &approved);
-	auto_settings struct settings *settings = load_or_say(invocation);
+	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	if (!settings_usable(settings, &err)) {
@@ -87,7 +89,7 @@ static void offer_to_create(struct invocation *invocation, const struct settings
 static void follow_up(struct invocation *invocation, const struct settings *before,
 		      const struct change *change) {
 	const struct edit *edit = &change->edits.items[0];
-	auto_settings struct settings *settings = load_or_say(invocation);
+	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 
 	if (settings == NULL)
 		return;
@@ -125,7 +127,7 @@ static int change_one(struct invocation *invocation, enum edit_action action) {
 	       !text_equal(invocation->scope, scope_names[change.scope]))
 		change.scope++;
 
-	auto_settings struct settings *settings = load_or_say(invocation);
+	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	if (!edit_parse(arena, &edit, action, words[1], words[2], &err))

@@ -3,7 +3,8 @@
 
 #include "platform/base/fd.h"
 #include "proxy/http/head.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/subcommands.h"
 
 static bool open_tunnel(int fd, const char *target, struct buffer *input, struct error *err) {
 	auto_arena struct arena arena = {0};

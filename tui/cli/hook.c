@@ -1,160 +1,24 @@
 /* hook.c: cordon hook: Claude Code's PreToolUse hook. */
-#include <stdio.h>
-#include <sys/wait.h>
-
+#include "engine/agents/hook.h"
 #include "engine/agents/install.h"
-#include "engine/gate/gate.h"
-#include "engine/session/arguments.h"
 #include "engine/settings/describe.h"
-#include "platform/base/fd.h"
-#include "platform/base/path.h"
-#include "platform/base/text.h"
-#include "platform/process.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/output.h"
+#include "tui/cli/subcommands.h"
 
-enum { EXIT_BLOCK = 2, MAX_REQUEST = 16 << 20, MAX_FIELDS = 256 };
-enum { DEADLINE_SECONDS = 30 }; /* the agent lets the call through if its own runs out first */
+enum { EXIT_BLOCK = 2 }; /* with any other status, the agent lets the call through */
 
-static const char *own_path(struct arena *arena, struct error *err) {
-	const char *path = process_own_path(arena);
-
-	if (path != NULL && access(path, X_OK) == 0)
-		return shell_quote(arena, path);
-	error_set(err, 0, "cannot find Cordon's own executable");
-	return NULL;
-}
-
-static bool has_repeated_name(const cJSON *object) {
-	json_each (member, object)
-		if (json_get(object, member->string) != member)
-			return true;
-	return false;
-}
-
-static const char *wrap(struct arena *arena, const char *self, const struct settings *settings,
-			const char *command) {
-	strings options = {0};
-
-	settings_add_arguments(arena, &options, settings->options);
-	vec_each (directory, &settings->options->added_directories)
-		vec_push(arena, &options, arena_printf(arena, "--add-dir=%s", *directory));
-	vec_push(arena, &options, "-c");
-	vec_push(arena, &options, command);
-	return arena_printf(arena, "%s run --project %s %s", self,
-			    shell_quote(arena, settings->places.working),
-			    shell_join(arena, options.items));
-}
-
-static bool answer_call(struct arena *arena, const struct settings *settings,
-			const struct call *call, struct error *err) {
-	const char *unavailable = gate_probe(arena, settings);
-	struct ruling ruling = gate_rule(arena, settings, call, unavailable);
-	enum decision decision = ruling.verdict.decision;
-	const char *reason = ruling.verdict.reason;
-	const char *self = own_path(arena, err);
-
-	if (self == NULL)
-		return false;
-	/* Switched off, we know nothing that the agent's own rules do not. */
-	if (!settings_sandbox_enabled(settings) && decision != DENY)
-		return true;
-	if (decision == ALLOW && ruling.sandboxed)
-		reason = "runs inside Cordon";
-	else if (decision != DENY && unavailable != NULL)
-		reason =
-			arena_printf(arena, "runs WITHOUT a sandbox (%s); %s", unavailable, reason);
-
-	auto_json cJSON *reply = must(cJSON_CreateObject());
-	cJSON *output = json_object_at(reply, "hookSpecificOutput");
-	json_put_text(output, "hookEventName", "PreToolUse");
-	json_put_text(output, "permissionDecision", decision_name(decision));
-	json_put_text(output, "permissionDecisionReason", text_escape(arena, reason));
-	if (decision != DENY && ruling.sandboxed) {
-		cJSON *input = must(cJSON_Duplicate(call->parameters, true));
-
-		cJSON_ReplaceItemInObjectCaseSensitive(
-			input, "command",
-			cJSON_CreateString(wrap(arena, self, settings, call->command)));
-		cJSON_AddItemToObject(output, "updatedInput", input);
-	}
-	puts(json_print(arena, reply));
-	return fflush(stdout) == 0 || error_set(err, errno, "cannot write the answer");
-}
-
-static bool answer_hook(struct invocation *invocation, struct error *err) {
-	auto_buffer struct buffer text = {0};
-	struct settings_options *options = &invocation->settings;
-
-	if (!fd_read_all(STDIN_FILENO, &text, MAX_REQUEST))
-		return error_set(err, errno, "cannot read the hook's input");
-	auto_json cJSON *request = json_parse(buffer_text(&text), text.length);
-	const cJSON *input = json_get(request, "tool_input");
-	const char *event = json_text(request, "hook_event_name");
-	if (json_text(request, "tool_name") == NULL) {
-		error_set(err, 0, "the hook's input is not a JSON object with a tool_name");
-		return error_cure(err,
-				  "Claude Code calls this; to set that up: cordon hook --install");
-	}
-	if (!text_equal(json_text(request, "tool_name"), "Bash") ||
-	    (event != NULL && !text_equal(event, "PreToolUse")))
-		return true;
-	if (cJSON_GetArraySize(input) > MAX_FIELDS)
-		return error_set(err, 0, "the hook's tool_input has over %d fields", MAX_FIELDS);
-	if (json_text(input, "command") == NULL || has_repeated_name(input))
-		return error_set(err, 0,
-				 "the hook's input needs exactly one tool_input.command, as text");
-
-	/* The agent's cwd follows its cd commands; the writable root must not. */
-	const char *directory = json_text(request, "cwd");
-	options->directory = options->directory ?: env_value("CLAUDE_PROJECT_DIR") ?: directory;
-	if (options->permission_mode == NULL) {
-		options->permission_mode = json_text(request, "permission_mode");
-		options->mode_is_inherited = true;
-	}
-	auto_settings struct settings *settings = settings_load(options, NULL, err);
-	if (settings == NULL || !settings_usable(settings, err))
-		return false;
-
-	struct call call = {
-		json_text(input, "command"),
-		path_absolute(&invocation->arena, settings->places.working, directory ?: "."),
-		json_flag(input, "dangerouslyDisableSandbox"), .parameters = input};
-	return answer_call(&invocation->arena, settings, &call, err);
-}
-
-/* Any failure but status 2 would let the call through, so a child does the work. */
-static int answer_or_block(struct invocation *invocation) {
-	struct error err;
-	int status = -1;
-
-	signal(SIGCHLD, SIG_DFL);
-	pid_t pid = fork();
-	if (pid == 0) {
-		signal(SIGALRM, SIG_DFL);
-		alarm(DEADLINE_SECONDS);
-		bool answered = answer_hook(invocation, &err);
-
-		if (!answered)
-			say_error(&err);
-		_exit(answered ? 0 : EXIT_BLOCK);
-	}
-	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || !WIFEXITED(status))
-		say("the hook crashed or took too long, so the call is blocked; run `cordon "
-		    "doctor`");
-	return status == 0 ? 0 : EXIT_BLOCK;
-}
-
-static int set_up(struct invocation *invocation) {
+static int install_or_uninstall(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;
-	auto_settings struct settings *settings = load_or_say(invocation);
+	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	struct error err;
 
 	if (settings == NULL)
 		return EXIT_BLOCK;
-	const char *self = own_path(arena, &err);
+	const char *command = hook_command_line(arena, &err);
 	const char *file = places_shorten(arena, &settings->places, settings->places.local_file);
-	if (self == NULL || !(invocation->install ? hook_install : hook_uninstall)(
-				    settings, arena_printf(arena, "%s hook", self), &err)) {
+	if (command == NULL ||
+	    !(invocation->install ? hook_install : hook_uninstall)(settings, command, &err)) {
 		say_error(&err);
 		return EXIT_BLOCK;
 	}
@@ -163,7 +27,7 @@ static int set_up(struct invocation *invocation) {
 				       : "The hook is no longer in %s.",
 		   file);
 
-	auto_settings struct settings *after = load_or_say(invocation);
+	auto_settings struct settings *after = load_or_say(&invocation->settings);
 	if (invocation->install && after != NULL && settings_flag(after, KEY_ENABLED))
 		say("Claude Code's own sandbox stays on (%s), and Cordon cannot start inside it",
 		    entry_origin(arena, after, settings_first(after, KEY_ENABLED), ", "));
@@ -174,8 +38,9 @@ static int hook_main(struct invocation *invocation) {
 	if (invocation->operands.count > 0 || (invocation->install && invocation->uninstall))
 		return usage_error(invocation,
 				   "hook takes --install, --uninstall, or a call on its input");
-	return invocation->install || invocation->uninstall ? set_up(invocation)
-							    : answer_or_block(invocation);
+	if (invocation->install || invocation->uninstall)
+		return install_or_uninstall(invocation);
+	return hook_answer(&invocation->settings) ? 0 : EXIT_BLOCK;
 }
 
 const struct subcommand hook_command = {"hook",

@@ -1,7 +1,9 @@
 /* learn.c: cordon learn: from a run's refusals to the settings that would cover them. */
 #include "engine/explain/propose.h"
 #include "engine/session/tty_prompt.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/run.h"
+#include "tui/cli/subcommands.h"
 
 /* Takes the cures that the proposals replace out of the report. */
 static proposals collect(struct arena *arena, struct run *run) {

@@ -7,7 +7,8 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/lines.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/subcommands.h"
 
 enum { FOLLOW_EVERY_MS = 200 };
 

@@ -1,4 +1,6 @@
 /* options.c: the options, and the help that lists them. */
+#include "tui/cli/options.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +10,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/subcommands.h"
 
 enum {
 	SETTINGS = 256,

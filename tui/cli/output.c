@@ -1,9 +1,10 @@
 /* output.c: what the subcommands print on stdout. */
+#include "tui/cli/output.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
 #include "platform/base/text.h"
-#include "tui/cli/cli.h"
 
 void print_line(const char *format, ...) {
 	auto_arena struct arena arena = {0};
@@ -26,9 +27,9 @@ const char *styled(struct arena *arena, const char *style, const char *text) {
 					    : text;
 }
 
-struct settings *load_or_say(const struct invocation *invocation) {
+struct settings *load_or_say(const struct settings_options *options) {
 	struct error err;
-	struct settings *settings = settings_load(&invocation->settings, NULL, &err);
+	struct settings *settings = settings_load(options, NULL, &err);
 
 	if (settings == NULL)
 		say_error(&err);

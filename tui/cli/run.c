@@ -1,9 +1,12 @@
 /* run.c: cordon run, cordon shell and cordon-prefix: always in the sandbox. */
+#include "tui/cli/run.h"
+
 #include <sys/wait.h>
 
 #include "engine/gate/gate.h"
 #include "platform/base/text.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/subcommands.h"
 
 bool choose_command(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;

@@ -7,7 +7,9 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/run.h"
+#include "tui/cli/subcommands.h"
 
 enum { GO_ON = -1 };
 

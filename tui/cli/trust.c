@@ -1,7 +1,9 @@
 /* trust.c: cordon trust. */
 #include "engine/settings/trust.h"
 #include "engine/settings/describe.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/options.h"
+#include "tui/cli/output.h"
+#include "tui/cli/subcommands.h"
 
 static bool accept_pending(struct arena *arena, const struct settings *settings,
 			   struct error *err) {
@@ -25,7 +27,7 @@ static int trust_main(struct invocation *invocation) {
 		return usage_error(invocation,
 				   "trust takes no arguments; for another directory, use -C");
 	invocation->settings.trust_all = false;
-	auto_settings struct settings *settings = load_or_say(invocation);
+	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	if (invocation->revoke ? !trust_revoke(settings, &count, &err)

@@ -1,11 +1,18 @@
 /* activity.c: the Activity tab: running commands, and their connections and refusals. */
+#include "tui/panel/activity.h"
+
 #include <string.h>
 
 #include "engine/explain/cure.h"
 #include "engine/explain/propose.h"
+#include "engine/policy/hosts.h"
 #include "engine/settings/describe.h"
 #include "platform/base/text.h"
+#include "tui/panel/forms.h"
+#include "tui/panel/frame.h"
+#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
+#include "tui/panel/prompts.h"
 
 enum { ROOM_FOR_TIME = 75 };
 enum { ROW_COMMAND = 1, ROW_HISTORY };
@@ -15,13 +22,13 @@ void activity_add(struct panel *panel, const struct event *event) {
 	history_add(&panel->history, event);
 	panel->stale[TAB_ACTIVITY] = true;
 	if (panel->tab == TAB_ACTIVITY)
-		panel_touch(panel);
+		panel_redraw_soon(panel);
 }
 
-static const struct session_command *find_command(const struct panel *panel, pid_t pid) {
+static const struct session_command *find_command(const struct session *session, pid_t pid) {
 	const struct session_command *command;
 
-	TAILQ_FOREACH (command, &panel->session->commands, entry)
+	TAILQ_FOREACH (command, &session->commands, entry)
 		if (command->pid == pid)
 			return command;
 	return NULL;
@@ -33,7 +40,7 @@ static enum style style_of(enum event_verdict verdict) {
 	return verdict == VERDICT_DENY ? STYLE_FAULT : STYLE_CAUTION;
 }
 
-static void add_item(const struct panel *panel, struct list *list,
+static void add_item(const struct session *session, struct list *list,
 		     const struct history_item *item) {
 	struct arena *arena = &list->arena;
 	const struct event *event = &item->event;
@@ -44,7 +51,7 @@ static void add_item(const struct panel *panel, struct list *list,
 		vec_push(arena, &notes, event->process);
 	if (item->count > 1)
 		vec_push(arena, &notes, arena_printf(arena, "x%u", (unsigned)item->count));
-	if (item->open > 0 && find_command(panel, event->pid) != NULL)
+	if (item->open > 0 && find_command(session, event->pid) != NULL)
 		vec_push(arena, &notes, arena_printf(arena, "%u open", (unsigned)item->open));
 	if (event->connection != 0)
 		vec_push(arena, &notes,
@@ -56,18 +63,19 @@ static void add_item(const struct panel *panel, struct list *list,
 		arena_printf(arena, "%-6s %s", event_verdict_name(event->verdict), event->target);
 	if (list->area.width >= ROOM_FOR_TIME)
 		text = arena_printf(arena, "%s %s", event_time(arena, event, false), text);
-	list_add(list, (struct row){
-			       .text = text,
-			       .note = strings_join(arena, &notes, " · "),
-			       .detail = arena_printf(arena, "%s · in `%s`", why, event->command),
-			       .style = style_of(event->verdict),
-			       .indent = 2,
-			       .selectable = true,
-			       .id = item->id * 2, /* a command's is odd */
-			       .kind = ROW_HISTORY,
-			       .value = event->pid,
-			       .data = item,
-		       });
+	list_add(list,
+		 (struct row){
+			 .text = text,
+			 .note = strings_join(arena, &notes, " · "),
+			 .detail = arena_printf(arena, "%s · in `%s`", why, event->command),
+			 .style = style_of(event->verdict),
+			 .indent = 2,
+			 .selectable = true,
+			 .id = item->id * 2, /* even, since add_command() takes the odd ones */
+			 .kind = ROW_HISTORY,
+			 .value = event->pid,
+			 .data = item,
+		 });
 }
 
 static void add_command(struct list *list, const struct session_command *command) {
@@ -97,7 +105,7 @@ static void fill(struct panel *panel, struct list *list) {
 				   "Nothing. Use tab 6, or `cordon run` in another terminal.");
 	list_add_heading(list, "Connections and refusals, newest first");
 	for (size_t i = 0; i < panel->history.count; i++)
-		add_item(panel, list, panel->history.items[i]);
+		add_item(panel->session, list, panel->history.items[i]);
 	if (panel->history.count == 0)
 		list_add_paragraph(list, 2, STYLE_MUTED,
 				   "None yet. `cordon log` shows earlier ones.");
@@ -113,11 +121,11 @@ static void on_learn_answer(struct panel *panel, struct prompt *prompt, bool yes
 	panel_refresh(panel);
 }
 
-static proposals proposals_of(const struct panel *panel, struct arena *arena, pid_t pid) {
+static proposals proposals_of(const struct history *history, struct arena *arena, pid_t pid) {
 	proposals list = {0};
 
-	for (size_t i = panel->history.count; i-- > 0;) {
-		const struct event *event = &panel->history.items[i]->event;
+	for (size_t i = history->count; i-- > 0;) {
+		const struct event *event = &history->items[i]->event;
 		struct proposal proposal = {key_find(event->proposal.key ?: "", SRT_ONLY),
 					    event->proposal.value, event->proposal.create};
 
@@ -129,7 +137,7 @@ static proposals proposals_of(const struct panel *panel, struct arena *arena, pi
 
 static void learn(struct panel *panel, pid_t pid) {
 	auto_arena struct arena arena = {0};
-	proposals list = proposals_of(panel, &arena, pid);
+	proposals list = proposals_of(&panel->history, &arena, pid);
 
 	if (list.count == 0) {
 		panel_say(panel, STYLE_MUTED,
@@ -140,7 +148,7 @@ static void learn(struct panel *panel, pid_t pid) {
 	struct prompt *prompt = panel_confirm(
 		panel, proposals_question(&arena, panel->settings, &list), on_learn_answer);
 	proposals *kept = arena_new(&prompt->arena, proposals);
-	*kept = proposals_of(panel, &prompt->arena, pid);
+	*kept = proposals_of(&panel->history, &prompt->arena, pid);
 	prompt->data = kept;
 }
 
@@ -169,7 +177,7 @@ static void allow_host(struct panel *panel, const struct host *host, uint16_t po
 					     hosts_entry_for(&arena, host, port)));
 	} else {
 		session_approve_host(panel->session, host->name);
-		panel_touch_tab(panel, TAB_CONFIG);
+		panel_invalidate_tab(panel, TAB_CONFIG);
 		panel_say(panel, STYLE_GOOD, "%s is allowed until the panel closes", host->name);
 	}
 }
@@ -184,7 +192,7 @@ static void revoke_host(struct panel *panel, const struct host *host, uint16_t p
 	    !panel_delete(panel, entry))
 		return;
 	session_revoke_host(panel->session, host_format(&arena, host, 0));
-	panel_touch_tab(panel, TAB_CONFIG);
+	panel_invalidate_tab(panel, TAB_CONFIG);
 
 	struct verdict verdict = judge(panel, host, port);
 	if (verdict.decision == ALLOW)
@@ -217,7 +225,7 @@ static bool press_on_host(struct panel *panel, const struct event *event, uint32
 	return true;
 }
 
-static void show_whole(struct panel *panel, const struct event *event) {
+static void show_details(struct panel *panel, const struct event *event) {
 	const struct {
 		const char *name, *text;
 	} fields[] = {
@@ -239,13 +247,13 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 
 	if (row == NULL)
 		return false;
-	if (press->key == 'x' && find_command(panel, row->value) != NULL) {
+	if (press->key == 'x' && find_command(panel->session, row->value) != NULL) {
 		session_stop_command(panel->session, row->value);
 		panel_say(panel, STYLE_GOOD, "Told it to stop; after two seconds it is killed");
 	} else if (press->key == 'l') {
 		learn(panel, row->value);
 	} else if (item != NULL && press->key == PRESS_ENTER) {
-		show_whole(panel, &item->event);
+		show_details(panel, &item->event);
 	} else if (item != NULL && !list->moved && (press->key == 'a' || press->key == 'A')) {
 		/* Until now the selection followed the newest row, which may have just changed. */
 		list_select(list, list->selected);
@@ -257,7 +265,7 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	return true;
 }
 
-static const char *keys_here(struct panel *panel, struct arena *arena, const struct row *row) {
+static const char *key_hints(struct panel *panel, struct arena *arena, const struct row *row) {
 	const struct history_item *item = row != NULL ? row->data : NULL;
 
 	if (row == NULL)
@@ -266,8 +274,8 @@ static const char *keys_here(struct panel *panel, struct arena *arena, const str
 			    item != NULL && item->event.host != NULL
 				    ? "a allow  A always  d deny  r revoke  "
 				    : "",
-			    find_command(panel, row->value) != NULL ? "x stop  " : "",
+			    find_command(panel->session, row->value) != NULL ? "x stop  " : "",
 			    item != NULL ? "  Enter details" : "");
 }
 
-const struct tab activity_tab = {"Activity", "Activity", fill, press, keys_here};
+const struct tab activity_tab = {"Activity", "Activity", fill, press, key_hints};

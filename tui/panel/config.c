@@ -3,6 +3,10 @@
 
 #include "engine/explain/overview.h"
 #include "engine/settings/describe.h"
+#include "tui/panel/editors.h"
+#include "tui/panel/forms.h"
+#include "tui/panel/frame.h"
+#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
 enum { ROOM_FOR_KEYS = 86 };
@@ -18,9 +22,8 @@ static const char *detail_of(const struct panel *panel, struct arena *arena,
 	return row->detail != NULL ? arena_printf(arena, "%s · %s", row->detail, origin) : origin;
 }
 
-static bool passes_filter(const struct panel *panel, const struct overview_section *section,
+static bool passes_filter(const char *wanted, const struct overview_section *section,
 			  const struct overview_row *row) {
-	const char *wanted = panel->filter.text;
 
 	return wanted[0] == '\0' || strcasestr(row->text, wanted) != NULL ||
 	       strcasestr(row->note, wanted) != NULL || strcasestr(section->title, wanted) != NULL;
@@ -71,7 +74,7 @@ static void fill(struct panel *panel, struct list *list) {
 				 (struct overview_row){section->empty, "", "a adds an entry here",
 						       .tone = TONE_MUTED});
 		vec_each (row, &section->rows) {
-			if (!passes_filter(panel, section, row))
+			if (!passes_filter(panel->filter.text, section, row))
 				continue;
 			if (!headed)
 				list_add(list,
@@ -93,10 +96,10 @@ static void press_in_filter(struct panel *panel, const struct press *press) {
 	panel->filtering = press->key != PRESS_ESCAPE && press->key != CONTROL('c') &&
 			   press->key != PRESS_ENTER && press->key != PRESS_DOWN &&
 			   press->key != PRESS_UP;
-	panel_touch_tab(panel, TAB_CONFIG);
+	panel_invalidate_tab(panel, TAB_CONFIG);
 }
 
-static void show_whole(struct panel *panel, const struct overview_row *row) {
+static void show_details(struct panel *panel, const struct overview_row *row) {
 	auto_arena struct arena arena = {0};
 	struct form *form = form_open(panel, "Details");
 
@@ -138,7 +141,7 @@ static bool press_on_row(struct panel *panel, const struct row *selected, uint32
 	else if (key == 'd' || key == PRESS_DELETE)
 		delete_row(panel, row);
 	else if (key == PRESS_ENTER)
-		show_whole(panel, row);
+		show_details(panel, row);
 	else
 		return false;
 	return true;
@@ -178,7 +181,7 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	}
 }
 
-static const char *keys_here(struct panel *panel, struct arena *arena, const struct row *selected) {
+static const char *key_hints(struct panel *panel, struct arena *arena, const struct row *selected) {
 	const struct overview_row *row = selected != NULL ? selected->data : NULL;
 
 	if (panel->filtering)
@@ -208,4 +211,4 @@ static const char *keys_here(struct panel *panel, struct arena *arena, const str
 	return strings_join(arena, &shown, "  ");
 }
 
-const struct tab config_tab = {"Config", "Config", fill, press, keys_here, detail_of};
+const struct tab config_tab = {"Config", "Config", fill, press, key_hints, detail_of};

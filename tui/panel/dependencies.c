@@ -1,4 +1,6 @@
 /* dependencies.c: the Dependencies tab: what the kernel allows, and what doctor would warn of. */
+#include "tui/panel/frame.h"
+#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
 static const enum style styles[] = {
@@ -39,9 +41,9 @@ static bool press(struct panel *panel, UNUSED const struct row *row, const struc
 	return true;
 }
 
-static const char *keys_here(UNUSED struct panel *panel, UNUSED struct arena *arena,
+static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *arena,
 			     UNUSED const struct row *row) {
 	return "r probe again  j/k move  1-6 tabs";
 }
 
-const struct tab dependencies_tab = {"Dependencies", "Deps", fill, press, keys_here};
+const struct tab dependencies_tab = {"Dependencies", "Deps", fill, press, key_hints};

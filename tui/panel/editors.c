@@ -1,4 +1,6 @@
 /* editors.c: the forms that add, edit and check. */
+#include "tui/panel/editors.h"
+
 #include <string.h>
 
 #include "engine/explain/check.h"
@@ -6,11 +8,15 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "tui/panel/forms.h"
+#include "tui/panel/frame.h"
+#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
+#include "tui/panel/prompts.h"
 
 /* Makes the edit that the typed text stands for, and checks it. In a map that is NAME=VALUE. */
-static bool typed_edit(const struct panel *panel, const struct form *form, struct arena *arena,
-		       struct edit *edit, struct notice *objection) {
+static bool typed_edit(const struct settings *settings, const struct form *form,
+		       struct arena *arena, struct edit *edit, struct notice *objection) {
 	const struct key *key = &keys[form->key];
 	const char *name = key->name;
 	const char *value = text_trim(arena, form->input.text);
@@ -30,7 +36,7 @@ static bool typed_edit(const struct panel *panel, const struct form *form, struc
 	    (strchr("/~.", value[0]) != NULL || strstr(value, "\"path\"") != NULL))
 		name = keys[KEY_CREDENTIAL_FILES].name;
 	if (edit_parse(arena, edit, key->flags & IS_LIST ? EDIT_ADD : EDIT_SET, name, value, &err))
-		return edit_check(arena, panel->settings, form->replacing.scope, edit, objection);
+		return edit_check(arena, settings, form->replacing.scope, edit, objection);
 	*objection = (struct notice){NOTICE_FATAL, .problem = arena_strdup(arena, err.text)};
 	return false;
 }
@@ -43,7 +49,7 @@ static void review_value(struct panel *panel, struct form *form) {
 	struct notice objection;
 
 	form_note(form, STYLE_MUTED, "%s", keys[form->key].help);
-	if (typed_edit(panel, form, &arena, &edit, &objection))
+	if (typed_edit(panel->settings, form, &arena, &edit, &objection))
 		form_note(form, STYLE_GOOD, "Enter saves it to %s",
 			  places_shorten(&arena, &settings->places, file));
 	else
@@ -77,7 +83,7 @@ static bool submit_value(struct panel *panel, struct form *form) {
 	struct edit edit;
 	struct notice objection;
 
-	if (!typed_edit(panel, form, &arena, &edit, &objection))
+	if (!typed_edit(panel->settings, form, &arena, &edit, &objection))
 		return false;
 	/* Setting a value replaces it where it stands, with no need to take the old one out. */
 	vec_each (old, &form->replacing.edits)
@@ -189,8 +195,7 @@ void open_editor(struct panel *panel, const struct entry *entry) {
 	form_review(panel);
 }
 
-static const char *typed_path(const struct panel *panel, const char *typed, struct arena *arena) {
-	const struct places *places = &panel->settings->places;
+static const char *typed_path(const struct places *places, const char *typed, struct arena *arena) {
 
 	typed = path_expand_home(arena, text_trim(arena, typed), places->home);
 	return path_real(arena, path_absolute(arena, places->working, typed));
@@ -198,7 +203,7 @@ static const char *typed_path(const struct panel *panel, const char *typed, stru
 
 static void review_directory(struct panel *panel, struct form *form) {
 	auto_arena struct arena arena = {0};
-	const char *path = typed_path(panel, form->input.text, &arena);
+	const char *path = typed_path(&panel->settings->places, form->input.text, &arena);
 
 	form_note(form, STYLE_MUTED,
 		  "Writable for new commands until the panel closes. No file changes.");
@@ -209,7 +214,7 @@ static void review_directory(struct panel *panel, struct form *form) {
 
 static bool submit_directory(struct panel *panel, struct form *form) {
 	auto_arena struct arena arena = {0};
-	const char *path = typed_path(panel, form->input.text, &arena);
+	const char *path = typed_path(&panel->settings->places, form->input.text, &arena);
 
 	if (form->input.text[0] == '\0' || !is_directory(path))
 		return false;
@@ -264,7 +269,7 @@ static bool submit_check(struct panel *panel, struct form *form) {
 	const char *typed = text_trim(&arena, form->input.text);
 	const char *first = arena_strndup(&arena, typed, strcspn(typed, " "));
 	bool one_word = text_equal(first, typed);
-	bool exists = file_type(typed_path(panel, typed, &arena)) != 0;
+	bool exists = file_type(typed_path(&panel->settings->places, typed, &arena)) != 0;
 
 	if (typed[0] == '\0')
 		return false;

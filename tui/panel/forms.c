@@ -1,4 +1,6 @@
 /* forms.c: dialogs that read a line, with notes that follow the typing, and completion. */
+#include "tui/panel/forms.h"
+
 #include <string.h>
 
 #include "platform/base/file.h"
@@ -116,8 +118,7 @@ void form_press(struct panel *panel, const struct press *press) {
 	}
 }
 
-void form_draw(struct panel *panel, struct area within) {
-	struct form *form = panel->form;
+void form_draw(struct form *form, struct area within) {
 	struct dialog dialog = {form->title, STYLE_ACCENT, .body = form->notes};
 
 	if (form->submit != NULL) {

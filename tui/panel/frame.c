@@ -1,11 +1,16 @@
 /* frame.c: what surrounds every tab: the header, the tab bar and the footer. */
+#include "tui/panel/frame.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "engine/explain/overview.h"
 #include "platform/base/path.h"
 #include "platform/base/watch.h"
+#include "tui/panel/forms.h"
 #include "tui/panel/panel.h"
+#include "tui/panel/prompts.h"
+#include "tui/panel/terminal.h"
 
 enum { MARGIN = 2, KEY_GAP = 2 };
 enum {
@@ -17,14 +22,14 @@ enum {
 	ROOMY = 80
 };
 
-void panel_touch(struct panel *panel) {
+void panel_redraw_soon(struct panel *panel) {
 	if (!panel->done && !alarm_is_set(panel->frame))
 		alarm_set(panel->frame, FRAME_MS);
 }
 
-void panel_touch_tab(struct panel *panel, enum tab_id tab) {
+void panel_invalidate_tab(struct panel *panel, enum tab_id tab) {
 	panel->stale[tab] = true;
-	panel_touch(panel);
+	panel_redraw_soon(panel);
 }
 
 void panel_show_tab(struct panel *panel, enum tab_id tab) {
@@ -41,7 +46,7 @@ void panel_say(struct panel *panel, enum style style, const char *format, ...) {
 	vsnprintf(panel->status, sizeof(panel->status), format, args);
 	va_end(args);
 	panel->status_style = style;
-	panel_touch(panel);
+	panel_redraw_soon(panel);
 }
 
 void panel_say_error(struct panel *panel, const struct error *err) {
@@ -210,7 +215,7 @@ void panel_draw(struct panel *panel) {
 	struct area below_tabs = {0, ROWS_ABOVE - 1, whole.width, whole.height - ROWS_ABOVE};
 	if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT) {
 		draw_text(0, 0, whole.width, STYLE_CAUTION, "Too small: Cordon needs 60x16");
-		/* Nobody answers what they cannot read. */
+		/* The prompt is not drawn, so no key may answer it. */
 		if (prompt != NULL)
 			prompt->input.ignore_until = UINT64_MAX;
 	} else {
@@ -222,7 +227,7 @@ void panel_draw(struct panel *panel) {
 		if (prompt != NULL)
 			prompt_draw(prompt, above_keys);
 		else if (panel->form != NULL)
-			form_draw(panel, below_tabs);
+			form_draw(panel->form, below_tabs);
 	}
 	screen_end();
 }

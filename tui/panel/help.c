@@ -1,4 +1,7 @@
 /* help.c: the keys, on "?". */
+#include "tui/panel/help.h"
+
+#include "tui/panel/forms.h"
 #include "tui/panel/panel.h"
 
 static const char *const everywhere[] = {

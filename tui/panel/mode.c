@@ -1,37 +1,11 @@
 /* mode.c: the Mode tab: whether an agent's calls are sandboxed, and when it is asked about. */
-#include "engine/settings/describe.h"
+#include "tui/panel/choices.h"
+#include "tui/panel/frame.h"
+#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
 enum { ROW_SANDBOX = 1, ROW_PERMISSION };
 enum { AUTO_ALLOW, REGULAR, NO_SANDBOX };
-
-static const struct entry *locking_entry(const struct settings *settings, enum key_id key) {
-	const struct entry *entry = settings_first(settings, key);
-
-	return entry != NULL && entry_in(entry, IN_ADMIN) ? entry : NULL;
-}
-
-bool add_lock_notice(const struct panel *panel, struct list *list, enum key_id key) {
-	const struct entry *entry = locking_entry(panel->settings, key);
-
-	if (entry == NULL)
-		return false;
-	list_add_paragraph(list, 0, STYLE_FAULT,
-			   "Error: Sandbox settings are overridden by a higher-priority "
-			   "configuration and cannot be changed locally.");
-	list_add_paragraph(list, 0, STYLE_MUTED,
-			   entry_origin(&list->arena, panel->settings, entry, " · "));
-	return true;
-}
-
-void add_choice(struct list *list, const char *label, bool chosen, int kind, int value,
-		const char *meaning) {
-	list_add(list,
-		 (struct row){arena_printf(&list->arena, "(%s) %s", chosen ? "•" : " ", label),
-			      meaning, arena_printf(&list->arena, "%s: %s", label, meaning),
-			      chosen ? STYLE_GOOD : STYLE_PLAIN, 2, true,
-			      (uint64_t)(kind * 100 + value), kind, value});
-}
 
 static int sandbox_choice(const struct settings *settings) {
 	if (!settings_sandbox_enabled(settings))
@@ -62,8 +36,8 @@ static void fill(struct panel *panel, struct list *list) {
 	int chosen = sandbox_choice(settings);
 
 	list_add_heading(list, "Configure mode");
-	if (!add_lock_notice(panel, list, KEY_ENABLED))
-		add_lock_notice(panel, list, KEY_AUTO_ALLOW);
+	if (!add_lock_notice(settings, list, KEY_ENABLED))
+		add_lock_notice(settings, list, KEY_AUTO_ALLOW);
 	add_choice(list, "Sandbox, with auto-allow", chosen == AUTO_ALLOW, ROW_SANDBOX, AUTO_ALLOW,
 		   "confined, and run without asking");
 	add_choice(list, "Sandbox, with regular permissions", chosen == REGULAR, ROW_SANDBOX,
@@ -135,9 +109,9 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	return true;
 }
 
-static const char *keys_here(UNUSED struct panel *panel, UNUSED struct arena *arena,
+static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *arena,
 			     UNUSED const struct row *row) {
 	return "Enter choose  j/k move  1-6 tabs  u undo";
 }
 
-const struct tab mode_tab = {"Mode", "Mode", fill, press, keys_here};
+const struct tab mode_tab = {"Mode", "Mode", fill, press, key_hints};

@@ -1,9 +1,13 @@
 /* model.c: the settings as the panel holds them, and saving with a way back. */
+#include "tui/panel/model.h"
+
 #include "engine/settings/sources.h"
 #include "engine/settings/trust.h"
 #include "engine/settings/watch.h"
 #include "platform/base/text.h"
+#include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
+#include "tui/panel/prompts.h"
 
 static void on_files_changed(void *context) {
 	struct panel *panel = context;
@@ -25,7 +29,7 @@ bool panel_reload(struct panel *panel, struct error *err) {
 	struct arena arena = {0};
 	struct settings_options before = panel->options;
 
-	panel->options = panel->invocation->settings;
+	panel->options = *panel->given_options;
 	if (panel->session != NULL) {
 		panel->options.added_directories = (strings){0};
 		panel->options.permission_mode = NULL;
@@ -46,7 +50,7 @@ bool panel_reload(struct panel *panel, struct error *err) {
 		panel->settings_watch = settings_watch_open(panel->loop, on_files_changed, panel);
 	settings_watch_update(panel->settings_watch, settings);
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
-		panel_touch_tab(panel, tab);
+		panel_invalidate_tab(panel, tab);
 	return true;
 }
 
@@ -61,7 +65,7 @@ void panel_probe(struct panel *panel) {
 	arena_free(&panel->kernel_arena);
 	panel->kernel = (findings){0};
 	findings_in_kernel(&panel->kernel_arena, &panel->kernel, panel->settings);
-	panel_touch_tab(panel, TAB_DEPENDENCIES);
+	panel_invalidate_tab(panel, TAB_DEPENDENCIES);
 }
 
 void panel_free_model(struct panel *panel) {

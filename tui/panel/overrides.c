@@ -1,5 +1,8 @@
 /* overrides.c: the Overrides tab: the ways in which a call may leave the sandbox. */
 #include "engine/settings/describe.h"
+#include "tui/panel/choices.h"
+#include "tui/panel/editors.h"
+#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
 enum { ROW_FALLBACK = 1, ROW_UNAVAILABLE, ROW_EXCLUSION };
@@ -29,7 +32,7 @@ static void fill(struct panel *panel, struct list *list) {
 	bool fails = settings_flag(settings, KEY_FAIL_IF_UNAVAILABLE);
 
 	list_add_heading(list, "When an agent asks to retry outside the sandbox");
-	add_lock_notice(panel, list, KEY_ALLOW_UNSANDBOXED);
+	add_lock_notice(settings, list, KEY_ALLOW_UNSANDBOXED);
 	add_choice(list, "Allow unsandboxed fallback", fallback, ROW_FALLBACK, true,
 		   "it may, once you approve");
 	add_choice(list, "Strict sandbox mode", !fallback, ROW_FALLBACK, false,
@@ -69,10 +72,10 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	return true;
 }
 
-static const char *keys_here(UNUSED struct panel *panel, UNUSED struct arena *arena,
+static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *arena,
 			     const struct row *row) {
 	return row != NULL && row->data != NULL ? "a add  e edit  d delete  u undo"
 						: "Enter choose  a exclude a command  u undo";
 }
 
-const struct tab overrides_tab = {"Overrides", "Overrides", fill, press, keys_here};
+const struct tab overrides_tab = {"Overrides", "Overrides", fill, press, key_hints};

@@ -5,6 +5,15 @@
 #include "platform/base/fd.h"
 #include "platform/base/watch.h"
 #include "platform/signals.h"
+#include "tui/cli/subcommands.h"
+#include "tui/panel/activity.h"
+#include "tui/panel/editors.h"
+#include "tui/panel/forms.h"
+#include "tui/panel/frame.h"
+#include "tui/panel/help.h"
+#include "tui/panel/model.h"
+#include "tui/panel/prompts.h"
+#include "tui/panel/terminal.h"
 
 const struct tab *const tabs[TAB_COUNT] = {&mode_tab,	      &overrides_tab, &config_tab,
 					   &dependencies_tab, &activity_tab,  &terminal_tab};
@@ -19,7 +28,7 @@ static bool press_tab_label(struct panel *panel, const struct press *press) {
 	return false;
 }
 
-static void press_anywhere(struct panel *panel, uint32_t key) {
+static void press_global_key(struct panel *panel, uint32_t key) {
 	if (key >= '1' && key < '1' + TAB_COUNT)
 		panel_show_tab(panel, key - '1');
 	else if (key == PRESS_TAB || key == PRESS_RIGHT)
@@ -65,7 +74,7 @@ static void take_press(struct panel *panel, struct press *press) {
 		press->key = PRESS_ENTER;
 	if (reaction != LIST_MOVED &&
 	    !tabs[panel->tab]->press(panel, list != NULL ? list_selected(list) : NULL, press))
-		press_anywhere(panel, press->key);
+		press_global_key(panel, press->key);
 }
 
 static void on_keyboard(void *context, UNUSED int events) {
@@ -92,26 +101,20 @@ static void on_keyboard(void *context, UNUSED int events) {
 	panel_draw(panel);
 }
 
-struct attendance {
-	struct panel *panel;
-	int signals;
-};
-
 static void on_signal(void *context, UNUSED int events) {
-	const struct attendance *attendance = context;
-	struct panel *panel = attendance->panel;
+	struct panel *panel = context;
 
-	for (int number; (number = signals_next(attendance->signals, NULL)) != 0;) {
+	for (int number; (number = signals_next(panel->signals, NULL)) != 0;) {
 		if (number == SIGWINCH)
 			screen_resize();
 		else if (number == SIGTSTP)
 			screen_suspend();
 		else if (number == SIGCHLD)
-			shell_reap(panel);
+			shell_reap(panel->shell);
 		else
 			panel->done = true;
 	}
-	panel_touch(panel);
+	panel_redraw_soon(panel);
 }
 
 static void on_frame(void *context) {
@@ -119,12 +122,12 @@ static void on_frame(void *context) {
 }
 
 static void on_commands_changed(void *context) {
-	panel_touch_tab(context, TAB_ACTIVITY);
+	panel_invalidate_tab(context, TAB_ACTIVITY);
 }
 
 static void on_prompts_changed(void *context, UNUSED const struct session_prompt *prompt) {
 	prompts_follow_session(context);
-	panel_touch_tab(context, TAB_CONFIG); /* it lists the session's hosts */
+	panel_invalidate_tab(context, TAB_CONFIG); /* it lists the session's hosts */
 }
 
 static void on_event(void *context, const struct event *event) {
@@ -138,7 +141,7 @@ static void choose_first_view(struct panel *panel) {
 	panel->tab = !findings_pass(&panel->kernel)	? TAB_DEPENDENCIES
 		     : !findings_pass(&panel->findings) ? TAB_CONFIG
 							: TAB_MODE;
-	if (!panel->session->is_projects)
+	if (!panel->session->owns_project)
 		panel_say(panel, STYLE_CAUTION,
 			  "Another session has this project: only Terminal asks here");
 	else if (panel->tab == TAB_MODE)
@@ -149,12 +152,11 @@ static void choose_first_view(struct panel *panel) {
 		panel_review_trust(panel);
 }
 
-static void event_loop(struct panel *panel, int signals) {
-	struct attendance attendance = {panel, signals};
-	struct watch *signal_watch = watch_open(panel->loop, signals, on_signal, &attendance);
+static void event_loop(struct panel *panel) {
+	struct watch *signal_watch = watch_open(panel->loop, panel->signals, on_signal, panel);
 	struct watch *keyboard = watch_open(panel->loop, STDIN_FILENO, on_keyboard, panel);
 
-	/* The user's shell shares the flag, and so does what curses writes to. */
+	/* Undo watch_open()'s O_NONBLOCK: the user's shell and curses' output share that flag. */
 	fd_set_blocking(STDIN_FILENO, true);
 	choose_first_view(panel);
 	panel_draw(panel);
@@ -177,14 +179,16 @@ static void release(struct panel *panel) {
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
 		list_free(&panel->lists[tab]);
 	alarm_close(&panel->frame);
+	fd_close(&panel->signals);
 	buffer_free(&panel->keyboard);
 	arena_free(&panel->arena);
 	uv_run(panel->loop, UV_RUN_NOWAIT);
 }
 
 static int panel_main(struct invocation *invocation) {
-	struct panel panel = {
-		.loop = uv_default_loop(), .invocation = invocation, .scope = SCOPE_LOCAL};
+	struct panel panel = {.loop = uv_default_loop(),
+			      .given_options = &invocation->settings,
+			      .scope = SCOPE_LOCAL};
 	struct session_hooks hooks = {&panel, on_commands_changed, on_prompts_changed,
 				      on_prompts_changed, on_event};
 	struct error err;
@@ -197,13 +201,13 @@ static int panel_main(struct invocation *invocation) {
 	if (panel_reload(&panel, &err))
 		panel.session = session_open(panel.loop, panel.settings, &hooks, &err);
 
-	auto_close int signals = signals_open(
+	panel.signals = signals_open(
 		(int[]){SIGWINCH, SIGTSTP, SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, 0});
 	if (panel.session != NULL)
 		panel_probe(&panel);
 	bool opened = panel.session != NULL && screen_open(&err);
 	if (opened)
-		event_loop(&panel, signals);
+		event_loop(&panel);
 	else
 		say_error(&err);
 	release(&panel);

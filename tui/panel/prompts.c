@@ -1,4 +1,7 @@
 /* prompts.c: prompts over the panel, from a command or from the panel itself. */
+#include "tui/panel/prompts.h"
+
+#include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 
 void prompt_close(struct prompt **owner) {
@@ -17,7 +20,7 @@ static void on_answer(void *context, enum answer answer) {
 	struct prompt *prompt = context;
 	struct panel *panel = prompt->panel;
 
-	panel_touch(panel);
+	panel_redraw_soon(panel);
 	if (prompt == panel->asked) {
 		session_answer(panel->session, prompt->prompt_id, answer);
 		return;
@@ -34,7 +37,7 @@ static struct prompt *prompt_open(struct panel *panel, const struct question *qu
 	prompt->text = prompt_text(&prompt->arena, question);
 	prompt_input_start(&prompt->input, panel->loop, &prompt->text, on_answer, prompt);
 	prompt->input.pasting = panel->pasting;
-	panel_touch(panel);
+	panel_redraw_soon(panel);
 	return prompt;
 }
 
@@ -49,7 +52,7 @@ void prompts_follow_session(struct panel *panel) {
 		panel->asked->prompt_id = first->id;
 		screen_bell();
 	}
-	/* A key meant for the one on top must not fall through to this. */
+	/* A key meant for the command's prompt must not answer the one beneath it. */
 	if (panel->confirming != NULL)
 		prompt_input_pause(&panel->confirming->input);
 }

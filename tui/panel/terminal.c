@@ -1,13 +1,17 @@
 /* terminal.c: the Terminal tab: "cordon shell" on a pty of ours. */
+#include "tui/panel/terminal.h"
+
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
+#include "engine/policy/hosts.h"
 #include "engine/session/arguments.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
 #include "platform/process.h"
+#include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 #include "tui/widgets/emulator.h"
 
@@ -22,7 +26,7 @@ struct shell {
 	uint64_t rules; /* a digest of the settings that it started under */
 };
 
-/* Of what a running command cannot follow. Hosts it does follow. */
+/* Covers the settings that are fixed when a command starts, which is all but its hosts. */
 static uint64_t digest_of_rules(const struct settings *settings) {
 	uint64_t digest = 0;
 
@@ -60,11 +64,11 @@ static void on_ready(void *context, UNUSED int events) {
 	struct shell *shell = context;
 
 	if (show_output(shell) && shell->panel->tab == TAB_TERMINAL)
-		panel_touch(shell->panel);
+		panel_redraw_soon(shell->panel);
 	send_keys(shell);
 }
 
-static void tell_size(const struct shell *shell, struct area area) {
+static void set_pty_size(const struct shell *shell, struct area area) {
 	ioctl(shell->master, TIOCSWINSZ,
 	      &(struct winsize){(unsigned short)area.height, (unsigned short)area.width, 0, 0});
 }
@@ -81,7 +85,7 @@ static bool spawn(struct shell *shell, struct error *err) {
 				       : -1;
 	if (slave < 0)
 		return error_set(err, errno, "cannot open a terminal for the shell");
-	tell_size(shell, panel->body);
+	set_pty_size(shell, panel->body);
 
 	session_add_arguments(&arena, &argv, panel->session->name, panel->settings);
 	vec_push(&arena, &environment, "TERM=xterm-256color");
@@ -141,8 +145,7 @@ bool shell_has_keys(const struct panel *panel) {
 	return panel->tab == TAB_TERMINAL && panel->shell != NULL && panel->shell->focused;
 }
 
-void shell_reap(struct panel *panel) {
-	struct shell *shell = panel->shell;
+void shell_reap(struct shell *shell) {
 
 	for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) > 0;) {
 		if (shell == NULL || pid != shell->pid)
@@ -159,7 +162,7 @@ const char *shell_draw(struct panel *panel, struct arena *arena, enum style *sty
 	if (shell == NULL)
 		return "Enter starts a sandboxed shell";
 	if (emulator_resize(shell->emulator, panel->body.width, panel->body.height))
-		tell_size(shell, panel->body);
+		set_pty_size(shell, panel->body);
 	emulator_draw(shell->emulator, panel->body, shell->focused);
 
 	int scrolled = emulator_scroll(shell->emulator, 0);
@@ -212,10 +215,10 @@ static bool press(struct panel *panel, UNUSED const struct row *row, const struc
 	return true;
 }
 
-static const char *keys_here(struct panel *panel, UNUSED struct arena *arena,
+static const char *key_hints(struct panel *panel, UNUSED struct arena *arena,
 			     UNUSED const struct row *row) {
 	return shell_has_keys(panel) ? "Ctrl-] back to the panel's keys"
 				     : "Enter type  1-6 tabs  r restart  PgUp/PgDn scroll";
 }
 
-const struct tab terminal_tab = {"Terminal", "Terminal", NULL, press, keys_here};
+const struct tab terminal_tab = {"Terminal", "Terminal", NULL, press, key_hints};

@@ -1,25 +1,27 @@
 /* rpc.c: writing JSON-RPC messages, without ever waiting for the client to read them. */
+#include "tui/serve/rpc.h"
+
 #include <unistd.h>
 
 #include "platform/base/watch.h"
-#include "tui/serve/server.h"
 
-bool rpc_flush(struct server *server) {
-	struct buffer *output = &server->output;
+enum { MAX_UNSENT = 4 << 20 };
+
+bool rpc_flush(struct rpc *rpc) {
+	struct buffer *output = &rpc->output;
 	ssize_t written =
 		output->length > 0 ? write(STDOUT_FILENO, output->data, output->length) : 0;
 	bool gone = written < 0 && errno != EAGAIN;
 
 	buffer_consume(output, gone ? output->length : written > 0 ? (size_t)written : 0);
-	watch_set(server->output_watch, output->length > 0 || gone ? UV_WRITABLE : 0);
-	server->output_closed |= gone;
-	/* A client that does not read gets no more read from it, and its streams are held up. */
-	if (server->congested != (output->length > MAX_UNSENT)) {
-		server->congested = !server->congested;
-		watch_set(server->input_watch, server->congested ? 0 : UV_READABLE);
-		calls_throttle(server);
+	watch_set(rpc->watch, output->length > 0 || gone ? UV_WRITABLE : 0);
+	rpc->closed |= gone;
+
+	if (rpc->congested != (output->length > MAX_UNSENT)) {
+		rpc->congested = !rpc->congested;
+		rpc->congestion_changed(rpc->context, rpc->congested);
 	}
-	return !server->output_closed;
+	return !rpc->closed;
 }
 
 static cJSON *envelope(void) {
@@ -29,13 +31,13 @@ static cJSON *envelope(void) {
 	return message;
 }
 
-static void send_message(struct server *server, cJSON *message) {
-	json_add_line(&server->output, message);
+static void send_message(struct rpc *rpc, cJSON *message) {
+	json_add_line(&rpc->output, message);
 	cJSON_Delete(message);
-	rpc_flush(server);
+	rpc_flush(rpc);
 }
 
-static void respond(struct server *server, const cJSON *id, const char *member, cJSON *value) {
+static void respond(struct rpc *rpc, const cJSON *id, const char *member, cJSON *value) {
 	if (id == NULL) {
 		cJSON_Delete(value);
 		return;
@@ -43,14 +45,14 @@ static void respond(struct server *server, const cJSON *id, const char *member, 
 	cJSON *message = envelope();
 	cJSON_AddItemToObject(message, "id", cJSON_Duplicate(id, false));
 	cJSON_AddItemToObject(message, member, value);
-	send_message(server, message);
+	send_message(rpc, message);
 }
 
-void rpc_reply(struct server *server, const cJSON *id, cJSON *result) {
-	respond(server, id, "result", result);
+void rpc_reply(struct rpc *rpc, const cJSON *id, cJSON *result) {
+	respond(rpc, id, "result", result);
 }
 
-void rpc_fail(struct server *server, const cJSON *id, int code, const char *format, ...) {
+void rpc_fail(struct rpc *rpc, const cJSON *id, int code, const char *format, ...) {
 	auto_arena struct arena arena = {0};
 	cJSON *error = must(cJSON_CreateObject());
 	va_list args;
@@ -59,15 +61,15 @@ void rpc_fail(struct server *server, const cJSON *id, int code, const char *form
 	va_start(args, format);
 	json_put_text(error, "message", arena_vprintf(&arena, format, args));
 	va_end(args);
-	respond(server, id, "error", error);
+	respond(rpc, id, "error", error);
 }
 
-void rpc_call(struct server *server, const char *id, const char *method, cJSON *params) {
+void rpc_call(struct rpc *rpc, const char *id, const char *method, cJSON *params) {
 	cJSON *message = envelope();
 
 	if (id != NULL)
 		json_put_text(message, "id", id);
 	json_put_text(message, "method", method);
 	cJSON_AddItemToObject(message, "params", params);
-	send_message(server, message);
+	send_message(rpc, message);
 }

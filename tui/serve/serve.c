@@ -4,21 +4,38 @@
 
 #include "engine/explain/check.h"
 #include "engine/explain/overview.h"
+#include "engine/session/server.h"
 #include "platform/base/fd.h"
+#include "platform/base/lines.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
 #include "platform/signals.h"
-#include "tui/serve/server.h"
+#include "tui/cli/subcommands.h"
+#include "tui/serve/calls.h"
 
 #define PROMPT_ID "prompt-"
 
 /* A client that closes its end right after a quick request still gets the answer. */
 enum { GRACE_MS = 1000, FLUSH_MS = 3000 };
 
+struct server {
+	uv_loop_t *loop;
+	const struct settings_options *options;
+	struct settings *settings;
+	struct session *session;
+	struct call_pool *calls;
+	struct rpc rpc;
+	struct line_reader input;
+	struct watch *input_watch, *signal_watch;
+	struct alarm *exit_timer;
+	int signals;
+	bool shutting_down, calls_cancelled;
+};
+
 static const struct settings *fresh_settings(struct server *server, const cJSON *id) {
 	struct error err;
-	struct settings *settings = settings_load(&server->invocation->settings, NULL, &err);
+	struct settings *settings = settings_load(server->options, NULL, &err);
 
 	if (settings != NULL) {
 		settings_free(server->settings);
@@ -26,7 +43,7 @@ static const struct settings *fresh_settings(struct server *server, const cJSON 
 	}
 	if (settings != NULL && settings_usable(settings, &err))
 		return settings;
-	rpc_fail(server, id, RPC_FAILED, "%s", err.text);
+	rpc_fail(&server->rpc, id, RPC_FAILED, "%s", err.text);
 	return NULL;
 }
 
@@ -64,12 +81,12 @@ static void serve_check(struct server *server, const cJSON *id, const cJSON *par
 		json_strings(&arena, params, "hosts"),
 	};
 	if (check.target == NULL || !text_among(kind, CHECK_KINDS))
-		rpc_fail(server, id, RPC_PARAMS,
+		rpc_fail(&server->rpc, id, RPC_PARAMS,
 			 "check needs a target, and a kind out of: " CHECK_KINDS);
 	else if (check_run(&arena, settings, &check, &result, &err))
-		rpc_reply(server, id, check_json(settings, &result));
+		rpc_reply(&server->rpc, id, check_json(settings, &result));
 	else
-		rpc_fail(server, id, RPC_FAILED, "%s", err.text);
+		rpc_fail(&server->rpc, id, RPC_FAILED, "%s", err.text);
 }
 
 static void serve_config(struct server *server, const cJSON *id) {
@@ -79,17 +96,18 @@ static void serve_config(struct server *server, const cJSON *id) {
 		return;
 	auto_preview struct preview preview;
 	preview_build(&preview, settings);
-	rpc_reply(server, id, overview_json(preview.paths));
+	rpc_reply(&server->rpc, id, overview_json(preview.paths));
 }
 
 static void serve_cancel(struct server *server, const cJSON *id, const cJSON *params) {
 	if (json_get(params, "id") == NULL) {
-		rpc_fail(server, id, RPC_PARAMS, "cancel needs the id of a run request");
+		rpc_fail(&server->rpc, id, RPC_PARAMS, "cancel needs the id of a run request");
 		return;
 	}
 	cJSON *result = must(cJSON_CreateObject());
-	cJSON_AddBoolToObject(result, "cancelled", calls_cancel(server, json_get(params, "id")));
-	rpc_reply(server, id, result);
+	cJSON_AddBoolToObject(result, "cancelled",
+			      call_pool_cancel(server->calls, json_get(params, "id")));
+	rpc_reply(&server->rpc, id, result);
 }
 
 /* Anything but a clear Yes, an error too, is a No. */
@@ -114,17 +132,17 @@ static void take_line(struct server *server, const char *line, size_t length) {
 	if (message == NULL && strspn(line, " \t\r") >= length)
 		return;
 	if (message == NULL)
-		rpc_fail(server, &null, RPC_PARSE,
+		rpc_fail(&server->rpc, &null, RPC_PARSE,
 			 "the line is not JSON in UTF-8, or a string in it holds a NUL");
 	else if (method == NULL &&
 		 (json_get(message, "result") != NULL || json_get(message, "error") != NULL))
 		take_answer(server, message);
 	else if (method == NULL || !id_is_valid ||
 		 !text_equal(json_text(message, "jsonrpc"), "2.0"))
-		rpc_fail(server, id != NULL && id_is_valid ? id : &null, RPC_REQUEST,
+		rpc_fail(&server->rpc, id != NULL && id_is_valid ? id : &null, RPC_REQUEST,
 			 "a request is one object with \"jsonrpc\": \"2.0\" and a method");
 	else if (text_equal(method, "run"))
-		calls_start(server, id, params);
+		calls_start(&server->rpc, server->calls, server->settings, id, params);
 	else if (text_equal(method, "cancel"))
 		serve_cancel(server, id, params);
 	else if (text_equal(method, "check"))
@@ -132,22 +150,23 @@ static void take_line(struct server *server, const char *line, size_t length) {
 	else if (text_equal(method, "config"))
 		serve_config(server, id);
 	else
-		rpc_fail(server, id, RPC_METHOD,
+		rpc_fail(&server->rpc, id, RPC_METHOD,
 			 "there is no method \"%.100s\"; there are run, cancel, check and config",
 			 method);
 }
 
+/* Rings twice: to cancel the calls, and then to give up on output that nobody reads. */
 static void on_exit_timer(void *context) {
 	struct server *server = context;
 
-	calls_cancel_all(server);
-	server->output_closed |= server->calls_cancelled;
+	call_pool_cancel_all(server->calls);
+	server->rpc.closed |= server->calls_cancelled;
 	server->calls_cancelled = true;
 	alarm_set(server->exit_timer, FLUSH_MS);
 }
 
-static void leave(struct server *server, uint64_t grace_ms) {
-	server->leaving = true;
+static void begin_shutdown(struct server *server, uint64_t grace_ms) {
+	server->shutting_down = true;
 	watch_close(&server->input_watch);
 	while (!TAILQ_EMPTY(&server->session->prompts))
 		session_answer(server->session, TAILQ_FIRST(&server->session->prompts)->id,
@@ -171,19 +190,19 @@ static void on_input(void *context, UNUSED int events) {
 		if (result == LINE_READY)
 			take_line(server, line, length);
 		else
-			rpc_fail(server, &null, RPC_REQUEST,
+			rpc_fail(&server->rpc, &null, RPC_REQUEST,
 				 "the line is over 4 MiB, and is skipped");
 	}
 	if (ended)
-		leave(server, GRACE_MS);
+		begin_shutdown(server, GRACE_MS);
 }
 
 static void on_writable(void *context, UNUSED int events) {
 	struct server *server = context;
 
-	if (!rpc_flush(server)) {
-		watch_close(&server->output_watch);
-		leave(server, 0);
+	if (!rpc_flush(&server->rpc)) {
+		watch_close(&server->rpc.watch);
+		begin_shutdown(server, 0);
 	}
 }
 
@@ -192,51 +211,65 @@ static void on_signal(void *context, UNUSED int events) {
 
 	for (int number; (number = signals_next(server->signals, NULL)) != 0;)
 		if (number != SIGCHLD)
-			leave(server, 0);
-	calls_reap(server);
+			begin_shutdown(server, 0);
+	call_pool_reap(server->calls);
 }
 
 static void on_prompt(void *context, const struct session_prompt *prompt) {
 	struct server *server = context;
 	auto_free char *id = xprintf(PROMPT_ID "%" PRIu64, prompt->id);
-	const cJSON *call = calls_id_of(server, prompt->pid);
+	const cJSON *call = call_pool_id_of(server->calls, prompt->pid);
 
-	if (server->leaving) {
+	if (server->shutting_down) {
 		session_answer(server->session, prompt->id, ANSWER_NO);
 		return;
 	}
 	cJSON *params = question_to_json(&prompt->question);
 	cJSON_AddItemToObject(params, "call",
 			      call != NULL ? cJSON_Duplicate(call, false) : cJSON_CreateNull());
-	rpc_call(server, id, "prompt", params);
+	rpc_call(&server->rpc, id, "prompt", params);
 }
 
 static void on_prompt_closed(void *context, const struct session_prompt *prompt) {
+	struct server *server = context;
 	auto_free char *id = xprintf(PROMPT_ID "%" PRIu64, prompt->id);
 
 	if (prompt->answer != ANSWER_NONE)
 		return;
 	cJSON *params = must(cJSON_CreateObject());
 	json_put_text(params, "id", id);
-	rpc_call(context, NULL, "promptWithdrawn", params);
+	rpc_call(&server->rpc, NULL, "promptWithdrawn", params);
+}
+
+/* A client that does not read gets no more requests read from it, and its streams are held up. */
+static void on_congestion(void *context, bool congested) {
+	struct server *server = context;
+
+	watch_set(server->input_watch, congested ? 0 : UV_READABLE);
+	call_pool_throttle(server->calls, congested);
 }
 
 static void event_loop(struct server *server) {
+	struct call_hooks hooks = calls_hooks(&server->rpc);
+
+	server->rpc = (struct rpc){.congestion_changed = on_congestion, .context = server};
+	server->calls = call_pool_create(server->loop, server->session->name, &hooks);
 	signal(SIGPIPE, SIG_IGN);
 	server->signals = signals_open((int[]){SIGCHLD, SIGTERM, SIGINT, SIGHUP, 0});
 	server->signal_watch = watch_open(server->loop, server->signals, on_signal, server);
 	server->input_watch = watch_open(server->loop, STDIN_FILENO, on_input, server);
-	server->output_watch = watch_open(server->loop, STDOUT_FILENO, on_writable, server);
+	server->rpc.watch = watch_open(server->loop, STDOUT_FILENO, on_writable, server);
 	server->exit_timer = alarm_open(server->loop, on_exit_timer, server);
-	watch_set(server->output_watch, 0);
+	watch_set(server->rpc.watch, 0);
 
-	while (!server->leaving || server->call_count > 0 ||
-	       (server->output.length > 0 && !server->output_closed))
+	while (!server->shutting_down || call_pool_count(server->calls) > 0 ||
+	       (server->rpc.output.length > 0 && !server->rpc.closed))
 		loop_step(server->loop);
 
 	session_close(server->session);
+	call_pool_destroy(server->calls);
 	watch_close(&server->signal_watch);
-	watch_close(&server->output_watch);
+	watch_close(&server->rpc.watch);
 	alarm_close(&server->exit_timer);
 	uv_run(server->loop, UV_RUN_NOWAIT);
 	fd_set_blocking(STDIN_FILENO, true);
@@ -244,7 +277,7 @@ static void event_loop(struct server *server) {
 }
 
 static int serve_main(struct invocation *invocation) {
-	struct server server = {.loop = uv_default_loop(), .invocation = invocation};
+	struct server server = {.loop = uv_default_loop(), .options = &invocation->settings};
 	struct session_hooks hooks = {&server, .prompt_opened = on_prompt,
 				      .prompt_closed = on_prompt_closed};
 	struct error err;
@@ -252,7 +285,6 @@ static int serve_main(struct invocation *invocation) {
 	if (invocation->operands.count > 0)
 		return usage_error(invocation,
 				   "serve takes no arguments; requests come on its input");
-	TAILQ_INIT(&server.calls);
 	server.settings = settings_load(&invocation->settings, NULL, &err);
 	if (server.settings != NULL && settings_usable(server.settings, &err))
 		server.session = session_open(server.loop, server.settings, &hooks, &err);
@@ -266,7 +298,7 @@ static int serve_main(struct invocation *invocation) {
 	}
 	settings_free(server.settings);
 	buffer_free(&server.input.input);
-	buffer_free(&server.output);
+	buffer_free(&server.rpc.output);
 	return server.session != NULL ? 0 : EXIT_FAILURE;
 }
 

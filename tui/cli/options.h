@@ -1,4 +1,4 @@
-/* cli.h: the subcommands, and the command line that they share. */
+/* options.h: the command line that the subcommands share. */
 #pragma once
 
 #include "engine/run/run.h"
@@ -19,6 +19,7 @@ enum option_group {
 	FOR_TRUST = 1 << 9,
 };
 
+/* A parsed command line. */
 struct invocation {
 	struct arena arena;
 	const struct subcommand *subcommand;
@@ -43,14 +44,7 @@ struct subcommand {
 	int (*main)(struct invocation *invocation);
 };
 
-extern const struct subcommand panel_command, run_command, shell_command, gate_command,
-	check_command, config_command, doctor_command, learn_command, log_command, serve_command,
-	hook_command, trust_command, srt_command, connect_command, self_check_command;
-
-void print_overall_help(void);
-int prefix_main(int argc, char **argv);
-
-/* options.c */
+/* Parses the options and runs it. Returns the exit status. */
 int subcommand_run(const struct subcommand *subcommand, int argc, char **argv);
 /* Says what is wrong and how to ask for help. Returns the subcommand's status for that. */
 int usage_error(const struct invocation *invocation, const char *format, ...) PRINTF(2, 3);
@@ -58,21 +52,3 @@ int usage_error(const struct invocation *invocation, const char *format, ...) PR
 int option_error(const struct invocation *invocation, int id);
 /* Takes what getopt_long() left. */
 void take_operands(struct invocation *invocation);
-
-/* run.c */
-/* Settles what to run from -c or the operands. False if there is nothing. */
-bool choose_command(struct invocation *invocation);
-/* Runs it sandboxed and exits as it did. Returns failure_status if it could not be started. */
-int run_to_exit(struct invocation *invocation, int failure_status);
-
-/* gate.c: what follows a call's stderr when something was refused. */
-const char *violations_block(struct arena *arena, const strings *violations);
-
-/* output.c */
-/* Prints the line escaped. */
-void print_line(const char *format, ...) PRINTF(1, 2);
-void print_json(const cJSON *json);
-/* text between the codes of an SGR style, if stdout takes colour. */
-const char *styled(struct arena *arena, const char *style, const char *text);
-/* Says why if it returns NULL. */
-struct settings *load_or_say(const struct invocation *invocation);

@@ -1,0 +1,141 @@
+/* call.c: an agent's call from end to end: decide, ask, remember, run. */
+#include "engine/agents/call.h"
+
+#include "engine/run/environment.h"
+#include "engine/run/unsandboxed.h"
+#include "engine/session/client.h"
+#include "engine/settings/describe.h"
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+
+/* For "cordon serve", which cannot tell these from the output and the status. */
+static void send_result(int fd, const struct ruling *ruling, const strings *violations) {
+	auto_buffer struct buffer line = {0};
+
+	if (fd == 0)
+		return;
+	auto_json cJSON *result = must(cJSON_CreateObject());
+	json_put_text(result, "verdict", decision_name(ruling->verdict.decision));
+	cJSON_AddBoolToObject(result, "sandboxed", ruling->sandboxed);
+	json_put_strings(result, "violations", violations);
+	json_add_line(&line, result);
+	fd_write(fd, line.data, line.length);
+}
+
+static void ask(struct run *run, const struct call *call, struct ruling *ruling) {
+	struct question question = gate_question(call, ruling);
+	enum answer answer = client_ask_now(run->client, &question);
+	const char *outcome = answer == ANSWER_NONE ? "nobody was there to approve it"
+			      : answer == ANSWER_NO ? "the user said no"
+						    : "the user approved it";
+	struct error err;
+
+	ruling->verdict.decision = answer >= ANSWER_YES ? ALLOW : DENY;
+	ruling->verdict.reason =
+		arena_printf(&run->report.arena, "%s; %s", ruling->verdict.reason, outcome);
+	ruling->verdict.entry = NULL; /* the settings may have been loaded anew meanwhile */
+	if (answer > ANSWER_YES &&
+	    !gate_remember(run->settings.initial,
+			   answer == ANSWER_ALWAYS_PREFIX && ruling->prefix_rules.count > 0
+				   ? &ruling->prefix_rules
+				   : &ruling->rules,
+			   &err))
+		say_error(&err);
+	if (answer != ANSWER_NONE)
+		ruling->rules.count = 0; /* there is no cure to offer for a person's own answer */
+}
+
+static void explain_refusal(const struct settings *settings, const struct ruling *ruling) {
+	auto_arena struct arena arena = {0};
+
+	say("refused: %s", ruling->verdict.reason);
+	if (ruling->verdict.entry != NULL)
+		say("  decided by: %s",
+		    entry_origin(&arena, settings, ruling->verdict.entry, ", "));
+	vec_each (rule, &ruling->rules)
+		say("  to allow it: %s",
+		    cure_command(&arena, "add", SCOPE_LOCAL, KEY_ALLOW, *rule));
+}
+
+const char *violations_block(struct arena *arena, const strings *violations) {
+	/* The command's last line may be unfinished. */
+	return arena_printf(arena, "\n<sandbox_violations>\n%s\n</sandbox_violations>\n",
+			    strings_join(arena, violations, "\n"));
+}
+
+static int run_unsandboxed(struct arena *arena, struct run *run, const char *command) {
+	const struct run_options *options = run->options;
+	strings environment = environment_unsandboxed(arena, run->settings.initial, command);
+
+	run_free(run);
+	return unsandboxed_execute(&options->argv, &environment, options->timeout_ms);
+}
+
+static int run_sandboxed(struct run *run, const strings *hosts, const struct ruling *ruling,
+			 int result_fd) {
+	struct arena *arena = &run->report.arena;
+	struct host_pattern pattern;
+	struct error err;
+
+	vec_each (host, hosts)
+		if (host_pattern_parse(&pattern, *host))
+			vec_push(arena, &run->options->carried_hosts, pattern);
+	if (!run_execute(run, &err)) {
+		say_error(&err);
+		run_free(run);
+		return EXIT_CORDON;
+	}
+	strings violations = report_violation_lines(&run->report);
+	report_print_notes(&run->report);
+	if (violations.count > 0)
+		fd_write_text(STDERR_FILENO, violations_block(arena, &violations));
+	send_result(result_fd, ruling, &violations);
+	run_exit(run);
+}
+
+/* Rules may test the timeout, as they do when it comes through the hook. */
+static struct ruling decide(struct arena *arena, const struct settings *settings, struct call call,
+			    uint64_t timeout_ms, const char *unavailable) {
+	auto_json cJSON *parameters = must(cJSON_CreateObject());
+
+	if (timeout_ms > 0)
+		json_put_count(parameters, "timeout", timeout_ms);
+	call.parameters = parameters;
+	return gate_rule(arena, settings, &call, unavailable);
+}
+
+int call_run(const struct settings_options *settings_options, struct run_options *options,
+	     struct call call, int result_fd) {
+	auto_arena struct arena arena = {0};
+	const char *unavailable = NULL;
+	struct error err;
+
+	options->agent_call = true;
+	struct run *run = run_begin(settings_options, options, &err);
+	if (run == NULL) {
+		say_error(&err);
+		return EXIT_CORDON;
+	}
+	if (settings_sandbox_enabled(run->settings.initial) && !run_sandbox_available(run, &err))
+		unavailable = arena_printf(&arena, "%s; %s", err.text, err.cure);
+	call.directory =
+		path_current(&arena) ?: arena_strdup(&arena, run->settings.initial->places.working);
+
+	struct ruling ruling =
+		decide(&arena, run->settings.initial, call, options->timeout_ms, unavailable);
+	if (ruling.verdict.decision == ASK)
+		ask(run, &call, &ruling);
+	report_verdict(&run->report, &ruling.verdict, ruling.sandboxed);
+	send_result(result_fd, &ruling, &(strings){0});
+	if (ruling.verdict.decision == DENY) {
+		explain_refusal(run->settings.initial, &ruling);
+		run_free(run);
+		return ruling.unavailable ? EXIT_CORDON : EXIT_CANNOT_EXECUTE;
+	}
+	if (unavailable != NULL)
+		say("warning: this runs WITHOUT a sandbox: %s; to refuse instead, set "
+		    "sandbox.failIfUnavailable",
+		    unavailable);
+	return ruling.sandboxed ? run_sandboxed(run, &call.hosts, &ruling, result_fd)
+				: run_unsandboxed(&arena, run, call.command);
+}

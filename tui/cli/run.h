@@ -1,0 +1,11 @@
+/* run.h: what the subcommands that run a command share. */
+#pragma once
+
+#include "tui/cli/options.h"
+
+/* Settles what to run from -c or the operands. False if there is nothing. */
+bool choose_command(struct invocation *invocation);
+/* Runs it sandboxed and exits as it did. Returns failure_status if it could not be started. */
+int run_to_exit(struct invocation *invocation, int failure_status);
+/* main() of cordon-prefix. */
+int prefix_main(int argc, char **argv);

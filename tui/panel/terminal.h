@@ -1,0 +1,15 @@
+/* terminal.h: the Terminal tab. */
+#pragma once
+
+#include "tui/widgets/screen.h"
+
+struct panel;
+struct shell;
+
+/* Gives the shell the keys, and starts it the first time. */
+void shell_enter(struct panel *panel);
+bool shell_has_keys(const struct panel *panel);
+/* Returns the line to show below it. */
+const char *shell_draw(struct panel *panel, struct arena *arena, enum style *style);
+void shell_reap(struct shell *shell);
+void shell_free(struct shell *shell);
