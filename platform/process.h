@@ -8,6 +8,10 @@ void process_set_name(const char *name);
 /* Keeps our memory out of core dumps, and away from debuggers. */
 void process_forbid_dumps(void);
 void process_raise_fd_limit(void);
+/* The same, but process_spawn_self() gives its children the old limit. Returns the new one. */
+size_t process_raise_own_fd_limit(void);
+/* Gives freed memory back to the system, where the C library would keep it. */
+void process_release_memory(void);
 
 /* Where this program is installed, or NULL. */
 const char *process_own_path(struct arena *arena);
@@ -16,6 +20,9 @@ int process_open_self(void);
 /* Starts this program again, in a session of its own, with fds as its 0, 1, 2 and so on. */
 pid_t process_spawn_self(const strings *argv, const int *fds, size_t fd_count,
 			 char *const *environment, struct error *err);
+
+/* Does not reap the child: until then its group's number cannot pass to another process. */
+bool process_has_ended(pid_t pid);
 
 /* Sends the signal with its default action, to us or to our whole group. */
 void process_die_by(int signal_number, bool whole_group);

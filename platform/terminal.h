@@ -13,6 +13,8 @@ int terminal_find(void);
  * allowed it duplicates fd and sets *shared; such a descriptor must stay blocking.
  */
 int terminal_reopen(int fd, bool *shared);
+/* If fd is a terminal, puts such a descriptor in its place. */
+void terminal_unblock(int fd);
 /* Whether we may read keys from it without being stopped. */
 bool terminal_is_foreground(int fd);
 
@@ -39,5 +41,3 @@ bool terminal_same(int a, int b);
 bool terminal_translates_line_ends(int fd);
 /* One write() with all such translation off. */
 ssize_t terminal_write_verbatim(int fd, const void *bytes, size_t size);
-/* Waits until a write can make progress, or fail. */
-void terminal_await_room(int fd);

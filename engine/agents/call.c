@@ -9,7 +9,8 @@
 #include "platform/base/path.h"
 
 /* For "cordon serve", which cannot tell these from the output and the status. */
-static void send_result(int fd, const struct ruling *ruling, const strings *violations) {
+static void send_result(int fd, const struct ruling *ruling, const strings *violations,
+			const strings *warnings) {
 	auto_buffer struct buffer line = {0};
 
 	if (fd == 0)
@@ -18,6 +19,7 @@ static void send_result(int fd, const struct ruling *ruling, const strings *viol
 	json_put_text(result, "verdict", decision_name(ruling->verdict.decision));
 	cJSON_AddBoolToObject(result, "sandboxed", ruling->sandboxed);
 	json_put_strings(result, "violations", violations);
+	json_put_strings(result, "warnings", warnings);
 	json_add_line(&line, result);
 	fd_write(fd, line.data, line.length);
 }
@@ -68,7 +70,7 @@ static int run_unsandboxed(struct arena *arena, struct run *run, const char *com
 	strings environment = environment_unsandboxed(arena, run->settings.initial, command);
 
 	run_free(run);
-	return unsandboxed_execute(&options->argv, &environment, options->timeout_ms);
+	return unsandboxed_execute(options, &environment);
 }
 
 static int run_sandboxed(struct run *run, const strings *hosts, const struct ruling *ruling,
@@ -89,7 +91,8 @@ static int run_sandboxed(struct run *run, const strings *hosts, const struct rul
 	report_print_notes(&run->report);
 	if (violations.count > 0)
 		fd_write_text(STDERR_FILENO, violations_block(arena, &violations));
-	send_result(result_fd, ruling, &violations);
+	strings warnings = report_warning_lines(&run->report);
+	send_result(result_fd, ruling, &violations, &warnings);
 	run_exit(run);
 }
 
@@ -108,9 +111,12 @@ int call_run(const struct settings_options *settings_options, struct run_options
 	     struct call call, int result_fd) {
 	auto_arena struct arena arena = {0};
 	const char *unavailable = NULL;
+	struct stat info;
 	struct error err;
 
 	options->agent_call = true;
+	if (result_fd != 0 && fstat(result_fd, &info) == 0 && S_ISFIFO(info.st_mode))
+		options->lifeline = result_fd;
 	struct run *run = run_begin(settings_options, options, &err);
 	if (run == NULL) {
 		say_error(&err);
@@ -126,7 +132,7 @@ int call_run(const struct settings_options *settings_options, struct run_options
 	if (ruling.verdict.decision == ASK)
 		ask(run, &call, &ruling);
 	report_verdict(&run->report, &ruling.verdict, ruling.sandboxed);
-	send_result(result_fd, &ruling, &(strings){0});
+	send_result(result_fd, &ruling, &(strings){0}, &(strings){0});
 	if (ruling.verdict.decision == DENY) {
 		explain_refusal(run->settings.initial, &ruling);
 		run_free(run);

@@ -7,7 +7,8 @@
 /*
  * The call starts in the current directory. If it runs, this process ends as it does; otherwise
  * the exit status is returned. Unless result_fd is 0, it gets a line of JSON with the verdict,
- * and after a sandboxed command another, with the violations.
+ * and after a sandboxed command another, with the violations and warnings. If it is a pipe, the
+ * command ends when its reader does.
  */
 int call_run(const struct settings_options *settings_options, struct run_options *options,
 	     struct call call, int result_fd);

@@ -15,6 +15,9 @@
 
 enum { STDOUT, STDERR, RESULT, CHANNELS };
 enum { MAX_CAPTURED = 1 << 20 };
+enum { FDS_PER_CALL = CHANNELS + 1, SPARE_FDS = 40 }; /* the one is its link to the session */
+/* The gate itself must have time to kill an unsandboxed command's group. */
+enum { KILL_GATE_AFTER_MS = KILL_AFTER_MS + 500 };
 enum { READ_SIZE = 65536, MAX_FINAL_READS = 32 };
 
 struct channel {
@@ -41,14 +44,14 @@ struct call_pool {
 	const char *session;
 	struct call_hooks hooks;
 	TAILQ_HEAD(, pooled_call) calls;
-	size_t count;
+	size_t count, fd_limit;
 };
 
 struct call_pool *call_pool_create(uv_loop_t *loop, const char *session,
 				   const struct call_hooks *hooks) {
 	struct call_pool *pool = xcalloc(1, sizeof(*pool));
 
-	*pool = (struct call_pool){loop, session, *hooks};
+	*pool = (struct call_pool){loop, session, *hooks, .fd_limit = process_raise_own_fd_limit()};
 	TAILQ_INIT(&pool->calls);
 	return pool;
 }
@@ -128,6 +131,16 @@ static cJSON *last_result_line(const struct buffer *lines) {
 	return json_parse(start, strlen(start));
 }
 
+/* Cordon's own lines come last, so a command that prints enough would push them past the cut. */
+static void repeat_report(struct buffer *text, const strings *warnings, const strings *violations) {
+	auto_arena struct arena arena = {0};
+
+	vec_each (warning, warnings)
+		buffer_printf(text, "cordon: %s\n", text_escape(&arena, *warning));
+	if (violations->count > 0)
+		buffer_add_text(text, violations_block(&arena, violations));
+}
+
 static void finish(struct pooled_call *call, int status) {
 	auto_arena struct arena arena = {0};
 	struct channel *channels = call->channels;
@@ -140,6 +153,7 @@ static void finish(struct pooled_call *call, int status) {
 			reads++;
 	auto_json cJSON *report = last_result_line(&channels[RESULT].bytes);
 	strings violations = json_strings(&arena, report, "violations");
+	strings warnings = json_strings(&arena, report, "warnings");
 
 	for (struct channel *channel = channels; channel < channels + RESULT; channel++) {
 		if (call->streams)
@@ -147,9 +161,9 @@ static void finish(struct pooled_call *call, int status) {
 		if (channel->cut)
 			buffer_printf(&channel->bytes, "\n[cordon: %s is cut here, at 1 MiB]\n",
 				      channel->name);
-		if (channel->cut && channel == &channels[STDERR] && violations.count > 0)
-			buffer_add_text(&channel->bytes, violations_block(&arena, &violations));
 	}
+	if (channels[STDERR].cut)
+		repeat_report(&channels[STDERR].bytes, &warnings, &violations);
 	struct call_result result = {
 		.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
 		.verdict = json_text(report, "verdict") ?: "deny",
@@ -164,27 +178,22 @@ static void finish(struct pooled_call *call, int status) {
 }
 
 void call_pool_reap(struct call_pool *pool) {
-	siginfo_t ended = {0};
-
-	/* Not reaped at once: until then its group's number cannot pass to another process. */
-	for (; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid != 0;
-	     ended.si_pid = 0) {
-		struct pooled_call *call;
+	for (struct pooled_call *call = TAILQ_FIRST(&pool->calls), *next; call != NULL;
+	     call = next) {
 		int status;
 
-		TAILQ_FOREACH (call, &pool->calls, entry)
-			if (call->pid == ended.si_pid)
-				break;
-		if (call != NULL && call->cancelled)
-			kill(-call->pid, SIGKILL);
-		waitpid(ended.si_pid, &status, 0);
-		if (call == NULL)
+		next = TAILQ_NEXT(call, entry);
+		if (!process_has_ended(call->pid))
 			continue;
+		if (call->cancelled)
+			kill(-call->pid, SIGKILL);
+		waitpid(call->pid, &status, 0);
 		finish(call, status);
 		TAILQ_REMOVE(&pool->calls, call, entry);
 		pool->count--;
 		release(call);
 	}
+	process_release_memory();
 }
 
 static void signal_call(const struct pooled_call *call, int number) {
@@ -201,7 +210,7 @@ static void cancel(struct pooled_call *call) {
 		return;
 	call->cancelled = true;
 	signal_call(call, SIGTERM);
-	alarm_set(call->kill_timer, KILL_AFTER_MS);
+	alarm_set(call->kill_timer, KILL_GATE_AFTER_MS);
 }
 
 static struct pooled_call *find_call(const struct call_pool *pool, const cJSON *id) {
@@ -294,6 +303,12 @@ bool call_pool_start(struct call_pool *pool, const struct settings *settings,
 	if (pool->count == MAX_CALLS)
 		return error_set(err, 0, "%d calls are running already; wait for one to end",
 				 MAX_CALLS);
+
+	if (pool->count > 0 && (pool->count + 1) * FDS_PER_CALL + SPARE_FDS > pool->fd_limit)
+		return error_set(err, 0,
+				 "%zu calls are running, and the limit of %zu open files allows no "
+				 "more; wait for one to end, or raise it (ulimit -Hn)",
+				 pool->count, pool->fd_limit);
 
 	struct pooled_call *call = xcalloc(1, sizeof(*call));
 	*call = (struct pooled_call){.pool = pool,

@@ -9,18 +9,30 @@
 #include "platform/base/path.h"
 
 enum { LOG_ROTATE_SIZE = 4 << 20 };
+enum { LOCK_ATTEMPTS = 200, LOCK_PAUSE_US = 1000 };
 
 const char *log_file(struct arena *arena, const char *log, int generation) {
 	return arena_printf(arena, "%s%s.jsonl", log, generation > 0 ? ".1" : "");
 }
 
-/* A full disk may have cut the last line short, which must not spoil the next one too. */
 static bool ends_in_mid_line(int fd) {
 	off_t size = lseek(fd, 0, SEEK_END);
 	char last;
 
-	/* At a page's end it may as well be another command's write that is half done. */
-	return size > 0 && size % 4096 != 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
+	return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
+}
+
+/*
+ * A full disk may have cut the last line short, which must not spoil the next one too. Another
+ * command's write looks the same while it is half done, so writers hold a shared lock.
+ */
+static bool last_line_is_cut(int fd) {
+	for (int attempt = 0; ends_in_mid_line(fd); attempt++) {
+		if (attempt == LOCK_ATTEMPTS || flock(fd, LOCK_EX | LOCK_NB) == 0)
+			return ends_in_mid_line(fd);
+		usleep(LOCK_PAUSE_US);
+	}
+	return false;
 }
 
 static void rotate_if_full(int fd, const char *path, const char *older) {
@@ -34,7 +46,7 @@ static void rotate_if_full(int fd, const char *path, const char *older) {
 		rename(path, older);
 }
 
-void log_append(const char *log, const struct event *event) {
+int log_append(const char *log, const struct event *event) {
 	auto_json cJSON *json = event_to_json(event);
 	auto_arena struct arena arena = {0};
 	auto_buffer struct buffer line = {0};
@@ -45,11 +57,15 @@ void log_append(const char *log, const struct event *event) {
 	if (fd < 0 && make_directories(path_parent(&arena, path), 0700))
 		fd = open(path, flags, 0600);
 	if (fd < 0)
-		return;
-	if (ends_in_mid_line(fd))
+		return errno;
+	if (last_line_is_cut(fd))
 		buffer_add_byte(&line, '\n');
 	json_add_line(&line, json);
+	flock(fd, LOCK_SH | LOCK_NB);
 	/* One write, so that the lines of commands that run at once do not mix. */
-	if (write(fd, line.data, line.length) > 0)
-		rotate_if_full(fd, path, log_file(&arena, log, 1));
+	ssize_t written = write(fd, line.data, line.length);
+	if (written != (ssize_t)line.length)
+		return written < 0 ? errno : ENOSPC;
+	rotate_if_full(fd, path, log_file(&arena, log, 1));
+	return 0;
 }

@@ -5,5 +5,5 @@
 
 /* Generation 0 is being written; 1 is the one before it. */
 const char *log_file(struct arena *arena, const char *log, int generation);
-/* Best effort: a full disk must not stop a command. */
-void log_append(const char *log, const struct event *event);
+/* Returns 0, or an errno value. */
+int log_append(const char *log, const struct event *event);

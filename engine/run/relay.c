@@ -105,14 +105,16 @@ static bool fetch_output(struct relay *relay) {
 	return true;
 }
 
-/* Waits until the user has what the command has printed so far. */
+/* Waits until the user has what the command has printed so far, or the run must end. */
 static void flush_output(struct relay *relay) {
 	int chunks = 0;
 
 	do {
 		while (relay->output.length > 0) {
-			terminal_await_room(relay->screen);
-			send_output(relay);
+			if (fd_wait_writable(relay->screen))
+				send_output(relay);
+			else
+				buffer_truncate(&relay->output, 0);
 		}
 	} while (chunks++ < CHUNKS_IN_A_PTY && fetch_output(relay));
 }

@@ -2,10 +2,12 @@
 #include "engine/run/reload.h"
 
 #include "engine/settings/sources.h"
+#include "platform/base/text.h"
 
 bool live_settings_load(struct live_settings *live, const struct settings_options *options,
 			bool quiet, struct error *err) {
-	*live = (struct live_settings){.options = *options, .quiet = quiet};
+	*live = (struct live_settings){
+		.options = *options, .own_options = *options, .quiet = quiet};
 	live->initial = live->current = settings_load(&live->options, NULL, err);
 	return live->initial != NULL && settings_usable(live->initial, err);
 }
@@ -43,9 +45,36 @@ void live_settings_refresh(struct live_settings *live, bool force) {
 	}
 }
 
+/* A broken file must not keep a session's bypass alive, nor its limits away. */
+static void impose_mode(struct settings *kept, const struct settings_options *options) {
+	enum permission_mode mode = options->permission_mode != NULL
+					    ? mode_find(options->permission_mode)
+					    : MODE_DEFAULT;
+
+	if (mode == MODE_COUNT || (mode == MODE_BYPASS && !kept->bypass_available))
+		mode = MODE_DEFAULT;
+	kept->mode = mode;
+	kept->bypass_available &= mode == MODE_BYPASS || options->allow_bypass;
+}
+
 void live_settings_apply_session(struct live_settings *live, const struct shared_state *state) {
-	if (shared_state_apply(&live->arena, state, &live->options, !live->frozen))
-		live_settings_refresh(live, true);
+	struct settings_options *options = &live->options;
+	struct settings_options before = *options;
+	unsigned changes = live->changes;
+
+	options->permission_mode = live->own_options.permission_mode;
+	options->mode_is_inherited = live->own_options.mode_is_inherited;
+	options->allow_bypass = live->own_options.allow_bypass;
+	shared_state_apply(&live->arena, state, options, !live->frozen);
+	if (text_equal(options->permission_mode ?: "", before.permission_mode ?: "") &&
+	    options->allow_bypass == before.allow_bypass &&
+	    options->added_directories.count == before.added_directories.count)
+		return;
+	live_settings_refresh(live, true);
+	if (live->changes == changes) {
+		impose_mode(live->current, options);
+		live->changes++;
+	}
 }
 
 bool live_settings_replace(struct live_settings *live, const char *text, struct error *err) {

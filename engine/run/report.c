@@ -10,7 +10,8 @@
 #include "engine/settings/describe.h"
 #include "platform/base/text.h"
 
-enum { MAX_LABEL = 300, MAX_PRINTED = 50, MAX_NOTES = 200, MAX_SEEN = 4096 };
+enum { MAX_LABEL = 300, MAX_PRINTED = 50 };
+enum { MAX_KEPT = 4096, MAX_KEPT_BYTES = 1 << 20 }; /* of each quota */
 
 /* The user's own shell may have expanded a secret into the command line, and so into a path. */
 static const char *redact(struct arena *arena, const struct report *report, const char *text) {
@@ -50,12 +51,52 @@ struct event report_event(struct arena *arena, struct report *report, struct eve
 	return event;
 }
 
-void report_log(const struct report *report, const struct event *event) {
-	log_append(report->settings->initial->places.log, event);
+static void log_note(struct report *report, enum event_kind kind, const char *text) {
+	auto_arena struct arena arena = {0};
+	struct event event = {.kind = kind, .verdict = VERDICT_NOTE, .target = "", .reason = text};
+
+	event = report_event(&arena, report, event, NULL);
+	report->log_error = log_append(report->settings->initial->places.log, &event);
+}
+
+/* Once the log takes lines again, it says how many it lacks. */
+static void log_gap(struct report *report) {
+	if (report->unlogged == 0)
+		return;
+
+	auto_free char *text = xprintf("%zu %s not be logged: %s", report->unlogged,
+				       report->unlogged == 1 ? "event could" : "events could",
+				       strerror(report->log_error));
+	log_note(report, EVENT_GUARD, text);
+	if (report->log_error == 0)
+		report->unlogged = 0;
+}
+
+void report_log(struct report *report, const struct event *event) {
+	log_gap(report);
+
+	int code = log_append(report->settings->initial->places.log, event);
+	if (code != 0) {
+		report->unlogged++;
+		report->log_error = code;
+	}
+}
+
+/* Whether key is new, and the quota has room for it. */
+static bool admit(struct report *report, struct quota *quota, const char *key) {
+	if (map_get(&report->seen, key) != NULL)
+		return false;
+	if (quota->count == MAX_KEPT || quota->bytes > MAX_KEPT_BYTES) {
+		quota->dropped++;
+		return false;
+	}
+	quota->count++;
+	quota->bytes += strlen(key);
+	return map_mark(&report->arena, &report->seen, key);
 }
 
 bool report_first_time(struct report *report, const char *key) {
-	return report->seen.count < MAX_SEEN && map_mark(&report->arena, &report->seen, key);
+	return admit(report, &report->other_keys, key);
 }
 
 void report_violation(struct report *report, const struct violation *violation,
@@ -63,7 +104,7 @@ void report_violation(struct report *report, const struct violation *violation,
 	const struct proposal *proposal = &violation->proposal;
 	struct arena *arena = &report->arena;
 
-	if (report_first_time(report, violation->line)) {
+	if (admit(report, &report->refusals[event.kind], violation->line)) {
 		vec_push(arena, &report->violations,
 			 (struct violation){arena_copy(arena, violation->line),
 					    arena_copy(arena, violation->what),
@@ -83,7 +124,7 @@ void report_remark(struct report *report, const char *format, ...) {
 	va_list args;
 
 	va_start(args, format);
-	vec_push(&report->arena, &report->notes, arena_vprintf(&report->arena, format, args));
+	vec_push(&report->arena, &report->remarks, arena_vprintf(&report->arena, format, args));
 	va_end(args);
 }
 
@@ -94,7 +135,7 @@ void report_note(struct report *report, const char *path, const char *format, ..
 	va_start(args, format);
 	const char *note = arena_vprintf(&arena, format, args);
 	va_end(args);
-	if (report->notes.count >= MAX_NOTES || !report_first_time(report, note))
+	if (!warnings_add(&report->warnings, format, path, note))
 		return;
 
 	struct event event = report_event(&arena, report,
@@ -103,7 +144,7 @@ void report_note(struct report *report, const char *path, const char *format, ..
 							 .target = path,
 							 .reason = note},
 					  NULL);
-	report_remark(report, "%s", note);
+
 	report_log(report, &event);
 	client_report(report->client, &event);
 }
@@ -132,6 +173,14 @@ static bool is_ignored(const struct report *report, const struct violation *viol
 	return false;
 }
 
+static size_t dropped_refusals(const struct report *report) {
+	size_t count = 0;
+
+	for (size_t kind = 0; kind < COUNT(report->refusals); kind++)
+		count += report->refusals[kind].dropped;
+	return count;
+}
+
 void report_print_violations(struct report *report) {
 	struct map said = {0}; /* one path may have been refused to several calls */
 	size_t count = 0;
@@ -149,9 +198,24 @@ void report_print_violations(struct report *report) {
 		say("and %zu more refusals; to see them: cordon log", count - MAX_PRINTED);
 }
 
-void report_print_notes(const struct report *report) {
-	vec_each (note, &report->notes)
-		say_unless(report->quiet, "%s", *note);
+void report_print_notes(struct report *report) {
+	strings warnings = report_warning_lines(report);
+
+	if (report->quiet)
+		return;
+	if (dropped_refusals(report) > 0)
+		say("%zu further refusals were only counted", dropped_refusals(report));
+	for (size_t i = 0; i < report->remarks.count && i < MAX_PRINTED; i++)
+		say("%s", report->remarks.items[i]);
+	if (report->remarks.count > MAX_PRINTED)
+		say("and %zu more remarks; for the hosts: cordon log",
+		    report->remarks.count - MAX_PRINTED);
+	vec_each (warning, &warnings) /* last, where they stay in sight */
+		say("%s", *warning);
+}
+
+strings report_warning_lines(struct report *report) {
+	return warnings_lines(&report->arena, &report->warnings);
 }
 
 strings report_violation_lines(struct report *report) {
@@ -169,6 +233,29 @@ strings report_violation_lines(struct report *report) {
 	return lines;
 }
 
+void report_finish(struct report *report) {
+	auto_arena struct arena arena = {0};
+
+	log_gap(report);
+	for (enum event_kind kind = 0; kind < COUNT(report->refusals); kind++)
+		if (report->refusals[kind].dropped > 0)
+			log_note(report, kind,
+				 arena_printf(&arena, "%zu further refusals are not logged",
+					      report->refusals[kind].dropped));
+	if (report->other_keys.dropped > 0)
+		log_note(report, EVENT_HOST,
+			 arena_printf(&arena, "%zu further events are not logged",
+				      report->other_keys.dropped));
+	/* Inside another sandbox the log is always out of reach, which is no news. */
+	if (report->unlogged > 0 && (report->log_error == ENOSPC || report->log_error == EDQUOT ||
+				     report->log_error == EFBIG))
+		say_unless(report->quiet,
+			   "the log lacks %zu of this run's events: %s; make room for %s",
+			   report->unlogged, strerror(report->log_error),
+			   log_file(&arena, report->settings->initial->places.log, 0));
+}
+
 void report_free(struct report *report) {
+	warnings_free(&report->warnings);
 	arena_free(&report->arena);
 }

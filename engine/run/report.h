@@ -5,6 +5,7 @@
 #include "engine/explain/propose.h"
 #include "engine/policy/verdict.h"
 #include "engine/run/reload.h"
+#include "engine/run/warnings.h"
 #include "engine/secrets/secrets.h"
 
 /* One distinct refusal. */
@@ -13,6 +14,11 @@ struct violation {
 	const char *what;	  /* for a person */
 	const char *cure;	  /* or NULL */
 	struct proposal proposal; /* the setting that would cover it; none if its value is NULL */
+};
+
+/* Each kind of record has its own, so that a flood of one kind costs none of another. */
+struct quota {
+	size_t count, bytes, dropped;
 };
 
 struct report {
@@ -25,8 +31,12 @@ struct report {
 
 	const char *label;
 	VEC(struct violation) violations;
-	strings notes;
+	strings remarks;
+	struct warnings warnings;
 	struct map seen;
+	struct quota refusals[EVENT_UNKNOWN], other_keys;
+	size_t unlogged; /* events that the log did not take, and does not know of */
+	int log_error;
 };
 
 /* The command, shortened and without secrets. */
@@ -34,7 +44,8 @@ const char *report_label(struct report *report);
 /* Fills in who and when, and takes the secrets out. rule may be NULL. */
 struct event report_event(struct arena *arena, struct report *report, struct event event,
 			  const struct entry *rule);
-void report_log(const struct report *report, const struct event *event);
+/* A log that cannot be written stops no command. */
+void report_log(struct report *report, const struct event *event);
 /* Whether this is the first time for key, within a bound. */
 bool report_first_time(struct report *report, const char *key);
 
@@ -42,13 +53,17 @@ bool report_first_time(struct report *report, const char *key);
 void report_violation(struct report *report, const struct violation *violation, struct event event);
 /* For the person, at exit. */
 void report_remark(struct report *report, const char *format, ...) PRINTF(2, 3);
-/* The same about a path, once, and for the log and the session too. */
+/* A warning about a path, for the log and the session too. Each format is a kind of its own. */
 void report_note(struct report *report, const char *path, const char *format, ...) PRINTF(3, 4);
 void report_verdict(struct report *report, const struct verdict *verdict, bool sandboxed);
 
 /* Prints what was refused, each with its cure. */
 void report_print_violations(struct report *report);
-void report_print_notes(const struct report *report);
+/* Prints the remarks and the warnings. */
+void report_print_notes(struct report *report);
+strings report_warning_lines(struct report *report);
 /* The lines for an agent, less those that ignoreViolations names. */
 strings report_violation_lines(struct report *report);
+/* After the last event: says what the log lacks. */
+void report_finish(struct report *report);
 void report_free(struct report *report);

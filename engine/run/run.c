@@ -6,6 +6,7 @@
 
 #include "engine/run/control.h"
 #include "engine/run/files.h"
+#include "engine/run/join.h"
 #include "engine/run/network.h"
 #include "engine/run/plan.h"
 #include "engine/run/relay.h"
@@ -20,8 +21,8 @@
 #include "platform/signals.h"
 #include "platform/terminal.h"
 
-enum { JOIN_EVERY_MS = 1000 };
-enum { EVENTS_AT_ONCE = 64 }; /* a traced command must not keep us from signals and timers */
+enum { JOIN_EVERY_MS = 1250 }; /* an idle run's only wake-up, and to be rarer than once a second */
+enum { EVENTS_AT_ONCE = 64 };  /* a traced command must not keep us from signals and timers */
 enum { SPARE_FDS = 32 };
 
 static void introduce(void *context, struct message *hello) {
@@ -65,6 +66,37 @@ static void on_stop(void *context) {
 	sandbox_signal(run->sandbox, SIGCONT);
 	run->stopping = true;
 	alarm_set(run->deadline, KILL_AFTER_MS);
+}
+
+static bool signal_is_ignored(int number) {
+	struct sigaction action;
+
+	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static void on_caller_gone(void *context, UNUSED int events) {
+	struct run *run = context;
+
+	watch_close(&run->lifeline);
+	on_stop(run);
+}
+
+/*
+ * Asked while nobody reads our output. The loop stands still then, and signals are blocked, so
+ * without this neither the timeout nor a signal would end the wait.
+ */
+static bool must_end(void *context) {
+	static const int endings[] = {SIGTERM, SIGHUP, SIGINT, SIGQUIT};
+	struct run *run = context;
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (size_t i = 0; i < COUNT(endings); i++)
+		if (sigismember(&pending, endings[i]) == 1 && !signal_is_ignored(endings[i]))
+			run->ending_signal = endings[i];
+	bool late = run->ends_at != 0 && now_ms() >= run->ends_at;
+	run->timed_out |= late && run->started && !run->stopping;
+	return run->output_dropped = late || run->stopping || run->ending_signal != 0;
 }
 
 static void on_deadline(void *context) {
@@ -113,6 +145,8 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 	run->sandbox = sandbox_create(options->keep_fds, options->keep_count);
 	run->options = options;
 	run->signals = -1;
+	run->ends_at = options->timeout_ms > 0 ? now_ms() + options->timeout_ms : 0;
+	fd_limit_waits(must_end, run);
 	run->report = (struct report){
 		.command = options->label, .quiet = options->quiet, .settings = &run->settings};
 	if (!open_loop(run, err) ||
@@ -127,8 +161,10 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 		options->session ?: session_name(&arena, &run->settings.initial->places);
 	run->client = run->report.client =
 		client_create(run->loop, session, !options->no_prompt, &hooks);
-	if (client_join(run->client))
-		client_await_state(run->client);
+	if (!join_session(run->client, &run->settings, options, err)) {
+		run_free(run);
+		return NULL;
+	}
 	trust_prompt(run->loop, &run->settings, options->agent_call, !options->no_prompt);
 	vec_each (notice, &run->settings.initial->notices)
 		if (notice->level == NOTICE_WARNING)
@@ -197,6 +233,8 @@ static void on_signal(void *context, UNUSED int events) {
 	for (int signal; (signal = signals_next(run->signals, NULL)) != 0;) {
 		if (signal == SIGTSTP || signal == SIGCONT)
 			run->suspending = signal == SIGTSTP;
+		if ((signal == SIGTERM || signal == SIGHUP) && !signal_is_ignored(signal))
+			run->ending_signal = signal;
 		if (signal == SIGCONT)
 			relay_continue(run->relay, run->sandbox);
 		else if (signal == SIGWINCH)
@@ -221,12 +259,14 @@ static void event_loop(struct run *run) {
 	struct watch *signal_watch = watch_open(run->loop, run->signals, on_signal, run);
 	struct control *control = control_open(run->loop, run->options->control_fd, &run->settings);
 	uint64_t timeout_ms = run->options->timeout_ms;
-	uint64_t start = now_ms();
 
+	if (run->options->lifeline != 0)
+		run->lifeline = watch_open(run->loop, run->options->lifeline, on_caller_gone, run);
 	run->tick = alarm_open(run->loop, on_tick, run);
 	alarm_set(run->tick, JOIN_EVERY_MS);
 	run->deadline = alarm_open(run->loop, on_deadline, run);
 	if (timeout_ms > 0) {
+		run->ends_at = now_ms() + timeout_ms;
 		alarm_set(run->deadline, timeout_ms);
 		/* The command can get us stopped, as a job is, and leave its children running. */
 		sandbox_set_deadline(run->sandbox, (int)((timeout_ms + KILL_AFTER_MS) / 1000 + 1));
@@ -234,10 +274,11 @@ static void event_loop(struct run *run) {
 	while (!run->ended)
 		loop_step(run->loop);
 	run->timed_out |= timeout_ms > 0 && !run->stopping && run->status == SIGKILL &&
-			  now_ms() - start >= timeout_ms;
+			  now_ms() >= run->ends_at;
 	alarm_cancel(run->deadline);
 	alarm_close(&run->tick);
 	control_close(control);
+	watch_close(&run->lifeline);
 	watch_close(&signal_watch);
 	watch_close(&events);
 }
@@ -328,6 +369,7 @@ bool run_execute(struct run *run, struct error *err) {
 		run->relay = relay_open(run->loop, find_keyboard(run->options), handles.terminal,
 					run->plan.switches.foreground);
 	let_go_of_pipes(run->options);
+	terminal_unblock(STDERR_FILENO);
 	event_loop(run);
 
 	client_withdraw(run->client);
@@ -336,15 +378,19 @@ bool run_execute(struct run *run, struct error *err) {
 	network_drain(run->network);
 	if (!had_git && file_type(git) != 0)
 		repository_inspect_new(&run->report, git);
-	while (signals_next(run->signals, NULL) !=
-	       0) /* too late for the command, whose status stands */
+	/* A signal comes too late now, and the command's status stands, unless it cost output. */
+	while (signals_next(run->signals, NULL) != 0)
 		continue;
+	if (run->output_dropped && run->ending_signal != 0 && run->status == 0)
+		run->status = run->ending_signal;
 	sigprocmask(SIG_SETMASK, &unblocked, NULL);
 	return true;
 }
 
 void run_free(struct run *run) {
 	network_destroy(run->network);
+	report_finish(&run->report);
+	fd_limit_waits(NULL, NULL);
 	client_destroy(run->client);
 	alarm_close(&run->deadline);
 	sandbox_destroy(run->sandbox);

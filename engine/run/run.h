@@ -20,7 +20,9 @@ struct run_options {
 	uint64_t timeout_ms; /* 0: none */
 	int keep_fds[MAX_KEPT_FDS];
 	size_t keep_count;
-	int control_fd;	 /* srt's; 0: none */
+	int control_fd; /* srt's; 0: none */
+	int lifeline;	/* the writing end of a pipe: the command ends when its reader does; 0: none
+			 */
 	bool agent_call; /* rules and exclusions matter too */
 	host_patterns carried_hosts;
 };
@@ -41,6 +43,10 @@ struct run {
 
 	int signals;
 	struct alarm *tick, *deadline;
+	struct watch *lifeline;
+	uint64_t ends_at;    /* by --timeout; 0: never */
+	int ending_signal;   /* one that asked us to end, or 0 */
+	bool output_dropped; /* since nobody read it, and we had to end */
 	bool started, ended, stopping, timed_out, interrupted_by_key;
 	bool suspending; /* we got a SIGTSTP, and stop once the command has */
 	int status;	 /* as from wait() */

@@ -1,7 +1,7 @@
 /* unsandboxed.h: running an approved command outside the sandbox. */
 #pragma once
 
-#include "platform/base/arena.h"
+#include "engine/run/run.h"
 
 /* Ends this process as the command ends. Returns a status only if it could not be started. */
-int unsandboxed_execute(const strings *argv, const strings *environment, uint64_t timeout_ms);
+int unsandboxed_execute(const struct run_options *options, const strings *environment);

@@ -9,7 +9,7 @@
 #include "platform/socket.h"
 #include "platform/terminal.h"
 
-enum { STATE_TIMEOUT_MS = 2000 };
+enum { PATIENCE_MS = 2000, RETRY_MS = 100 };
 
 struct open_question {
 	uint64_t id;
@@ -24,6 +24,8 @@ struct client {
 	bool may_ask;
 	struct client_hooks hooks;
 	struct link *link;
+	pid_t session_pid;
+	bool queue_full; /* a session listens, but has no room for our connection */
 	bool has_state;
 	struct shared_state state;
 	struct open_question open[MAX_OPEN_QUESTIONS];
@@ -120,14 +122,15 @@ static void take_state(struct client *client, const struct shared_state *shared)
 	client->hooks.state_changed(client->hooks.context);
 }
 
-/* A session that dies answers No, and its approvals end with it. */
+/* A session that dies answers No, and its grants end with it. */
 static void lose_session(struct client *client) {
 	link_close(&client->link);
 	client->has_state = false;
-	client->state.approved.count = 0;
+	shared_state_end_grants(&client->state);
 	for (size_t i = client->open_count; i-- > 0;)
 		if (i < client->open_count && !client->open[i].on_terminal)
 			settle(client, client->open[i].id, ANSWER_NO);
+	client->hooks.state_changed(client->hooks.context);
 }
 
 static void on_message(void *context, const struct message *message) {
@@ -146,11 +149,14 @@ static void on_message(void *context, const struct message *message) {
 }
 
 bool client_join(struct client *client) {
+	errno = 0;
 	int fd = client->link == NULL ? local_socket_connect(client->name) : -1;
 
+	client->queue_full = client->link == NULL && fd < 0 && errno == EAGAIN;
 	if (fd >= 0) {
 		struct message hello = {MESSAGE_HELLO};
 
+		client->session_pid = local_socket_peer(fd);
 		client->hooks.introduce(client->hooks.context, &hello);
 		client->link = link_open(client->loop, fd, on_message, client);
 		link_send(client->link, &hello);
@@ -158,11 +164,41 @@ bool client_join(struct client *client) {
 	return client->link != NULL;
 }
 
-void client_await_state(struct client *client) {
-	/* A suspended panel is still a session, but a command need not wait for it to start. */
-	while (client->link != NULL && !client->has_state &&
-	       link_receive_now(client->link, STATE_TIMEOUT_MS))
-		continue;
+static enum session_status await_state(struct client *client, uint64_t timeout_ms) {
+	uint64_t start = now_ms();
+
+	while (!client->has_state) {
+		uint64_t spent = now_ms() - start;
+
+		if (spent >= timeout_ms)
+			return SESSION_SILENT;
+		if (client->link != NULL)
+			link_receive_now(client->link, timeout_ms - spent < INT_MAX
+							       ? (int)(timeout_ms - spent)
+							       : INT_MAX);
+		else if (!client->queue_full)
+			return SESSION_LOST;
+		else if (!client_join(client))
+			uv_sleep(RETRY_MS);
+	}
+	return SESSION_ANSWERED;
+}
+
+enum session_status client_connect(struct client *client) {
+	if (!client_join(client) && !client->queue_full)
+		return SESSION_NONE;
+	return await_state(client, PATIENCE_MS);
+}
+
+enum session_status client_keep_waiting(struct client *client, uint64_t total_ms) {
+	return await_state(client, total_ms > PATIENCE_MS ? total_ms - PATIENCE_MS : 0);
+}
+
+const char *client_describe_session(struct arena *arena, const struct client *client) {
+	if (client->session_pid == 0)
+		return "this project's session (a panel or cordon serve)";
+	return arena_printf(arena, "this project's session (a panel or cordon serve, process %d)",
+			    client->session_pid);
 }
 
 bool client_in_session(const struct client *client) {
@@ -214,7 +250,8 @@ enum answer client_ask_now(struct client *client, const struct question *questio
 }
 
 void client_report(struct client *client, const struct event *event) {
-	if (client->link != NULL && !link_is_congested(client->link))
+	if (client->link != NULL &&
+	    (event->kind == EVENT_GUARD || !link_is_congested(client->link)))
 		link_send(client->link, &(struct message){MESSAGE_EVENT, .event = event});
 }
 
@@ -228,7 +265,8 @@ static void ignore(UNUSED void *context) {
 static void ignore_host(UNUSED void *context, UNUSED const char *entry) {
 }
 
-bool session_consult(struct arena *arena, struct settings_options *options, strings *approved) {
+enum session_status session_consult(struct arena *arena, struct settings_options *options,
+				    strings *approved) {
 	static const struct client_hooks hooks = {.introduce = introduce_observer,
 						  .state_changed = ignore,
 						  .close_host = ignore_host,
@@ -237,14 +275,16 @@ bool session_consult(struct arena *arena, struct settings_options *options, stri
 	struct error err;
 
 	if (uv_default_loop() == NULL || !places_find(arena, &places, options->directory, &err))
-		return false;
+		return SESSION_NONE;
 
 	struct client *client =
 		client_create(uv_default_loop(), session_name(arena, &places), false, &hooks);
-	bool open = client_join(client);
-	client_await_state(client);
+	enum session_status status = client_connect(client);
+	if (status == SESSION_SILENT)
+		say("%s is stopped or busy, so its mode, directories and approvals are unknown",
+		    client_describe_session(arena, client));
 	shared_state_apply(arena, &client->state, options, true);
 	*approved = strings_copy(arena, &client->state.approved);
 	client_destroy(client);
-	return open;
+	return status;
 }

@@ -11,6 +11,13 @@
 
 enum { MAX_OPEN_QUESTIONS = 32 }; /* for one command; past that, hosts are refused unasked */
 
+enum session_status {
+	SESSION_NONE,
+	SESSION_ANSWERED,
+	SESSION_SILENT, /* it is there, but has not sent its state */
+	SESSION_LOST,	/* it ended before it did */
+};
+
 struct client_hooks {
 	void *context;
 	/* Fills in who we are. */
@@ -31,8 +38,12 @@ void client_destroy(struct client *client);
 
 /* Joins the session if one is open and we have not. Returns whether we are in one. */
 bool client_join(struct client *client);
-/* Waits, briefly, for what the session shares. */
-void client_await_state(struct client *client);
+/* Joins, and waits two seconds at most for what the session shares. */
+enum session_status client_connect(struct client *client);
+/* After SESSION_SILENT: waits on, up to total_ms in all. */
+enum session_status client_keep_waiting(struct client *client, uint64_t total_ms);
+/* Names the session for a person. */
+const char *client_describe_session(struct arena *arena, const struct client *client);
 bool client_in_session(const struct client *client);
 const struct shared_state *client_state(const struct client *client);
 
@@ -46,8 +57,9 @@ enum answer client_ask_now(struct client *client, const struct question *questio
 /* Withdraws what is open, as the command has ended. */
 void client_withdraw(struct client *client);
 
-/* Tells the session, unless it is far behind. */
+/* Tells the session, unless it is far behind and the event is no warning. */
 void client_report(struct client *client, const struct event *event);
 
 /* For a question that runs nothing: applies the open session's state, if there is one. */
-bool session_consult(struct arena *arena, struct settings_options *options, strings *approved);
+enum session_status session_consult(struct arena *arena, struct settings_options *options,
+				    strings *approved);

@@ -4,25 +4,27 @@
 #include "engine/settings/dialect.h"
 #include "platform/base/text.h"
 
-bool shared_state_apply(struct arena *arena, const struct shared_state *state,
+void shared_state_apply(struct arena *arena, const struct shared_state *state,
 			struct settings_options *options, bool directories) {
 	bool own_mode = options->permission_mode != NULL && !options->mode_is_inherited;
-	bool changed = state->allow_bypass && !options->allow_bypass;
 
 	if (dialect_of(options)->standalone)
-		return false;
+		return;
 	options->allow_bypass |= state->allow_bypass;
-	if (!own_mode && state->mode != NULL &&
-	    !text_equal(state->mode, options->permission_mode)) {
+	if (!own_mode && state->mode != NULL) {
 		options->permission_mode = arena_strdup(arena, state->mode);
-		options->mode_is_inherited = changed = true;
+		options->mode_is_inherited = true;
 	}
-	vec_each (directory, &state->directories) {
-		if (directories && !strings_contain(&options->added_directories, *directory)) {
-			vec_push(arena, &options->added_directories,
-				 arena_strdup(arena, *directory));
-			changed = true;
-		}
-	}
-	return changed;
+	vec_each (directory, &state->directories)
+		if (directories)
+			strings_add(arena, &options->added_directories,
+				    arena_strdup(arena, *directory));
+}
+
+void shared_state_end_grants(struct shared_state *state) {
+	state->approved.count = 0;
+	state->directories.count = 0;
+	state->allow_bypass = false;
+	if (text_equal(state->mode, mode_names[MODE_BYPASS]))
+		state->mode = NULL;
 }

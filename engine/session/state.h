@@ -11,6 +11,9 @@ struct shared_state {
 	unsigned char key[SENTINEL_KEY_SIZE];
 };
 
-/* Adds a session's mode and, if wanted, its directories. Returns whether that changed anything. */
-bool shared_state_apply(struct arena *arena, const struct shared_state *state,
+/* Adds a session's mode and, if wanted, its directories.  */
+void shared_state_apply(struct arena *arena, const struct shared_state *state,
 			struct settings_options *options, bool directories);
+
+/* For a session that has ended: drops what it allowed, and keeps a mode that restricts. */
+void shared_state_end_grants(struct shared_state *state);

@@ -2,6 +2,7 @@
 #include "platform/base/fd.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/random.h>
@@ -15,18 +16,49 @@ void fd_close(int *fd) {
 	errno = saved;
 }
 
+enum { STALL_MS = 500 };
+
+static struct wait_limit {
+	bool (*give_up)(void *);
+	void *context;
+	int abandoned; /* the last descriptor given up on, which is not waited for again */
+} wait_limit;
+
+void fd_limit_waits(bool (*give_up)(void *), void *context) {
+	wait_limit = (struct wait_limit){give_up, context, -1};
+}
+
+bool fd_wait_writable(int fd) {
+	struct pollfd wanted = {.fd = fd, .events = POLLOUT};
+	int timeout_ms = wait_limit.give_up == NULL   ? -1
+			 : fd == wait_limit.abandoned ? 0
+						      : STALL_MS;
+
+	while (fd >= 0 && TEMP_FAILURE_RETRY(poll(&wanted, 1, timeout_ms)) == 0) {
+		if (fd == wait_limit.abandoned || wait_limit.give_up(wait_limit.context)) {
+			wait_limit.abandoned = fd;
+			errno = ETIMEDOUT;
+			return false;
+		}
+	}
+	return true;
+}
+
 bool fd_write(int fd, const void *bytes, size_t size) {
+	/* A pipe that others share must stay blocking. Once it has room, PIPE_BUF bytes fit. */
+	bool limited = wait_limit.give_up != NULL && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 	const char *next = bytes;
 
-	while (size > 0) {
-		ssize_t written = write(fd, next, size);
+	for (bool full = false; size > 0;) {
+		if ((limited || full) && !fd_wait_writable(fd))
+			return false;
 
+		ssize_t written = write(fd, next, limited && size > PIPE_BUF ? PIPE_BUF : size);
+		full = written < 0 && errno == EAGAIN;
 		if (written >= 0) {
 			next += written;
 			size -= (size_t)written;
-		} else if (errno == EAGAIN) {
-			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-		} else if (errno != EINTR) {
+		} else if (!full && errno != EINTR) {
 			return false;
 		}
 	}

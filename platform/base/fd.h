@@ -22,6 +22,13 @@ static inline int take_fd(int *fd) {
 /* These wait until all is done, also on a non-blocking descriptor. On failure errno says why. */
 bool fd_write(int fd, const void *bytes, size_t size);
 bool fd_write_text(int fd, const char *text);
+/* Waits until a write can make progress, or fail. False, with ETIMEDOUT, if it gave up. */
+bool fd_wait_writable(int fd);
+/*
+ * From now on those waits ask give_up whenever a descriptor has taken nothing for half a second.
+ * NULL makes them wait for ever again. A terminal must be non-blocking for this to hold.
+ */
+void fd_limit_waits(bool (*give_up)(void *context), void *context);
 /* Appends until end of file. Fails with EFBIG past limit bytes. */
 bool fd_read_all(int fd, struct buffer *into, size_t limit);
 

@@ -2,17 +2,21 @@
 #include "platform/process.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "platform/base/path.h"
 
 #define SELF "/proc/self/exe"
+
+static struct rlimit child_fd_limit; /* zero: as ours */
 
 void process_set_name(const char *name) {
 	prctl(PR_SET_NAME, name, 0, 0, 0);
@@ -27,6 +31,18 @@ void process_raise_fd_limit(void) {
 
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+size_t process_raise_own_fd_limit(void) {
+	getrlimit(RLIMIT_NOFILE, &child_fd_limit);
+	process_raise_fd_limit();
+	return (size_t)sysconf(_SC_OPEN_MAX);
+}
+
+void process_release_memory(void) {
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }
 
 const char *process_own_path(struct arena *arena) {
@@ -48,6 +64,8 @@ static void become(const strings *argv, const int *fds, size_t fd_count, char *c
 		if (dup2(moved[i], (int)i) < 0)
 			return;
 	close_range((unsigned)fd_count, ~0U, 0);
+	if (child_fd_limit.rlim_max != 0)
+		setrlimit(RLIMIT_NOFILE, &child_fd_limit);
 	if (isatty(STDIN_FILENO))
 		ioctl(STDIN_FILENO, TIOCSCTTY, 0);
 	for (int number = 1; number < NSIG; number++)
@@ -70,6 +88,13 @@ pid_t process_spawn_self(const strings *argv, const int *fds, size_t fd_count,
 	if (pid < 0)
 		error_set(err, errno, "cannot start a process");
 	return pid;
+}
+
+bool process_has_ended(pid_t pid) {
+	siginfo_t info = {0};
+
+	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+	       info.si_pid != 0;
 }
 
 void process_die_by(int signal_number, bool whole_group) {

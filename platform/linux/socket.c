@@ -112,6 +112,13 @@ int local_socket_listen(const char *name) {
 	return take_fd(&fd);
 }
 
+pid_t local_socket_peer(int fd) {
+	pid_t pid;
+
+	peer_is_us(fd, &pid);
+	return pid;
+}
+
 int local_socket_connect(const char *name) {
 	struct sockaddr_un address;
 	socklen_t size;

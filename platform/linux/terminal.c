@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "platform/base/fd.h"
 #include "platform/base/path.h"
 
 int terminal_find(void) {
@@ -27,6 +27,14 @@ int terminal_reopen(int fd, bool *shared) {
 
 	*shared = copy < 0;
 	return copy >= 0 ? copy : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+void terminal_unblock(int fd) {
+	bool shared;
+	auto_close int copy = isatty(fd) ? terminal_reopen(fd, &shared) : -1;
+
+	if (copy >= 0)
+		dup2(copy, fd);
 }
 
 bool terminal_is_foreground(int fd) {
@@ -118,9 +126,4 @@ ssize_t terminal_write_verbatim(int fd, const void *bytes, size_t size) {
 	set_modes(fd, &modes);
 	errno = code;
 	return written;
-}
-
-void terminal_await_room(int fd) {
-	if (fd >= 0)
-		poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
 }

@@ -25,8 +25,14 @@ static int check_main(struct invocation *invocation) {
 
 	struct check check = {invocation->operands.items[0], invocation->operands.items[1],
 			      here ?: "/", .retry = invocation->retry, .hosts = invocation->hosts};
-	check.grants.in_session =
+	enum session_status session =
 		session_consult(arena, &invocation->settings, &check.grants.approved);
+	check.grants.in_session = session == SESSION_ANSWERED;
+	if (session == SESSION_SILENT && text_among(check.kind, "host command")) {
+		say("  the answer depends on them: continue the session (fg) or close it, and ask "
+		    "again");
+		return EXIT_USAGE;
+	}
 	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_USAGE;

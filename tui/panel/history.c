@@ -16,6 +16,19 @@ void history_free(struct history *history) {
 	history->count = 0;
 }
 
+/* Warnings are spared while they take no more than half of the room. */
+static void drop_oldest(struct history *history) {
+	size_t i = history->count - 1;
+
+	while (i >= MAX_HISTORY / 2 && history->items[i]->event.kind == EVENT_GUARD)
+		i--;
+	if (i < MAX_HISTORY / 2)
+		i = history->count - 1;
+	free_item(history->items[i]);
+	memmove(history->items + i, history->items + i + 1,
+		(--history->count - i) * sizeof(struct history_item *));
+}
+
 static struct history_item *item_for(struct history *history, const struct event *event) {
 	auto_free char *key = xprintf("%d %d %d %s %s", event->pid, event->kind, event->verdict,
 				      event->target, event->process);
@@ -25,7 +38,7 @@ static struct history_item *item_for(struct history *history, const struct event
 		if (history->items[i]->signature == signature)
 			return history->items[i];
 	if (history->count == MAX_HISTORY)
-		free_item(history->items[--history->count]);
+		drop_oldest(history);
 	memmove(history->items + 1, history->items,
 		history->count++ * sizeof(struct history_item *));
 	history->items[0] = xcalloc(1, sizeof(struct history_item));

@@ -29,6 +29,6 @@ struct history {
 	uint64_t last_id;
 };
 
-/* May free the oldest item, and the event of any other. */
+/* May free an old item, and the event of any other. */
 void history_add(struct history *history, const struct event *event);
 void history_free(struct history *history);

@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include "platform/base/watch.h"
+#include "platform/process.h"
 
-enum { MAX_UNSENT = 4 << 20 };
+enum { MAX_UNSENT = 4 << 20, MAX_IDLE_BUFFER = 1 << 20 };
 
 bool rpc_flush(struct rpc *rpc) {
 	struct buffer *output = &rpc->output;
@@ -16,6 +17,10 @@ bool rpc_flush(struct rpc *rpc) {
 	buffer_consume(output, gone ? output->length : written > 0 ? (size_t)written : 0);
 	watch_set(rpc->watch, output->length > 0 || gone ? UV_WRITABLE : 0);
 	rpc->closed |= gone;
+	if (output->length == 0 && output->capacity > MAX_IDLE_BUFFER) {
+		buffer_free(output);
+		process_release_memory();
+	}
 
 	if (rpc->congested != (output->length > MAX_UNSENT)) {
 		rpc->congested = !rpc->congested;
