@@ -18,6 +18,7 @@ engine = declare_dependency(
       'explain/overview.c',
       'explain/propose.c',
       'explain/self_check.c',
+      'explain/snapshot.c',
       'gate/analysis.c',
       'gate/boundary.c',
       'gate/critical.c',

@@ -33,6 +33,7 @@ platform = declare_dependency(
       'base/openssl.c',
       'base/path.c',
       'base/regex.c',
+      'base/task.c',
       'base/text.c',
       'base/walk.c',
       'base/watch.c',

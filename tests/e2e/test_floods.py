@@ -1,4 +1,4 @@
-"""No flood of refusals, output or other warnings hides a warning, and the log says what it lacks."""
+"""No flood of refusals, output or warnings hides a warning, and the log says what it lacks."""
 
 import subprocess
 

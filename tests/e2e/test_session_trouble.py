@@ -188,7 +188,8 @@ def test_cancelling_ends_all_of_an_unsandboxed_call_with_a_timeout(user):
     client = open_session(user)
     call = client.start("run", command=STUBBORN, timeoutMs=600_000)
     client.answer(client.request("prompt"), "yes")
-    pid = int(wait_until(lambda: user.path("started").exists() and user.path("started").read_text()))
+    started = user.path("started")
+    pid = int(wait_until(lambda: started.exists() and started.read_text()))
     client.call("cancel", id=call)
     assert client.result(call)["cancelled"]
     wait_until(lambda: not is_alive(pid), "its child to end")

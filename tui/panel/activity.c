@@ -195,7 +195,7 @@ static void revoke_host(struct panel *panel, const struct host *host, uint16_t p
 	panel_invalidate_tab(panel, TAB_CONFIG);
 
 	struct verdict verdict = judge(panel, host, port);
-	if (verdict.decision == ALLOW)
+	if (verdict.decision == ALLOW && !panel->loaded.busy)
 		panel_say(panel, STYLE_CAUTION, "Closed, but still allowed (%s); d denies it",
 			  verdict.entry != NULL
 				  ? entry_origin(&arena, panel->settings, verdict.entry, " · ")

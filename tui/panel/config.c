@@ -62,9 +62,16 @@ static void add_row(struct list *list, const struct overview_section *section,
 }
 
 static void fill(struct panel *panel, struct list *list) {
-	/* Rows are made again after every change to the settings, so they may borrow from them. */
-	overview sections = overview_build(&list->arena, panel->preview.paths, &panel->findings,
-					   &panel->session->state.approved);
+	if (panel_is_refreshing(panel))
+		list_add_paragraph(
+			list, 0, STYLE_CAUTION,
+			"Looking at the disk. Until that is done, this list may be out of date.");
+	if (panel->view.latest == NULL)
+		return;
+
+	/* Rows are made again whenever the view is replaced, so they may borrow from it. */
+	overview sections = overview_build(&list->arena, panel->view.latest->preview.paths,
+					   &panel->findings, &panel->session->state.approved);
 
 	vec_each (section, &sections) {
 		bool headed = false;

@@ -28,15 +28,17 @@ static void fill(struct panel *panel, struct list *list) {
 	list_add_heading(list, "Settings");
 	vec_each (finding, &panel->findings)
 		add_finding(list, finding);
-	if (panel->findings.count == 0)
+	if (panel_is_refreshing(panel))
+		list_add_paragraph(list, 2, STYLE_CAUTION, "Looking at the disk.");
+	else if (panel->findings.count == 0)
 		add_finding(list, &(struct finding){"No warnings", FINDING_OK, "", ""});
 }
 
 static bool press(struct panel *panel, UNUSED const struct row *row, const struct press *press) {
 	if (press->key != 'r')
 		return false;
-	panel_refresh(panel);
 	panel_probe(panel);
+	panel_refresh(panel);
 	panel_say(panel, STYLE_GOOD, "Probed again");
 	return true;
 }

@@ -1,12 +1,10 @@
-/* editors.c: the forms that add, edit and check. */
+/* editors.c: the forms that add and edit. */
 #include "tui/panel/editors.h"
 
 #include <string.h>
 
-#include "engine/explain/check.h"
 #include "engine/settings/describe.h"
 #include "platform/base/file.h"
-#include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
@@ -64,12 +62,17 @@ static void on_create_answer(struct panel *panel, struct prompt *prompt, bool ye
 	panel_refresh(panel);
 }
 
-static void offer_to_create(struct panel *panel, const char *text) {
-	vec_each (idle, &panel->preview.paths->idle) {
+void offer_to_create(struct panel *panel) {
+	auto_arena struct arena arena = {0};
+	const char *text = panel->path_to_offer;
+
+	if (text == NULL || panel->view.latest == NULL || panel_is_refreshing(panel))
+		return;
+	panel->path_to_offer = NULL;
+	vec_each (idle, &panel->view.latest->preview.paths->idle) {
 		if (idle->missing != NULL && text_equal(idle->entry->text, text)) {
 			struct prompt *prompt = panel_confirm(
-				panel,
-				question_create_directory(&panel->model_arena, idle->missing),
+				panel, question_create_directory(&arena, idle->missing),
 				on_create_answer);
 
 			prompt->data = arena_strdup(&prompt->arena, idle->missing);
@@ -92,7 +95,8 @@ static bool submit_value(struct panel *panel, struct form *form) {
 	vec_push(&arena, &change.edits, edit);
 	if (!panel_save(panel, &change))
 		return false; /* what was typed is not lost */
-	offer_to_create(panel, text_trim(&arena, form->input.text));
+	panel->path_to_offer = text_trim(&panel->arena, form->input.text);
+	offer_to_create(panel);
 	return true;
 }
 
@@ -195,12 +199,6 @@ void open_editor(struct panel *panel, const struct entry *entry) {
 	form_review(panel);
 }
 
-static const char *typed_path(const struct places *places, const char *typed, struct arena *arena) {
-
-	typed = path_expand_home(arena, text_trim(arena, typed), places->home);
-	return path_real(arena, path_absolute(arena, places->working, typed));
-}
-
 static void review_directory(struct panel *panel, struct form *form) {
 	auto_arena struct arena arena = {0};
 	const char *path = typed_path(&panel->settings->places, form->input.text, &arena);
@@ -231,72 +229,5 @@ void open_directory_adder(struct panel *panel) {
 	form->submit = submit_directory;
 	form->complete = complete_path;
 	form->action = "add";
-	form_review(panel);
-}
-
-static void review_check(UNUSED struct panel *panel, struct form *form) {
-	form_note(form, STYLE_MUTED,
-		  "A path, a host or a command line. To say which, start with read, write, socket, "
-		  "host or command.");
-}
-
-static void check_one(struct panel *panel, struct form *form, const char *kind,
-		      const char *target) {
-	static const enum style styles[] = {
-		[DENY] = STYLE_FAULT, [ASK] = STYLE_CAUTION, [ALLOW] = STYLE_GOOD};
-	auto_arena struct arena arena = {0};
-	const struct settings *settings = panel->settings;
-	struct check check = {kind,
-			      target,
-			      settings->places.working,
-			      {panel->session->state.approved, .in_session = true}};
-	struct check_result result;
-	struct error err;
-
-	if (!check_run(&arena, settings, &check, &result, &err)) {
-		form_note(form, STYLE_FAULT, "%s", err.text);
-		return;
-	}
-	form_note(form, styles[result.verdict.decision], "%s: %s", kind,
-		  check_line(&arena, &result));
-	if (result.verdict.entry != NULL)
-		form_note(form, STYLE_MUTED, "  %s",
-			  entry_origin(&arena, settings, result.verdict.entry, " · "));
-}
-
-static bool submit_check(struct panel *panel, struct form *form) {
-	auto_arena struct arena arena = {0};
-	const char *typed = text_trim(&arena, form->input.text);
-	const char *first = arena_strndup(&arena, typed, strcspn(typed, " "));
-	bool one_word = text_equal(first, typed);
-	bool exists = file_type(typed_path(&panel->settings->places, typed, &arena)) != 0;
-
-	if (typed[0] == '\0')
-		return false;
-	form->notes.count = 0;
-	if (!one_word && text_among(first, CHECK_KINDS)) {
-		check_one(panel, form, first, text_trim(&arena, typed + strlen(first)));
-	} else if (exists || (one_word && strstr(typed, "://") == NULL &&
-			      (strchr(typed, '/') != NULL || strchr("~.", typed[0]) != NULL))) {
-		check_one(panel, form, "read", typed);
-		check_one(panel, form, "write", typed);
-	} else {
-		check_one(
-			panel, form,
-			one_word && (strpbrk(typed, ".:") != NULL || text_equal(typed, "localhost"))
-				? "host"
-				: "command",
-			typed);
-	}
-	return false; /* it stays open, to show the answer */
-}
-
-void open_checker(struct panel *panel) {
-	struct form *form = form_open(panel, "Check: what would happen?");
-
-	form->review = review_check;
-	form->submit = submit_check;
-	form->complete = complete_path;
-	form->action = "check";
 	form_review(panel);
 }

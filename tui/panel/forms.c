@@ -47,6 +47,12 @@ void form_review(struct panel *panel) {
 	panel->form->review(panel, panel->form);
 }
 
+const char *typed_path(const struct places *places, const char *typed, struct arena *arena) {
+
+	typed = path_expand_home(arena, text_trim(arena, typed), places->home);
+	return path_real(arena, path_absolute(arena, places->working, typed));
+}
+
 strings complete_path(struct panel *panel, struct form *form, struct arena *arena) {
 	const struct places *places = &panel->settings->places;
 	const char *typed = text_equal(form->input.text, "~") ? "~/" : form->input.text;

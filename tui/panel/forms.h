@@ -20,6 +20,8 @@ struct form {
 	strings (*complete)(struct panel *panel, struct form *form, struct arena *arena);
 	const char *action; /* what Enter does */
 
+	bool awaits_answer; /* the checker's: what is typed is what is being checked */
+
 	/* For a form that edits a setting. */
 	enum key_id key;
 	struct change replacing; /* takes the old entry out, and says where the new one goes */
@@ -32,4 +34,6 @@ void form_review(struct panel *panel);
 void form_close(struct panel *panel);
 void form_press(struct panel *panel, const struct press *press);
 void form_draw(struct form *form, struct area within);
+/* The real path that was meant. */
+const char *typed_path(const struct places *places, const char *typed, struct arena *arena);
 strings complete_path(struct panel *panel, struct form *form, struct arena *arena);

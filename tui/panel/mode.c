@@ -81,8 +81,8 @@ static void choose_sandbox(struct panel *panel, int choice) {
 	if (choice != NO_SANDBOX)
 		vec_push(&arena, &change.edits,
 			 edit_set_flag(KEY_AUTO_ALLOW, choice == AUTO_ALLOW));
-	if (panel_save(panel, &change) && sandbox_choice(panel->settings) != choice &&
-	    panel->status_style == STYLE_GOOD)
+	if (panel_save(panel, &change) && !panel->loaded.busy &&
+	    sandbox_choice(panel->settings) != choice && panel->status_style == STYLE_GOOD)
 		panel_say(panel, STYLE_CAUTION, "Saved, but it has no effect: %s",
 			  panel->settings->scrub ? "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB is set"
 						 : "sandbox.enabled is on as well");

@@ -5,6 +5,7 @@
 #include "engine/settings/trust.h"
 #include "engine/settings/watch.h"
 #include "platform/base/text.h"
+#include "tui/panel/editors.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
@@ -18,47 +19,96 @@ static void on_files_changed(void *context) {
 		settings_watch_update(panel->settings_watch, panel->settings);
 }
 
-static void drop_settings(struct panel *panel) {
-	preview_free(&panel->preview);
-	settings_free(panel->settings);
-	arena_free(&panel->model_arena);
-	panel->findings = (findings){0};
+struct snapshot *panel_create_snapshot(const struct panel *panel) {
+	auto_arena struct arena arena = {0};
+	struct settings_options options = *panel->given_options;
+
+	if (panel->session != NULL) {
+		options.added_directories = (strings){0};
+		options.permission_mode = NULL;
+		shared_state_apply(&arena, &panel->session->state, &options, true);
+	}
+	return snapshot_create(&options);
 }
 
-bool panel_reload(struct panel *panel, struct error *err) {
-	struct arena arena = {0};
-	struct settings_options before = panel->options;
+static void request(struct panel *panel, struct snapshot_slot *slot,
+		    void (*done)(void *, struct snapshot *)) {
+	slot->outdated = slot->busy;
+	if (slot->busy)
+		return;
 
-	panel->options = *panel->given_options;
-	if (panel->session != NULL) {
-		panel->options.added_directories = (strings){0};
-		panel->options.permission_mode = NULL;
-		shared_state_apply(&arena, &panel->session->state, &panel->options, true);
-	}
-	struct settings *settings = settings_load(&panel->options, NULL, err);
-	if (settings == NULL) {
-		panel->options = before;
-		arena_free(&arena);
-		return false;
-	}
-	drop_settings(panel);
-	panel->model_arena = arena;
-	panel->settings = settings;
-	preview_build(&panel->preview, settings);
-	findings_in_settings(&panel->model_arena, &panel->findings, &panel->preview);
-	if (panel->settings_watch == NULL)
-		panel->settings_watch = settings_watch_open(panel->loop, on_files_changed, panel);
-	settings_watch_update(panel->settings_watch, settings);
+	struct snapshot *snapshot = panel_create_snapshot(panel);
+	snapshot->wants_preview = slot == &panel->view;
+	slot->busy = true;
+	snapshot_start(panel->loop, snapshot, done, panel);
+}
+
+/* Returns whether the snapshot is the slot's latest now. */
+static bool adopt(struct panel *panel, struct snapshot_slot *slot, struct snapshot *snapshot) {
+	slot->busy = false;
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
 		panel_invalidate_tab(panel, tab);
+	if (snapshot->settings == NULL) {
+		panel_say_error(panel, &snapshot->err);
+		snapshot_free(snapshot);
+		return false;
+	}
+	snapshot_free(slot->latest);
+	slot->latest = snapshot;
 	return true;
 }
 
-void panel_refresh(struct panel *panel) {
-	struct error err;
+static void on_view(void *context, struct snapshot *snapshot) {
+	struct panel *panel = context;
 
-	if (!panel_reload(panel, &err))
-		panel_say_error(panel, &err);
+	if (adopt(panel, &panel->view, snapshot)) {
+		panel->findings = (findings){0};
+		findings_in_settings(&snapshot->arena, &panel->findings, &snapshot->preview);
+	}
+	if (panel->view.outdated)
+		request(panel, &panel->view, on_view);
+	else
+		offer_to_create(panel);
+}
+
+static void on_settings(void *context, struct snapshot *snapshot) {
+	struct panel *panel = context;
+
+	if (adopt(panel, &panel->loaded, snapshot)) {
+		panel->settings = snapshot->settings;
+		settings_watch_update(panel->settings_watch, panel->settings);
+	}
+	if (panel->loaded.outdated)
+		request(panel, &panel->loaded, on_settings);
+	else
+		request(panel, &panel->view, on_view);
+}
+
+bool panel_load(struct panel *panel, struct error *err) {
+	struct snapshot *snapshot = panel->loaded.latest = panel_create_snapshot(panel);
+
+	if (!snapshot_load(snapshot)) {
+		*err = snapshot->err;
+		return false;
+	}
+	panel->settings = snapshot->settings;
+	panel->settings_watch = settings_watch_open(panel->loop, on_files_changed, panel);
+	settings_watch_update(panel->settings_watch, panel->settings);
+	return true;
+}
+
+void panel_refresh_view(struct panel *panel) {
+	request(panel, &panel->view, on_view);
+}
+
+void panel_refresh(struct panel *panel) {
+	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+		panel_invalidate_tab(panel, tab);
+	request(panel, &panel->loaded, on_settings);
+}
+
+bool panel_is_refreshing(const struct panel *panel) {
+	return panel->loaded.busy || panel->view.busy;
 }
 
 void panel_probe(struct panel *panel) {
@@ -70,7 +120,8 @@ void panel_probe(struct panel *panel) {
 
 void panel_free_model(struct panel *panel) {
 	settings_watch_close(panel->settings_watch);
-	drop_settings(panel);
+	snapshot_free(panel->loaded.latest);
+	snapshot_free(panel->view.latest);
 	arena_free(&panel->kernel_arena);
 }
 
@@ -88,7 +139,8 @@ bool panel_save(struct panel *panel, const struct change *change) {
 		vec_push(&panel->arena, &panel->undo, undo);
 	panel_refresh(panel);
 	vec_each (edit, &change->edits)
-		obstacle = obstacle ?: edit_obstacle(panel->settings, change, edit);
+		if (obstacle == NULL && !panel->loaded.busy)
+			obstacle = edit_obstacle(panel->settings, change, edit);
 
 	const char *file = places_shorten(&arena, &panel->settings->places, undo.file);
 	if (obstacle != NULL)

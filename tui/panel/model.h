@@ -1,13 +1,19 @@
 /* model.h: the settings as the panel holds them, and saving with a way back. */
 #pragma once
 
+#include "engine/explain/snapshot.h"
 #include "engine/settings/save.h"
 
 struct panel;
 
-bool panel_reload(struct panel *panel, struct error *err);
-/* The same, with a failure shown in the status line. */
+/* One that is not started yet, with the session's mode and directories. */
+struct snapshot *panel_create_snapshot(const struct panel *panel);
+/* Loads the settings for the first time. */
+bool panel_load(struct panel *panel, struct error *err);
+/* Loads them again, and then the view. Either may still be on its way when this returns. */
 void panel_refresh(struct panel *panel);
+void panel_refresh_view(struct panel *panel);
+bool panel_is_refreshing(const struct panel *panel);
 /* Tries the kernel's features again. */
 void panel_probe(struct panel *panel);
 /* Saves, reloads, and says how it went. */

@@ -3,11 +3,13 @@
 
 #include "engine/settings/trust.h"
 #include "platform/base/fd.h"
+#include "platform/base/task.h"
 #include "platform/base/watch.h"
+#include "platform/process.h"
 #include "platform/signals.h"
 #include "tui/cli/subcommands.h"
 #include "tui/panel/activity.h"
-#include "tui/panel/editors.h"
+#include "tui/panel/checker.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/help.h"
@@ -110,7 +112,7 @@ static void on_signal(void *context, UNUSED int events) {
 		else if (number == SIGTSTP)
 			screen_suspend();
 		else if (number == SIGCHLD)
-			shell_reap(panel->shell);
+			shell_reap(panel);
 		else
 			panel->done = true;
 	}
@@ -137,10 +139,12 @@ static void on_event(void *context, const struct event *event) {
 static void choose_first_view(struct panel *panel) {
 	auto_arena struct arena arena = {0};
 	entries pending = trust_pending(&arena, panel->settings);
+	struct error err;
 
-	panel->tab = !findings_pass(&panel->kernel)	? TAB_DEPENDENCIES
-		     : !findings_pass(&panel->findings) ? TAB_CONFIG
-							: TAB_MODE;
+	panel->tab = !findings_pass(&panel->kernel) ? TAB_DEPENDENCIES
+		     : !findings_pass(&panel->findings) || !settings_usable(panel->settings, &err)
+			     ? TAB_CONFIG
+			     : TAB_MODE;
 	if (!panel->session->owns_project)
 		panel_say(panel, STYLE_CAUTION,
 			  "Another session has this project: only Terminal asks here");
@@ -158,6 +162,7 @@ static void event_loop(struct panel *panel) {
 
 	/* Undo watch_open()'s O_NONBLOCK: the user's shell and curses' output share that flag. */
 	fd_set_blocking(STDIN_FILENO, true);
+	panel_refresh_view(panel);
 	choose_first_view(panel);
 	panel_draw(panel);
 	while (!panel->done)
@@ -174,6 +179,8 @@ static void release(struct panel *panel) {
 	prompt_close(&panel->confirming);
 	form_close(panel);
 	shell_free(panel->shell);
+	if (tasks_pending() > 0) /* a walk is going on, which exit() would wait for */
+		process_exit_like(0);
 	history_free(&panel->history);
 	panel_free_model(panel);
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
@@ -198,9 +205,10 @@ static int panel_main(struct invocation *invocation) {
 				   "options go after the subcommand, as in: cordon %s OPTION",
 				   invocation->operands.items[0]);
 	panel.frame = alarm_open(panel.loop, on_frame, &panel);
-	if (panel_reload(&panel, &err))
+	if (panel_load(&panel, &err))
 		panel.session = session_open(panel.loop, panel.settings, &hooks, &err);
 
+	process_raise_own_fd_limit(); /* each command that joins takes one */
 	panel.signals = signals_open(
 		(int[]){SIGWINCH, SIGTSTP, SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, 0});
 	if (panel.session != NULL)

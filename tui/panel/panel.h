@@ -1,7 +1,7 @@
 /* panel.h: the panel's state, which its tabs share. */
 #pragma once
 
-#include "engine/explain/findings.h"
+#include "engine/explain/snapshot.h"
 #include "engine/session/server.h"
 #include "engine/settings/save.h"
 #include "engine/settings/watch.h"
@@ -9,18 +9,24 @@
 #include "tui/panel/tabs.h"
 #include "tui/widgets/input.h"
 
+/* The latest complete snapshot. One more at most is on its way. */
+struct snapshot_slot {
+	struct snapshot *latest; /* or NULL */
+	bool busy;
+	bool outdated; /* the one on its way is, so another must follow */
+};
+
 struct panel {
 	uv_loop_t *loop;
 	const struct settings_options *given_options; /* from the command line */
 	struct session *session;
 	struct arena arena; /* for what lasts as long as the panel */
 
-	/* model.c: replaced by each reload. */
-	struct arena model_arena;
-	struct settings_options options;
-	struct settings *settings;
-	struct preview preview;
-	findings findings;
+	/* model.c. The view comes later than the settings, since it expands every glob. */
+	struct snapshot_slot loaded, view;
+	const struct settings *settings; /* those of loaded */
+	findings findings;		 /* in the view */
+	const char *path_to_offer; /* just saved: offer to create it if the next view lacks it */
 	struct arena kernel_arena;
 	findings kernel;
 	struct settings_watch *settings_watch;
@@ -40,6 +46,8 @@ struct panel {
 	struct prompt *confirming; /* one of the panel's own */
 	struct history history;
 	struct shell *shell;
+	VEC(pid_t) shell_pids; /* not yet reaped */
+	bool checking;	       /* the checker's answer is on its way */
 
 	struct buffer keyboard;
 	int signals;

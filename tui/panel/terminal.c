@@ -126,6 +126,7 @@ static void restart(struct panel *panel) {
 		emulator_create(panel->body.width, panel->body.height, &shell->keys, &err);
 	panel->shell = shell;
 	if (shell->emulator != NULL && spawn(shell, &err)) {
+		vec_push(&panel->arena, &panel->shell_pids, shell->pid);
 		shell->watch = watch_open(panel->loop, shell->master, on_ready, shell);
 		return;
 	}
@@ -145,15 +146,21 @@ bool shell_has_keys(const struct panel *panel) {
 	return panel->tab == TAB_TERMINAL && panel->shell != NULL && panel->shell->focused;
 }
 
-void shell_reap(struct shell *shell) {
+/* Only our own: other threads wait for theirs. */
+void shell_reap(struct panel *panel) {
+	struct shell *shell = panel->shell;
+	size_t kept = 0;
 
-	for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) > 0;) {
-		if (shell == NULL || pid != shell->pid)
-			continue;
-		while (show_output(shell))
-			continue;
-		hang_up(shell);
+	vec_each (pid, &panel->shell_pids) {
+		if (waitpid(*pid, NULL, WNOHANG) == 0) {
+			panel->shell_pids.items[kept++] = *pid;
+		} else if (shell != NULL && *pid == shell->pid) {
+			while (show_output(shell))
+				continue;
+			hang_up(shell);
+		}
 	}
+	panel->shell_pids.count = kept;
 }
 
 const char *shell_draw(struct panel *panel, struct arena *arena, enum style *style) {

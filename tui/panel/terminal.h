@@ -11,5 +11,5 @@ void shell_enter(struct panel *panel);
 bool shell_has_keys(const struct panel *panel);
 /* Returns the line to show below it. */
 const char *shell_draw(struct panel *panel, struct arena *arena, enum style *style);
-void shell_reap(struct shell *shell);
+void shell_reap(struct panel *panel);
 void shell_free(struct shell *shell);

@@ -2,17 +2,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "engine/explain/check.h"
-#include "engine/explain/overview.h"
 #include "engine/session/server.h"
 #include "platform/base/fd.h"
 #include "platform/base/lines.h"
-#include "platform/base/path.h"
+#include "platform/base/task.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
+#include "platform/process.h"
 #include "platform/signals.h"
 #include "tui/cli/subcommands.h"
 #include "tui/serve/calls.h"
+#include "tui/serve/queries.h"
 
 #define PROMPT_ID "prompt-"
 
@@ -21,7 +21,7 @@ enum { GRACE_MS = 1000, FLUSH_MS = 3000 };
 
 struct server {
 	uv_loop_t *loop;
-	const struct settings_options *options;
+
 	struct settings *settings;
 	struct session *session;
 	struct call_pool *calls;
@@ -32,72 +32,6 @@ struct server {
 	int signals;
 	bool shutting_down, calls_cancelled;
 };
-
-static const struct settings *fresh_settings(struct server *server, const cJSON *id) {
-	struct error err;
-	struct settings *settings = settings_load(server->options, NULL, &err);
-
-	if (settings != NULL) {
-		settings_free(server->settings);
-		server->settings = settings;
-	}
-	if (settings != NULL && settings_usable(settings, &err))
-		return settings;
-	rpc_fail(&server->rpc, id, RPC_FAILED, "%s", err.text);
-	return NULL;
-}
-
-/* {"command": LINE} and {"host": HOST} are short for a kind and a target. */
-static const char *kind_of_check(const cJSON *params) {
-	if (json_text(params, "kind") != NULL)
-		return json_text(params, "kind");
-	if (json_get(params, "command") != NULL)
-		return "command";
-	return json_get(params, "host") != NULL ? "host" : "";
-}
-
-static const char *target_of_check(const cJSON *params, const char *kind) {
-	const char *target = json_text(params, "target") ?: json_text(params, kind);
-
-	return target ?: json_text(params, "path");
-}
-
-static void serve_check(struct server *server, const cJSON *id, const cJSON *params) {
-	auto_arena struct arena arena = {0};
-	const struct settings *settings = fresh_settings(server, id);
-	struct check_result result;
-	struct error err;
-
-	if (settings == NULL)
-		return;
-	const char *kind = kind_of_check(params);
-	const char *directory = json_text(params, "cwd") ?: ".";
-	struct check check = {
-		kind,
-		target_of_check(params, kind),
-		path_absolute(&arena, settings->places.working, directory),
-		{.approved = server->session->state.approved, .in_session = true},
-		json_flag(params, "dangerouslyDisableSandbox"),
-		json_strings(&arena, params, "hosts"),
-	};
-	if (check.target == NULL || !text_among(kind, CHECK_KINDS))
-		rpc_fail(&server->rpc, id, RPC_PARAMS,
-			 "check needs a target, and a kind out of: " CHECK_KINDS);
-	else if (check_run(&arena, settings, &check, &result, &err))
-		rpc_reply(&server->rpc, id, check_json(settings, &result));
-	else
-		rpc_fail(&server->rpc, id, RPC_FAILED, "%s", err.text);
-}
-
-static void serve_config(struct server *server, const cJSON *id) {
-	const struct settings *settings = fresh_settings(server, id);
-
-	if (settings == NULL)
-		return;
-	auto_preview struct preview preview;
-	preview_build(&preview, settings);
-	rpc_reply(&server->rpc, id, overview_json(preview.paths));
-}
 
 static void serve_cancel(struct server *server, const cJSON *id, const cJSON *params) {
 	if (json_get(params, "id") == NULL) {
@@ -146,9 +80,9 @@ static void take_line(struct server *server, const char *line, size_t length) {
 	else if (text_equal(method, "cancel"))
 		serve_cancel(server, id, params);
 	else if (text_equal(method, "check"))
-		serve_check(server, id, params);
+		query_check(&server->rpc, server->session, server->settings, id, params);
 	else if (text_equal(method, "config"))
-		serve_config(server, id);
+		query_config(&server->rpc, server->session, server->settings, id);
 	else
 		rpc_fail(&server->rpc, id, RPC_METHOD,
 			 "there is no method \"%.100s\"; there are run, cancel, check and config",
@@ -263,6 +197,7 @@ static void event_loop(struct server *server) {
 	watch_set(server->rpc.watch, 0);
 
 	while (!server->shutting_down || call_pool_count(server->calls) > 0 ||
+	       (tasks_pending() > 0 && !server->rpc.closed) ||
 	       (server->rpc.output.length > 0 && !server->rpc.closed))
 		loop_step(server->loop);
 
@@ -274,10 +209,12 @@ static void event_loop(struct server *server) {
 	uv_run(server->loop, UV_RUN_NOWAIT);
 	fd_set_blocking(STDIN_FILENO, true);
 	fd_set_blocking(STDOUT_FILENO, true);
+	if (tasks_pending() > 0) /* a walk is going on, which exit() would wait for */
+		process_exit_like(0);
 }
 
 static int serve_main(struct invocation *invocation) {
-	struct server server = {.loop = uv_default_loop(), .options = &invocation->settings};
+	struct server server = {.loop = uv_default_loop()};
 	struct session_hooks hooks = {&server, .prompt_opened = on_prompt,
 				      .prompt_closed = on_prompt_closed};
 	struct error err;
