@@ -1,6 +1,7 @@
 /* notice.c: something to tell the user about their settings. */
 #include "engine/events/notice.h"
 
+#include "platform/base/error.h"
 #include "platform/base/text.h"
 
 const char *notice_text(struct arena *arena, const struct notice *notice) {
@@ -15,6 +16,9 @@ const char *notice_text(struct arena *arena, const struct notice *notice) {
 	buffer_add_text(&text, notice->problem);
 	if (notice->outcome != NULL)
 		buffer_printf(&text, "; %s", notice->outcome);
+	if (notice->more > 0)
+		buffer_printf(&text, " (and %zu more like it, %zu in all)", notice->more,
+			      notice->more + 1);
 	return buffer_copy(arena, &text);
 }
 
@@ -27,4 +31,37 @@ const char *notice_text_with_cure(struct arena *arena, const struct notice *noti
 bool notice_same(const struct notice *a, const struct notice *b) {
 	return a->level == b->level && text_equal(a->file, b->file) &&
 	       text_equal(a->subject, b->subject) && text_equal(a->problem, b->problem);
+}
+
+struct notice *notices_find_kind(const notices *list, const struct notice *notice) {
+	vec_each (other, list)
+		if (notice->kind != NULL && text_equal(other->kind, notice->kind) &&
+		    other->level == notice->level && text_equal(other->file, notice->file) &&
+		    text_equal(other->subject, notice->subject))
+			return other;
+	return NULL;
+}
+
+notices notices_fold(struct arena *arena, const notices *list) {
+	notices folded = {0};
+
+	vec_each (notice, list) {
+		struct notice *first = notices_find_kind(&folded, notice);
+
+		if (first != NULL)
+			first->more += 1 + notice->more;
+		else
+			vec_push(arena, &folded, *notice);
+	}
+	return folded;
+}
+
+void notices_say(const notices *list, bool quiet) {
+	auto_arena struct arena arena = {0};
+	notices folded = notices_fold(&arena, list);
+
+	vec_each (notice, &folded)
+		if (notice->level == NOTICE_WARNING)
+			say_unless(quiet && !notice->insistent, "%s",
+				   notice_text_with_cure(&arena, notice));
 }

@@ -83,9 +83,11 @@ static void warn_of(const struct survey *survey, const char *name, strings items
 }
 
 static bool is_unreliable(const struct entry *entry) {
-	const char *host =
-		entry->specifier != NULL ? entry->specifier + strlen("domain:") : entry->text;
+	const char *host = entry->specifier ?: entry->text;
 
+	if (entry->host != NULL && entry->host->kind == HOST_RANGE)
+		return false;
+	host += text_starts(host, "domain:") ? strlen("domain:") : 0;
 	return host_entry_is_ambiguous(host) || strpbrk(host, "@/?#") != NULL ||
 	       (host[0] == '[' && strchr(host, '*') != NULL);
 }
@@ -105,7 +107,8 @@ static void examine_entries(const struct survey *survey) {
 
 			if (keys[list].type == TYPE_HOST && is_unreliable(entry))
 				strings_add(survey->arena, &unreliable, value);
-			if (entry->ignored != NULL && !entry->overridden && !entry->untrusted)
+			if (entry->ignored != NULL && !entry->overridden && !entry->untrusted &&
+			    !entry->alternative)
 				vec_push(survey->arena, &ignored,
 					 arena_printf(
 						 survey->arena, "%s (%s)",
@@ -259,6 +262,7 @@ static void examine_grants(const struct survey *survey) {
 
 static void examine_disk(const struct survey *survey) {
 	strings stale = {0};
+	strings from_root = {0};
 
 	vec_each (rule, &survey->paths->rules)
 		if (((*rule)->kind == RULE_DENY_WRITE || (*rule)->kind == RULE_SEAL) &&
@@ -271,12 +275,10 @@ static void examine_disk(const struct survey *survey) {
 	for (enum key_id list = KEY_ALLOW_WRITE; list <= KEY_ALLOW_READ; list++)
 		settings_each (entry, survey->settings, list)
 			if (entry->pattern != NULL && text_starts(entry->pattern, "/**/"))
-				warn(survey, "Glob from the root",
-				     arena_printf(survey->arena,
-						  "\"%s\" is expanded only in the working and "
-						  "added directories",
-						  entry->text),
-				     "start it from the directory that you mean");
+				strings_add(survey->arena, &from_root, entry->text);
+	warn_of(survey,
+		"A glob from the root is expanded only in the working and added directories",
+		from_root, "start it from the directory that you mean");
 }
 
 void findings_in_settings(struct arena *arena, findings *found, const struct preview *preview) {
@@ -284,8 +286,9 @@ void findings_in_settings(struct arena *arena, findings *found, const struct pre
 	struct survey survey = {arena, found, preview->paths, settings};
 	struct upstream upstream;
 	struct error err = preview->failure;
+	notices folded = notices_fold(arena, &settings->notices);
 
-	vec_each (notice, &settings->notices)
+	vec_each (notice, &folded)
 		vec_push(arena, found,
 			 (struct finding){"Settings",
 					  notice->level == NOTICE_FATAL ? FINDING_FAIL

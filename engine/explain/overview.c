@@ -6,6 +6,7 @@
 #include "engine/policy/hosts.h"
 #include "engine/policy/upstream.h"
 #include "engine/settings/describe.h"
+#include "engine/settings/interpret.h"
 #include "platform/base/path.h"
 
 struct builder {
@@ -199,8 +200,10 @@ static void add_entries(struct builder *builder, enum key_id list) {
 	settings_each (entry, builder->settings, list) {
 		const char *text = entry_value(arena, builder->settings, entry);
 
-		if (entry->key != entry->list && entry->host != NULL)
-			text = entry->specifier + strlen("domain:");
+		if (entry->host != NULL)
+			text = entry->reading;
+		else if (entry->alternative)
+			continue;
 		if (list == KEY_ALLOWED_DOMAINS && entry->host != NULL && entry_is_host_port(entry))
 			text = arena_printf(arena, "%s  (port %u inside leads to the host's)", text,
 					    entry->host->port);
@@ -248,11 +251,15 @@ static void add_other(struct builder *builder) {
 	}
 	for (enum key_id key = 0; key < KEY_COUNT; key++)
 		settings_each (entry, builder->settings, key)
-			if (!has_section(key))
+			if (!has_section(key) && !entry->alternative)
 				add_setting(builder, entry);
 }
 
 typedef VEC(struct idle_entry) idle_entries;
+
+static bool is_new_node(struct arena *arena, struct map *seen, const struct entry *entry) {
+	return map_mark(arena, seen, arena_printf(arena, "%p", (const void *)entry->node));
+}
 
 /* Every entry that does nothing, each written one once. */
 static idle_entries find_idle(struct arena *arena, const struct paths *paths) {
@@ -262,12 +269,15 @@ static idle_entries find_idle(struct arena *arena, const struct paths *paths) {
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		for (const struct entry *entry = paths->settings->first[list]; entry != NULL;
 		     entry = entry->next)
-			if (entry->ignored != NULL &&
-			    map_mark(arena, &seen,
-				     arena_printf(arena, "%p", (const void *)entry->node)))
+			if (entry->ignored != NULL && is_new_node(arena, &seen, entry))
 				vec_push(arena, &idle, (struct idle_entry){entry, entry->ignored});
+	/* A deny does something if any of its readings does. */
+	vec_each (rule, &paths->rules)
+		if ((*rule)->entry != NULL && entry_restricts((*rule)->entry))
+			is_new_node(arena, &seen, (*rule)->entry);
 	vec_each (each, &paths->idle)
-		vec_push(arena, &idle, *each);
+		if (!entry_restricts(each->entry) || is_new_node(arena, &seen, each->entry))
+			vec_push(arena, &idle, *each);
 	vec_each (each, &paths->rules) {
 		const struct path_rule *rule = *each;
 		struct path_state state = paths_state(paths, rule->path);

@@ -74,11 +74,12 @@ void self_check_run(struct arena *arena, findings *found, const struct paths *pa
 	const char *file = path_join(arena, settings->places.home, ".cordon-self-check");
 	const char *output = run_self_check(arena, settings, file);
 	const char *report = "report this as a bug in Cordon, and do not rely on the sandbox here";
+	const char *result = strrchr(output, '\n') ?: output; /* warnings may come first */
 	char *rest;
-	int code = (int)strtol(output, &rest, 10);
+	int code = (int)strtol(result, &rest, 10);
 	struct host host;
 
-	if (rest == output || !text_among(rest + (*rest == ' '), "0 1")) {
+	if (rest == result || !text_among(rest + (*rest == ' '), "0 1")) {
 		vec_push(arena, found,
 			 (struct finding){
 				 "Self-check", FINDING_FAIL,

@@ -37,7 +37,7 @@ static const char *class_of(const struct settings *settings, const struct in6_ad
 								     : class;
 }
 
-/* What "everything" does not include. */
+/* What neither "everything" nor a range includes. */
 static bool is_local(const struct settings *settings, const struct host *host) {
 	return host->is_address ? class_of(settings, &host->address) != NULL
 				: host_is_localhost(host);
@@ -60,16 +60,16 @@ const struct entry *hosts_find_deny(const struct settings *settings, const struc
 
 static const struct entry *find_allow(const struct settings *settings, const struct host *host,
 				      uint16_t port) {
-	const struct entry *everything = NULL;
+	const struct entry *broad = NULL;
 
 	settings_each (entry, settings, KEY_ALLOWED_DOMAINS) {
 		if (!host_pattern_matches(entry->host, host, port))
 			continue;
-		if (entry->host->kind != HOST_ANY)
+		if (entry->host->kind != HOST_ANY && entry->host->kind != HOST_RANGE)
 			return entry;
-		everything = everything ?: entry;
+		broad = broad ?: entry;
 	}
-	return everything != NULL && !is_local(settings, host) ? everything : NULL;
+	return broad != NULL && !is_local(settings, host) ? broad : NULL;
 }
 
 static const char *deny_reason(const struct settings *settings, const struct entry *deny) {
@@ -127,7 +127,7 @@ const char *hosts_forbid_address(const struct settings *settings, const struct h
 
 	host_from_address(&host, address);
 	const struct entry *entry = hosts_find_deny(settings, &host, port);
-	if (entry != NULL && entry->host->kind == HOST_EXACT)
+	if (entry != NULL && entry->host->kind != HOST_ANY)
 		return "a deny-listed address";
 	settings_each (allowed, settings, KEY_ALLOWED_DOMAINS)
 		if (allowed->host->kind == HOST_EXACT &&

@@ -19,7 +19,8 @@ static void adopt(struct live_settings *live, struct settings *fresh) {
 	vec_each (notice, &fresh->notices)
 		if (live->frozen && notice->level == NOTICE_WARNING &&
 		    !settings_have_notice(old, notice))
-			say_unless(live->quiet, "%s", notice_text(&arena, notice));
+			say_unless(live->quiet && !notice->insistent, "%s",
+				   notice_text(&arena, notice));
 	if (!live->frozen)
 		live->initial = fresh;
 	live->current = fresh;
@@ -40,7 +41,7 @@ void live_settings_refresh(struct live_settings *live, bool force) {
 	if (settings_usable(fresh, &err)) {
 		adopt(live, fresh);
 	} else {
-		say_unless(live->quiet, "%s; this command keeps the settings it had", err.text);
+		say("%s; this command keeps the settings it had", err.text);
 		live->rejected = fresh;
 	}
 }

@@ -166,9 +166,7 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 		return NULL;
 	}
 	trust_prompt(run->loop, &run->settings, options->agent_call, !options->no_prompt);
-	vec_each (notice, &run->settings.initial->notices)
-		if (notice->level == NOTICE_WARNING)
-			say_unless(options->quiet, "%s", notice_text_with_cure(&arena, notice));
+	notices_say(&run->settings.initial->notices, options->quiet);
 	return run;
 }
 

@@ -1,9 +1,9 @@
 /* bot_env.c: a chat bot's .env file, as flag-scope settings. */
 #include "engine/settings/bot_env.h"
 
-#include <string.h>
 #include <strings.h>
 
+#include "engine/settings/dotenv.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -19,60 +19,24 @@ struct variable {
 	const char *position;
 };
 
-/* Reads to the end of the value, which in quotes may span lines. NULL if a quote is not closed. */
-static const char *read_value(struct arena *arena, const char **cursor) {
-	auto_buffer struct buffer value = {0};
-	const char *at = *cursor + strspn(*cursor, " \t");
-	char quote = *at;
-
-	if (quote != '"' && quote != '\'') {
-		for (; *at != '\0' && *at != '\n' && *at != '\r' &&
-		       !(*at == '#' && strchr(" \t", at[-1]) != NULL);
-		     at++)
-			buffer_add_byte(&value, *at);
-		*cursor = at;
-		return text_trim(arena, buffer_text(&value));
-	}
-	for (at++; *at != quote; at++) {
-		if (*at == '\0')
-			return NULL;
-		if (*at == '\\' && (at[1] == quote || at[1] == '\\'))
-			at++;
-		buffer_add_byte(&value, *at);
-	}
-	*cursor = at + 1;
-	return text_trim(arena, buffer_text(&value));
-}
-
 static bool read_variables(struct arena *arena, const struct document *file, struct variable *found,
 			   struct error *err) {
-	const char *text = buffer_text(&file->text);
+	bindings all = dotenv_parse(arena, buffer_text(&file->text));
+	const struct binding *last[NAME_COUNT] = {0};
 
-	for (const char *at = text; *(at += strspn(at, " \t\r\n")) != '\0';
-	     at += strcspn(at, "\r\n")) {
-		if (text_starts(at, "export ") || text_starts(at, "export\t"))
-			at += strlen("export") + strspn(at + strlen("export"), " \t");
-
-		const char *start = at;
-		const char *name = arena_strndup(arena, at, strcspn(at, "=#: \t\r\n"));
-		struct variable *ours = NULL;
+	vec_each (binding, &all)
 		for (size_t i = 0; i < NAME_COUNT; i++)
-			if (strcasecmp(name, names[i]) == 0)
-				ours = &found[i];
-		at += strlen(name) + strspn(at + strlen(name), " \t");
-
-		const char *value = NULL;
-		if (*at == '=') {
-			at++;
-			value = read_value(arena, &at);
-		}
-		if (ours == NULL)
+			if (strcasecmp(binding->name, names[i]) == 0 &&
+			    (last[i] == NULL || last[i]->fault == NULL))
+				last[i] = binding;
+	for (size_t i = 0; i < NAME_COUNT; i++) {
+		if (last[i] == NULL)
 			continue;
-		*ours = (struct variable){value,
-					  document_position(arena, file, (size_t)(start - text))};
-		if (value == NULL)
-			return error_set(err, 0, "%s: %s needs an = and closed quotes",
-					 ours->position, name);
+		found[i].position = document_position(arena, file, last[i]->offset);
+		if (last[i]->fault != NULL)
+			return error_set(err, 0, "%s: %s %s", found[i].position, last[i]->name,
+					 last[i]->fault);
+		found[i].value = text_trim(arena, last[i]->value);
 	}
 	return true;
 }

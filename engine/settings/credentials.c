@@ -53,7 +53,7 @@ static const char *check_field_names(struct arena *arena, const struct entry *en
 	for (const struct node *member = entry->node->child; member != NULL;
 	     member = member->next) {
 		const char *name = member->value->string;
-		bool good = name[0] == '_' || name[0] == '$';
+		bool good = name[0] == '_' || name[0] == '$' || cJSON_IsNull(member->value);
 
 		vec_each (each, &known)
 			good |= node_member(entry->node, *each) == member;
@@ -102,59 +102,85 @@ static const char *read_mask(struct arena *arena, const struct entry *entry,
 	return check_field_names(arena, entry);
 }
 
-/* Of an entry that we cannot use, not even the text is shown: it may be a pasted secret. */
-static void remove_unusable(struct settings *settings, struct entry *entry,
-			    const char *target_field) {
-	const char *why = arena_printf(
-		&settings->arena,
-		"an entry needs a valid \"%s\", and \"mode\": \"deny\" or \"mask\"", target_field);
+/* The file or variable, wherever it is evident. NULL if there is none, or more than one. */
+static const char *find_target(struct arena *arena, const struct entry *entry) {
+	bool file = entry->key == KEY_CREDENTIAL_FILES;
+	const char *name = file ? "path" : "name";
+	const char *target = text_field(arena, entry, name);
 
-	entry->text = "(invalid entry)";
-	if (entry_in(entry, IN_TRUSTED))
-		entry_ignore(entry, why); /* which makes the rejection a warning */
-	entry_reject(settings, entry, why);
+	if (cJSON_IsString(entry->node->value) && !entry->node->garbled)
+		target = entry->text;
+	else if (file && field(entry, name) == NULL)
+		target = text_field(arena, entry, "name");
+	for (const struct node *member = node_member(entry->node, name);
+	     member != NULL && (member = member->next) != NULL;)
+		if (key_names_alike(member->value->string, name))
+			return NULL;
+	if (target == NULL || target[0] == '\0')
+		return NULL;
+	if (!file && target[0] == '$') {
+		bool braced = target[1] == '{' && text_ends(target, "}");
+
+		target = arena_strndup(arena, target + 1 + braced,
+				       strlen(target) - (braced ? 3 : 1));
+	}
+	return file || is_variable_name(target) ? target : NULL;
+}
+
+static void deny_instead(struct settings *settings, const struct entry *entry, const char *flaw,
+			 const char *outcome) {
+	notice_invalid(settings, entry->source, entry->node,
+		       arena_printf(&settings->arena, "%s %s", keys[entry->key].name, entry->text),
+		       flaw, outcome)
+		->insistent = true;
+}
+
+static void read_mode(struct settings *settings, struct entry *entry,
+		      struct credential *credential) {
+	const char *mode = text_field(&settings->arena, entry, "mode") ?: "";
+
+	credential->mask = strcasecmp(mode, "mask") == 0;
+	if (!credential->mask) {
+		if (strcasecmp(mode, "deny") != 0)
+			deny_instead(settings, entry, "\"mode\" must be \"deny\" or \"mask\"",
+				     "it is denied");
+	} else if (entry_in(entry, IN_REPOSITORY)) {
+		entry_ignore(entry, "only user, managed or --settings files may mask");
+		entry->needs_stronger_scope = true;
+		entry_unheeded(settings, entry);
+	} else if (entry->key == KEY_CREDENTIAL_VARIABLES && entry->source->credentials_only) {
+		entry_ignore(entry, "--setting-sources leaves the user's settings out");
+	} else {
+		const char *flaw = read_mask(&settings->arena, entry, credential);
+
+		credential->mask = flaw == NULL;
+		if (flaw != NULL)
+			deny_instead(settings, entry, flaw, "it is denied instead of masked");
+	}
 }
 
 void credential_interpret(struct settings *settings, struct entry *entry) {
-	struct arena *arena = &settings->arena;
-	struct credential *credential = arena_new(arena, struct credential);
+	struct credential *credential = arena_new(&settings->arena, struct credential);
 	bool file = entry->key == KEY_CREDENTIAL_FILES;
-	const char *target = text_field(arena, entry, file ? "path" : "name");
-	const char *mode = text_field(arena, entry, "mode");
+	const char *target = find_target(&settings->arena, entry);
 
-	if (target == NULL || target[0] == '\0' || (!file && !is_variable_name(target)) ||
-	    mode == NULL || (strcasecmp(mode, "deny") != 0 && strcasecmp(mode, "mask") != 0)) {
-		remove_unusable(settings, entry, file ? "path" : "name");
+	if (target == NULL) {
+		entry->text = "(invalid entry)"; /* not shown, since it may be a pasted secret */
+		entry_reject(settings, entry,
+			     file ? "an entry needs one valid \"path\""
+				  : "an entry needs one valid \"name\"");
 		return;
 	}
 	entry->text = entry->name = target;
 	entry->credential = credential;
-	credential->mask = strcasecmp(mode, "mask") == 0;
 	credential->never_injected = entry->source->credentials_only;
-	if (file)
-		entry_anchor_path(settings, entry, target, false);
-
-	if (credential->mask && entry_in(entry, IN_REPOSITORY)) {
-		entry_ignore(entry, "only user, managed or --settings files may mask");
-		entry->needs_stronger_scope = true;
-	} else if (credential->mask && !file && entry->source->credentials_only) {
-		entry_ignore(entry, "--setting-sources leaves the user's settings out");
-	} else if (credential->mask) {
-		const char *flaw = read_mask(arena, entry, credential);
-
-		credential->mask = flaw == NULL;
-		if (flaw != NULL)
-			notice_invalid(
-				settings, entry->source, entry->node,
-				arena_printf(arena, "%s %s", keys[entry->key].name, entry->text),
-				flaw, "it is denied instead of masked");
-	}
-	if (file && !credential->mask) {
-		struct entry deny = *entry;
-
-		deny.list = KEY_DENY_READ;
-		entry_add(settings, deny);
-	}
+	read_mode(settings, entry, credential);
+	if (!file)
+		return;
+	entry_take_path(settings, entry);
+	for (const struct entry *reading = entry; reading != NULL && !credential->mask;
+	     reading = reading->next)
+		entry_derive(settings, reading, KEY_DENY_READ);
 }
 
 static void settle_masks(struct settings *settings, enum key_id list) {
@@ -221,7 +247,7 @@ static bool overlap(const struct host_pattern *a, const struct host_pattern *b) 
 	if (a->kind == HOST_ANY || b->kind == HOST_ANY ||
 	    (a->kind == b->kind && text_equal(a->host.name, b->host.name)))
 		return true;
-	return (a->kind == HOST_SUBDOMAINS && host_pattern_matches(a, &b->host, 0)) ||
+	return (a->kind != HOST_EXACT && host_pattern_matches(a, &b->host, 0)) ||
 	       (b->kind == HOST_SUBDOMAINS && host_pattern_matches(b, &a->host, 0));
 }
 

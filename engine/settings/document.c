@@ -219,7 +219,8 @@ struct node *node_member(const struct node *object, const char *name) {
 	if (object == NULL || !cJSON_IsObject(object->value))
 		return NULL;
 	for (struct node *member = object->child; member != NULL; member = member->next)
-		if (member->value->string[0] != '_' && key_names_alike(member->value->string, name))
+		if (member->value->string[0] != '_' && !cJSON_IsNull(member->value) &&
+		    key_names_alike(member->value->string, name))
 			return member;
 	return NULL;
 }

@@ -39,7 +39,7 @@ void document_free(struct document *document);
 const char *document_position(struct arena *arena, const struct document *document, size_t offset);
 /* 0 unless a whole comment starts here. */
 size_t comment_length(const char *here);
-/* The member with a name like this one, or NULL. */
+/* The member with a name like this one, or NULL. A null is no member. */
 struct node *node_member(const struct node *object, const char *name);
 
 /* Scans the text anew. */

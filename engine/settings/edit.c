@@ -201,6 +201,10 @@ bool document_set(struct document *document, const strings *path, const cJSON *v
 			return false;
 	}
 	const struct node *node = descend(document, path, &depth);
+	if (node != NULL && depth < path->count && cJSON_IsNull(node->value)) {
+		splice_text(document, node->start, node->end, "{}");
+		return document_scan(document, err) && document_set(document, path, value, err);
+	}
 	if (node == NULL || (depth < path->count && !cJSON_IsObject(node->value)))
 		return error_set(err, 0, "\"%s\" is not an object",
 				 path->items[depth > 0 ? depth - 1 : 0]);

@@ -1,4 +1,4 @@
-/* guess.c: what an unknown key was probably meant to be. A guess is only ever shown, never used. */
+/* guess.c: what an unknown key was probably meant to be. Only a sure guess is ever acted on. */
 #include "engine/settings/guess.h"
 
 #include <ctype.h>
@@ -23,8 +23,7 @@ static const struct {
 	{"sandbox.filesystem", "readonly protect protected", KEY_DENY_WRITE},
 	{"sandbox.credentials", "env vars variables environment", KEY_CREDENTIAL_VARIABLES},
 	{"sandbox", "strict strictmode", KEY_ALLOW_UNSANDBOXED},
-	{"permissions", "denied denylist disallow disallowed block blocked disallowedtools",
-	 KEY_DENY},
+	{"permissions", "denied denylist disallow disallowed block blocked", KEY_DENY},
 	{"permissions", "allowed allowlist allowedtools", KEY_ALLOW},
 	{NULL, "allowedhosts allowhosts allowdomains", KEY_ALLOWED_DOMAINS},
 	{NULL,
@@ -104,6 +103,7 @@ static void compare(struct arena *arena, enum key_id id, const char *group, cons
 		if (whole[start + length] == '.')
 			*best = (struct key_guess){arena_strndup(arena, whole, start + length),
 						   true};
+		best->same_name = edits == 0;
 	}
 }
 
@@ -115,6 +115,11 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 	struct key_guess best = {0};
 	size_t best_score = FAR;
 
+	/* As the agents' command lines call two of the keys. */
+	if (text_among(flat, "disallowedtools deniedtools"))
+		return (struct key_guess){keys[KEY_DENY].name, true, true};
+	if (text_equal(flat, "permissionmode") && *group == '\0')
+		return (struct key_guess){keys[KEY_DEFAULT_MODE].name, true, true};
 	for (size_t i = 0; i < COUNT(synonyms); i++)
 		if ((synonyms[i].group == NULL || text_equal(synonyms[i].group, group)) &&
 		    text_among(flat, synonyms[i].names))
@@ -127,4 +132,20 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 		best.restricts = text_starts(flat, "deny") || text_starts(flat, "denied") ||
 				 text_starts(flat, "block");
 	return best;
+}
+
+const char *tool_guess(struct arena *arena, const char *name) {
+	static const char *const tools[] = {"Bash", "Read", "Edit", "WebFetch"};
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < COUNT(tools); i++)
+		if (text_equal(name, tools[i]))
+			return tools[i];
+	/* In lower case, "head" and "exit" are commands and no slips. */
+	size_t tolerated = isupper((unsigned char)name[0]) != 0;
+	const char *flat = flatten(arena, name, length);
+	for (size_t i = 0; i < COUNT(tools); i++)
+		if (distance(flat, flatten(arena, tools[i], strlen(tools[i]))) <= tolerated)
+			return tools[i];
+	return NULL;
 }

@@ -2,26 +2,69 @@
 #include "engine/settings/interpret.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "engine/settings/credentials.h"
 #include "engine/settings/record.h"
-#include "platform/base/file.h"
+#include "engine/settings/rule.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/net/address.h"
 
-static void advise(struct settings *settings, const struct entry *entry, const char *meaning,
-		   const char *cure) {
-	struct notice *notice =
-		notice_add(settings, NOTICE_ADVICE, entry->source, entry->node, "%s \"%s\" %s",
-			   keys[entry->key].name, entry->text, meaning);
+enum { MAX_ALTERNATIVES = 20000 };
 
-	notice->cure = cure;
+bool entry_restricts(const struct entry *entry) {
+	return (keys[entry->list].flags & RESTRICTS) != 0;
 }
 
-static char *strip_subtree(struct arena *arena, const char *written) {
+strings entry_readings(struct settings *settings, struct entry *entry, enum text_kind kind,
+		       const char *text) {
+	struct arena *arena = &settings->arena;
+	const char *base =
+		keys[entry->key].type == TYPE_RULE ? settings->places.working : entry->source->base;
+	struct readings readings = {0};
+
+	if (!entry_restricts(entry))
+		vec_push(arena, &readings.list, text);
+	else if (settings->alternatives > MAX_ALTERNATIVES)
+		readings.fault =
+			"comes after denies that stand for over 20,000 others; use * in them";
+	else
+		readings = readings_of(arena, &settings->places, base, kind, text);
+	settings->alternatives += readings.list.count - (readings.list.count > 0);
+	if (readings.fault == NULL)
+		return readings.list;
+	entry_reject(settings, entry,
+		     arena_printf(arena, "\"%s\" %s", entry->text, readings.fault));
+	return (strings){0};
+}
+
+void entry_take_readings(struct settings *settings, struct entry *entry, const char *written,
+			 const strings *readings,
+			 void (*take)(struct settings *, struct entry *, const char *reading)) {
+	enum { MAX_SHOWN = 4 };
+	struct arena *arena = &settings->arena;
+	struct entry blank = *entry;
+	strings others = {0};
+
+	blank.alternative = true;
+	vec_each (reading, readings) {
+		struct entry *taker =
+			reading == readings->items ? entry : entry_add(settings, blank);
+
+		taker->reading = *reading;
+		take(settings, taker, *reading);
+		if (!text_equal(*reading, written) && others.count <= MAX_SHOWN)
+			vec_push(arena, &others, others.count < MAX_SHOWN ? *reading : "...");
+	}
+	if (others.count > 0 && !entry->alternative)
+		entry_notice(settings, NOTICE_ADVICE, entry,
+			     "\"%s\" is taken to cover %s; Claude Code reads it to the letter",
+			     entry->text, strings_join(arena, &others, ", "))
+			->cure = "write it that way";
+}
+
+char *strip_subtree(struct arena *arena, const char *written) {
 	char *text = arena_strdup(arena, written);
 
 	for (size_t length = strlen(text); length > 1; length = strlen(text)) {
@@ -35,9 +78,8 @@ static char *strip_subtree(struct arena *arena, const char *written) {
 	return text;
 }
 
-/* Only the written text is a pattern, never the directory that it starts from. */
-static void anchor(struct settings *settings, struct entry *entry, const char *base,
-		   const char *text, bool literal) {
+void entry_anchor(struct settings *settings, struct entry *entry, const char *base,
+		  const char *text, bool literal) {
 	struct arena *arena = &settings->arena;
 	const char *home = settings->places.home;
 
@@ -48,33 +90,36 @@ static void anchor(struct settings *settings, struct entry *entry, const char *b
 				      path_expand_home(arena, text, glob_escape(arena, home)));
 }
 
-void entry_anchor_path(struct settings *settings, struct entry *entry, const char *written,
-		       bool literal) {
-	struct arena *arena = &settings->arena;
-
-	anchor(settings, entry, entry->source->base,
-	       literal ? written : strip_subtree(arena, written), literal);
-	if (text_starts(written, "$HOME") || text_starts(written, "${HOME}"))
-		advise(settings, entry,
-		       arena_printf(arena, "means %s: variables are not expanded", entry->path),
-		       arena_printf(arena, "write ~%s", strchrnul(written, '/')));
-	else if (written[0] == '$' || (written[0] == '~' && strchr("/", written[1]) == NULL))
-		advise(settings, entry,
-		       arena_printf(arena, "means %s: only ~/ is expanded", entry->path),
-		       "write the path out");
-	else if (entry->source->scope == SCOPE_USER && written[0] != '/' && written[0] != '~')
-		advise(settings, entry,
-		       arena_printf(arena, "means %s, since it is in the user's settings",
-				    entry->path),
-		       "for a path in the project, use the project's settings");
+static void take_path(struct settings *settings, struct entry *entry, const char *text) {
+	entry_anchor(settings, entry, entry->source->base, strip_subtree(&settings->arena, text),
+		     false);
 }
 
-static struct entry *derive(struct settings *settings, const struct entry *entry,
-			    enum key_id list) {
-	struct entry copy = *entry;
+static void advise_on_path(struct settings *settings, const struct entry *entry) {
+	const char *text = entry->text;
 
-	copy.list = list;
-	return entry_add(settings, copy);
+	if (text[0] == '$' || (text[0] == '~' && strchr("/", text[1]) == NULL)) {
+		bool home = text_starts(text, "$HOME") || text_starts(text, "${HOME}");
+
+		entry_notice(settings, NOTICE_ADVICE, entry, "\"%s\" means %s: only ~/ is expanded",
+			     text, entry->path)
+			->cure =
+			home ? arena_printf(&settings->arena, "write ~%s", strchrnul(text, '/'))
+			     : "write the path out";
+	} else if (entry->source->scope == SCOPE_USER && text[0] != '/' && text[0] != '~') {
+		entry_notice(settings, NOTICE_ADVICE, entry,
+			     "\"%s\" means %s, since it is in the user's settings", text,
+			     entry->path)
+			->cure = "for a path in the project, use the project's settings";
+	}
+}
+
+void entry_take_path(struct settings *settings, struct entry *entry) {
+	strings readings = entry_readings(settings, entry, TEXT_PATH, entry->text);
+
+	entry_take_readings(settings, entry, entry->text, &readings, take_path);
+	if (readings.count == 1 && text_equal(readings.items[0], entry->text))
+		advise_on_path(settings, entry);
 }
 
 static void interpret_path(struct settings *settings, struct entry *entry) {
@@ -87,185 +132,91 @@ static void interpret_path(struct settings *settings, struct entry *entry) {
 		entry_reject(settings, entry, "an empty path names nothing");
 		return;
 	}
-	entry_anchor_path(settings, entry, entry->text,
-			  json_flag(value, "literal") || from_option ||
-				  !(keys[entry->key].flags & IS_LIST));
+	if (json_flag(value, "literal") || from_option || !(keys[entry->key].flags & IS_LIST)) {
+		entry_anchor(settings, entry, entry->source->base, entry->text, true);
+		advise_on_path(settings, entry);
+	} else {
+		entry_take_path(settings, entry);
+	}
 	if (entry->key == KEY_DEVICES && !text_starts(entry->path, "/dev/"))
 		entry_reject(settings, entry, "a device must lie in /dev");
 	if (entry->key == KEY_ADDITIONAL_DIRECTORIES)
-		derive(settings, entry, KEY_ALLOW_WRITE);
+		entry_derive(settings, entry, KEY_ALLOW_WRITE);
 }
 
-static const struct host_pattern *parse_host(struct arena *arena, const char *text) {
+/* No name ends in a number: "10.0.0.1-10.0.0.9" and "10.0.0.256" would match nothing. */
+static bool ends_in_number(const struct host *host) {
+	const char *label = strrchr(host->name, '.');
+
+	return !host->is_address && label != NULL &&
+	       label[1 + strspn(label + 1, "0123456789-")] == '\0';
+}
+
+static const struct host_pattern *parse_host(struct arena *arena, const char *text,
+					     bool restricts) {
 	struct host_pattern *pattern = arena_new(arena, struct host_pattern);
 
-	return host_pattern_parse(pattern, text) ? pattern : NULL;
+	if (host_pattern_parse(pattern, text))
+		return restricts && ends_in_number(&pattern->host) ? NULL : pattern;
+	if (host_pattern_parse_range(pattern, text) ||
+	    (restricts && host_pattern_parse_wildcard(pattern, text)))
+		return pattern;
+	return NULL;
 }
 
-static const char *respell_host(struct arena *arena, const char *text) {
-	const char *start = strstr(text, "://") != NULL ? strstr(text, "://") + 3 : text;
-	const char *bare = arena_strndup(arena, start, strcspn(start, "/?#"));
-	struct address_range range;
+static const char *respell_host(struct settings *settings, const char *text) {
+	struct arena *arena = &settings->arena;
+	strings readings = readings_of(arena, &settings->places, NULL, TEXT_HOST, text).list;
+	const char *last = readings.count > 1 ? readings.items[readings.count - 1] : NULL;
 
-	if (strchr(bare, '@') != NULL)
-		bare = strrchr(bare, '@') + 1;
-	if (bare[0] == '.')
-		bare = arena_printf(arena, "*%s", bare);
-	if (parse_host(arena, bare) == NULL || address_range_parse(&range, text))
-		bare = "HOST, *.HOST, HOST:PORT or [ADDRESS]:PORT";
-	return arena_printf(arena, "\"%s\" matches nothing; write %s", text, bare);
+	if (last == NULL || parse_host(arena, last, false) == NULL)
+		last = "HOST, *.HOST, HOST:PORT, [ADDRESS]:PORT or ADDRESS/BITS, in ASCII";
+	return arena_printf(arena, "\"%s\" matches nothing; write %s", text, last);
 }
 
 bool host_entry_is_ambiguous(const char *text) {
 	return text[0] != '[' && strchr(text, ':') != strrchr(text, ':') &&
-	       strstr(text, "://") == NULL;
+	       strchr(text, '/') == NULL;
 }
 
 /* Unbracketed IPv6 may end in a port, or not. A deny takes both readings, an allow the narrower. */
-static void interpret_ambiguous(struct settings *settings, struct entry *entry, const char *text) {
-	struct arena *arena = &settings->arena;
+static void add_if_host(struct arena *arena, strings *hosts, const char *text, bool restricts) {
 	const char *colon = strrchr(text, ':');
-	const struct host_pattern *whole = parse_host(arena, arena_printf(arena, "[%s]", text));
 
-	entry->host = parse_host(arena,
-				 arena_printf(arena, "[%.*s]%s", (int)(colon - text), text, colon));
-	if (whole != NULL && (keys[entry->list].flags & RESTRICTS))
-		(entry->host != NULL ? derive(settings, entry, entry->list) : entry)->host = whole;
-	if (entry->host == NULL)
+	if (host_entry_is_ambiguous(text)) {
+		add_if_host(arena, hosts,
+			    arena_printf(arena, "[%.*s]%s", (int)(colon - text), text, colon),
+			    restricts);
+		if (restricts)
+			add_if_host(arena, hosts, arena_printf(arena, "[%s]", text), restricts);
+	} else if (parse_host(arena, text, restricts) != NULL) {
+		vec_push(arena, hosts, text);
+	}
+}
+
+static void take_host(struct settings *settings, struct entry *entry, const char *text) {
+	entry->host = parse_host(&settings->arena, text, entry_restricts(entry));
+}
+
+bool entry_take_host(struct settings *settings, struct entry *entry, const char *text) {
+	strings readings = entry_readings(settings, entry, TEXT_HOST, text);
+	strings hosts = {0};
+
+	vec_each (reading, &readings)
+		add_if_host(&settings->arena, &hosts, *reading, entry_restricts(entry));
+	entry_take_readings(settings, entry, text, &hosts, take_host);
+	if (entry->host == NULL && entry->ignored == NULL && entry_restricts(entry))
+		entry_reject(settings, entry, respell_host(settings, text));
+	else if (entry->host == NULL && host_entry_is_ambiguous(text))
 		entry_ignore(entry, "an IPv6 address needs brackets: [ADDRESS] or [ADDRESS]:PORT");
+	return entry->host != NULL || entry->ignored != NULL;
 }
 
 static void interpret_host(struct settings *settings, struct entry *entry) {
-	struct arena *arena = &settings->arena;
-
-	if (host_entry_is_ambiguous(entry->text)) {
-		interpret_ambiguous(settings, entry, entry->text);
-	} else if ((entry->host = parse_host(arena, entry->text)) == NULL) {
-		entry_ignore(entry, respell_host(arena, entry->text));
-		notice_add(settings, NOTICE_WARNING, entry->source, entry->node, "%s",
-			   entry->ignored)
-			->subject = keys[entry->key].name;
-	}
-}
-
-/* Rule paths are gitignore patterns, with "//" for the root and "/" for the settings' base. */
-static void anchor_rule(struct settings *settings, struct entry *entry) {
-	struct arena *arena = &settings->arena;
-	const char *written = entry->specifier;
-	const char *text = strip_subtree(arena, written);
-	const char *base = settings->places.working;
-	bool restricts = keys[entry->key].flags & RESTRICTS;
-
-	if (text_starts(written, "//")) {
-		base = "/";
-	} else if (written[0] == '/') {
-		base = entry->source->base;
-		text++;
-	} else if (text_equal(text, "**")) {
-		text = ".";
-	} else if (strchr(text, '/') == NULL && !text_among(text, "~ . ..") &&
-		   (restricts || strchr(written, '/') == NULL)) {
-		text = arena_printf(arena, "**/%s", text);
-	}
-	if (written[0] == '/' && text[0] == '~')
-		text = arena_printf(arena, "./%s", text);
-	anchor(settings, entry, base, text, false);
-	if (entry->pattern == NULL && strchr(text, '\\') != NULL)
-		anchor(settings, entry, base, glob_unescape(arena, text), true);
-
-	const char *top = arena_strndup(arena, written, 1 + strcspn(written + 1, "/"));
-	if (written[0] == '/' && strlen(top) > 1 && is_directory(top) &&
-	    file_type(path_join(arena, base, top + 1)) == 0)
-		advise(settings, entry, arena_printf(arena, "means %s", entry->path),
-		       arena_printf(arena, "for an absolute path, write %s(/%s)", entry->tool,
-				    written));
-}
-
-static void feed_hosts(struct settings *settings, const struct entry *entry) {
-	if (!text_starts(entry->specifier, "domain:") || entry->key == KEY_ASK)
+	if (entry_take_host(settings, entry, entry->text))
 		return;
-
-	const char *text = text_trim(&settings->arena, entry->specifier + strlen("domain:"));
-	struct entry *fed =
-		derive(settings, entry,
-		       entry->key == KEY_ALLOW ? KEY_ALLOWED_DOMAINS : KEY_DENIED_DOMAINS);
-	if (host_entry_is_ambiguous(text))
-		interpret_ambiguous(settings, fed, text);
-	else if ((fed->host = parse_host(&settings->arena, text)) == NULL)
-		entry_ignore(
-			fed,
-			"the sandbox takes only HOST, [ADDRESS], *.HOST or * from a WebFetch rule");
-}
-
-static const char *proper_tool(const char *tool) {
-	static const char *const known[] = {"Bash", "Read", "Edit", "WebFetch"};
-
-	for (size_t i = 0; i < COUNT(known); i++)
-		if (strcasecmp(tool, known[i]) == 0)
-			return known[i];
-	return tool;
-}
-
-static bool split_rule(struct settings *settings, struct entry *entry) {
-	struct arena *arena = &settings->arena;
-	const char *open = strchrnul(entry->text, '(');
-
-	entry->tool =
-		text_trim(arena, arena_strndup(arena, entry->text, (size_t)(open - entry->text)));
-	if (entry->tool[0] == '\0' || (*open == '(' && !text_ends(open, ")")) ||
-	    strchr(entry->tool, ')') != NULL) {
-		entry_reject(
-			settings, entry,
-			arena_printf(arena, "\"%s\" must be Tool or Tool(specifier)", entry->text));
-		return false;
-	}
-	if (*open == '(')
-		entry->specifier =
-			text_trim(arena, arena_strndup(arena, open + 1, strlen(open) - 2));
-	if (text_equal(entry->specifier, "") ||
-	    (text_equal(entry->specifier, "*") && text_equal(entry->tool, "Bash")))
-		entry->specifier = NULL;
-	return true;
-}
-
-static void interpret_rule(struct settings *settings, struct entry *entry) {
-	struct arena *arena = &settings->arena;
-
-	if (!split_rule(settings, entry))
-		return;
-	const char *proper = proper_tool(entry->tool);
-	if (!text_equal(proper, entry->tool)) {
-		advise(settings, entry, "has the tool's name in another letter case",
-		       arena_printf(arena, "write %s", proper));
-		if (entry->key != KEY_ALLOW) /* never guess a wider meaning */
-			entry->tool = proper;
-	}
-	if (entry->key == KEY_ALLOW && strchr(entry->tool, '*') != NULL &&
-	    !text_starts(entry->tool, "mcp__")) {
-		entry_reject(settings, entry,
-			     arena_printf(arena, "\"%s\": an allow rule must name its tool",
-					  entry->text));
-	} else if (entry->specifier == NULL) {
-		return;
-	} else if (text_equal(entry->tool, "Bash") && text_starts(entry->specifier, "command:") &&
-		   !text_equal(entry->specifier, "command:*")) {
-		entry_ignore(entry, "write the command itself, as in Bash(rm *)");
-		notice_add(settings, NOTICE_WARNING, entry->source, entry->node,
-			   "\"%s\" is ignored: %s", entry->text, entry->ignored);
-	} else if (text_equal(entry->tool, "WebFetch")) {
-		feed_hosts(settings, entry);
-	} else if (text_among(entry->tool, "Read Edit")) {
-		bool edit = text_equal(entry->tool, "Edit");
-
-		anchor_rule(settings, entry);
-		if (entry->key == KEY_DENY)
-			derive(settings, entry, edit ? KEY_DENY_WRITE : KEY_DENY_READ);
-		else if (entry->key == KEY_ALLOW && edit)
-			derive(settings, entry, KEY_ALLOW_WRITE);
-	} else if (text_equal(entry->tool, "Write") && entry->key == KEY_DENY) {
-		advise(settings, entry, "does not bind commands",
-		       arena_printf(arena, "add Edit(%s)", entry->specifier));
-	}
+	entry_ignore(entry, respell_host(settings, entry->text));
+	entry_notice(settings, NOTICE_WARNING, entry, "%s", entry->ignored);
 }
 
 bool port_pair_parse(const char *text, uint16_t *outer, uint16_t *inner) {
@@ -290,8 +241,10 @@ static void interpret_text(struct settings *settings, struct entry *entry) {
 	else if (entry->text[0] == '\0' && (keys[entry->key].flags & IS_LIST))
 		entry_reject(settings, entry, "an entry cannot be empty");
 	else if (entry->key == KEY_EXCLUDED_COMMANDS && strpbrk(entry->text, " *") == NULL)
-		advise(settings, entry, "matches only the bare word",
-		       arena_printf(arena, "to cover its arguments, write \"%s *\"", entry->text));
+		entry_notice(settings, NOTICE_ADVICE, entry, "\"%s\" matches only the bare word",
+			     entry->text)
+			->cure =
+			arena_printf(arena, "to cover its arguments, write \"%s *\"", entry->text);
 }
 
 void entry_interpret(struct settings *settings, struct entry *entry) {
@@ -305,7 +258,7 @@ void entry_interpret(struct settings *settings, struct entry *entry) {
 		interpret_host(settings, entry);
 		break;
 	case TYPE_RULE:
-		interpret_rule(settings, entry);
+		rule_interpret(settings, entry);
 		break;
 	case TYPE_TEXT:
 		interpret_text(settings, entry);

@@ -2,6 +2,9 @@
 #include "engine/settings/keys.h"
 
 #include <ctype.h>
+#include <string.h>
+
+#include "platform/base/text.h"
 
 const char *const scope_names[SCOPE_COUNT] = {"managed", "flag", "local", "project", "user"};
 
@@ -213,5 +216,21 @@ const char *key_find_group(struct arena *arena, const char *name, unsigned exclu
 		if (rest != NULL && *rest == '.' && !(key->flags & excluded))
 			return arena_strndup(arena, key->name, (size_t)(rest - key->name));
 	}
+	return NULL;
+}
+
+bool key_is_switch(const struct key *key) {
+	return key->type == TYPE_CHOICE && strchr(key->choices, ' ') == NULL;
+}
+
+const char *key_find_choice(struct arena *arena, const struct key *key, const cJSON *value) {
+	strings choices = strings_split(arena, key->choices, " ");
+
+	if (key_is_switch(key) && cJSON_IsTrue(value))
+		return key->choices;
+	vec_each (choice, &choices)
+		if (cJSON_IsString(value) &&
+		    key_names_alike(*choice, text_trim(arena, value->valuestring)))
+			return *choice;
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "platform/base/arena.h"
+#include "platform/base/json.h"
 
 /* Strongest first. */
 enum scope { SCOPE_MANAGED, SCOPE_FLAG, SCOPE_LOCAL, SCOPE_PROJECT, SCOPE_USER, SCOPE_COUNT };
@@ -138,3 +139,8 @@ bool key_names_alike(const char *a, const char *b);
 enum key_id key_find(const char *name, unsigned excluded);
 /* The proper spelling of a dotted name that has keys below it, or NULL. */
 const char *key_find_group(struct arena *arena, const char *name, unsigned excluded);
+
+/* A choice of one is a switch, and people write it as true or false. */
+bool key_is_switch(const struct key *key);
+/* The proper spelling of the choice that value makes, or NULL. */
+const char *key_find_choice(struct arena *arena, const struct key *key, const cJSON *value);

@@ -8,6 +8,7 @@
 #include "engine/settings/record.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
+#include "platform/base/text.h"
 
 static const struct entry *first_in(const struct settings *settings, enum key_id list,
 				    unsigned scopes) {
@@ -128,15 +129,14 @@ static void lock_to_managed(struct settings *settings) {
 			"managed settings set allowManagedReadPathsOnly");
 }
 
-/* Whether a managed document has this dotted key or group, even as an empty list. */
+/* Whether a managed document has this dotted key or group, even an empty one. */
 static const struct node *managed_node(struct settings *settings, const char *name) {
 	strings path = strings_split(&settings->arena, name, ".");
 
 	vec_each (source, &settings->sources) {
 		const struct node *node = document_find(&(*source)->document, &path);
 
-		if ((*source)->scope == SCOPE_MANAGED && node != NULL &&
-		    (!cJSON_IsObject(node->value) || node->child != NULL))
+		if ((*source)->scope == SCOPE_MANAGED && node != NULL && !cJSON_IsNull(node->value))
 			return node;
 	}
 	return NULL;
@@ -204,18 +204,23 @@ static void lock_filesystem_switch(struct settings *settings) {
 		return;
 	settings_each (entry, settings, KEY_CREDENTIAL_FILES)
 		managed_denies |= entry_in(entry, IN_MANAGED) && !entry->credential->mask;
+	for (enum key_id list = KEY_DENY_WRITE; list <= KEY_MANAGED_READ_PATHS_ONLY; list++)
+		settings_each (entry, settings, list) /* these may have been misplaced */
+			managed_denies |= entry_in(entry, IN_MANAGED) && entry->key == list;
 	if (managed_denies || managed_node(settings, "sandbox.filesystem") != NULL)
 		discard(settings, KEY_FILESYSTEM_DISABLED, IN_ANY & ~IN_MANAGED, ALL,
 			"managed settings have filesystem rules of their own");
 }
 
 static bool is_untracked_local(const struct settings *settings, const struct entry *entry) {
+	auto_arena struct arena arena = {0};
 	const struct places *places = &settings->places;
 	const char *file = entry->source->file;
 
 	if (entry->source->scope != SCOPE_LOCAL || places->git.root == NULL)
 		return false;
-	return git_is_untracked(git_checkout_of(&places->git, file), file);
+	return text_equal(path_real(&arena, file), file) &&
+	       git_is_untracked(git_checkout_of(&places->git, file), file);
 }
 
 const char *settings_read_block_obstacle(const struct settings *settings) {
@@ -238,7 +243,8 @@ static void lock_under_read_block(struct settings *settings) {
 	if (obstacle != NULL) {
 		notice_add(settings, NOTICE_WARNING, NULL, NULL,
 			   "the sandbox does not enforce blockReadsOutsideWorkingDirectories: %s",
-			   obstacle);
+			   obstacle)
+			->insistent = true;
 		return;
 	}
 	discard(settings, KEY_ALLOW_READ, IN_REPOSITORY, ALL, reason);

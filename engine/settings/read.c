@@ -2,21 +2,13 @@
 #include "engine/settings/read.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "engine/settings/dialect.h"
-#include "engine/settings/guess.h"
 #include "engine/settings/interpret.h"
+#include "engine/settings/placement.h"
 #include "engine/settings/record.h"
 #include "platform/base/map.h"
 #include "platform/base/text.h"
-
-struct reader {
-	struct settings *settings;
-	const struct source *source;
-	struct arena *arena;
-	const struct dialect *dialect;
-};
 
 static const char *scope_refusal(const struct reader *reader, const struct key *key) {
 
@@ -24,15 +16,6 @@ static const char *scope_refusal(const struct reader *reader, const struct key *
 		return NULL;
 	return key->scopes == IN_MANAGED ? "only managed settings may set this"
 					 : "only user, managed or --settings files may set this";
-}
-
-static const char *find_choice(struct arena *arena, const struct key *key, const char *text) {
-	strings choices = strings_split(arena, key->choices, " ");
-
-	vec_each (choice, &choices)
-		if (key_names_alike(*choice, text))
-			return *choice;
-	return NULL;
 }
 
 /* Says what the value should have been, or returns NULL. */
@@ -51,8 +34,7 @@ static const char *check_type(const struct reader *reader, struct entry *entry) 
 		return arena_printf(reader->arena, "a whole number from %" PRIu64 " to %" PRIu64,
 				    key->least, key->most);
 	case TYPE_CHOICE: {
-		const char *choice =
-			cJSON_IsString(value) ? find_choice(reader->arena, key, entry->text) : NULL;
+		const char *choice = key_find_choice(reader->arena, key, value);
 
 		entry->text = choice != NULL ? choice : entry->text;
 		return choice != NULL ? NULL
@@ -77,9 +59,55 @@ static const char *check_type(const struct reader *reader, struct entry *entry) 
 	}
 }
 
+/* Of a valid value. 0 takes something away, or at least gives nothing. */
+static unsigned looseness(const struct entry *entry) {
+	unsigned flags = keys[entry->key].flags;
+
+	if (entry->key == KEY_DEFAULT_MODE)
+		return mode_find(entry->text);
+	if (keys[entry->key].type == TYPE_BOOL)
+		return (cJSON_IsTrue(entry->node->value) == !!(flags & ON_BY_DEFAULT)) ==
+		       !!(flags & RESTRICTS);
+	return !(flags & RESTRICTS);
+}
+
+/* With a misplaced key, one file can give a single value twice. The stricter counts. */
+static void settle_twins(struct settings *settings, struct entry *entry) {
+	unsigned flags = keys[entry->key].flags;
+
+	if (flags & (IS_LIST | IS_MAP))
+		return;
+	for (struct entry *twin = settings->first[entry->key]; twin != entry; twin = twin->next)
+		if (twin->source == entry->source && twin->ignored == NULL &&
+		    looseness(twin) != looseness(entry))
+			entry_ignore(looseness(twin) > looseness(entry) ? twin : entry,
+				     "the same file has a stricter value in another place");
+}
+
+static void admit(const struct reader *reader, struct entry *entry) {
+	const struct key *key = &keys[entry->key];
+	bool widens = looseness(entry) > (entry->key == KEY_DEFAULT_MODE ? MODE_DEFAULT : 0);
+
+	if (entry->ignored != NULL) {
+		/* The keys that only an administrator may set are locks, on scopes that are not
+		 * there. */
+		if (!widens && (key->flags & RESTRICTS) && key->scopes != IN_MANAGED)
+			entry_unheeded(reader->settings, entry);
+	} else if (reader->misplaced && widens) {
+		entry_ignore(entry, "it is in the wrong place, where only restrictions count");
+	} else {
+		settle_twins(reader->settings, entry);
+		entry_interpret(reader->settings, entry);
+	}
+}
+
 static void read_value(const struct reader *reader, enum key_id id, const char *name,
 		       const struct node *node) {
 	const cJSON *value = node->value;
+
+	if (cJSON_IsNull(value) || (key_is_switch(&keys[id]) && cJSON_IsFalse(value)))
+		return;
+
 	struct entry *entry = entry_add(
 		reader->settings, (struct entry){.source = reader->source,
 						 .node = node,
@@ -99,8 +127,8 @@ static void read_value(const struct reader *reader, enum key_id id, const char *
 	if (expected != NULL)
 		entry_reject(reader->settings, entry,
 			     arena_printf(reader->arena, "must be %s", expected));
-	else if (entry->ignored == NULL)
-		entry_interpret(reader->settings, entry);
+	else
+		admit(reader, entry);
 }
 
 static void read_values(const struct reader *reader, enum key_id id, const char *name,
@@ -155,130 +183,66 @@ static void read_key(const struct reader *reader, enum key_id id, const struct n
 	}
 }
 
-static bool is_known(const struct reader *reader, const char *name) {
-	return key_find(name, reader->dialect->foreign_keys) != KEY_COUNT ||
-	       key_find_group(reader->arena, name, reader->dialect->foreign_keys) != NULL;
-}
+static void read_group(const struct reader *reader, const char *group, const struct node *object);
 
-static const struct node *first_member(const struct node *node) {
-	return cJSON_IsObject(node->value) ? node->child : NULL;
-}
+static void read_member(struct reader reader, const char *group, struct map *seen,
+			const struct node *member) {
+	const char *name = member_name(&reader, group, member);
+	bool in_place;
+	const char *meant = member_key(&reader, group, name, member, &in_place);
+	unsigned foreign = reader.dialect->foreign_keys;
+	enum key_id id = meant != NULL ? key_find(meant, foreign) : KEY_COUNT;
+	const char *inner = meant != NULL ? key_find_group(reader.arena, meant, foreign) : NULL;
+	const char *proper = id != KEY_COUNT ? keys[id].name : inner;
 
-static const char *member_name(const struct reader *reader, const char *group,
-			       const struct node *member) {
-	const char *written = member->value->string;
-
-	return *group != '\0' ? arena_printf(reader->arena, "%s.%s", group, written) : written;
-}
-
-/* A name that no other program would use: "denyRead" is one, "deny" and "defaultMode" are not. */
-static bool is_distinctive(enum key_id id) {
-	const char *leaf = strrchr(keys[id].name, '.') ?: keys[id].name;
-
-	return strpbrk(leaf, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != NULL && id != KEY_DISABLE_AUTO &&
-	       id != KEY_CREDENTIAL_VARIABLES && id != KEY_DEFAULT_MODE;
-}
-
-/* The top level is shared with other programs: there, only what is surely ours is a mistake. */
-static bool is_surely_ours(const struct reader *reader, const struct node *member,
-			   struct key_guess guess) {
-	const char *name = member->value->string;
-
-	if (strchr(name, '.') != NULL)
-		return is_known(reader, arena_strndup(reader->arena, name, strcspn(name, ".")));
-	if (guess.name == NULL)
-		return false;
-	if (key_find(guess.name, SRT_ONLY) != KEY_COUNT)
-		return is_distinctive(key_find(guess.name, SRT_ONLY));
-	for (const struct node *child = first_member(member); child != NULL; child = child->next)
-		if (is_known(reader, member_name(reader, guess.name, child)))
-			return true;
-	return false;
-}
-
-/* Whether node, had it stood under that name, could have done nothing but widen. */
-static bool only_widens(const struct reader *reader, const char *name, const struct node *node) {
-	enum key_id id = key_find(name, reader->dialect->foreign_keys);
-
+	if (reader.source->credentials_only &&
+	    !(text_equal(inner, "sandbox") || text_equal(inner, "sandbox.credentials") ||
+	      id == KEY_CREDENTIAL_FILES || id == KEY_CREDENTIAL_VARIABLES))
+		return;
+	if (proper == NULL) {
+		member_report_unknown(&reader, group, name, member);
+		return;
+	}
+	if (is_repeat(&reader, seen, in_place ? proper : name, member))
+		return;
+	if (!in_place)
+		notice_add(reader.settings, NOTICE_ADVICE, reader.source, member,
+			   "%s is in the wrong place: Cordon takes what restricts in it as %s, but "
+			   "Claude Code may ignore it",
+			   name, proper)
+			->cure = arena_printf(reader.arena,
+					      "move it to %s, written as nested objects", proper);
+	else if (!text_equal(proper, name))
+		notice_add(reader.settings, NOTICE_ADVICE, reader.source, member,
+			   "%s is read as %s; Claude Code ignores this spelling",
+			   dialect_spell(reader.dialect, name),
+			   dialect_spell(reader.dialect, proper));
+	reader.misplaced |= !in_place;
 	if (id != KEY_COUNT)
-		return !(keys[id].flags & RESTRICTS) && !cJSON_IsFalse(node->value);
-	for (const struct node *child = first_member(node); child != NULL; child = child->next)
-		if (!only_widens(reader, member_name(reader, name, child), child))
-			return false;
-	return first_member(node) != NULL;
-}
-
-static void read_unknown(const struct reader *reader, const char *group, const char *name,
-			 const struct node *member) {
-	const char *written = member->value->string;
-
-	if (reader->dialect->read_unknown != NULL &&
-	    reader->dialect->read_unknown(reader->settings, reader->source, group, member))
-		return;
-	struct key_guess guess =
-		key_guess(reader->arena, group, written, reader->dialect->foreign_keys);
-	if (*group == '\0' && !is_surely_ours(reader, member, guess))
-		return;
-	if (guess.name != NULL && only_widens(reader, guess.name, member))
-		guess.restricts = false;
-
-	const char *hint = "";
-	if (guess.name != NULL)
-		hint = arena_printf(reader->arena,
-				    strchr(written, '.') != NULL ? "; write %s as nested objects"
-								 : "; did you mean %s?",
-				    dialect_spell(reader->dialect, guess.name));
-	notice_add(reader->settings, guess.restricts ? NOTICE_FATAL : NOTICE_WARNING,
-		   reader->source, member, "unknown key %s%s%s",
-		   dialect_spell(reader->dialect, name), guess.restricts ? "" : " is skipped", hint)
-		->unread_key = name;
+		read_key(&reader, id, member);
+	if (inner != NULL && (id == KEY_COUNT || cJSON_IsObject(member->value)))
+		read_group(&reader, inner, member);
 }
 
 static void read_group(const struct reader *reader, const char *group, const struct node *object) {
 	struct map seen = {0};
 
 	if (!cJSON_IsObject(object->value)) {
-		bool lenient = text_starts(group, "sandbox.credentials") &&
-			       (IN_TRUSTED & 1U << reader->source->scope);
+		bool harmless =
+			text_equal(group, "sandbox.credentials.sigv4"); /* it denies unless set */
 
 		notice_invalid(reader->settings, reader->source, object, NULL,
 			       arena_printf(reader->arena, "%s must be an object",
 					    dialect_spell(reader->dialect, group)),
-			       lenient ? "skipped" : NULL)
+			       harmless ? "skipped" : NULL)
 			->unread_key = group;
 		return;
 	}
 	for (const struct node *member = object->child; member != NULL; member = member->next) {
-		const char *written = member->value->string;
-		const char *name = member_name(reader, group, member);
-		bool plain = strchr(written, '.') == NULL && !member->garbled_name;
-		enum key_id id = plain ? key_find(name, reader->dialect->foreign_keys) : KEY_COUNT;
-		const char *inner =
-			plain ? key_find_group(reader->arena, name, reader->dialect->foreign_keys)
-			      : NULL;
-		const char *proper = id != KEY_COUNT ? keys[id].name : inner;
+		char first = member->value->string[0];
 
-		if (written[0] == '_' || written[0] == '$')
-			continue;
-		if (reader->source->credentials_only &&
-		    !(text_equal(inner, "sandbox") || text_equal(inner, "sandbox.credentials") ||
-		      id == KEY_CREDENTIAL_FILES || id == KEY_CREDENTIAL_VARIABLES))
-			continue;
-		if (proper == NULL) {
-			read_unknown(reader, group, name, member);
-			continue;
-		}
-		if (is_repeat(reader, &seen, proper, member))
-			continue;
-		if (!text_equal(proper, name))
-			notice_add(reader->settings, NOTICE_ADVICE, reader->source, member,
-				   "%s is read as %s; Claude Code ignores this spelling",
-				   dialect_spell(reader->dialect, name),
-				   dialect_spell(reader->dialect, proper));
-		if (id != KEY_COUNT)
-			read_key(reader, id, member);
-		if (inner != NULL && (id == KEY_COUNT || cJSON_IsObject(member->value)))
-			read_group(reader, inner, member);
+		if (first != '_' && first != '$' && !cJSON_IsNull(member->value))
+			read_member(*reader, group, &seen, member);
 	}
 }
 

@@ -5,29 +5,57 @@
 
 enum { MAX_NOTICES = 200 }; /* of each level, so that advice cannot crowd out a fault */
 
-struct notice *notice_add(struct settings *settings, enum notice_level level,
-			  const struct source *source, const struct node *node, const char *format,
-			  ...) {
+PRINTF(5, 0)
+static struct notice *record(struct settings *settings, struct notice notice,
+			     const struct source *source, const struct node *node,
+			     const char *format, va_list args) {
 	static struct notice overflow;
 	struct arena *arena = &settings->arena;
-	struct notice notice = {level};
-	va_list args;
 
-	if (++settings->notices_at[level] > MAX_NOTICES)
-		return &overflow;
-	va_start(args, format);
-	notice.problem = arena_vprintf(arena, format, args);
-	va_end(args);
 	if (source != NULL) {
 		notice.scope = scope_names[source->scope];
 		notice.file = source->file;
 	}
+	/* Past the limit, a notice is only counted; but the first of a kind is always kept. */
+	if (++settings->notices_at[notice.level] > MAX_NOTICES) {
+		struct notice *first = notices_find_kind(&settings->notices, &notice);
+
+		if (first != NULL)
+			first->more++;
+		if (first != NULL || notice.kind == NULL)
+			return &overflow;
+	}
+	notice.problem = arena_vprintf(arena, format, args);
 	if (source != NULL && node != NULL)
 		notice.position = document_position(arena, &source->document, node->lead);
-	if (level == NOTICE_FATAL)
+	if (notice.level == NOTICE_FATAL)
 		notice.cure = "nothing runs until that is corrected";
 	vec_push(arena, &settings->notices, notice);
 	return &settings->notices.items[settings->notices.count - 1];
+}
+
+struct notice *notice_add(struct settings *settings, enum notice_level level,
+			  const struct source *source, const struct node *node, const char *format,
+			  ...) {
+	va_list args;
+
+	va_start(args, format);
+	struct notice *notice =
+		record(settings, (struct notice){level}, source, node, format, args);
+	va_end(args);
+	return notice;
+}
+
+struct notice *entry_notice(struct settings *settings, enum notice_level level,
+			    const struct entry *entry, const char *format, ...) {
+	const char *key = dialect_spell(dialect_of(settings->options), keys[entry->key].name);
+	struct notice about = {level, .subject = key, .kind = format};
+	va_list args;
+
+	va_start(args, format);
+	struct notice *notice = record(settings, about, entry->source, entry->node, format, args);
+	va_end(args);
+	return notice;
 }
 
 struct notice *notice_invalid(struct settings *settings, const struct source *source,
@@ -53,6 +81,13 @@ struct entry *entry_add(struct settings *settings, struct entry entry) {
 	return settings->last[entry.list] = added;
 }
 
+struct entry *entry_derive(struct settings *settings, const struct entry *entry, enum key_id list) {
+	struct entry copy = *entry;
+
+	copy.list = list;
+	return entry_add(settings, copy);
+}
+
 void entry_ignore(struct entry *entry, const char *reason) {
 	if (entry->ignored == NULL)
 		entry->ignored = reason;
@@ -63,6 +98,15 @@ void entry_reject(struct settings *settings, struct entry *entry, const char *wh
 	bool needed = (key->flags & RESTRICTS) && entry->ignored == NULL;
 
 	notice_invalid(settings, entry->source, entry->node, key->name, why,
-		       needed ? NULL : "skipped");
+		       needed ? NULL : "skipped")
+		->kind = needed ? NULL : why;
 	entry_ignore(entry, why);
+}
+
+void entry_unheeded(struct settings *settings, const struct entry *entry) {
+	struct notice *notice = entry_notice(settings, NOTICE_WARNING, entry,
+					     "%s does not hold: %s", entry->text, entry->ignored);
+
+	notice->insistent = true;
+	notice->cure = "save it in the user scope (--scope user)";
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/git/ignore.h"
+#include "engine/git/index.h"
 #include "engine/settings/edit.h"
 #include "engine/settings/guess.h"
 #include "engine/settings/read.h"
@@ -208,6 +209,10 @@ static bool object(struct arena *arena, struct notice *objection, const char *su
 	return false;
 }
 
+static bool is_out_of_scope(const struct settings *settings, enum key_id key) {
+	return settings->first[key] != NULL && settings->first[key]->needs_stronger_scope;
+}
+
 bool edit_check(struct arena *arena, const struct settings *settings, enum scope scope,
 		const struct edit *edit, struct notice *objection) {
 	__attribute__((cleanup(trial_free))) struct trial trial = {0};
@@ -218,7 +223,7 @@ bool edit_check(struct arena *arena, const struct settings *settings, enum scope
 	if (!trial_run(&trial, settings, &change, &err))
 		return object(arena, objection, NULL, err.text);
 	vec_each (notice, &trial.settings.notices)
-		if (notice->level != NOTICE_ADVICE)
+		if (notice->level != NOTICE_ADVICE && !is_out_of_scope(&trial.settings, edit->key))
 			return object(arena, objection, notice->subject, notice->problem);
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
@@ -294,9 +299,35 @@ static bool write_document(const struct settings *settings, enum scope scope,
 	return true;
 }
 
+/* A link that came with a clone could turn a save into an edit of any JSON file of the user's. */
+static bool check_links(const struct places *places, const char *file, struct error *err) {
+	auto_arena struct arena arena = {0};
+	struct resolved real = path_resolve(&arena, file);
+
+	vec_each (link, &real.links) {
+		const char *root = git_discover(&arena, path_parent(&arena, *link)).root;
+		bool in_project = path_within(*link, places->project) ||
+				  (places->git.main_root != NULL &&
+				   path_within(*link, places->git.main_root));
+
+		if (root == NULL || !in_project || git_is_untracked(root, *link) ||
+		    (is_directory(*link) && path_within(path_real(&arena, *link), root)))
+			continue;
+		error_set(err, 0,
+			  "nothing is saved: %s is a link that git tracks, and the save would "
+			  "change %s",
+			  *link, real.path);
+		return error_cure(err, "remove the link, or save in the user scope (--scope user)");
+	}
+	return true;
+}
+
 bool settings_rewrite(const struct settings *settings, enum scope scope, const char *file,
 		      bool (*edit_document)(struct document *, void *, bool *, struct error *),
 		      void *context, struct error *err) {
+	if (scope != SCOPE_USER && !check_links(&settings->places, file, err))
+		return false;
+
 	auto_close int lock = state_lock(&settings->places, err);
 	auto_document struct document document = {0};
 	bool changed = false;

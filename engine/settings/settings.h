@@ -75,6 +75,8 @@ struct entry {
 	const struct host_pattern *host;
 	const char *tool, *specifier; /* of a rule; no specifier is NULL */
 	const struct credential *credential;
+	const char *reading; /* the path, host or command that it is taken for, or NULL */
+	bool alternative;    /* a further reading of a restriction, with the same node and text */
 
 	const char *ignored;	   /* why it does not count, or NULL */
 	bool needs_stronger_scope; /* ... because its scope may not say this */
@@ -89,8 +91,9 @@ struct settings {
 	struct places places;
 	VEC(struct source *) sources; /* strongest first; absent files too */
 	struct entry *first[KEY_COUNT], *last[KEY_COUNT];
-	VEC(struct notice) notices;
+	notices notices;
 	size_t notices_at[NOTICE_FATAL + 1]; /* by level, those past the limit included */
+	size_t alternatives;		     /* the entries that are further readings */
 	struct stat drop_ins_stamp, trust_stamp;
 
 	bool scrub, admin_required, bypass_available;

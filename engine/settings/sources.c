@@ -128,7 +128,8 @@ static struct source *add_file(const struct finder *finder, enum scope scope, co
 		buffer_add(&source->bytes, before->bytes.data, before->bytes.length);
 	parse(source, source->bytes.data, source->bytes.length, &err);
 	notice_add(settings, NOTICE_WARNING, source, NULL,
-		   "now invalid or gone; this command keeps its last good content");
+		   "now invalid or gone; this command keeps its last good content")
+		->insistent = true;
 	return source;
 }
 

@@ -7,6 +7,7 @@
 
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "engine/settings/describe.h"
 #include "engine/settings/locks.h"
@@ -20,9 +21,28 @@
 #include "platform/base/text.h"
 
 enum { FORMAT_VERSION = 1, MAX_RECORD = 64 << 20 };
+enum { LOCK_RETRY_MS = 2, LOCK_SILENCE_MS = 1000, LOCK_LIMIT_MS = 10000 };
 
 const char *trust_file(struct arena *arena, const struct places *places) {
 	return path_join(arena, places->state, "trust.json");
+}
+
+/* A save takes milliseconds, so a holder that stays is stopped or stuck. */
+static bool wait_for_lock(int fd, const char *path) {
+	uint64_t start = now_ms();
+
+	for (bool said = false; flock(fd, LOCK_EX | LOCK_NB) != 0; usleep(LOCK_RETRY_MS * 1000)) {
+		uint64_t waited = now_ms() - start;
+
+		if (errno != EWOULDBLOCK || waited > LOCK_LIMIT_MS)
+			return false;
+		if (waited > LOCK_SILENCE_MS && !said) {
+			say("waiting for another process to finish saving: it holds the lock %s",
+			    path);
+			said = true;
+		}
+	}
+	return true;
 }
 
 int state_lock(const struct places *places, struct error *err) {
@@ -32,8 +52,14 @@ int state_lock(const struct places *places, struct error *err) {
 				    ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)
 				    : -1;
 
-	if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0)
+	if (fd >= 0 && wait_for_lock(fd, path))
 		return take_fd(&fd);
+	if (errno == EWOULDBLOCK) {
+		error_set(err, 0, "nothing is saved: another process has held the lock %s for %d s",
+			  path, LOCK_LIMIT_MS / 1000);
+		error_cure(err, "resume or end it (`lslocks` names it), then try again");
+		return -1;
+	}
 	error_set(err, errno, "cannot lock %s", path);
 	error_cure(err, env_value("CORDON") != NULL
 				? "a sandboxed command cannot change settings: run this outside"

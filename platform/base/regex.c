@@ -36,16 +36,30 @@ static bool is_shorthand(const char *text) {
 	return text[0] == '\\' && text[1] != '\0' && strchr("dDsSwW", text[1]) != NULL;
 }
 
+/* JavaScript's \s and \S, as the insides of a class. PCRE2's own know only ASCII. */
+static const char spaces[] =
+	"\\t-\\r \\u00a0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000\\ufeff";
+static const char non_spaces[] =
+	"\\u0000-\\u0008\\u000e-\\u001f!-\\u009f\\u00a1-\\u167f\\u1681-\\u1fff"
+	"\\u200b-\\u2027\\u202a-\\u202e\\u2030-\\u205e\\u2060-\\u2fff\\u3001-\\ufefe\\uff00-"
+	"\U0010ffff";
+
 /* To JavaScript the hyphen in [\w-.] is itself; to PCRE2 it is a mistake, until it is escaped. */
-static void escape_hyphens(struct buffer *out, const char *pattern) {
+static void translate(struct buffer *out, const char *pattern, bool unicode) {
 	bool after_shorthand = false;
+	bool in_class = false;
 
 	for (const char *at = pattern; *at != '\0';) {
 		size_t length = at[0] == '\\' && at[1] != '\0' ? 2 : 1;
 
 		if (*at == '-' && (after_shorthand || is_shorthand(at + 1)))
 			buffer_add_byte(out, '\\');
-		buffer_add(out, at, length);
+		if (unicode && length == 2 && (at[1] == 's' || at[1] == 'S'))
+			buffer_printf(out, in_class ? "%s" : "[%s]",
+				      at[1] == 's' ? spaces : non_spaces);
+		else
+			buffer_add(out, at, length);
+		in_class = *at == '[' || (in_class && *at != ']');
 		after_shorthand = is_shorthand(at);
 		at += length;
 	}
@@ -64,14 +78,14 @@ static pcre2_code *compile(const char *pattern, bool unicode, struct error *err)
 		return NULL;
 	pcre2_compile_context *context = must(pcre2_compile_context_create(NULL));
 	pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
-	escape_hyphens(&source, pattern);
+	translate(&source, pattern, unicode);
 	pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)buffer_text(&source), source.length,
 					     options | (unicode ? PCRE2_UTF : PCRE2_NEVER_UTF),
 					     &code, &offset, context);
 	pcre2_compile_context_free(context);
 	if (compiled == NULL) {
 		pcre2_get_error_message(code, message, sizeof(message));
-		error_set(err, 0, "does not compile at offset %zu: %s", offset, (char *)message);
+		error_set(err, 0, "does not compile: %s", (char *)message);
 	}
 	return compiled;
 }
@@ -107,8 +121,8 @@ static int keep_time(UNUSED pcre2_callout_block *block, void *context) {
 	return late ? PCRE2_ERROR_CALLOUT : 0;
 }
 
-enum regex_result regex_captures(struct arena *arena, const char *pattern, const char *text,
-				 size_t size, spans *captures) {
+static enum regex_result find_captures(struct arena *arena, const char *pattern, const char *text,
+				       size_t size, spans *captures) {
 	struct error err;
 	bool unicode = utf8_valid(text, size);
 	pcre2_code *compiled = compile(pattern, unicode, &err);
@@ -143,5 +157,24 @@ enum regex_result regex_captures(struct arena *arena, const char *pattern, const
 	pcre2_match_context_free(limits);
 	pcre2_match_data_free(match);
 	pcre2_code_free(compiled);
+	return result;
+}
+
+enum regex_result regex_captures(struct arena *arena, const char *pattern, const char *text,
+				 size_t size, spans *captures) {
+	static const char mark[] = "\xef\xbb\xbf";
+	size_t skipped =
+		size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+	size_t first = captures->count;
+
+	/* Nobody sees a byte-order mark, so "^key=" is meant to match after one. */
+	enum regex_result result =
+		find_captures(arena, pattern, text + skipped, size - skipped, captures);
+	for (size_t i = first; i < captures->count; i++) {
+		captures->items[i].start += skipped;
+		captures->items[i].end += skipped;
+	}
+	if (skipped > 0 && result == REGEX_OK && captures->count == first)
+		return find_captures(arena, pattern, text, size, captures);
 	return result;
 }

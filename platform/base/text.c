@@ -183,8 +183,12 @@ void utf8_repair(struct buffer *into, const char *text, size_t size) {
 	buffer_add(into, text + clean, size - clean);
 }
 
-/* C1 controls, zero-width marks, line separators, direction overrides and tags. */
-static bool is_invisible(uint32_t c) {
+bool unicode_is_blank(uint32_t c) {
+	return c == ' ' || (c >= '\t' && c <= '\r') || c == 0xa0 || c == 0x1680 ||
+	       (c >= 0x2000 && c <= 0x200a) || c == 0x202f || c == 0x205f || c == 0x3000;
+}
+
+bool unicode_is_invisible(uint32_t c) {
 	return (c >= 0x80 && c < 0xa0) || c == 0xad || c == 0x61c || (c >= 0x200b && c <= 0x200f) ||
 	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2060 && c <= 0x206f) || c == 0xfeff ||
 	       (c >= 0xe0000 && c <= 0xe007f);
@@ -203,7 +207,7 @@ char *text_escape(struct arena *arena, const char *text) {
 							       : "\\r");
 		else if (length == 0 || character < ' ' || character == 0x7f)
 			buffer_printf(&safe, "\\x%02x", (unsigned char)*text);
-		else if (is_invisible(character))
+		else if (unicode_is_invisible(character))
 			buffer_printf(&safe, "\\u%04x", character);
 		else
 			buffer_add(&safe, text, length);

@@ -31,6 +31,10 @@ bool utf8_valid(const char *text, size_t size);
 /* Appends text with U+FFFD in place of each NUL and each byte that is not UTF-8. */
 void utf8_repair(struct buffer *into, const char *text, size_t size);
 
+bool unicode_is_blank(uint32_t c);
+/* C1 controls, zero-width marks, line separators, direction overrides and tags. */
+bool unicode_is_invisible(uint32_t c);
+
 /* Spells out whatever a terminal would act on, reorder or hide. */
 char *text_escape(struct arena *arena, const char *text);
 /* One shell word that means exactly text. */

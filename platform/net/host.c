@@ -7,6 +7,8 @@
 #include "platform/base/text.h"
 #include "platform/net/address.h"
 
+#define NAME_BYTES "abcdefghijklmnopqrstuvwxyz0123456789._-"
+
 void host_from_address(struct host *host, const struct in6_addr *address) {
 	host->is_address = true;
 	host->address = *address;
@@ -37,7 +39,6 @@ static char fold(char byte) {
 }
 
 bool host_parse(struct host *host, const char *text, size_t length) {
-	static const char allowed[] = "abcdefghijklmnopqrstuvwxyz0123456789._-";
 	char *name = host->name;
 	struct in_addr four;
 
@@ -52,7 +53,7 @@ bool host_parse(struct host *host, const char *text, size_t length) {
 	if (strchr(name, ':') != NULL)
 		return parse_ipv6(host, name, length);
 	/* "a.." would otherwise pass a deny of "a", and some resolvers accept it. */
-	if (strspn(name, allowed) != length || name[0] == '.' || strstr(name, "..") != NULL)
+	if (strspn(name, NAME_BYTES) != length || name[0] == '.' || strstr(name, "..") != NULL)
 		return false;
 	if (name[length - 1] == '.')
 		name[length - 1] = '\0';
@@ -123,10 +124,57 @@ bool host_pattern_parse(struct host_pattern *pattern, const char *text) {
 	return host_parse(&pattern->host, text + 2, length - 2) && !pattern->host.is_address;
 }
 
+bool host_pattern_parse_range(struct host_pattern *pattern, const char *text) {
+	auto_arena struct arena arena = {0};
+	const char *slash = strchrnul(text, '/');
+	struct address_range range;
+	struct in_addr four;
+
+	*pattern = (struct host_pattern){.kind = HOST_RANGE};
+	size_t length = split_port(slash, strlen(slash), &pattern->port);
+	const char *first = arena_strndup(&arena, text, (size_t)(slash - text));
+	/* To inet_aton(), the 192.168 of "192.168/16" is 192.0.0.168. */
+	if (*slash != '/' || length == SIZE_MAX ||
+	    (strchr(first, ':') == NULL && inet_pton(AF_INET, first, &four) != 1) ||
+	    !address_range_parse(&range, arena_strndup(&arena, text, strlen(first) + length)))
+		return false;
+	host_from_address(&pattern->host, &range.first);
+	pattern->bits = range.bits;
+	return true;
+}
+
+bool host_pattern_parse_wildcard(struct host_pattern *pattern, const char *text) {
+	*pattern = (struct host_pattern){.kind = HOST_WILDCARD};
+
+	size_t length = split_port(text, strlen(text), &pattern->port);
+	char *name = pattern->host.name;
+	if (length >= sizeof(pattern->host.name))
+		return false;
+	length -= length > 0 && text[length - 1] == '.';
+	for (size_t i = 0; i < length; i++)
+		name[i] = fold(text[i]);
+	pattern->host.is_address = strspn(name, "0123456789.*") == length;
+	return strchr(name, '*') != NULL && name[0] != '.' &&
+	       strspn(name, NAME_BYTES "*") == length;
+}
+
+/* IPv4 is mapped into IPv6 here, but nobody means it by "::/0". */
+static bool range_holds(const struct host_pattern *pattern, const struct host *host) {
+	struct address_range range = {pattern->host.address, pattern->bits};
+
+	return host->is_address && (range.bits >= 96 || !IN6_IS_ADDR_V4MAPPED(&host->address)) &&
+	       address_range_holds(&range, &host->address);
+}
+
 bool host_pattern_matches(const struct host_pattern *pattern, const struct host *host,
 			  uint16_t port) {
 	if (pattern->port != 0 && port != 0 && pattern->port != port)
 		return false;
+	if (pattern->kind == HOST_RANGE)
+		return range_holds(pattern, host);
+	if (pattern->kind == HOST_WILDCARD)
+		return (pattern->host.is_address || !host->is_address) &&
+		       text_wildcard(pattern->host.name, host->name);
 	if (pattern->kind != HOST_SUBDOMAINS)
 		return pattern->kind == HOST_ANY || strcmp(pattern->host.name, host->name) == 0;
 

@@ -23,12 +23,18 @@ char *host_format(struct arena *arena, const struct host *host, uint16_t port);
 bool host_is_localhost(const struct host *host);
 
 struct host_pattern {
-	enum { HOST_EXACT, HOST_SUBDOMAINS, HOST_ANY } kind;
+	enum { HOST_EXACT, HOST_SUBDOMAINS, HOST_ANY, HOST_RANGE, HOST_WILDCARD } kind;
 	struct host host;
 	uint16_t port; /* 0: all */
+	unsigned bits; /* of a range, out of 128 */
 };
 
+/* HOST, *.HOST or *, each with an optional :PORT, as the next two have it too. */
 bool host_pattern_parse(struct host_pattern *pattern, const char *text);
+/* ADDRESS/BITS */
+bool host_pattern_parse_range(struct host_pattern *pattern, const char *text);
+/* A name or an IPv4 address with stars anywhere. It is easily wider than meant: for denies only. */
+bool host_pattern_parse_wildcard(struct host_pattern *pattern, const char *text);
 /* Port 0 asks whether it matches on any port. */
 bool host_pattern_matches(const struct host_pattern *pattern, const struct host *host,
 			  uint16_t port);

@@ -196,21 +196,25 @@ def test_an_invalid_mask_becomes_a_deny_and_the_rest_stands(user, scope):
              {"onExtractNoMatch": "ignore"}, {"maskDuplicates": "yes"}, {"injectHost": ["a.test"]},
              {"extract": RUNAWAY}]
     names = [f"FLAWED_{number}" for number in range(len(flaws))]
-    configure(user, mask("GOOD"), {"name": "NO_MODE"}, {"name": f"pasted {TOKEN}", "mode": "deny"},
+    configure(user, mask("GOOD"), {"name": "NO_MODE"},
               *(mask(name, **flaw) for name, flaw in zip(names, flaws)), scope=scope)
     result = user.run("env", "-0", env=dict.fromkeys([*names, "GOOD", "NO_MODE"], "a" * 46 + "!"))
     seen = environment(result)
     assert [name for name in names if name in seen or name not in result.stderr] == []
-    assert plain(seen["GOOD"]) == "<fake>" and "NO_MODE" in seen
-    assert result.stderr.count("an entry needs a valid") == 2 and TOKEN not in result.stderr
+    assert plain(seen["GOOD"]) == "<fake>" and "NO_MODE" not in seen
+    configure(user, {"name": f"pasted {TOKEN}", "mode": "deny"}, scope=scope)
+    result = user.run("true")
+    assert result.returncode == 125 and "needs one valid" in result.stderr
+    assert TOKEN not in result.stderr
 
 
-def test_a_wholly_invalid_value_leaves_the_rest_of_the_file(user):
+def test_a_wholly_invalid_value_stops_the_run(user):
     user.write("~/key", TOKEN)
     user.settings("managed", {"sandbox": {"credentials": "x",
                                           "filesystem": {"denyRead": ["~/key"]}}})
-    texts, said = contents(user, "~/key")
-    assert texts == [None] and "credentials" in said
+    result = user.sh("cat ~/key")
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "managed-settings.json:3:5: sandbox.credentials must be an object" in result.stderr
 
 
 def test_scopes(user):

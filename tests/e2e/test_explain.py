@@ -110,7 +110,7 @@ MASK = {"name": "TOKEN", "mode": "mask"}
      "Sandbox credential injectHosts entries can never match their destination"),
     ({"sandbox.credentials.envVars": [{**MASK, "injectHosts": ["a.test"]}]},
      "not on the allow list: a.test"),
-    ({"sandbox.network.deniedDomains": ["fd00::5", "u@a.test", "a.test/x", "[*::1]", "a.test?q"]},
+    ({"sandbox.network.deniedDomains": ["fd00::5", "u@a.test", "a.test/x", "a.test#f", "a.test?q"]},
      "Sandbox network domain entries have unreliable spellings: fd00::5, u@a.test, a.test/x and 2"),
     ({"sandbox.network.allowedDomains": ["*"]}, "allows every host"),
     ({"sandbox.network.allowUnixSockets": ["/tmp/work/docker.sock"]}, "container daemon"),
@@ -137,7 +137,7 @@ def test_doctor_lists_stale_masks_and_runs_still_work(user):
 
 
 def test_doctor_lists_every_rejected_entry(user):
-    user.settings("user", nest({"sandbox.denyRead": [], "sandbox.enabled": 1}))
+    user.settings("user", nest({"sandbox.denyReads": [], "sandbox.enabled": 1}))
     user.write(".claude/settings.json", "{ broken")
     report = user.json("doctor")
     assert not report["ok"]

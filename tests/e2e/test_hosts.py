@@ -52,7 +52,6 @@ def test_a_malformed_host_is_refused_even_when_everything_is_allowed(user):
 @pytest.mark.parametrize("entry, denied, allowed", [
     ("fd00::5:8080", {"[fd00::5:8080]:1", "[fd00::5]:8080"}, {"[fd00::5]:8080"}),
     ("fd00::5", {"[fd00::5]:1", "[fd00::5]:8080"}, set()),
-    ("zz::1::2", set(), set()),
 ])
 def test_an_ambiguous_address_denies_every_reading_and_allows_the_narrowest(
         user, entry, denied, allowed):

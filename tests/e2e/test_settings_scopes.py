@@ -93,7 +93,7 @@ def test_relative_paths_start_at_their_files_base(user):
     user.write("~/flag/extra.json", hiding("f"))
     user.write(".claude/settings.json", hiding("p/", "//tmp/home/abs/**", "$HOME/x", "~tester/y"))
     expect(user, {"/etc/claude-code/m": "", "~/conf/u": "", "~/flag/f": "", "p/x": "", "i": "",
-                  "~/abs/x": "", "$HOME/x": "", "~tester/y": "", "~/x": "r", "~/y": "r",
+                  "~/abs/x": "", "$HOME/x": "", "~tester/y": "", "~/x": "", "~/y": "",
                   "m": "rw", "u": "rw", "f": "rw", "~/conf/settings.json": "r"},
            flags=["--settings", "/tmp/home/flag/extra.json", "--settings", hiding("i")],
            env={"CLAUDE_CONFIG_DIR": "/tmp/home/conf"})

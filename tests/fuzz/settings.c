@@ -13,7 +13,7 @@ static void check_loading(struct arena *arena, const struct settings_options *op
 
 	require(settings != NULL);
 	vec_each (notice, &settings->notices)
-		require(notice->text != NULL && notice->cure != NULL);
+		require(notice_text_with_cure(arena, notice) != NULL);
 	for (enum key_id key = 0; key < KEY_COUNT; key++)
 		for (const struct entry *entry = settings->first[key]; entry != NULL;
 		     entry = entry->next)

@@ -141,22 +141,23 @@ static int change_one(struct invocation *invocation, enum edit_action action) {
 		return fail(&err, EXIT_FAILURE);
 
 	bool removing = action == EDIT_UNSET || action == EDIT_REMOVE;
-	if (removing && undo.edits.count == 0) {
+	bool absent = removing && undo.edits.count == 0;
+	if (absent)
 		say("%s has no such entry, so nothing changed; `cordon config` shows which scope "
 		    "holds it",
 		    undo.file);
-		return action == EDIT_REMOVE ? EXIT_FAILURE : 0;
-	}
 	if (invocation->json) {
 		auto_json cJSON *json = must(cJSON_CreateObject());
 
 		json_put_text(json, "file", undo.file);
 		cJSON_AddBoolToObject(json, "changed", undo.edits.count > 0);
 		print_json(json);
-	} else {
+	} else if (!absent) {
 		print_line("%s %s", undo.edits.count > 0 ? "Saved" : "Already in",
 			   places_shorten(arena, &settings->places, undo.file));
 	}
+	if (absent)
+		return action == EDIT_REMOVE ? EXIT_FAILURE : 0;
 	fflush(stdout);
 	follow_up(invocation, settings, &change);
 	return 0;

@@ -230,7 +230,8 @@ static int take_option(struct invocation *invocation, int id, const char *value)
 		return take_timeout(invocation, value);
 	case ALLOW_HOST:
 	case HOST:
-		if (!host_pattern_parse(&pattern, value))
+		if (!host_pattern_parse(&pattern, value) &&
+		    !(id == ALLOW_HOST && host_pattern_parse_range(&pattern, value)))
 			return usage_error(
 				invocation,
 				"\"%s\" is not HOST, *.HOST, HOST:PORT or [ADDRESS]:PORT", value);
