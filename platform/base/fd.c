@@ -30,11 +30,15 @@ void fd_limit_waits(bool (*give_up)(void *), void *context) {
 
 bool fd_wait_writable(int fd) {
 	struct pollfd wanted = {.fd = fd, .events = POLLOUT};
-	int timeout_ms = wait_limit.give_up == NULL   ? -1
-			 : fd == wait_limit.abandoned ? 0
-						      : STALL_MS;
 
-	while (fd >= 0 && TEMP_FAILURE_RETRY(poll(&wanted, 1, timeout_ms)) == 0) {
+	if (fd < 0)
+		return true;
+	if (wait_limit.give_up == NULL) {
+		TEMP_FAILURE_RETRY(poll(&wanted, 1, -1));
+		return true;
+	}
+	while (TEMP_FAILURE_RETRY(poll(&wanted, 1, fd == wait_limit.abandoned ? 0 : STALL_MS)) ==
+	       0) {
 		if (fd == wait_limit.abandoned || wait_limit.give_up(wait_limit.context)) {
 			wait_limit.abandoned = fd;
 			errno = ETIMEDOUT;
