@@ -24,8 +24,9 @@ struct access_rule {
 	enum access access;
 	const char *content;
 	size_t content_size;
-	bool absent; /* nothing is there now */
-	bool hold;   /* while nothing is there, keep it from being created */
+	bool absent;	  /* nothing is there now */
+	bool hold;	  /* while nothing is there, keep it from being created */
+	bool has_secrets; /* a read-only directory: its hidden and masked files must never show */
 };
 
 /* What can be copied as it is. */
@@ -48,8 +49,11 @@ struct plan {
 	strings argv, environment;
 	const char *directory;
 	VEC(struct access_rule) rules; /* "/" first; each before those below it */
-	strings pinned;		       /* links and files that must keep their names */
-	strings kept_links;	       /* links to show even inside a hidden directory */
-	strings quarantine;	       /* paths to rename if they appear */
-	strings unix_sockets;	       /* patterns of host sockets that may be connected to */
+	/* Hidden and read-only paths as written, where absent or linked: restrict what they lead
+	 * to. */
+	VEC(struct access_rule) followed;
+	strings pinned;	      /* links and files that must keep their names */
+	strings kept_links;   /* links to show even inside a hidden directory */
+	strings quarantine;   /* paths to rename if they appear */
+	strings unix_sockets; /* patterns of host sockets that may be connected to */
 };

@@ -20,7 +20,7 @@ enum sandbox_event_kind {
 	SANDBOX_EXITED,		/* number: wait status. Everything is reaped and cleaned up */
 	SANDBOX_STOPPED,	/* number: the signal */
 	SANDBOX_CANNOT_EXECUTE, /* number: errno */
-	SANDBOX_COVERED_AGAIN,	/* path */
+	SANDBOX_COVERED_AGAIN,	/* path, once for each */
 	SANDBOX_QUARANTINED,	/* path; number: which spare name it got */
 	SANDBOX_SOCKET_REFUSED, /* path, process */
 	SANDBOX_FILE_CALL,	/* path, process, call; number: enum file_intent */

@@ -19,14 +19,19 @@ bool path_is_kernels(const char *path) {
 	       (path_within(path, "/dev") && !path_within(path, "/dev/shm"));
 }
 
-void paths_add(struct paths *paths, struct path_rule rule) {
-	struct path_node *node = map_get(&paths->nodes, rule.path);
+static struct path_node *node_at(struct paths *paths, const char *path) {
+	struct path_node *node = map_get(&paths->nodes, path);
 
 	if (node == NULL) {
 		node = arena_new(&paths->arena, struct path_node);
-		map_put(&paths->arena, &paths->nodes, rule.path, node);
-		vec_push(&paths->arena, &paths->node_paths, rule.path);
+		map_put(&paths->arena, &paths->nodes, path, node);
+		vec_push(&paths->arena, &paths->node_paths, path);
 	}
+	return node;
+}
+
+void paths_add(struct paths *paths, struct path_rule rule) {
+	struct path_node *node = node_at(paths, rule.path);
 	const struct path_rule *rival = node->rules[rule.kind];
 	if (rival != NULL && rival->entry == rule.entry && rival->if_absent >= rule.if_absent &&
 	    !rival->unlisted)
@@ -40,6 +45,8 @@ void paths_add(struct paths *paths, struct path_rule rule) {
 		vec_push(&paths->arena, &paths->rules, added);
 }
 
+static struct path_state state_at(const struct paths *paths, const char *path, bool as_now);
+
 /* In one look, since another run's placeholder may come and go between two. */
 static bool is_vacant(const char *path) {
 	errno = 0;
@@ -50,6 +57,7 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 	struct arena *arena = &paths->arena;
 	struct resolved real = path_resolve(arena, rule.path);
 	const char *missing = real.stop;
+	const char *written = rule.path;
 
 	vec_each (link, &real.links)
 		vec_push(arena, &paths->pinned, *link);
@@ -70,18 +78,24 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 	rule.absent = missing != NULL;
 	if (rule.absent && rule.if_absent != ABSENT_HOLD && paths->for_real)
 		placeholder_sweep(missing); /* one that a power cut left */
+	if (real.links.count > 0 || (rule.absent && rule.kind == RULE_DENY_READ)) {
+		vec_push(arena, &paths->followed, rule);
+		paths->followed.items[paths->followed.count - 1].path = written;
+	}
 	if (rule.absent && rule.if_absent == ABSENT_IGNORE)
 		return;
 	if (rule.absent && real.error != 0 && real.error != ENOENT)
 		rule.if_absent = ABSENT_IGNORE; /* it cannot come to exist */
 	if (rule.absent && rule.if_absent == ABSENT_QUARANTINE &&
-	    paths_state(paths, rule.path).access == ACCESS_WRITABLE)
+	    state_at(paths, rule.path, false).access == ACCESS_WRITABLE)
 		vec_push(arena, &paths->quarantine, rule.path);
 	paths_add(paths, rule);
 
 	if (missing != NULL && rule.if_absent == ABSENT_HOLD && !text_equal(missing, rule.path)) {
 		rule.path = missing;
 		rule.unlisted = true;
+		/* A built-in one, such as .claude, is itself protected once it exists. */
+		rule.kind = rule.entry != NULL ? RULE_MISSING_PARENT : rule.kind;
 		paths_add(paths, rule);
 	}
 }
@@ -152,7 +166,8 @@ static enum access access_in(const struct path_state *state, const struct path_r
 	return state->granted != NULL && state->denied == NULL ? ACCESS_WRITABLE : ACCESS_READONLY;
 }
 
-struct path_state paths_state(const struct paths *paths, const char *path) {
+/* Without as_now: once the host has created the missing parents. */
+static struct path_state state_at(const struct paths *paths, const char *path, bool as_now) {
 	struct descent at = {0};
 
 	for (size_t length = 1;; length += 1 + strcspn(path + length + 1, "/")) {
@@ -161,6 +176,8 @@ struct path_state paths_state(const struct paths *paths, const char *path) {
 		at.content = NULL;
 		if (node != NULL)
 			descend(&at, node->rules);
+		if (node != NULL && as_now)
+			at.state.denied = at.state.denied ?: node->rules[RULE_MISSING_PARENT];
 		if (path[length] == '\0')
 			break;
 	}
@@ -170,6 +187,10 @@ struct path_state paths_state(const struct paths *paths, const char *path) {
 	if (at.state.access == ACCESS_MASKED)
 		at.state.special = at.content;
 	return at.state;
+}
+
+struct path_state paths_state(const struct paths *paths, const char *path) {
+	return state_at(paths, path, true);
 }
 
 bool rule_denies_within_allowed(const struct paths *paths, const struct path_rule *rule) {
@@ -317,7 +338,7 @@ static struct access_rule access_rule_at(const struct paths *paths, const char *
 	const struct path_node *node = map_get(&paths->nodes, path);
 	const struct path_rule *deny =
 		node != NULL ? node->rules[RULE_DENY_WRITE] ?: node->rules[RULE_SEAL] : NULL;
-	struct path_state state = paths_state(paths, path);
+	struct path_state state = state_at(paths, path, false);
 	struct access_rule rule = {path, state.access};
 
 	if (deny != NULL) {
@@ -331,18 +352,83 @@ static struct access_rule access_rule_at(const struct paths *paths, const char *
 	return rule;
 }
 
+/* Returns the read-only directories that hold a hidden or masked file, and gives each a node. */
+static struct map find_secrets(struct paths *paths) {
+	struct arena *arena = &paths->arena;
+	struct map asked = {0};
+	struct map found = {0};
+
+	vec_each (each, &paths->rules) {
+		const struct path_rule *rule = *each;
+
+		if (rule->kind != RULE_DENY_READ && rule->kind != RULE_SECRET &&
+		    rule->kind != RULE_MASK)
+			continue;
+		const char *parent = path_parent(arena, rule->path);
+		if (map_get(&asked, parent) != NULL || text_equal(parent, "/"))
+			continue;
+		if (state_at(paths, parent, false).access != ACCESS_READONLY) {
+			map_mark(arena, &asked, parent);
+		} else if (paths_state(paths, rule->path).access != ACCESS_READONLY &&
+			   !path_is_kernels(parent) && S_ISREG(file_type(rule->path))) {
+			map_mark(arena, &asked, parent);
+			map_mark(arena, &found, parent);
+			node_at(paths, parent);
+		}
+	}
+	return found;
+}
+
+static bool is_allowed_by_name(const struct paths *paths, const char *path) {
+	static const enum key_id lists[] = {KEY_ALLOW_READ, KEY_ALLOW_WRITE};
+
+	for (size_t i = 0; i < COUNT(lists); i++)
+		settings_each (entry, paths->settings, lists[i])
+			if (text_equal(entry->path, path))
+				return true;
+	return false;
+}
+
+/* Whether a restriction wins at its path, or would once something is there. */
+static bool prevails(struct paths *paths, const struct path_rule *rule) {
+	if (rule->kind == RULE_DENY_WRITE || rule->kind == RULE_SEAL)
+		return !rule->absent || rule->if_absent == ABSENT_HOLD;
+	if (rule->absent)
+		return rule->kind == RULE_DENY_READ && !is_allowed_by_name(paths, rule->path);
+
+	enum access access = paths_state(paths, path_real(&paths->arena, rule->path)).access;
+	return access == ACCESS_HIDDEN || access == ACCESS_MASKED;
+}
+
+static void plan_followed(struct paths *paths, struct plan *plan) {
+	vec_each (rule, &paths->followed) {
+		bool write = rule->kind == RULE_DENY_WRITE || rule->kind == RULE_SEAL;
+
+		if (prevails(paths, rule))
+			vec_push(&paths->arena, &plan->followed,
+				 (struct access_rule){rule->path,
+						      write ? ACCESS_READONLY : ACCESS_HIDDEN,
+						      .hold = rule->if_absent == ABSENT_HOLD});
+	}
+}
+
 void paths_plan(struct paths *paths, struct plan *plan) {
+	struct map with_secrets = find_secrets(paths);
+
 	vec_push(&paths->arena, &plan->rules, access_rule_at(paths, "/"));
 	strings_sort(&paths->node_paths);
 	vec_each (path, &paths->node_paths) {
 		const struct path_node *node = map_get(&paths->nodes, *path);
 		struct access_rule rule = access_rule_at(paths, *path);
 
+		rule.has_secrets = map_get(&with_secrets, *path) != NULL;
+
 		/* Inside a private directory, such a rule would ask for another. */
 		if (!text_equal(*path, "/") &&
 		    (rule.access != ACCESS_PRIVATE || node->rules[RULE_PRIVATE] != NULL))
 			vec_push(&paths->arena, &plan->rules, rule);
 	}
+	plan_followed(paths, plan);
 	plan->pinned = paths->pinned;
 	plan->kept_links = paths->kept_links;
 	plan->quarantine = paths->quarantine;

@@ -29,6 +29,7 @@ enum rule_kind {
 	RULE_DEVICES,
 	RULE_DEVICE,
 	RULE_PROCESSES,
+	RULE_MISSING_PARENT, /* of a write-denied path: read-only until the host creates it */
 	RULE_KINDS,
 };
 
@@ -61,8 +62,9 @@ struct paths {
 	struct map nodes; /* path to struct path_node */
 	strings node_paths;
 	VEC(const struct path_rule *) rules;
-	strings pinned;	    /* links and files that must keep their names */
-	strings kept_links; /* links to show even inside a hidden directory */
+	VEC(struct path_rule) followed; /* restrictions as written, where absent or linked */
+	strings pinned;			/* links and files that must keep their names */
+	strings kept_links;		/* links to show even inside a hidden directory */
 	strings quarantine;
 	VEC(struct idle_entry) idle;
 	strings warnings;

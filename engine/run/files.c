@@ -130,6 +130,13 @@ static void take_socket_refusal(struct report *report, const struct settings *se
 	report_violation(report, &violation, report_event(&arena, report, refusal, NULL));
 }
 
+static bool was_awaited(const struct paths *paths, const char *path) {
+	vec_each (rule, &paths->followed)
+		if (rule->absent && rule->kind == RULE_DENY_READ && text_equal(rule->path, path))
+			return true;
+	return false;
+}
+
 void files_report(struct report *report, const struct paths *paths,
 		  const struct sandbox_event *event) {
 	auto_arena struct arena arena = {0};
@@ -147,7 +154,11 @@ void files_report(struct report *report, const struct paths *paths,
 	} else {
 		struct path_state state = paths_state(paths, path);
 
-		if (state.access != ACCESS_MASKED || state.special->entry != NULL)
+		if (was_awaited(paths, path))
+			report_note(report, path,
+				    "%s appeared during the run, and was hidden a moment later",
+				    path);
+		else if (state.access != ACCESS_MASKED || state.special->entry != NULL)
 			report_note(report, path,
 				    "%s was replaced from outside during the run, "
 				    "and was covered again a moment later",

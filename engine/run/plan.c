@@ -39,6 +39,14 @@ bool plan_connects_directly(const struct plan_switches *switches, const struct s
 	       settings_first(settings, KEY_SOCKS_PROXY_PORT) == NULL;
 }
 
+/* A directory with secrets may be rebuilt on another file system, and git would stop short of it.
+ */
+static void let_git_cross_mounts(struct plan *plan, struct arena *arena) {
+	vec_each (rule, &plan->rules)
+		if (rule->has_secrets)
+			strings_add(arena, &plan->environment, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1");
+}
+
 bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets *secrets,
 		   const struct tls_authority *authority, struct error *err) {
 	bool direct = plan_connects_directly(&plan->switches, paths->settings);
@@ -59,6 +67,7 @@ bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets 
 		system_files_trust(paths, authority);
 	system_files_adopt_ssh(paths);
 	paths_plan(paths, plan);
+	let_git_cross_mounts(plan, &paths->arena);
 	return true;
 }
 

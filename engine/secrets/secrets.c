@@ -121,8 +121,10 @@ static bool mask_file(struct preparation *preparation, const struct entry *entry
 		return true; /* or a stronger entry masks it under another name */
 
 	bool read = file_read(real, &content, MAX_MASKED_FILE);
-	if (!read && (errno == ENOENT || errno == ENOTDIR))
+	if (!read && (errno == ENOENT || errno == ENOTDIR)) {
+		deny_file(preparation, entry, real); /* in case it appears during the run */
 		return true;
+	}
 	if (!read || !utf8_valid(buffer_text(&content), content.length) ||
 	    strlen(buffer_text(&content)) != content.length) {
 		if (!deny_file(preparation, entry, real))

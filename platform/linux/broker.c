@@ -16,6 +16,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/linux/caller.h"
+#include "platform/linux/watchdog.h"
 #include "platform/net/address.h"
 
 enum { MAX_WAITING = 4096, RETRY_MS = 2, SIGNAL_CHECK_MS = 100 };
@@ -46,7 +47,7 @@ struct attempt {
 struct broker {
 	const struct plan *plan;
 	struct filter_listener listener;
-	int channel;
+	struct outbox *outbox;
 	uint64_t host_network, own_network;
 	struct attempt *waiting;
 	size_t waiting_count;
@@ -69,21 +70,25 @@ static int socket_option(int socket, int level, int name) {
 }
 
 struct broker *broker_create(const struct plan *plan, struct filter_listener listener,
-			     int channel) {
+			     struct outbox *outbox) {
 	enum { WAKE_ON_THIS_CPU = 1 }; /* SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP, Linux 6.6 */
 	struct broker *broker = xcalloc(1, sizeof(*broker));
 	auto_close int sample = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	*broker = (struct broker){.plan = plan,
 				  .listener = listener,
-				  .channel = channel,
-				  .host_network = network_of(channel),
+				  .outbox = outbox,
+				  .host_network = network_of(outbox->channel),
 				  .own_network = network_of(sample)};
 	ioctl(listener.fd, SECCOMP_IOW(4, __u64), WAKE_ON_THIS_CPU);
+	watchdog_install();
 	return broker;
 }
 
+/* A trace must be whole. So while Cordon lags behind, it is the command that waits. */
 int broker_fd(const struct broker *broker) {
+	if (broker->plan->switches.trace_writes && outbox_is_full(broker->outbox))
+		return -1;
 	return broker->listener.fd;
 }
 
@@ -92,7 +97,7 @@ int broker_timeout(const struct broker *broker, int timeout_ms) {
 	     attempt = attempt->next) {
 		int patience = attempt->with_proxy ? SIGNAL_CHECK_MS : RETRY_MS;
 
-		timeout_ms = patience < timeout_ms ? patience : timeout_ms;
+		timeout_ms = timeout_ms < 0 || patience < timeout_ms ? patience : timeout_ms;
 	}
 	return timeout_ms;
 }
@@ -142,7 +147,7 @@ static int route_unix(struct broker *broker, const struct caller *caller, struct
 	if (address->sun_path[0] == '\0')
 		return 0; /* an abstract name, and those belong to the sandbox's own network */
 	attempt->socket_file =
-		unix_socket_open(caller, address->sun_path, broker->plan, broker->channel);
+		unix_socket_open(caller, address->sun_path, broker->plan, broker->outbox);
 	if (attempt->socket_file < 0)
 		return errno;
 	path_of_fd(address->sun_path, attempt->socket_file);
@@ -181,8 +186,12 @@ static int route(struct broker *broker, const struct caller *caller, struct atte
 	return 0;
 }
 
-/* The flag is the caller's too, so it is set for no longer than the call. */
+/*
+ * The flag is the caller's too, so it is set for no longer than the call. Another of its threads
+ * can clear it meanwhile, and then the watchdog ends the call.
+ */
 static int connect_at_once(const struct attempt *attempt) {
+	watchdog_arm();
 	if (attempt->blocking)
 		fd_set_blocking(attempt->socket, false);
 	int code = connect(attempt->socket, &attempt->address.any, attempt->size) == 0 ? 0 : errno;
@@ -219,6 +228,7 @@ static void conclude(struct broker *broker, struct attempt **link, int code) {
 
 	*link = attempt->next;
 	broker->waiting_count--;
+	watchdog_arm();		    /* if ours is the last close(), SO_LINGER makes it wait */
 	fd_close(&attempt->socket); /* first, or the caller's close() would not be the last */
 	fd_close(&attempt->socket_file);
 	caller_answer(broker->listener.fd, attempt->id, code);
@@ -290,7 +300,7 @@ void broker_serve(struct broker *broker, int events) {
 	struct caller caller;
 
 	if ((events & POLLIN) && caller_receive(&caller, broker->listener.fd)) {
-		if (!trace_file_call(&caller, broker->plan, broker->channel))
+		if (!trace_file_call(&caller, broker->plan, broker->outbox))
 			serve_connect(broker, &caller);
 		caller_close(&caller);
 	} else if (events & POLLHUP) {
@@ -298,6 +308,7 @@ void broker_serve(struct broker *broker, int events) {
 	}
 	if (broker->waiting != NULL)
 		revisit(broker);
+	watchdog_disarm();
 }
 
 void broker_finish(struct broker *broker, uint32_t ticket, int code) {

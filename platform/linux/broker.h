@@ -2,14 +2,16 @@
 #pragma once
 
 #include "platform/linux/filter.h"
+#include "platform/linux/outbox.h"
 #include "platform/plan.h"
 
 struct broker;
 
-/* Borrows plan. With no listener the broker has nothing to do. Reports on channel. */
-struct broker *broker_create(const struct plan *plan, struct filter_listener listener, int channel);
+/* Borrows plan. With no listener the broker has nothing to do. */
+struct broker *broker_create(const struct plan *plan, struct filter_listener listener,
+			     struct outbox *outbox);
 
-/* What to poll for input, and the timeout to use in place of timeout_ms. */
+/* What to poll for input, and the timeout to use in place of timeout_ms (-1: none). */
 int broker_fd(const struct broker *broker);
 int broker_timeout(const struct broker *broker, int timeout_ms);
 /* Call after every poll, with what it said of broker_fd(). Never blocks. */

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "platform/brokered.h"
+#include "platform/linux/outbox.h"
 #include "platform/plan.h"
 
 struct caller {
@@ -35,10 +36,10 @@ void caller_name(const struct caller *caller, char name[PROCESS_NAME_SIZE]);
 /* Whether a signal waits that would have ended a blocking call. */
 bool caller_is_interrupted(pid_t proc_id);
 
-/* trace.c: reports a trapped file call on channel. Returns false if it is another kind of call. */
-bool trace_file_call(const struct caller *caller, const struct plan *plan, int channel);
+/* trace.c: reports a trapped file call. Returns false if it is another kind of call. */
+bool trace_file_call(const struct caller *caller, const struct plan *plan, struct outbox *outbox);
 /* unixsock.c: opens the socket file that path names for the caller, if it may connect to it. */
 int unix_socket_open(const struct caller *caller, const char *path, const struct plan *plan,
-		     int channel);
+		     struct outbox *outbox);
 /* Whether the kernel can list a namespace's Unix sockets. */
 bool unix_sockets_listable(void);

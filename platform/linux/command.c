@@ -32,17 +32,10 @@ static bool open_pty(struct command *command, int model, int *master) {
 }
 
 /* Sets *terminal to the first that is one. */
-static bool inspect_inherited(const struct inheritance *inheritance, int *terminal,
-			      struct error *err) {
+static bool find_terminal(const struct inheritance *inheritance, int *terminal, struct error *err) {
 	for (size_t i = 0; i < inheritance->fd_count; i++) {
 		int fd = inheritance->fds[i];
-		struct stat info;
 
-		if (fstat(fd, &info) == 0 && S_ISDIR(info.st_mode)) {
-			error_set(err, 0, "descriptor %d is a directory, a way out of the sandbox",
-				  fd);
-			return error_cure(err, "pass a file or a pipe, or use --add-dir");
-		}
 		if (!isatty(fd))
 			continue;
 		if (*terminal < 0) {
@@ -62,7 +55,7 @@ bool command_prepare(struct command *command, const struct inheritance *inherita
 	int model = -1;
 
 	*command = (struct command){.pid = -1, .terminal = -1};
-	if (!inspect_inherited(inheritance, &model, err))
+	if (!find_terminal(inheritance, &model, err))
 		return false;
 	if (model < 0)
 		return true;

@@ -6,10 +6,9 @@
 
 #include "platform/base/error.h"
 #include "platform/linux/filter.h"
+#include "platform/linux/inherited.h"
 #include "platform/linux/layout.h"
 #include "platform/plan.h"
-
-enum { MAX_INHERITED_FDS = 67 };
 
 /* What the caller left for the command, kept while init has its own. */
 struct inheritance {
@@ -28,7 +27,7 @@ struct command {
 	struct filter_listener listener;
 };
 
-/* Checks the inherited descriptors. Sets *master if a pty takes the place of some. */
+/* Sets *master if a pty takes the place of some inherited descriptors. */
 bool command_prepare(struct command *command, const struct inheritance *inheritance, int *master,
 		     struct error *err);
 /* Returns once the program runs or has failed to. */

@@ -2,6 +2,7 @@
  * filtergen.c: the rules of the system call filters. Runs at build time and prints each one
  * as C, so that no start has to load libseccomp or wait for its compiler.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <netinet/in.h>
@@ -74,6 +75,12 @@ static void limit_sockets(scmp_filter_ctx filter, const char *call, unsigned opt
 					     SCMP_A1(SCMP_CMP_MASKED_EQ, 0xf, datagram_types[i])});
 }
 
+/* It would connect an inherited socket unseen. The error is that of a kernel which has it off. */
+static void refuse_fast_open(scmp_filter_ctx filter, const char *call, unsigned flags) {
+	rule(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), call, 1,
+	     &SCMP_CMP(flags, SCMP_CMP_MASKED_EQ, MSG_FASTOPEN, MSG_FASTOPEN));
+}
+
 static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 	bool native = architecture == seccomp_arch_native();
@@ -94,6 +101,9 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 	/* Init has the command's user id, and without descriptors it could not guard any path. */
 	rule(filter, REFUSE, "prlimit64", 2,
 	     (struct scmp_arg_cmp[]){int_is(0, 1), SCMP_A2(SCMP_CMP_NE, 0)});
+	refuse_fast_open(filter, "sendto", 3);
+	refuse_fast_open(filter, "sendmsg", 2);
+	refuse_fast_open(filter, "sendmmsg", 3);
 	if (!(options & FILTER_NESTED_NAMESPACES))
 		refuse_namespaces(filter);
 
@@ -176,7 +186,7 @@ static scmp_filter_ctx build_for_init(void) {
 	/* The broker. */
 	allow_all(filter, (const char *[]){"pidfd_open", "pidfd_getfd", "process_vm_readv",
 					   "tgkill", "socket", "connect", "getsockopt", "sendto",
-					   "sendmsg", "fcntl", NULL});
+					   "sendmsg", "fcntl", "setitimer", NULL});
 	allow_with(filter, "ioctl", 1,
 		   (uint32_t[]){SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND,
 				SECCOMP_IOCTL_NOTIF_ID_VALID, 0});
@@ -186,10 +196,11 @@ static scmp_filter_ctx build_for_init(void) {
 				   "newfstatat", "statx", "fstatfs", "readlink", "readlinkat",
 				   "faccessat", "faccessat2", "getdents64", "geteuid", NULL});
 	/* The guard, and the clean-up. */
-	allow_all(filter, (const char *[]){"capset", "open_tree", "mount_setattr", "move_mount",
-					   "setns", "mkdirat", "mknodat", "symlinkat", "unlinkat",
-					   "renameat", "renameat2", "fchmod", "flock", "nanosleep",
-					   "clock_nanosleep", NULL});
+	allow_all(filter,
+		  (const char *[]){"capset", "open_tree", "mount_setattr", "move_mount", "setns",
+				   "mkdirat", "mknodat", "symlinkat", "unlinkat", "renameat",
+				   "renameat2", "fchmod", "flock", "umount2", "inotify_init1",
+				   "inotify_add_watch", "inotify_rm_watch", NULL});
 	return filter;
 }
 

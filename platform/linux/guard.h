@@ -1,21 +1,29 @@
 /* guard.h: keeping paths protected while the host changes them. */
 #pragma once
 
-#include "platform/linux/layout.h"
+#include "platform/linux/dirwatch.h"
 #include "platform/linux/mounts.h"
+#include "platform/linux/outbox.h"
 
-struct guard {
-	int mount_table; /* reports POLLPRI when a mount vanishes */
-	uint64_t next_round;
-	uint64_t *absent_since; /* for each mount of the layout */
-};
+enum { GUARD_FDS = DIRWATCH_FDS + 1 };
 
-void guard_start(struct guard *guard, const struct layout *layout);
-/* Covers what has come uncovered and quarantines what has appeared. Reports on channel. */
-bool guard_round(struct guard *guard, struct mounts *mounts, const struct layout *layout,
-		 int channel, struct error *err);
-/* Quarantines what stands at paths that could not be held. Call before mounts_release(). */
-void guard_finish(struct guard *guard, const struct mounts *mounts, const struct layout *layout,
-		  int channel);
-/* In the host's view, once nothing runs: quarantines, and removes placeholders. */
-void guard_clean_up(const struct layout *layout, int channel);
+struct guard;
+
+/* Of two times from now_ms(), where 0 is never. */
+static inline uint64_t sooner(uint64_t a, uint64_t b) {
+	return a == 0 || (b != 0 && b < a) ? b : a;
+}
+
+/* Call once the view is built, before the command starts. Borrows all. NULL on failure. */
+struct guard *guard_start(struct mounts *mounts, const struct layout *layout,
+			  const char *working_directory, struct outbox *outbox, struct error *err);
+
+/* Says what to poll for. Returns the time at which to call guard_serve() regardless, or 0. */
+uint64_t guard_poll_on(const struct guard *guard, struct pollfd fds[GUARD_FDS]);
+/* Covers what has come uncovered and quarantines what has appeared. Never waits. */
+bool guard_serve(struct guard *guard, const struct pollfd fds[GUARD_FDS], struct error *err);
+
+/* Once nothing runs: lets go of the placeholders. Like the next, it accepts a NULL guard. */
+void guard_stop(struct guard *guard);
+/* In the host's view: quarantines, and removes placeholders. */
+void guard_clean_up(struct guard *guard, const struct layout *layout, struct outbox *outbox);

@@ -13,7 +13,6 @@
 #include <sys/wait.h>
 
 #include "platform/base/fd.h"
-#include "platform/base/text.h"
 #include "platform/linux/broker.h"
 #include "platform/linux/command.h"
 #include "platform/linux/guard.h"
@@ -34,7 +33,9 @@ struct init {
 	struct plan plan;
 	struct layout layout;
 	struct mounts mounts;
-	struct guard guard;
+	struct guard *guard;
+	struct outbox outbox;
+	struct reopened_files reopened;
 	struct sandbox_handles handles;
 	struct command command;
 	struct broker *broker;
@@ -126,9 +127,15 @@ static bool start(struct init *init, struct error *err) {
 	if (!wire_unpack_plan(&init->arena, file, &init->plan, &init->layout))
 		return error_set(err, errno, "cannot read the sandbox's plan");
 	if (!network_build(&init->handles, &init->plan, err) ||
+	    !inherited_confine(&init->reopened, init->inheritance.fds, init->inheritance.fd_count,
+			       &init->plan.switches, err) ||
 	    !mounts_build(&init->mounts, &init->layout, err))
 		return false;
-	guard_start(&init->guard, &init->layout);
+	privileges_set(PRIVILEGES_TIDY);
+	init->guard =
+		guard_start(&init->mounts, &init->layout, init->plan.directory, &init->outbox, err);
+	if (init->guard == NULL)
+		return false;
 	if (!privileges_set(PRIVILEGES_BROKER))
 		return error_set(err, errno, "cannot drop capabilities");
 	if (!command_prepare(&init->command, &init->inheritance, &init->handles.terminal, err) ||
@@ -136,24 +143,24 @@ static bool start(struct init *init, struct error *err) {
 	    !command_start(&init->command, &init->plan, &init->layout, &init->inheritance, err))
 		return false;
 
-	init->broker = broker_create(&init->plan, init->command.listener, init->channel);
+	init->broker = broker_create(&init->plan, init->command.listener, &init->outbox);
 	/* Only now, or the command would inherit it; but before anything of the command's is read.
 	 */
 	if (!filter_allow_only(ALLOW_LIST_INIT))
 		return error_set(err, errno, "cannot install init's seccomp filter");
 	wire_send(init->channel, &(struct wire_message){.kind = WIRE_STARTED});
+	fd_set_blocking(init->channel, false);
 	/* A reader sees the end of the command's output only once we let go of it too. */
 	for (size_t i = 0; i < init->inheritance.fd_count; i++)
 		close(init->inheritance.fds[i]);
 	return true;
 }
 
-static void report(const struct init *init, enum sandbox_event_kind kind, int number) {
-	wire_send_event(init->channel, &(struct sandbox_event){.kind = kind, .number = number});
+static void report(struct init *init, enum sandbox_event_kind kind, int number) {
+	outbox_report(&init->outbox, kind, "", number);
 }
 
 static void reap(struct init *init) {
-
 	int status;
 
 	while (signals_next(init->children, NULL) != 0)
@@ -200,12 +207,10 @@ static void resume(struct init *init, bool foreground) {
 	forward_signal(init, SIGCONT);
 }
 
-static void send_sockets(const struct init *init) {
-	auto_close int four = socket_open_tcp(AF_INET);
-	auto_close int six = socket_open_tcp(AF_INET6);
-
-	wire_send_event(init->channel,
-			&(struct sandbox_event){.kind = SANDBOX_SOCKETS, .sockets = {four, six}});
+static void send_sockets(struct init *init) {
+	outbox_post(&init->outbox, &(struct sandbox_event){.kind = SANDBOX_SOCKETS,
+							   .sockets = {socket_open_tcp(AF_INET),
+								       socket_open_tcp(AF_INET6)}});
 }
 
 static void serve_requests(struct init *init) {
@@ -227,43 +232,62 @@ static void serve_requests(struct init *init) {
 	init->ended |= got == 0;
 }
 
-static void run_guard(struct init *init) {
-	struct sandbox_event fault = {.kind = SANDBOX_FAULT};
+static void run_guard(struct init *init, const struct pollfd fds[GUARD_FDS], uint64_t due) {
+	bool woken = due != 0 && now_ms() >= due;
 	struct error err;
 
+	for (size_t i = 0; i < GUARD_FDS; i++)
+		woken |= fds[i].revents != 0;
+	if (!woken)
+		return;
 	privileges_set(PRIVILEGES_TIDY);
-	if (!guard_round(&init->guard, &init->mounts, &init->layout, init->channel, &err)) {
+	if (!guard_serve(init->guard, fds, &err)) {
 		kill(-1, SIGKILL);
-		text_copy(fault.path, sizeof(fault.path), err.text);
-		wire_send_event(init->channel, &fault);
+		outbox_report(&init->outbox, SANDBOX_FAULT, err.text, 0);
+		init->ended = true;
+		init->status = SIGKILL;
 	}
 	privileges_set(PRIVILEGES_BROKER);
 }
 
+static int timeout_until(uint64_t due) {
+	uint64_t now = now_ms();
+
+	if (due == 0)
+		return -1;
+	return due <= now ? 0 : due - now < INT_MAX ? (int)(due - now) : INT_MAX;
+}
+
+/* This poll() is the only place where init waits while the command runs. */
 static void serve(struct init *init) {
+	enum { CHILDREN, CHANNEL, BROKER, GUARD };
+
 	if (init->command.exec_code != 0)
 		report(init, SANDBOX_CANNOT_EXECUTE, init->command.exec_code);
 	while (!init->ended) {
-		struct pollfd waiting[] = {
-			{.fd = init->children, .events = POLLIN},
-			{.fd = init->channel, .events = POLLIN},
-			{.fd = init->guard.mount_table, .events = POLLPRI},
-			{.fd = broker_fd(init->broker), .events = POLLIN},
+		short to_send = outbox_is_empty(&init->outbox) ? 0 : POLLOUT;
+		struct pollfd waiting[GUARD + GUARD_FDS] = {
+			[CHILDREN] = {.fd = init->children, .events = POLLIN},
+			[CHANNEL] = {.fd = init->channel, .events = (short)(POLLIN | to_send)},
+			[BROKER] = {.fd = broker_fd(init->broker), .events = POLLIN},
 		};
-		uint64_t now = now_ms();
-		int timeout =
-			init->guard.next_round > now ? (int)(init->guard.next_round - now) : 0;
+		uint64_t guard_due = guard_poll_on(init->guard, &waiting[GUARD]);
 
-		if (init->deadline != 0 && now >= init->deadline)
-			kill(-1, SIGKILL); /* the guard's rounds wake us often enough for this */
-		poll(waiting, COUNT(waiting), broker_timeout(init->broker, timeout));
-		if (waiting[2].revents != 0 || now_ms() >= init->guard.next_round)
-			run_guard(init);
-		if (waiting[0].revents != 0)
+		poll(waiting, COUNT(waiting),
+		     broker_timeout(init->broker,
+				    timeout_until(sooner(guard_due, init->deadline))));
+		if (init->deadline != 0 && now_ms() >= init->deadline) {
+			kill(-1, SIGKILL);
+			init->deadline = 0;
+		}
+		run_guard(init, &waiting[GUARD], guard_due);
+		if (waiting[CHILDREN].revents != 0)
 			reap(init);
-		if (waiting[1].revents != 0)
+		if (waiting[CHANNEL].revents != 0) {
+			outbox_flush(&init->outbox);
 			serve_requests(init);
-		broker_serve(init->broker, waiting[3].revents);
+		}
+		broker_serve(init->broker, waiting[BROKER].revents);
 	}
 }
 
@@ -274,21 +298,25 @@ static void clean_up(struct init *init) {
 	if (init->layout.mounts.count == 0)
 		return;
 	privileges_set(PRIVILEGES_TIDY);
-	guard_finish(&init->guard, &init->mounts, &init->layout, init->channel);
+	inherited_finish(&init->reopened);
+	guard_stop(init->guard);
 	mounts_release(&init->mounts, &init->layout);
 	/* Leaving drops all our mounts at once. A placeholder cannot be removed from under one. */
 	if (setns(init->host_view, CLONE_NEWNS) == 0)
-		guard_clean_up(&init->layout, init->channel);
+		guard_clean_up(init->guard, &init->layout, &init->outbox);
 }
 
 void init_main(int channel, const int *keep_fds, size_t keep_count, struct error *err) {
-	struct init init = {.channel = channel, .guard.mount_table = -1};
+	struct init init = {.channel = channel, .outbox.channel = channel};
 
 	inherit(&init, keep_fds, keep_count);
 	bool started = prepare(&init, err) && start(&init, err);
 	if (started)
 		serve(&init);
 	clean_up(&init);
+	/* Nothing is left to guard, so the last words may wait for their reader. */
+	fd_set_blocking(channel, true);
+	outbox_flush(&init.outbox);
 	if (started)
 		report(&init, SANDBOX_EXITED, init.status);
 	else

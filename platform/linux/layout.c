@@ -88,8 +88,17 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 
 	vec_push(arena, &layout->mounts,
 		 (struct mount){MOUNT_RULE, plan->rules.items[0].access, "/"});
-	for (size_t i = 1; i < plan->rules.count; i++)
-		add_rule(&builder, &plan->rules.items[i]);
+	for (size_t i = 1; i < plan->rules.count; i++) {
+		const struct access_rule *rule = &plan->rules.items[i];
+
+		add_rule(&builder, rule);
+		if (rule->has_secrets)
+			add_mount(&builder, (struct mount){MOUNT_MIRROR, rule->access, rule->path});
+	}
+	vec_each (rule, &plan->followed)
+		vec_push(arena, &layout->followed,
+			 (struct mount){MOUNT_RULE, rule->access, rule->path, .hold = rule->hold,
+					.guarded = true});
 
 	vec_each (link, &plan->kept_links) {
 		const char *text = path_link_text(arena, *link);

@@ -4,9 +4,11 @@
 #include "platform/plan.h"
 
 enum mount_kind {
-	MOUNT_RULE, /* gives its path the access */
-	MOUNT_LINK, /* in a made-up directory: a symbolic link whose text is the content */
-	MOUNT_STUB, /* in a made-up directory: an empty directory */
+	MOUNT_RULE,   /* gives its path the access */
+	MOUNT_LINK,   /* in a made-up directory: a symbolic link whose text is the content */
+	MOUNT_STUB,   /* in a made-up directory: an empty directory */
+	MOUNT_MIRROR, /* changes no access, but keeps the mounts in a directory from the host's
+			 reach */
 };
 
 struct mount {
@@ -28,9 +30,10 @@ struct pin {
 
 struct layout {
 	const struct plan_switches *switches;
-	VEC(struct mount) mounts; /* "/" first; each before those below it */
-	VEC(struct pin) pins;	  /* each before its ancestors */
-	strings quarantine;	  /* those of the plan's that the command could create */
+	VEC(struct mount) mounts;   /* "/" first; each before those below it */
+	VEC(struct pin) pins;	    /* each before its ancestors */
+	VEC(struct mount) followed; /* the plan's, which only the guard mounts */
+	strings quarantine;	    /* those of the plan's that the command could create */
 };
 
 /* Borrows from plan. */

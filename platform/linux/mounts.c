@@ -13,17 +13,12 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/linux/mirror.h"
 #include "platform/linux/namespaces.h"
 #include "platform/linux/placeholder.h"
 #include "platform/linux/privileges.h"
 
-enum {
-	WRITABLE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
-	READONLY = WRITABLE | MOUNT_ATTR_RDONLY,
-	DEVICE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY, /* read-only stops chmod, not writes */
-};
-
-static int clone_tree(int source, const char *name, uint64_t attributes) {
+int mounts_clone(int source, const char *name, uint64_t attributes) {
 	auto_close int tree = open_tree(source, name,
 					OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE |
 						AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW);
@@ -42,9 +37,15 @@ bool mounts_attach(int tree, int target) {
 }
 
 bool mounts_bind(int source, const char *name, int target, uint64_t attributes) {
-	auto_close int tree = target >= 0 ? clone_tree(source, name, attributes) : -1;
+	auto_close int tree = target >= 0 ? mounts_clone(source, name, attributes) : -1;
 
 	return mounts_attach(tree, target);
+}
+
+bool mounts_detach(int fd) {
+	char self[FD_PATH_SIZE];
+
+	return umount2(path_of_fd(self, fd), MNT_DETACH) == 0;
 }
 
 static bool make_file(int directory, const char *name, mode_t mode, const void *content,
@@ -56,6 +57,8 @@ static bool make_file(int directory, const char *name, mode_t mode, const void *
 }
 
 bool mounts_prepare(struct mounts *mounts, int *proc_code, struct error *err) {
+	struct stat info;
+
 	*mounts = (struct mounts){.root = -1, .scratch = -1, .pts = -1};
 	mounts->host = open("/", O_PATH | O_CLOEXEC);
 	mounts->proc = filesystem_create_proc();
@@ -65,12 +68,14 @@ bool mounts_prepare(struct mounts *mounts, int *proc_code, struct error *err) {
 	mounts->scratch = filesystem_create("tmpfs", MOUNT_ATTR_NODEV, NULL);
 
 	/* With a .gitignore of "*" in a placeholder, git's clean and stash leave it alone. */
-	if (mounts->pts >= 0 && mounts->scratch >= 0 &&
+	if (mounts->pts >= 0 && mounts->scratch >= 0 && fstat(mounts->scratch, &info) == 0 &&
 	    mkdirat(mounts->scratch, "held", 0755) == 0 &&
 	    make_file(mounts->scratch, "held/.gitignore", 0444, "*\n", 2) &&
 	    mkdirat(mounts->scratch, "empty", 0755) == 0 &&
-	    make_file(mounts->scratch, "unreadable", 0, "", 0))
+	    make_file(mounts->scratch, "unreadable", 0, "", 0)) {
+		mounts->scratch_device = info.st_dev;
 		return true;
+	}
 	error_set(err, errno, "cannot create the sandbox's own file systems");
 	return error_cure(err, "Cordon needs Linux 5.15 or later, with tmpfs and devpts");
 }
@@ -106,29 +111,23 @@ static mode_t type_of(int fd) {
 	return fstat(fd, &info) == 0 ? info.st_mode & S_IFMT : 0;
 }
 
-/* Once the command runs, a link that the host has put in a path's place is covered itself. */
-static int open_place(const struct mounts *mounts, int root, const struct mount *mount) {
-	return path_open_exact(root, mount->path, O_PATH | (mounts->host < 0 ? O_NOFOLLOW : 0));
-}
-
 static uint64_t attributes_of(enum access access) {
 	if (access == ACCESS_WRITABLE || access == ACCESS_PRIVATE)
-		return WRITABLE;
-	return access == ACCESS_DEVICE ? DEVICE : READONLY;
+		return MOUNT_WRITABLE;
+	return access == ACCESS_DEVICE ? MOUNT_DEVICE : MOUNT_READONLY;
 }
 
 static bool show_host(const struct mounts *mounts, const struct layout *layout,
 		      const struct mount *mount) {
 	bool made_up = access_is_made_up(layout->mounts.items[mount->parent].access);
-	auto_close int source =
-		open_place(mounts, mounts->host >= 0 ? mounts->host : mounts->root, mount);
+	auto_close int source = path_open_exact(mounts->host, mount->path, O_PATH);
 	struct stat shown;
 	struct stat covered;
 
 	if (source < 0 || fstat(source, &shown) != 0 ||
 	    (made_up && !make_up_target(mounts, layout, mount, shown.st_mode)))
 		return false;
-	auto_close int target = open_place(mounts, mounts->root, mount);
+	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
 	if (target < 0 || fstat(target, &covered) != 0)
 		return false;
 	if (!made_up && !same_file(&shown, &covered)) {
@@ -150,7 +149,7 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 	if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_STUB)
 		return true;
 
-	auto_close int target = open_place(mounts, mounts->root, mount);
+	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
 	if (target < 0)
 		return false;
 	if (S_ISDIR(type_of(target))) {
@@ -170,30 +169,59 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 	return mount->access != ACCESS_DEVICES || devices_attach(mounts, mount->path);
 }
 
-/* Fails with EEXIST if the path turns out to be real. */
+enum hold_result mounts_hold(const struct mounts *mounts, int parent, const char *name, int *held) {
+	struct stat info;
+
+	if (fstat(parent, &info) != 0)
+		return HOLD_FAILED;
+	*held = placeholder_hold(parent, name, mounts->host >= 0);
+	if (*held >= 0 && mounts_bind(mounts->scratch, "held", *held, MOUNT_READONLY))
+		return HOLD_DONE;
+	fd_close(held);
+	/* Where we may not create it the command may not either, unless it can change that. */
+	if (errno == EROFS || (errno == EACCES && info.st_uid != geteuid()))
+		return HOLD_NEEDLESS;
+	if (errno == ENOTSUP || errno == EACCES || errno == EPERM || errno == ENOSPC ||
+	    errno == EDQUOT)
+		return HOLD_IMPOSSIBLE;
+	return HOLD_FAILED;
+}
+
+/* Fails with EEXIST if the path turns out to be real. Leaves a missing parent to the guard. */
 static bool hold(struct mounts *mounts, const struct mount *mount, size_t index) {
 	auto_arena struct arena arena = {0};
 	auto_close int parent =
 		path_open_exact(mounts->root, path_parent(&arena, mount->path), O_PATH);
-	struct stat info;
 
-	if (parent < 0 || fstat(parent, &info) != 0)
-		return false;
-	fd_close(&mounts->held[index]);
-	mounts->held[index] = placeholder_hold(parent, path_name(mount->path));
-	if (mounts->held[index] >= 0)
-		return mounts_bind(mounts->scratch, "held", mounts->held[index], READONLY);
-	/* Where we may not create it the command may not either, unless it can change that. */
-	if (errno == EROFS || (errno == EACCES && info.st_uid != geteuid()))
-		return true;
-	mounts->unholdable[index] = errno == ENOTSUP || errno == EACCES || errno == EPERM ||
-				    errno == ENOSPC || errno == EDQUOT;
-	return mounts->unholdable[index];
+	if (parent < 0)
+		return errno == ENOENT;
+	return is_placeholder_at(parent, ".") ||
+	       mounts_hold(mounts, parent, path_name(mount->path), &mounts->states[index].held) !=
+		       HOLD_FAILED;
+}
+
+bool mounts_cover(const struct mounts *mounts, const struct mount *mount, int target) {
+	auto_arena struct arena arena = {0};
+	const char *name = "unreadable";
+
+	if (mount->access == ACCESS_READONLY)
+		return mounts_bind(target, "", target, MOUNT_READONLY);
+	if (S_ISDIR(type_of(target))) {
+		name = "empty";
+	} else if (mount->access == ACCESS_MASKED) {
+		name = arena_printf(&arena, "mask%p", (const void *)mount);
+		if (faccessat(mounts->scratch, name, F_OK, 0) != 0 &&
+		    !make_file(mounts->scratch, name, 0600, mount->content, mount->content_size))
+			return false;
+	}
+	return mounts_bind(mounts->scratch, name, target, MOUNT_READONLY);
 }
 
 static bool apply_once(struct mounts *mounts, const struct layout *layout, size_t index) {
 	const struct mount *mount = &layout->mounts.items[index];
 
+	if (mount->kind == MOUNT_MIRROR)
+		return mirror_create(mounts, layout, index);
 	if (mount->hold) {
 		if (hold(mounts, mount, index))
 			return true;
@@ -230,7 +258,18 @@ static bool is_out_of_reach(int root, const char *path) {
 	return foreign;
 }
 
-bool mounts_apply(struct mounts *mounts, const struct layout *layout, size_t index,
+bool mounts_explain(struct error *err, const char *path) {
+	error_set(err, errno, "cannot set up %s in the sandbox", path);
+	if (err->code == ENOSPC)
+		return error_cure(err, "deny directories rather than single files, or raise "
+				       "fs.mount-max with sysctl");
+	if (err->code == EMFILE)
+		return error_cure(err, "raise the limit on open files (ulimit -n)");
+	return error_cure(err,
+			  "if the path was changing, try again; `cordon config` shows the rule");
+}
+
+static bool apply(struct mounts *mounts, const struct layout *layout, size_t index,
 		  struct error *err) {
 	const struct mount *mount = &layout->mounts.items[index];
 
@@ -243,16 +282,12 @@ bool mounts_apply(struct mounts *mounts, const struct layout *layout, size_t ind
 	}
 	if (errno == ENOENT && !mount->hold && mount->access != ACCESS_DEVICES)
 		return true; /* gone since the plan was made: nothing to show or to hide */
-	if (is_out_of_reach(mounts->root, mount->path))
-		return true;
-	error_set(err, errno, "cannot set up %s in the sandbox", mount->path);
-	if (err->code == ENOSPC)
-		return error_cure(err, "deny directories rather than single files, or raise "
-				       "fs.mount-max with sysctl");
-	if (err->code == EMFILE)
-		return error_cure(err, "raise the limit on open files (ulimit -n)");
-	return error_cure(err,
-			  "if the path was changing, try again; `cordon config` shows the rule");
+	return is_out_of_reach(mounts->root, mount->path) || mounts_explain(err, mount->path);
+}
+
+static bool cover_with_nothing(const struct mounts *mounts, int target) {
+	return mounts_bind(mounts->scratch, S_ISDIR(type_of(target)) ? "empty" : "unreadable",
+			   target, MOUNT_READONLY);
 }
 
 /*
@@ -265,40 +300,57 @@ static bool pin_all(const struct mounts *mounts, const struct layout *layout, st
 	vec_each (pin, &layout->pins) {
 		const char *root = layout->mounts.items[pin->root].path;
 		const char *twin = arena_printf(&arena, "twin%zu", pin->root);
+		struct stat info;
 
 		if (mkdirat(mounts->scratch, twin, 0700) == 0) {
 			auto_close int source = path_open_exact(
 				pin->root == 0 ? mounts->root : mounts->host, root, O_PATH);
 			auto_close int place = path_open_exact(mounts->scratch, twin, O_PATH);
 
-			if (source < 0 || !mounts_bind(source, "", place, READONLY))
+			if (source < 0 || !mounts_bind(source, "", place, MOUNT_READONLY))
 				return error_set(err, errno, "cannot pin directories in %s", root);
 		}
 		const char *name = path_join(&arena, twin, path_below(pin->path, root));
 		auto_close int target = path_open_exact(mounts->scratch, name, O_PATH | O_NOFOLLOW);
 		if (target < 0 && (errno == ENOENT || is_out_of_reach(mounts->root, pin->path)))
 			continue;
-		if (target < 0 ||
-		    !mounts_bind(mounts->scratch, S_ISDIR(type_of(target)) ? "empty" : "unreadable",
-				 target, READONLY))
+		if (target < 0 || fstat(target, &info) != 0 || !cover_with_nothing(mounts, target))
 			return error_set(err, errno, "cannot pin %s", pin->path);
+		mounts->pinned[pin - layout->pins.items] = info.st_ino;
 	}
 	return true;
+}
+
+/* The pins of pin_all() cover the way through their bind, so a later one gets a bind of its own. */
+bool mounts_pin(struct mounts *mounts, int target) {
+	auto_arena struct arena arena = {0};
+	const char *name = arena_printf(&arena, "pin%zu", mounts->later_pins++);
+	auto_close int twin =
+		open_tree(target, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
+
+	if (twin < 0 && errno == EINVAL) /* it holds a mount of the host's, which must stay on it */
+		twin = mounts_clone(target, "", MOUNT_READONLY);
+	if (twin < 0 ||
+	    (S_ISDIR(type_of(target)) ? mkdirat(mounts->scratch, name, 0700)
+				      : mknodat(mounts->scratch, name, S_IFREG, 0)) != 0)
+		return false;
+	auto_close int place = path_open_exact(mounts->scratch, name, O_PATH);
+	return mounts_attach(twin, place) && cover_with_nothing(mounts, twin);
 }
 
 bool mounts_build(struct mounts *mounts, const struct layout *layout, struct error *err) {
 	bool writable = layout->mounts.items[0].access == ACCESS_WRITABLE;
 
-	mounts->held = xcalloc(layout->mounts.count, sizeof(*mounts->held));
-	mounts->unholdable = xcalloc(layout->mounts.count, sizeof(*mounts->unholdable));
+	mounts->pinned = xcalloc(layout->pins.count + 1, sizeof(*mounts->pinned));
+	mounts->states = xcalloc(layout->mounts.count, sizeof(*mounts->states));
 	for (size_t i = 0; i < layout->mounts.count; i++)
-		mounts->held[i] = -1;
+		mounts->states[i].held = -1;
 
 	/*
 	 * The new root waits on top of the old one, where lookups that start from the old one do
 	 * not see it. The scratch space hides below the new /dev.
 	 */
-	mounts->root = clone_tree(mounts->host, "", writable ? WRITABLE : READONLY);
+	mounts->root = mounts_clone(mounts->host, "", writable ? MOUNT_WRITABLE : MOUNT_READONLY);
 	if (!mounts_attach(mounts->root, mounts->host))
 		return error_set(err, errno, "cannot create the sandbox's root");
 	auto_close int hiding_place = path_open_exact(mounts->root, "/dev", O_PATH);
@@ -310,7 +362,7 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 	if (!pin_all(mounts, layout, err))
 		return false;
 	for (size_t i = 1; i < layout->mounts.count; i++)
-		if (!mounts_apply(mounts, layout, i, err))
+		if (!apply(mounts, layout, i, err))
 			return false;
 
 	fd_close(&mounts->host);
@@ -322,8 +374,10 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 }
 
 void mounts_release(struct mounts *mounts, const struct layout *layout) {
-	for (size_t i = 0; mounts->held != NULL && i < layout->mounts.count; i++)
-		fd_close(&mounts->held[i]);
+	for (size_t i = 0; mounts->states != NULL && i < layout->mounts.count; i++) {
+		fd_close(&mounts->states[i].held);
+		mirror_close(mounts->states[i].mirror);
+	}
 	fd_close(&mounts->host);
 	fd_close(&mounts->root);
 }

@@ -1,8 +1,23 @@
 /* mounts.h: the sandbox's view of the file system. */
 #pragma once
 
+#include <sys/mount.h>
+#include <sys/types.h>
+
 #include "platform/base/error.h"
 #include "platform/linux/layout.h"
+
+enum {
+	MOUNT_WRITABLE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+	MOUNT_READONLY = MOUNT_WRITABLE | MOUNT_ATTR_RDONLY,
+	MOUNT_DEVICE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY, /* stops chmod, not writes */
+};
+
+/* What building one mount of the layout has left for the guard. */
+struct mount_state {
+	int held; /* its placeholder, or -1 */
+	struct mirror *mirror;
+};
 
 struct mounts {
 	int host;    /* the host's root, until mounts_build() is done */
@@ -10,23 +25,42 @@ struct mounts {
 	int scratch; /* a tmpfs, covered inside, from which everything made up is bound */
 	int proc;    /* a fresh /proc, or -1 */
 	int pts;
-	int *held;	  /* for each mount of the layout, its placeholder or -1 */
-	bool *unholdable; /* its file system cannot keep a placeholder: quarantine instead */
+	dev_t scratch_device;
+	struct mount_state *states; /* for each mount of the layout */
+	ino_t *pinned;		    /* for each pin of the layout: what it was put on, or 0 */
+	size_t later_pins, mirrored_entries;
 };
 
 /* The part that needs no layout. A /proc that cannot be mounted sets *proc_code instead of err. */
 bool mounts_prepare(struct mounts *mounts, int *proc_code, struct error *err);
 /* Builds the view and makes it the caller's root. */
 bool mounts_build(struct mounts *mounts, const struct layout *layout, struct error *err);
-/* Puts one mount of the layout in place; again, once the host has detached it. */
-bool mounts_apply(struct mounts *mounts, const struct layout *layout, size_t index,
-		  struct error *err);
+
 /* Closes everything, which lets go of the placeholders. */
 void mounts_release(struct mounts *mounts, const struct layout *layout);
 
+enum hold_result {
+	HOLD_DONE,
+	HOLD_NEEDLESS,	 /* the command cannot create the name */
+	HOLD_IMPOSSIBLE, /* its file system cannot keep a placeholder */
+	HOLD_FAILED,	 /* errno is as placeholder_hold() leaves it */
+};
+
+/* Keeps an absent name from being created, for as long as *held stays open. */
+enum hold_result mounts_hold(const struct mounts *mounts, int parent, const char *name, int *held);
+/* Once the view is built: restricts target as mount asks, or keeps it from losing its name. */
+bool mounts_cover(const struct mounts *mounts, const struct mount *mount, int target);
+bool mounts_pin(struct mounts *mounts, int target);
+/* Words errno as a failure to mount something on path. Returns false. */
+bool mounts_explain(struct error *err, const char *path);
+
 /* Binds what source names (a descriptor and a name in it, or "") onto the descriptor target. */
 bool mounts_bind(int source, const char *name, int target, uint64_t attributes);
+/* The same in two steps. */
+int mounts_clone(int source, const char *name, uint64_t attributes);
 bool mounts_attach(int tree, int target);
+/* Takes away the mount whose root fd is. */
+bool mounts_detach(int fd);
 
 /* pseudofs.c: fills the scratch directory called name with the usual device names. */
 bool devices_prepare(const struct mounts *mounts, const char *name);

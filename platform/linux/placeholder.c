@@ -17,7 +17,7 @@
 
 /* Writable, so that the host can still save settings into a placeholder for .claude. */
 enum { PLACEHOLDER_MODE = S_ISVTX | S_IRWXU };
-enum { ATTEMPTS = 2000, PAUSE_US = 1000 };
+enum { PATIENT_ATTEMPTS = 2000, HASTY_ATTEMPTS = 3, PAUSE_US = 1000 };
 
 static bool is_marked(const struct stat *info) {
 	return S_ISDIR(info->st_mode) &&
@@ -29,6 +29,7 @@ static bool is_empty(int directory) {
 		struct dirent64 first;
 		char bytes[1024];
 	} batch;
+
 	ssize_t size = getdents64(directory, &batch, sizeof(batch));
 
 	for (ssize_t at = 0; at < size;) {
@@ -54,17 +55,21 @@ static bool lock(int fd, int parent, const char *name, int kind) {
 	       fstatat(parent, name, &named, AT_SYMLINK_NOFOLLOW) == 0 && same_file(&held, &named);
 }
 
-bool is_placeholder(const char *path) {
+bool is_placeholder_at(int parent, const char *name) {
 	struct stat info;
 
-	if (lstat(path, &info) != 0 || !is_marked(&info))
+	if (fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) != 0 || !is_marked(&info))
 		return false;
-	auto_close int fd = open_directory(AT_FDCWD, path);
+	auto_close int fd = open_directory(parent, name);
 	return fd < 0 || is_empty(fd);
 }
 
-int placeholder_hold(int parent, const char *name) {
-	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+bool is_placeholder(const char *path) {
+	return is_placeholder_at(AT_FDCWD, path);
+}
+
+int placeholder_hold(int parent, const char *name, bool wait) {
+	for (int attempt = 0; attempt < (wait ? PATIENT_ATTEMPTS : HASTY_ATTEMPTS); attempt++) {
 		bool made = mkdirat(parent, name, PLACEHOLDER_MODE) == 0;
 		struct stat info;
 
@@ -86,25 +91,31 @@ int placeholder_hold(int parent, const char *name) {
 		}
 		if (lock(fd, parent, name, LOCK_SH))
 			return take_fd(&fd);
-		usleep(PAUSE_US);
+		if (wait)
+			usleep(PAUSE_US);
 	}
 	errno = EBUSY;
 	return -1;
 }
 
+void placeholder_sweep_at(int parent, const char *name) {
+	auto_close int fd = open_directory(parent, name);
+	struct stat info;
+
+	if (fd < 0 || fstat(fd, &info) != 0 || !is_marked(&info) ||
+	    !lock(fd, parent, name, LOCK_EX))
+		return;
+	if (unlinkat(parent, name, AT_REMOVEDIR) != 0 && errno == ENOTEMPTY &&
+	    fstat(parent, &info) == 0)
+		fchmod(fd, info.st_mode & (ACCESSPERMS & ~S_IWOTH)); /* the host's own now */
+}
+
 void placeholder_sweep(const char *path) {
 	auto_arena struct arena arena = {0};
-	const char *name = path_name(path);
 	struct stat info;
 
 	if (lstat(path, &info) != 0 || !is_marked(&info))
 		return;
 	auto_close int parent = path_open_exact(AT_FDCWD, path_parent(&arena, path), O_PATH);
-	auto_close int fd = open_directory(parent, name);
-	if (fd < 0 || !lock(fd, parent, name, LOCK_EX) || fstat(fd, &info) != 0 ||
-	    !is_marked(&info))
-		return;
-	if (unlinkat(parent, name, AT_REMOVEDIR) != 0 && errno == ENOTEMPTY &&
-	    fstat(parent, &info) == 0)
-		fchmod(fd, info.st_mode & (ACCESSPERMS & ~S_IWOTH)); /* the host's own now */
+	placeholder_sweep_at(parent, path_name(path));
 }

@@ -222,7 +222,7 @@ void sandbox_destroy(struct sandbox *sandbox) {
 	if (sandbox->init > 0)
 		TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
 	if (!sandbox->tidy)
-		guard_clean_up(&sandbox->layout, -1);
+		guard_clean_up(NULL, &sandbox->layout, NULL);
 	arena_free(&sandbox->arena);
 	buffer_free(&sandbox->outbox);
 	free(sandbox);

@@ -6,7 +6,7 @@
 #include "platform/base/text.h"
 #include "platform/linux/caller.h"
 #include "platform/linux/filecalls.h"
-#include "platform/linux/wire.h"
+#include "platform/linux/outbox.h"
 
 static enum file_intent intent_of_open(const struct caller *caller, const struct file_call *call) {
 	uint64_t flags = caller->call.data.args[call->path + 1];
@@ -19,7 +19,7 @@ static enum file_intent intent_of_open(const struct caller *caller, const struct
 }
 
 static void report(const struct caller *caller, const struct file_call *call,
-		   const struct plan *plan, int channel) {
+		   const struct plan *plan, struct outbox *outbox) {
 	auto_arena struct arena arena = {0};
 	const __u64 *arguments = caller->call.data.args;
 	enum file_intent intent =
@@ -42,17 +42,17 @@ static void report(const struct caller *caller, const struct file_call *call,
 	}
 	caller_name(caller, event.process);
 	text_copy(event.call, sizeof(event.call), call->name);
-	wire_send_event(channel, &event);
+	outbox_post(outbox, &event);
 }
 
-bool trace_file_call(const struct caller *caller, const struct plan *plan, int channel) {
+bool trace_file_call(const struct caller *caller, const struct plan *plan, struct outbox *outbox) {
 	bool found = false;
 
 	if (!(caller->call.data.arch & __AUDIT_ARCH_64BIT))
 		return false; /* of the 32-bit calls, only connect is trapped */
 	for (size_t i = 0; i < COUNT(file_calls); i++) {
 		if (file_calls[i].number == caller->call.data.nr) {
-			report(caller, &file_calls[i], plan, channel);
+			report(caller, &file_calls[i], plan, outbox);
 			found = true;
 		}
 	}

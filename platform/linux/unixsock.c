@@ -17,7 +17,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/linux/caller.h"
-#include "platform/linux/wire.h"
+#include "platform/linux/outbox.h"
 
 /* The device that the mount table gives for fd. On btrfs and overlays, stat() gives another. */
 static dev_t mount_device(int fd) {
@@ -120,7 +120,7 @@ static bool is_listed(const struct plan *plan, const char *path, const struct st
 }
 
 int unix_socket_open(const struct caller *caller, const char *path, const struct plan *plan,
-		     int channel) {
+		     struct outbox *outbox) {
 	auto_arena struct arena arena = {0};
 	auto_close int fd = open_as_caller(caller, path);
 	char self[FD_PATH_SIZE];
@@ -142,7 +142,7 @@ int unix_socket_open(const struct caller *caller, const char *path, const struct
 	struct sandbox_event event = {.kind = SANDBOX_SOCKET_REFUSED};
 	text_copy(event.path, sizeof(event.path), real != NULL ? real : path);
 	caller_name(caller, event.process);
-	wire_send_event(channel, &event);
+	outbox_post(outbox, &event);
 	/* There it may be the command's own, left by a daemon that has ended. */
 	errno = writable ? ECONNREFUSED : EPERM;
 	return -1;

@@ -62,6 +62,9 @@ static void code_plan(struct codec *codec, void *value) {
 		code_string(codec, &mount->path);
 		code_block(codec, &mount->content, mount->content_size);
 	}
+	code_vector(codec, &layout->followed);
+	vec_each (mount, &layout->followed)
+		code_string(codec, &mount->path);
 	code_vector(codec, &layout->pins);
 	vec_each (pin, &layout->pins)
 		code_string(codec, &pin->path);
