@@ -23,7 +23,7 @@
  * An editor or git may remove a file just before it writes the new one, and "rm -r" empties a
  * directory before it removes it. A placeholder in between would make them fail.
  */
-enum { HOLD_AFTER_MS = 50 };
+enum { HOLD_AFTER_MS = 100 };
 /*
  * A change on another machine, or in a directory that we may not list, brings no event. But the
  * mount table says when a mount has gone, and then we go through all nodes, a few at a time.
@@ -124,7 +124,8 @@ static void pin(struct guard *guard, struct guard_node *node) {
 	if (node->mount_id != node->parent->mount_id || !is_writable(guard, node->parent) ||
 	    (!guard->started && node->inode == node->pinned_at_start))
 		return;
-	if (!mounts_pin(guard->mounts, node->fd) && look(node->fd, "", &info) && info.stx_nlink > 0)
+	if (!mounts_pin(guard->mounts, node->fd, node->name) && look(node->fd, "", &info) &&
+	    info.stx_nlink > 0)
 		fail(guard, node);
 }
 

@@ -65,10 +65,24 @@ static bool restricts(enum access access, enum access above) {
 	return access == ACCESS_READONLY && above == ACCESS_WRITABLE;
 }
 
+/* A path to hold may lie under a cover, which then must outlast the host's removing it. */
+static void hold_cover_of(struct builder *builder, const char *path) {
+	struct mount *mounts = builder->layout.mounts.items;
+
+	for (size_t i = mount_above(builder, path); i != 0; i = mounts[i].parent) {
+		if (mounts[mounts[i].parent].access == ACCESS_WRITABLE) {
+			mounts[i].hold |= mounts[i].guarded;
+			return;
+		}
+	}
+}
+
 static void add_rule(struct builder *builder, const struct access_rule *rule) {
 	enum access above = access_above(builder, rule->path);
 	bool hold = rule->hold && above == ACCESS_WRITABLE;
 
+	if (rule->hold && !hold)
+		hold_cover_of(builder, rule->path);
 	if ((rule->access == above && above != ACCESS_PRIVATE) || (rule->absent && !hold))
 		return;
 	add_mount(builder,

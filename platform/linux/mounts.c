@@ -322,15 +322,16 @@ static bool pin_all(const struct mounts *mounts, const struct layout *layout, st
 }
 
 /* The pins of pin_all() cover the way through their bind, so a later one gets a bind of its own. */
-bool mounts_pin(struct mounts *mounts, int target) {
+bool mounts_pin(struct mounts *mounts, int target, const char *label) {
 	auto_arena struct arena arena = {0};
-	const char *name = arena_printf(&arena, "pin%zu", mounts->later_pins++);
+	const char *directory = arena_printf(&arena, "pin%zu", mounts->later_pins++);
+	const char *name = path_join(&arena, directory, label);
 	auto_close int twin =
 		open_tree(target, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
 
 	if (twin < 0 && errno == EINVAL) /* it holds a mount of the host's, which must stay on it */
 		twin = mounts_clone(target, "", MOUNT_READONLY);
-	if (twin < 0 ||
+	if (twin < 0 || mkdirat(mounts->scratch, directory, 0700) != 0 ||
 	    (S_ISDIR(type_of(target)) ? mkdirat(mounts->scratch, name, 0700)
 				      : mknodat(mounts->scratch, name, S_IFREG, 0)) != 0)
 		return false;

@@ -50,7 +50,7 @@ enum hold_result {
 enum hold_result mounts_hold(const struct mounts *mounts, int parent, const char *name, int *held);
 /* Once the view is built: restricts target as mount asks, or keeps it from losing its name. */
 bool mounts_cover(const struct mounts *mounts, const struct mount *mount, int target);
-bool mounts_pin(struct mounts *mounts, int target);
+bool mounts_pin(struct mounts *mounts, int target, const char *label);
 /* Words errno as a failure to mount something on path. Returns false. */
 bool mounts_explain(struct error *err, const char *path);
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,15 @@ from rig import family, interleaved
 from table import Row, at_most
 
 BWRAP = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-all true".split()
+# For each path that it is given, prints the time at which it found the path unreadable.
+AWAIT_COVER = """
+import os, sys, time
+print("ready", flush=True)
+for line in sys.stdin:
+    while os.access(line.strip(), os.R_OK):
+        time.sleep(0.00005)
+    print(time.perf_counter(), flush=True)
+"""
 
 
 def plant(top, first, last, suffix="txt", content=b""):
@@ -71,6 +81,31 @@ def hidden(rig):
     assert rig.output(*prefix, "sh", "-c", "cat data/*/*/*; echo ran") == "ran\n"
     figures = interleaved({"cordon": rig.timer(*prefix, "true"), "bwrap": rig.timer(*BWRAP)}, 9)
     yield Row("Start with 5,000 hidden files", "ms", figures, "bwrap", at_most(50))
+
+
+def window(rig):
+    """From just before the host puts a new file in a hidden one's place, until init covers it."""
+    def time_open(run, path):
+        rig.write("new", "secret")
+        time.sleep(0.02)
+        began = time.perf_counter()
+        os.replace("new", path)
+        print(path, file=run.stdin, flush=True)
+        return (float(run.stdout.readline()) - began) * 1000
+
+    plant("spread", 0, 5000, "parquet", b"secret")
+    os.mkdir("flat")
+    for number in range(5000):
+        rig.write(f"flat/file{number}.parquet", "secret")
+    for title, top in ("in 100 directories", "spread"), ("in one directory", "flat"):
+        paths = sorted(map(str, Path(top).rglob("*.parquet")))[::50]
+        prefix = rig.sandboxes({"denyRead": [f"./{top}/**/*.parquet"]})["cordon"]
+        run = rig.spawn(*prefix, "python3", "-c", AWAIT_COVER, stdin=subprocess.PIPE)
+        assert run.stdout.readline() == "ready\n", run.stderr.read()
+        times = sorted(time_open(run, path) for path in paths)
+        run.communicate()
+        yield Row(f"Window, 5,000 hidden {title}, p95", "ms",
+                  {"cordon": times[len(times) * 95 // 100]}, None, at_most(5))
 
 
 def work(rig):

@@ -151,7 +151,7 @@ def test_landlock_stops_writes_that_a_read_only_mount_lets_through(box):
     with open(notes) as stdin:
         result = box.sh("cat; echo x >/proc/self/fd/0; : 3<>~/fifo; : 3<>fifo", stdin=stdin)
     assert result.stdout == notes.read_text() == "mine\n"
-    assert result.stderr.count("Permission denied") == 2
+    assert "fd/0: Read-only" in result.stderr and result.stderr.count("fifo: Permission") == 1
 
 
 def test_mounts_below_the_root_are_read_only_too(box):
