@@ -67,6 +67,7 @@ subdir('assets')
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()
   subdir('tests/unit')
+  subdir('tests/hostile')
 endif
 if get_option('fuzz')
   subdir('tests/fuzz')

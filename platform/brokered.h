@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 enum { PROCESS_NAME_SIZE = 16 };
+enum { EVERY_TICKET = 0 }; /* to end all the connect() calls that wait */
 
 struct brokered_header {
 	struct in6_addr address; /* IPv4 is mapped */

@@ -19,6 +19,7 @@ platform = declare_dependency(
       'base/arena.c',
       'base/base64.c',
       'base/buffer.c',
+      'base/certificates.c',
       'base/codec.c',
       'base/crypto.c',
       'base/error.c',

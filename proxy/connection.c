@@ -1,6 +1,12 @@
 /* connection.c: one client of the proxy, passing from stage to stage. */
 #include "proxy/connection.h"
 
+#include "platform/base/text.h"
+#include "proxy/http/exchange.h"
+#include "proxy/inject/fetch.h"
+#include "proxy/stream.h"
+#include "proxy/tunnel.h"
+
 enum { LINGER_TIMEOUT_MS = 2000 };
 
 struct connection *connection_create(struct proxy *proxy, int fd) {
@@ -23,29 +29,74 @@ struct connection *connection_create(struct proxy *proxy, int fd) {
 void connection_run(void *context) {
 	struct connection *connection = context;
 
-	if (connection->dial != NULL && connection->client->gone)
-		connection_close(connection, true);
 	while (connection->stage != NULL && connection->stage(connection))
 		continue;
 	stream_watch(connection->client);
 	stream_watch(connection->server);
 }
 
-void connection_report(struct connection *connection, enum proxy_event event, const char *reason,
-		       const char *detail) {
-	const struct proxy_config *config = connection->proxy->config;
+/* No timeout here: the answer may be a person's. */
+static bool await_verdict(struct connection *connection) {
+	if (connection->client->gone || connection->client->failure != 0)
+		connection_close(connection, true);
+	return false;
+}
 
-	if (event == PROXY_OPENED || event == PROXY_CLOSED)
-		connection->reported_open = event == PROXY_OPENED;
-	if (!connection->unjudged)
-		config->report(config->context, event, &connection->request, reason, detail);
+bool connection_ask(struct connection *connection, struct request request,
+		    verdict_handler *handler) {
+	struct proxy *proxy = connection->proxy;
+
+	if (connection->id == 0)
+		connection->id = ++proxy->last_id;
+	request.id = connection->id;
+	proxy->parent->tell(&request);
+	connection->on_verdict = handler;
+	TAILQ_INSERT_TAIL(&proxy->waiting, connection, waiting_link);
+	return connection_enter(connection, await_verdict, 0);
+}
+
+static verdict_handler *stop_waiting(struct connection *connection) {
+	verdict_handler *handler = connection->on_verdict;
+
+	if (handler != NULL)
+		TAILQ_REMOVE(&connection->proxy->waiting, connection, waiting_link);
+	connection->on_verdict = NULL;
+	return handler;
+}
+
+void connection_take_verdict(struct connection *connection, const struct reply *verdict, int fd) {
+	stop_waiting(connection)(connection, verdict, fd);
+	connection_run(connection);
+}
+
+void connection_report_fault(const struct connection *connection, enum fault fault,
+			     const char *reason) {
+	struct request request = {connection->id, .kind = REQUEST_FAULT, .number = fault};
+
+	text_copy(request.text, sizeof(request.text), reason);
+	connection->proxy->parent->tell(&request);
+}
+
+void connection_resume_client(struct connection *connection, int code) {
+	if (connection->ticket != 0)
+		connection->proxy->parent->tell(&(struct request){.kind = REQUEST_RESUME,
+								  .number = connection->ticket,
+								  .port = (uint16_t)code});
+	connection->ticket = 0;
+}
+
+static void report_close(const struct connection *connection, bool client_too) {
+	connection->proxy->parent->tell(&(struct request){connection->id, connection->sent,
+							  connection->received, REQUEST_CLOSE,
+							  .flag = client_too});
 }
 
 void connection_drop_server(struct connection *connection) {
+	if (connection->server == NULL)
+		return;
 	stream_close(&connection->server, false);
 	connection->server_verified = false;
-	if (connection->reported_open)
-		connection_report(connection, PROXY_CLOSED, NULL, NULL);
+	report_close(connection, false);
 }
 
 static void release(uv_handle_t *handle) {
@@ -58,15 +109,15 @@ void connection_close(struct connection *connection, bool reset) {
 	if (connection->client == NULL)
 		return;
 	connection->stage = NULL;
-	if (connection->ticket != 0)
-		proxy->config->finish_connect(proxy->config->context, connection->ticket,
-					      ECONNRESET);
-	dial_cancel(connection);
+	stop_waiting(connection);
+	connection_resume_client(connection, ECONNRESET);
 	exchange_free(connection);
+	fetched_secrets_free(&connection->secrets);
 	tunnel_free(connection);
 	stream_close(&connection->client, reset);
 	stream_close(&connection->server, reset);
-	connection_drop_server(connection);
+	if (connection->id != 0)
+		report_close(connection, true);
 	TAILQ_REMOVE(&proxy->connections, connection, link);
 	proxy->connection_count--;
 	proxy->terminated_count -= connection->terminated;
@@ -120,38 +171,4 @@ static bool finish_sending(struct connection *connection) {
 bool connection_shutdown(struct connection *connection) {
 	connection_drop_server(connection);
 	return connection_enter(connection, finish_sending, IDLE_TIMEOUT_MS);
-}
-
-/* No timeout here: the answer may be a person's. */
-static bool await_decision(struct connection *connection) {
-	const struct proxy_config *config = connection->proxy->config;
-
-	if (connection->client->gone || connection->client->failure != 0) {
-		connection_close(connection, true);
-		return false;
-	}
-	connection->decision = config->decide(config->context, &connection->request);
-	if (connection->decision.verdict == PROXY_WAIT)
-		return stream_fill(connection->client, 1);
-	if (connection->decision.verdict == PROXY_REFUSE) {
-		connection_drop_server(connection);
-		connection_report(connection, PROXY_REFUSED, connection->decision.reason, NULL);
-		connection->answer(connection, OUTCOME_REFUSED, connection->decision.reason,
-				   ECONNREFUSED);
-	} else if (connection->server != NULL) {
-		connection->answer(connection, OUTCOME_CONNECTED, NULL, 0);
-	} else {
-		dial_begin(connection);
-	}
-	return true;
-}
-
-bool connection_open(struct connection *connection, connection_reply *tell) {
-	connection->answer = tell;
-	if (connection->server == NULL) {
-		connection->request.id = ++connection->proxy->last_id;
-		connection->request.sent = connection->request.received = 0;
-	}
-	return connection->unjudged ? dial_begin(connection)
-				    : connection_enter(connection, await_decision, 0);
 }

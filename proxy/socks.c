@@ -5,13 +5,16 @@
 
 #include "platform/net/address.h"
 #include "proxy/connection.h"
+#include "proxy/server.h"
+#include "proxy/stream.h"
+#include "proxy/tunnel.h"
 
 enum { VERSION = 5, CONNECT = 1, NO_AUTHENTICATION = 0, NO_METHOD_ACCEPTED = 0xff };
 enum { IPV4 = 1, NAME = 3, IPV6 = 4 };
 enum { MAX_MESSAGE = 512 };
 
 enum socks_reply socks_parse_request(const unsigned char *bytes, size_t size,
-				     struct proxy_request *request, size_t *used) {
+				     struct destination *to, size_t *used) {
 	if (size > 0 && bytes[0] != VERSION)
 		return SOCKS_FAILURE;
 	if (size < 5)
@@ -27,16 +30,15 @@ enum socks_reply socks_parse_request(const unsigned char *bytes, size_t size,
 	if (bytes[1] != CONNECT)
 		return SOCKS_BAD_COMMAND;
 
-	request->port = (uint16_t)(bytes[4 + length] << 8 | bytes[5 + length]);
-	request->malformed = request->port == 0;
+	to->port = (uint16_t)(bytes[4 + length] << 8 | bytes[5 + length]);
+	to->malformed = to->port == 0;
 	if (type == NAME) {
-		request->malformed |=
-			!host_parse(&request->host, (const char *)bytes + 5, length - 1);
+		to->malformed |= !host_parse(&to->host, (const char *)bytes + 5, length - 1);
 	} else {
 		struct in6_addr address = address_mapped(0);
 
 		memcpy(address.s6_addr + sizeof(address) - length, bytes + 4, length);
-		host_from_address(&request->host, &address);
+		host_from_address(&to->host, &address);
 	}
 	return SOCKS_OK;
 }
@@ -54,21 +56,21 @@ static void answer_request(struct connection *connection, enum outcome outcome,
 		reply(connection,
 		      code == ECONNREFUSED ? SOCKS_CONNECTION_REFUSED : SOCKS_HOST_UNREACHABLE);
 	else
-		reply(connection, outcome == OUTCOME_CONNECTED ? SOCKS_OK : SOCKS_NOT_ALLOWED);
+		reply(connection, outcome == OUTCOME_ALLOWED ? SOCKS_OK : SOCKS_NOT_ALLOWED);
 }
 
 static bool read_request(struct connection *connection) {
 	struct buffer *in = &connection->client->in;
 	size_t used = 0;
 	enum socks_reply result = socks_parse_request((const unsigned char *)buffer_text(in),
-						      in->length, &connection->request, &used);
+						      in->length, &connection->to, &used);
 
 	if (result == SOCKS_INCOMPLETE)
 		return connection_read_more(connection, MAX_MESSAGE);
 	if (result != SOCKS_OK)
 		return reply(connection, result);
 	buffer_consume(in, used);
-	return connection_open(connection, answer_request);
+	return server_open(connection, answer_request);
 }
 
 bool socks_begin(struct connection *connection) {

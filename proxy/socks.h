@@ -1,7 +1,7 @@
-/* socks.h: reading a SOCKS5 request. */
+/* socks.h: SOCKS5 CONNECT (RFC 1928). */
 #pragma once
 
-#include "proxy/proxy.h"
+#include "proxy/connection.h"
 
 enum socks_reply {
 	SOCKS_INCOMPLETE = -1,
@@ -16,4 +16,7 @@ enum socks_reply {
 
 /* On SOCKS_OK fills in the destination and sets *used. */
 enum socks_reply socks_parse_request(const unsigned char *bytes, size_t size,
-				     struct proxy_request *request, size_t *used);
+				     struct destination *to, size_t *used);
+
+/* The first stage of a client that speaks SOCKS. */
+bool socks_begin(struct connection *connection);

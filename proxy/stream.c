@@ -61,7 +61,10 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
 void stream_watch(struct stream *stream) {
 	if (stream == NULL)
 		return;
-	/* A reset shows only on a socket that is watched, so watch for what hardly ever comes. */
+	/*
+	 * epoll reports a reset only for a socket that it watches, and libuv watches none without
+	 * an event. Urgent data stands in, since it is rare; once either has come, stop asking.
+	 */
 	if (stream->wanted == 0 && !stream->alerted)
 		stream->wanted = UV_PRIORITIZED;
 	if (stream->wanted != stream->watched)

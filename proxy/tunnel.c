@@ -1,11 +1,18 @@
 /* tunnel.c: relaying bytes both ways, once the client's first ones have been looked at. */
+#include "proxy/tunnel.h"
+
 #include <string.h>
 #include <unistd.h>
 
+#include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/pipe.h"
 #include "proxy/connection.h"
+#include "proxy/http/exchange.h"
+#include "proxy/http/forward.h"
+#include "proxy/stream.h"
 #include "proxy/tls/hello.h"
+#include "proxy/tls/session.h"
 
 /* Past 64 MiB of pipes, the kernel shrinks every new pipe of this user's, in any program. */
 enum { PIPE_SIZE = 256 * 1024, MAX_PIPES = 8 };
@@ -35,7 +42,7 @@ static bool have_spare_pipe(struct proxy *proxy) {
 	if (proxy->pipe_count == MAX_PIPES || !pipe_open_sized(fresh, PIPE_SIZE))
 		return false;
 	proxy->pipe_count++;
-	if (fresh[1] >= proxy->fd_ceiling) {
+	if (fd_is_scarce(fresh[1])) {
 		close_pipe(proxy, fresh);
 		return false;
 	}
@@ -149,49 +156,59 @@ static bool await_client_tls(struct connection *connection) {
 	enum tls_progress progress = tls_handshake(connection->client, &err);
 
 	if (progress == TLS_DONE)
-		return http_begin_terminated(connection);
+		return http_await_next_request(connection);
 	if (progress == TLS_WAITING && !connection->timed_out)
 		return false;
-	connection_report(connection, PROXY_FAILED,
-			  progress == TLS_WAITING
-				  ? "the TLS handshake timed out"
-				  : "the client did not accept Cordon's certificate",
-			  NULL);
+	if (progress == TLS_WAITING)
+		connection_report_fault(connection, FAULT_OTHER, "the TLS handshake timed out");
+	else
+		connection_report_fault(connection, FAULT_TLS,
+					"the client did not accept Cordon's certificate");
 	connection_close(connection, false);
 	return false;
 }
 
+static const char *fetch_certificate(void *context, struct arena *arena) {
+	const struct connection *connection = context;
+	auto_close int file = -1;
+	const char *pem;
+
+	connection->proxy->parent->call(
+		&(struct request){connection->id, .kind = REQUEST_CERTIFICATE}, &file);
+	return file >= 0 && codec_unpack(arena, file, code_pem, &pem) ? pem : NULL;
+}
+
 static bool terminate(struct connection *connection, const struct hello *hello) {
 	struct proxy *proxy = connection->proxy;
+	const struct host *name = hello->has_name ? &hello->name : &connection->to.host;
+	bool room = proxy->terminated_count < proxy->setup->max_terminated;
 	struct error err = {.text = "too many terminated connections"};
 
-	if (proxy->terminated_count >= proxy->config->max_terminated ||
-	    !tls_accept(connection->client, proxy->config->authority,
-			hello->has_name ? &hello->name : &connection->request.host, &err)) {
-		connection_report(connection, PROXY_FAILED, err.text, NULL);
+	if (!room || !tls_accept(connection->client, name, fetch_certificate, connection, &err)) {
+		connection_report_fault(connection, room ? FAULT_TLS : FAULT_OTHER, err.text);
 		connection_close(connection, true);
 		return false;
 	}
 	connection->terminated = true;
 	proxy->terminated_count++;
-	return connection_enter(connection, await_client_tls, proxy->config->handshake_timeout_ms);
+	return connection_enter(connection, await_client_tls, proxy->setup->handshake_timeout_ms);
+}
+
+static void on_name_verdict(struct connection *connection, const struct reply *verdict,
+			    UNUSED int fd) {
+	connection->name_allowed = verdict->outcome == OUTCOME_ALLOWED;
+	if (connection->name_allowed)
+		tunnel_begin(connection);
+	else
+		connection_close(connection, true);
 }
 
 /* Behind one allowed address there may be many sites, and the server name picks among them. */
-static int judge_server_name(struct connection *connection, const struct hello *hello) {
-	const struct proxy_config *config = connection->proxy->config;
-	struct proxy_request named = connection->request;
+static bool ask_about_name(struct connection *connection, const struct hello *hello) {
+	struct request request = {.kind = REQUEST_SERVER_NAME, .flag = hello->name_malformed};
 
-	if (!hello->has_name || text_equal(hello->name.name, named.host.name))
-		return PROXY_ACCEPT;
-	named.host = hello->name;
-	named.malformed = hello->name_malformed;
-	named.id = 0;
-
-	struct proxy_decision decision = config->decide(config->context, &named);
-	if (decision.verdict == PROXY_REFUSE)
-		config->report(config->context, PROXY_REFUSED, &named, decision.reason, NULL);
-	return decision.verdict;
+	text_copy(request.text, sizeof(request.text), hello->name.name);
+	return connection_ask(connection, request, on_name_verdict);
 }
 
 static bool read_first_bytes(struct connection *connection) {
@@ -209,25 +226,26 @@ static bool read_first_bytes(struct connection *connection) {
 	if (result == HELLO_INCOMPLETE && !client->ended && !connection->timed_out) {
 		if (client->in.length > 1 && !uv_is_active((uv_handle_t *)&connection->timer))
 			connection_enter(connection, read_first_bytes,
-					 connection->proxy->config->handshake_timeout_ms);
+					 connection->proxy->setup->handshake_timeout_ms);
 		return stream_fill(client, MAX_HELLO);
 	}
 	if (result == HELLO_MALFORMED)
-		connection_report(connection, PROXY_REQUEST_REFUSED, "malformed TLS hello", NULL);
+		connection_report_fault(connection, FAULT_REQUEST, "malformed TLS hello");
 
-	connection->decision.verdict =
-		result == HELLO_COMPLETE ? judge_server_name(connection, &hello) : PROXY_REFUSE;
-	if (connection->decision.verdict == PROXY_REFUSE)
+	if (result != HELLO_COMPLETE) {
 		connection_close(connection, true);
-	if (connection->decision.verdict != PROXY_ACCEPT)
 		return false;
-	if (connection->decision.terminate && hello.speaks_http1 &&
-	    connection->request.received == 0)
+	}
+	if (hello.has_name && !connection->name_allowed &&
+	    !text_equal(hello.name.name, connection->to.host.name))
+		return ask_about_name(connection, &hello);
+	if (connection->may_terminate && hello.speaks_http1 && connection->received == 0)
 		return terminate(connection, &hello);
 	return tunnel_begin_opaque(connection);
 }
 
 bool tunnel_begin(struct connection *connection) {
 	exchange_free(connection);
-	return connection_enter(connection, connection->unjudged ? relay : read_first_bytes, 0);
+	return connection_enter(connection,
+				connection->route > ROUTE_PLAIN_HTTP ? relay : read_first_bytes, 0);
 }

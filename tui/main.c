@@ -6,6 +6,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/process.h"
+#include "proxy/worker.h"
 #include "tui/cli/options.h"
 #include "tui/cli/run.h"
 #include "tui/cli/subcommands.h"
@@ -28,6 +29,8 @@ void print_overall_help(void) {
 static int dispatch(int argc, char **argv) {
 	const char *program = path_name(argv[0]);
 
+	if (text_equal(program, WORKER_NAME))
+		return worker_main();
 	if (text_equal(program, "cordon-prefix"))
 		return prefix_main(argc, argv);
 	if (text_equal(program, "srt"))

@@ -1,12 +1,12 @@
-/* network.h: a command's proxy, and the policy that answers its questions. */
+/* network.h: a command's way out: its listeners, and the proxy that serves them. */
 #pragma once
 
 #include <uv.h>
 
 #include "engine/events/question.h"
 #include "engine/policy/hosts.h"
+#include "engine/secrets/authority.h"
 #include "platform/sandbox.h"
-#include "proxy/tls/session.h"
 
 /* What a network borrows from its run. */
 struct network_owner {

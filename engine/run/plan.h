@@ -1,8 +1,8 @@
 /* plan.h: from the settings to the plan of one sandbox. */
 #pragma once
 
+#include "engine/secrets/authority.h"
 #include "engine/secrets/secrets.h"
-#include "proxy/tls/session.h"
 
 struct plan_switches plan_choose_switches(const struct settings *settings, bool trace);
 /* Whether programs that ignore the proxy variables are carried too. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/policy/paths.h"
-#include "proxy/tls/session.h"
+#include "engine/secrets/authority.h"
 
 void system_files_redirect_lookups(struct paths *paths);
 void system_files_adopt_ssh(struct paths *paths);

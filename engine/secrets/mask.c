@@ -27,10 +27,10 @@ struct masking {
 
 static void add_swap(struct masking *masking, const char *stand_in, const char *secret) {
 	const struct credential *credential = masking->masker->entry->credential;
-	struct swap *swap = arena_new(masking->arena, struct swap);
+	struct masked_secret *swap = arena_new(masking->arena, struct masked_secret);
 	struct host_pattern pattern;
 
-	*swap = (struct swap){stand_in, secret, !credential->has_inject_hosts};
+	*swap = (struct masked_secret){stand_in, secret, !credential->has_inject_hosts};
 	vec_each (host, &credential->inject_hosts)
 		if (inject_host_parse(&pattern, *host))
 			vec_push(masking->arena, &swap->hosts, pattern);

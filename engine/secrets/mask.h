@@ -1,16 +1,16 @@
 /* mask.h: replacing the secrets in one text with sentinels. */
 #pragma once
 
+#include "engine/secrets/injection.h"
 #include "engine/settings/settings.h"
-#include "proxy/inject/swap.h"
 
 enum { SENTINEL_KEY_SIZE = 32 };
 
 struct masker {
-	struct arena *arena;	  /* holds the swaps */
+	struct arena *arena;	  /* holds the masked_secrets */
 	const unsigned char *key; /* sentinels derive from it, so they last as long as it does */
 	const struct entry *entry;
-	swaps *swaps; /* receives what the proxy must put back */
+	masked_secrets *swaps; /* receives what the proxy must put back */
 };
 
 enum mask_result { MASK_DONE, MASK_NO_MATCH, MASK_RAN_AWAY, MASK_GROUP_UNSET };

@@ -66,7 +66,7 @@ static enum treatment treat(struct preparation *preparation, const struct entry 
 static bool mask_variable(struct preparation *preparation, const struct entry *entry) {
 	auto_buffer struct buffer masked = {0};
 	struct secrets *secrets = preparation->secrets;
-	const swaps *all = &secrets->injection.swaps;
+	const masked_secrets *all = &secrets->injection.swaps;
 	const char *value = getenv(entry->name);
 	size_t before = all->count;
 
@@ -151,7 +151,7 @@ static bool mask_file(struct preparation *preparation, const struct entry *entry
 }
 
 static void add_pair(struct preparation *preparation, const char *const variables[AWS_PARTS]) {
-	const struct swap *parts[AWS_PARTS];
+	const struct masked_secret *parts[AWS_PARTS];
 
 	for (enum aws_part part = 0; part < AWS_PARTS; part++)
 		parts[part] = variables[part] != NULL
@@ -186,15 +186,6 @@ static void pair_aws_keys(struct preparation *preparation) {
 		add_pair(preparation, usual_aws_variables);
 }
 
-void injection_configure(struct injection *injection, const struct settings *settings) {
-	injection->pass_streaming =
-		text_equal(settings_text(settings, KEY_SIGV4_STREAMING), "passthrough");
-	injection->pass_presigned =
-		text_equal(settings_text(settings, KEY_SIGV4_PRESIGNED), "passthrough");
-	injection->pass_sigv4a =
-		text_equal(settings_text(settings, KEY_SIGV4_ASYMMETRIC), "passthrough");
-}
-
 static bool settings_mask_anything(const struct settings *settings) {
 	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++)
 		settings_each (entry, settings, list)
@@ -208,8 +199,7 @@ bool secrets_prepare(struct secrets *secrets, struct paths *paths,
 	const struct settings *settings = paths->settings;
 	struct preparation preparation = {secrets, paths, settings, key, .err = err};
 
-	*secrets = (struct secrets){.injection.over_plain_http =
-					    settings_flag(settings, KEY_PLAINTEXT_INJECT)};
+	*secrets = (struct secrets){0};
 	if (!settings_mask_anything(settings))
 		return true;
 	if (!crypto_load(err))
@@ -221,7 +211,7 @@ bool secrets_prepare(struct secrets *secrets, struct paths *paths,
 		if (entry->credential->mask && !mask_file(&preparation, entry))
 			return false;
 	pair_aws_keys(&preparation);
-	injection_configure(&secrets->injection, settings);
+
 	if (settings_first(settings, KEY_TLS) == NULL && !dialect_of(settings->options)->standalone)
 		vec_push(&secrets->arena, &secrets->warnings,
 			 (struct notice){

@@ -24,6 +24,3 @@ bool secrets_prepare(struct secrets *secrets, struct paths *paths,
 void secrets_forget(struct secrets *secrets);
 void secrets_free(struct secrets *secrets);
 #define auto_secrets __attribute__((cleanup(secrets_free)))
-
-/* Takes over the choices about AWS requests that cannot be signed. */
-void injection_configure(struct injection *injection, const struct settings *settings);

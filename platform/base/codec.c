@@ -34,7 +34,7 @@ void code_string(struct codec *codec, const char **text) {
 }
 
 void code_strings(struct codec *codec, strings *list) {
-	code_vector(codec, list);
+	code_count(codec, list);
 	vec_each (text, list)
 		code_string(codec, text);
 }

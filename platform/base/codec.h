@@ -25,12 +25,20 @@ void code_block(struct codec *codec, const char **block, size_t size);
 void code_string(struct codec *codec, const char **text);
 void code_strings(struct codec *codec, strings *list);
 
+#define code_value(codec, lvalue) code_bytes(codec, &(lvalue), sizeof(lvalue))
+
+/* Codes a vector's length; the caller then codes each element. */
+#define code_count(codec, vec)                                                                     \
+	do {                                                                                       \
+		code_value(codec, (vec)->count);                                                   \
+		if ((codec)->arena != NULL)                                                        \
+			(vec)->items = arena_alloc((codec)->arena,                                 \
+						   ((vec)->count + 1) * sizeof(*(vec)->items));    \
+	} while (0)
+
 /* Copies the elements as they are; the caller then codes what they point to. */
 #define code_vector(codec, vec)                                                                    \
 	do {                                                                                       \
-		code_bytes(codec, &(vec)->count, sizeof((vec)->count));                            \
-		size_t each = sizeof(*(vec)->items);                                               \
-		if ((codec)->arena != NULL)                                                        \
-			(vec)->items = arena_alloc((codec)->arena, ((vec)->count + 1) * each);     \
-		code_bytes(codec, (vec)->items, (vec)->count *each);                               \
+		code_count(codec, vec);                                                            \
+		code_bytes(codec, (vec)->items, (vec)->count * sizeof(*(vec)->items));             \
 	} while (0)

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <time.h>
 
 void fd_close(int *fd) {
@@ -107,6 +108,17 @@ void fd_set_blocking(int fd, bool blocking) {
 
 	if (flags >= 0)
 		fcntl(fd, F_SETFL, blocking ? flags & ~O_NONBLOCK : flags | O_NONBLOCK);
+}
+
+/* The kernel hands out the lowest free number, so a high one means that few are left. */
+bool fd_is_scarce(int fd) {
+	enum { RESERVE = 32 };
+	struct rlimit files = {RLIM_INFINITY};
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	return fd >= 0 &&
+	       (rlim_t)fd >= files.rlim_cur -
+				     (files.rlim_cur / 4 > RESERVE ? RESERVE : files.rlim_cur / 4);
 }
 
 void fd_reserve_standard(void) {

@@ -33,13 +33,12 @@
 	F(HMAC)                                                                                    \
 	F(PEM_read_bio_PrivateKey)                                                                 \
 	F(PEM_read_bio_X509)                                                                       \
+	F(PEM_write_bio_PrivateKey)                                                                \
 	F(PEM_write_bio_X509)                                                                      \
 	F(SSL_CTX_ctrl)                                                                            \
-	F(SSL_CTX_free)                                                                            \
 	F(SSL_CTX_get_cert_store)                                                                  \
 	F(SSL_CTX_new)                                                                             \
 	F(SSL_CTX_set_alpn_select_cb)                                                              \
-	F(SSL_CTX_set_default_verify_dir)                                                          \
 	F(SSL_CTX_set_num_tickets)                                                                 \
 	F(SSL_CTX_set_verify)                                                                      \
 	F(SSL_ctrl)                                                                                \
@@ -84,6 +83,7 @@
 	F(X509_check_private_key)                                                                  \
 	F(X509_cmp_current_time)                                                                   \
 	F(X509_free)                                                                               \
+	F(X509_get_default_cert_dir)                                                               \
 	F(X509_get_issuer_name)                                                                    \
 	F(X509_get_serialNumber)                                                                   \
 	F(X509_get_subject_name)                                                                   \

@@ -312,14 +312,15 @@ void broker_serve(struct broker *broker, int events) {
 }
 
 void broker_finish(struct broker *broker, uint32_t ticket, int code) {
-	for (struct attempt **link = &broker->waiting; *link != NULL; link = &(*link)->next) {
-		if ((*link)->with_proxy && (*link)->header.ticket == ticket) {
-			if (code != 0) /* leave the socket unconnected, as a real failure does */
-				(void)!connect((*link)->socket,
-					       &(struct sockaddr){.sa_family = AF_UNSPEC},
-					       sizeof(struct sockaddr));
-			conclude(broker, link, code);
-			return;
+	for (struct attempt **link = &broker->waiting; *link != NULL;) {
+		if (!(*link)->with_proxy ||
+		    (ticket != EVERY_TICKET && (*link)->header.ticket != ticket)) {
+			link = &(*link)->next;
+			continue;
 		}
+		if (code != 0) /* leave the socket unconnected, as a real failure does */
+			(void)!connect((*link)->socket, &(struct sockaddr){.sa_family = AF_UNSPEC},
+				       sizeof(struct sockaddr));
+		conclude(broker, link, code);
 	}
 }

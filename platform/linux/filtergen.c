@@ -218,6 +218,8 @@ static scmp_filter_ctx build_for_proxy(void) {
 					   "epoll_pwait", "eventfd2", "pipe2", "splice", "accept4",
 					   "shutdown", "getrandom", NULL});
 	allow_without(filter, "sendto", 3, MSG_FASTOPEN);
+	rule(filter, SCMP_ACT_ALLOW, "prlimit64", 2,
+	     (struct scmp_arg_cmp[]){int_is(0, 0), SCMP_A2(SCMP_CMP_EQ, 0)});
 	allow_with(filter, "ioctl", 1, (uint32_t[]){FIONBIO, 0});
 	allow_with(filter, "fcntl", 1,
 		   (uint32_t[]){F_GETFL, F_SETFL, F_DUPFD_CLOEXEC, F_SETPIPE_SZ, 0});

@@ -1,4 +1,6 @@
 /* body.c: taking the framing off an HTTP/1.1 body. */
+#include "proxy/http/body.h"
+
 #include <string.h>
 
 #include "platform/base/text.h"

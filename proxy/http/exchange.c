@@ -3,6 +3,12 @@
 
 #include <strings.h>
 
+#include "proxy/http/forward.h"
+#include "proxy/inject/fetch.h"
+#include "proxy/server.h"
+#include "proxy/stream.h"
+#include "proxy/tunnel.h"
+
 void exchange_free(struct connection *connection) {
 	struct exchange *exchange = connection->exchange;
 
@@ -50,7 +56,7 @@ static bool give_up(struct connection *connection, int status, const char *phras
 }
 
 static bool refuse(struct connection *connection, const char *why) {
-	connection_report(connection, PROXY_REQUEST_REFUSED, why, NULL);
+	connection_report_fault(connection, FAULT_REQUEST, why);
 	return give_up(connection, 403, "Forbidden", why);
 }
 
@@ -121,9 +127,9 @@ static bool pass_response_head(struct connection *connection) {
 	if (fault == NULL && head.status == 101 && !exchange->request.upgrade)
 		fault = "the server switched protocols unasked";
 	if (fault == NULL && head.status == 407 && connection->via_upstream &&
-	    connection->plain_http) {
+	    connection->route == ROUTE_PLAIN_HTTP) {
 		fault = "upstream proxy: " UPSTREAM_WANTS_CREDENTIALS;
-		connection_report(connection, PROXY_FAILED, fault, NULL);
+		connection_report_fault(connection, FAULT_UPSTREAM, fault);
 	}
 	if (fault != NULL)
 		return give_up(connection, 502, "Bad Gateway", fault);
@@ -193,7 +199,7 @@ static bool relay(struct connection *connection) {
 static bool send_head(struct connection *connection) {
 	struct exchange *exchange = connection->exchange;
 	struct http_head head = exchange->request;
-	const struct upstream_proxy *upstream = &connection->proxy->config->upstream.for_plain_http;
+	const struct upstream_proxy *upstream = &connection->proxy->setup->for_plain_http;
 	const char *fault =
 		exchange->rewrite != NULL ? rewrite_finish_head(exchange->rewrite, &head) : NULL;
 
@@ -201,11 +207,11 @@ static bool send_head(struct connection *connection) {
 		return refuse(connection, fault);
 	if (!head.upgrade)
 		state_persistence(&exchange->arena, &head, head.keep_alive, head.minor_version);
-	if (connection->via_upstream && connection->plain_http) {
+	if (connection->via_upstream && connection->route == ROUTE_PLAIN_HTTP) {
 		head.target = arena_printf(
 			&exchange->arena, "http://%s%s",
-			host_format(&exchange->arena, &connection->request.host,
-				    connection->request.port == 80 ? 0 : connection->request.port),
+			host_format(&exchange->arena, &connection->to.host,
+				    connection->to.port == 80 ? 0 : connection->to.port),
 			head.target);
 		http_set(&exchange->arena, &head, "Proxy-Authorization", upstream->authorization);
 	}
@@ -215,7 +221,7 @@ static bool send_head(struct connection *connection) {
 
 static void resume_after_spool(struct connection *connection, enum outcome outcome,
 			       const char *reason, UNUSED int code) {
-	if (outcome == OUTCOME_CONNECTED)
+	if (outcome == OUTCOME_ALLOWED)
 		send_head(connection);
 	else
 		http_reject(connection, 502, "Bad Gateway", "", reason);
@@ -238,7 +244,7 @@ static bool spool(struct connection *connection) {
 		if (!connection->server->ended && connection->server->in.length == 0)
 			return send_head(connection);
 		connection_drop_server(connection); /* it grew tired of waiting */
-		return connection_open(connection, resume_after_spool);
+		return server_open(connection, resume_after_spool);
 	}
 	if (size > 0 || request_broke(connection))
 		return true;
@@ -248,19 +254,16 @@ static bool spool(struct connection *connection) {
 }
 
 bool exchange_begin(struct connection *connection) {
-	const struct proxy_config *config = connection->proxy->config;
+
 	struct exchange *exchange = connection->exchange;
 	struct http_head *head = &exchange->request;
 	const char *fault = NULL;
 
-	exchange->reused_server = connection->request.received > 0;
+	exchange->reused_server = connection->received > 0;
 	http_body_start(&exchange->request_body, head);
 	http_strip_hop(&exchange->arena, head);
-	if (connection->decision.listed &&
-	    (connection->terminated || config->injection.over_plain_http))
-		exchange->rewrite = rewrite_begin(&config->injection, &connection->request.host,
-						  connection->decision.in_domains,
-						  config->spool_directory, head, &fault);
+	if (connection->has_secrets)
+		exchange->rewrite = fetched_secrets_rewrite(connection, head, &fault);
 	if (fault != NULL)
 		return refuse(connection, fault);
 	if (exchange->rewrite == NULL || !rewrite_needs_body(exchange->rewrite))

@@ -1,7 +1,8 @@
-/* exchange.h: one request and its response. For forward.c and exchange.c alone. */
+/* exchange.h: one request and its response.  */
 #pragma once
 
 #include "proxy/connection.h"
+#include "proxy/http/body.h"
 #include "proxy/http/head.h"
 #include "proxy/inject/rewrite.h"
 
@@ -17,7 +18,4 @@ struct exchange {
 /* Sends the request to the connected server, and relays until the response has ended. */
 bool exchange_begin(struct connection *connection);
 
-/* Answers in plain text and closes. headers are whole lines, or "". */
-bool http_reject(struct connection *connection, int status, const char *phrase, const char *headers,
-		 const char *text);
-bool http_await_next_request(struct connection *connection);
+void exchange_free(struct connection *connection);

@@ -1,9 +1,14 @@
 /* forward.c: reading a client's HTTP request, and settling where it goes. */
+#include "proxy/http/forward.h"
+
 #include <string.h>
 #include <strings.h>
 
 #include "platform/base/text.h"
 #include "proxy/http/exchange.h"
+#include "proxy/server.h"
+#include "proxy/stream.h"
+#include "proxy/tunnel.h"
 
 bool http_reject(struct connection *connection, int status, const char *phrase, const char *headers,
 		 const char *text) {
@@ -34,7 +39,7 @@ static void reject_outcome(struct connection *connection, enum outcome outcome,
 			   const char *reason) {
 	struct exchange *exchange = connection->exchange;
 	struct arena *arena = &exchange->arena;
-	const char *name = printable(arena, connection->request.host.name);
+	const char *name = printable(arena, connection->to.host.name);
 	/* Of a refused CONNECT, most clients show nothing but the status line. */
 	bool tunnel = text_equal(exchange->request.method, "CONNECT");
 	const char *phrase = tunnel ? printable(arena, reason) : "Forbidden";
@@ -55,10 +60,10 @@ static void answer_connect(struct connection *connection, enum outcome outcome, 
 			   UNUSED int code) {
 	const struct proxy *proxy = connection->proxy;
 
-	if (outcome != OUTCOME_CONNECTED) {
+	if (outcome != OUTCOME_ALLOWED) {
 		reject_outcome(connection, outcome, reason);
-	} else if (connection->decision.terminate &&
-		   proxy->terminated_count >= proxy->config->max_terminated) {
+	} else if (connection->may_terminate &&
+		   proxy->terminated_count >= proxy->setup->max_terminated) {
 		http_reject(connection, 503, "Service Unavailable",
 			    "X-Proxy-Error: too-many-tunnels\r\n", "Too many TLS tunnels are open");
 	} else {
@@ -70,10 +75,10 @@ static void answer_connect(struct connection *connection, enum outcome outcome, 
 
 static void answer_request(struct connection *connection, enum outcome outcome, const char *reason,
 			   UNUSED int code) {
-	if (outcome != OUTCOME_CONNECTED)
+	if (outcome != OUTCOME_ALLOWED)
 		reject_outcome(connection, outcome, reason);
 	else if (connection->terminated && !connection->server_verified)
-		dial_begin(connection);
+		server_secure(connection);
 	else
 		exchange_begin(connection);
 }
@@ -98,7 +103,7 @@ static bool names_target(const struct connection *connection, const char *author
 	uint16_t port;
 
 	return host_parse_authority(&host, &port, authority, strlen(authority)) &&
-	       text_equal(host.name, connection->request.host.name);
+	       text_equal(host.name, connection->to.host.name);
 }
 
 static bool route_terminated(struct connection *connection) {
@@ -111,22 +116,20 @@ static bool route_terminated(struct connection *connection) {
 		return reject_malformed(connection, "malformed request target");
 	if ((in_target != NULL && !names_target(connection, in_target)) ||
 	    (in_header != NULL && !names_target(connection, in_header))) {
-		connection_report(connection, PROXY_REQUEST_REFUSED, "Host names another host",
-				  NULL);
+		connection_report_fault(connection, FAULT_REQUEST, "Host names another host");
 		return http_reject(connection, 421, "Misdirected Request", "",
 				   "The request names another host than the connection");
 	}
 	if (in_header == NULL)
 		http_set(&exchange->arena, head, "Host",
-			 host_format(&exchange->arena, &connection->request.host,
-				     connection->request.port));
-	return connection_open(connection, answer_request);
+			 host_format(&exchange->arena, &connection->to.host, connection->to.port));
+	return server_open(connection, answer_request);
 }
 
 static bool route(struct connection *connection) {
 	struct exchange *exchange = connection->exchange;
 	struct http_head *head = &exchange->request;
-	struct proxy_request *request = &connection->request;
+	struct destination *to = &connection->to;
 	bool tunnel = text_equal(head->method, "CONNECT");
 	const char *authority = tunnel ? head->target : take_authority(exchange, "http://");
 	uint16_t port = tunnel ? 0 : 80;
@@ -137,15 +140,15 @@ static bool route(struct connection *connection) {
 	bool valid = host_parse_authority(&host, &port, authority, strlen(authority));
 	if (tunnel && ((valid && port == 0) || head->framing == BODY_CHUNKED || head->length > 0))
 		return reject_malformed(connection, "CONNECT takes HOST:PORT and no body");
-	if (tunnel || port != request->port || !text_equal(host.name, request->host.name))
+	if (tunnel || port != to->port || !text_equal(host.name, to->host.name))
 		connection_drop_server(connection);
-	request->host = host;
-	request->port = port;
-	request->malformed = !valid;
-	connection->plain_http = !tunnel;
+	to->host = host;
+	to->port = port;
+	to->malformed = !valid;
+	connection->route = tunnel ? ROUTE_TUNNEL : ROUTE_PLAIN_HTTP;
 	/* The URL is what was judged, so it is what the server must see. */
 	http_set(&exchange->arena, head, "Host", authority);
-	return connection_open(connection, tunnel ? answer_connect : answer_request);
+	return server_open(connection, tunnel ? answer_connect : answer_request);
 }
 
 static bool read_request(struct connection *connection) {
@@ -197,9 +200,4 @@ static bool idle(struct connection *connection) {
 
 bool http_await_next_request(struct connection *connection) {
 	return connection_enter(connection, idle, IDLE_TIMEOUT_MS);
-}
-
-bool http_begin_terminated(struct connection *connection) {
-	connection->plain_http = false;
-	return http_await_next_request(connection);
 }

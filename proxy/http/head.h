@@ -41,19 +41,3 @@ void http_set(struct arena *arena, struct http_head *head, const char *name, con
 void http_strip_hop(struct arena *arena, struct http_head *head);
 void http_write_head(struct buffer *out, const struct http_head *head);
 bool http_value_is_clean(const char *value, size_t length);
-
-/* body.c: takes a body's framing off. */
-struct http_body {
-	enum http_framing framing;
-	enum { CHUNK_SIZE, CHUNK_DATA, CHUNK_END, CHUNK_TRAILERS } part;
-	uint64_t left;
-	bool done, malformed;
-	struct buffer trailers;
-};
-
-void http_body_start(struct http_body *body, const struct http_head *head);
-/*
- * Consumes framing from the front of input, and returns how many bytes of content now stand
- * there. The caller must consume those. 0 means done, malformed, or that more input is needed.
- */
-size_t http_body_next(struct http_body *body, struct buffer *input);

@@ -8,15 +8,16 @@
 #include "platform/base/base64.h"
 #include "platform/base/crypto.h"
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "proxy/inject/sigv4.h"
+#include "proxy/inject/swap.h"
 
 enum { SPOOL_IN_MEMORY = 256 * 1024, MAX_SIGNED_BODY = 64 << 20 };
 static const uint64_t MAX_SPOOL = 16ULL << 30;
 
 struct rewrite {
 	struct arena arena;
+	const struct rewrite_services *services;
 	struct swapper swapper;
 	struct sigv4 signature;
 	bool resizes; /* a swap would change Content-Length */
@@ -24,7 +25,7 @@ struct rewrite {
 	uint64_t length; /* after swapping */
 
 	/* The body as the command sent it, so that no secret reaches the disk. */
-	const char *spool_directory;
+
 	int spool_file;
 	uint64_t spooled, replayed;
 	struct buffer spool_tail;
@@ -72,30 +73,19 @@ static const char *swap_head(struct rewrite *rewrite, struct http_head *head) {
 		rewrite->swapper.swaps.count = 0;
 	vec_each (swap, &rewrite->swapper.swaps)
 		rewrite->resizes |= head->framing == BODY_LENGTH &&
-				    head->length >= strlen((*swap)->sentinel) &&
-				    strlen((*swap)->sentinel) != strlen((*swap)->secret);
+				    head->length >= strlen(swap->sentinel) &&
+				    strlen(swap->sentinel) != strlen(swap->secret);
 	return NULL;
 }
 
-struct rewrite *rewrite_begin(const struct injection *injection, const struct host *host,
-			      bool in_domains, const char *spool_directory, struct http_head *head,
+struct rewrite *rewrite_begin(const struct host_secrets *secrets,
+			      const struct rewrite_services *services, struct http_head *head,
 			      const char **fault) {
-	struct arena arena = {0};
-	swaps chosen = {0};
-
-	vec_each (swap, &injection->swaps)
-		if (swap_goes_to(*swap, host, in_domains))
-			vec_push(&arena, &chosen, *swap);
-	if (chosen.count == 0)
-		return NULL;
-
 	struct rewrite *rewrite = xcalloc(1, sizeof(*rewrite));
-	*rewrite = (struct rewrite){.arena = arena,
-				    .swapper.swaps = chosen,
-				    .spool_directory = spool_directory,
-				    .spool_file = -1};
-	*fault = sigv4_recognise(&rewrite->arena, &rewrite->signature, injection, host, in_domains,
-				 head);
+
+	*rewrite = (struct rewrite){
+		.services = services, .swapper.swaps = secrets->swaps, .spool_file = -1};
+	*fault = sigv4_recognise(&rewrite->arena, &rewrite->signature, secrets, head);
 	if (rewrite->signature.untouched)
 		rewrite->swapper.swaps.count = 0;
 	if (*fault == NULL)
@@ -144,9 +134,7 @@ const char *rewrite_spool(struct rewrite *rewrite, const char *bytes, size_t siz
 		return NULL;
 
 	if (rewrite->spool_file < 0)
-		rewrite->spool_file = file_open_unnamed(rewrite->spool_directory);
-	if (rewrite->spool_file < 0)
-		rewrite->spool_file = file_open_unnamed("/var/tmp");
+		rewrite->spool_file = rewrite->services->open_spool(rewrite->services->context);
 	rewrite->spooled += tail->length;
 	if (rewrite->spooled > MAX_SPOOL)
 		return "a body of over 16 GiB must be sent chunked";
@@ -178,8 +166,9 @@ const char *rewrite_finish_head(struct rewrite *rewrite, struct http_head *head)
 	if (rewrite_needs_body(rewrite) && head->framing == BODY_LENGTH)
 		http_set(arena, head, "Content-Length",
 			 arena_printf(arena, "%" PRIu64, rewrite->length));
-	if (rewrite->signature.pair == NULL)
+	if (rewrite->signature.key == NULL)
 		return NULL;
 	return sigv4_sign(arena, &rewrite->signature, head,
-			  rewrite->digest != NULL ? digest_hex(arena, rewrite->digest) : NULL);
+			  rewrite->digest != NULL ? digest_hex(arena, rewrite->digest) : NULL,
+			  rewrite->services->sign, rewrite->services->context);
 }

@@ -2,13 +2,22 @@
 #pragma once
 
 #include "proxy/http/head.h"
-#include "proxy/inject/swap.h"
+#include "proxy/inject/sigv4.h"
+#include "proxy/protocol.h"
 
 struct rewrite;
 
-/* Swaps in the head, which then borrows from the result. NULL if no secret goes to host. */
-struct rewrite *rewrite_begin(const struct injection *injection, const struct host *host,
-			      bool in_domains, const char *spool_directory, struct http_head *head,
+/* What only the parent can do. */
+struct rewrite_services {
+	void *context;
+	/* An empty file, or -1. */
+	int (*open_spool)(void *context);
+	aws_signer *sign;
+};
+
+/* Borrows secrets and services. Swaps in the head, which then borrows from the result. */
+struct rewrite *rewrite_begin(const struct host_secrets *secrets,
+			      const struct rewrite_services *services, struct http_head *head,
 			      const char **fault);
 void rewrite_free(struct rewrite *rewrite);
 

@@ -1,4 +1,4 @@
-/* sigv4.c: signing an AWS request again, with the real keys. */
+/* sigv4.c: signing an AWS request again, for the real key. */
 #include "proxy/inject/sigv4.h"
 
 #include <ctype.h>
@@ -36,12 +36,10 @@ static const char *query_of(const char *target) {
 	return mark != NULL ? mark + 1 : "";
 }
 
-static const struct aws_pair *pair_in(const struct injection *injection, const char *text,
-				      const struct host *host, bool in_domains) {
-	vec_each (pair, &injection->aws_pairs)
-		if (text != NULL && strstr(text, pair->key_id->sentinel) != NULL &&
-		    swap_goes_to(pair->key_id, host, in_domains))
-			return pair;
+static const struct aws_key *key_in(const struct host_secrets *secrets, const char *text) {
+	vec_each (key, &secrets->aws_keys)
+		if (text != NULL && strstr(text, key->id.sentinel) != NULL)
+			return key;
 	return NULL;
 }
 
@@ -69,34 +67,33 @@ static bool parse_authorization(struct arena *arena, struct sigv4 *signature,
 }
 
 const char *sigv4_recognise(struct arena *arena, struct sigv4 *signature,
-			    const struct injection *injection, const struct host *host,
-			    bool in_domains, const struct http_head *head) {
+			    const struct host_secrets *secrets, const struct http_head *head) {
 	const char *authorization = http_get(head, "Authorization");
 	const char *payload = http_get(head, "x-amz-content-sha256");
 
 	*signature = (struct sigv4){0};
-	if (injection->aws_pairs.count == 0)
+	if (secrets->aws_keys.count == 0)
 		return NULL;
 
 	strings query = strings_split(arena, query_of(head->target), "&");
 	if (field(&query, "X-Amz-Signature") != NULL &&
-	    pair_in(injection, field(&query, "X-Amz-Credential"), host, in_domains) != NULL) {
+	    key_in(secrets, field(&query, "X-Amz-Credential")) != NULL) {
 		if (text_equal(field(&query, "X-Amz-Algorithm"), ASYMMETRIC))
-			return unsignable(signature, injection->pass_sigv4a, no_sigv4a);
-		return unsignable(signature, injection->pass_presigned, no_presigned);
+			return unsignable(signature, secrets->pass_sigv4a, no_sigv4a);
+		return unsignable(signature, secrets->pass_presigned, no_presigned);
 	}
-	const struct aws_pair *pair = pair_in(injection, authorization, host, in_domains);
-	if (pair == NULL || !text_starts(authorization, "AWS4-"))
+	const struct aws_key *key = key_in(secrets, authorization);
+	if (key == NULL || !text_starts(authorization, "AWS4-"))
 		return NULL;
 	if (text_starts(authorization, ASYMMETRIC))
-		return unsignable(signature, injection->pass_sigv4a, no_sigv4a);
+		return unsignable(signature, secrets->pass_sigv4a, no_sigv4a);
 	if (payload != NULL && text_starts(payload, "STREAMING-"))
-		return unsignable(signature, injection->pass_streaming, no_streaming);
-	if (!parse_authorization(arena, signature, authorization, pair->key_id->sentinel))
+		return unsignable(signature, secrets->pass_streaming, no_streaming);
+	if (!parse_authorization(arena, signature, authorization, key->id.sentinel))
 		return CANNOT "its Authorization header is malformed";
 	if (http_get(head, "x-amz-date") == NULL)
 		return CANNOT "it has no x-amz-date header";
-	signature->pair = pair;
+	signature->key = key;
 	signature->hashes_body = !text_equal(payload, "UNSIGNED-PAYLOAD");
 	return NULL;
 }
@@ -177,18 +174,17 @@ static bool add_header(struct arena *arena, struct buffer *out, const struct htt
 }
 
 const char *sigv4_sign(struct arena *arena, const struct sigv4 *signature, struct http_head *head,
-		       const char *body_hash) {
+		       const char *body_hash, aws_signer *sign, void *context) {
 	auto_buffer struct buffer canonical = {0};
-	const struct aws_pair *pair = signature->pair;
+	const struct aws_key *key = signature->key;
 	strings names = {0};
-	unsigned char key[DIGEST_SIZE];
 
 	vec_each (name, &signature->signed_headers)
 		strings_add(arena, &names, *name);
-	if (pair->session_token != NULL) {
-		if (strpbrk(pair->session_token->secret, "\r\n") != NULL)
+	if (key->session_token != NULL) {
+		if (strpbrk(key->session_token, "\r\n") != NULL)
 			return "a secret with a line break cannot go into a header";
-		http_set(arena, head, "x-amz-security-token", pair->session_token->secret);
+		http_set(arena, head, "x-amz-security-token", key->session_token);
 		strings_add(arena, &names, "x-amz-security-token");
 	}
 	if (body_hash != NULL && http_get(head, "x-amz-content-sha256") != NULL)
@@ -209,19 +205,13 @@ const char *sigv4_sign(struct arena *arena, const struct sigv4 *signature, struc
 
 	struct digest *digest = digest_begin();
 	digest_add(digest, canonical.data, canonical.length);
-	const char *to_sign =
-		arena_printf(arena, ALGORITHM "\n%s\n%s\n%s", http_get(head, "x-amz-date"),
-			     signature->scope, digest_hex(arena, digest));
+	const char *hex = sign(context, arena, key, signature->scope, http_get(head, "x-amz-date"),
+			       digest_hex(arena, digest));
 	digest_free(digest);
-
-	const char *first_key = arena_printf(arena, "AWS4%s", pair->secret_key->secret);
-	hmac_sha256(first_key, strlen(first_key), signature->scope_parts.items[0], key);
-	for (size_t i = 1; i < signature->scope_parts.count; i++)
-		hmac_sha256(key, sizeof(key), signature->scope_parts.items[i], key);
-	hmac_sha256(key, sizeof(key), to_sign, key);
+	if (hex == NULL)
+		return CANNOT "its date or scope is malformed";
 	http_set(arena, head, "Authorization",
 		 arena_printf(arena, ALGORITHM " Credential=%s/%s, SignedHeaders=%s, Signature=%s",
-			      pair->key_id->secret, signature->scope, name_list,
-			      text_hex(arena, key, sizeof(key))));
+			      key->id.secret, signature->scope, name_list, hex));
 	return NULL;
 }

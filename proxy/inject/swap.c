@@ -4,13 +4,7 @@
 #include <string.h>
 
 #include "platform/base/text.h"
-
-bool swap_goes_to(const struct swap *swap, const struct host *host, bool in_domains) {
-	vec_each (pattern, &swap->hosts)
-		if (host_pattern_matches(pattern, host, 0))
-			return true;
-	return swap->to_any_domain && in_domains;
-}
+#include "proxy/protocol.h"
 
 /* Where the sentinel next starts, whole or cut off by the end of the text; size if nowhere. */
 static size_t find(const char *text, size_t from, size_t size, const char *sentinel, bool last) {
@@ -33,7 +27,7 @@ static size_t replace(const swaps *all, const char *text, size_t size, bool last
 	size_t first_prefix = find(text, 0, size, SENTINEL_PREFIX, last);
 
 	for (size_t i = 0; i < all->count; i++) {
-		const char *sentinel = all->items[i]->sentinel;
+		const char *sentinel = all->items[i].sentinel;
 		size_t from = text_starts(sentinel, SENTINEL_PREFIX) ? first_prefix : 0;
 
 		next[i] = find(text, from, size, sentinel, last);
@@ -43,7 +37,7 @@ static size_t replace(const swaps *all, const char *text, size_t size, bool last
 		size_t at = size;
 
 		for (size_t i = 0; i < all->count; i++) {
-			const struct swap *swap = all->items[i];
+			const struct swap *swap = &all->items[i];
 
 			if (next[i] < done)
 				next[i] = find(text, done, size, swap->sentinel, last);

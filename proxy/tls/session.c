@@ -8,8 +8,23 @@
 #include "platform/base/crypto.h"
 #include "platform/socket.h"
 #include "proxy/stream.h"
+#include "proxy/tls/roots.h"
 
 enum { RECORD_SIZE = 16384 };
+
+static SSL_CTX *client_context;
+
+bool tls_prepare(const char *roots, struct error *err) {
+	if (!crypto_load(err))
+		return false;
+	/* This also reads OpenSSL's configuration, and the modules that it names. */
+	client_context = SSL_CTX_new(TLS_client_method());
+	if (client_context == NULL)
+		return crypto_error(err, "cannot prepare TLS");
+	SSL_CTX_set_verify(client_context, SSL_VERIFY_PEER, NULL);
+	tls_trust_roots(client_context, roots);
+	return true;
+}
 
 static void configure(SSL *session) {
 	SSL_set_mode(session, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
@@ -20,9 +35,9 @@ static void configure(SSL *session) {
 	SSL_set_default_read_buffer_len(session, 4 * RECORD_SIZE + 1024);
 }
 
-bool tls_accept(struct stream *stream, struct tls_authority *authority, const struct host *host,
-		struct error *err) {
-	stream->tls = tls_authority_session(authority, host);
+bool tls_accept(struct stream *stream, const struct host *host, certificate_source *fetch,
+		void *context, struct error *err) {
+	stream->tls = tls_leaf_session(host, fetch, context);
 	if (stream->tls == NULL)
 		return crypto_error(err, "cannot make a certificate");
 
@@ -36,28 +51,14 @@ bool tls_accept(struct stream *stream, struct tls_authority *authority, const st
 	return true;
 }
 
-static SSL_CTX *client_context(struct error *err) {
-	static SSL_CTX *context;
-
-	if (context != NULL || !crypto_load(err))
-		return context;
-	context = must(SSL_CTX_new(TLS_client_method()));
-	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-	tls_trust_roots(context);
-	return context;
-}
-
 bool tls_connect(struct stream *stream, const struct host *host, struct error *err) {
-	SSL_CTX *context = client_context(err);
 
-	if (context == NULL)
-		return false;
 	BIO *transport = must(stream->tls != NULL ? BIO_new(BIO_f_ssl())
 						  : BIO_new_socket(stream->fd, BIO_NOCLOSE));
 	if (stream->tls != NULL)
 		BIO_set_ssl(transport, stream->tls, BIO_NOCLOSE);
 	stream->outer_tls = stream->tls;
-	stream->tls = must(SSL_new(context));
+	stream->tls = must(SSL_new(client_context));
 	SSL_set_bio(stream->tls, transport, transport);
 	configure(stream->tls);
 	SSL_set_connect_state(stream->tls);

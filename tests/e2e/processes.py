@@ -47,6 +47,16 @@ def children(parent):
                 if pid.isdigit() and _fields(pid)[1:2] == [str(parent)]]
 
 
+def worker_of(run):
+    """The cordon-proxy of a `cordon run`, or None."""
+    return next((pid for pid in children(run)
+                 if Path(f"/proc/{pid}/cmdline").read_bytes() == b"cordon-proxy\0"), None)
+
+
+def with_worker(run):
+    return [pid for pid in (run, worker_of(run)) if pid]
+
+
 def descendants(parent):
     return [pid for child in children(parent) for pid in [child, *descendants(child)]]
 

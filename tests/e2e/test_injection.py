@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 from box import CHECKOUT, REMOTE, SANITIZED, wait_until
+from processes import with_worker
 from secure import (JWT, LONG_TOKEN, SENTINEL, TOKEN, certificate, configure, deny, mask, python,
                     serve, succeeded)
 from web import Handler
@@ -283,10 +284,10 @@ class Sink(Handler):
 
 
 def assert_small(run):
-    status = open(f"/proc/{run.pid}/status").read()
+    status = "".join(open(f"/proc/{pid}/status").read() for pid in with_worker(run.pid))
     if SANITIZED:
         pytest.skip("the sanitizers' own memory hides the bound; everything before it passed")
-    assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 24 * 1024
+    assert max(map(int, re.findall(r"VmHWM:\s*(\d+)", status))) < 24 * 1024
 
 
 def test_a_huge_upload_takes_little_memory(user):

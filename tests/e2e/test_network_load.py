@@ -11,6 +11,7 @@ import servers
 from box import REAL_ROOT, REMOTE, SANITIZED, wait_until
 from peers import (OPEN, Inside, Server, assert_relays, children, descriptors, memory_kib, policy,
                    settings, socks_request, status_of)
+from processes import with_worker, worker_of
 
 
 def assert_memory_within(growth_kib, allowance_kib):
@@ -19,16 +20,22 @@ def assert_memory_within(growth_kib, allowance_kib):
     assert growth_kib < allowance_kib
 
 
-def open_files(pid, kind):
+def open_files(run, kind):
+    if not REAL_ROOT:
+        pytest.skip("it takes real root to count the worker's descriptors")
     count = 0
-    for link in os.scandir(f"/proc/{pid}/fd"):
+    for link in (link for pid in with_worker(run) for link in os.scandir(f"/proc/{pid}/fd")):
         with contextlib.suppress(FileNotFoundError):
             count += os.readlink(link).startswith(kind)
     return count
 
 
-def sockets(pid):
-    return open_files(pid, "socket:")
+def sockets(run):
+    return open_files(run, "socket:")
+
+
+def memory_of(run):
+    return sum(map(memory_kib, with_worker(run)))
 
 
 def test_five_thousand_tunnels_stay_open_and_work(user):
@@ -40,12 +47,12 @@ def test_five_thousand_tunnels_stay_open_and_work(user):
     server = Server(user)
     inside = Inside(user, policy(REMOTE), launcher=["prlimit", "--nofile=1024:"])
     assert_relays(*inside.tunnel(server))
-    idle, memory = sockets(inside.pid), memory_kib(inside.pid)
+    idle, memory = sockets(inside.pid), memory_of(inside.pid)
     tunnels = [inside.tunnel(server) for _ in range(count)]
     for tunnel in tunnels:
         assert_relays(*tunnel)
     assert sockets(inside.pid) == idle + 2 * count
-    peak = memory_kib(inside.pid)
+    peak = memory_of(inside.pid)
     for client, origin in tunnels:
         client.close()
         origin.close()
@@ -83,12 +90,14 @@ def test_a_hundred_thousand_short_connections_leave_memory_and_descriptors_flat(
 
     idle = [descriptors(pid) for pid in both]
     connect(1000)
-    memory = [memory_kib(pid) for pid in both]
+    worker = worker_of(process.pid)
+    memory = [memory_kib(pid) for pid in (*both, worker)]
     connect(5000 if SANITIZED else 100_000)
-    # The engine keeps a pipe, a spare descriptor and a netlink socket from the first one on.
+    # From the first one on, the engine keeps a netlink socket and its channels to the worker.
     wait_until(lambda: descriptors(both[0]) <= idle[0] + 4 and descriptors(both[1]) <= idle[1],
                "the descriptors to be closed")
-    growth = max(memory_kib(pid) - before for pid, before in zip(both, memory))
+    wait_until(lambda: descriptors(worker) <= 20, "the worker's descriptors to be closed")
+    growth = max(memory_kib(pid) - before for pid, before in zip((*both, worker), memory))
     assert "cordon:" not in process.communicate("")[1]
     assert_memory_within(growth, 1024)
 
@@ -209,7 +218,8 @@ def test_a_hello_that_never_ends_times_out(user):
 def test_peers_that_stop_reading_hold_back_their_senders_and_few_pipes(user):
     server = Server(user)
     inside = Inside(user, policy(REMOTE))
-    memory = memory_kib(inside.pid)
+    assert_relays(*inside.tunnel(server))
+    memory = memory_of(inside.pid)
     pairs = [inside.tunnel(server)[::order] for order in (1, -1) * 5]
     endless = f"Content-Length: {1 << 40}\r\n\r\n"
     client = inside.http(f"PUT http://{server.target}/ HTTP/1.1\r\n{endless}")
@@ -224,4 +234,4 @@ def test_peers_that_stop_reading_hold_back_their_senders_and_few_pipes(user):
     assert_relays(*inside.tunnel(server))
     for (_, receiver), amount in zip(pairs, amounts):
         assert receiver.read(amount) == bytes(amount)
-    assert_memory_within(memory_kib(inside.pid) - memory, 4096)
+    assert_memory_within(memory_of(inside.pid) - memory, 4096)

@@ -29,6 +29,13 @@ static inline size_t fuzz_piece(size_t size, size_t left) {
 	return piece < left ? piece : left;
 }
 
+/* How many bytes come before the separator, or the end. */
+static inline size_t fuzz_span(const uint8_t *data, size_t size, int separator) {
+	const uint8_t *end = memchr(data, separator, size);
+
+	return end != NULL ? (size_t)(end - data) : size;
+}
+
 static inline bool buffers_equal(const struct buffer *a, const struct buffer *b) {
 	return a->length == b->length && memcmp(buffer_text(a), buffer_text(b), a->length) == 0;
 }

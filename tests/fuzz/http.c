@@ -1,4 +1,5 @@
 /* http.c: what we pass on reads as what we took in, and a body is the same however it is cut. */
+#include "proxy/http/body.h"
 #include "proxy/http/head.h"
 
 #include "platform/base/text.h"

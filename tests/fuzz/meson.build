@@ -7,6 +7,8 @@ foreach name : [
   'hello',
   'hosts',
   'http',
+  'monitor',
+  'proxy',
   'session',
   'settings',
   'shell',

@@ -1,12 +1,16 @@
 /* sigv4.c: a request on its way to a host that gets secrets: swapped, spooled and signed again. */
+#include "engine/secrets/injection.h"
 #include "platform/base/crypto.h"
+#include "platform/base/file.h"
 #include "proxy/inject/rewrite.h"
+#include "proxy/inject/swap.h"
 #include "tests/fuzz/fuzz.h"
 
-static const struct swap KEY_ID = {"AKIAFAKE", "AKIDMADEUPFORTESTS", .to_any_domain = true};
-static const struct swap SECRET_KEY = {"fake_secret", "made-up", .to_any_domain = true};
-static const struct swap TOKEN = {"fake_token", "two\nlines", .to_any_domain = true};
-static const struct swap ELSEWHERE = {"fake_other", "for-another-host"};
+static const struct masked_secret KEY_ID = {"AKIAFAKE", "AKIDMADEUPFORTESTS",
+					    .to_any_domain = true};
+static const struct masked_secret SECRET_KEY = {"fake_secret", "made-up", .to_any_domain = true};
+static const struct masked_secret TOKEN = {"fake_token", "two\nlines", .to_any_domain = true};
+static const struct masked_secret ELSEWHERE = {"fake_other", "for-another-host"};
 
 static void check_swapper(const swaps *chosen, const uint8_t *data, size_t size) {
 	struct swapper swapper = {.swaps = *chosen};
@@ -46,6 +50,15 @@ static const char *forward(struct rewrite *rewrite, struct http_head *head,
 	return NULL;
 }
 
+static int open_spool(UNUSED void *context) {
+	return file_open_unnamed(".");
+}
+
+static const char *sign(void *injection, struct arena *arena, const struct aws_key *key,
+			const char *scope, const char *date, const char *hash) {
+	return injection_sign(arena, injection, key, scope, date, hash);
+}
+
 static void check_request(struct arena *arena, const struct injection *injection,
 			  const uint8_t *data, size_t size) {
 	auto_buffer struct buffer input = {0};
@@ -62,8 +75,14 @@ static void check_request(struct arena *arena, const struct injection *injection
 	if (head.framing != BODY_CHUNKED)
 		buffer_truncate(&input, head.length);
 
-	struct rewrite *rewrite = rewrite_begin(
-		injection, &(struct host){.name = "s3.example.test"}, true, ".", &head, &fault);
+	struct host_secrets secrets =
+		injection_select(arena, injection, &(struct host){.name = "s3.example.test"}, true);
+	struct rewrite_services services = {(void *)injection, open_spool, sign};
+
+	secrets.pass_streaming = secrets.pass_presigned = size % 2;
+	check_swapper(&secrets.swaps, data, size);
+
+	struct rewrite *rewrite = rewrite_begin(&secrets, &services, &head, &fault);
 	fault = fault ?: forward(rewrite, &head, &input, &out);
 	if (fault != NULL)
 		buffer_add_text(&out, fault);
@@ -76,7 +95,7 @@ static void check_request(struct arena *arena, const struct injection *injection
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 	auto_arena struct arena arena = {0};
-	struct injection injection = {.pass_streaming = size % 2, .pass_presigned = size % 2};
+	struct injection injection = {0};
 	struct error err;
 
 	require(crypto_load(&err));
@@ -85,7 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 	vec_push(&arena, &injection.swaps, &TOKEN);
 	vec_push(&arena, &injection.swaps, &ELSEWHERE);
 	vec_push(&arena, &injection.aws_pairs, (struct aws_pair){&KEY_ID, &SECRET_KEY});
-	check_swapper(&injection.swaps, data, size);
+
 	check_request(&arena, &injection, data, size);
 	return 0;
 }

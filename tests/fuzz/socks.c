@@ -4,7 +4,7 @@
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-	struct proxy_request request = {0};
+	struct destination request = {0};
 	struct host again;
 	size_t used = 0;
 

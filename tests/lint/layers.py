@@ -15,7 +15,7 @@ ORDER = """
 
 # What others may include of these two. So nothing that parses traffic can run in the engine.
 DOORS = {
-    "proxy": {"proxy/protocol.h": "engine/", "proxy/worker.h": "tui/main.c",
+    "proxy": {"proxy/protocol.h": "", "proxy/worker.h": "tui/main.c",
               "proxy/connect.h": "tui/cli/"},
     "platform/linux": {},
 }

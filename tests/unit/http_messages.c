@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "proxy/http/body.h"
 #include "proxy/http/head.h"
 #include <string.h>
 

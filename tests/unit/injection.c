@@ -6,9 +6,11 @@
 
 #include <cmocka.h>
 
+#include "engine/secrets/injection.h"
 #include "platform/base/crypto.h"
 #include "platform/base/text.h"
 #include "proxy/inject/rewrite.h"
+#include "proxy/inject/swap.h"
 #include <string.h>
 
 /* Two start alike, one lies inside another, and one is its own beginning again. */
@@ -23,7 +25,7 @@ static swaps all_samples(struct arena *arena) {
 	swaps all = {0};
 
 	for (size_t i = 0; i < COUNT(samples); i++)
-		vec_push(arena, &all, &samples[i]);
+		vec_push(arena, &all, samples[i]);
 	return all;
 }
 
@@ -96,10 +98,15 @@ static void only_what_may_start_a_sentinel_is_held_back(UNUSED void **state) {
 }
 
 /* The keys of AWS's own test suite for Signature Version 4. */
-static const struct swap key_id = {"fake_value_id", "AKIDEXAMPLE", true};
-static const struct swap secret_key = {"fake_value_key", "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY",
-				       true};
-static const struct swap lines = {"fake_value_lines", "a\nb", true};
+static const struct masked_secret key_id = {"fake_value_id", "AKIDEXAMPLE", true};
+static const struct masked_secret secret_key = {"fake_value_key",
+						"wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY", true};
+static const struct masked_secret lines = {"fake_value_lines", "a\nb", true};
+
+static const char *sign(void *injection, struct arena *arena, const struct aws_key *key,
+			const char *scope, const char *date, const char *hash) {
+	return injection_sign(arena, injection, key, scope, date, hash);
+}
 
 /* The value of a header once a request has been rewritten, or why it is refused. */
 static const char *rewritten(struct arena *arena, const char *start, const char *headers,
@@ -116,9 +123,14 @@ static const char *rewritten(struct arena *arena, const char *start, const char 
 	vec_push(arena, &injection.swaps, &secret_key);
 	vec_push(arena, &injection.swaps, &lines);
 	vec_push(arena, &injection.aws_pairs, (struct aws_pair){&key_id, &secret_key});
-	assert_null(rewrite_begin(&injection, &host, false, ".", &head, &fault));
+	assert_int_equal(injection_select(arena, &injection, &host, false).swaps.count, 0);
 
-	struct rewrite *rewrite = rewrite_begin(&injection, &host, true, ".", &head, &fault);
+	struct host_secrets secrets = injection_select(arena, &injection, &host, true);
+	struct rewrite_services services = {&injection, .sign = sign};
+	vec_each (swap, &secrets.swaps)
+		assert_string_not_equal(swap->secret, secret_key.secret);
+
+	struct rewrite *rewrite = rewrite_begin(&secrets, &services, &head, &fault);
 	if (fault == NULL && rewrite_needs_body(rewrite))
 		fault = rewrite_spool(rewrite, body, strlen(body), true);
 	if (fault == NULL)

@@ -10,6 +10,7 @@
 #include "engine/secrets/scrub.h"
 #include "platform/base/crypto.h"
 #include "platform/base/jwt.h"
+#include "proxy/inject/swap.h"
 #include <string.h>
 
 #define HEADER "eyJhbGciOiJub25lIn0" /* {"alg":"none"} */
@@ -27,20 +28,17 @@ static const char *masked(struct arena *arena, struct credential credential, con
 	auto_buffer struct buffer shown = {0};
 	auto_buffer struct buffer marked = {0};
 	struct entry entry = {.path = "/file", .credential = &credential};
-	swaps made = {0};
+	masked_secrets made = {0};
 	struct swapper marker = {0};
 	enum mask_result result =
 		mask_text(&(struct masker){arena, key, &entry, &made}, text, strlen(text), &shown);
 
 	if (result != MASK_DONE)
 		return failures[result];
-	vec_each (swap, &made) {
-		struct swap *mark = arena_new(arena, struct swap);
-
-		*mark = (struct swap){(*swap)->sentinel,
-				      arena_printf(arena, "<%s>", (*swap)->secret)};
-		vec_push(arena, &marker.swaps, mark);
-	}
+	vec_each (swap, &made)
+		vec_push(arena, &marker.swaps,
+			 (struct swap){(*swap)->sentinel,
+				       arena_printf(arena, "<%s>", (*swap)->secret)});
 	swapper_feed(&marker, shown.data, shown.length, true, &marked);
 	buffer_free(&marker.held);
 	return buffer_copy(arena, &marked);
@@ -95,8 +93,8 @@ static const char *sentinel(struct arena *arena, const unsigned char *from, cons
 	auto_buffer struct buffer shown = {0};
 	struct entry entry = {.name = name, .credential = &(struct credential){0}};
 
-	mask_text(&(struct masker){arena, from, &entry, &(swaps){0}}, secret, strlen(secret),
-		  &shown);
+	mask_text(&(struct masker){arena, from, &entry, &(masked_secrets){0}}, secret,
+		  strlen(secret), &shown);
 	return buffer_copy(arena, &shown);
 }
 

@@ -25,7 +25,7 @@ static void a_request_is_incomplete_until_its_last_byte(UNUSED void **state) {
 	};
 
 	for (size_t i = 0; i < COUNT(cases); i++) {
-		struct proxy_request request = {0};
+		struct destination request = {0};
 		size_t used = 0;
 
 		for (size_t size = 0; size < cases[i].size; size++)
@@ -42,7 +42,7 @@ static void a_request_is_incomplete_until_its_last_byte(UNUSED void **state) {
 }
 
 static void each_fault_has_its_reply(UNUSED void **state) {
-	struct proxy_request request = {0};
+	struct destination request = {0};
 	size_t used;
 
 	assert_int_equal(socks_parse_request(BYTES("\4"), &request, &used), SOCKS_FAILURE);

@@ -8,10 +8,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "engine/secrets/authority.h"
 #include "proxy/stream.h"
 #include "proxy/tls/session.h"
 
@@ -19,13 +20,18 @@ static void ignore(UNUSED void *owner) {
 }
 
 static void trust(const struct tls_authority *authority) {
-	auto_arena struct arena arena = {0};
 	auto_buffer struct buffer pem = {0};
-	int fd = memfd_create("roots", 0);
+	struct error err;
 
 	tls_authority_export(authority, &pem);
-	assert_int_equal(write(fd, pem.data, pem.length), pem.length);
-	setenv("SSL_CERT_FILE", arena_printf(&arena, "/proc/self/fd/%d", fd), 1);
+	assert_true(tls_prepare(pem.data, &err));
+}
+
+static const char *issue(void *authority, struct arena *arena) {
+	auto_buffer struct buffer pem = {0};
+
+	assert_true(tls_authority_issue(authority, &(struct host){"api.test"}, &pem));
+	return buffer_copy(arena, &pem);
 }
 
 static void shake_hands(struct stream *client, struct stream *server,
@@ -39,7 +45,7 @@ static void shake_hands(struct stream *client, struct stream *server,
 	assert_int_equal(tls_handshake(client, &err), TLS_WAITING);
 	server->readable = true;
 	assert_true(stream_fill(server, STREAM_BATCH));
-	assert_true(tls_accept(server, authority, &host, &err));
+	assert_true(tls_accept(server, &host, issue, authority, &err));
 	for (int round = 0; round < 10 && !done; round++) {
 		done = tls_handshake(server, &err) == TLS_DONE;
 		done &= tls_handshake(client, &err) == TLS_DONE;

@@ -1,26 +1,19 @@
 /* authority.c: the proxy's own certificate authority. */
+#include "engine/secrets/authority.h"
+
 #include <openssl/err.h>
 #include <openssl/pem.h>
-#include <openssl/ssl.h>
 #include <openssl/x509v3.h>
-#include <string.h>
 
 #include "platform/base/crypto.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
-#include "platform/base/text.h"
-#include "proxy/tls/session.h"
 
-enum { LEAF_CACHE = 64, DAY = 86400, VALID_DAYS = 365, MAX_PEM_FILE = 8 << 20 };
+enum { DAY = 86400, VALID_DAYS = 365, MAX_PEM_FILE = 8 << 20 };
 
 struct tls_authority {
 	X509 *certificate;
 	EVP_PKEY *key, *leaf_key;
-	SSL_CTX *context;
-	struct {
-		struct host host;
-		X509 *certificate;
-	} leaves[LEAF_CACHE];
 };
 
 static bool extend(X509 *certificate, X509 *issuer, int kind, const char *value) {
@@ -105,16 +98,6 @@ static bool load(struct tls_authority *authority, const char *certificate_path,
 			  "correct caCertPath and caKeyPath, or remove both for a throwaway CA");
 }
 
-static int choose_http1(UNUSED SSL *session, const unsigned char **chosen, unsigned char *length,
-			const unsigned char *offered, unsigned size, UNUSED void *context) {
-	static const unsigned char http1[] = "\x08http/1.1";
-
-	*chosen = http1 + 1;
-	*length = http1[0];
-	return memmem(offered, size, http1, sizeof(http1) - 1) != NULL ? SSL_TLSEXT_ERR_OK
-								       : SSL_TLSEXT_ERR_NOACK;
-}
-
 struct tls_authority *tls_authority_create(const char *certificate_path, const char *key_path,
 					   struct error *err) {
 	if (!crypto_load(err))
@@ -138,46 +121,42 @@ struct tls_authority *tls_authority_create(const char *certificate_path, const c
 void tls_authority_free(struct tls_authority *authority) {
 	if (authority == NULL)
 		return;
-	for (size_t i = 0; i < LEAF_CACHE; i++)
-		X509_free(authority->leaves[i].certificate);
+
 	X509_free(authority->certificate);
 	EVP_PKEY_free(authority->key);
 	EVP_PKEY_free(authority->leaf_key);
-	SSL_CTX_free(authority->context);
+
 	free(authority);
 }
 
-void tls_authority_export(const struct tls_authority *authority, struct buffer *pem) {
-	BIO *memory = must(BIO_new(BIO_s_mem()));
+static void append_and_free(struct buffer *pem, BIO *memory) {
 	char *bytes = NULL;
-
-	PEM_write_bio_X509(memory, authority->certificate);
 	long size = BIO_get_mem_data(memory, &bytes);
+
 	buffer_add(pem, bytes, (size_t)size);
 	BIO_free(memory);
 }
 
-SSL *tls_authority_session(struct tls_authority *authority, const struct host *host) {
-	if (authority->context == NULL) {
+void tls_authority_export(const struct tls_authority *authority, struct buffer *pem) {
+	BIO *memory = must(BIO_new(BIO_s_mem()));
+
+	PEM_write_bio_X509(memory, authority->certificate);
+	append_and_free(pem, memory);
+}
+
+/* The key is made here, so that nothing of the worker's has to be parsed. */
+bool tls_authority_issue(struct tls_authority *authority, const struct host *host,
+			 struct buffer *pem) {
+	if (authority->leaf_key == NULL)
 		authority->leaf_key = must(EVP_EC_gen("P-256"));
-		authority->context = must(SSL_CTX_new(TLS_server_method()));
-		SSL_CTX_set_alpn_select_cb(authority->context, choose_http1, NULL);
-		SSL_CTX_set_session_cache_mode(authority->context, SSL_SESS_CACHE_OFF);
-		SSL_CTX_set_num_tickets(authority->context, 0);
-	}
 
-	size_t slot = text_hash(host->name, strlen(host->name)) % LEAF_CACHE;
-	X509 **leaf = &authority->leaves[slot].certificate;
-	if (*leaf == NULL || !text_equal(authority->leaves[slot].host.name, host->name)) {
-		X509_free(*leaf);
-		*leaf = issue(authority, host);
-		authority->leaves[slot].host = *host;
-	}
+	X509 *leaf = issue(authority, host);
+	BIO *memory = must(BIO_new(BIO_s_mem()));
+	bool good =
+		leaf != NULL && PEM_write_bio_X509(memory, leaf) &&
+		PEM_write_bio_PrivateKey(memory, authority->leaf_key, NULL, NULL, 0, NULL, NULL);
 
-	SSL *session = must(SSL_new(authority->context));
-	if (*leaf != NULL && SSL_use_certificate(session, *leaf) &&
-	    SSL_use_PrivateKey(session, authority->leaf_key))
-		return session;
-	SSL_free(session);
-	return NULL;
+	append_and_free(pem, memory);
+	X509_free(leaf);
+	return good;
 }

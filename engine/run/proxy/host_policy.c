@@ -1,0 +1,93 @@
+/* host_policy.c: a running command's hosts: the settings, its session's approvals, and asking. */
+#include "engine/run/proxy/host_policy.h"
+
+#include <string.h>
+
+#include "engine/explain/cure.h"
+#include "engine/run/report.h"
+#include "engine/session/client.h"
+
+struct verdict host_policy_judge(const struct host_policy *policy, const struct destination *to) {
+	struct host_grants grants = {client_state(policy->client)->approved, policy->carried,
+				     client_in_session(policy->client)};
+
+	if (to->malformed)
+		return (struct verdict){DENY, REASON_MALFORMED};
+	if (strings_contain(&policy->approved, to->host.name))
+		grants.approved = policy->approved;
+	return hosts_judge(policy->settings->current, &grants, &to->host, to->port);
+}
+
+static bool ask(struct host_policy *policy, const struct destination *to) {
+	if (refusals_hold(&policy->unanswered, to->host.name) || !client_can_ask(policy->client))
+		return false;
+	/* A lookup alone is not worth a question: the connection that follows it will ask. */
+	if (to->port == 0 || client_is_asking_about(policy->client, to->host.name))
+		return true;
+
+	struct question question = {
+		.kind = QUESTION_HOST,
+		.can_remember = hosts_can_remember(policy->settings->current),
+		.command = report_label(policy->report),
+		.host = to->host.name,
+		.process = to->process,
+		.port = to->port,
+	};
+	return client_ask(policy->client, &question);
+}
+
+static bool is_terminated(const struct settings *settings, const struct destination *to) {
+	settings_each (entry, settings, KEY_TLS_EXCLUDE)
+		if (host_pattern_matches(entry->host, &to->host, to->port))
+			return false;
+	return settings_first(settings, KEY_TLS) != NULL;
+}
+
+/* listed: an entry allows the host. A person's Yes gives it no secret. */
+static struct host_decision allow(const struct host_policy *policy, struct arena *arena,
+				  const struct destination *to, enum route route, bool listed) {
+	const struct settings *initial = policy->settings->initial;
+	const struct settings *current = policy->settings->current;
+	struct host_decision decision = {
+		HOST_ALLOWED, .epoch = policy->settings->changes + policy->changes,
+		.terminate = route == ROUTE_TUNNEL && is_terminated(initial, to)};
+	bool readable = route == ROUTE_TUNNEL ? decision.terminate
+					      : settings_flag(initial, KEY_PLAINTEXT_INJECT);
+
+	if (listed && readable && policy->injection->swaps.count > 0) {
+		decision.secrets = injection_select(arena, policy->injection, &to->host,
+						    hosts_in_domains(current, &to->host, to->port));
+		injection_configure(&decision.secrets, current);
+	}
+	return decision;
+}
+
+struct host_decision host_policy_decide(struct host_policy *policy, struct arena *arena,
+					const struct destination *to, enum route route) {
+	if (policy->checked_at != uv_now(policy->loop)) { /* at most once a millisecond */
+		policy->checked_at = uv_now(policy->loop);
+		live_settings_refresh(policy->settings, false);
+	}
+
+	struct verdict verdict = host_policy_judge(policy, to);
+	if (verdict.decision == ALLOW)
+		return allow(policy, arena, to, route, verdict.entry != NULL);
+	if (verdict.decision == ASK && refusals_hold(&policy->refused, to->host.name))
+		return (struct host_decision){HOST_REFUSED, REASON_USER_DENIED};
+	return (struct host_decision){verdict.decision == ASK && ask(policy, to) ? HOST_WAITS
+										 : HOST_REFUSED,
+				      verdict.reason};
+}
+
+void host_policy_take_answer(struct host_policy *policy, const char *name, enum answer answer) {
+	struct host host;
+	struct error err;
+
+	if (answer < ANSWER_YES)
+		refusals_add(answer == ANSWER_NO ? &policy->refused : &policy->unanswered, name);
+	else if (!client_in_session(policy->client))
+		vec_push(&policy->arena, &policy->approved, arena_strdup(&policy->arena, name));
+	if (answer > ANSWER_YES && host_parse(&host, name, strlen(name)) &&
+	    !hosts_remember(policy->settings->current, &host, &err))
+		say_error(&err);
+}

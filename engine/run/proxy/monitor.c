@@ -1,0 +1,438 @@
+/* monitor.c: the parent's side of the worker's protocol. */
+#include "engine/run/proxy/monitor.h"
+
+#include <string.h>
+
+#include "engine/run/proxy/dial.h"
+#include "engine/run/proxy/grants.h"
+#include "engine/run/proxy/traffic.h"
+#include "platform/base/fd.h"
+#include "platform/base/text.h"
+#include "platform/sandbox.h"
+
+enum { BUCKETS = 256 };
+
+struct monitor {
+	const struct monitor_config *config;
+	struct dialler dialler;
+	LIST_HEAD(, flow) flows[BUCKETS]; /* by id */
+	TAILQ_HEAD(, flow) waiting;
+	size_t flow_count;
+	uint64_t last_number;
+};
+
+static bool is_judged(const struct flow *flow) {
+	return flow->route <= ROUTE_PLAIN_HTTP;
+}
+
+static void set_waiting(struct flow *flow, int waiting) {
+	if (flow->waiting == WAITING_FOR_NOTHING && waiting != WAITING_FOR_NOTHING)
+		TAILQ_INSERT_TAIL(&flow->monitor->waiting, flow, waiting_link);
+	else if (flow->waiting != WAITING_FOR_NOTHING && waiting == WAITING_FOR_NOTHING)
+		TAILQ_REMOVE(&flow->monitor->waiting, flow, waiting_link);
+	flow->waiting = waiting;
+}
+
+static void send_verdict(const struct flow *flow, enum outcome outcome, const char *reason,
+			 int code, int fd) {
+	const struct monitor_hooks *hooks = &flow->monitor->config->hooks;
+	struct reply reply = {REPLY_VERDICT,
+			      outcome,
+			      flow->id,
+			      code,
+			      flow->epoch,
+			      .terminate = flow->terminate,
+			      .has_secrets = flow->has_secrets,
+			      .via_upstream = flow->via_upstream};
+
+	text_copy(reply.text, sizeof(reply.text), reason);
+	hooks->send(hooks->context, &reply, fd);
+}
+
+/* The user chose where an upstream proxy and the other routes lead. */
+static const char *forbid_address(void *owner, const struct in6_addr *address) {
+	const struct flow *flow = owner;
+	const struct monitor_hooks *hooks = &flow->monitor->config->hooks;
+
+	return is_judged(flow) && !flow->via_upstream
+		       ? hooks->forbid_address(hooks->context, &flow->to, address)
+		       : NULL;
+}
+
+static void on_dialled(void *owner, const struct dial_result *result) {
+	auto_arena struct arena arena = {0};
+	struct flow *flow = owner;
+	struct traffic *traffic = flow->monitor->config->traffic;
+	const char *reason = result->reason;
+
+	if (result->code == EMFILE)
+		traffic_overload(traffic, true);
+	if (result->fd >= 0) {
+		flow->open = true;
+		flow->number = ++flow->monitor->last_number;
+		flow->sent = flow->received = 0;
+		send_verdict(flow, OUTCOME_ALLOWED, "", 0, result->fd);
+		if (is_judged(flow))
+			traffic_change(traffic, flow, FLOW_OPENED);
+	} else if (result->forbidden != NULL) {
+		traffic_address_refused(traffic, &flow->to, reason, result->forbidden);
+		send_verdict(flow, OUTCOME_ADDRESS_REFUSED, reason, result->code, -1);
+	} else {
+		if (flow->via_upstream)
+			reason = arena_printf(&arena, "upstream proxy: %s", reason);
+		if (is_judged(flow))
+			traffic_fault(traffic, &flow->to,
+				      flow->via_upstream ? FAULT_UPSTREAM : FAULT_OTHER, reason);
+		send_verdict(flow, OUTCOME_FAILED, reason, result->code, -1);
+	}
+}
+
+static void dial_destination(struct flow *flow) {
+	struct monitor *monitor = flow->monitor;
+	const struct upstream_proxy *upstream =
+		upstream_choose(&monitor->config->upstream, &flow->to.host, flow->to.port,
+				flow->route == ROUTE_PLAIN_HTTP);
+
+	flow->via_upstream = upstream != NULL;
+	dial_host(&flow->dial, &monitor->dialler, flow,
+		  upstream != NULL ? &upstream->host : &flow->to.host,
+		  upstream != NULL ? upstream->port : flow->to.port);
+}
+
+/* Gives the verdict that the flow waits for, if there is one yet. */
+static void consider(struct flow *flow) {
+	auto_arena struct arena arena = {0};
+	const struct monitor_config *config = flow->monitor->config;
+	int waiting = flow->waiting;
+	const struct destination *to = waiting == WAITING_FOR_NAME ? flow->named : &flow->to;
+	struct host_decision decision =
+		config->hooks.decide(config->hooks.context, &arena, to, flow->route);
+	bool allowed = decision.verdict == HOST_ALLOWED;
+
+	if (decision.verdict == HOST_WAITS)
+		return;
+	set_waiting(flow, WAITING_FOR_NOTHING);
+	if (waiting == WAITING_FOR_NAME) {
+		flow->named_allowed = allowed;
+	} else {
+		flow->allowed = allowed;
+		flow->epoch = decision.epoch;
+		flow->terminate = decision.terminate;
+		flow->has_secrets = decision.secrets.swaps.count > 0;
+	}
+	if (!allowed) {
+		traffic_refused(config->traffic, to, decision.reason);
+		send_verdict(flow, OUTCOME_REFUSED, decision.reason, ECONNREFUSED, -1);
+	} else if (waiting == WAITING_TO_CONNECT) {
+		dial_destination(flow);
+	} else {
+		send_verdict(flow, OUTCOME_ALLOWED, "", 0, -1);
+	}
+}
+
+static const char *wait_for(struct flow *flow, int verdict) {
+	set_waiting(flow, verdict);
+	consider(flow);
+	return NULL;
+}
+
+/* The worker's parsing is not relied on: the name is brought to its normal form here. */
+static struct destination destination_in(const struct request *request, uint16_t port,
+					 const char *process) {
+	struct destination to = {.port = port};
+
+	to.malformed = !host_parse(&to.host, request->text, strlen(request->text));
+	text_copy(to.process, sizeof(to.process), process);
+	return to;
+}
+
+static const char *connect_custom(struct flow *flow, uint16_t port) {
+	if (port == 0)
+		return "a connection to a proxy that is not set";
+	flow->to = (struct destination){{"localhost"}, port};
+	dial_destination(flow);
+	return NULL;
+}
+
+static const char *connect_published(struct flow *flow) {
+	const struct monitor_config *config = flow->monitor->config;
+
+	vec_each (port, &config->published) {
+		if (*port == flow->to.port) {
+			set_waiting(flow, WAITING_FOR_SOCKETS);
+			sandbox_request_sockets(config->sandbox);
+			return NULL;
+		}
+	}
+	return "a connection to a port that is not published";
+}
+
+static const char *serve_connect(struct monitor *monitor, struct flow *flow,
+				 const struct request *request) {
+	if (request->number >= ROUTES)
+		return "an unknown route";
+	if (flow->open)
+		return "a second server for one client";
+	flow->route = request->number;
+	flow->to = destination_in(request, request->port, request->process);
+	flow->to.malformed |= request->flag != 0 || request->port == 0;
+	flow->allowed = flow->named_allowed = flow->via_upstream = flow->terminate =
+		flow->has_secrets = false;
+	switch (flow->route) {
+	case ROUTE_CUSTOM_HTTP:
+		return connect_custom(flow, monitor->config->custom_http_port);
+	case ROUTE_CUSTOM_SOCKS:
+		return connect_custom(flow, monitor->config->custom_socks_port);
+	case ROUTE_PUBLISHED:
+		return connect_published(flow);
+	default:
+		return wait_for(flow, WAITING_TO_CONNECT);
+	}
+}
+
+static const char *serve_confirm(UNUSED struct monitor *monitor, struct flow *flow,
+				 UNUSED const struct request *request) {
+	return wait_for(flow, WAITING_TO_CONFIRM);
+}
+
+static const char *serve_server_name(UNUSED struct monitor *monitor, struct flow *flow,
+				     const struct request *request) {
+	flow->named = flow->named ?: xcalloc(1, sizeof(*flow->named));
+	*flow->named = destination_in(request, flow->to.port, flow->to.process);
+	flow->named->malformed |= request->flag != 0;
+	flow->named_allowed = false;
+	return wait_for(flow, WAITING_FOR_NAME);
+}
+
+/* With no text, it is a refusal. */
+static const char *answer(const struct monitor *monitor, const char *text, int fd) {
+	const struct monitor_hooks *hooks = &monitor->config->hooks;
+	struct reply reply = {REPLY_VERDICT, text != NULL ? OUTCOME_ALLOWED : OUTCOME_REFUSED};
+
+	text_copy(reply.text, sizeof(reply.text), text ?: "");
+	hooks->answer(hooks->context, &reply, fd);
+	return NULL;
+}
+
+static const char *answer_with_file(const struct monitor *monitor, int fd) {
+	return answer(monitor, fd >= 0 ? "" : NULL, fd);
+}
+
+static const char *serve_lookup(struct monitor *monitor, UNUSED struct flow *flow,
+				const struct request *request) {
+	auto_arena struct arena arena = {0};
+	const struct monitor_config *config = monitor->config;
+	struct destination to = destination_in(request, 0, "");
+	struct host_decision decision =
+		config->hooks.decide(config->hooks.context, &arena, &to, ROUTE_TUNNEL);
+
+	if (decision.verdict == HOST_REFUSED && request->flag != 0)
+		traffic_refused(config->traffic, &to, decision.reason);
+	return answer(monitor, decision.verdict != HOST_REFUSED ? "" : NULL, -1);
+}
+
+static const char *serve_certificate(struct monitor *monitor, struct flow *flow,
+				     UNUSED const struct request *request) {
+	return answer_with_file(monitor, grant_certificate(monitor->config, flow));
+}
+
+static const char *serve_secrets(struct monitor *monitor, struct flow *flow,
+				 UNUSED const struct request *request) {
+	return answer_with_file(monitor, grant_secrets(monitor->config, flow));
+}
+
+static const char *serve_spool(struct monitor *monitor, struct flow *flow,
+			       UNUSED const struct request *request) {
+	return answer_with_file(monitor, grant_spool(monitor->config, flow));
+}
+
+static const char *serve_signature(struct monitor *monitor, struct flow *flow,
+				   const struct request *request) {
+	auto_arena struct arena arena = {0};
+
+	return answer(monitor, grant_signature(&arena, monitor->config, flow, request), -1);
+}
+
+static const char *serve_resume(struct monitor *monitor, UNUSED struct flow *flow,
+				const struct request *request) {
+	enum { MAX_ERRNO = 4095 };
+
+	if (request->number == EVERY_TICKET || request->port > MAX_ERRNO)
+		return "a ticket or an error out of range";
+	sandbox_finish_connect(monitor->config->sandbox, request->number, request->port);
+	return NULL;
+}
+
+static void note_change(struct flow *flow, enum flow_change change) {
+	if (flow->open && is_judged(flow))
+		traffic_change(flow->monitor->config->traffic, flow, change);
+}
+
+static const char *serve_progress(UNUSED struct monitor *monitor, struct flow *flow,
+				  const struct request *request) {
+	flow->sent = request->sent;
+	flow->received = request->received;
+	note_change(flow, FLOW_MOVED);
+	return NULL;
+}
+
+static void close_server(struct flow *flow) {
+	note_change(flow, FLOW_CLOSED);
+	flow->open = false;
+	set_waiting(flow, WAITING_FOR_NOTHING);
+	dial_cancel(&flow->dial);
+}
+
+static void forget(struct flow *flow) {
+	close_server(flow);
+	LIST_REMOVE(flow, link);
+	flow->monitor->flow_count--;
+	free(flow->named);
+	free(flow);
+}
+
+static const char *serve_close(UNUSED struct monitor *monitor, struct flow *flow,
+			       const struct request *request) {
+	flow->sent = request->sent;
+	flow->received = request->received;
+	(request->flag != 0 ? forget : close_server)(flow);
+	return NULL;
+}
+
+static const char *serve_fault(struct monitor *monitor, struct flow *flow,
+			       const struct request *request) {
+	if (request->number >= FAULTS)
+		return "an unknown fault";
+	traffic_fault(monitor->config->traffic, &flow->to, request->number, request->text);
+	return NULL;
+}
+
+static const char *serve_overload(struct monitor *monitor, UNUSED struct flow *flow,
+				  const struct request *request) {
+	traffic_overload(monitor->config->traffic, request->flag != 0);
+	return NULL;
+}
+
+enum {
+	NEEDS_FLOW = 1 << 0,
+	MAKES_FLOW = 1 << 1,
+	NEEDS_IDLE = 1 << 2,   /* no earlier request of the flow's is still being served */
+	NEEDS_SERVER = 1 << 3, /* it has one, and was judged for it */
+	ON_SERVER = NEEDS_FLOW | NEEDS_IDLE | NEEDS_SERVER,
+};
+
+/* All that the worker can ask for. */
+static const struct {
+	unsigned needs;
+	const char *(*serve)(struct monitor *monitor, struct flow *flow,
+			     const struct request *request);
+} services[REQUEST_KINDS] = {
+	[REQUEST_CONNECT] = {NEEDS_FLOW | MAKES_FLOW | NEEDS_IDLE, serve_connect},
+	[REQUEST_CONFIRM] = {ON_SERVER, serve_confirm},
+	[REQUEST_SERVER_NAME] = {ON_SERVER, serve_server_name},
+	[REQUEST_LOOKUP] = {0, serve_lookup},
+	[REQUEST_CERTIFICATE] = {NEEDS_FLOW, serve_certificate},
+	[REQUEST_SECRETS] = {NEEDS_FLOW, serve_secrets},
+	[REQUEST_SIGNATURE] = {NEEDS_FLOW, serve_signature},
+	[REQUEST_SPOOL] = {NEEDS_FLOW, serve_spool},
+	[REQUEST_RESUME] = {0, serve_resume},
+	[REQUEST_PROGRESS] = {NEEDS_FLOW, serve_progress},
+	[REQUEST_CLOSE] = {NEEDS_FLOW, serve_close},
+	[REQUEST_FAULT] = {NEEDS_FLOW, serve_fault},
+	[REQUEST_OVERLOAD] = {0, serve_overload},
+};
+
+static struct flow *find_flow(struct monitor *monitor, uint64_t id, bool make) {
+	struct flow *flow;
+
+	LIST_FOREACH (flow, &monitor->flows[id % BUCKETS], link)
+		if (flow->id == id)
+			return flow;
+	if (!make || monitor->flow_count == MAX_CONNECTIONS)
+		return NULL;
+	flow = xcalloc(1, sizeof(*flow));
+	*flow = (struct flow){.monitor = monitor, .id = id};
+	LIST_INSERT_HEAD(&monitor->flows[id % BUCKETS], flow, link);
+	monitor->flow_count++;
+	return flow;
+}
+
+#define is_terminated(text) (memchr(text, '\0', sizeof(text)) != NULL)
+
+const char *monitor_take_request(struct monitor *monitor, const void *message, size_t size) {
+	struct request request;
+
+	if (size != sizeof(request))
+		return "a request of the wrong size";
+	memcpy(&request, message, size);
+	if (request.kind >= REQUEST_KINDS)
+		return "an unknown request";
+	if (!is_terminated(request.process) || !is_terminated(request.text) ||
+	    !is_terminated(request.date) || !is_terminated(request.hash))
+		return "text without an end";
+
+	unsigned needs = services[request.kind].needs;
+	struct flow *flow =
+		needs & NEEDS_FLOW ? find_flow(monitor, request.id, needs & MAKES_FLOW) : NULL;
+
+	if ((needs & NEEDS_FLOW) && flow == NULL)
+		return "a request about an unknown client, or one too many";
+	if ((needs & NEEDS_IDLE) && (flow->waiting != WAITING_FOR_NOTHING || flow->dial != NULL))
+		return "a request before the last one's verdict";
+	if ((needs & NEEDS_SERVER) && !(flow->open && is_judged(flow)))
+		return "a request about a server that there is not";
+	return services[request.kind].serve(monitor, flow, &request);
+}
+
+struct monitor *monitor_create(uv_loop_t *loop, const struct monitor_config *config) {
+	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
+
+	monitor->config = config;
+	monitor->dialler = (struct dialler){loop, forbid_address, on_dialled};
+	TAILQ_INIT(&monitor->waiting);
+	return monitor;
+}
+
+void monitor_reconsider(struct monitor *monitor) {
+	for (struct flow *flow = TAILQ_FIRST(&monitor->waiting), *next; flow != NULL; flow = next) {
+		next = TAILQ_NEXT(flow, waiting_link);
+		if (flow->waiting != WAITING_FOR_SOCKETS)
+			consider(flow);
+	}
+}
+
+void monitor_close_host(struct monitor *monitor, const struct host_pattern *pattern) {
+	const struct monitor_hooks *hooks = &monitor->config->hooks;
+	struct flow *flow;
+
+	for (size_t i = 0; i < BUCKETS; i++)
+		LIST_FOREACH (flow, &monitor->flows[i], link)
+			if (flow->allowed &&
+			    host_pattern_matches(pattern, &flow->to.host, flow->to.port))
+				hooks->send(hooks->context,
+					    &(struct reply){ORDER_RESET, .id = flow->id}, -1);
+}
+
+void monitor_supply_sockets(struct monitor *monitor, const int sockets[2]) {
+	struct flow *flow;
+
+	TAILQ_FOREACH (flow, &monitor->waiting, waiting_link) {
+		if (flow->waiting == WAITING_FOR_SOCKETS) {
+			set_waiting(flow, WAITING_FOR_NOTHING);
+			dial_inside(&flow->dial, &monitor->dialler, flow, sockets, flow->to.port);
+			return;
+		}
+	}
+	fd_close(&(int){sockets[0]});
+	fd_close(&(int){sockets[1]});
+}
+
+void monitor_destroy(struct monitor *monitor) {
+	for (size_t i = 0; monitor != NULL && i < BUCKETS; i++)
+		for (struct flow *flow = LIST_FIRST(&monitor->flows[i]), *next; flow != NULL;
+		     flow = next) {
+			next = LIST_NEXT(flow, link);
+			forget(flow);
+		}
+	free(monitor);
+}

@@ -1,0 +1,59 @@
+/*
+ * monitor.h: the parent's side of proxy/protocol.h. It checks each of the worker's requests,
+ * has it judged, and does what only a process with rights can do.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "platform/net/upstream.h"
+#include "proxy/protocol.h"
+
+struct host_decision {
+	enum { HOST_REFUSED, HOST_ALLOWED, HOST_WAITS } verdict;
+	const char *reason; /* of a refusal */
+	unsigned epoch;	    /* changes whenever the policy may have */
+	bool terminate;
+	struct host_secrets secrets;
+};
+
+struct monitor_hooks {
+	void *context;
+	/* After HOST_WAITS, call monitor_reconsider() when the answer may have changed. */
+	struct host_decision (*decide)(void *context, struct arena *arena,
+				       const struct destination *to, enum route route);
+	/* The class of an address that the allowed name must not lead to, or NULL. */
+	const char *(*forbid_address)(void *context, const struct destination *to,
+				      const struct in6_addr *address);
+
+	/* To the worker: on its channel, and to where it waits. Each takes fd, which may be -1. */
+	void (*send)(void *context, const struct reply *reply, int fd);
+	void (*answer)(void *context, const struct reply *reply, int fd);
+};
+
+/* Borrowed by the monitor for its whole life. */
+struct monitor_config {
+	struct monitor_hooks hooks;
+	struct traffic *traffic;
+	struct sandbox *sandbox;
+
+	struct upstream upstream;
+	uint16_t custom_http_port, custom_socks_port; /* 0: none */
+	VEC(uint16_t) published;		      /* the ports inside */
+	struct tls_authority *authority;	      /* NULL: tunnels stay opaque */
+	const struct injection *injection;
+	const char *spool_directory;
+};
+
+struct monitor;
+
+struct monitor *monitor_create(uv_loop_t *loop, const struct monitor_config *config);
+/* Returns NULL, or what is wrong with the message. Then the worker must be ended. */
+const char *monitor_take_request(struct monitor *monitor, const void *message, size_t size);
+void monitor_reconsider(struct monitor *monitor);
+/* Orders the connections that pattern matches to be reset. */
+void monitor_close_host(struct monitor *monitor, const struct host_pattern *pattern);
+/* Takes the two sockets that sandbox_request_sockets() asked for. */
+void monitor_supply_sockets(struct monitor *monitor, const int sockets[2]);
+/* Forgets every flow, since the worker has gone. */
+void monitor_destroy(struct monitor *monitor);

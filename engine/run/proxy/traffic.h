@@ -1,0 +1,21 @@
+/* traffic.h: what became of a command's connections, for its report, its session and the log. */
+#pragma once
+
+#include "engine/run/proxy/flow.h"
+
+struct host_policy;
+struct traffic;
+
+struct traffic *traffic_create(const struct host_policy *policy);
+void traffic_change(struct traffic *traffic, const struct flow *flow, enum flow_change change);
+void traffic_refused(struct traffic *traffic, const struct destination *to, const char *reason);
+void traffic_address_refused(struct traffic *traffic, const struct destination *to,
+			     const char *reason, const struct in6_addr *address);
+void traffic_fault(struct traffic *traffic, const struct destination *to, enum fault fault,
+		   const char *reason);
+/* Connections are turned away: for want of descriptors, or else past MAX_CONNECTIONS. */
+void traffic_overload(struct traffic *traffic, bool descriptors);
+/* About the proxy itself. */
+void traffic_note(const struct traffic *traffic, const char *text);
+/* Logs the totals. */
+void traffic_free(struct traffic *traffic);

@@ -1,0 +1,77 @@
+/* roots.c: the certificates that this machine trusts. */
+#include "engine/secrets/roots.h"
+
+#include <openssl/x509.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "platform/base/certificates.h"
+#include "platform/base/file.h"
+#include "platform/base/glob.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+enum { MAX_PEM_FILE = 8 << 20 };
+
+const char *tls_system_bundle(void) {
+	static const char *const places[] = {"/etc/ssl/certs/ca-certificates.crt",
+					     "/etc/pki/tls/certs/ca-bundle.crt",
+					     "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+
+	for (size_t i = 0; i < COUNT(places); i++)
+		if (access(places[i], R_OK) == 0)
+			return places[i];
+	return NULL;
+}
+
+strings tls_root_files(struct arena *arena) {
+	const char *candidates[] = {env_value("SSL_CERT_FILE") ?: tls_system_bundle(),
+				    env_value("NODE_EXTRA_CA_CERTS")};
+	strings files = {0};
+
+	for (size_t i = 0; i < COUNT(candidates); i++)
+		if (candidates[i] != NULL)
+			strings_add(arena, &files, candidates[i]);
+	return files;
+}
+
+void tls_append_certificates(struct buffer *pem, const char *path) {
+	auto_arena struct arena arena = {0};
+	certificates found = {0};
+	size_t before = pem->length;
+
+	if (text_equal(path, tls_system_bundle())) { /* sound, and checking it slows the start */
+		buffer_add_text(pem, file_text(&arena, path, MAX_PEM_FILE) ?: "");
+		buffer_add_byte(pem, '\n');
+		return;
+	}
+	certificates_parse(&arena, &found, file_text(&arena, path, MAX_PEM_FILE));
+	vec_each (root, &found) {
+		size_t start = pem->length;
+
+		/* Files overlap, and every client would parse the second copy too. */
+		certificate_write(pem, root);
+		if (memmem(pem->data, before, pem->data + start, pem->length - start) != NULL)
+			buffer_truncate(pem, start);
+	}
+}
+
+const char *tls_all_roots(struct arena *arena) {
+	auto_buffer struct buffer pem = {0};
+	auto_arena struct arena scratch = {0};
+	strings files = tls_root_files(&scratch);
+	strings directories = strings_split(
+		&scratch, env_value("SSL_CERT_DIR") ?: X509_get_default_cert_dir(), ":");
+
+	vec_each (directory, &directories) {
+		strings names = directory_names(&scratch, *directory);
+
+		vec_each (name,
+			  &names) /* OpenSSL looks a root up there by the hash of its subject */
+			if (glob_match_name("????????.[0-9]*", *name))
+				vec_push(&scratch, &files, path_join(&scratch, *directory, *name));
+	}
+	vec_each (file, &files)
+		buffer_printf(&pem, "%s\n", file_text(&scratch, *file, MAX_PEM_FILE) ?: "");
+	return buffer_copy(arena, &pem);
+}

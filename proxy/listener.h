@@ -1,0 +1,10 @@
+/* listener.h: the listeners, and which stage each new connection starts in. */
+#pragma once
+
+#include "proxy/connection.h"
+
+/* Takes fd, which came with an ORDER_LISTEN. */
+void listener_add(struct proxy *proxy, const struct reply *order, int fd);
+/* Whether one of the command's connections has not been accepted yet. */
+bool listeners_have_clients(const struct proxy *proxy);
+void listeners_close(struct proxy *proxy);

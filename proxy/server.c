@@ -1,0 +1,191 @@
+/* server.c: getting a client's server from the parent, and making it ready for use. */
+#include "proxy/server.h"
+
+#include <string.h>
+
+#include "platform/base/text.h"
+#include "proxy/http/head.h"
+#include "proxy/stream.h"
+#include "proxy/tls/session.h"
+
+enum { HANDSHAKE_TIMEOUT_MS = 30000 };
+
+static bool fail(struct connection *connection, enum fault fault, int code, const char *cause) {
+	auto_arena struct arena arena = {0};
+	const char *reason =
+		arena_printf(&arena, "%s%s", fault == FAULT_UPSTREAM ? "upstream proxy: " : "",
+			     cause ?: strerror(code));
+
+	connection_report_fault(connection, fault, reason);
+	connection_drop_server(connection);
+	connection->respond(connection, OUTCOME_FAILED, reason, code);
+	return true;
+}
+
+static bool succeed(struct connection *connection) {
+	connection->server_verified = connection->terminated;
+	connection->server->bytes_read = &connection->received;
+	connection->server->bytes_written = &connection->sent;
+	connection->respond(connection, OUTCOME_ALLOWED, NULL, 0);
+	return true;
+}
+
+static bool shake_hands(struct connection *connection, enum fault fault, stage *next) {
+	struct error err;
+
+	if (connection->client->gone) {
+		connection_close(connection, true);
+		return false;
+	}
+	if (connection->timed_out)
+		return fail(connection, fault, ETIMEDOUT, NULL);
+	switch (tls_handshake(connection->server, &err)) {
+	case TLS_WAITING:
+		return false;
+	case TLS_DONE:
+		return next(connection);
+	default:
+		return fail(connection, fault, EPROTO, err.text);
+	}
+}
+
+static bool start_tls(struct connection *connection, const struct host *host, stage *handshake) {
+	struct error err;
+
+	if (!tls_connect(connection->server, host, &err))
+		return fail(connection, FAULT_TLS, EPROTO, err.text);
+	return connection_enter(connection, handshake, HANDSHAKE_TIMEOUT_MS);
+}
+
+static bool await_server_tls(struct connection *connection) {
+	return shake_hands(connection, FAULT_TLS, succeed);
+}
+
+bool server_secure(struct connection *connection) {
+	return start_tls(connection, &connection->to.host, await_server_tls);
+}
+
+static bool reached_server(struct connection *connection) {
+	return connection->terminated ? server_secure(connection) : succeed(connection);
+}
+
+static bool await_tunnel(struct connection *connection) {
+	auto_arena struct arena arena = {0};
+	struct stream *server = connection->server;
+	size_t size = http_head_size(&server->in);
+	struct http_head head;
+
+	if (size == 0) {
+		if (server->ended || connection->timed_out || server->in.length >= HTTP_MAX_HEAD)
+			return fail(connection, FAULT_UPSTREAM, ECONNRESET, "no answer to CONNECT");
+		bool wrote = stream_flush(server);
+		return stream_fill(server, HTTP_MAX_HEAD) || wrote;
+	}
+	if (http_parse_response(&arena, &head, server->in.data, size, "CONNECT") != NULL)
+		return fail(connection, FAULT_UPSTREAM, EPROTO, "malformed answer to CONNECT");
+	if (head.status == 407)
+		return fail(connection, FAULT_UPSTREAM, ECONNREFUSED, UPSTREAM_WANTS_CREDENTIALS);
+	if (head.status / 100 != 2)
+		return fail(connection, FAULT_UPSTREAM, ECONNREFUSED,
+			    arena_printf(&arena, "status %d", head.status));
+	buffer_consume(&server->in, size);
+	return reached_server(connection);
+}
+
+static const struct upstream_proxy *upstream_of(const struct connection *connection) {
+	const struct proxy_setup *setup = connection->proxy->setup;
+
+	return connection->route == ROUTE_PLAIN_HTTP ? &setup->for_plain_http : &setup->for_tunnels;
+}
+
+static bool reached_upstream(struct connection *connection) {
+	auto_arena struct arena arena = {0};
+	const char *target = host_format(&arena, &connection->to.host, connection->to.port);
+	const char *authorization = upstream_of(connection)->authorization;
+	struct buffer *out = &connection->server->out;
+
+	if (connection->route == ROUTE_PLAIN_HTTP)
+		return succeed(connection);
+	buffer_printf(out, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n", target, target);
+	if (authorization != NULL)
+		buffer_printf(out, "Proxy-Authorization: %s\r\n", authorization);
+	buffer_add_text(out, "\r\n");
+	return connection_enter(connection, await_tunnel, HANDSHAKE_TIMEOUT_MS);
+}
+
+static bool await_upstream_tls(struct connection *connection) {
+	return shake_hands(connection, FAULT_UPSTREAM, reached_upstream);
+}
+
+/* Returns whether it allows. If not, the client has been answered. */
+static bool heed(struct connection *connection, const struct reply *verdict) {
+	if (verdict->outcome != OUTCOME_ALLOWED) {
+		connection_drop_server(connection);
+		connection->respond(connection, verdict->outcome, verdict->text, verdict->code);
+		return false;
+	}
+	connection->epoch = verdict->epoch;
+	connection->may_terminate = verdict->terminate;
+	connection->has_secrets = verdict->has_secrets;
+	return true;
+}
+
+static void on_connected(struct connection *connection, const struct reply *verdict, int fd) {
+	struct proxy *proxy = connection->proxy;
+
+	if (!heed(connection, verdict))
+		return;
+	connection->via_upstream = verdict->via_upstream;
+	connection->server = stream_open(proxy->loop, fd, connection_run, connection);
+	if (connection->server == NULL) { /* there was no room to receive it */
+		proxy->parent->tell(&(struct request){.kind = REQUEST_OVERLOAD, .flag = true});
+		proxy->parent->tell(&(struct request){connection->id, .kind = REQUEST_CLOSE});
+		connection->respond(connection, OUTCOME_FAILED, strerror(EMFILE), EMFILE);
+	} else if (!connection->via_upstream) {
+		reached_server(connection);
+	} else if (upstream_of(connection)->tls) {
+		start_tls(connection, &upstream_of(connection)->host, await_upstream_tls);
+	} else {
+		reached_upstream(connection);
+	}
+}
+
+static void on_confirmed(struct connection *connection, const struct reply *verdict,
+			 UNUSED int fd) {
+	struct proxy *proxy = connection->proxy;
+
+	if (!heed(connection, verdict))
+		return;
+	proxy->epoch = verdict->epoch;
+	proxy->confirmed_at = uv_now(proxy->loop);
+	connection->respond(connection, OUTCOME_ALLOWED, NULL, 0);
+}
+
+/* The parent looks at the settings once a millisecond, so asking more often would tell no more. */
+static bool verdict_is_fresh(const struct connection *connection) {
+	const struct proxy *proxy = connection->proxy;
+
+	return connection->epoch == proxy->epoch && proxy->confirmed_at == uv_now(proxy->loop);
+}
+
+bool server_open(struct connection *connection, responder *respond) {
+	const struct destination *to = &connection->to;
+
+	connection->respond = respond;
+	if (connection->server != NULL && !verdict_is_fresh(connection))
+		return connection_ask(connection, (struct request){.kind = REQUEST_CONFIRM},
+				      on_confirmed);
+	if (connection->server != NULL) {
+		respond(connection, OUTCOME_ALLOWED, NULL, 0);
+		return true;
+	}
+
+	struct request request = {.kind = REQUEST_CONNECT,
+				  .number = connection->route,
+				  .port = to->port,
+				  .flag = to->malformed};
+	text_copy(request.text, sizeof(request.text), to->host.name);
+	text_copy(request.process, sizeof(request.process), to->process);
+	connection->sent = connection->received = 0;
+	return connection_ask(connection, request, on_connected);
+}

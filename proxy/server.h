@@ -1,0 +1,9 @@
+/* server.h: getting a client's server from the parent, and making it ready for use. */
+#pragma once
+
+#include "proxy/connection.h"
+
+/* Has the destination judged, gets a server unless there is one, and calls respond. */
+bool server_open(struct connection *connection, responder *respond);
+/* Starts TLS with the server of a tunnel that is now terminated, and responds again. */
+bool server_secure(struct connection *connection);
