@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from box import wait_until
+from processes import worker_of
 from rig import CLIENT, HOST, family, interleaved
 from table import Row, at_least, at_most
 
@@ -96,10 +97,10 @@ def tunnel(rig):
     figures = interleaved({
         **contenders,
         "unaware": partial(download, rig, sandboxes["cordon"], "--noproxy", "*", url)}, 5)
-    yield Row("Tunnel throughput, by proxy variable", "MiB/s", figures, "tinyproxy", at_least(2))
+    yield Row("Tunnel throughput, by proxy variable", "MiB/s", figures, "tinyproxy", at_least(5))
     yield Row("Tunnel throughput, by direct connect", "MiB/s",
               {"cordon": figures["unaware"], "tinyproxy": figures["tinyproxy"]}, "tinyproxy",
-              at_least(2))
+              at_least(5))
 
 
 def requests(rig):
@@ -117,6 +118,24 @@ def requests(rig):
     yield Row("New connection and one request", "ms", times, "tinyproxy", at_most(1))
 
 
+def worker(rig):
+    def two_connections():
+        times = rig.output(*prefix, "curl", "-fsS", "-H", "Connection: close", "-w",
+                           "%{time_total} ", *["-o", os.devnull, url] * 2).split()
+        return 1000 * (float(times[0]) - float(times[1]))
+
+    start_nginx(rig)
+    url = f"http://{HOST}:{HTTP_PORT}/small"
+    prefix = rig.sandboxes(network=ALLOWED)["cordon"]
+    run = rig.spawn(*prefix, "sh", "-c", "echo ready; cat", stdin=subprocess.PIPE)
+    assert run.stdout.readline() == "ready\n"
+    yield Row("Workers for a command without network", "processes",
+              {"cordon": int(worker_of(run.pid) is not None)}, None, at_most(0))
+    run.communicate()
+    yield Row("The first connection, over the second", "ms",
+              interleaved({"cordon": two_connections}, 50), None, at_most(10))
+
+
 def tunnels(rig):
     def memory_when_open(prefix):
         client = rig.spawn(*prefix, "python3", CLIENT, "hold", f"{HOST}:{HTTP_PORT}", 2000,
@@ -130,7 +149,7 @@ def tunnels(rig):
     start_nginx(rig)
     figures = {name: memory_when_open(prefix)
                for name, prefix in rig.sandboxes(network=ALLOWED).items()}
-    yield Row("Memory with 2,000 open tunnels", "MiB", figures, None, at_most(20))
+    yield Row("Memory with 2,000 open tunnels", "MiB", figures, None, at_most(8))
 
 
 def tls(rig):
