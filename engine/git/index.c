@@ -25,6 +25,5 @@ bool git_is_untracked(const char *root, const char *path) {
 		if (text_starts(*file, "sharedindex."))
 			return false;
 	return index.length > 12 && index.data[7] < 4 &&
-
 	       memmem(index.data, index.length, name, strlen(name) + 1) == NULL;
 }

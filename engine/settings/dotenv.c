@@ -34,14 +34,13 @@ static const char *read_quoted(struct parser *parser) {
 	static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
 	auto_buffer struct buffer value = {0};
 	char quote = parser->at[0];
+	size_t escapes = quote == '"' ? sizeof(letters) - 1 : 2; /* the first two work in both */
 	const char *at = parser->at + 1;
 
 	for (; *at != quote; at++) {
 		if (*at == '\0')
 			return NULL;
-		const char *escape =
-			*at == '\\' ? memchr(letters, at[1], quote == '"' ? strlen(letters) : 2)
-				    : NULL;
+		const char *escape = *at == '\\' ? memchr(letters, at[1], escapes) : NULL;
 
 		buffer_add_byte(&value, escape != NULL ? meanings[escape - letters] : *at);
 		at += escape != NULL;

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import random
 import re
 
 import pytest
@@ -236,6 +237,21 @@ def test_a_deny_with_no_reading_stops_the_run(user, key, entries):
 def test_denies_that_stand_for_too_many_stop_the_run(user):
     file = user.settings("project", filesystem(denyRead=["{a,b}" * 7] * 20000))
     assert "over 20,000" in stopped(user, file)
+
+
+def test_any_text_is_read_or_refused(user):
+    pieces = [*"{},$%~/\\*:;.()[]'\" @#-a1", "${", ":-", "://", "HOME", "USER", "A", "command:",
+              "Read", "Bash(", "domain:", "http", "10.0.0.0", "::", "\u00a0", "\u200b", "\uff08"]
+    chance = random.Random(1)
+    texts = ["".join(chance.choices(pieces, k=chance.randint(1, 7))) for _ in range(3000)]
+    for key, form in (("sandbox.filesystem.denyRead", "{}"),
+                      ("sandbox.network.deniedDomains", "{}"),
+                      ("sandbox.credentials.envVars", "{}"),
+                      *(("permissions.deny", form)
+                        for form in ("{}", "Read({})", "Bash({})", "WebFetch({})"))):
+        file = user.settings("user", nest({key: [form.format(text) for text in texts]}))
+        result = user.cordon("check", "host", "z.test")
+        assert result.returncode in (1, 3) or f"cordon: {file}:" in result.stderr, (key, form)
 
 
 def test_a_denied_range_stops_the_names_that_lead_there(user):
