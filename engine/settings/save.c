@@ -315,8 +315,7 @@ static bool check_links(const struct places *places, const char *file, struct er
 			continue;
 		error_set(err, 0,
 			  "nothing is saved: %s is a link that git tracks, as far as Cordon can "
-			  "tell, and the save would "
-			  "change %s",
+			  "tell, and the save would change %s",
 			  *link, real.path);
 		return error_cure(err, "remove the link, or save in the user scope (--scope user)");
 	}
