@@ -95,6 +95,7 @@ engine = declare_dependency(
       'settings/places.c',
       'settings/read.c',
       'settings/readings.c',
+      'settings/receipt.c',
       'settings/record.c',
       'settings/reference.c',
       'settings/rule.c',

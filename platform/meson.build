@@ -63,6 +63,7 @@ platform = declare_dependency(
       'linux/process.c',
       'linux/pseudofs.c',
       'linux/quarantine.c',
+      'linux/receipt.c',
       'linux/sandbox.c',
       'linux/signals.c',
       'linux/socket.c',

@@ -44,6 +44,13 @@ struct plan_switches {
 	uint16_t host_ports[MAX_HOST_PORTS]; /* listen on these inside, besides the proxy's */
 };
 
+/* A path in quarantine may appear after all, with just the bytes that a hidden file holds. */
+struct receipt {
+	const char *path;
+	const char *file; /* init creates it, and holds a shared lock on it */
+	int fd;		  /* init's */
+};
+
 struct plan {
 	struct plan_switches switches;
 	strings argv, environment;
@@ -52,8 +59,9 @@ struct plan {
 	/* Hidden and read-only paths as written, where absent or linked: restrict what they lead
 	 * to. */
 	VEC(struct access_rule) followed;
-	strings pinned;	      /* links and files that must keep their names */
-	strings kept_links;   /* links to show even inside a hidden directory */
-	strings quarantine;   /* paths to rename if they appear */
+	strings pinned;	    /* links and files that must keep their names */
+	strings kept_links; /* links to show even inside a hidden directory */
+	strings quarantine; /* paths to rename if they appear */
+	VEC(struct receipt) receipts;
 	strings unix_sockets; /* patterns of host sockets that may be connected to */
 };

@@ -9,7 +9,9 @@
 #include "engine/run/system_files.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
+#include "engine/settings/receipt.h"
 #include "platform/base/path.h"
+#include "platform/base/text.h"
 #include "platform/probe.h"
 
 struct plan_switches plan_choose_switches(const struct settings *settings, bool trace) {
@@ -47,6 +49,13 @@ static void let_git_cross_mounts(struct plan *plan, struct arena *arena) {
 			strings_add(arena, &plan->environment, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1");
 }
 
+static void add_receipts(struct plan *plan, struct arena *arena, const struct places *places) {
+	vec_each (path, &plan->quarantine)
+		if (text_among(path_name(*path), "settings.json settings.local.json"))
+			vec_push(arena, &plan->receipts,
+				 (struct receipt){*path, receipt_file(arena, places, *path), -1});
+}
+
 bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets *secrets,
 		   const struct tls_authority *authority, struct error *err) {
 	bool direct = plan_connects_directly(&plan->switches, paths->settings);
@@ -67,6 +76,7 @@ bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets 
 		system_files_trust(paths, authority);
 	system_files_adopt_ssh(paths);
 	paths_plan(paths, plan);
+	add_receipts(plan, &paths->arena, &paths->settings->places);
 	let_git_cross_mounts(plan, &paths->arena);
 	return true;
 }

@@ -8,6 +8,7 @@
 #include "engine/settings/edit.h"
 #include "engine/settings/guess.h"
 #include "engine/settings/read.h"
+#include "engine/settings/receipt.h"
 #include "engine/settings/trust.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
@@ -262,19 +263,20 @@ bool is_stale_mask_file(const char *path) {
 	       !(info.st_mode & 0222);
 }
 
-static bool open_document(struct document *document, const char *file, struct error *err) {
-	auto_buffer struct buffer bytes = {0};
+static bool open_document(struct document *document, const char *file, struct buffer *bytes,
+			  struct error *err) {
 
-	if (!file_read(file, &bytes, MAX_DOCUMENT) && errno != ENOENT && errno != ENOTDIR)
+	if (!file_read(file, bytes, MAX_DOCUMENT) && errno != ENOENT && errno != ENOTDIR)
 		return error_set(err, errno, "cannot read %s", file);
-	if (document_parse(document, buffer_text(&bytes), bytes.length, err))
+	if (document_parse(document, buffer_text(bytes), bytes->length, err))
 		return true;
 	error_set(err, 0, "%s:%s", file, err->text);
 	return error_cure(err, "it is unchanged: correct it in an editor first");
 }
 
 static bool write_document(const struct settings *settings, enum scope scope,
-			   const struct document *document, const char *file, struct error *err) {
+			   const struct document *document, const char *file,
+			   const struct buffer *old, struct error *err) {
 	auto_arena struct arena arena = {0};
 	auto_buffer struct buffer bytes = {0};
 	const char *directory = path_parent(&arena, file);
@@ -289,7 +291,8 @@ static bool write_document(const struct settings *settings, enum scope scope,
 	if (is_stale_mask_file(file))
 		unlink(file);
 	/* A command that ends may take its placeholder for the directory away under our hands. */
-	for (int attempt = 0; !file_replace(file, bytes.data, bytes.length, 0666, err); attempt++)
+	for (int attempt = 0; !replace_with_receipt(&settings->places, file, old, &bytes, err);
+	     attempt++)
 		if (attempt == 3 || (err->code != ENOENT && err->code != EPERM))
 			return false;
 	if (scope == SCOPE_LOCAL)
@@ -330,11 +333,12 @@ bool settings_rewrite(const struct settings *settings, enum scope scope, const c
 
 	auto_close int lock = state_lock(&settings->places, err);
 	auto_document struct document document = {0};
+	auto_buffer struct buffer old = {0};
 	bool changed = false;
 
-	return lock >= 0 && open_document(&document, file, err) &&
+	return lock >= 0 && open_document(&document, file, &old, err) &&
 	       edit_document(&document, context, &changed, err) &&
-	       (!changed || write_document(settings, scope, &document, file, err));
+	       (!changed || write_document(settings, scope, &document, file, &old, err));
 }
 
 struct saving {

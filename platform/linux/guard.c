@@ -18,6 +18,7 @@
 #include "platform/linux/mirror.h"
 #include "platform/linux/placeholder.h"
 #include "platform/linux/quarantine.h"
+#include "platform/linux/receipt.h"
 
 /*
  * An editor or git may remove a file just before it writes the new one, and "rm -r" empties a
@@ -35,6 +36,7 @@ enum { MAX_QUARANTINE_REPORTS = 16 }; /* for each path */
 struct guard {
 	struct mounts *mounts;
 	struct outbox *outbox;
+	const struct layout *layout;
 	struct guard_tree tree;
 	struct dirwatch dirwatch;
 	int mount_table;
@@ -295,7 +297,22 @@ static struct guard_node *leave(struct guard *guard, struct guard_node *node) {
 	return node;
 }
 
+/* What the user has saved stays, and is read-only from now on. That is no news to them. */
+static void keep_saved(struct guard *guard, struct guard_node *node) {
+	if (node->cover != NULL)
+		return;
+
+	struct mount *read_only = arena_new(&guard->tree.arena, struct mount);
+	*read_only = (struct mount){MOUNT_RULE, ACCESS_READONLY, node->path};
+	node->cover = read_only;
+	map_mark(&guard->tree.arena, &guard->reported, node->path);
+}
+
 static void quarantine(struct guard *guard, struct guard_node *node) {
+	if (receipt_matches(guard->layout, node->path)) {
+		keep_saved(guard, node);
+		return;
+	}
 	node->reports +=
 		quarantine_at(node->parent->fd, node->path, &node->spare_name,
 			      node->reports < MAX_QUARANTINE_REPORTS ? guard->outbox : NULL);
@@ -408,7 +425,7 @@ struct guard *guard_start(struct mounts *mounts, const struct layout *layout,
 	struct guard *guard = xcalloc(1, sizeof(*guard));
 	struct statx info;
 
-	*guard = (struct guard){mounts, outbox};
+	*guard = (struct guard){mounts, outbox, layout};
 	guard_tree_build(&guard->tree, layout, mounts, working_directory);
 
 	struct guard_node *root = guard->tree.nodes.items[0];
@@ -502,7 +519,8 @@ void guard_clean_up(struct guard *guard, const struct layout *layout, struct out
 	if (guard != NULL)
 		clean_up_below(guard, guard->tree.nodes.items[0]);
 	vec_each (path, &layout->quarantine)
-		quarantine_path(*path, outbox);
+		if (!receipt_matches(layout, *path))
+			quarantine_path(*path, outbox);
 	if (guard != NULL)
 		return;
 	vec_each (mount, &layout->mounts)

@@ -19,6 +19,7 @@
 #include "platform/linux/namespaces.h"
 #include "platform/linux/network.h"
 #include "platform/linux/privileges.h"
+#include "platform/linux/receipt.h"
 #include "platform/linux/wire.h"
 #include "platform/process.h"
 #include "platform/signals.h"
@@ -126,6 +127,7 @@ static bool start(struct init *init, struct error *err) {
 	auto_close int file = message.fds[0];
 	if (!wire_unpack_plan(&init->arena, file, &init->plan, &init->layout))
 		return error_set(err, errno, "cannot read the sandbox's plan");
+	receipts_open(&init->layout);
 	if (!network_build(&init->handles, &init->plan, err) ||
 	    !inherited_confine(&init->reopened, init->inheritance.fds, init->inheritance.fd_count,
 			       &init->plan.switches, err) ||
@@ -302,8 +304,10 @@ static void clean_up(struct init *init) {
 	guard_stop(init->guard);
 	mounts_release(&init->mounts, &init->layout);
 	/* Leaving drops all our mounts at once. A placeholder cannot be removed from under one. */
-	if (setns(init->host_view, CLONE_NEWNS) == 0)
-		guard_clean_up(init->guard, &init->layout, &init->outbox);
+	if (setns(init->host_view, CLONE_NEWNS) != 0)
+		return;
+	guard_clean_up(init->guard, &init->layout, &init->outbox);
+	receipts_remove(&init->layout);
 }
 
 void init_main(int channel, const int *keep_fds, size_t keep_count, struct error *err) {

@@ -135,5 +135,7 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 	vec_each (path, &plan->quarantine)
 		if (access_above(&builder, *path) == ACCESS_WRITABLE)
 			strings_add(arena, &layout->quarantine, *path);
+	vec_each (receipt, &plan->receipts)
+		vec_push(arena, &layout->receipts, *receipt);
 	return *layout;
 }

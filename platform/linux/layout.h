@@ -34,6 +34,7 @@ struct layout {
 	VEC(struct pin) pins;	    /* each before its ancestors */
 	VEC(struct mount) followed; /* the plan's, which only the guard mounts */
 	strings quarantine;	    /* those of the plan's that the command could create */
+	VEC(struct receipt) receipts;
 };
 
 /* Borrows from plan. */

@@ -69,6 +69,11 @@ static void code_plan(struct codec *codec, void *value) {
 	vec_each (pin, &layout->pins)
 		code_string(codec, &pin->path);
 	code_strings(codec, &layout->quarantine);
+	code_vector(codec, &layout->receipts);
+	vec_each (receipt, &layout->receipts) {
+		code_string(codec, &receipt->path);
+		code_string(codec, &receipt->file);
+	}
 }
 
 int wire_pack_plan(const struct plan *plan, const struct layout *layout) {
