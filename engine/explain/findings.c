@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/explain/protections.h"
 #include "engine/policy/upstream.h"
 #include "engine/settings/credentials.h"
 #include "engine/settings/describe.h"
@@ -303,6 +304,7 @@ void findings_in_settings(struct arena *arena, findings *found, const struct pre
 	examine_switches(&survey);
 	examine_grants(&survey);
 	examine_disk(&survey);
+	findings_in_protections(arena, found, preview->paths);
 }
 
 void findings_in_kernel(struct arena *arena, findings *found, const struct settings *settings) {

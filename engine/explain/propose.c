@@ -14,19 +14,15 @@
 
 static bool has_dangerous_name(const strings *names) {
 	vec_each (name, names)
-		if (text_among(*name,
-			       PROTECTED_FILES " " EDITOR_DIRECTORIES " .git .claude .claude.json"))
+		if (text_among(*name, PROTECTED_FILES " " EDITOR_DIRECTORIES " " OTHER_AGENTS
+						      " .git .claude .claude.json"))
 			return true;
 	return false;
 }
 
 /* Writing at, above or below these runs code on the host, though no rule protects them. */
 static strings sensitive_places(struct arena *arena, const struct places *places) {
-	static const char at_home[] =
-		".ssh .gnupg .config/git .config/systemd .config/autostart .config/environment.d "
-		".config/fish .config/nvim .local/bin .local/share/applications bin .npmrc .vimrc "
-		".vim .tmux.conf .xprofile .xsessionrc";
-	strings names = strings_split(arena, at_home, " ");
+	strings names = strings_split(arena, HOME_DIRECTORIES " " HOME_FILES, " ");
 	strings programs = strings_split(arena, getenv("PATH") ?: "", ":");
 	strings all = strings_split(arena, "/etc /usr /boot /dev /proc /sys /var/spool", " ");
 

@@ -1,66 +1,79 @@
-/* config.c: reading git's configuration files. */
+/* config.c: git's configuration files, as git reads them. */
 #include "engine/git/config.h"
 
-#include <ctype.h>
+#include <pwd.h>
 #include <string.h>
 
-#include "platform/base/file.h"
+#include "engine/git/keys.h"
+#include "engine/git/memo.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_CONFIG = 1 << 20 };
+enum { MAX_CONFIG = 16 << 20 };
 
-static char *lower_word(struct arena *arena, const char *text) {
-	char *word = arena_strndup(arena, text, strcspn(text, " \t\r\n=\"].#;"));
+/* Git prints "KEY\nVALUE\0" for each setting, or "KEY\0". */
+static enum git_result ask_all(int fd, UNUSED const void *context, struct buffer *answer,
+			       struct error *err) {
+	static const char *const list[] = {"config", "--file", "-", "--no-includes",
+					   "--null", "--list", NULL};
+	struct stat info;
 
-	for (char *each = word; *each != '\0'; each++)
-		*each = (char)tolower((unsigned char)*each);
-	return word;
-}
-
-static const char *read_value(struct arena *arena, const char *text) {
-	auto_buffer struct buffer value = {0};
-
-	for (bool quoted = false; *text != '\0' && (quoted || (*text != '#' && *text != ';'));
-	     text++) {
-		if (*text == '"')
-			quoted = !quoted;
-		else
-			buffer_add_byte(&value, *text == '\\' && text[1] != '\0' ? *++text : *text);
+	if (fstat(fd, &info) == 0 && info.st_size > MAX_CONFIG) {
+		error_set(err, 0, "it is larger than 16 MiB");
+		return GIT_FAILED;
 	}
-	return text_trim(arena, buffer_text(&value));
+	return info.st_size == 0 ? GIT_ANSWERED
+				 : git_ask(&(struct git_question){list, fd}, answer, err);
 }
 
-git_settings git_read_config(struct arena *arena, const char *path) {
-	const char *text = file_text(arena, path, MAX_CONFIG);
-	strings lines = strings_split(arena, text != NULL ? text : "", "\n");
-	const char *section = "";
-	git_settings settings = {0};
+static const char *key_of(struct arena *arena, const char *record) {
+	return arena_strndup(arena, record, strcspn(record, "\n"));
+}
 
-	vec_each (each, &lines) {
-		const char *line = text_trim(arena, *each);
+/* The rest may hold a token, and so may the URL of a remote that is no path. */
+static enum git_result ask_known(int fd, const void *context, struct buffer *answer,
+				 struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_buffer struct buffer all = {0};
+	enum git_result result = ask_all(fd, context, &all, err);
 
-		while (*line == '[' && strchr(line, ']') != NULL) {
-			section = lower_word(arena, line + 1);
-			line = text_trim(arena, strchr(line, ']') + 1);
-		}
-		const char *equals = strchr(line, '=');
-		if (equals != NULL && isalpha((unsigned char)*line))
-			vec_push(arena, &settings,
-				 (struct git_setting){section, lower_word(arena, line),
-						      read_value(arena, equals + 1)});
+	git_each_record (record, &all) {
+		enum git_key_kind kind = git_key_kind(key_of(&arena, record));
+
+		if (kind != GIT_KEY_OTHER &&
+		    (kind != GIT_KEY_REMOTE || strchr(record, ':') == NULL ||
+		     strstr(record, "\nfile://") != NULL))
+			buffer_add(answer, record, strlen(record) + 1);
 	}
-	return settings;
+	return result;
 }
 
-const char *git_core_value(struct arena *arena, const char *path, const char *name) {
-	git_settings settings = git_read_config(arena, path);
-	const char *value = NULL;
+static enum git_result read_from(struct arena *arena, const struct git_source *source,
+				 const char *state, const char *path, git_settings *settings,
+				 struct error *err) {
+	auto_buffer struct buffer answer = {0};
+	enum git_result result = git_recall(state, path, source, &answer, err);
 
-	vec_each (setting, &settings)
-		if (text_equal(setting->section, "core") && text_equal(setting->name, name))
-			value = setting->value;
-	return value;
+	git_each_record (record, &answer) {
+		const char *value = strchr(record, '\n');
+
+		vec_push(arena, settings,
+			 (struct git_setting){
+				 key_of(arena, record),
+				 value != NULL ? arena_strdup(arena, value + 1) : "true", path});
+	}
+	return result;
+}
+
+enum git_result git_config_read(struct arena *arena, const char *path, git_settings *settings,
+				struct error *err) {
+	return read_from(arena, &(struct git_source){.ask = ask_all}, NULL, path, settings, err);
+}
+
+enum git_result git_config_recall(struct arena *arena, const char *state, const char *path,
+				  git_settings *settings, struct error *err) {
+	return read_from(arena, &(struct git_source){"config", ask_known}, state, path, settings,
+			 err);
 }
 
 strings git_global_files(struct arena *arena, const char *home) {
@@ -72,8 +85,31 @@ strings git_global_files(struct arena *arena, const char *home) {
 	return files;
 }
 
-const char *git_config_path(struct arena *arena, const char *home, const char *config_path,
+strings git_shared_files(struct arena *arena, const char *home) {
+	const char *named[] = {"/etc/gitconfig", env_value("GIT_CONFIG_SYSTEM"),
+			       env_value("GIT_CONFIG_GLOBAL")};
+	strings files = git_global_files(arena, home);
+
+	/* The usual ones count even so, since the user's next git may have another environment. */
+	for (size_t i = 0; i < COUNT(named); i++)
+		if (named[i] != NULL && named[i][0] == '/')
+			strings_add(arena, &files, named[i]);
+	return files;
+}
+
+const char *git_config_path(struct arena *arena, const char *home, const char *base,
 			    const char *value) {
-	return path_absolute(arena, path_parent(arena, config_path),
-			     path_expand_home(arena, value, home));
+	if (text_starts(value, ":(optional)"))
+		value += strlen(":(optional)");
+
+	size_t length = strcspn(value, "/");
+	if (value[0] == '~' && length > 1) {
+		const struct passwd *account =
+			getpwnam(arena_strndup(arena, value + 1, length - 1));
+
+		if (account != NULL)
+			value = arena_printf(arena, "%s%s", account->pw_dir, value + length);
+	}
+	value = path_expand_home(arena, value, home);
+	return value[0] == '/' ? value : path_join(arena, base, value);
 }

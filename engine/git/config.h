@@ -1,20 +1,26 @@
-/* config.h: reading git's configuration files. */
+/* config.h: git's configuration files, as git reads them. */
 #pragma once
 
-#include "platform/base/arena.h"
+#include "engine/git/ask.h"
 
 struct git_setting {
-	const char *section; /* these two in lower case; the section without its subsection */
-	const char *name;
-	const char *value;
+	const char *key;   /* as in "branch.Name.remote": lower case, but for the subsection */
+	const char *value; /* "true" for a key that stands alone */
+	const char *file;
 };
 typedef VEC(struct git_setting) git_settings;
 
-git_settings git_read_config(struct arena *arena, const char *path);
-/* The last value of core.NAME in the file, or NULL. */
-const char *git_core_value(struct arena *arena, const char *path, const char *name);
+/* Appends every setting of one file. It follows no include. */
+enum git_result git_config_read(struct arena *arena, const char *path, git_settings *settings,
+				struct error *err);
+/* The same for only the keys that keys.h knows, remembered in the state directory. */
+enum git_result git_config_recall(struct arena *arena, const char *state, const char *path,
+				  git_settings *settings, struct error *err);
+
 /* The user's two configuration files, the weaker first. */
 strings git_global_files(struct arena *arena, const char *home);
-/* A path in the configuration file at config_path. */
-const char *git_config_path(struct arena *arena, const char *home, const char *config_path,
+/* Those, the system's, and the ones that the environment names. */
+strings git_shared_files(struct arena *arena, const char *home);
+/* A path in a value. Links and ".." stay in it, for the kernel to follow as it does for git. */
+const char *git_config_path(struct arena *arena, const char *home, const char *base,
 			    const char *value);

@@ -1,29 +1,54 @@
-/* index.c: which files a repository tracks. */
+/* index.c: what a repository tracks. */
 #include "engine/git/index.h"
 
 #include <string.h>
 
+#include "engine/git/memo.h"
 #include "engine/git/repository.h"
-#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_INDEX = 256 << 20 };
-
 bool git_is_untracked(const char *root, const char *path) {
 	auto_arena struct arena arena = {0};
-	auto_buffer struct buffer index = {0};
+	auto_buffer struct buffer answer = {0};
 	const char *name = path_below(path, root);
-	const char *directory = git_directory_of(&arena, root);
+	/* By its first component: git would track a link or a submodule on the way. */
+	const char *top = arena_strndup(&arena, name, strcspn(name, "/"));
+	const char *const list[] = {"--literal-pathspecs", "ls-files", "-z", "--", top, NULL};
+	struct error err;
 
-	if (!file_read(path_join(&arena, directory, "index"), &index, MAX_INDEX))
-		return errno == ENOENT;
-
-	/* A split index keeps names elsewhere, and version 4 shortens them: then assume not. */
-	strings files = directory_names(&arena, directory);
-	vec_each (file, &files)
-		if (text_starts(*file, "sharedindex."))
+	if (git_ask(&(struct git_question){list, -1, root}, &answer, &err) != GIT_ANSWERED)
+		return false;
+	git_each_record (tracked, &answer)
+		if (path_within(name, tracked))
 			return false;
-	return index.length > 12 && index.data[7] < 4 &&
-	       memmem(index.data, index.length, name, strlen(name) + 1) == NULL;
+	return true;
+}
+
+/* Git prints "MODE OBJECT STAGE\tPATH\0" for each entry. */
+static enum git_result ask_submodules(UNUSED int fd, const void *root, struct buffer *answer,
+				      struct error *err) {
+	static const char *const list[] = {"ls-files", "-z", "--stage", NULL};
+	auto_buffer struct buffer all = {0};
+	enum git_result result = git_ask(&(struct git_question){list, -1, root}, &all, err);
+
+	git_each_record (entry, &all) {
+		const char *tab = text_starts(entry, "160000 ") ? strchr(entry, '\t') : NULL;
+
+		if (tab != NULL)
+			buffer_add(answer, tab + 1, strlen(tab));
+	}
+	return result;
+}
+
+enum git_result git_index_submodules(struct arena *arena, const char *state, const char *root,
+				     strings *paths, struct error *err) {
+	auto_buffer struct buffer answer = {0};
+	const char *index = path_join(arena, git_directory_of(arena, root), "index");
+	enum git_result result = git_recall(
+		state, index, &(struct git_source){"index", ask_submodules, root}, &answer, err);
+
+	git_each_record (path, &answer)
+		vec_push(arena, paths, arena_strdup(arena, path));
+	return result;
 }

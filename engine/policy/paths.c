@@ -327,7 +327,10 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 	if (create) /* only what exists can be hidden */
 		make_directories(settings->places.state, 0700);
 	paths_add_entries(paths);
-	paths_add_protected(paths);
+	if (!paths_add_protected(paths, err) && create) {
+		paths_free(paths);
+		return NULL;
+	}
 	if (settings_flag(settings, KEY_BLOCK_READS) &&
 	    settings_read_block_obstacle(settings) == NULL)
 		paths_add_read_block(paths);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "engine/git/survey.h"
 #include "engine/settings/settings.h"
 #include "platform/base/map.h"
 #include "platform/plan.h"
@@ -68,6 +69,11 @@ struct paths {
 	strings quarantine;
 	VEC(struct idle_entry) idle;
 	strings warnings;
+	VEC(const struct path_rule *) grants;
+	struct git_survey git;	  /* of the repositories in reach */
+	strings searched;	  /* the directories in which protected names were looked for */
+	strings strays;		  /* to quarantine before a command starts */
+	VEC(struct notice) gaps;  /* what stays unprotected, and the user should know */
 	const char *temp, *cache; /* NULL where there is none */
 };
 

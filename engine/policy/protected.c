@@ -7,6 +7,8 @@
 #include <dirent.h>
 
 #include "engine/policy/paths.h"
+#include "engine/policy/protect.h"
+#include "engine/policy/protected_git.h"
 #include "engine/settings/dialect.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
@@ -14,64 +16,24 @@
 #include "platform/base/text.h"
 #include "platform/sandbox.h"
 
-#define AGENT "protected: agent configuration"
-#define SHELL "protected: a shell runs it"
-#define GIT "protected: git runs programs that it names"
-#define EDITOR "protected: an editor runs its tasks"
-#define TOOL "protected: a tool on the host obeys it"
-#define BARE "protected: would make this a bare repository"
+#define WHY_OTHER_AGENT "protected: another agent runs what it names"
+#define WHY_HOME "protected: the host runs or obeys it"
+#define WHY_BARE "protected: would make this a bare repository"
 
 #define AGENT_NAMES                                                                                \
 	"settings.json settings.local.json skills agents commands hooks workflows "                \
 	"scheduled_tasks.json"
 
-enum { MAX_MODULE_DEPTH = 12 };
-
-static void protect(struct paths *paths, const char *directory, const char *names,
-		    enum if_absent if_absent, const char *why) {
-	strings list = strings_split(&paths->arena, names, " ");
-
-	vec_each (name, &list) {
-		const char *path = path_join(&paths->arena, directory, *name);
-
-		if (if_absent != ABSENT_IGNORE || file_type(path) != 0 || errno == EACCES)
-			paths_restrict(paths, (struct path_rule){RULE_DENY_WRITE, path, NULL, why,
-								 if_absent});
-	}
-}
-
-static void protect_path(struct paths *paths, const char *path, enum if_absent if_absent,
-			 const char *why) {
-	paths_restrict(paths, (struct path_rule){RULE_DENY_WRITE, path, NULL, why, if_absent});
-}
-
-/* A command could close a directory to hide what is in it from us, and open it in its next run. */
-static void protect_if_closed(struct paths *paths, const char *directory) {
-	if (access(directory, R_OK | X_OK) != 0 && errno == EACCES && file_is_ours(directory))
-		protect_path(paths, directory, ABSENT_IGNORE,
-			     "protected: its mode keeps Cordon from looking inside");
-}
-
-static strings look_inside(struct paths *paths, const char *directory) {
-	protect_if_closed(paths, directory);
-	return directory_names(&paths->arena, directory);
-}
-
 /* Read-only as a whole, so that a file which the host saves there is never uncovered. */
-static void protect_agent_directory(struct paths *paths, const char *parent) {
+static void protect_agent_directory(struct paths *paths, const char *directory) {
 	struct arena *arena = &paths->arena;
-	const char *directory = path_join(arena, parent, ".claude");
-
-	protect(paths, parent, ".mcp.json", ABSENT_HOLD, AGENT);
-	if (file_type(directory) == 0 && paths_state(paths, directory).granted == NULL)
-		return;
-
 	struct resolved real = path_resolve(arena, directory);
+
 	if (real.type != 0 && !is_placeholder(real.path)) {
 		strings children = directory_names(arena, real.path);
 
-		paths_restrict(paths,
-			       (struct path_rule){RULE_SEAL, directory, NULL, AGENT, ABSENT_HOLD});
+		paths_restrict(paths, (struct path_rule){RULE_SEAL, directory, NULL, WHY_AGENT,
+							 ABSENT_HOLD});
 		vec_each (child, &children) {
 			const char *path = path_join(arena, real.path, *child);
 
@@ -80,44 +42,29 @@ static void protect_agent_directory(struct paths *paths, const char *parent) {
 					  (struct path_rule){RULE_UNSEAL, path, .unlisted = true});
 		}
 	}
-	protect(paths, directory, AGENT_NAMES, ABSENT_HOLD, AGENT);
+	protect_names(paths, directory, AGENT_NAMES, ABSENT_HOLD, WHY_AGENT);
 }
 
-static void protect_modules(struct paths *paths, const char *directory, int depth);
+static void protect_other_agent(struct paths *paths, const char *path) {
+	protect_path(paths, path, ABSENT_QUARANTINE, WHY_OTHER_AGENT);
+	protect_link_targets(paths, path, WHY_OTHER_AGENT);
+}
 
-/* Git would choke on a directory in place of most of its files, so those are quarantined. */
-static void protect_git_directory(struct paths *paths, const char *directory, int depth) {
+/* Agents look for their files from where they start, upwards. */
+static void protect_agents_from(struct paths *paths, const char *directory) {
 	struct arena *arena = &paths->arena;
-	const char *worktrees = path_join(arena, directory, "worktrees");
-	strings names = look_inside(paths, worktrees);
+	const char *claude = path_join(arena, directory, ".claude");
+	bool writable = paths_state(paths, directory).granted != NULL;
+	strings others = strings_split(arena, OTHER_AGENTS, " ");
 
-	protect(paths, directory, "hooks", ABSENT_HOLD, GIT);
-	protect(paths, directory, "config commondir", ABSENT_QUARANTINE, GIT);
-	protect(paths, directory, "config.worktree", ABSENT_IGNORE, GIT);
-	vec_each (name, &names) {
-		const char *worktree = path_join(arena, worktrees, *name);
-
-		protect(paths, worktree, "commondir config.worktree", ABSENT_IGNORE, GIT);
-		protect_modules(paths, path_join(arena, worktree, "modules"), depth);
-	}
-	protect_modules(paths, path_join(arena, directory, "modules"), depth);
-}
-
-/* A submodule's name may have slashes, so its git directory lies at any depth. */
-static void protect_modules(struct paths *paths, const char *directory, int depth) {
-	strings names = depth < MAX_MODULE_DEPTH ? look_inside(paths, directory) : (strings){0};
-
-	vec_each (name, &names) {
-		const char *path = path_join(&paths->arena, directory, *name);
-
-		if (!S_ISDIR(file_type(path)))
-			continue;
-		if (S_ISREG(file_type(path_join(&paths->arena, path, "config"))) ||
-		    S_ISREG(file_type(path_join(&paths->arena, path, "HEAD"))))
-			protect_git_directory(paths, path, depth + 1);
-		else
-			protect_modules(paths, path, depth + 1);
-	}
+	protect_names(paths, directory, ".mcp.json", ABSENT_HOLD, WHY_AGENT);
+	if (writable || file_type(claude) != 0)
+		protect_agent_directory(paths, claude);
+	if (writable && !text_equal(directory, paths->settings->places.home))
+		vec_each (name, &others)
+			protect_other_agent(paths, path_join(arena, directory, *name));
+	if (!text_equal(directory, "/"))
+		protect_agents_from(paths, path_parent(arena, directory));
 }
 
 static bool is_restricted_from_above(const struct settings *settings) {
@@ -130,40 +77,28 @@ static bool is_restricted_from_above(const struct settings *settings) {
 	return false;
 }
 
-static void protect_git(struct paths *paths) {
-	const struct places *places = &paths->settings->places;
-	const char *dot_git = path_join(&paths->arena, places->working, ".git");
+static void protect_absent_git(struct paths *paths, const char *working) {
+	const char *dot_git = path_join(&paths->arena, working, ".git");
 
-	if (is_directory(dot_git))
-		protect_git_directory(paths, dot_git, 0);
-	else if (file_type(dot_git) != 0)
-		protect_path(paths, dot_git, ABSENT_IGNORE, GIT);
-	else if (is_restricted_from_above(paths->settings))
+	if (file_type(dot_git) != 0)
+		return;
+	if (is_restricted_from_above(paths->settings))
 		protect_path(paths, dot_git, ABSENT_QUARANTINE,
 			     "protected: would shake off the repository's denies");
 	else if (paths_state(paths, dot_git).access == ACCESS_WRITABLE)
 		vec_push(&paths->arena, &paths->quarantine,
 			 path_join(&paths->arena, dot_git, "commondir"));
-
-	if (places->git.common != NULL && !text_equal(places->git.common, dot_git))
-		protect_git_directory(paths, places->git.common, 0);
-	if (places->git.directory != NULL &&
-	    !text_equal(places->git.directory, places->git.common)) {
-		protect(paths, places->git.directory, "gitdir commondir config.worktree",
-			ABSENT_QUARANTINE, GIT);
-		protect(paths, places->git.root, ".git", ABSENT_IGNORE, GIT);
-	}
 }
 
 /* HEAD is what makes git take a directory for a repository; without it the rest is harmless. */
 static void protect_from_becoming_bare(struct paths *paths, const char *working) {
 	const char *config = path_join(&paths->arena, working, "config");
 
-	protect(paths, working, "HEAD", ABSENT_QUARANTINE, BARE);
+	protect_names(paths, working, "HEAD", ABSENT_QUARANTINE, WHY_BARE);
 	if (file_type(path_join(&paths->arena, working, "HEAD")) != 0)
-		protect(paths, working, "objects refs config hooks", ABSENT_IGNORE, BARE);
+		protect_names(paths, working, "objects refs config hooks", ABSENT_IGNORE, WHY_BARE);
 	else if (!is_directory(config))
-		protect(paths, working, "config", ABSENT_IGNORE, BARE);
+		protect_names(paths, working, "config", ABSENT_IGNORE, WHY_BARE);
 }
 
 static void protect_start_up_files(struct paths *paths, const char *working) {
@@ -173,63 +108,144 @@ static void protect_start_up_files(struct paths *paths, const char *working) {
 			text_equal(working, path_real(&paths->arena, zdotdir)));
 
 	/* At home, a directory of such a name would trip up the user's own shell and git. */
-	protect(paths, working, SHELL_FILES_ALWAYS, at_home ? ABSENT_QUARANTINE : ABSENT_HOLD,
-		SHELL);
-	protect(paths, working, SHELL_FILES_AT_HOME, at_home ? ABSENT_QUARANTINE : ABSENT_IGNORE,
-		SHELL);
-	protect(paths, working, ".gitconfig", at_home ? ABSENT_QUARANTINE : ABSENT_HOLD, GIT);
-	protect(paths, working, EDITOR_DIRECTORIES, ABSENT_HOLD, EDITOR);
-	protect(paths, working, TOOL_FILES, ABSENT_IGNORE, TOOL);
+	protect_names(paths, working, SHELL_FILES_ALWAYS, at_home ? ABSENT_QUARANTINE : ABSENT_HOLD,
+		      WHY_SHELL);
+	protect_names(paths, working, SHELL_FILES_AT_HOME,
+		      at_home ? ABSENT_QUARANTINE : ABSENT_IGNORE, WHY_SHELL);
+	protect_names(paths, working, ".gitconfig", at_home ? ABSENT_QUARANTINE : ABSENT_HOLD,
+		      WHY_GIT);
+	protect_names(paths, working, EDITOR_DIRECTORIES, ABSENT_HOLD, WHY_EDITOR);
+	protect_names(paths, working, TOOL_FILES, ABSENT_IGNORE, WHY_TOOL);
 }
 
-static const char *why_protected(const char *name) {
-	if (text_equal(name, ".mcp.json"))
-		return AGENT;
-	if (text_among(name, EDITOR_DIRECTORIES))
-		return EDITOR;
-	return text_among(name, TOOL_FILES " .gitconfig") ? TOOL : SHELL;
+static void protect_at_home(struct paths *paths, const char *names, bool directories,
+			    const char *why) {
+	struct arena *arena = &paths->arena;
+	strings list = strings_split(arena, names, " ");
+
+	vec_each (name, &list) {
+		const char *path = path_join(arena, paths->settings->places.home, *name);
+		bool exposed = paths_state(paths, path).granted != NULL ||
+			       (S_ISLNK(file_type(path)) && paths_expose(paths, path));
+
+		if (!exposed || paths_grant_by_name(paths, path))
+			continue;
+		/* An empty directory of such a name misleads nobody, but all of ~/.config must not
+		 * be held. */
+		bool hold = directories && is_directory(path_parent(arena, path));
+		protect_path(paths, path, hold ? ABSENT_HOLD : ABSENT_QUARANTINE, why);
+	}
 }
 
-/* An entry whose own path has room for this many more components. */
-static void protect_found(struct paths *paths, const char *directory, const char *name, int room) {
+/* Starting in the home directory, or above it, is no decision to let commands run code later. */
+static void protect_home(struct paths *paths) {
+	vec_each (grant, &paths->grants)
+		if ((*grant)->entry != NULL &&
+		    text_equal((*grant)->path, paths->settings->places.home)) {
+			vec_push(&paths->arena, &paths->gaps,
+				 (struct notice){
+					 NOTICE_WARNING,
+					 .problem =
+						 "the home directory is granted, so commands can "
+						 "change what the host runs later: shell start-up "
+						 "files, ~/.ssh, autostart and git's configuration",
+					 .cure = "grant only the directories that they need"});
+			return;
+		}
+	protect_at_home(paths, HOME_DIRECTORIES, true, WHY_HOME);
+	protect_at_home(paths, HOME_FILES, false, WHY_HOME);
+	protect_at_home(paths, SHELL_FILES_ALWAYS " " SHELL_FILES_AT_HOME, false, WHY_SHELL);
+	protect_at_home(paths, OTHER_AGENTS, false, WHY_OTHER_AGENT);
+}
+
+/* A name that exists. Those of directories count only at the top of a project, or near a root. */
+static void protect_found(struct paths *paths, const char *directory, const char *name,
+			  bool directories) {
 	const char *path = path_join(&paths->arena, directory, name);
 
-	if (text_among(name, PROTECTED_FILES) || (room > 0 && text_among(name, EDITOR_DIRECTORIES)))
-		protect_path(paths, path, ABSENT_IGNORE, why_protected(name));
-	else if (text_equal(name, ".git") && !is_directory(path))
-		protect_path(paths, path, ABSENT_IGNORE, GIT);
-	else if (room > 0 && text_equal(name, ".git"))
-		protect_git_directory(paths, path, 0);
-	else if (room > 0 && text_equal(name, ".claude"))
-		protect(paths, path, "commands agents", ABSENT_IGNORE, AGENT);
+	if (text_equal(name, ".mcp.json"))
+		protect_path(paths, path, ABSENT_IGNORE, WHY_AGENT);
+	else if (text_among(name, TOOL_FILES " .gitconfig"))
+		protect_path(paths, path, ABSENT_IGNORE, WHY_TOOL);
+	else if (text_among(name, PROTECTED_FILES))
+		protect_path(paths, path, ABSENT_IGNORE, WHY_SHELL);
+	else if (directories && text_among(name, EDITOR_DIRECTORIES))
+		protect_path(paths, path, ABSENT_IGNORE, WHY_EDITOR);
+	else if (text_among(name, OTHER_AGENTS))
+		protect_other_agent(paths, path);
+	else if (text_equal(name, ".claude") && !is_placeholder(path))
+		protect_agent_directory(paths, path);
 }
 
+static void take_names(struct paths *paths, const char *directory, const strings *names, int room) {
+	const struct places *places = &paths->settings->places;
+	bool is_checkout = strings_contain(names, ".git");
+
+	if (is_checkout)
+		git_survey_checkout(&paths->git, directory);
+	/* These two have rules of their own, for what is absent too. */
+	if (text_equal(directory, places->working) || text_equal(directory, places->home))
+		return;
+	vec_each (name, names)
+		protect_found(paths, directory, *name, room > 0 || is_checkout);
+}
+
+static bool is_own(const struct paths *paths, const char *directory) {
+	return text_equal(directory, paths->temp) || text_equal(directory, paths->cache);
+}
+
+/* Goes room more levels down. */
 static void search(struct paths *paths, int parent, const char *name, const char *directory,
 		   int room) {
-	bool top = parent == AT_FDCWD;
+	struct arena *arena = &paths->arena;
 	const char *skipped =
 		text_equal(directory, "/") ? "node_modules .git proc sys dev" : "node_modules .git";
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *listing = fd >= 0 ? fdopendir(fd) : NULL;
+	strings names = {0};
+	bool has_head = false;
 
 	if (listing == NULL) {
 		fd_close(&fd);
 		protect_if_closed(paths, directory);
 		return;
 	}
+	vec_push(arena, &paths->searched, directory);
 	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
 		const char *child = entry->d_name;
 
 		if (path_is_dots(child))
 			continue;
-		if (child[0] == '.' && !top)
-			protect_found(paths, directory, child, room);
+		has_head |= text_equal(child, "HEAD");
+		if (child[0] == '.' || text_starts(child, "opencode."))
+			vec_push(arena, &names, arena_strdup(arena, child));
 		if (room > 0 && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
-		    !text_among(child, skipped))
-			search(paths, fd, child, path_join(&paths->arena, directory, child),
-			       room - 1);
+		    !text_among(child, skipped)) {
+			const char *path = path_join(arena, directory, child);
+
+			if (!is_own(paths, path))
+				search(paths, fd, child, path, room - 1);
+		}
 	}
 	closedir(listing);
+	if (has_head && git_is_bare(arena, directory))
+		git_survey_bare(&paths->git, directory);
+	take_names(paths, directory, &names, room);
+}
+
+/* Git looks for a repository upwards, and one further up may name a file in here too. */
+static void protect_root(struct paths *paths, const char *root) {
+	struct arena *arena = &paths->arena;
+
+	if (!is_directory(root))
+		return;
+	for (const char *above = root;; above = path_parent(arena, above)) {
+		git_survey_checkout(&paths->git, above);
+		if (text_equal(above, "/"))
+			break;
+	}
+	search(paths, AT_FDCWD, root, root,
+	       (int)settings_number(paths->settings, KEY_SRT_SEARCH_DEPTH) - 1);
 }
 
 static void protect_state(struct paths *paths) {
@@ -259,24 +275,33 @@ static void protect_configuration(struct paths *paths) {
 	if (dialect_of(settings->options)->standalone)
 		return;
 	protect_path(paths, MANAGED_DIRECTORY, ABSENT_HOLD, "protected: managed settings");
-	protect_path(paths, places->config, ABSENT_HOLD, AGENT);
-	protect(paths, places->config, ".credentials.json skills agents commands hooks",
-		ABSENT_IGNORE, AGENT);
-	protect(paths, places->home, ".claude.json", ABSENT_QUARANTINE, AGENT);
+	protect_path(paths, places->config, ABSENT_HOLD, WHY_AGENT);
+	protect_names(paths, places->config, ".credentials.json skills agents commands hooks",
+		      ABSENT_IGNORE, WHY_AGENT);
+	protect_names(paths, places->home, ".claude.json", ABSENT_QUARANTINE, WHY_AGENT);
 }
 
-void paths_add_protected(struct paths *paths) {
+bool paths_add_protected(struct paths *paths, struct error *err) {
 	const char *working = paths->settings->places.working;
+	/* srt protects nothing but in the working directory, and its users count on that. */
+	bool everywhere = !dialect_of(paths->settings->options)->standalone;
 
-	for (const char *directory = working;; directory = path_parent(&paths->arena, directory)) {
-		protect_agent_directory(paths, directory);
-		if (text_equal(directory, "/"))
-			break;
-	}
+	vec_each (rule, &paths->rules)
+		if ((*rule)->kind <= RULE_GRANT)
+			vec_push(&paths->arena, &paths->grants, *rule);
+	protect_agents_from(paths, working);
 	protect_start_up_files(paths, working);
-	protect_git(paths);
+	protect_absent_git(paths, working);
 	protect_from_becoming_bare(paths, working);
-	search(paths, AT_FDCWD, working, working,
-	       (int)settings_number(paths->settings, KEY_SRT_SEARCH_DEPTH) - 1);
+	if (everywhere)
+		protect_home(paths);
+
+	protected_git_begin(paths, &paths->arena, &paths->git);
+	protect_root(paths, working);
+	/* The temp directory and the caches have no entry. The host runs nothing from them. */
+	vec_each (grant, &paths->grants)
+		if (everywhere && (*grant)->entry != NULL && !text_equal((*grant)->path, working))
+			protect_root(paths, (*grant)->path);
 	protect_configuration(paths);
+	return protected_git_add(paths, err);
 }

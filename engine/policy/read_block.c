@@ -2,6 +2,7 @@
 #include "engine/policy/read_block.h"
 
 #include "engine/git/config.h"
+#include "engine/git/keys.h"
 #include "engine/policy/paths.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -13,7 +14,7 @@ static void block(struct paths *paths, const char *path) {
 						 settings_first(paths->settings, KEY_BLOCK_READS)});
 }
 
-/* Returns whether the sandbox is unable to write it, or to redirect it. */
+/* Returns whether it lies where no command could have written it, or redirected it. */
 static bool unblock(struct paths *paths, const char *path, const char *why) {
 	struct resolved real = path_resolve(&paths->arena, path);
 	const struct path_node *node = map_get(&paths->nodes, real.path);
@@ -26,7 +27,7 @@ static bool unblock(struct paths *paths, const char *path, const char *why) {
 	vec_each (link, &real.links)
 		vec_push(&paths->arena, &paths->kept_links, *link);
 	paths_add(paths, (struct path_rule){RULE_UNBLOCK, real.path, NULL, why});
-	return paths_state(paths, real.path).access != ACCESS_WRITABLE;
+	return paths_state(paths, real.path).granted == NULL;
 }
 
 static void unblock_git_file(struct paths *paths, const char *path, int depth) {
@@ -36,17 +37,19 @@ static void unblock_git_file(struct paths *paths, const char *path, int depth) {
 	    !unblock(paths, path, "git's configuration") || depth == 0)
 		return;
 
-	git_settings settings = git_read_config(arena, path);
+	const struct places *places = &paths->settings->places;
+	git_settings settings = {0};
+	struct error err;
+	git_config_recall(arena, places->state, path, &settings, &err);
 	vec_each (setting, &settings) {
-		bool includes = text_among(setting->section, "include includeif") &&
-				text_equal(setting->name, "path");
+		enum git_key_kind kind = git_key_kind(setting->key);
 
-		if (includes || (text_equal(setting->section, "core") &&
-				 text_among(setting->name, "excludesfile attributesfile")))
+		if (kind == GIT_KEY_INCLUDE || kind == GIT_KEY_EXCLUDES ||
+		    kind == GIT_KEY_ATTRIBUTES)
 			unblock_git_file(paths,
-					 git_config_path(arena, paths->settings->places.home, path,
-							 setting->value),
-					 includes ? depth - 1 : 0);
+					 git_config_path(arena, places->home,
+							 path_parent(arena, path), setting->value),
+					 kind == GIT_KEY_INCLUDE ? depth - 1 : 0);
 	}
 }
 

@@ -91,6 +91,8 @@ void plan_warn(const struct plan *plan, const struct paths *paths, const struct 
 		    "user to be sure of it");
 	vec_each (warning, &paths->warnings)
 		say("%s", *warning);
+	vec_each (gap, &paths->gaps)
+		say("%s", notice_text_with_cure(&arena, gap));
 	vec_each (warning, &secrets->warnings)
 		say("%s", notice_text_with_cure(&arena, warning));
 	if (hider != NULL && hider->entry != NULL && !dialect_of(settings->options)->standalone)

@@ -1,38 +1,241 @@
-/* repository.c: what a repository that the command created would make the host run. */
+/* repository.c: what a command left, unprotected, for the host's git to run. */
 #include "engine/run/repository.h"
 
-#include "engine/git/config.h"
+#include <unistd.h>
+
+#include "engine/git/keys.h"
+#include "engine/git/rebase.h"
+#include "engine/policy/protected_git.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-static bool runs_a_program(const struct git_setting *setting) {
-	static const char names[] =
-		"fsmonitor hookspath sshcommand editor pager askpass gitproxy helper program "
-		"command "
-		"cmd textconv external driver uploadpack receivepack alternaterefscommand";
+enum { MAX_NAMED = 12 };
+enum { MAX_NEW_DIRECTORIES = 2000, MAX_NEW_DEPTH = 8 };
 
-	return text_among(setting->section, "alias filter include includeif pager") ||
-	       text_among(setting->name, names);
+static const char *step_key(struct arena *arena, const char *directory, const char *command) {
+	return arena_printf(arena, "%s\n%s", directory, command);
 }
 
-void repository_inspect_new(struct report *report, const char *git) {
-	auto_arena struct arena arena = {0};
+static void quarantine_stray(struct arena *arena, struct report *report, const char *path) {
+	const char *spare;
+	bool renamed;
+	int attempt = 0;
+
+	do {
+		spare = quarantine_name(arena, path_name(path), attempt++);
+		renamed = file_rename(path, spare);
+	} while (!renamed && errno == EEXIST);
+	if (renamed)
+		report_note(report, path,
+			    "quarantined %s, which git did not write and an earlier command may "
+			    "have; it is now %s: rename it back if it is yours",
+			    path, spare);
+	else if (errno != ENOENT)
+		report_note(report, path,
+			    "cannot quarantine %s, which git did not write: %s; remove it before "
+			    "you run git there",
+			    path, strerror(errno));
+}
+
+void repositories_prepare(struct report *report, struct paths *paths,
+			  struct repository_marks *marks) {
+	struct arena *arena = &paths->arena;
+
+	vec_each (stray, &paths->strays)
+		quarantine_stray(arena, report, *stray);
+
+	/* A file system's clock may lag, and keep only whole seconds. */
+	*marks = (struct repository_marks){.start = time(NULL) - 1};
+	vec_each (git, &paths->git.repositories) {
+		strings commands = git_rebase_commands(arena, git->directory);
+
+		vec_each (command, &commands)
+			map_mark(arena, &marks->steps, step_key(arena, git->directory, *command));
+	}
+}
+
+/* Each is cut short by itself, so that a long one cannot push the others out. */
+static const char *name_some(struct arena *arena, const strings *items) {
+	strings shown = {0};
+
+	for (size_t i = 0; i < items->count && i < MAX_NAMED; i++)
+		vec_push(arena, &shown, arena_printf(arena, "%.100s", items->items[i]));
+	if (items->count > MAX_NAMED)
+		vec_push(arena, &shown,
+			 arena_printf(arena, "and %zu more", items->count - MAX_NAMED));
+	return strings_join(arena, &shown, ", ");
+}
+
+static void inspect_rebase(struct arena *arena, struct report *report, const char *directory,
+			   const struct repository_marks *marks) {
+	strings commands = git_rebase_commands(arena, directory);
+	strings added = {0};
+
+	vec_each (command, &commands)
+		if (map_get(&marks->steps, step_key(arena, directory, *command)) == NULL)
+			vec_push(arena, &added, *command);
+	if (added.count > 0)
+		report_note(report, directory,
+			    "the paused rebase in %s now runs more (%s); before you continue it "
+			    "outside, read its list: git rebase --edit-todo",
+			    directory, name_some(arena, &added));
+}
+
+static void add_keys(struct arena *arena, const struct repository *git, const char *file,
+		     strings *suspects) {
+	git_settings settings = {0};
+	struct map named = {0};
+	struct error err;
+
+	if (file_type(file) == 0 && errno == ENOENT)
+		return;
+	/* Through a link, a command could have us quote a file that is hidden from it. */
+	if (!S_ISREG(file_type(file)) || access(file, R_OK) != 0 ||
+	    git_config_read(arena, file, &settings, &err) != GIT_ANSWERED)
+		vec_push(arena, suspects,
+			 arena_printf(arena, "a %s that Cordon cannot read", path_name(file)));
+	vec_each (setting, &settings) {
+		/* A submodule's leads back to its checkout. */
+		bool own_tree =
+			git_key_kind(setting->key) == GIT_KEY_WORK_TREE &&
+			text_equal(
+				path_real(arena,
+					  git_directory_of(arena, git_config_path(arena, "~",
+										  git->directory,
+										  setting->value))),
+				git->directory);
+
+		if (!own_tree && !git_key_is_routine(setting->key, setting->value) &&
+		    map_mark(arena, &named, setting->key))
+			vec_push(arena, suspects, setting->key);
+	}
+}
+
+static void add_hooks(struct arena *arena, const char *directory, strings *suspects) {
+	const char *hooks = path_join(arena, directory, "hooks");
+	bool plain = S_ISDIR(file_type(hooks)) && access(hooks, R_OK) == 0;
+	strings names = plain ? directory_names(arena, hooks) : (strings){0};
+
+	if (!plain && file_type(hooks) != 0)
+		vec_push(arena, suspects, "hooks that Cordon cannot list");
+	vec_each (name, &names)
+		if (!text_ends(*name, ".sample"))
+			vec_push(arena, suspects,
+				 arena_printf(arena, "%s/hooks/%s", path_name(directory), *name));
+}
+
+static void inspect_new(struct arena *arena, struct report *report, const struct repository *git) {
 	strings suspects = {0};
-	strings hooks = directory_names(&arena, path_join(&arena, git, "hooks"));
-	git_settings config = git_read_config(&arena, path_join(&arena, git, "config"));
-	if (!S_ISDIR(file_type(git)))
-		vec_push(&arena, &suspects, "a .git that points elsewhere");
-	vec_each (hook, &hooks)
-		if (!text_ends(*hook, ".sample"))
-			vec_push(&arena, &suspects, arena_printf(&arena, ".git/hooks/%s", *hook));
-	vec_each (setting, &config)
-		if (runs_a_program(setting))
-			strings_add(&arena, &suspects,
-				    arena_printf(&arena, "%s.%s", setting->section, setting->name));
+
+	if (text_equal(git->directory, git->common)) {
+		if (file_type(path_join(arena, git->directory, "commondir")) != 0)
+			vec_push(arena, &suspects, "a commondir that points elsewhere");
+		add_hooks(arena, git->directory, &suspects);
+		add_keys(arena, git, path_join(arena, git->directory, "config"), &suspects);
+	}
+	add_keys(arena, git, path_join(arena, git->directory, "config.worktree"), &suspects);
 	if (suspects.count > 0)
-		report_note(report, git,
-			    "the command created a repository that makes git run "
-			    "programs (%.600s); read those before you run git here",
-			    strings_join(&arena, &suspects, ", "));
+		report_note(report, git->directory,
+			    "the command created a repository that may make git run programs (%s); "
+			    "read those in %s before you run git there",
+			    name_some(arena, &suspects), git->directory);
+}
+
+struct search {
+	struct git_survey *survey;
+	const struct paths *paths;
+	time_t start;
+	struct map listed; /* each has its own turn */
+	size_t budget;
+};
+
+static bool has_changed(const struct search *search, const char *directory) {
+	struct stat info;
+
+	return lstat(directory, &info) == 0 && S_ISDIR(info.st_mode) &&
+	       info.st_ctime >= search->start;
+}
+
+/* A repository appears only in a directory that has changed, so most are never opened. */
+static void search_changed(struct search *search, const char *directory, int room) {
+	struct arena *arena = search->survey->arena;
+	strings children = directory_subdirectories(arena, directory);
+
+	git_survey_checkout(search->survey, directory);
+	if (strings_contain(&children, "refs") && git_is_bare(arena, directory)) {
+		git_survey_bare(search->survey, directory);
+		return;
+	}
+	vec_each (child, &children) {
+		const char *path = path_join(arena, directory, *child);
+
+		if (room > 0 && search->budget > 0 && !text_among(*child, ".git node_modules") &&
+		    map_get(&search->listed, path) == NULL &&
+		    paths_state(search->paths, path).access == ACCESS_WRITABLE &&
+		    has_changed(search, path)) {
+			search->budget--;
+			search_changed(search, path, room - 1);
+		}
+	}
+}
+
+static void survey_again(struct arena *arena, const struct paths *paths, time_t start,
+			 struct git_survey *survey) {
+	struct search search = {survey, paths, start, .budget = MAX_NEW_DIRECTORIES};
+
+	protected_git_begin(paths, arena, survey);
+	vec_each (root, &paths->git.roots)
+		git_survey_checkout(survey, *root);
+	vec_each (git, &paths->git.repositories)
+		git_survey_bare(survey, git->directory);
+	map_mark(arena, &search.listed, paths->temp ?: "");
+	map_mark(arena, &search.listed, paths->cache ?: "");
+	vec_each (directory, &paths->searched)
+		map_put(arena, &search.listed, *directory, (void *)*directory);
+	vec_each (directory, &paths->searched)
+		if (has_changed(&search, *directory))
+			search_changed(&search, *directory, MAX_NEW_DEPTH);
+}
+
+/* A new .git that is a file or a link can lead to any repository, with any work tree's hooks. */
+static void inspect_pointer(struct arena *arena, struct report *report, const struct paths *paths,
+			    const char *root) {
+	const char *dot_git = path_join(arena, root, ".git");
+
+	if (paths_state(paths, dot_git).access == ACCESS_WRITABLE && !S_ISDIR(file_type(dot_git)) &&
+	    git_discover(arena, NULL, root).directory == NULL)
+		report_note(report, dot_git,
+			    "the command created a .git that points elsewhere; read %s before you "
+			    "run git there",
+			    dot_git);
+}
+
+void repositories_inspect(struct report *report, const struct paths *paths,
+			  const struct repository_marks *marks) {
+	auto_arena struct arena arena = {0};
+	struct git_survey now;
+	struct map known = {0};
+	struct map done = {0};
+
+	if (paths->git.arena == NULL) /* path rules are off */
+		return;
+	vec_each (git, &paths->git.repositories) {
+		map_mark(&arena, &known, git->directory);
+		map_mark(&arena, &known, git->root ?: "");
+	}
+	survey_again(&arena, paths, marks->start, &now);
+	vec_each (git, &now.repositories) {
+		if (git->root != NULL && map_get(&known, git->root) == NULL)
+			inspect_pointer(&arena, report, paths, git->root);
+		if (paths_state(paths, git->directory).access != ACCESS_WRITABLE ||
+		    !map_mark(&arena, &done, git->directory))
+			continue;
+		if (map_get(&known, git->directory) == NULL)
+			inspect_new(&arena, report, git);
+		inspect_rebase(&arena, report, git->directory, marks);
+	}
+	if (now.failure.text[0] != '\0')
+		report_note(report, paths->settings->places.working, "%s; %s", now.failure.text,
+			    now.failure.cure);
 }

@@ -1,7 +1,20 @@
-/* repository.h: what a repository that the command created would make the host run. */
+/* repository.h: what a command left, unprotected, for the host's git to run. */
 #pragma once
 
+#include <time.h>
+
+#include "engine/policy/paths.h"
 #include "engine/run/report.h"
 
-/* git is the path of its .git. */
-void repository_inspect_new(struct report *report, const char *git);
+/* How things stood before the command. */
+struct repository_marks {
+	time_t start;
+	struct map steps; /* of paused rebases */
+};
+
+/* Call before the command starts. marks lives in the arena of paths. */
+void repositories_prepare(struct report *report, struct paths *paths,
+			  struct repository_marks *marks);
+/* Call once it has ended: names new repositories' hooks and keys, and a rebase's new commands. */
+void repositories_inspect(struct report *report, const struct paths *paths,
+			  const struct repository_marks *marks);

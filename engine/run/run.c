@@ -14,8 +14,6 @@
 #include "engine/run/trust_prompt.h"
 #include "engine/session/client.h"
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
-#include "platform/base/path.h"
 #include "platform/base/watch.h"
 #include "platform/process.h"
 #include "platform/signals.h"
@@ -343,13 +341,13 @@ static bool prepare(struct run *run, struct error *err) {
 bool run_execute(struct run *run, struct error *err) {
 	static const int relayed[] = {SIGINT,  SIGTERM, SIGHUP,	 SIGQUIT,  SIGUSR1, SIGUSR2,
 				      SIGALRM, SIGTSTP, SIGCONT, SIGWINCH, 0};
-	auto_arena struct arena arena = {0};
-	const char *git = path_join(&arena, run->settings.initial->places.working, ".git");
-	bool had_git = file_type(git) != 0;
+	struct repository_marks marks;
 	struct sandbox_handles handles;
 
 	if (!prepare(run, err))
 		return false;
+
+	repositories_prepare(&run->report, run->paths, &marks);
 
 	sigset_t unblocked;
 	sigprocmask(SIG_BLOCK, NULL, &unblocked);
@@ -374,8 +372,7 @@ bool run_execute(struct run *run, struct error *err) {
 	run->interrupted_by_key = relay_close(run->relay);
 	run->relay = NULL;
 	network_drain(run->network);
-	if (!had_git && file_type(git) != 0)
-		repository_inspect_new(&run->report, git);
+	repositories_inspect(&run->report, run->paths, &marks);
 	/* A signal comes too late now, and the command's status stands, unless it cost output. */
 	while (signals_next(run->signals, NULL) != 0)
 		continue;

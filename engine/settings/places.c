@@ -39,6 +39,17 @@ static void find_settings_files(struct arena *arena, struct places *places) {
 		places->project_file = path_join(arena, places->git.root, ".claude/settings.json");
 }
 
+/* A home under version control is not one project, and another user's .git defines none. */
+static const char *find_outermost(struct arena *arena, const struct places *places) {
+	const char *found = NULL;
+
+	for (const char *root = places->git.root; root != NULL && !path_within(places->home, root);
+	     root = path_parent(arena, root))
+		if (root == places->git.root || file_is_ours(path_join(arena, root, ".git")))
+			found = root;
+	return found;
+}
+
 static const char *find_home(void) {
 	const char *home = env_value("HOME");
 	const struct passwd *account = home == NULL || home[0] != '/' ? getpwuid(geteuid()) : NULL;
@@ -66,26 +77,28 @@ bool places_find(struct arena *arena, struct places *places, const char *directo
 	places->config =
 		path_absolute(arena, places->working,
 			      path_expand_home(arena, config ?: "~/.claude", places->home));
-	places->git = git_discover(arena, places->working);
+	places->state = path_join(
+		arena, path_xdg(arena, places->home, "XDG_STATE_HOME", ".local/state"), "cordon");
+	places->git = git_discover(arena, places->state, places->working);
 	places->project = places->git.root != NULL ? places->git.root : places->working;
 	places->project_id = arena_printf(arena, "%016" PRIx64,
 					  text_hash(places->project, strlen(places->project)));
-	places->state = path_join(
-		arena, path_xdg(arena, places->home, "XDG_STATE_HOME", ".local/state"), "cordon");
+
 	places->cache = arena_printf(arena, "%s/cordon/%s",
 				     path_xdg(arena, places->home, "XDG_CACHE_HOME", ".cache"),
 				     places->project_id);
 	places->log = arena_printf(arena, "%s/log/%s", places->state, places->project_id);
+	places->outermost = find_outermost(arena, places);
 	find_settings_files(arena, places);
 	return true;
 }
 
 void places_copy(struct arena *arena, struct places *copy, const struct places *places) {
-	const char **fields[] = {&copy->home,	       &copy->working,	     &copy->config,
-				 &copy->git.root,      &copy->git.directory, &copy->git.common,
-				 &copy->git.main_root, &copy->project,	     &copy->project_id,
-				 &copy->state,	       &copy->cache,	     &copy->log,
-				 &copy->local_file,    &copy->project_file,  &copy->user_file};
+	const char **fields[] = {
+		&copy->home,	      &copy->working,	 &copy->config,	       &copy->git.root,
+		&copy->git.directory, &copy->git.common, &copy->git.main_root, &copy->project,
+		&copy->project_id,    &copy->outermost,	 &copy->state,	       &copy->cache,
+		&copy->log,	      &copy->local_file, &copy->project_file,  &copy->user_file};
 
 	_Static_assert(COUNT(fields) == sizeof(*copy) / sizeof(char *), "a field is not copied");
 	*copy = *places;

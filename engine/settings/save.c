@@ -308,7 +308,8 @@ static bool check_links(const struct places *places, const char *file, struct er
 	struct resolved real = path_resolve(&arena, file);
 
 	vec_each (link, &real.links) {
-		const char *root = git_discover(&arena, path_parent(&arena, *link)).root;
+		const char *root =
+			git_discover(&arena, places->state, path_parent(&arena, *link)).root;
 		bool in_project = path_within(*link, places->project) ||
 				  (places->git.main_root != NULL &&
 				   path_within(*link, places->git.main_root));

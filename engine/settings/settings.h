@@ -47,7 +47,8 @@ struct source {
 	const char *file; /* NULL for text from the command line */
 	const char *base; /* where relative paths start */
 	bool present;
-	bool credentials_only; /* the user's file, left out by --setting-sources */
+	bool credentials_only;	/* the user's file, left out by --setting-sources */
+	bool restrictions_only; /* a file further up, whose place a nearer one has taken */
 	struct stat stamp;
 	struct buffer bytes;
 	struct document document;

@@ -207,6 +207,37 @@ static void add_flags(const struct finder *finder) {
 		add_env_file(finder, options->env_file);
 }
 
+static bool is_loaded(const struct settings *settings, const char *file, const char *base) {
+	vec_each (source, &settings->sources)
+		if (text_equal((*source)->file, file) && text_equal((*source)->base, base))
+			return true;
+	return false;
+}
+
+/*
+ * A command can write settings, or a .git, into a subdirectory where the user starts the next one.
+ * So what the files above restrict still holds there, with their paths read from where they lie.
+ */
+static void add_enclosing(const struct finder *finder, enum scope scope, const char *name) {
+	struct settings *settings = finder->settings;
+	struct arena *arena = &settings->arena;
+	const struct places *places = &settings->places;
+
+	for (const char *above = places->working;
+	     places->outermost != NULL && !text_equal(above, places->outermost);) {
+		above = path_parent(arena, above);
+		const char *file = path_join(arena, above, name);
+
+		bool in_place = text_equal(file, places->local_file) &&
+				file_type(places->project_file) == 0;
+
+		if (!in_place && !is_loaded(settings, file, above) &&
+		    !text_equal(file, places->user_file) &&
+		    (file_type(file) != 0 || earlier(finder->previous, file) != NULL))
+			add_file(finder, scope, file, above)->restrictions_only = true;
+	}
+}
+
 static void add_personal(const struct finder *finder) {
 	struct settings *settings = finder->settings;
 	struct arena *arena = &settings->arena;
@@ -224,9 +255,12 @@ static void add_personal(const struct finder *finder) {
 		add_file(finder, SCOPE_LOCAL, places->local_file, base);
 		if (!text_equal(here, places->local_file))
 			add_file(finder, SCOPE_LOCAL, here, base);
+		add_enclosing(finder, SCOPE_LOCAL, ".claude/settings.local.json");
 	}
 	if (!(omitted & 1U << SCOPE_PROJECT) && !is_users)
 		add_file(finder, SCOPE_PROJECT, places->project_file, base);
+	if (!(omitted & 1U << SCOPE_PROJECT))
+		add_enclosing(finder, SCOPE_PROJECT, ".claude/settings.json");
 	add_file(finder, SCOPE_USER, places->user_file, places->config)->credentials_only =
 		(omitted & 1U << SCOPE_USER) != 0;
 }

@@ -110,20 +110,48 @@ bool make_directories(const char *path, mode_t mode) {
 	return mkdir(path, mode) == 0 || (errno == EEXIST && is_directory(path));
 }
 
-strings directory_names(struct arena *arena, const char *path) {
+static strings list_names(struct arena *arena, const char *path, bool all) {
 	strings names = {0};
 	DIR *directory = opendir(path);
 
 	if (directory == NULL)
 		return names;
 	for (const struct dirent *entry; (entry = readdir(directory)) != NULL;)
-		if (!path_is_dots(entry->d_name))
+		if (!path_is_dots(entry->d_name) &&
+		    (all || entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
 			vec_push(arena, &names, arena_strdup(arena, entry->d_name));
 	closedir(directory);
 	strings_sort(&names);
 	return names;
 }
 
+strings directory_names(struct arena *arena, const char *path) {
+	return list_names(arena, path, true);
+}
+
+strings directory_subdirectories(struct arena *arena, const char *path) {
+	return list_names(arena, path, false);
+}
+
 int file_open_unnamed(const char *directory) {
 	return open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+}
+
+bool file_create_empty(const char *path) {
+	auto_arena struct arena arena = {0};
+	auto_close int parent = path_open_exact(AT_FDCWD, path_parent(&arena, path), O_PATH);
+	auto_close int fd =
+		openat(parent, path_name(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	return fd >= 0;
+}
+
+bool file_rename(const char *path, const char *new_name) {
+	auto_arena struct arena arena = {0};
+	auto_close int parent = path_open_exact(AT_FDCWD, path_parent(&arena, path), O_PATH);
+
+	if (faccessat(parent, new_name, F_OK, AT_SYMLINK_NOFOLLOW) != 0)
+		return renameat(parent, path_name(path), parent, new_name) == 0;
+	errno = EEXIST;
+	return false;
 }

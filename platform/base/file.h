@@ -31,6 +31,12 @@ bool same_file(const struct stat *a, const struct stat *b);
 bool make_directories(const char *path, mode_t mode);
 /* The names in a directory, sorted; none if it cannot be listed. */
 strings directory_names(struct arena *arena, const char *path);
+/* The same, less the names that are known not to be directories. */
+strings directory_subdirectories(struct arena *arena, const char *path);
 
 /* A private file with no name, on the file system of directory; or -1. */
 int file_open_unnamed(const char *directory);
+
+/* These two fail at a link on the way, which a command may have put there, and replace nothing. */
+bool file_create_empty(const char *path);
+bool file_rename(const char *path, const char *new_name);

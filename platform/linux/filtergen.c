@@ -229,6 +229,38 @@ static scmp_filter_ctx build_for_proxy(void) {
 	return filter;
 }
 
+/* Another program, from its loader on. It has no descriptor that writes but to us. */
+static scmp_filter_ctx build_for_reader(void) {
+	static const uint64_t intent = O_ACCMODE | O_CREAT | O_TRUNC;
+	scmp_filter_ctx filter = seccomp_init(REFUSE);
+
+	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
+	      "an action");
+	allow_all(filter,
+		  (const char *[]){"execve", "arch_prctl", "set_tid_address", "brk", "mmap",
+				   "mprotect", "munmap", "mremap", "futex", "getrandom",
+				   "clock_gettime", "getpid", "getuid", "geteuid", "rt_sigaction",
+				   "rt_sigprocmask", "rt_sigreturn", "exit_group", NULL});
+	allow_all(filter, (const char *[]){"read",     "readv",	     "pread64",	   "lseek",
+					   "write",    "writev",     "dup",	   "close",
+					   "stat",     "lstat",	     "fstat",	   "newfstatat",
+					   "statx",    "access",     "faccessat",  "faccessat2",
+					   "readlink", "readlinkat", "getdents64", "getcwd",
+					   "chdir",    NULL});
+	allow_with(filter, "fcntl", 1, (uint32_t[]){F_GETFD, F_SETFD, F_GETFL, 0});
+
+	for (unsigned flags = 1; flags <= 2; flags++) {
+		const char *call = flags == 1 ? "open" : "openat";
+
+		rule(filter, SCMP_ACT_ALLOW, call, 1,
+		     &SCMP_CMP(flags, SCMP_CMP_MASKED_EQ, intent, O_RDONLY));
+		/* Git will not start unless it can open /dev/null so. It gets its input again. */
+		rule(filter, SCMP_ACT_ERRNO(0), call, 1,
+		     &SCMP_CMP(flags, SCMP_CMP_MASKED_EQ, intent, O_RDWR));
+	}
+	return filter;
+}
+
 static scmp_filter_ctx build_for_command(unsigned options) {
 	uint32_t native = seccomp_arch_native();
 	scmp_filter_ctx filter = build(native, options);
@@ -242,6 +274,8 @@ static scmp_filter_ctx build_for_command(unsigned options) {
 }
 
 static scmp_filter_ctx build_allow_list(unsigned list) {
+	if (list == ALLOW_LIST_READER)
+		return build_for_reader();
 	return list == ALLOW_LIST_INIT ? build_for_init() : build_for_proxy();
 }
 

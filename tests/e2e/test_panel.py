@@ -139,7 +139,7 @@ def test_config_adds_edits_deletes_and_undoes_in_the_chosen_scope(user):
 
 
 def test_any_setting_can_be_set_and_a_missing_grant_is_created_on_a_yes(user):
-    screen = open_panel(user)
+    screen = open_panel(user, rows=60)
     screen.send("3Aprivatetmp\rtr\t\r")
     screen.expect("cordon.privateTmp true")
     screen.send("Aallowwrite\r~/out\r")

@@ -46,7 +46,7 @@ def test_a_subdirectory_and_a_worktree_find_the_repositorys_files(user):
     assert user.sh("echo $A $B", ["--trust"], cwd="sub").stdout == "root sub\n"
     assert user.sh("echo $A", ["--trust"], cwd="../linked").stdout == "root\n"
     user.write("sub/.claude/settings.json", hiding("./own"))
-    assert denied(user, cwd="sub") == ["./own"]
+    assert denied(user, cwd="sub") == ["./own", "./secret"]
 
 
 @pytest.mark.parametrize("attempt", ["git init -q", "rm ../.git/HEAD", "chmod 0 ../.git",
@@ -158,7 +158,8 @@ def test_a_fresh_clone_restricts_at_once_and_widens_only_when_trusted(user):
     listed = user.cordon("trust").stdout
     assert 'allowWrite "~"' in listed and 'allowedDomains "*"' in listed and "build" not in listed
     result = user.sh("echo -n $PLANTED; touch ~/f")
-    assert (result.returncode, result.stdout, result.stderr) == (0, "s3cret-value", "")
+    assert (result.returncode, result.stdout) == (0, "s3cret-value")
+    assert result.stderr.count("\n") == 1 and "the home directory is granted" in result.stderr
     assert user.cordon("check", "host", "a.test").returncode == 0
     record = user.path("~/.local/state/cordon/trust.json")
     assert "s3cret" not in record.read_text() and record.parent.stat().st_mode & 0o777 == 0o700

@@ -1,0 +1,53 @@
+/* protections.c: the protected paths, and the gaps in them, as findings. */
+#include "engine/explain/protections.h"
+
+#include "platform/base/map.h"
+
+/* One finding for each reason. Config has the same under "Denied within allowed". */
+static void list_by_reason(struct arena *arena, findings *found, const struct paths *paths) {
+	struct map by_reason = {0};
+	strings reasons = {0};
+
+	vec_each (each, &paths->rules) {
+		const struct path_rule *rule = *each;
+
+		if (rule->entry != NULL || !rule_denies_within_allowed(paths, rule))
+			continue;
+		if (map_get(&by_reason, rule->why) == NULL) {
+			map_put(arena, &by_reason, rule->why, arena_new(arena, strings));
+			vec_push(arena, &reasons, rule->why);
+		}
+		strings *names = map_get(&by_reason, rule->why);
+		vec_push(arena, names, places_shorten(arena, &paths->settings->places, rule->path));
+	}
+	vec_each (why, &reasons)
+		vec_push(arena, found,
+			 (struct finding){
+				 "Read-only", FINDING_OK,
+				 arena_printf(arena, "%s (%s)",
+					      strings_join(arena, map_get(&by_reason, *why), ", "),
+					      *why),
+				 "", .listed_elsewhere = true});
+}
+
+void findings_in_protections(struct arena *arena, findings *found, const struct paths *paths) {
+	const struct error *failure = &paths->git.failure;
+
+	if (failure->text[0] != '\0')
+		vec_push(arena, found,
+			 (struct finding){"Git", FINDING_FAIL, failure->text, failure->cure});
+	vec_each (gap, &paths->gaps)
+		vec_push(arena, found,
+			 (struct finding){"Not protected", FINDING_WARN, gap->problem, gap->cure});
+	vec_each (stray, &paths->strays)
+		vec_push(arena, found,
+			 (struct finding){
+				 "Git", FINDING_WARN,
+				 arena_printf(arena,
+					      "%s makes git take its configuration and hooks from "
+					      "elsewhere, and git did not write it",
+					      *stray),
+				 "run no git there until it is gone; any sandboxed command "
+				 "quarantines it"});
+	list_by_reason(arena, found, paths);
+}

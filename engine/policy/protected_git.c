@@ -1,0 +1,171 @@
+/* protected_git.c: protecting what the host's git would obey or run. */
+#include "engine/policy/protected_git.h"
+
+#include "engine/policy/protect.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+#define HOOK_NAMES                                                                                 \
+	"applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit "               \
+	"prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push "  \
+	"pre-receive update proc-receive post-receive post-update reference-transaction "          \
+	"push-to-checkout pre-auto-gc post-rewrite sendemail-validate post-index-change"
+
+static bool is_in_reach(const void *context, const char *root) {
+	const struct paths *paths = context;
+
+	return paths_state(paths, root).granted != NULL || paths_grant_below(paths, root);
+}
+
+void protected_git_begin(const struct paths *paths, struct arena *arena,
+			 struct git_survey *survey) {
+	const struct places *places = &paths->settings->places;
+
+	*survey = (struct git_survey){arena, places->home, places->state, is_in_reach, paths};
+	git_survey_begin(survey);
+}
+
+static const char *reason(struct paths *paths, const struct git_input *input, const char *what) {
+	const struct git_setting *setting = input->setting;
+
+	if (setting == NULL)
+		return WHY_GIT;
+	return arena_printf(&paths->arena, "protected: git %s, by %s in %s", what, setting->key,
+			    places_shorten(&paths->arena, &paths->settings->places, setting->file));
+}
+
+/* A directory that holds a whole checkout must stay writable, so there each hook is named. */
+static void protect_hooks(struct paths *paths, const struct git_input *input) {
+	struct arena *arena = &paths->arena;
+	const char *path = input->path;
+	const char *why = reason(paths, input, "runs it as a hook");
+
+	if (input->setting != NULL && (file_type(path_join(arena, path, ".git")) != 0 ||
+				       paths_grant_below(paths, path_real(arena, path)))) {
+		protect_names(paths, path, HOOK_NAMES, ABSENT_QUARANTINE, why);
+		return;
+	}
+	if (input->setting == NULL || paths_expose(paths, path))
+		protect_path(paths, path, ABSENT_HOLD, why);
+	/* Even from a directory out of reach, a link can lead into the project. */
+	protect_link_targets(paths, path,
+			     input->setting != NULL ? why : "protected: a git hook links to it");
+}
+
+/*
+ * Only what exists can be covered, and git dies of a placeholder in this place. An empty file
+ * means nothing to it, so that is left there for good.
+ */
+static void protect_worktree_config(struct paths *paths, const char *path) {
+	const char *real = path_real(&paths->arena, path);
+
+	if (file_type(real) != 0 || paths_state(paths, real).access != ACCESS_WRITABLE) {
+		protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
+		return;
+	}
+	if (paths->for_real)
+		file_create_empty(real);
+	protect_path(paths, path, paths->for_real ? ABSENT_QUARANTINE : ABSENT_HOLD, WHY_GIT);
+}
+
+/* One that is there is a command's work, left by a run that was killed before it could act. */
+static void protect_stray(struct paths *paths, const char *path) {
+	struct arena *arena = &paths->arena;
+	bool present = file_type(path) != 0;
+
+	if (present)
+		path = path_join(arena, path_real(arena, path_parent(arena, path)),
+				 path_name(path));
+	if (!present || paths_state(paths, path).access != ACCESS_WRITABLE) {
+		protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
+		return;
+	}
+	vec_push(arena, &paths->strays, path);
+	vec_push(arena, &paths->quarantine, path);
+	paths_add(paths, (struct path_rule){RULE_DENY_WRITE, path, NULL, WHY_GIT, ABSENT_QUARANTINE,
+					    .absent = true});
+}
+
+/* Git would choke on a directory in place of one of its files, so those are quarantined. */
+static void protect_input(struct paths *paths, const struct git_input *input) {
+	const char *path = input->path;
+
+	switch (input->role) {
+	case GIT_SHARED_CONFIG:
+		if (paths_expose(paths, path) && !paths_grant_by_name(paths, path))
+			protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
+		break;
+	case GIT_CONFIG:
+		protect_path(paths, path, ABSENT_QUARANTINE, reason(paths, input, "includes it"));
+		break;
+	case GIT_WORKTREE_CONFIG:
+		protect_worktree_config(paths, path);
+		break;
+	case GIT_STRAY_POINTER:
+		protect_stray(paths, path);
+		break;
+	case GIT_POINTER:
+		protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
+		break;
+	case GIT_HOOKS:
+		protect_hooks(paths, input);
+		break;
+	case GIT_PROGRAM:
+		protect_path(paths, path, ABSENT_QUARANTINE, reason(paths, input, "runs it"));
+		break;
+	case GIT_DATA:
+		protect_path(paths, path, ABSENT_IGNORE, reason(paths, input, "obeys it"));
+		break;
+	case GIT_LISTED:
+		protect_if_closed(paths, path);
+		break;
+	}
+}
+
+static void note_gaps(struct paths *paths) {
+	const struct git_survey *survey = &paths->git;
+	struct arena *arena = &paths->arena;
+
+	if (survey->lacks_git && survey->repositories.count > 0)
+		vec_push(arena, &paths->gaps,
+			 (struct notice){
+				 NOTICE_WARNING,
+				 .problem = "git is not installed, so the files that a "
+					    "repository's configuration names are not protected",
+				 .cure = "install git"});
+	vec_each (file, &survey->refused)
+		vec_push(arena, &paths->gaps,
+			 (struct notice){NOTICE_WARNING,
+					 .problem =
+						 arena_printf(arena,
+							      "git finds a fault in %s, so what it "
+							      "names after that is not protected",
+							      *file),
+					 .cure = arena_printf(arena,
+							      "correct the line that this names: "
+							      "git config --list --file %s",
+							      shell_quote(arena, *file))});
+}
+
+/* Whether it is worth a rule. A directory is no file to git, and may hold all of the work. */
+static bool matters(struct paths *paths, const struct git_input *input) {
+	if (input->setting == NULL || input->role == GIT_HOOKS)
+		return true;
+	if (!paths_expose(paths, input->path))
+		return false;
+	return !is_directory(input->path) ||
+	       (input->role == GIT_DATA &&
+		!paths_grant_below(paths, path_real(&paths->arena, input->path)));
+}
+
+bool protected_git_add(struct paths *paths, struct error *err) {
+	vec_each (input, &paths->git.inputs)
+		if (matters(paths, input))
+			protect_input(paths, input);
+	note_gaps(paths);
+	if (paths->git.failure.text[0] == '\0')
+		return true;
+	*err = paths->git.failure;
+	return false;
+}

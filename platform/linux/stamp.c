@@ -1,0 +1,35 @@
+/* stamp.c: telling, without reading it, that a file is as it was. */
+#include "platform/stamp.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <time.h>
+
+/* A second change within one tick of the file system's clock would leave the same ctime. */
+enum { SETTLE_SECONDS = 2 };
+enum { ZFS_MAGIC = 0x2fc12fc1, BCACHEFS_MAGIC = 0xca451a4e };
+
+/* Where this kernel sets the ctime, and no server or daemon has a say. */
+static bool is_local(int fd) {
+	static const uint32_t local[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+					 F2FS_SUPER_MAGIC, TMPFS_MAGIC,	    OVERLAYFS_SUPER_MAGIC,
+					 ZFS_MAGIC,	   BCACHEFS_MAGIC};
+	struct statfs system;
+
+	if (fstatfs(fd, &system) != 0)
+		return false;
+	for (size_t i = 0; i < COUNT(local); i++)
+		if ((uint32_t)system.f_type == local[i])
+			return true;
+	return false;
+}
+
+const char *file_stamp(struct arena *arena, int fd) {
+	struct stat info;
+
+	if (fstat(fd, &info) != 0 || info.st_ctime >= time(NULL) - SETTLE_SECONDS || !is_local(fd))
+		return NULL;
+	return arena_printf(arena, "%ju %ju %jd.%09ld", (uintmax_t)info.st_dev,
+			    (uintmax_t)info.st_ino, (intmax_t)info.st_ctime, info.st_ctim.tv_nsec);
+}
