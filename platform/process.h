@@ -21,6 +21,9 @@ int process_open_self(void);
 pid_t process_spawn_self(const strings *argv, const int *fds, size_t fd_count,
 			 char *const *environment, struct error *err);
 
+/* Whether LD_LIBRARY_PATH led to any library that is loaded. */
+bool process_uses_library_path(void);
+
 /* Does not reap the child: until then its group's number cannot pass to another process. */
 bool process_has_ended(pid_t pid);
 

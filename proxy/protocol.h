@@ -20,7 +20,7 @@ enum {
 	WORKER_CHANNEL, /* requests go out; verdicts and orders come in */
 	WORKER_ANSWERS, /* answers to the requests that it waits for */
 	WORKER_STDERR,	/* read only once it has died */
-	WORKER_SETUP,	/* a file that holds a struct proxy_setup */
+	WORKER_SETUP,	/* brings a struct proxy_setup; closed once it is confined */
 	WORKER_FDS,
 };
 

@@ -9,9 +9,9 @@
 #include "proxy/tls/session.h"
 
 static bool start(struct arena *arena, struct proxy_setup *setup, struct error *err) {
-	auto_close int file = WORKER_SETUP;
+	auto_close int source = WORKER_SETUP;
 
-	if (!codec_unpack(arena, file, code_proxy_setup, setup))
+	if (!codec_unpack(arena, source, code_proxy_setup, setup))
 		return error_set(err, errno, "cannot read its setup");
 	/* Afterwards no library or configuration file can be loaded. */
 	return (setup->roots == NULL || tls_prepare(setup->roots, err)) && process_confine(err);
@@ -28,6 +28,7 @@ int worker_main(void) {
 		return EXIT_CORDON;
 	}
 	process_set_name(WORKER_NAME);
+	process_raise_fd_limit();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	/* Not exit(), whose handlers may want what is given up. */

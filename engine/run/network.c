@@ -10,6 +10,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
+#include "platform/process.h"
 #include "platform/socket.h"
 
 /* After the command has ended: for the worker's next sign of progress, and in all. */
@@ -93,7 +94,12 @@ static void on_worker_ended(void *context, const char *failure) {
 		sandbox_finish_connect(network->config.sandbox, EVERY_TICKET, ENETDOWN);
 }
 
-static struct child *spawn_worker(struct network *network, struct error *err) {
+static bool uses_tls(const struct monitor_config *config) {
+	return config->authority != NULL || config->upstream.for_tunnels.tls ||
+	       config->upstream.for_plain_http.tls;
+}
+
+static bool spawn_worker(struct network *network, char *const *environment, struct error *err) {
 	auto_arena struct arena arena = {0};
 	const struct monitor_config *config = &network->config;
 	const struct settings *settings = network->policy.settings->initial;
@@ -106,13 +112,38 @@ static struct child *spawn_worker(struct network *network, struct error *err) {
 		.handshake_timeout_ms = (unsigned)settings_number(settings, KEY_TLS_HANDSHAKE_MS),
 	};
 
-	if (config->authority != NULL || setup.for_tunnels.tls || setup.for_plain_http.tls) {
+	if (uses_tls(config)) {
 		if (!crypto_load(err))
-			return NULL;
+			return false;
 		setup.roots = tls_all_roots(&arena);
 	}
-	return child_start(network->loop, &setup,
-			   &(struct child_hooks){network, on_request, on_worker_ended}, err);
+	network->child =
+		child_start(network->loop, &setup, environment,
+			    &(struct child_hooks){network, on_request, on_worker_ended}, err);
+	if (network->child != NULL)
+		network->monitor = monitor_create(network->loop, config);
+	return network->child != NULL;
+}
+
+/*
+ * These variables name code for the worker to load before it is confined, maybe in a place that the
+ * command can write. So a worker that needs any of them starts before the command does.
+ */
+static bool spawn_worker_if_it_needs_variables(struct network *network, struct error *err) {
+	static const char *const names[] = {"LD_LIBRARY_PATH", "OPENSSL_CONF",
+					    "OPENSSL_CONF_INCLUDE", "OPENSSL_ENGINES",
+					    "OPENSSL_MODULES"};
+	auto_arena struct arena arena = {0};
+	char *environment[COUNT(names) + 1] = {NULL};
+	size_t count = 0;
+
+	if (!uses_tls(&network->config) && !process_uses_library_path())
+		return true;
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (env_value(names[i]) != NULL)
+			environment[count++] =
+				arena_printf(&arena, "%s=%s", names[i], env_value(names[i]));
+	return count == 0 || spawn_worker(network, environment, err);
 }
 
 static void start_worker(void *context, UNUSED int events) {
@@ -120,12 +151,10 @@ static void start_worker(void *context, UNUSED int events) {
 	struct network *network = context;
 	struct error err;
 
-	network->child = spawn_worker(network, &err);
-	if (network->child == NULL) {
+	if (network->child == NULL && !spawn_worker(network, (char *[]){NULL}, &err)) {
 		on_worker_ended(network, arena_printf(&arena, "could not start: %s", err.text));
 		return;
 	}
-	network->monitor = monitor_create(network->loop, &network->config);
 	vec_each (listener, &network->listeners) {
 		watch_close(&listener->watch);
 		child_send(network->child, &listener->order, take_fd(&listener->fd));
@@ -239,7 +268,8 @@ struct network *network_create(const struct network_owner *owner, struct plan_sw
 		.sandbox = owner->sandbox,
 		.injection = &owner->secrets->injection,
 	};
-	if (!configure(network, owner->settings->initial, err)) {
+	if (!configure(network, owner->settings->initial, err) ||
+	    !spawn_worker_if_it_needs_variables(network, err)) {
 		network_destroy(network);
 		return NULL;
 	}

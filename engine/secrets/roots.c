@@ -49,6 +49,8 @@ void tls_append_certificates(struct buffer *pem, const char *path) {
 	vec_each (root, &found) {
 		size_t start = pem->length;
 
+		if (root->has_trust) /* few clients know that form */
+			continue;
 		/* Files overlap, and every client would parse the second copy too. */
 		certificate_write(pem, root);
 		if (memmem(pem->data, before, pem->data + start, pem->length - start) != NULL)
@@ -59,6 +61,7 @@ void tls_append_certificates(struct buffer *pem, const char *path) {
 const char *tls_all_roots(struct arena *arena) {
 	auto_buffer struct buffer pem = {0};
 	auto_arena struct arena scratch = {0};
+	certificates found = {0};
 	strings files = tls_root_files(&scratch);
 	strings directories = strings_split(
 		&scratch, env_value("SSL_CERT_DIR") ?: X509_get_default_cert_dir(), ":");
@@ -66,12 +69,15 @@ const char *tls_all_roots(struct arena *arena) {
 	vec_each (directory, &directories) {
 		strings names = directory_names(&scratch, *directory);
 
-		vec_each (name,
-			  &names) /* OpenSSL looks a root up there by the hash of its subject */
+		/* OpenSSL looks a root up there by the hash of its subject. */
+		vec_each (name, &names)
 			if (glob_match_name("????????.[0-9]*", *name))
 				vec_push(&scratch, &files, path_join(&scratch, *directory, *name));
 	}
 	vec_each (file, &files)
-		buffer_printf(&pem, "%s\n", file_text(&scratch, *file, MAX_PEM_FILE) ?: "");
+		certificates_parse(&scratch, &found, file_text(&scratch, *file, MAX_PEM_FILE));
+	/* Written anew, since a CA's file often holds its key as well. */
+	vec_each (root, &found)
+		certificate_write(&pem, root);
 	return buffer_copy(arena, &pem);
 }

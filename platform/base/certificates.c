@@ -6,12 +6,14 @@
 
 #include "platform/base/text.h"
 
-#define BEGIN "-----BEGIN CERTIFICATE-----"
-#define END "-----END CERTIFICATE-----"
+#define BEGIN "-----BEGIN "
+#define END "-----END "
+#define PLAIN "CERTIFICATE-----"
+#define TRUSTED "TRUSTED CERTIFICATE-----"
 
 enum { BYTES_PER_LINE = 48 };
 
-/* Whether the base64 text holds one whole DER sequence, as a certificate is. */
+/* Whether the base64 text holds one whole DER sequence, and no more unless trust may follow. */
 static bool decode(struct arena *arena, struct certificate *certificate, const char *text,
 		   size_t length) {
 	EVP_ENCODE_CTX *decoder = must(EVP_ENCODE_CTX_new());
@@ -24,28 +26,38 @@ static bool decode(struct arena *arena, struct certificate *certificate, const c
 				     (int)length) >= 0 &&
 		    EVP_DecodeFinal(decoder, bytes + size, &rest) > 0;
 	EVP_ENCODE_CTX_free(decoder);
-	*certificate = (struct certificate){bytes, (size_t)size + (size_t)rest};
-	if (!good || certificate->size < 4 || bytes[0] != 0x30)
+	certificate->bytes = bytes;
+	certificate->size = (size_t)size + (size_t)rest;
+	if (!good || certificate->size < 4 || bytes[0] != 0x30 ||
+	    (bytes[1] != 0x81 && bytes[1] != 0x82))
 		return false;
-	if (bytes[1] == 0x81)
-		return certificate->size == 3U + bytes[2];
-	return bytes[1] == 0x82 && certificate->size == 4U + bytes[2] * 256U + bytes[3];
+
+	size_t stated = bytes[1] == 0x81 ? 3U + bytes[2] : 4U + bytes[2] * 256U + bytes[3];
+	return certificate->has_trust ? certificate->size >= stated : certificate->size == stated;
 }
 
 void certificates_parse(struct arena *arena, certificates *list, const char *text) {
-	struct certificate certificate;
-
 	while (text != NULL && (text = strstr(text, BEGIN)) != NULL) {
 		text += strlen(BEGIN);
 
+		struct certificate certificate = {.has_trust = text_starts(text, TRUSTED)};
+		const char *label = certificate.has_trust ? TRUSTED : PLAIN;
+		if (!text_starts(text, label))
+			continue;
+		text += strlen(label);
+
 		size_t length = strcspn(text, "-");
-		if (text_starts(text + length, END) && decode(arena, &certificate, text, length))
+		if (text_starts(text + length, END) &&
+		    text_starts(text + length + strlen(END), label) &&
+		    decode(arena, &certificate, text, length))
 			vec_push(arena, list, certificate);
 	}
 }
 
 void certificate_write(struct buffer *pem, const struct certificate *certificate) {
-	buffer_add_text(pem, BEGIN "\n");
+	const char *label = certificate->has_trust ? TRUSTED : PLAIN;
+
+	buffer_printf(pem, BEGIN "%s\n", label);
 	for (size_t at = 0; at < certificate->size; at += BYTES_PER_LINE) {
 		size_t size = certificate->size - at < BYTES_PER_LINE ? certificate->size - at
 								      : BYTES_PER_LINE;
@@ -55,5 +67,5 @@ void certificate_write(struct buffer *pem, const struct certificate *certificate
 			      (size_t)EVP_EncodeBlock(line, certificate->bytes + at, (int)size));
 		buffer_add_byte(pem, '\n');
 	}
-	buffer_add_text(pem, END "\n");
+	buffer_printf(pem, END "%s\n", label);
 }

@@ -7,6 +7,7 @@
 struct certificate {
 	const unsigned char *bytes; /* DER */
 	size_t size;
+	bool has_trust; /* OpenSSL's own form: what it may be trusted for follows it */
 };
 typedef VEC(struct certificate) certificates;
 

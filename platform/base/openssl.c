@@ -96,6 +96,6 @@
 	F(X509_set_version)                                                                        \
 	F(X509_sign)                                                                               \
 	F(X509_verify_cert_error_string)                                                           \
-	F(d2i_X509)
+	F(d2i_X509_AUX)
 
 LAZY_LIBRARY(crypto_load, "libssl.so.3", FUNCTIONS)

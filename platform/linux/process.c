@@ -2,6 +2,7 @@
 #include "platform/process.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #include "platform/base/path.h"
+#include "platform/base/text.h"
 
 #define SELF "/proc/self/exe"
 
@@ -88,6 +90,20 @@ pid_t process_spawn_self(const strings *argv, const int *fds, size_t fd_count,
 	if (pid < 0)
 		error_set(err, errno, "cannot start a process");
 	return pid;
+}
+
+static int is_below_any(struct dl_phdr_info *library, UNUSED size_t size, void *directories) {
+	vec_each (directory, (const strings *)directories)
+		if (text_starts(library->dlpi_name, *directory))
+			return 1;
+	return 0;
+}
+
+bool process_uses_library_path(void) {
+	auto_arena struct arena arena = {0};
+	strings directories = strings_split(&arena, env_value("LD_LIBRARY_PATH") ?: "", ":");
+
+	return dl_iterate_phdr(is_below_any, &directories) != 0;
 }
 
 bool process_has_ended(pid_t pid) {

@@ -10,8 +10,8 @@ struct fetched_secrets {
 	struct arena arena;
 	struct host_secrets secrets;
 	struct rewrite_services services;
-	struct host host; /* they are good for this one, ... */
-	unsigned epoch;	  /* ... under this policy */
+	struct destination to; /* they are good for this host and port, ... */
+	unsigned epoch;	       /* ... under this policy */
 };
 
 /* Returns the file that the parent gives for the request, or -1. */
@@ -54,7 +54,7 @@ static struct fetched_secrets *fetch(struct connection *connection) {
 	struct fetched_secrets *fetched = xcalloc(1, sizeof(*fetched));
 
 	*fetched = (struct fetched_secrets){.services = {connection, open_spool, sign},
-					    .host = connection->to.host,
+					    .to = connection->to,
 					    .epoch = connection->epoch};
 	if (file < 0 || !codec_unpack(&fetched->arena, file, code_host_secrets, &fetched->secrets))
 		fetched_secrets_free(&fetched);
@@ -65,8 +65,8 @@ struct rewrite *fetched_secrets_rewrite(struct connection *connection, struct ht
 					const char **fault) {
 	const struct fetched_secrets *old = connection->secrets;
 
-	if (old == NULL || old->epoch != connection->epoch ||
-	    !text_equal(old->host.name, connection->to.host.name)) {
+	if (old == NULL || old->epoch != connection->epoch || old->to.port != connection->to.port ||
+	    !text_equal(old->to.host.name, connection->to.host.name)) {
 		fetched_secrets_free(&connection->secrets);
 		connection->secrets = fetch(connection);
 	}

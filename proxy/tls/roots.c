@@ -26,7 +26,7 @@ static int find_issuer(X509 **issuer, X509_STORE_CTX *verification, X509 *certif
 	vec_each (root, &roots) {
 		if (memmem(root->bytes, root->size, name, name_size) == NULL)
 			continue;
-		X509 *parsed = d2i_X509(NULL, &root->bytes, (long)root->size);
+		X509 *parsed = d2i_X509_AUX(NULL, &root->bytes, (long)root->size);
 		if (parsed != NULL)
 			X509_STORE_add_cert(X509_STORE_CTX_get0_store(verification), parsed);
 		X509_free(parsed);

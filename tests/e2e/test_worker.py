@@ -12,10 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from box import BUILD, REAL_ROOT, REMOTE, SANITIZED, wait_until
+from box import BUILD, REAL_ROOT, REMOTE, SANITIZED, bind, wait_until
 from peers import OPEN, Inside, Server, assert_relays, policy
 from processes import children, is_alive, state, worker_of
-from secure import configure, mask, root, serve, succeeded
+from secure import configure, mask, root, sandbox, serve, succeeded
+from web import Handler
 
 FORBIDDEN = "Operation not permitted"
 TUNNEL, PLAIN_HTTP, CUSTOM_HTTP, CUSTOM_SOCKS, PUBLISHED = range(5)
@@ -246,6 +247,7 @@ def memory_of(pid):
 def test_the_workers_memory_has_neither_the_cas_key_nor_a_secret_that_it_was_not_to_send(user):
     server = serve(user)
     certificate, key = root()
+    user.env["SSL_CERT_FILE"] = user.write("~/both.pem", certificate + key)
     mask_all(user, tls={"caCertPath": str(user.write("~/ca.pem", certificate)),
                         "caKeyPath": str(user.write("~/ca.key", key))})
     run = user.spawn("cordon", "run", "/usr/bin/python3", "-uc", f"""
@@ -261,11 +263,13 @@ input()""", stdin=subprocess.PIPE)
     needles = {name: value.encode() for name, value in SECRETS.items()}
     needles["CA"] = scalar[::-1]  # as a number in memory
 
+    needles["CA as text"] = key.splitlines()[2].encode()
+
     def found(pid):
         memory = b"".join(memory_of(pid))
         return {name for name, needle in needles.items() if needle in memory}
 
-    assert found(run.pid) == set(needles)
+    assert found(run.pid) >= set(needles) - {"CA as text"}
     assert found(worker_of(run.pid)) == {"TOKEN", "AWS_ACCESS_KEY_ID"}
 
 
@@ -279,3 +283,66 @@ def test_the_log_has_every_target_or_says_how_many_it_lacks(user):
     events = [json.loads(line) for line in user.cordon("log", "--json").stdout.splitlines()]
     assert len({event["target"] for event in events if event["verdict"] == "allow"}) == 4096
     assert events[-1]["reason"].startswith("4 allowed connections are not logged")
+
+
+def test_the_roots_reach_the_worker_under_a_limit_on_file_size(user):
+    server = serve(user)
+    directory = user.write("~/roots/00000000.0", root()[0] * 2000).parent
+    configure(user)
+    assert user.prepare(f"ulimit -f 64; cordon run curl -sSf {server.url}",
+                        env={"SSL_CERT_DIR": directory}) == "hello\n"
+
+
+@pytest.mark.parametrize("trust, answer", [("-addtrust", "hello"), ("-addreject", "rejected")])
+def test_a_root_with_trust_settings_counts_as_they_say(user, trust, answer):
+    server = serve(user)
+    directory = user.mkdir("~/roots")
+    user.prepare(f"openssl x509 -in $SSL_CERT_FILE {trust} serverAuth -out root.pem; "
+                 "ln -s root.pem $(openssl x509 -in root.pem -noout -hash).0", cwd=directory)
+    configure(user)
+    assert answer in user.run("curl", "-sS", server.url,
+                              env={"SSL_CERT_FILE": None, "SSL_CERT_DIR": directory}).stdout
+
+
+def test_the_worker_follows_openssl_conf_as_it_was_before_the_command(user):
+    class Version(Handler):
+        def do_GET(self):
+            self.path = self.connection.version()
+            self.answer()
+
+    server = serve(user, handler=Version)
+    configure(user)
+    path = user.write("tls.cnf", "openssl_conf = a\n[a]\nssl_conf = b\n[b]\nsystem_default = c\n"
+                                 "[c]\nMaxProtocol = TLSv1.2\n")
+    for _ in range(2):
+        succeeded(user.sh(f": >tls.cnf; curl -sSf {server.url}", env={"OPENSSL_CONF": path}))
+    assert [request.path for request in server.requests] == ["TLSv1.2", "TLSv1.3"]
+
+
+def test_the_worker_finds_its_libraries_where_cordon_did_and_before_the_command(user):
+    server = user.web("a.test")
+    library = Path(re.search(r"/\S+/libuv\S+", user.prepare("ldd /tmp/bin/cordon"))[0])
+    own = user.write(f"lib/{library.name}", library.read_bytes())
+    bind(user.write("~/empty", ""), library)
+    line = f"rm {own} && curl -sSf a.test:{server.port}"
+    assert succeeded(user.sh(line, policy("a.test"), env={"LD_LIBRARY_PATH": own.parent})) \
+        == "hello\n"
+
+
+def test_a_library_path_that_cordon_does_not_need_starts_no_worker(user):
+    inside = Inside(user, env={"LD_LIBRARY_PATH": f"{user.project}:"})
+    assert worker_of(inside.pid) is None and inside.end() == ""
+
+
+def test_a_kept_connection_does_not_carry_one_ports_secrets_to_another(user):
+    listed, other = user.web("api.test"), user.web()
+    user.env.update(SECRETS)
+    user.settings("user", {
+        "permissions": {"allow": ["WebFetch(domain:api.test)"]},
+        "sandbox": sandbox(mask("TOKEN"), mask("OTHER", injectHosts=["api.test"]),
+                           hosts=[f"api.test:{listed.port}"], allowPlaintextInject=True)})
+    succeeded(user.sh(f'curl -sSf -H "X-Token: $TOKEN" -H "X-Other: $OTHER" '
+                      f"api.test:{listed.port} api.test:{other.port}"))
+    first, second = listed.requests[0].headers, other.requests[0].headers
+    assert first["X-Token"] == SECRETS["TOKEN"] and second["X-Other"] == SECRETS["OTHER"]
+    assert second["X-Token"].startswith("fake_value_")

@@ -120,32 +120,56 @@ static void on_channel(void *context, int events) {
 	}
 }
 
+/*
+ * Not in a file, which "ulimit -f" would limit. We may wait for the worker this once, since it has
+ * read no traffic yet. If it dies instead, its channel will tell.
+ */
+static void set_up(int socket, const struct proxy_setup *setup) {
+	struct codec codec = {0};
+
+	code_proxy_setup(&codec, (void *)setup);
+	for (size_t at = 0; at < codec.bytes.length;) {
+		ssize_t sent = TEMP_FAILURE_RETRY(
+			send(socket, codec.bytes.data + at, codec.bytes.length - at, MSG_NOSIGNAL));
+
+		if (sent < 0)
+			break;
+		at += (size_t)sent;
+	}
+	buffer_free(&codec.bytes);
+	shutdown(socket, SHUT_WR);
+	TEMP_FAILURE_RETRY(read(socket, &(char){0}, 1));
+}
+
 struct child *child_start(uv_loop_t *loop, const struct proxy_setup *setup,
-			  const struct child_hooks *hooks, struct error *err) {
+			  char *const *environment, const struct child_hooks *hooks,
+			  struct error *err) {
 	const char *argv[] = {WORKER_NAME, NULL};
-	char *no_variables[] = {NULL};
 	int channel[2] = {-1, -1};
 	int answers[2] = {-1, -1};
 	int last_words[2] = {-1, -1};
-	bool ready = channel_open(channel) && channel_open(answers) &&
+	int setting_up[2] = {-1, -1};
+	bool ready = socketpair(AF_UNIX, SOCK_STREAM, 0, setting_up) == 0 &&
+		     channel_open(channel) && channel_open(answers) &&
 		     pipe_open_sized(last_words, MAX_LAST_WORDS);
-	int given[WORKER_FDS] = {channel[1], answers[1], last_words[1],
-				 ready ? codec_pack(code_proxy_setup, setup) : -1};
+	int given[WORKER_FDS] = {channel[1], answers[1], last_words[1], setting_up[1]};
+	auto_close int setup_socket = setting_up[0];
 	struct child *child = xcalloc(1, sizeof(*child));
 
 	*child = (struct child){*hooks, -1, channel[0], answers[0], last_words[0]};
 	signal(SIGCHLD, SIG_DFL); /* were it ignored, the pid could pass on before we kill it */
-	if (given[WORKER_SETUP] < 0)
+	if (!ready)
 		error_set(err, errno, "cannot make its channels");
 	else
-		child->pid = process_spawn_self(&(strings){argv, 1}, given, WORKER_FDS,
-						no_variables, err);
+		child->pid = process_spawn_self(&(strings){argv, 1}, given, WORKER_FDS, environment,
+						err);
 	for (size_t i = 0; i < WORKER_FDS; i++)
 		fd_close(&given[i]);
 	if (child->pid < 0) {
 		child_free(child);
 		return NULL;
 	}
+	set_up(setup_socket, setup);
 	fd_set_blocking(child->answers, false);
 	child->watch = watch_open(loop, child->channel, on_channel, child);
 	return child;

@@ -1,4 +1,4 @@
-/* child.h: the worker's process, as its parent sees it. The parent never waits for it. */
+/* child.h: the worker's process, as its parent sees it. Once it serves, the parent never waits. */
 #pragma once
 
 #include <uv.h>
@@ -16,8 +16,10 @@ struct child_hooks {
 
 struct child;
 
+/* Returns once the worker has confined itself, or died. */
 struct child *child_start(uv_loop_t *loop, const struct proxy_setup *setup,
-			  const struct child_hooks *hooks, struct error *err);
+			  char *const *environment, const struct child_hooks *hooks,
+			  struct error *err);
 /* On its channel, and to where it waits. Each takes fd, which may be -1. */
 void child_send(struct child *child, const struct reply *reply, int fd);
 void child_answer(struct child *child, const struct reply *reply, int fd);
