@@ -2,11 +2,15 @@
 #include "engine/git/index.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/git/memo.h"
 #include "engine/git/repository.h"
+#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+
+enum { MAX_SCANNED = 256 << 20 };
 
 bool git_is_untracked(const char *root, const char *path) {
 	auto_arena struct arena arena = {0};
@@ -25,11 +29,39 @@ bool git_is_untracked(const char *root, const char *path) {
 	return true;
 }
 
+/*
+ * An index changes often, and listing 100,000 entries takes git 0.1 s. But every version of it
+ * holds a submodule's mode as these four bytes, so without them there is nothing to ask.
+ */
+static bool may_have_submodules(int fd, const char *root) {
+	static const char mode[] = {0, 0, (char)0xe0, 0};
+	auto_arena struct arena arena = {0};
+	strings files = directory_names(&arena, git_directory_of(&arena, root));
+	char chunk[65536];
+
+	vec_each (file, &files)
+		if (text_starts(*file, "sharedindex."))
+			return true;
+	for (off_t at = 0; at < MAX_SCANNED; at += (off_t)(sizeof(chunk) - sizeof(mode))) {
+		ssize_t size = pread(fd, chunk, sizeof(chunk), at);
+
+		if (size < 0 || memmem(chunk, (size_t)size, mode, sizeof(mode)) != NULL)
+			return true;
+		if ((size_t)size < sizeof(chunk))
+			return false;
+	}
+	return true;
+}
+
 /* Git prints "MODE OBJECT STAGE\tPATH\0" for each entry. */
-static enum git_result ask_submodules(UNUSED int fd, const void *root, struct buffer *answer,
+static enum git_result ask_submodules(int fd, const void *root, struct buffer *answer,
 				      struct error *err) {
 	static const char *const list[] = {"ls-files", "-z", "--stage", NULL};
 	auto_buffer struct buffer all = {0};
+
+	if (!may_have_submodules(fd, root))
+		return GIT_ANSWERED;
+
 	enum git_result result = git_ask(&(struct git_question){list, -1, root}, &all, err);
 
 	git_each_record (entry, &all) {

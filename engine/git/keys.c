@@ -54,6 +54,7 @@ bool git_key_is_routine(const char *key, const char *value) {
 		"extensions.refstorage "
 		"extensions.worktreeconfig extensions.relativeworktrees remote.*.fetch "
 		"remote.*.mirror remote.*.tagopt remote.*.promisor remote.*.partialclonefilter "
+		"core.sharedrepository receive.denynonfastforwards extensions.partialclone "
 		"branch.*.merge branch.*.rebase submodule*.active user.name user.email";
 
 	/* HELPER::ADDRESS runs a program, and with "ext" any. */

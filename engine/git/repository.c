@@ -48,9 +48,10 @@ bool git_is_directory(struct arena *arena, const char *directory) {
 }
 
 bool git_is_bare(struct arena *arena, const char *directory) {
-	return file_type(path_join(arena, directory, "HEAD")) != 0 &&
-	       is_directory(path_join(arena, directory, "objects")) &&
-	       is_directory(path_join(arena, directory, "refs"));
+	return is_directory(path_join(arena, directory, "objects")) &&
+	       is_directory(path_join(arena, directory, "refs")) &&
+	       (S_ISREG(file_type(path_join(arena, directory, "config"))) ||
+		file_type(path_join(arena, directory, "HEAD")) != 0);
 }
 
 /* A command can write a .git file, so what it points to counts only if that points back. */

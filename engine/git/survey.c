@@ -50,6 +50,9 @@ static const git_settings *read_file(struct git_survey *survey, const char *path
 
 	if (settings != NULL)
 		return settings;
+	settings = survey->earlier != NULL ? map_get(&survey->earlier->files, path) : NULL;
+	if (settings != NULL)
+		return settings;
 	settings = arena_new(survey->arena, git_settings);
 	map_put(survey->arena, &survey->files, path, settings);
 	if (survey->failure.text[0] != '\0')
@@ -118,7 +121,7 @@ static void add_remote(struct git_survey *survey, const char *base, const char *
 		return;
 	if (file_type(path_join(arena, path, ".git")) != 0)
 		git_survey_checkout(survey, path);
-	else if (file_type(path_join(arena, path, "HEAD")) != 0)
+	else if (git_is_bare(arena, path))
 		git_survey_bare(survey, path);
 }
 
@@ -305,7 +308,7 @@ void git_survey_checkout(struct git_survey *survey, const char *root) {
 	vec_push(arena, &survey->roots, root);
 	if (file_type(directory) == 0) {
 		if (errno == EACCES)
-			add(survey, GIT_LISTED, root, NULL);
+			add(survey, GIT_POINTER, directory, NULL);
 		return;
 	}
 	if (!is_directory(directory)) {
@@ -319,6 +322,8 @@ void git_survey_checkout(struct git_survey *survey, const char *root) {
 }
 
 void git_survey_bare(struct git_survey *survey, const char *directory) {
+	add_part(survey, GIT_LANDMARK, directory, "objects");
+	add_part(survey, GIT_LANDMARK, directory, "refs");
 	add_directory(survey, directory, NULL);
 }
 

@@ -13,8 +13,9 @@ enum git_role {
 	GIT_STRAY_POINTER,   /* a commondir where git never writes one */
 	GIT_HOOKS,	     /* a directory whose files it runs */
 	GIT_PROGRAM,
-	GIT_DATA,   /* chooses among programs, or is copied into new repositories */
-	GIT_LISTED, /* a directory that we looked into for more */
+	GIT_DATA,     /* chooses among programs, or is copied into new repositories */
+	GIT_LANDMARK, /* a directory by which a bare repository is known */
+	GIT_LISTED,   /* a directory that we looked into for more */
 };
 
 /* It need not exist. */
@@ -28,10 +29,10 @@ struct git_survey {
 	/* The caller sets these, and zeroes the rest. */
 	struct arena *arena;
 	const char *home, *state;
-	/* Whether to follow a repository into a submodule or a linked worktree at this real path.
-	 */
+	/* Whether to follow into a submodule, worktree or remote at this real path. */
 	bool (*follows)(const void *context, const char *root);
 	const void *context;
+	const struct git_survey *earlier; /* or NULL; the files that it read are not read again */
 
 	VEC(struct git_input) inputs;
 	VEC(struct repository) repositories; /* root is NULL in a bare one */

@@ -203,7 +203,7 @@ static void search(struct paths *paths, int parent, const char *name, const char
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *listing = fd >= 0 ? fdopendir(fd) : NULL;
 	strings names = {0};
-	bool has_head = false;
+	bool has_refs = false;
 
 	if (listing == NULL) {
 		fd_close(&fd);
@@ -216,7 +216,7 @@ static void search(struct paths *paths, int parent, const char *name, const char
 
 		if (path_is_dots(child))
 			continue;
-		has_head |= text_equal(child, "HEAD");
+		has_refs |= text_equal(child, "refs");
 		if (child[0] == '.' || text_starts(child, "opencode."))
 			vec_push(arena, &names, arena_strdup(arena, child));
 		if (room > 0 && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
@@ -228,7 +228,7 @@ static void search(struct paths *paths, int parent, const char *name, const char
 		}
 	}
 	closedir(listing);
-	if (has_head && git_is_bare(arena, directory))
+	if (has_refs && git_is_bare(arena, directory))
 		git_survey_bare(&paths->git, directory);
 	take_names(paths, directory, &names, room);
 }
@@ -296,7 +296,7 @@ bool paths_add_protected(struct paths *paths, struct error *err) {
 	if (everywhere)
 		protect_home(paths);
 
-	protected_git_begin(paths, &paths->arena, &paths->git);
+	protected_git_begin(paths, &paths->arena, NULL, &paths->git);
 	protect_root(paths, working);
 	/* The temp directory and the caches have no entry. The host runs nothing from them. */
 	vec_each (grant, &paths->grants)

@@ -1,4 +1,4 @@
-/* protected.h: the names that make the host's programs run code. */
+/* protected.h: the names that make the host's programs run code. Git's are worked out instead. */
 #pragma once
 
 #include "engine/policy/paths.h"

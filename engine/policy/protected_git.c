@@ -19,10 +19,11 @@ static bool is_in_reach(const void *context, const char *root) {
 }
 
 void protected_git_begin(const struct paths *paths, struct arena *arena,
-			 struct git_survey *survey) {
+			 const struct git_survey *earlier, struct git_survey *survey) {
 	const struct places *places = &paths->settings->places;
 
-	*survey = (struct git_survey){arena, places->home, places->state, is_in_reach, paths};
+	*survey = (struct git_survey){arena,	   places->home, places->state,
+				      is_in_reach, paths,	 earlier};
 	git_survey_begin(survey);
 }
 
@@ -87,6 +88,27 @@ static void protect_stray(struct paths *paths, const char *path) {
 					    .absent = true});
 }
 
+/* A command may have closed its directory, so that the next one can change what the file names. */
+static void note_if_closed(struct paths *paths, const char *file) {
+	struct arena *arena = &paths->arena;
+
+	if (file_type(file) != 0 || errno != EACCES ||
+	    text_equal(path_name(file), "config.worktree"))
+		return;
+	const char *closed = path_parent(arena, path_resolve(arena, file).stop ?: file);
+	if (file_is_ours(closed) && paths_state(paths, closed).granted != NULL)
+		vec_push(arena, &paths->gaps,
+			 (struct notice){
+				 NOTICE_WARNING,
+				 .problem = arena_printf(
+					 arena,
+					 "%s cannot be read, so what it names is not protected",
+					 file),
+				 .cure = arena_printf(arena,
+						      "open its directory again: chmod u+rwx %s",
+						      shell_quote(arena, closed))});
+}
+
 /* Git would choke on a directory in place of one of its files, so those are quarantined. */
 static void protect_input(struct paths *paths, const struct git_input *input) {
 	const char *path = input->path;
@@ -98,6 +120,7 @@ static void protect_input(struct paths *paths, const struct git_input *input) {
 		break;
 	case GIT_CONFIG:
 		protect_path(paths, path, ABSENT_QUARANTINE, reason(paths, input, "includes it"));
+		note_if_closed(paths, path);
 		break;
 	case GIT_WORKTREE_CONFIG:
 		protect_worktree_config(paths, path);
@@ -116,6 +139,10 @@ static void protect_input(struct paths *paths, const struct git_input *input) {
 		break;
 	case GIT_DATA:
 		protect_path(paths, path, ABSENT_IGNORE, reason(paths, input, "obeys it"));
+		break;
+	case GIT_LANDMARK:
+		if (S_ISDIR(file_type(path)))
+			vec_push(&paths->arena, &paths->pinned, path);
 		break;
 	case GIT_LISTED:
 		protect_if_closed(paths, path);

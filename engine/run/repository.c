@@ -184,7 +184,7 @@ static void survey_again(struct arena *arena, const struct paths *paths, time_t 
 			 struct git_survey *survey) {
 	struct search search = {survey, paths, start, .budget = MAX_NEW_DIRECTORIES};
 
-	protected_git_begin(paths, arena, survey);
+	protected_git_begin(paths, arena, &paths->git, survey);
 	vec_each (root, &paths->git.roots)
 		git_survey_checkout(survey, *root);
 	vec_each (git, &paths->git.repositories)

@@ -236,11 +236,13 @@ static scmp_filter_ctx build_for_reader(void) {
 
 	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
 	      "an action");
-	allow_all(filter,
-		  (const char *[]){"execve", "arch_prctl", "set_tid_address", "brk", "mmap",
-				   "mprotect", "munmap", "mremap", "futex", "getrandom",
-				   "clock_gettime", "getpid", "getuid", "geteuid", "rt_sigaction",
-				   "rt_sigprocmask", "rt_sigreturn", "exit_group", NULL});
+	allow_all(
+		filter,
+		(const char *[]){"execve",	 "arch_prctl",	"set_tid_address", "brk",
+				 "mmap",	 "mprotect",	"munmap",	   "mremap",
+				 "futex",	 "getrandom",	"clock_gettime",   "getpid",
+				 "getuid",	 "geteuid",	"rt_sigaction",	   "rt_sigprocmask",
+				 "rt_sigreturn", "sigaltstack", "exit_group",	   NULL});
 	allow_all(filter, (const char *[]){"read",     "readv",	     "pread64",	   "lseek",
 					   "write",    "writev",     "dup",	   "close",
 					   "stat",     "lstat",	     "fstat",	   "newfstatat",

@@ -152,6 +152,27 @@ def test_submodules_are_protected_at_any_depth_and_work(box):
     expect(box, {"a/b/c/sub/.git": "r"})
 
 
+@pytest.mark.parametrize("init, then", [
+    ("", "git update-index --index-version 4"), ("", "git update-index --split-index"),
+    ("--object-format=sha256", "true"), ("", "git sparse-checkout set --sparse-index v")])
+def test_every_kind_of_index_tells_of_its_submodules(user, init, then):
+    user.prepare(f"""git init -q {init}; git init -q {init} v/w/x/y; mkdir out; touch out/f
+        git -C v/w/x/y commit -q --allow-empty -m a; git add -A 2>/dev/null; git commit -qm a
+        {then}""")
+    expect(user, {"v/w/x/y/.git/config": "r", "v/w/x/y/f": "rw"})
+
+
+def test_spoiling_a_repository_in_one_run_does_not_open_it_to_the_next(user):
+    user.prepare(SUBMODULE + REPOSITORY + "git init -q --bare b;"
+                 "git submodule add -q ~/lib x/y/z/s")
+    result = user.sh("rm b/HEAD; mv b/refs b/old; mv b/objects b/old; chmod 0 x/y/z")
+    assert result.stderr.count("busy") == 2
+    result = user.sh("chmod 700 x/y/z; for f in b/config x/y/z/s/.git f; do echo >>$f && echo $f;"
+                     "done; chmod 0 .git")
+    assert result.stdout == "f\n"
+    assert ".git/config cannot be read" in user.run("true").stderr
+
+
 @pytest.mark.parametrize("granted", ["~/code/other", "~/code", "~/code/other/src"])
 def test_another_writable_root_is_protected_like_the_working_directory(box, granted):
     box.prepare("git init -q ~/code/other; cd ~/code/other; git config core.hooksPath src/hooks")
@@ -395,3 +416,22 @@ def test_a_gap_is_said_aloud(user):
 def test_a_spoiled_repository_leaves_the_project_usable(user, spoil):
     user.prepare("git init -q x; git -C x commit -q --allow-empty -m a;" + spoil)
     assert user.sh("touch f && echo done").stdout == "done\n"
+
+
+@pytest.mark.parametrize("spoil, limit", [
+    ("truncate -s 17M x/.git/config", "16 MiB"),
+    ("printf '[include]\\npath = config\\npath = config\\npath = config\\n' >x/.git/config",
+     "10,000")])
+def test_past_a_limit_nothing_runs(user, spoil, limit):
+    user.prepare("git init -q x;" + spoil)
+    result = user.run("touch", "ran")
+    assert result.returncode == 125 and "x/.git/config" in result.stderr and limit in result.stderr
+    assert not user.path("ran").exists()
+    user.prepare("rm -r x")
+    clean(user.run("touch", "ran"))
+
+
+def test_a_new_worktrees_own_configuration_is_named(user):
+    user.prepare(REPOSITORY + "git config extensions.worktreeConfig true")
+    said = user.sh("git worktree add -q w; git -C w config --worktree core.fsmonitor x").stderr
+    assert "core.fsmonitor" in said and ".git/worktrees/w" in said
