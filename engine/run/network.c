@@ -309,9 +309,22 @@ void network_take_answer(struct network *network, const struct question *questio
 	network_reconsider(network);
 }
 
+static bool matches(const void *pattern, const struct destination *to) {
+	return host_pattern_matches(pattern, &to->host, to->port);
+}
+
 void network_close_host(struct network *network, const struct host_pattern *pattern) {
 	if (network->monitor != NULL)
-		monitor_close_host(network->monitor, pattern);
+		monitor_reset(network->monitor, matches, pattern);
+}
+
+static bool has_lapsed(const void *policy, const struct destination *to) {
+	return host_policy_judge(policy, to).decision != ALLOW;
+}
+
+void network_close_lapsed(struct network *network) {
+	if (network->monitor != NULL)
+		monitor_reset(network->monitor, has_lapsed, &network->policy);
 }
 
 void network_supply_sockets(struct network *network, const int sockets[2]) {

@@ -34,6 +34,8 @@ void network_reconsider(struct network *network);
 void network_take_answer(struct network *network, const struct question *question,
 			 enum answer answer);
 void network_close_host(struct network *network, const struct host_pattern *pattern);
+/* Resets the connections that would not be allowed now. */
+void network_close_lapsed(struct network *network);
 /* Takes the sockets of a SANDBOX_SOCKETS event. */
 void network_supply_sockets(struct network *network, const int sockets[2]);
 void network_report_progress(struct network *network);

@@ -34,8 +34,11 @@ static void on_session_state(void *context) {
 	struct run *run = context;
 
 	live_settings_apply_session(&run->settings, client_state(run->client));
-	if (run->started)
-		network_reconsider(run->network);
+	if (!run->started)
+		return;
+	network_reconsider(run->network);
+	if (!client_in_session(run->client))
+		network_close_lapsed(run->network);
 }
 
 static void on_answer(void *context, const struct question *question, enum answer answer) {

@@ -11,6 +11,7 @@ import pytest
 
 from box import wait_until
 from client import Client
+from peers import Inside, Server, assert_relays, policy
 from processes import is_alive, state, survivors
 from test_panel import open_panel
 
@@ -162,6 +163,17 @@ def test_a_yes_ends_with_its_session(user):
     client.process.kill()
     client.process.wait()
     assert not command.reaches_host()
+
+
+def test_only_the_connections_that_needed_a_session_end_with_it(user):
+    session = open_session(user, "--dangerously-skip-permissions").process
+    listed, unlisted = Server(user, "listed.test"), Server(user, HOST)
+    inside = Inside(user, policy("listed.test"))
+    lasting, lapsing = inside.tunnel(listed), inside.tunnel(unlisted)
+    assert_relays(*lapsing)
+    session.kill()
+    assert all(end.is_reset() for end in lapsing)
+    assert_relays(*lasting)
 
 
 STUBBORN = "trap '' TERM HUP PIPE; sleep 600 & echo $! >started; wait"

@@ -56,7 +56,6 @@ static bool send_request(struct monitor *monitor, const struct request *request,
 static bool take_step(struct monitor *monitor, const uint8_t *line, size_t length) {
 	static const uint16_t ports[] = {0, 443, CUSTOM_PORT, PUBLISHED_PORT};
 	struct request request = {0};
-	struct host_pattern everything = {HOST_ANY};
 
 	if (line[0] == '!') { /* the bytes themselves */
 		memcpy(&request, line + 1,
@@ -78,7 +77,7 @@ static bool take_step(struct monitor *monitor, const uint8_t *line, size_t lengt
 	else if (line[0] == 'S')
 		monitor_supply_sockets(monitor, (int[]){-1, -1});
 	else if (line[0] == 'R')
-		monitor_close_host(monitor, &everything);
+		monitor_reset(monitor, is_any, NULL);
 	return true;
 }
 

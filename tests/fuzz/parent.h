@@ -44,6 +44,10 @@ static bool is_allowed(const struct destination *to) {
 		(text_equal(to->host.name, "ask.test") && parent.asked_host_allowed));
 }
 
+static bool is_any(UNUSED const void *context, UNUSED const struct destination *to) {
+	return true;
+}
+
 static struct host_decision decide(UNUSED void *context, struct arena *arena,
 				   const struct destination *to, enum route route) {
 	if (text_equal(to->host.name, "ask.test") && parent.asked_host_waits)

@@ -93,7 +93,7 @@ static void take_step(char letter, size_t peer, const uint8_t *bytes, size_t siz
 	} else if (letter == 'P') {
 		change_policy(world.monitor, choice);
 	} else if (letter == 'R') {
-		monitor_close_host(world.monitor, &(struct host_pattern){HOST_ANY});
+		monitor_reset(world.monitor, is_any, NULL);
 	} else if (letter == 'T') {
 		time_out(peer);
 	} else {

@@ -401,14 +401,15 @@ void monitor_reconsider(struct monitor *monitor) {
 	}
 }
 
-void monitor_close_host(struct monitor *monitor, const struct host_pattern *pattern) {
+void monitor_reset(struct monitor *monitor,
+		   bool (*is_chosen)(const void *context, const struct destination *to),
+		   const void *context) {
 	const struct monitor_hooks *hooks = &monitor->config->hooks;
 	struct flow *flow;
 
 	for (size_t i = 0; i < BUCKETS; i++)
 		LIST_FOREACH (flow, &monitor->flows[i], link)
-			if (flow->allowed &&
-			    host_pattern_matches(pattern, &flow->to.host, flow->to.port))
+			if (flow->allowed && is_chosen(context, &flow->to))
 				hooks->send(hooks->context,
 					    &(struct reply){ORDER_RESET, .id = flow->id}, -1);
 }

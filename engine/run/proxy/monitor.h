@@ -51,8 +51,10 @@ struct monitor *monitor_create(uv_loop_t *loop, const struct monitor_config *con
 /* Returns NULL, or what is wrong with the message. Then the worker must be ended. */
 const char *monitor_take_request(struct monitor *monitor, const void *message, size_t size);
 void monitor_reconsider(struct monitor *monitor);
-/* Orders the connections that pattern matches to be reset. */
-void monitor_close_host(struct monitor *monitor, const struct host_pattern *pattern);
+/* Orders a reset of the connections whose destination is chosen. */
+void monitor_reset(struct monitor *monitor,
+		   bool (*is_chosen)(const void *context, const struct destination *to),
+		   const void *context);
 /* Takes the two sockets that sandbox_request_sockets() asked for. */
 void monitor_supply_sockets(struct monitor *monitor, const int sockets[2]);
 /* Forgets every flow, since the worker has gone. */
