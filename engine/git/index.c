@@ -29,12 +29,28 @@ bool git_is_untracked(const char *root, const char *path) {
 	return true;
 }
 
+static const char submodule_mode[] = {0, 0, (char)0xe0, 0};
+
+/* By its one byte that is not zero: memmem() crawls through an index's many zeros. */
+static bool has_submodule_mode(const char *bytes, size_t size) {
+	for (size_t at = 2; at + 1 < size; at++) {
+		const char *found = memchr(bytes + at, submodule_mode[2], size - 1 - at);
+
+		if (found == NULL)
+			return false;
+		if (memcmp(found - 2, submodule_mode, sizeof(submodule_mode)) == 0)
+			return true;
+		at = (size_t)(found - bytes);
+	}
+	return false;
+}
+
 /*
  * An index changes often, and listing 100,000 entries takes git 0.1 s. But every version of it
- * holds a submodule's mode as these four bytes, so without them there is nothing to ask.
+ * holds a submodule's mode as those four bytes, so without them there is nothing to ask.
  */
 static bool may_have_submodules(int fd, const char *root) {
-	static const char mode[] = {0, 0, (char)0xe0, 0};
+
 	auto_arena struct arena arena = {0};
 	strings files = directory_names(&arena, git_directory_of(&arena, root));
 	char chunk[65536];
@@ -42,10 +58,11 @@ static bool may_have_submodules(int fd, const char *root) {
 	vec_each (file, &files)
 		if (text_starts(*file, "sharedindex."))
 			return true;
-	for (off_t at = 0; at < MAX_SCANNED; at += (off_t)(sizeof(chunk) - sizeof(mode))) {
+	for (off_t at = 0; at < MAX_SCANNED;
+	     at += (off_t)(sizeof(chunk) - sizeof(submodule_mode))) {
 		ssize_t size = pread(fd, chunk, sizeof(chunk), at);
 
-		if (size < 0 || memmem(chunk, (size_t)size, mode, sizeof(mode)) != NULL)
+		if (size < 0 || has_submodule_mode(chunk, (size_t)size))
 			return true;
 		if ((size_t)size < sizeof(chunk))
 			return false;
