@@ -42,13 +42,17 @@ static bool add_with_inotify(struct dirwatch *dirwatch, int fd) {
 	return true;
 }
 
-bool dirwatch_add(struct dirwatch *dirwatch, int fd, bool want_names, void *owner) {
+bool dirwatch_add(struct dirwatch *dirwatch, int fd, void *owner) {
 	while (dirwatch->by_fd.count <= (size_t)fd)
 		vec_push(&dirwatch->arena, &dirwatch->by_fd, (struct watched){NULL, NO_WATCH});
 	dirwatch->by_fd.items[fd] = (struct watched){owner, NO_WATCH};
-	if (want_names)
-		return add_with_inotify(dirwatch, fd) || add_with_signal(fd);
 	return add_with_signal(fd) || add_with_inotify(dirwatch, fd);
+}
+
+void dirwatch_want_names(struct dirwatch *dirwatch, int fd) {
+	if ((size_t)fd < dirwatch->by_fd.count && dirwatch->by_fd.items[fd].owner != NULL &&
+	    dirwatch->by_fd.items[fd].watch == NO_WATCH && add_with_inotify(dirwatch, fd))
+		fcntl(fd, F_NOTIFY, 0);
 }
 
 void dirwatch_remove(struct dirwatch *dirwatch, int fd) {

@@ -22,8 +22,10 @@ struct dirwatch {
 typedef void dirwatch_handler(void *context, void *owner, const char *name);
 
 bool dirwatch_open(struct dirwatch *dirwatch);
-/* Watches the directory that fd is open for reading. want_names is for a few large ones only. */
-bool dirwatch_add(struct dirwatch *dirwatch, int fd, bool want_names, void *owner);
+/* Watches the directory that fd is open for reading. */
+bool dirwatch_add(struct dirwatch *dirwatch, int fd, void *owner);
+/* From now on, names what changes in fd if it can. That adds milliseconds to the process's exit. */
+void dirwatch_want_names(struct dirwatch *dirwatch, int fd);
 /* Call before closing fd. */
 void dirwatch_remove(struct dirwatch *dirwatch, int fd);
 

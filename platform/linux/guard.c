@@ -94,12 +94,16 @@ static int watched_fd(const struct guard_node *node) {
 	return node->mirror != NULL ? mirror_source(node->mirror) : node->fd;
 }
 
+static bool is_crowded(const struct guard_node *node) {
+	return node->entered && node->children.count >= MANY_CHILDREN && node->mirror == NULL;
+}
+
+/* A crowded directory gets its better watch from a rescan, which a short run does not live to see.
+ */
 static void watch(struct guard *guard, struct guard_node *node) {
-	if (dirwatch_add(&guard->dirwatch, watched_fd(node),
-			 node->children.count >= MANY_CHILDREN && node->mirror == NULL, node))
-		return;
-	guard->blind = true;
-	guard->next_rescan = guard->next_rescan ?: now_ms() + RESCAN_AFTER_MS;
+	guard->blind |= !dirwatch_add(&guard->dirwatch, watched_fd(node), node);
+	if (guard->next_rescan == 0 && (guard->blind || is_crowded(node)))
+		guard->next_rescan = now_ms() + RESCAN_AFTER_MS;
 }
 
 /* Lets go of what the node had open, and of all below it. */
@@ -463,8 +467,13 @@ static void hold_what_is_due(struct guard *guard) {
 }
 
 static void rescan_some(struct guard *guard) {
-	for (int i = 0; i < RESCAN_AT_ONCE && guard->rescanned < guard->tree.nodes.count; i++)
-		visit(guard, guard->tree.nodes.items[guard->rescanned++]);
+	for (int i = 0; i < RESCAN_AT_ONCE && guard->rescanned < guard->tree.nodes.count; i++) {
+		struct guard_node *node = guard->tree.nodes.items[guard->rescanned++];
+
+		visit(guard, node);
+		if (is_crowded(node))
+			dirwatch_want_names(&guard->dirwatch, node->fd);
+	}
 	if (guard->rescanned < guard->tree.nodes.count)
 		return;
 	guard->next_rescan = guard->rescan_again || guard->blind ? now_ms() + RESCAN_AFTER_MS : 0;

@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "platform/base/fd.h"
@@ -119,6 +120,25 @@ static bool hand_out(struct init *init, struct error *err) {
 	return true;
 }
 
+/*
+ * On a busy machine, whoever asks for the shortest time slice runs first when it wakes (Linux
+ * 6.12). That keeps the guard quick, and gives init no larger share.
+ */
+static void wake_promptly(void) {
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice_ns, deadline, period;
+	} scheduling = {0};
+
+	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) != 0)
+		return;
+	scheduling.slice_ns = 500 * 1000;
+	syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
 static bool start(struct init *init, struct error *err) {
 	struct wire_message message;
 
@@ -145,6 +165,7 @@ static bool start(struct init *init, struct error *err) {
 	    !command_start(&init->command, &init->plan, &init->layout, &init->inheritance, err))
 		return false;
 
+	wake_promptly();
 	init->broker = broker_create(&init->plan, init->command.listener, &init->outbox);
 	/* Only now, or the command would inherit it; but before anything of the command's is read.
 	 */

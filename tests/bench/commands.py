@@ -102,6 +102,7 @@ def window(rig):
         prefix = rig.sandboxes({"denyRead": [f"./{top}/**/*.parquet"]})["cordon"]
         run = rig.spawn(*prefix, "python3", "-c", AWAIT_COVER, stdin=subprocess.PIPE)
         assert run.stdout.readline() == "ready\n", run.stderr.read()
+        time.sleep(0.2)
         times = sorted(time_open(run, path) for path in paths)
         run.communicate()
         yield Row(f"Window, 5,000 hidden {title}, p95", "ms",
