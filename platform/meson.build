@@ -65,6 +65,7 @@ platform = declare_dependency(
       'linux/quarantine.c',
       'linux/reader.c',
       'linux/receipt.c',
+      'linux/repair.c',
       'linux/sandbox.c',
       'linux/signals.c',
       'linux/socket.c',

@@ -178,7 +178,8 @@ static void add_deny(struct paths *paths, const struct target *target) {
 	else
 		paths_restrict(paths, rule);
 	if (paths->rules.count == before && access(target->path, F_OK) != 0)
-		note_idle(paths, target, "does not exist, so it hides nothing", NULL);
+		note_idle(paths, target, "does not exist, so it hides nothing until it appears",
+			  NULL);
 }
 
 /* Links on the way are fine while they stay inside the deny that the entry was written for. */

@@ -363,13 +363,14 @@ static struct map find_secrets(struct paths *paths) {
 
 	vec_each (each, &paths->rules) {
 		const struct path_rule *rule = *each;
+		size_t length = (size_t)(path_name(rule->path) - 1 - rule->path);
 
-		if (rule->kind != RULE_DENY_READ && rule->kind != RULE_SECRET &&
-		    rule->kind != RULE_MASK)
+		if ((rule->kind != RULE_DENY_READ && rule->kind != RULE_SECRET &&
+		     rule->kind != RULE_MASK) ||
+		    length == 0 || map_get_prefix(&asked, rule->path, length) != NULL)
 			continue;
+
 		const char *parent = path_parent(arena, rule->path);
-		if (map_get(&asked, parent) != NULL || text_equal(parent, "/"))
-			continue;
 		if (state_at(paths, parent, false).access != ACCESS_READONLY) {
 			map_mark(arena, &asked, parent);
 		} else if (paths_state(paths, rule->path).access != ACCESS_READONLY &&

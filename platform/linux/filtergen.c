@@ -200,7 +200,7 @@ static scmp_filter_ctx build_for_init(void) {
 		  (const char *[]){"capset", "open_tree", "mount_setattr", "move_mount", "setns",
 				   "mkdirat", "mknodat", "symlinkat", "unlinkat", "renameat",
 				   "renameat2", "fchmod", "flock", "umount2", "inotify_init1",
-				   "inotify_add_watch", "inotify_rm_watch", "pread64", NULL});
+				   "inotify_add_watch", "inotify_rm_watch", NULL});
 	return filter;
 }
 

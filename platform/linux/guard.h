@@ -14,12 +14,15 @@ static inline uint64_t sooner(uint64_t a, uint64_t b) {
 	return a == 0 || (b != 0 && b < a) ? b : a;
 }
 
-/* Call once the view is built, before the command starts. Borrows all. NULL on failure. */
-struct guard *guard_start(struct mounts *mounts, const struct layout *layout,
-			  const char *working_directory, struct outbox *outbox, struct error *err);
+/*
+ * Call once the view is built, before the command starts. Borrows all. NULL on failure. What can
+ * wait is left to the first guard_serve().
+ */
+struct guard *guard_create(struct mounts *mounts, const struct layout *layout,
+			   const char *working_directory, struct outbox *outbox, struct error *err);
 
 /* Says what to poll for. Returns the time at which to call guard_serve() regardless, or 0. */
-uint64_t guard_poll_on(const struct guard *guard, struct pollfd fds[GUARD_FDS]);
+uint64_t guard_poll_on(struct guard *guard, struct pollfd fds[GUARD_FDS]);
 /* Covers what has come uncovered and quarantines what has appeared. Never waits. */
 bool guard_serve(struct guard *guard, const struct pollfd fds[GUARD_FDS], struct error *err);
 

@@ -154,8 +154,8 @@ static bool start(struct init *init, struct error *err) {
 	    !mounts_build(&init->mounts, &init->layout, err))
 		return false;
 	privileges_set(PRIVILEGES_TIDY);
-	init->guard =
-		guard_start(&init->mounts, &init->layout, init->plan.directory, &init->outbox, err);
+	init->guard = guard_create(&init->mounts, &init->layout, init->plan.directory,
+				   &init->outbox, err);
 	if (init->guard == NULL)
 		return false;
 	if (!privileges_set(PRIVILEGES_BROKER))

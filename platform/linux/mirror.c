@@ -120,8 +120,9 @@ static bool add_entry(struct mirror *mirror, const char *name) {
 		return true;
 
 	auto_close int tree = clone_entry(mirror, name);
-	auto_close int target = tree >= 0 ? open_entry(mirror, name) : -1;
-	return mounts_attach(tree, target) || errno == ENOENT;
+	return (tree >= 0 &&
+		move_mount(tree, "", mirror->view, name, MOVE_MOUNT_F_EMPTY_PATH) == 0) ||
+	       errno == ENOENT;
 }
 
 static bool detach_entry(const struct mirror *mirror, const char *name) {
@@ -199,7 +200,7 @@ static bool mount_copy(struct mirror *mirror, const struct mounts *mounts, const
 	struct stat info;
 
 	if (fstat(mirror->source, &info) != 0 ||
-	    mkdirat(mounts->scratch, name, (info.st_mode & ACCESSPERMS) | S_IRWXU) != 0)
+	    mkdirat(mounts->scratch, name, info.st_mode & ACCESSPERMS) != 0)
 		return false;
 	mirror->copy = path_open_exact(mounts->scratch, name, O_PATH);
 	mirror->view = mounts_clone(mounts->scratch, name, MOUNT_READONLY);

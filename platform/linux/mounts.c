@@ -48,6 +48,12 @@ bool mounts_detach(int fd) {
 	return umount2(path_of_fd(self, fd), MNT_DETACH) == 0;
 }
 
+static bool bind_stock(const struct mounts *mounts, const char *name, int target) {
+	auto_close int tree = open_tree(mounts->stock, name, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+
+	return mounts_attach(tree, target);
+}
+
 static bool make_file(int directory, const char *name, mode_t mode, const void *content,
 		      size_t size) {
 	auto_close int fd = openat(directory, name,
@@ -140,7 +146,6 @@ static bool show_host(const struct mounts *mounts, const struct layout *layout,
 static bool show_made_up(const struct mounts *mounts, const struct layout *layout, size_t index) {
 	auto_arena struct arena arena = {0};
 	const struct mount *mount = &layout->mounts.items[index];
-	const char *name = scratch_name(&arena, index);
 	mode_t wanted = mount->access == ACCESS_MASKED ? S_IFREG : S_IFDIR;
 
 	if (access_is_made_up(layout->mounts.items[mount->parent].access) &&
@@ -152,13 +157,16 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
 	if (target < 0)
 		return false;
-	if (S_ISDIR(type_of(target))) {
+	bool directory = S_ISDIR(type_of(target));
+	if (!directory && mount->access != ACCESS_MASKED)
+		return bind_stock(mounts, "unreadable", target);
+
+	const char *name = scratch_name(&arena, index);
+	if (directory) {
 		mode_t mode = mount->access == ACCESS_PRIVATE ? 01777 : 0755;
 
 		if (mkdirat(mounts->scratch, name, mode) != 0 && errno != EEXIST)
 			return false;
-	} else if (mount->access != ACCESS_MASKED) {
-		name = "unreadable";
 	} else if (!make_file(mounts->scratch, name, 0600, mount->content, mount->content_size)) {
 		return false;
 	}
@@ -175,7 +183,7 @@ enum hold_result mounts_hold(const struct mounts *mounts, int parent, const char
 	if (fstat(parent, &info) != 0)
 		return HOLD_FAILED;
 	*held = placeholder_hold(parent, name, mounts->host >= 0);
-	if (*held >= 0 && mounts_bind(mounts->scratch, "held", *held, MOUNT_READONLY))
+	if (*held >= 0 && bind_stock(mounts, "held", *held))
 		return HOLD_DONE;
 	fd_close(held);
 	/* Where we may not create it the command may not either, unless it can change that. */
@@ -192,12 +200,15 @@ static bool hold(struct mounts *mounts, const struct mount *mount, size_t index)
 	auto_arena struct arena arena = {0};
 	auto_close int parent =
 		path_open_exact(mounts->root, path_parent(&arena, mount->path), O_PATH);
+	enum hold_result result = HOLD_IMPOSSIBLE;
 
-	if (parent < 0)
-		return errno == ENOENT;
-	return is_placeholder_at(parent, ".") ||
-	       mounts_hold(mounts, parent, path_name(mount->path), &mounts->states[index].held) !=
-		       HOLD_FAILED;
+	if (parent < 0 && errno != ENOENT)
+		return false;
+	if (parent >= 0 && !is_placeholder_at(parent, "."))
+		result = mounts_hold(mounts, parent, path_name(mount->path),
+				     &mounts->states[index].held);
+	mounts->left_unheld |= result == HOLD_IMPOSSIBLE;
+	return result != HOLD_FAILED;
 }
 
 bool mounts_cover(const struct mounts *mounts, const struct mount *mount, int target) {
@@ -214,7 +225,7 @@ bool mounts_cover(const struct mounts *mounts, const struct mount *mount, int ta
 		    !make_file(mounts->scratch, name, 0600, mount->content, mount->content_size))
 			return false;
 	}
-	return mounts_bind(mounts->scratch, name, target, MOUNT_READONLY);
+	return bind_stock(mounts, name, target);
 }
 
 static bool apply_once(struct mounts *mounts, const struct layout *layout, size_t index) {
@@ -286,8 +297,7 @@ static bool apply(struct mounts *mounts, const struct layout *layout, size_t ind
 }
 
 static bool cover_with_nothing(const struct mounts *mounts, int target) {
-	return mounts_bind(mounts->scratch, S_ISDIR(type_of(target)) ? "empty" : "unreadable",
-			   target, MOUNT_READONLY);
+	return bind_stock(mounts, S_ISDIR(type_of(target)) ? "empty" : "unreadable", target);
 }
 
 /*
@@ -339,6 +349,15 @@ bool mounts_pin(struct mounts *mounts, int target, const char *label) {
 	return mounts_attach(twin, place) && cover_with_nothing(mounts, twin);
 }
 
+static bool attach_stock(struct mounts *mounts) {
+	if (mkdirat(mounts->scratch, "stock", 0700) != 0)
+		return false;
+
+	auto_close int place = path_open_exact(mounts->scratch, "stock", O_PATH);
+	mounts->stock = mounts_clone(mounts->scratch, "", MOUNT_READONLY);
+	return mounts_attach(mounts->stock, place);
+}
+
 bool mounts_build(struct mounts *mounts, const struct layout *layout, struct error *err) {
 	bool writable = layout->mounts.items[0].access == ACCESS_WRITABLE;
 
@@ -355,7 +374,7 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 	if (!mounts_attach(mounts->root, mounts->host))
 		return error_set(err, errno, "cannot create the sandbox's root");
 	auto_close int hiding_place = path_open_exact(mounts->root, "/dev", O_PATH);
-	if (!mounts_attach(mounts->scratch, hiding_place))
+	if (!mounts_attach(mounts->scratch, hiding_place) || !attach_stock(mounts))
 		return error_set(err, errno, "cannot attach the sandbox's scratch space");
 
 	/* Pins first, so that nothing can be moved from under the mounts that follow. */

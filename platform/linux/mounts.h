@@ -23,11 +23,13 @@ struct mounts {
 	int host;    /* the host's root, until mounts_build() is done */
 	int root;    /* the sandbox's root */
 	int scratch; /* a tmpfs, covered inside, from which everything made up is bound */
+	int stock;   /* the same, read-only */
 	int proc;    /* a fresh /proc, or -1 */
 	int pts;
 	dev_t scratch_device;
 	struct mount_state *states; /* for each mount of the layout */
 	ino_t *pinned;		    /* for each pin of the layout: what it was put on, or 0 */
+	bool left_unheld;	    /* some absent path has no placeholder yet */
 	size_t later_pins, mirrored_entries;
 };
 

@@ -33,14 +33,13 @@ bool quarantine_at(int parent, const char *path, int *attempt, struct outbox *ou
 	}
 }
 
-void quarantine_path(const char *path, struct outbox *outbox) {
+bool quarantine_path(const char *path, struct outbox *outbox) {
 	auto_arena struct arena arena = {0};
 
 	if (file_type(path) == 0)
-		return;
+		return false;
 	auto_close int parent = path_open_exact(AT_FDCWD, path_parent(&arena, path), O_PATH);
 	if (parent >= 0)
-		quarantine_at(parent, path, &(int){0}, outbox);
-	else if (errno == ELOOP)
-		quarantine_path(path_parent(&arena, path), outbox);
+		return quarantine_at(parent, path, &(int){0}, outbox);
+	return errno == ELOOP && quarantine_path(path_parent(&arena, path), outbox);
 }

@@ -9,4 +9,4 @@
  */
 bool quarantine_at(int parent, const char *path, int *attempt, struct outbox *outbox);
 /* The same by path alone. If a new link leads there, it is the link that goes. */
-void quarantine_path(const char *path, struct outbox *outbox);
+bool quarantine_path(const char *path, struct outbox *outbox);

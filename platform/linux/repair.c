@@ -1,0 +1,434 @@
+/*
+ * repair.c: bringing one of the guard's names into line with what is on the disk.
+ *
+ * What to do follows from what is there now, never from an event. So events may be merged, repeated
+ * or forged, and whatever changes during a look leaves an event for another.
+ */
+#include "platform/linux/repair.h"
+
+#include <limits.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+#include <sys/sysmacros.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/linux/mirror.h"
+#include "platform/linux/placeholder.h"
+#include "platform/linux/quarantine.h"
+#include "platform/linux/receipt.h"
+
+/*
+ * An editor or git may remove a file just before it writes the new one, and "rm -r" empties a
+ * directory before it removes it. A placeholder in between would make them fail.
+ */
+enum { HOLD_AFTER_MS = 100 };
+enum { MAX_QUARANTINE_REPORTS = 16 }; /* for each path */
+
+/* What has vanished meanwhile needs nothing now, and has left an event. */
+static void fail(struct repair *repair, const struct guard_node *node) {
+	if (errno == ENOENT || repair->failed)
+		return;
+	repair->failed = true;
+	mounts_explain(&repair->failure, node->path);
+}
+
+static void report_cover(struct repair *repair, const char *path) {
+	if (repair->running && map_mark(&repair->tree.arena, &repair->reported, path))
+		outbox_report(repair->outbox, SANDBOX_COVERED_AGAIN, path, 0);
+}
+
+static bool look(int directory, const char *name, struct statx *info) {
+	return statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
+		     STATX_TYPE | STATX_MODE | STATX_INO | STATX_NLINK | STATX_UID | STATX_MNT_ID,
+		     info) == 0;
+}
+
+static dev_t device_of(const struct statx *info) {
+	return makedev(info->stx_dev_major, info->stx_dev_minor);
+}
+
+static int open_node(const struct guard_node *node, int flags) {
+	return path_open_exact(node->parent->fd, node->name, flags | O_NOFOLLOW);
+}
+
+static bool is_read_only(int fd) {
+	struct statvfs mount;
+
+	return fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_RDONLY);
+}
+
+/* Whether the command can change the host's names in a directory that we have entered. */
+static bool is_writable(const struct repair *repair, const struct guard_node *directory) {
+	return directory->device != repair->mounts->scratch_device && !is_read_only(directory->fd);
+}
+
+static int watched_fd(const struct guard_node *node) {
+	return node->mirror != NULL ? mirror_source(node->mirror) : node->fd;
+}
+
+bool repair_is_crowded(const struct guard_node *node) {
+	return node->entered && node->children.count >= MANY_NAMES && node->mirror == NULL;
+}
+
+static void watch(struct repair *repair, struct guard_node *node) {
+	repair->blind |= !dirwatch_add(&repair->dirwatch, watched_fd(node), node);
+	repair->wants_rescan |= repair->blind || repair_is_crowded(node);
+}
+
+/* Lets go of what the node had open, and of all below it. */
+static void forget(struct repair *repair, struct guard_node *node) {
+	if (node->fd < 0)
+		return;
+	vec_each (child, &node->children)
+		if (!(*child)->moved)
+			forget(repair, *child);
+	dirwatch_remove(&repair->dirwatch, watched_fd(node));
+	fd_close(&node->fd);
+	node->mirror = NULL;
+	node->entered = node->held = node->pinned = node->granted = false;
+}
+
+/* Moving a directory would take the covers below it along, and free their names. */
+static void pin(struct repair *repair, struct guard_node *node) {
+	struct statx info;
+
+	node->pin = true;
+	if (node->pinned || node->moved || node->quarantine || node->parent == NULL)
+		return;
+	node->pinned = true;
+	if (node->mount_id != node->parent->mount_id || !is_writable(repair, node->parent) ||
+	    (repair->first_walk && node->inode == node->pinned_at_start))
+		return;
+	if (!mounts_pin(repair->mounts, node->fd, node->name) && look(node->fd, "", &info) &&
+	    info.stx_nlink > 0)
+		fail(repair, node);
+}
+
+static void pin_way_to(struct repair *repair, const struct guard_node *node) {
+	for (struct guard_node *above = node->parent; above != NULL && !node->moved;
+	     node = above, above = above->parent)
+		pin(repair, above);
+}
+
+static void hold(struct repair *repair, struct guard_node *node) {
+	node->hold_at = 0;
+	switch (mounts_hold(repair->mounts, node->parent->fd, node->name, &node->fd)) {
+	case HOLD_DONE:
+		node->held = true;
+		watch(repair, node);
+		pin_way_to(repair, node);
+		report_cover(repair, node->path);
+		break;
+	case HOLD_IMPOSSIBLE:
+		node->quarantine = true;
+		break;
+	case HOLD_FAILED:
+		if (errno != EEXIST && errno != EBUSY)
+			fail(repair, node);
+		break;
+	case HOLD_NEEDLESS:
+		break;
+	}
+}
+
+static void hold_when_due(struct repair *repair, struct guard_node *node) {
+	if (!node->hold || node->quarantine || !is_writable(repair, node->parent))
+		return;
+
+	uint64_t now = now_ms();
+	node->hold_at = node->hold_at ?: now + HOLD_AFTER_MS;
+	if (!repair->running || now >= node->hold_at)
+		hold(repair, node);
+	else if (repair->next_hold == 0 || node->hold_at < repair->next_hold)
+		repair->next_hold = node->hold_at;
+}
+
+static void visit_children(struct repair *repair, const struct guard_node *node) {
+	for (size_t i = 0; i < node->children.count; i++) /* a visit may add some */
+		repair_visit(repair, node->children.items[i]);
+}
+
+static void identify(struct guard_node *node, const struct statx *info) {
+	node->device = device_of(info);
+	node->inode = info->stx_ino;
+	node->mount_id = info->stx_mnt_id;
+}
+
+static bool is_unchanged(const struct guard_node *node, const struct statx *info) {
+	return node->device == device_of(info) && node->inode == info->stx_ino &&
+	       node->mount_id == info->stx_mnt_id;
+}
+
+/* The host has put something into a placeholder, which makes it a directory like any other. */
+static void release(struct repair *repair, struct guard_node *node, const struct statx *shown) {
+	auto_close int cover = open_node(node, O_PATH);
+	bool covered = cover >= 0 && device_of(shown) == repair->mounts->scratch_device;
+	struct statx info;
+
+	if (covered && node->cover != NULL) {
+		/* Not recursive, since that would bring the placeholder's cover along. */
+		struct mount_attr change = {.attr_set = MOUNT_READONLY};
+		auto_close int tree = open_tree(
+			node->fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
+
+		if (node->cover->access == ACCESS_READONLY && node->children.count == 0 &&
+		    mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof(change)) == 0)
+			mounts_attach(tree, cover);
+		forget(repair, node);
+	} else if (covered && look(node->fd, "", &info)) {
+		/* What must be covered inside it is covered before it shows. */
+		flock(node->fd, LOCK_UN);
+		identify(node, &info);
+		node->held = false;
+		node->entered = true;
+		pin(repair, node);
+		visit_children(repair, node);
+		mounts_detach(cover);
+	} else {
+		forget(repair, node);
+	}
+}
+
+/* Returns whether the node's placeholder still stands. */
+static bool check_placeholder(struct repair *repair, struct guard_node *node,
+			      const struct statx *shown) {
+	if (repair->first_walk)
+		watch(repair, node);
+	if (device_of(shown) == repair->mounts->scratch_device && is_placeholder_at(node->fd, "."))
+		return true;
+	release(repair, node, shown);
+	return false;
+}
+
+static void follow_link(struct repair *repair, struct guard_node *node, int directory) {
+	char text[PATH_MAX];
+	ssize_t length = readlinkat(directory, node->name, text, sizeof(text) - 1);
+	struct guard_node *changed;
+	struct stat info;
+
+	if (length <= 0 || (fstatat(directory, node->name, &info, 0) != 0 && errno == ELOOP))
+		return;
+	text[length] = '\0';
+	if (!guard_tree_follow(&repair->tree, node, text, &changed))
+		fail(repair, node);
+	else if (changed != NULL)
+		vec_push(&repair->tree.arena, &repair->to_visit, changed);
+}
+
+/* Returns whether it has mounted something. */
+static bool cover(struct repair *repair, struct guard_node *node, const struct statx *info) {
+	if (device_of(info) == repair->mounts->scratch_device &&
+	    (node->mirror == NULL || node->cover->access == ACCESS_READONLY))
+		return false;
+
+	auto_close int target = open_node(node, O_PATH);
+	if (target >= 0 && node->cover->access == ACCESS_READONLY && is_read_only(target))
+		return false;
+	if (target < 0 || !mounts_cover(repair->mounts, node->cover, target)) {
+		fail(repair, node);
+		return false;
+	}
+	node->mirror = NULL;
+	pin_way_to(repair, node);
+	report_cover(repair, node->cover->path);
+	return true;
+}
+
+/* Opens what has the node's name. While we have it open, no other file can get its number. */
+static void enter(struct repair *repair, struct guard_node *node, bool directory) {
+	struct statx info;
+
+	node->fd = directory ? open_node(node, O_RDONLY | O_DIRECTORY) : -1;
+	bool listable = node->fd >= 0;
+	if (!listable)
+		node->fd = open_node(node, O_PATH);
+	if (node->fd < 0 || !look(node->fd, "", &info)) {
+		fail(repair, node);
+		fd_close(&node->fd);
+		return;
+	}
+	identify(node, &info);
+	node->entered = directory && S_ISDIR(info.stx_mode);
+	if (listable && (node->mirror != NULL || node->device != repair->mounts->scratch_device))
+		watch(repair, node);
+	if (node->pin || S_ISLNK(info.stx_mode))
+		pin(repair, node);
+	if (node->entered && node->mirror != NULL)
+		mirror_update(node->mirror);
+	if (node->entered)
+		visit_children(repair, node);
+}
+
+/* Something else has the node's name now, or nothing. Returns the node for that name. */
+static struct guard_node *leave(struct repair *repair, struct guard_node *node) {
+	struct statx old;
+
+	if (node->granted && node->entered && look(node->fd, "", &old) && old.stx_nlink > 0)
+		return guard_tree_split(&repair->tree, node);
+	forget(repair, node);
+	return node;
+}
+
+/* What the user has saved stays, and is read-only from now on. That is no news to them. */
+static void keep_saved(struct repair *repair, struct guard_node *node) {
+	if (node->cover != NULL)
+		return;
+
+	struct mount *read_only = arena_new(&repair->tree.arena, struct mount);
+	*read_only = (struct mount){MOUNT_RULE, ACCESS_READONLY, node->path};
+	node->cover = read_only;
+	map_mark(&repair->tree.arena, &repair->reported, node->path);
+}
+
+static struct outbox *outbox_for(const struct repair *repair, const struct guard_node *node) {
+	return node->reports < MAX_QUARANTINE_REPORTS ? repair->outbox : NULL;
+}
+
+void repair_quarantine(struct repair *repair, struct guard_node *node) {
+	if (receipt_matches(repair->layout, node->path))
+		keep_saved(repair, node);
+	else
+		node->reports += quarantine_at(node->parent->fd, node->path, &node->spare_name,
+					       outbox_for(repair, node));
+}
+
+static void quarantine_below(struct repair *repair, const struct guard_node *link) {
+	vec_each (child, &link->children) {
+		if ((*child)->quarantine)
+			(*child)->reports +=
+				quarantine_path((*child)->path, outbox_for(repair, *child));
+		quarantine_below(repair, *child);
+	}
+}
+
+/* The command can change the mode of a directory of the user's, even one that keeps us out. */
+static bool is_closed_for_now(int directory) {
+	struct statx info;
+
+	return look(directory, "", &info) && info.stx_uid == geteuid() &&
+	       faccessat(directory, ".", X_OK, AT_EACCESS) != 0;
+}
+
+static void visit_absent(struct repair *repair, struct guard_node *node) {
+	int code = errno;
+
+	if (node->fd >= 0)
+		node = leave(repair, node);
+	if (code == ENOENT)
+		hold_when_due(repair, node);
+	else if (code == EACCES && is_closed_for_now(node->parent->fd))
+		fail(repair, node);
+}
+
+/* What has the node's name is no placeholder of ours. */
+static void visit_present(struct repair *repair, struct guard_node *node,
+			  const struct statx *info) {
+	bool link = S_ISLNK(info->stx_mode);
+
+	node->hold_at = 0;
+	if (node->fd >= 0 && !is_unchanged(node, info))
+		node = leave(repair, node);
+	if (node->hold && node->fd < 0 && (info->stx_mode & S_ISVTX) &&
+	    is_placeholder_at(node->parent->fd, node->name) && is_writable(repair, node->parent))
+		hold(repair, node); /* another sandbox has been quicker */
+	if (node->held)
+		return;
+	if (node->cover != NULL && !link && cover(repair, node, info))
+		forget(repair, node);
+
+	/* Another's placeholder in a quarantined place is watched, since the command may fill it.
+	 */
+	bool directory = S_ISDIR(info->stx_mode) && (node->children.count > 0 || node->quarantine);
+	if (directory && !node->entered)
+		forget(repair, node);
+	if (node->fd < 0 && (directory || link || node->pin))
+		enter(repair, node, directory);
+	if (link)
+		follow_link(repair, node, node->parent->fd);
+	if (link && repair->running)
+		quarantine_below(repair, node);
+}
+
+/* Looking at thousands of covers is left to a rescan, which the command's end can cut short. */
+static bool can_wait(const struct repair *repair, const struct guard_node *node) {
+	return repair->first_walk && repair->tree.nodes.count >= MANY_NAMES &&
+	       node->children.count == 0 && !node->hold && !node->pin;
+}
+
+void repair_visit(struct repair *repair, struct guard_node *node) {
+	const struct guard_node *parent = node->parent;
+	struct statx info;
+
+	if (parent == NULL || node->moved || !parent->entered || can_wait(repair, node))
+		return;
+	if (node->quarantine && repair->running)
+		repair_quarantine(repair, node);
+	if (parent->mirror != NULL && node->cover != NULL)
+		follow_link(repair, node, mirror_source(parent->mirror));
+	if (node->held && look(parent->fd, node->name, &info) &&
+	    check_placeholder(repair, node, &info))
+		return;
+	if (look(parent->fd, node->name, &info))
+		visit_present(repair, node, &info);
+	else
+		visit_absent(repair, node);
+}
+
+static void visit_all_from(struct repair *repair, struct guard_node *node) {
+	repair_visit(repair, node);
+	for (size_t i = 0; node->entered && i < node->children.count; i++)
+		visit_all_from(repair, node->children.items[i]);
+}
+
+bool repair_finish_round(struct repair *repair, struct error *err) {
+	while (repair->to_visit.count > 0 && !repair->failed)
+		visit_all_from(repair, repair->to_visit.items[--repair->to_visit.count]);
+	if (repair->failed)
+		*err = repair->failure;
+	return !repair->failed;
+}
+
+void repair_on_change(void *context, void *owner, const char *name) {
+	struct repair *repair = context;
+	struct guard_node *directory = owner;
+
+	if (directory->held || directory->quarantine)
+		repair_visit(repair, directory);
+	if (directory->mirror != NULL)
+		mirror_update(directory->mirror);
+	if (name == NULL) {
+		visit_children(repair, directory);
+	} else {
+		struct guard_node *node = map_get(&directory->by_name, name);
+
+		if (node != NULL)
+			repair_visit(repair, node);
+	}
+}
+
+void repair_begin(struct repair *repair) {
+	struct guard_node *root = repair->tree.nodes.items[0];
+	struct statx info;
+
+	root->fd = open("/", O_RDONLY | O_CLOEXEC);
+	if (root->fd < 0 || !look(root->fd, "", &info)) {
+		fail(repair, root);
+		return;
+	}
+	identify(root, &info);
+	root->entered = true;
+	repair->first_walk = true;
+	watch(repair, root);
+	visit_children(repair, root);
+	repair->first_walk = false;
+}
+
+void repair_stop(struct repair *repair) {
+	vec_each (each, &repair->tree.nodes) {
+		if ((*each)->held)
+			forget(repair, *each);
+		else if ((*each)->fd >= 0) /* early, so that closing inotify has less to wait for */
+			dirwatch_remove(&repair->dirwatch, watched_fd(*each));
+	}
+}
