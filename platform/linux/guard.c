@@ -132,8 +132,7 @@ static void clean_up_below(struct repair *repair, const struct guard_node *direc
 	vec_each (each, &directory->children) {
 		struct guard_node *node = *each;
 
-		if (node->entered)
-			clean_up_below(repair, node);
+		clean_up_below(repair, node);
 		if (node->moved || !directory->entered)
 			continue;
 		if (node->quarantine)

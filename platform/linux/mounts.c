@@ -211,7 +211,8 @@ static bool hold(struct mounts *mounts, const struct mount *mount, size_t index)
 	return result != HOLD_FAILED;
 }
 
-bool mounts_cover(const struct mounts *mounts, const struct mount *mount, int target) {
+bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
+		  const struct mount *mount, int target) {
 	auto_arena struct arena arena = {0};
 	const char *name = "unreadable";
 
@@ -220,7 +221,7 @@ bool mounts_cover(const struct mounts *mounts, const struct mount *mount, int ta
 	if (S_ISDIR(type_of(target))) {
 		name = "empty";
 	} else if (mount->access == ACCESS_MASKED) {
-		name = arena_printf(&arena, "mask%p", (const void *)mount);
+		name = arena_printf(&arena, "mask%td", mount - layout->mounts.items);
 		if (faccessat(mounts->scratch, name, F_OK, 0) != 0 &&
 		    !make_file(mounts->scratch, name, 0600, mount->content, mount->content_size))
 			return false;

@@ -51,7 +51,8 @@ enum hold_result {
 /* Keeps an absent name from being created, for as long as *held stays open. */
 enum hold_result mounts_hold(const struct mounts *mounts, int parent, const char *name, int *held);
 /* Once the view is built: restricts target as mount asks, or keeps it from losing its name. */
-bool mounts_cover(const struct mounts *mounts, const struct mount *mount, int target);
+bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
+		  const struct mount *mount, int target);
 bool mounts_pin(struct mounts *mounts, int target, const char *label);
 /* Words errno as a failure to mount something on path. Returns false. */
 bool mounts_explain(struct error *err, const char *path);

@@ -80,9 +80,11 @@ static void watch(struct repair *repair, struct guard_node *node) {
 static void forget(struct repair *repair, struct guard_node *node) {
 	if (node->fd < 0)
 		return;
-	vec_each (child, &node->children)
+	vec_each (child, &node->children) {
+		(*child)->hold_at = 0;
 		if (!(*child)->moved)
 			forget(repair, *child);
+	}
 	dirwatch_remove(&repair->dirwatch, watched_fd(node));
 	fd_close(&node->fd);
 	node->mirror = NULL;
@@ -117,6 +119,8 @@ static void hold(struct repair *repair, struct guard_node *node) {
 	case HOLD_DONE:
 		node->held = true;
 		watch(repair, node);
+		vec_push(&repair->tree.arena, &repair->to_visit,
+			 node); /* filled before the watch? */
 		pin_way_to(repair, node);
 		report_cover(repair, node->path);
 		break;
@@ -225,7 +229,7 @@ static bool cover(struct repair *repair, struct guard_node *node, const struct s
 	auto_close int target = open_node(node, O_PATH);
 	if (target >= 0 && node->cover->access == ACCESS_READONLY && is_read_only(target))
 		return false;
-	if (target < 0 || !mounts_cover(repair->mounts, node->cover, target)) {
+	if (target < 0 || !mounts_cover(repair->mounts, repair->layout, node->cover, target)) {
 		fail(repair, node);
 		return false;
 	}

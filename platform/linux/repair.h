@@ -21,7 +21,7 @@ struct repair {
 	bool blind; /* some directory cannot be watched */
 
 	struct map reported;
-	VEC(struct guard_node *) to_visit; /* where links have put new covers */
+	VEC(struct guard_node *) to_visit; /* before this round ends */
 	bool first_walk;
 	bool failed;
 	struct error failure;

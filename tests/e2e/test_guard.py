@@ -147,6 +147,16 @@ def test_a_hidden_path_that_appears_is_covered(box, path):
     assert f"{box.path(path)} appeared during the run" in shell.end()
 
 
+def test_a_masked_file_in_the_project_is_masked_again(user):
+    user.write("token", "real\n")
+    mask(user, "token")
+    shell = Shell(user)
+    for _ in range(2):
+        save(user, "token")
+        shell.wait_for("grep . token && ! grep real token")
+    assert shell.end().count("covered again") == 1
+
+
 def test_a_masked_file_that_appears_is_hidden(user):
     mask(user, "~/token")
     shell = Shell(user)
