@@ -8,6 +8,8 @@
 #include "platform/linux/guard.h"
 
 #include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
 #include "platform/linux/placeholder.h"
 #include "platform/linux/quarantine.h"
 #include "platform/linux/receipt.h"
@@ -21,22 +23,64 @@ enum { BEGIN_AFTER_MS = 2 };
  */
 enum { RESCAN_AFTER_MS = 100, RESCAN_AT_ONCE = 128 };
 
+enum { MAX_PLACES = 64 };
+
+/* A directory that the command may work in, which the host could rename before we begin. */
+struct place {
+	const char *path;
+	int fd;
+};
+
 struct guard {
 	struct repair repair;
 	const char *working_directory;
 	int mount_table;
+	struct place places[MAX_PLACES];
+	size_t place_count;
 	bool begun;
 	uint64_t begin_at;
 	uint64_t next_rescan; /* 0: none is due */
 	size_t rescanned;
 };
 
+static void note_place(struct guard *guard, const char *path) {
+	int fd = path_open_exact(AT_FDCWD, path, O_PATH | O_DIRECTORY);
+
+	if (fd >= 0)
+		guard->places[guard->place_count++] = (struct place){path, fd};
+}
+
+/* Returns false if there are too many. */
+static bool note_places(struct guard *guard) {
+	bool working = false;
+
+	vec_each (mount, &guard->repair.layout->mounts) {
+		if (mount->access != ACCESS_WRITABLE)
+			continue;
+		if (guard->place_count + 1 == MAX_PLACES)
+			return false;
+		note_place(guard, mount->path);
+		working |= text_equal(mount->path, guard->working_directory);
+	}
+	if (!working)
+		note_place(guard, guard->working_directory);
+	return true;
+}
+
 static void begin(struct guard *guard) {
 	struct repair *repair = &guard->repair;
 
 	guard->begun = true;
 	guard_tree_build(&repair->tree, repair->layout, repair->mounts, guard->working_directory);
+	repair->first_walk = true;
+	while (guard->place_count > 0) { /* the deepest first */
+		struct place *place = &guard->places[--guard->place_count];
+
+		repair_follow_if_renamed(repair, place->path, place->fd);
+		fd_close(&place->fd);
+	}
 	repair_begin(repair);
+	repair->first_walk = false;
 	if (repair->tree.nodes.count >= MANY_NAMES)
 		guard->next_rescan = now_ms();
 }
@@ -63,7 +107,7 @@ struct guard *guard_create(struct mounts *mounts, const struct layout *layout,
 		return NULL;
 	}
 	guard->mount_table = open("/proc/self/mounts", O_RDONLY | O_CLOEXEC);
-	if (mounts->left_unheld)
+	if (mounts->left_unheld || !note_places(guard))
 		begin(guard);
 	if (!finish_round(guard, err)) {
 		guard_stop(guard);

@@ -58,6 +58,10 @@ static bool restrict_node(struct guard_node *node, const struct mount *cover) {
 	return stronger || newly_held;
 }
 
+struct guard_node *guard_tree_find(struct guard_tree *tree, const char *path) {
+	return find(tree, NULL, path, false);
+}
+
 static void mark_granted(struct guard_tree *tree, const char *path) {
 	for (struct guard_node *node = find(tree, NULL, path, false); node != NULL;
 	     node = node->parent)

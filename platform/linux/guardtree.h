@@ -42,6 +42,9 @@ struct guard_tree {
 void guard_tree_build(struct guard_tree *tree, const struct layout *layout, struct mounts *mounts,
 		      const char *working_directory);
 
+/* The node for an absolute path, or NULL. */
+struct guard_node *guard_tree_find(struct guard_tree *tree, const char *path);
+
 /*
  * Puts the covers at and below link on what its text names too. Sets *changed to the topmost node
  * that needs a new look, or NULL. Fails with ENOSPC if links have made the tree too large.

@@ -411,6 +411,27 @@ void repair_on_change(void *context, void *owner, const char *name) {
 	}
 }
 
+void repair_follow_if_renamed(struct repair *repair, const char *path, int fd) {
+	struct guard_node *node = guard_tree_find(&repair->tree, path);
+	struct statx then;
+	struct statx now;
+
+	if (node == NULL || node->parent == NULL || !look(fd, "", &then))
+		return;
+	identify(node, &then);
+	if (look(AT_FDCWD, path, &now) && is_unchanged(node, &now))
+		return;
+	guard_tree_split(&repair->tree, node);
+	node->fd = path_open_exact(fd, ".", O_RDONLY);
+	if (node->fd < 0) {
+		fail(repair, node);
+		return;
+	}
+	node->entered = true;
+	watch(repair, node);
+	visit_children(repair, node);
+}
+
 void repair_begin(struct repair *repair) {
 	struct guard_node *root = repair->tree.nodes.items[0];
 	struct statx info;
@@ -422,10 +443,9 @@ void repair_begin(struct repair *repair) {
 	}
 	identify(root, &info);
 	root->entered = true;
-	repair->first_walk = true;
+
 	watch(repair, root);
 	visit_children(repair, root);
-	repair->first_walk = false;
 }
 
 void repair_stop(struct repair *repair) {

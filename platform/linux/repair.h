@@ -27,6 +27,8 @@ struct repair {
 	struct error failure;
 };
 
+/* Before repair_begin(): fd is the directory that had path when the command started. */
+void repair_follow_if_renamed(struct repair *repair, const char *path, int fd);
 /* Sets the watches. In a tree of MANY_NAMES or more, it leaves the covers to a rescan. */
 void repair_begin(struct repair *repair);
 /* Covers, pins, holds or quarantines one name, and all below it if it is a new directory. */

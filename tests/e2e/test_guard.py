@@ -182,8 +182,8 @@ def test_a_deny_follows_a_link_that_the_host_points_elsewhere(box, place):
          denyWrite=[place + "kept"])
     shell = Shell(box)
     assert shell.succeeds(f"cd {place or '.'}; cat two three d2/k && ! cat hidden")
-    box.prepare("ln -s two via; ln -sf via hidden; ln -sfn d2 d; ln -sf w2 kept; ln -sf three plain",
-                cwd=place)
+    box.prepare("ln -s two via; ln -sf via hidden; ln -sfn d2 d; ln -sf w2 kept;"
+                "ln -sf three plain", cwd=place)
     shell.wait_for("! cat two && ! cat three && ! cat d2/k && ! test -w w2")
     assert not shell.succeeds("cat hidden || cat d/k || rm hidden || rm via || rm d || rm kept")
 
