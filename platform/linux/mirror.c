@@ -8,7 +8,6 @@
 #include "platform/linux/mirror.h"
 
 #include <string.h>
-#include <sys/sysmacros.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
@@ -28,12 +27,13 @@ enum role {
 };
 
 struct mirror {
-	int source;   /* the host's directory */
-	int copy;     /* ours, where we can write it */
-	int view;     /* ours, as the command sees it */
-	dev_t device; /* of ours */
+	int source; /* the host's directory */
+	int copy;   /* ours, where we can write it */
+	int view;   /* ours, as the command sees it */
+
 	struct arena arena;
 	struct map roles;    /* by name */
+	struct map shown;    /* by name, the identity of the file that our entry stands for */
 	struct map withheld; /* files that have had a role, which a new name must not show */
 };
 
@@ -64,14 +64,10 @@ static bool look(int directory, const char *name, struct statx *info) {
 		     STATX_TYPE | STATX_INO | STATX_NLINK | STATX_BTIME, info) == 0;
 }
 
-static dev_t device_of(const struct statx *info) {
-	return makedev(info->stx_dev_major, info->stx_dev_minor);
-}
-
 /* With the time of birth, since a number is used again as soon as its file is gone. */
 static const char *identity(struct arena *arena, const struct statx *info) {
-	return arena_printf(arena, "%llu %lld.%u", info->stx_ino, info->stx_btime.tv_sec,
-			    info->stx_btime.tv_nsec);
+	return arena_printf(arena, "%u:%u %llu %lld.%u", info->stx_dev_major, info->stx_dev_minor,
+			    info->stx_ino, info->stx_btime.tv_sec, info->stx_btime.tv_nsec);
 }
 
 static bool is_withheld(const struct mirror *mirror, const char *name, const struct statx *real) {
@@ -104,6 +100,11 @@ static int clone_entry(const struct mirror *mirror, const char *name) {
 				 AT_NO_AUTOMOUNT);
 }
 
+static void note_shown(struct mirror *mirror, const char *name, const struct statx *real) {
+	map_put(&mirror->arena, &mirror->shown, arena_strdup(&mirror->arena, name),
+		(void *)identity(&mirror->arena, real));
+}
+
 static bool add_entry(struct mirror *mirror, const char *name) {
 	auto_arena struct arena arena = {0};
 	struct statx real;
@@ -116,6 +117,7 @@ static bool add_entry(struct mirror *mirror, const char *name) {
 	if ((S_ISDIR(real.stx_mode) ? mkdirat(mirror->copy, name, 0755)
 				    : mknodat(mirror->copy, name, S_IFREG, 0)) != 0)
 		return false;
+	note_shown(mirror, name, &real);
 	if (is_withheld(mirror, name, &real))
 		return true;
 
@@ -148,9 +150,8 @@ static bool is_current(const struct mirror *mirror, const char *name, const stru
 	if (S_ISLNK(shown->stx_mode))
 		return text_equal(link_text(&arena, mirror->source, name),
 				  link_text(&arena, mirror->copy, name));
-	if (device_of(shown) == mirror->device)
-		return is_withheld(mirror, name, real);
-	return device_of(shown) == device_of(real) && shown->stx_ino == real->stx_ino;
+	/* Not by what shows there, which may be a cover or another mirror on top of our bind. */
+	return text_equal(map_get(&mirror->shown, name) ?: "", identity(&arena, real));
 }
 
 /* Brings an entry of ours up to date, or removes it. */
@@ -160,13 +161,16 @@ static void revise_entry(struct mirror *mirror, const char *name) {
 	struct statx real;
 
 	if (role == ROLE_HIDDEN || !look(mirror->view, name, &shown) ||
-	    (role == ROLE_GRANT && shown.stx_nlink > 0 && device_of(&shown) != mirror->device))
+	    (role == ROLE_GRANT && shown.stx_nlink > 0))
 		return;
-	if (look(mirror->source, name, &real) &&
-	    (is_current(mirror, name, &shown, &real) ||
-	     (S_ISREG(real.stx_mode) && !is_withheld(mirror, name, &real) &&
-	      swap_entry(mirror, name))))
+	bool exists = look(mirror->source, name, &real);
+	if (exists && is_current(mirror, name, &shown, &real))
 		return;
+	if (exists && S_ISREG(real.stx_mode) && !is_withheld(mirror, name, &real) &&
+	    swap_entry(mirror, name)) {
+		note_shown(mirror, name, &real);
+		return;
+	}
 	while (detach_entry(mirror, name))
 		continue;
 	unlinkat(mirror->copy, name, S_ISDIR(shown.stx_mode) ? AT_REMOVEDIR : 0);
@@ -218,7 +222,7 @@ bool mirror_create(struct mounts *mounts, const struct layout *layout, size_t in
 	mounts->mirrored_entries += names.count;
 
 	struct mirror *mirror = xcalloc(1, sizeof(*mirror));
-	*mirror = (struct mirror){take_fd(&source), -1, -1, mounts->scratch_device};
+	*mirror = (struct mirror){take_fd(&source), -1, -1};
 	mounts->states[index].mirror = mirror;
 	vec_each (mount, &layout->mounts)
 		note_role(mirror, path, mount);

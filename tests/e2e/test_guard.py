@@ -96,16 +96,18 @@ def test_directories_that_the_host_recreates_are_pinned_again(box):
     assert shell.succeeds("git mv spare a/b/ && git commit -qm moved")
 
 
-@pytest.mark.parametrize("how", ["hidden", "masked", "hidden beside the work"])
+@pytest.mark.parametrize("how", ["hidden", "masked", "hidden beside the work", "nested"])
 def test_where_the_command_cannot_write_a_replaced_secret_never_shows(box, how):
-    path = "key" if how == "hidden beside the work" else "~/key"
+    path = {"hidden beside the work": "key", "nested": "~/d/key"}.get(how, "~/key")
     box.write(path, "real\n")
-    mask(box, path) if how == "masked" else deny(box, denyRead=[path])
+    files(box, "~/outer")
+    mask(box, path) if how == "masked" else deny(box, denyRead=[path, "~/outer"])
     reader = box.spawn("cordon", "run", "python3", "-c", READER, box.path(path),
                        cwd=box.mkdir("sub"))
     assert reader.stdout.readline() == "ready\n"
     for _ in range(20):
         save(box, path)
+        save(box, "~/outer")
         time.sleep(0.002)
         box.path(path).unlink()
         box.write(path, "real\n")
