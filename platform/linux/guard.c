@@ -73,13 +73,13 @@ static void begin(struct guard *guard) {
 	guard->begun = true;
 	guard_tree_build(&repair->tree, repair->layout, repair->mounts, guard->working_directory);
 	repair->first_walk = true;
+	repair_begin(repair);
 	while (guard->place_count > 0) { /* the deepest first */
 		struct place *place = &guard->places[--guard->place_count];
 
 		repair_follow_if_renamed(repair, place->path, place->fd);
 		fd_close(&place->fd);
 	}
-	repair_begin(repair);
 	repair->first_walk = false;
 	if (repair->tree.nodes.count >= MANY_NAMES)
 		guard->next_rescan = now_ms();

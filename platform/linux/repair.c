@@ -414,14 +414,14 @@ void repair_on_change(void *context, void *owner, const char *name) {
 void repair_follow_if_renamed(struct repair *repair, const char *path, int fd) {
 	struct guard_node *node = guard_tree_find(&repair->tree, path);
 	struct statx then;
-	struct statx now;
 
-	if (node == NULL || node->parent == NULL || !look(fd, "", &then))
+	if (node == NULL || node->parent == NULL || node->children.count == 0 ||
+	    !look(fd, "", &then) ||
+	    (node->entered && node->device == device_of(&then) && node->inode == then.stx_ino))
 		return;
+	forget(repair, node);
+	repair_visit(repair, guard_tree_split(&repair->tree, node));
 	identify(node, &then);
-	if (look(AT_FDCWD, path, &now) && is_unchanged(node, &now))
-		return;
-	guard_tree_split(&repair->tree, node);
 	node->fd = path_open_exact(fd, ".", O_RDONLY);
 	if (node->fd < 0) {
 		fail(repair, node);

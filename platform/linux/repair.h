@@ -27,10 +27,10 @@ struct repair {
 	struct error failure;
 };
 
-/* Before repair_begin(): fd is the directory that had path when the command started. */
-void repair_follow_if_renamed(struct repair *repair, const char *path, int fd);
 /* Sets the watches. In a tree of MANY_NAMES or more, it leaves the covers to a rescan. */
 void repair_begin(struct repair *repair);
+/* After that: fd is the directory that had path when the command started. */
+void repair_follow_if_renamed(struct repair *repair, const char *path, int fd);
 /* Covers, pins, holds or quarantines one name, and all below it if it is a new directory. */
 void repair_visit(struct repair *repair, struct guard_node *node);
 dirwatch_handler repair_on_change;
