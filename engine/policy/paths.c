@@ -269,7 +269,12 @@ static bool add_working_places(struct paths *paths, struct error *err) {
 
 	if (!path_is_kernels(places->working))
 		add_built_in(paths, RULE_WORKING, places->working, "working directory");
-	if (places->git.common != NULL && !path_within(places->git.common, places->working) &&
+	if (text_equal(settings_text(settings, KEY_WRITABLE_ROOT), "repository"))
+		paths->root = places_work_tree(&paths->arena, places);
+	if (!text_equal(paths->root, places->working))
+		add_built_in(paths, RULE_WORKING, paths->root,
+			     "the work tree, by cordon.writableRoot");
+	if (places->git.common != NULL && !path_within(places->git.common, paths->root) &&
 	    !text_equal(places->git.root, places->home))
 		add_built_in(paths, RULE_WORKING, places->git.common,
 			     "the repository's git directory");
@@ -311,6 +316,7 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 
 	paths->settings = settings;
 	paths->for_real = create;
+	paths->root = settings->places.working;
 	add_system(paths);
 	if (settings_flag(settings, KEY_FILESYSTEM_DISABLED)) {
 		paths_add(paths,

@@ -70,10 +70,11 @@ struct paths {
 	VEC(struct idle_entry) idle;
 	strings warnings;
 	VEC(const struct path_rule *) grants;
-	struct git_survey git;	  /* of the repositories in reach */
-	strings searched;	  /* the directories in which protected names were looked for */
-	strings strays;		  /* to quarantine before a command starts */
-	VEC(struct notice) gaps;  /* what stays unprotected, and the user should know */
+	struct git_survey git;	 /* of the repositories in reach */
+	strings searched;	 /* the directories in which protected names were looked for */
+	strings strays;		 /* to quarantine before a command starts */
+	VEC(struct notice) gaps; /* what stays unprotected, and the user should know */
+	const char *root; /* the working directory, or the work tree that is writable with it */
 	const char *temp, *cache; /* NULL where there is none */
 };
 

@@ -290,14 +290,20 @@ bool paths_add_protected(struct paths *paths, struct error *err) {
 		if ((*rule)->kind <= RULE_GRANT)
 			vec_push(&paths->arena, &paths->grants, *rule);
 	protect_agents_from(paths, working);
-	protect_start_up_files(paths, working);
-	protect_absent_git(paths, working);
-	protect_from_becoming_bare(paths, working);
+	for (const char *level = working;; level = path_parent(&paths->arena, level)) {
+		protect_start_up_files(paths, level);
+		protect_absent_git(paths, level);
+		protect_from_becoming_bare(paths, level);
+		if (text_equal(level, paths->root))
+			break;
+	}
 	if (everywhere)
 		protect_home(paths);
 
 	protected_git_begin(paths, &paths->arena, NULL, &paths->git);
 	protect_root(paths, working);
+	if (!text_equal(paths->root, working))
+		protect_root(paths, paths->root);
 	/* The temp directory and the caches have no entry. The host runs nothing from them. */
 	vec_each (grant, &paths->grants)
 		if (everywhere && (*grant)->entry != NULL && !text_equal((*grant)->path, working))

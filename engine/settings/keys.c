@@ -129,6 +129,10 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_HOLD_ABSENT] =
 		{"cordon.holdAbsentPaths", TYPE_BOOL, IN_TRUSTED, ON_BY_DEFAULT,
 		 "Hold absent denied paths with placeholders; false quarantines them instead"},
+	[KEY_WRITABLE_ROOT] =
+		{"cordon.writableRoot", TYPE_CHOICE, IN_ANY, 0,
+		 "What is writable from a subdirectory: just that, or the whole work tree",
+		 "directory repository"},
 	[KEY_PRIVATE_TMP] = {"cordon.privateTmp", TYPE_BOOL, IN_ANY, RESTRICTS,
 			     "Make /tmp an empty, writable, throwaway directory"},
 	[KEY_REDIRECT_CACHES] =

@@ -37,6 +37,13 @@ static void discard(struct settings *settings, enum key_id list, unsigned scopes
 	}
 }
 
+static void discard_wider_root(struct settings *settings, const char *reason) {
+	for (struct entry *entry = settings->first[KEY_WRITABLE_ROOT]; entry != NULL;
+	     entry = entry->next)
+		if (entry_in(entry, IN_REPOSITORY) && text_equal(entry->text, "repository"))
+			entry_ignore(entry, reason);
+}
+
 /* The entry as the disk resolves it. */
 static struct entry real_form(struct arena *arena, const struct entry *entry) {
 	struct entry real = {.path = path_real(arena, entry->path)};
@@ -168,6 +175,7 @@ static void lock_admin_required(struct settings *settings) {
 		return;
 	for (size_t i = 0; i < COUNT(lists); i++)
 		discard(settings, lists[i], IN_REPOSITORY, ALL, reason);
+	discard_wider_root(settings, reason);
 	for (size_t i = 0; i < COUNT(weakening); i++)
 		discard(settings, weakening[i], IN_REPOSITORY, IF_TRUE, reason);
 	for (size_t i = 0; i < COUNT(enabling); i++)
@@ -248,6 +256,7 @@ static void lock_under_read_block(struct settings *settings) {
 		return;
 	}
 	discard(settings, KEY_ALLOW_READ, IN_REPOSITORY, ALL, reason);
+	discard_wider_root(settings, reason);
 	for (int pass = 0; pass < 2; pass++)
 		for (struct entry *entry = settings->first[pass == 0 ? KEY_ALLOW_WRITE
 								     : KEY_ADDITIONAL_DIRECTORIES];

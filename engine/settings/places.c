@@ -17,6 +17,14 @@ const char *places_shorten(struct arena *arena, const struct places *places, con
 	return path_abbreviate(arena, path, places->home);
 }
 
+/* A home under version control is not one project, and another user's .git defines none. */
+const char *places_work_tree(struct arena *arena, const struct places *places) {
+	bool is_project = !path_within(places->home, places->project) &&
+			  file_is_ours(path_join(arena, places->project, ".git"));
+
+	return is_project ? places->project : places->working;
+}
+
 static bool is_foreign(struct arena *arena, const char *directory, const char *name) {
 	const char *path = path_join(arena, directory, name);
 

@@ -22,6 +22,8 @@ struct places {
 bool places_find(struct arena *arena, struct places *places, const char *directory,
 		 struct error *err);
 
+/* The top of the user's checkout that holds the working directory, or else that directory. */
+const char *places_work_tree(struct arena *arena, const struct places *places);
 /* For display: relative to the working directory, or else to home. */
 const char *places_shorten(struct arena *arena, const struct places *places, const char *path);
 void places_copy(struct arena *arena, struct places *copy, const struct places *places);

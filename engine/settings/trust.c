@@ -119,6 +119,8 @@ static int looseness(enum key_id key, const struct entry *entry) {
 
 	if (key == KEY_DEFAULT_MODE)
 		return (int)(entry != NULL ? mode_find(entry->text) : MODE_DEFAULT);
+	if (key == KEY_WRITABLE_ROOT)
+		return entry != NULL && text_equal(entry->text, "repository");
 	if (entry == NULL || cJSON_IsTrue(entry->node->value) == usual)
 		return 0;
 	return keys[key].flags & RESTRICTS ? -1 : 1;
@@ -141,10 +143,7 @@ static void check_match(const struct glob_match *match, void *context) {
 static bool stays_in_repository(struct settings *settings, const struct entry *entry) {
 	auto_arena struct arena arena = {0};
 	const struct places *places = &settings->places;
-	/* A home under version control is not one project, and another user's .git defines none. */
-	bool is_project = !path_within(places->home, places->project) &&
-			  file_is_ours(path_join(&arena, places->project, ".git"));
-	const char *root = is_project ? places->project : places->working;
+	const char *root = places_work_tree(&arena, places);
 	struct containment containment = {&arena, root, false};
 	strings patterns = {0};
 
@@ -162,7 +161,8 @@ static bool widens(struct settings *settings, const struct entry *entry) {
 
 	if (key->flags & (NO_EFFECT | ANY_TRUE_WINS))
 		return false;
-	if (key->type == TYPE_BOOL || entry->list == KEY_DEFAULT_MODE)
+	if (key->type == TYPE_BOOL || entry->list == KEY_DEFAULT_MODE ||
+	    entry->list == KEY_WRITABLE_ROOT)
 		return looseness(entry->list, entry) >
 		       looseness(entry->list, entry_in_force(entry->next));
 	if (key->flags & RESTRICTS)

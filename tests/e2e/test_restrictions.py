@@ -43,6 +43,7 @@ STRICT = {
     "cordon": {
         "enabled": True, "privateTmp": True, "redirectCaches": False, "connectBroker": False,
         "allowNestedUserNamespaces": False, "holdAbsentPaths": True,
+        "writableRoot": None,
         "publishPorts": None, "devices": None},
     "cordon.limits": {"processes": 900, "memoryMiB": 900, "fileSizeMiB": 900, "cpuSeconds": 900},
 }
