@@ -145,9 +145,8 @@ static void read_mode(struct settings *settings, struct entry *entry,
 			deny_instead(settings, entry, "\"mode\" must be \"deny\" or \"mask\"",
 				     "it is denied");
 	} else if (entry_in(entry, IN_REPOSITORY)) {
-		entry_ignore(entry, "only user, managed or --settings files may mask");
-		entry->needs_stronger_scope = true;
-		entry_unheeded(settings, entry);
+		credential->mask = false;
+		credential->demoted = true;
 	} else if (entry->key == KEY_CREDENTIAL_VARIABLES && entry->source->credentials_only) {
 		entry_ignore(entry, "--setting-sources leaves the user's settings out");
 	} else {
@@ -183,6 +182,41 @@ void credential_interpret(struct settings *settings, struct entry *entry) {
 		entry_derive(settings, reading, KEY_DENY_READ);
 }
 
+static const char *target_of(const struct entry *entry) {
+	return entry->path != NULL ? entry->path : entry->name;
+}
+
+/* A repository's mask counts as a deny, which must not undo the very mask that it asks for. */
+static void settle_demoted(struct settings *settings) {
+	static const enum key_id lists[] = {KEY_CREDENTIAL_FILES, KEY_DENY_READ,
+					    KEY_CREDENTIAL_VARIABLES};
+	struct map masked = {0};
+
+	for (size_t i = 0; i < COUNT(lists); i++) {
+		settings_each (entry, settings, lists[i])
+			if (entry->credential != NULL && entry->credential->mask)
+				map_mark(&settings->arena, &masked, target_of(entry));
+		for (struct entry *entry = settings->first[lists[i]]; entry != NULL;
+		     entry = entry->next) {
+			if (entry->ignored != NULL || entry->credential == NULL ||
+			    !entry->credential->demoted)
+				continue;
+			if (map_get(&masked, target_of(entry)) != NULL) {
+				entry_ignore(entry, "a trusted scope masks it");
+			} else if (entry->list == entry->key && !entry->alternative) {
+				struct notice *notice =
+					entry_notice(settings, NOTICE_WARNING, entry,
+						     "%s is denied instead of masked: " MASK_SCOPES,
+						     entry->text);
+
+				notice->insistent = true;
+				notice->cure = "to mask it, save the entry in the user scope "
+					       "(--scope user)";
+			}
+		}
+	}
+}
+
 static void settle_masks(struct settings *settings, enum key_id list) {
 	struct arena *arena = &settings->arena;
 	struct map denied = {0};
@@ -190,14 +224,13 @@ static void settle_masks(struct settings *settings, enum key_id list) {
 
 	settings_each (entry, settings, list)
 		if (!entry->credential->mask)
-			map_mark(arena, &denied, entry->path != NULL ? entry->path : entry->name);
+			map_mark(arena, &denied, target_of(entry));
 	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next) {
 		if (entry->ignored != NULL || !entry->credential->mask)
 			continue;
-		const char *target = entry->path != NULL ? entry->path : entry->name;
-		if (map_get(&denied, target) != NULL)
+		if (map_get(&denied, target_of(entry)) != NULL)
 			entry_ignore(entry, "another entry denies it");
-		else if (!map_mark(arena, &masked, target))
+		else if (!map_mark(arena, &masked, target_of(entry)))
 			entry_ignore(entry, "a stronger entry masks it");
 	}
 }
@@ -265,6 +298,7 @@ bool settings_allow_inject_host(const struct settings *settings, const char *tex
 void credentials_settle(struct settings *settings) {
 	struct map used = {0};
 
+	settle_demoted(settings);
 	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++)
 		settle_masks(settings, list);
 	for (struct entry *pair = settings->first[KEY_AWS_PAIRS]; pair != NULL; pair = pair->next) {

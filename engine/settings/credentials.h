@@ -3,6 +3,8 @@
 
 #include "engine/settings/settings.h"
 
+#define MASK_SCOPES "only user, managed or --settings files may mask"
+
 enum aws_part { AWS_KEY_ID, AWS_SECRET_KEY, AWS_SESSION_TOKEN, AWS_PARTS };
 /* The variable that an awsPairs entry names for that part, or NULL. */
 const char *aws_pair_variable(const struct entry *pair, enum aws_part part);

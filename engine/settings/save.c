@@ -1,5 +1,6 @@
 /* save.c: changing a settings file: one value at a time, and never half-way. */
 #include "engine/settings/save.h"
+#include "engine/settings/credentials.h"
 
 #include <string.h>
 
@@ -229,6 +230,10 @@ bool edit_check(struct arena *arena, const struct settings *settings, enum scope
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
 		     entry = entry->next) {
+			if (entry->credential != NULL && entry->credential->demoted) {
+				objection->cure = "save it in the user scope (--scope user)";
+				return object(arena, objection, keys[entry->key].name, MASK_SCOPES);
+			}
 			if (entry->ignored == NULL)
 				continue;
 			if (scope != SCOPE_USER && keys[entry->key].scopes != IN_MANAGED &&

@@ -56,6 +56,7 @@ struct source {
 
 struct credential {
 	bool mask, jwt, mask_duplicates;
+	bool demoted; /* a mask in a scope that may only deny */
 	bool never_injected, has_inject_hosts;
 	enum { NO_MATCH_WARN, NO_MATCH_DENY, NO_MATCH_ERROR } on_no_match;
 	const char *extract;

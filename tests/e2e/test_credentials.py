@@ -225,10 +225,10 @@ def test_scopes(user):
     configure(user, mask("REPOSITORY"), deny("BOTH"), scope="project", hosts=[], tls=None)
 
     def seen(*flags):
-        line = "echo $REPOSITORY ${BOTH--} $STRONGER $USER ${USER_DENIED--} $(cat ~/key)"
+        line = "echo ${REPOSITORY--} ${BOTH--} $STRONGER $USER ${USER_DENIED--} $(cat ~/key)"
         return plain(succeeded(user.sh(line, flags, env=env))).split()
 
-    assert seen("--trust") == ["a-secret", "-", "a-<fake>", "<fake>", "-", "<fake>"]
+    assert seen("--trust") == ["-", "-", "a-<fake>", "<fake>", "-", "<fake>"]
     assert seen("--setting-sources", "local") == [
         "a-secret", "<fake>", "a-<fake>", "a-secret", "-", "<fake>"]
 

@@ -303,7 +303,31 @@ def test_a_restriction_that_its_scope_may_not_make_is_never_passed_over_in_silen
         "sandbox.network.strictAllowlist": True,
         "sandbox.credentials.envVars": [{"name": "A", "mode": "mask"}]}))
     said = user.run("true", flags=["--quiet"]).stderr
-    assert f"{file}:4:7: sandbox.network.strictAllowlist" in said and "A does not hold" in said
+    assert f"{file}:4:7: sandbox.network.strictAllowlist" in said
+    assert "true does not hold" in said and "A is denied instead of masked" in said
+
+
+@pytest.mark.parametrize("scope", ["project", "local"])
+def test_a_repositorys_mask_denies_unless_a_trusted_scope_masks_the_same(user, scope):
+    def masks(variable, file):
+        return nest({
+            "sandbox.credentials.envVars": [{"name": name, "mode": "mask"} for name in variable],
+            "sandbox.credentials.files": [{"path": f"~/{name}", "mode": "mask"} for name in file]})
+
+    for name in "abc":
+        user.write(f"~/{name}", "secret")
+    user.settings(scope, masks("AB", "ab"))
+    user.settings("user", masks("B", "b"))
+    result = user.sh('echo "$A,$(cat ~/a),$B,$(cat ~/b),$C,$(cat ~/c)"', ["--quiet"],
+                     env=dict.fromkeys("ABC", "secret"))
+    seen = result.stdout.strip().split(",")
+    assert seen[:2] == ["", ""] and seen[4:] == ["secret", "secret"]
+    assert all(value and value != "secret" for value in seen[2:4])
+    assert re.findall(r"(\S+) is denied instead of masked", result.stderr) == ["~/a", "A"]
+    assert "more like it" not in result.stderr
+    refused = user.cordon("config", "add", "--scope", scope, "sandbox.credentials.envVars",
+                          '{"name": "C", "mode": "mask"}')
+    assert refused.returncode == 2 and "--scope user" in refused.stderr
 
 
 @pytest.mark.parametrize("pattern, content", [
