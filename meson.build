@@ -57,6 +57,7 @@ curses = [dependency('ncursesw')]
 
 subdir('platform')
 subdir('proxy')
+subdir('assets/profiles')
 subdir('engine')
 subdir('tui')
 

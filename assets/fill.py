@@ -6,6 +6,7 @@ program says of itself in `--help` and `config keys`.
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -19,11 +20,13 @@ Option = namedtuple("Option", "flag argument help")
 OPTION = re.compile(r"^  (-\S+(?:, -\S+)?)(?: ([A-Z]\S*))?\s{2,}(\S.*)$", re.MULTILINE)
 OPTION_IN_USAGE = re.compile(r"[\[(](--?[a-z][a-z-]*)(?: ([A-Z]+))?")
 FILES, DIRECTORIES = "files", "directories"
+# The builder's own profiles are no part of the package.
+NO_SETTINGS = dict.fromkeys(["HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR"], "/nonexistent")
 
 
 def ask(cordon, *arguments):
-    return subprocess.run([cordon, *arguments], check=True, stdout=subprocess.PIPE,
-                          text=True).stdout
+    return subprocess.run([cordon, *arguments], check=True, stdout=subprocess.PIPE, text=True,
+                          env={**os.environ, **NO_SETTINGS}, cwd="/").stdout
 
 
 def read_options(text):
@@ -45,10 +48,12 @@ class Filler:
         self.named = [subcommand for subcommand in self.subcommands if subcommand.name]
         self.keys = json.loads(ask(cordon, "config", "keys", "--json"))
         modes = next(key for key in self.keys if key["name"] == "permissions.defaultMode")
+        profiles = json.loads(ask(cordon, "config", "profiles", "--json"))
         # What can follow an option: files, directories, some words, or anything if not listed.
         self.values = {"DIR": DIRECTORIES, "FILE": FILES, "FILE|JSON": FILES,
                        "MODE": modes["type"].replace(",", ""), "SCOPE": "local project user",
-                       "LIST": "user project local"}
+                       "LIST": "user project local",
+                       "PROFILE": " ".join(each["name"] for each in profiles)}
 
     def subcommand_names(self):
         return " ".join(subcommand.name for subcommand in self.named)

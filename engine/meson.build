@@ -2,6 +2,7 @@ engine = declare_dependency(
   dependencies: [proxy],
   link_with: static_library(
     'engine',
+    built_in_profiles,
     files(
       'agents/call.c',
       'agents/call_pool.c',
@@ -15,6 +16,7 @@ engine = declare_dependency(
       'explain/check.c',
       'explain/cure.c',
       'explain/findings.c',
+      'explain/idle.c',
       'explain/overview.c',
       'explain/propose.c',
       'explain/protections.c',
@@ -102,6 +104,7 @@ engine = declare_dependency(
       'settings/locks.c',
       'settings/placement.c',
       'settings/places.c',
+      'settings/profiles.c',
       'settings/read.c',
       'settings/readings.c',
       'settings/receipt.c',
@@ -113,6 +116,7 @@ engine = declare_dependency(
       'settings/sources.c',
       'settings/srt.c',
       'settings/trust.c',
+      'settings/variables.c',
       'settings/watch.c',
       'shell/script.c',
       'shell/word.c',

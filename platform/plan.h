@@ -3,6 +3,10 @@
 
 #include "platform/base/arena.h"
 
+/* gpg knows only its agent's main socket, which exports keys. A restricted one lies beside it. */
+#define GPG_MAIN_SOCKET "/S.gpg-agent"
+#define GPG_RESTRICTED_SUFFIX ".extra"
+
 /* Above the range that the kernel hands out, so that no command wants them. */
 enum { PORT_HTTP_PROXY = 61080, PORT_SOCKS_PROXY = 61081, PORT_BROKERED = 61082 };
 enum { MAX_HOST_PORTS = 128 };

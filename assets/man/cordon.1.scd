@@ -56,8 +56,9 @@ standard error and start with "cordon: ".
 	Edit one settings file, leaving its other bytes as they are. _key_ is
 	dotted, as in _sandbox.network.allowedDomains_.
 
-*cordon config* *keys*|*schema*
-	List every key, or print the JSON schema of a settings file.
+*cordon config* *keys*|*profiles*|*schema*
+	List every key, or every profile with what it grants, or print the JSON
+	schema of a settings file.
 
 *cordon doctor*
 	Probe the kernel, warn about the settings, and try a real sandbox.
@@ -101,6 +102,10 @@ Options go after the subcommand.
 
 *--setting-sources* _list_
 	Load only these of _user_, _project_ and _local_, separated by commas.
+
+*--profile* _profile_
+	Add a named set of settings, such as _ssh-agent_ or _gpg-agent_. It may be
+	repeated. See *cordon-settings*(5).
 
 *--add-dir* _directory_
 	One more working directory, which is writable.
@@ -223,6 +228,9 @@ exit 0, 1 on a failure, and 2 on a usage error.
 
 *HTTP_PROXY*, *HTTPS_PROXY*, *NO_PROXY*
 	An upstream proxy for the connections that Cordon allows.
+
+*XDG_CONFIG_HOME*
+	Holds _cordon/profiles_, your own profiles.
 
 *XDG_STATE_HOME*, *XDG_CACHE_HOME*
 	Each holds a directory _cordon_: the first for trust and the log, the

@@ -143,8 +143,13 @@ bool hook_answer(struct settings_options *options) {
 	return status == 0;
 }
 
-const char *hook_command_line(struct arena *arena, struct error *err) {
+const char *hook_command_line(struct arena *arena, const strings *profiles, struct error *err) {
 	const char *self = quoted_own_path(arena, err);
 
-	return self != NULL ? arena_printf(arena, "%s hook", self) : NULL;
+	if (self == NULL)
+		return NULL;
+	const char *line = arena_printf(arena, "%s hook", self);
+	vec_each (name, profiles)
+		line = arena_printf(arena, "%s --profile %s", line, shell_quote(arena, *name));
+	return line;
 }

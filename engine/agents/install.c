@@ -1,6 +1,8 @@
 /* install.c: putting Cordon's hook into the local settings, and taking it out again. */
 #include "engine/agents/install.h"
 
+#include <string.h>
+
 #include "engine/settings/edit.h"
 #include "engine/settings/save.h"
 #include "platform/base/text.h"
@@ -34,12 +36,20 @@ static bool set(struct arena *arena, struct document *document, const char *dott
 	return document_set(document, &path, value, err);
 }
 
+static const char *without_profiles(struct arena *arena, const char *line) {
+	const char *options = strstr(line, " --profile ");
+
+	return options != NULL ? arena_strndup(arena, line, (size_t)(options - line)) : line;
+}
+
 /* Ours even if Cordon has moved since. */
 static bool is_ours(const struct node *hook, const char *command) {
-	const char *text = json_text_or_empty(hook->value, "command");
+	auto_arena struct arena arena = {0};
+	const char *text = without_profiles(&arena, json_text_or_empty(hook->value, "command"));
 
-	return text_equal(text, command) || text_equal(text, "cordon hook") ||
-	       text_ends(text, "/cordon hook") || text_ends(text, "/cordon' hook");
+	return text_equal(text, without_profiles(&arena, command)) ||
+	       text_equal(text, "cordon hook") || text_ends(text, "/cordon hook") ||
+	       text_ends(text, "/cordon' hook");
 }
 
 /* Takes out one of our hooks, with its group if that holds no other. Returns false if there is

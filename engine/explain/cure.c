@@ -4,8 +4,13 @@
 #include "engine/policy/hosts.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
+#include "engine/settings/locks.h"
+#include "engine/settings/profiles.h"
 #include "engine/settings/save.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/plan.h"
 
 const char *cure_by_adding(struct arena *arena, const struct settings *settings, enum scope scope,
 			   enum key_id key, const char *value) {
@@ -58,8 +63,8 @@ const char *hosts_cure(struct arena *arena, const struct settings *settings,
 
 	if (deny != NULL && entry_in(deny, IN_MANAGED))
 		return arena_printf(arena, "only an administrator can allow it: %s denies \"%s\"",
-				    deny->source->file, deny->text);
-	if (deny != NULL && entry_in(deny, IN_ADMIN))
+				    source_name(arena, settings, deny->source), deny->text);
+	if (deny != NULL && (entry_in(deny, IN_ADMIN) || deny->source->profile != NULL))
 		return arena_printf(arena, "to allow it: take \"%s\" off the deny list (%s)",
 				    deny->text, source_name(arena, settings, deny->source));
 	if (deny != NULL)
@@ -81,4 +86,61 @@ const char *hosts_cure(struct arena *arena, const struct settings *settings,
 		return arena_printf(arena, "to allow it: run with --allow-host %s",
 				    shell_quote(arena, text));
 	return cure_by_adding(arena, settings, scope, KEY_ALLOWED_DOMAINS, text);
+}
+
+/* The text of the profile's entry for the socket, or NULL. */
+static const char *entry_for_socket(struct arena *arena, const struct settings *settings,
+				    const char *name, const char *path) {
+	auto_settings struct settings *profile = settings_of_profile(settings, name);
+
+	settings_each (entry, profile, KEY_UNIX_SOCKETS)
+		if (entry_covers(entry, path) || text_equal(path_real(arena, entry->path), path))
+			return arena_strdup(arena, entry->text);
+	return NULL;
+}
+
+static const char *profile_cure(struct arena *arena, const struct settings *settings,
+				enum scope scope, const char *name) {
+	for (const struct entry *entry = settings->first[KEY_PROFILES]; entry != NULL;
+	     entry = entry->next)
+		if (entry->untrusted && text_equal(entry->text, name))
+			return arena_printf(arena,
+					    "to allow it: cordon trust (%s lists the profile %s)",
+					    source_name(arena, settings, entry->source), name);
+	return arena_printf(arena, "%s (for one run: --profile %s)",
+			    cure_by_adding(arena, settings, scope, KEY_PROFILES, name), name);
+}
+
+static const char *cure_for_listing(struct arena *arena, const struct settings *settings,
+				    const char *path) {
+	bool local = !settings->admin_required &&
+		     !(settings->options->omitted_scopes & 1U << SCOPE_LOCAL);
+	enum scope scope = local ? SCOPE_LOCAL : SCOPE_USER;
+
+	for (const struct built_in_profile *each = built_in_profiles; each->name != NULL; each++) {
+		const char *text = entry_for_socket(arena, settings, each->name, path);
+
+		if (text == NULL)
+			continue;
+		if (dialect_of(settings->options)->standalone ||
+		    settings_managed_sets(settings, KEY_PROFILES) ||
+		    settings_have_profile(settings, each->name))
+			return cure_by_adding(arena, settings, scope, KEY_UNIX_SOCKETS, text);
+		return profile_cure(arena, settings, scope, each->name);
+	}
+	return cure_by_adding(arena, settings, scope, KEY_UNIX_SOCKETS, path);
+}
+
+const char *socket_cure(struct arena *arena, const struct settings *settings, const char *path) {
+	const char *start = "start the agent outside: gpgconf --launch gpg-agent";
+
+	if (!text_ends(path, GPG_MAIN_SOCKET))
+		return cure_for_listing(arena, settings, path);
+	path = arena_printf(arena, "%s" GPG_RESTRICTED_SUFFIX, path);
+	settings_each (entry, settings, KEY_UNIX_SOCKETS)
+		if (entry_covers(entry, path))
+			return start;
+
+	const char *cure = cure_for_listing(arena, settings, path);
+	return file_type(path) != 0 ? cure : arena_printf(arena, "%s, and %s", cure, start);
 }

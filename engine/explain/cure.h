@@ -19,3 +19,6 @@ const char *hosts_entry_for(struct arena *arena, const struct host *host, uint16
 /* What would really let the host through, under the locks in force. */
 const char *hosts_cure(struct arena *arena, const struct settings *settings,
 		       const struct host *host, uint16_t port);
+
+/* What would open a socket of the host: for an agent's, its profile, which outlasts the path. */
+const char *socket_cure(struct arena *arena, const struct settings *settings, const char *path);

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
+#include "engine/explain/idle.h"
 #include "engine/policy/hosts.h"
 #include "engine/policy/upstream.h"
 #include "engine/settings/describe.h"
-#include "engine/settings/interpret.h"
 #include "platform/base/path.h"
 
 struct builder {
@@ -30,11 +30,21 @@ static const char *leaf_name(enum key_id key) {
 	return dot != NULL ? dot + 1 : keys[key].name;
 }
 
+/* The scope, the profile if there is one, and then the remark. */
+static const char *scope_note(const struct builder *builder, const struct entry *entry,
+			      const char *remark) {
+	const struct source *source = entry->source;
+
+	if (source->profile != NULL)
+		remark = arena_printf(builder->arena, "profile %s%s%s", source->profile,
+				      remark[0] != '\0' ? ": " : "", remark);
+	return arena_printf(builder->arena, "%-8s %s", scope_names[source->scope], remark);
+}
+
 static const char *origin_note(const struct builder *builder, const struct entry *entry) {
-	return arena_printf(builder->arena, "%-8s %s", scope_names[entry->source->scope],
-			    keys[entry->key].type == TYPE_RULE && entry->key != entry->list
-				    ? entry->text
-				    : leaf_name(entry->key));
+	bool from_rule = keys[entry->key].type == TYPE_RULE && entry->key != entry->list;
+
+	return scope_note(builder, entry, from_rule ? entry->text : leaf_name(entry->key));
 }
 
 static const char *short_path(const struct builder *builder, const char *path) {
@@ -228,8 +238,7 @@ static void add_setting(struct builder *builder, const struct entry *entry) {
 	bool idle = key->flags & NO_EFFECT;
 	const char *value =
 		key->type == TYPE_GROUP ? "on" : entry_value(arena, builder->settings, entry);
-	const char *note = arena_printf(arena, "%-8s %s", scope_names[entry->source->scope],
-					idle ? "no effect here" : "");
+	const char *note = scope_note(builder, entry, idle ? "no effect here" : "");
 
 	add(builder, (struct overview_row){arena_printf(arena, "%s %s", key->name, value), note,
 					   .entry = entry, .tone = idle ? TONE_MUTED : TONE_PLAIN});
@@ -255,65 +264,19 @@ static void add_other(struct builder *builder) {
 				add_setting(builder, entry);
 }
 
-typedef VEC(struct idle_entry) idle_entries;
-
-static bool is_new_node(struct arena *arena, struct map *seen, const struct entry *entry) {
-	return map_mark(arena, seen, arena_printf(arena, "%p", (const void *)entry->node));
-}
-
-/* Every entry that does nothing, each written one once. */
-static idle_entries find_idle(struct arena *arena, const struct paths *paths) {
-	idle_entries idle = {0};
-	struct map seen = {0};
-
-	for (enum key_id list = 0; list < KEY_COUNT; list++)
-		for (const struct entry *entry = paths->settings->first[list]; entry != NULL;
-		     entry = entry->next)
-			if (entry->ignored != NULL && is_new_node(arena, &seen, entry))
-				vec_push(arena, &idle, (struct idle_entry){entry, entry->ignored});
-	/* A deny does something if any of its readings does. */
-	vec_each (rule, &paths->rules)
-		if ((*rule)->entry != NULL && entry_restricts((*rule)->entry))
-			is_new_node(arena, &seen, (*rule)->entry);
-	vec_each (each, &paths->idle)
-		if (!entry_restricts(each->entry) || is_new_node(arena, &seen, each->entry))
-			vec_push(arena, &idle, *each);
-	vec_each (each, &paths->rules) {
-		const struct path_rule *rule = *each;
-		struct path_state state = paths_state(paths, rule->path);
-
-		if (rule->entry == NULL || rule->entry->pattern != NULL)
-			continue;
-		if (rule->kind == RULE_GRANT && state.access != ACCESS_WRITABLE &&
-		    state.denied != NULL)
-			vec_push(arena, &idle,
-				 (struct idle_entry){
-					 rule->entry,
-					 arena_printf(arena,
-						      "%s is write-denied, and that always wins",
-						      state.denied->path)});
-		else if (rule->kind == RULE_DENY_READ && state.hidden == NULL)
-			vec_push(arena, &idle,
-				 (struct idle_entry){rule->entry,
-						     "an allow for the very same path wins"});
-	}
-	return idle;
-}
-
 static void add_idle(struct builder *builder, const struct idle_entry *idle) {
 	struct arena *arena = builder->arena;
 	const struct entry *entry = idle->entry;
 	const char *text = arena_printf(arena, "%s \"%s\"", leaf_name(entry->key),
 					entry_value(arena, builder->settings, entry));
-	const char *note =
-		arena_printf(arena, "%-8s %s", scope_names[entry->source->scope], idle->reason);
+	const char *note = scope_note(builder, entry, idle->reason);
 
 	add(builder, (struct overview_row){text, note, idle->reason, entry,
 					   entry->untrusted ? TONE_CAUTION : TONE_MUTED});
 }
 
 static void add_ignored(struct builder *builder) {
-	idle_entries idle = find_idle(builder->arena, builder->paths);
+	idle_entries idle = idle_find(builder->arena, builder->paths);
 
 	begin(builder, "Waiting for your trust", KEY_COUNT, NULL);
 	vec_each (each, &idle)
@@ -389,7 +352,7 @@ static void put_ignored(cJSON *list, cJSON *origin, const char *reason) {
 cJSON *overview_json(const struct paths *paths) {
 	auto_arena struct arena arena = {0};
 	const struct settings *settings = paths->settings;
-	idle_entries idle = find_idle(&arena, paths);
+	idle_entries idle = idle_find(&arena, paths);
 	cJSON *root = must(cJSON_CreateObject());
 
 	cJSON_AddItemToObject(root, "settings", settings_json(settings));

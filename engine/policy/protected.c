@@ -10,6 +10,7 @@
 #include "engine/policy/protect.h"
 #include "engine/policy/protected_git.h"
 #include "engine/settings/dialect.h"
+#include "engine/settings/profiles.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -72,7 +73,7 @@ static bool is_restricted_from_above(const struct settings *settings) {
 		settings_each (entry, settings, list)
 			if ((keys[list].flags & RESTRICTS) && (keys[list].flags & IS_LIST) &&
 			    entry_in(entry, IN_REPOSITORY) &&
-			    !path_within(entry->source->file, settings->places.working))
+			    !path_within(entry_scope_file(entry), settings->places.working))
 				return true;
 	return false;
 }
@@ -263,6 +264,32 @@ static void protect_state(struct paths *paths) {
 	add(paths, rule);
 }
 
+static void protect_profiles(struct paths *paths) {
+	const char *directory = profiles_directory(&paths->arena, &paths->settings->places);
+	strings files = directory_names(&paths->arena, directory);
+	const char *base = path_parent(&paths->arena, path_parent(&paths->arena, directory));
+	const char *why = "protected: Cordon's profiles";
+
+	/* All of ~/.config must not be held, so a run that could create it finds it there. */
+	bool lacking = file_type(base) == 0 &&
+		       paths_state(paths, path_real(&paths->arena, base)).access == ACCESS_WRITABLE;
+	if (lacking && !paths->for_real) {
+		paths_add(paths,
+			  (struct path_rule){RULE_DENY_WRITE, path_real(&paths->arena, directory),
+					     NULL, why, ABSENT_HOLD, .absent = true});
+		return;
+	}
+	if (lacking)
+		make_directories(base, 0700);
+	protect_path(paths, directory, ABSENT_HOLD, why);
+	vec_each (file, &files) {
+		const char *path = path_join(&paths->arena, directory, *file);
+
+		if (S_ISLNK(file_type(path)))
+			protect_path(paths, path, ABSENT_HOLD, why);
+	}
+}
+
 static void protect_configuration(struct paths *paths) {
 	const struct settings *settings = paths->settings;
 	const struct places *places = &settings->places;
@@ -274,6 +301,7 @@ static void protect_configuration(struct paths *paths) {
 	protect_state(paths);
 	if (dialect_of(settings->options)->standalone)
 		return;
+	protect_profiles(paths);
 	protect_path(paths, MANAGED_DIRECTORY, ABSENT_HOLD, "protected: managed settings");
 	protect_path(paths, places->config, ABSENT_HOLD, WHY_AGENT);
 	protect_names(paths, places->config, ".credentials.json skills agents commands hooks",

@@ -118,9 +118,7 @@ static void take_socket_refusal(struct report *report, const struct settings *se
 	violation.line = arena_printf(&arena, "deny connect %s", event->path);
 	violation.what =
 		arena_printf(&arena, "socket %s (%s): %s", event->path, event->process, reason);
-	violation.cure = cure_by_adding(&arena, settings,
-					settings->admin_required ? SCOPE_USER : SCOPE_LOCAL,
-					KEY_UNIX_SOCKETS, event->path);
+	violation.cure = socket_cure(&arena, settings, event->path);
 
 	struct event refusal = {.kind = EVENT_SOCKET,
 				.verdict = VERDICT_DENY,

@@ -14,6 +14,8 @@ void settings_add_arguments(struct arena *arena, strings *argv,
 
 	vec_each (given, &options->flag_settings)
 		vec_push(arena, argv, arena_printf(arena, "--settings=%s", *given));
+	vec_each (name, &options->profiles)
+		vec_push(arena, argv, arena_printf(arena, "--profile=%s", *name));
 	if (options->env_file != NULL)
 		vec_push(arena, argv, arena_printf(arena, "--env-file=%s", options->env_file));
 	if (options->trust_all)

@@ -2,6 +2,7 @@
 #include "engine/settings/describe.h"
 
 #include "engine/events/redact.h"
+#include "engine/settings/profiles.h"
 #include "engine/settings/settings.h"
 #include "platform/base/map.h"
 #include "platform/base/text.h"
@@ -32,6 +33,8 @@ const char *entry_value(struct arena *arena, const struct settings *settings,
 
 const char *source_name(struct arena *arena, const struct settings *settings,
 			const struct source *source) {
+	if (source->profile != NULL)
+		return arena_printf(arena, "profile %s", source->profile);
 	return source->file != NULL ? places_shorten(arena, &settings->places, source->file)
 				    : "command line";
 }
@@ -55,6 +58,8 @@ cJSON *entry_origin_json(const struct settings *settings, const struct entry *en
 	cJSON *origin = must(cJSON_CreateObject());
 	json_put_text(origin, "scope", scope_names[entry->source->scope]);
 	json_put_text(origin, "file", entry->source->file);
+	if (entry->source->profile != NULL)
+		json_put_text(origin, "profile", entry->source->profile);
 	json_put_text(origin, "key", keys[entry->key].name);
 	json_put_text(origin, "entry", entry_value(&arena, settings, entry));
 	return origin;
@@ -66,7 +71,8 @@ static const char *managed_title(const struct settings *settings) {
 	bool drop_ins = false;
 
 	vec_each (each, &settings->sources) {
-		if (!(*each)->present || (*each)->scope != SCOPE_MANAGED)
+		if (!(*each)->present || (*each)->scope != SCOPE_MANAGED ||
+		    (*each)->profile != NULL)
 			continue;
 		if (text_equal((*each)->file, MANAGED_DIRECTORY "/managed-settings.json"))
 			main_file = true;
@@ -87,7 +93,9 @@ const char *settings_sources_line(struct arena *arena, const struct settings *se
 
 	vec_each (each, &settings->sources)
 		if ((*each)->present && !(*each)->credentials_only)
-			strings_add(arena, &loaded, titles[(*each)->scope]);
+			strings_add(arena, &loaded,
+				    (*each)->profile != NULL ? source_name(arena, settings, *each)
+							     : titles[(*each)->scope]);
 	return loaded.count > 0 ? strings_join(arena, &loaded, ", ") : "none (defaults only)";
 }
 
@@ -164,6 +172,47 @@ cJSON *settings_json(const struct settings *settings) {
 	json_put_text(json_object_at(root, "permissions"), "defaultMode",
 		      mode_names[settings->mode]);
 	return root;
+}
+
+static cJSON *profile_json(const struct settings *settings, const char *name) {
+	auto_arena struct arena arena = {0};
+	auto_settings struct settings *profile = settings_of_profile(settings, name);
+	const struct source *source = profile->sources.items[0];
+	const struct node *root = source->document.root;
+	cJSON *item = must(cJSON_CreateObject());
+	struct error err;
+	bool usable = settings_usable(profile, &err);
+
+	json_put_text(item, "name", name);
+	json_put_text(item, "description",
+		      root != NULL ? json_text(root->value, "description") : NULL);
+	json_put_text(item, "file", source->file);
+	cJSON_AddBoolToObject(item, "active", settings_have_profile(settings, name));
+	json_put_text(item, "error", usable ? NULL : err.text);
+
+	cJSON *list = cJSON_AddArrayToObject(item, "entries");
+	for (enum key_id id = 0; id < KEY_COUNT && usable; id++) {
+		for (const struct entry *entry = profile->first[id]; entry != NULL;
+		     entry = entry->next) {
+			if (entry->key != id || entry->alternative)
+				continue;
+			cJSON *row = must(cJSON_CreateObject());
+			json_put_text(row, "key", keys[id].name);
+			json_put_text(row, "entry", entry_value(&arena, profile, entry));
+			cJSON_AddItemToArray(list, row);
+		}
+	}
+	return item;
+}
+
+cJSON *profiles_json(const struct settings *settings) {
+	auto_arena struct arena arena = {0};
+	strings names = profile_names(&arena, &settings->places);
+	cJSON *list = must(cJSON_CreateArray());
+
+	vec_each (name, &names)
+		cJSON_AddItemToArray(list, profile_json(settings, *name));
+	return list;
 }
 
 const char *cure_command(struct arena *arena, const char *verb, enum scope scope, enum key_id key,

@@ -6,6 +6,7 @@
 #include "engine/settings/credentials.h"
 #include "engine/settings/record.h"
 #include "engine/settings/rule.h"
+#include "engine/settings/variables.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -57,7 +58,7 @@ void entry_take_readings(struct settings *settings, struct entry *entry, const c
 		if (!text_equal(*reading, written) && others.count <= MAX_SHOWN)
 			vec_push(arena, &others, others.count < MAX_SHOWN ? *reading : "...");
 	}
-	if (others.count > 0 && !entry->alternative)
+	if (others.count > 0 && !entry->alternative && entry->source->profile == NULL)
 		entry_notice(settings, NOTICE_ADVICE, entry,
 			     "\"%s\" is taken to cover %s; Claude Code reads it to the letter",
 			     entry->text, strings_join(arena, &others, ", "))
@@ -106,7 +107,8 @@ static void advise_on_path(struct settings *settings, const struct entry *entry)
 			->cure =
 			home ? arena_printf(&settings->arena, "write ~%s", strchrnul(text, '/'))
 			     : "write the path out";
-	} else if (entry->source->scope == SCOPE_USER && text[0] != '/' && text[0] != '~') {
+	} else if (entry->source->scope == SCOPE_USER && entry->source->profile == NULL &&
+		   text[0] != '/' && text[0] != '~') {
 		entry_notice(settings, NOTICE_ADVICE, entry,
 			     "\"%s\" means %s, since it is in the user's settings", text,
 			     entry->path)
@@ -122,6 +124,23 @@ void entry_take_path(struct settings *settings, struct entry *entry) {
 		advise_on_path(settings, entry);
 }
 
+/* A socket moves with each login, and a profile has to serve on every machine. */
+static bool takes_variables(const struct entry *entry) {
+	return !entry_restricts(entry) && strchr(entry->text, '$') != NULL &&
+	       (entry->key == KEY_UNIX_SOCKETS || entry->source->profile != NULL);
+}
+
+static void take_path_with_variables(struct settings *settings, struct entry *entry) {
+	struct arena *arena = &settings->arena;
+	struct expanded path = path_expand_variables(arena, &settings->places, entry->text);
+
+	entry_anchor(settings, entry, path.base ?: entry->source->base,
+		     strip_subtree(arena, path.rest), false);
+	if (path.unset != NULL)
+		entry_ignore(entry, arena_printf(arena, "%s is not set to a path", path.unset));
+	entry->variable_unset = path.unset != NULL;
+}
+
 static void interpret_path(struct settings *settings, struct entry *entry) {
 	const cJSON *value = entry->node->value;
 	bool from_option = entry->source->file == NULL && entry->key == KEY_ADDITIONAL_DIRECTORIES;
@@ -132,7 +151,10 @@ static void interpret_path(struct settings *settings, struct entry *entry) {
 		entry_reject(settings, entry, "an empty path names nothing");
 		return;
 	}
-	if (json_flag(value, "literal") || from_option || !(keys[entry->key].flags & IS_LIST)) {
+	if (!json_flag(value, "literal") && takes_variables(entry)) {
+		take_path_with_variables(settings, entry);
+	} else if (json_flag(value, "literal") || from_option ||
+		   !(keys[entry->key].flags & IS_LIST)) {
 		entry_anchor(settings, entry, entry->source->base, entry->text, true);
 		advise_on_path(settings, entry);
 	} else {
@@ -240,6 +262,8 @@ static void interpret_text(struct settings *settings, struct entry *entry) {
 			arena_printf(arena, "\"%s\" is no address or CIDR range", entry->text));
 	else if (entry->text[0] == '\0' && (keys[entry->key].flags & IS_LIST))
 		entry_reject(settings, entry, "an entry cannot be empty");
+	else if (entry->key == KEY_PROFILES && entry->source->profile != NULL)
+		entry_reject(settings, entry, "a profile cannot add another");
 	else if (entry->key == KEY_EXCLUDED_COMMANDS && strpbrk(entry->text, " *") == NULL)
 		entry_notice(settings, NOTICE_ADVICE, entry, "\"%s\" matches only the bare word",
 			     entry->text)

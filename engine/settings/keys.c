@@ -119,6 +119,8 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_ENV] = {"env", TYPE_TEXT, IN_ANY, IS_MAP, "Variables for commands"},
 	[KEY_CORDON_ENABLED] = {"cordon.enabled", TYPE_BOOL, IN_ANY, RESTRICTS | GATE_ONLY,
 				"Sandbox an agent's calls although sandbox.enabled is false"},
+	[KEY_PROFILES] = {"cordon.profiles", TYPE_TEXT, IN_ANY, IS_LIST | MANAGED_WINS,
+			  "Named sets of settings to add, such as ssh-agent or gpg-agent"},
 	[KEY_PUBLISH_PORTS] =
 		{"cordon.publishPorts", TYPE_PORTS, IN_TRUSTED, IS_LIST | MANAGED_WINS,
 		 "Ports inside that the host's loopback can reach: PORT or \"PORT:INNER\""},

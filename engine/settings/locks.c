@@ -10,6 +10,8 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
+#define ADMIN_REQUIRED "the sandbox is admin-required, so a repository cannot widen it"
+
 static const struct entry *first_in(const struct settings *settings, enum key_id list,
 				    unsigned scopes) {
 	settings_each (entry, settings, list)
@@ -137,8 +139,9 @@ static void lock_to_managed(struct settings *settings) {
 }
 
 /* Whether a managed document has this dotted key or group, even an empty one. */
-static const struct node *managed_node(struct settings *settings, const char *name) {
-	strings path = strings_split(&settings->arena, name, ".");
+static const struct node *managed_node(const struct settings *settings, const char *name) {
+	auto_arena struct arena arena = {0};
+	strings path = strings_split(&arena, name, ".");
 
 	vec_each (source, &settings->sources) {
 		const struct node *node = document_find(&(*source)->document, &path);
@@ -149,12 +152,36 @@ static const struct node *managed_node(struct settings *settings, const char *na
 	return NULL;
 }
 
+bool settings_managed_sets(const struct settings *settings, enum key_id key) {
+	return managed_node(settings, keys[key].name) != NULL;
+}
+
+static void lock_if_managed(struct settings *settings, enum key_id list) {
+	if (settings->first[list] != NULL && settings_managed_sets(settings, list))
+		discard(settings, list, IN_ANY & ~IN_MANAGED, ALL, "managed settings set this key");
+}
+
 static void lock_cordon_keys(struct settings *settings) {
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
-		if ((keys[list].flags & MANAGED_WINS) && settings->first[list] != NULL &&
-		    managed_node(settings, keys[list].name) != NULL)
-			discard(settings, list, IN_ANY & ~IN_MANAGED, ALL,
-				"managed settings set this key");
+		if (keys[list].flags & MANAGED_WINS)
+			lock_if_managed(settings, list);
+	for (const struct entry *entry = settings->first[KEY_PROFILES]; entry != NULL;
+	     entry = entry->next)
+		if (entry->ignored != NULL && entry_in(entry, 1U << SCOPE_FLAG))
+			entry_notice(settings, NOTICE_WARNING, entry, "%s is left out: %s",
+				     entry->text, entry->ignored)
+				->insistent = true;
+}
+
+static bool is_admin_required(const struct settings *settings) {
+	return says(first_in(settings, KEY_ALLOW_UNSANDBOXED, IN_ADMIN), false) ||
+	       settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY);
+}
+
+void locks_apply_to_profiles(struct settings *settings) {
+	lock_if_managed(settings, KEY_PROFILES);
+	if (is_admin_required(settings))
+		discard(settings, KEY_PROFILES, IN_REPOSITORY, ALL, ADMIN_REQUIRED);
 }
 
 static void lock_admin_required(struct settings *settings) {
@@ -166,11 +193,9 @@ static void lock_admin_required(struct settings *settings) {
 						KEY_ALL_UNIX_SOCKETS, KEY_LOCAL_BINDING};
 	static const enum key_id enabling[] = {KEY_ENABLED, KEY_FAIL_IF_UNAVAILABLE,
 					       KEY_CORDON_ENABLED};
-	const char *reason = "the sandbox is admin-required, so a repository cannot widen it";
+	const char *reason = ADMIN_REQUIRED;
 
-	settings->admin_required =
-		says(first_in(settings, KEY_ALLOW_UNSANDBOXED, IN_ADMIN), false) ||
-		settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY);
+	settings->admin_required = is_admin_required(settings);
 	if (!settings->admin_required)
 		return;
 	for (size_t i = 0; i < COUNT(lists); i++)
@@ -223,7 +248,7 @@ static void lock_filesystem_switch(struct settings *settings) {
 static bool is_untracked_local(const struct settings *settings, const struct entry *entry) {
 	auto_arena struct arena arena = {0};
 	const struct places *places = &settings->places;
-	const char *file = entry->source->file;
+	const char *file = entry_scope_file(entry);
 
 	if (entry->source->scope != SCOPE_LOCAL || places->git.root == NULL)
 		return false;

@@ -199,7 +199,8 @@ static void read_member(struct reader reader, const char *group, struct map *see
 	    !(text_equal(inner, "sandbox") || text_equal(inner, "sandbox.credentials") ||
 	      id == KEY_CREDENTIAL_FILES || id == KEY_CREDENTIAL_VARIABLES))
 		return;
-	if (reader.source->restrictions_only && id != KEY_COUNT && !(keys[id].flags & RESTRICTS))
+	if (reader.source->restrictions_only && id != KEY_COUNT && id != KEY_PROFILES &&
+	    !(keys[id].flags & RESTRICTS))
 		return;
 	if (proper == NULL) {
 		member_report_unknown(&reader, group, name, member);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/settings/guess.h"
+#include "engine/settings/variables.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -132,45 +133,6 @@ static void named_home(struct search *search, const char *text) {
 		add_printf(search, "/%s%s", account->pw_dir, text + length);
 }
 
-/*
- * Only a directory's name, and only at the start of the path. Otherwise a repository could deny
- * "./$TOKEN", and its commands read the secret off the placeholder.
- */
-static const char *directory_variable(const struct search *search, const char *name) {
-	static const char *const usual[][2] = {{"XDG_CONFIG_HOME", "~/.config"},
-					       {"XDG_DATA_HOME", "~/.local/share"},
-					       {"XDG_STATE_HOME", "~/.local/state"},
-					       {"XDG_CACHE_HOME", "~/.cache"}};
-	struct arena *arena = search->arena;
-	const char *value = env_value(name);
-
-	if (text_among(name, "HOME USERPROFILE"))
-		return "~";
-	if (text_equal(name, "PWD"))
-		value = search->places->working;
-	else if (text_among(name, "CLAUDE_PROJECT_DIR workspaceFolder"))
-		value = search->places->project;
-	else if (text_equal(name, "CLAUDE_CONFIG_DIR"))
-		value = search->places->config;
-	if (value != NULL && value[0] == '/' &&
-	    is_directory(arena_strndup(arena, value, 1 + strcspn(value + 1, "/"))))
-		return arena_printf(arena, "/%s",
-				    value); /* two slashes are the root in a rule too */
-	for (size_t i = 0; i < COUNT(usual); i++)
-		if (text_equal(name, usual[i][0]))
-			return usual[i][1];
-	return NULL;
-}
-
-static const char *account_variable(struct arena *arena, const char *name) {
-	const struct passwd *account =
-		text_among(name, "USER LOGNAME") ? getpwuid(geteuid()) : NULL;
-
-	if (account != NULL)
-		return arena_strdup(arena, account->pw_name);
-	return text_equal(name, "UID") ? arena_printf(arena, "%u", geteuid()) : NULL;
-}
-
 /* $NAME, ${NAME}, ${NAME:-DEFAULT} and %NAME%. "$id.tsx" is a file's name in web frameworks. */
 static void variables(struct search *search, const char *text) {
 	struct arena *arena = search->arena;
@@ -185,7 +147,7 @@ static void variables(struct search *search, const char *text) {
 
 		if (*at == '%' && (*after != '%' || !leads))
 			continue;
-		const char *value = leads ? directory_variable(search, name) : NULL;
+		const char *value = leads ? leading_variable(arena, search->places, name) : NULL;
 		value = value ?: account_variable(arena, name);
 		if (value == NULL && braced && text_starts(after, ":-"))
 			value = arena_strndup(arena, after + 2, (size_t)(end - after - 3));

@@ -15,6 +15,8 @@ static struct notice *record(struct settings *settings, struct notice notice,
 	if (source != NULL) {
 		notice.scope = scope_names[source->scope];
 		notice.file = source->file;
+		if (source->file == NULL && source->profile != NULL)
+			notice.file = arena_printf(arena, "profile %s", source->profile);
 	}
 	/* Past the limit, a notice is only counted; but the first of a kind is always kept. */
 	if (++settings->notices_at[notice.level] > MAX_NOTICES) {
@@ -61,7 +63,8 @@ struct notice *entry_notice(struct settings *settings, enum notice_level level,
 struct notice *notice_invalid(struct settings *settings, const struct source *source,
 			      const struct node *node, const char *subject, const char *problem,
 			      const char *outcome) {
-	bool fatal = outcome == NULL || dialect_of(settings->options)->strict;
+	bool fatal =
+		outcome == NULL || source->profile != NULL || dialect_of(settings->options)->strict;
 	struct notice *notice = notice_add(settings, fatal ? NOTICE_FATAL : NOTICE_WARNING, source,
 					   node, "%s", problem);
 
@@ -95,7 +98,8 @@ void entry_ignore(struct entry *entry, const char *reason) {
 
 void entry_reject(struct settings *settings, struct entry *entry, const char *why) {
 	const struct key *key = &keys[entry->key];
-	bool needed = (key->flags & RESTRICTS) && entry->ignored == NULL;
+	bool may_restrict = (key->flags & RESTRICTS) || entry->key == KEY_PROFILES;
+	bool needed = may_restrict && entry->ignored == NULL;
 
 	notice_invalid(settings, entry->source, entry->node, key->name, why,
 		       needed ? NULL : "skipped")

@@ -215,6 +215,17 @@ static bool is_out_of_scope(const struct settings *settings, enum key_id key) {
 	return settings->first[key] != NULL && settings->first[key]->needs_stronger_scope;
 }
 
+static bool check_profile(struct arena *arena, const struct settings *settings, const char *name,
+			  struct notice *objection) {
+	auto_settings struct settings *profile = settings_of_profile(settings, name);
+	struct error err;
+
+	if (settings_usable(profile, &err))
+		return true;
+	objection->cure = arena_strdup(arena, err.cure);
+	return object(arena, objection, keys[KEY_PROFILES].name, err.text);
+}
+
 bool edit_check(struct arena *arena, const struct settings *settings, enum scope scope,
 		const struct edit *edit, struct notice *objection) {
 	__attribute__((cleanup(trial_free))) struct trial trial = {0};
@@ -234,7 +245,10 @@ bool edit_check(struct arena *arena, const struct settings *settings, enum scope
 				objection->cure = "save it in the user scope (--scope user)";
 				return object(arena, objection, keys[entry->key].name, MASK_SCOPES);
 			}
-			if (entry->ignored == NULL)
+			if (entry->ignored == NULL && list == KEY_PROFILES &&
+			    !check_profile(arena, settings, entry->text, objection))
+				return false;
+			if (entry->ignored == NULL || entry->variable_unset)
 				continue;
 			if (scope != SCOPE_USER && keys[entry->key].scopes != IN_MANAGED &&
 			    entry->needs_stronger_scope)
@@ -255,8 +269,10 @@ static bool trust_additions(const struct settings *settings, const struct change
 		return false;
 	trial.source.file = file;
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
-		settings_each (entry, &trial.settings, list)
-			if (!(keys[list].flags & RESTRICTS) || !(keys[list].flags & IS_LIST))
+		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
+		     entry = entry->next)
+			if ((entry->ignored == NULL || entry->variable_unset) &&
+			    (!(keys[list].flags & RESTRICTS) || !(keys[list].flags & IS_LIST)))
 				vec_push(&trial.settings.arena, &added, entry);
 	return added.count == 0 || trust_record_locked(settings, &added, true, err);
 }
@@ -387,26 +403,49 @@ bool settings_save(const struct settings *settings, const struct change *change,
 				&(struct saving){settings, change, arena, undo}, err);
 }
 
+static bool is_among(struct arena *arena, const cJSON *written, const cJSON *list) {
+	json_each (item, list)
+		if (same_value(arena, written, item))
+			return true;
+	return false;
+}
+
+entries edit_entries(struct arena *arena, const struct settings *settings, enum scope scope,
+		     const struct edit *edit) {
+	auto_json cJSON *value = edit->value != NULL && edit->action != EDIT_REMOVE
+					 ? cJSON_Parse(edit->value)
+					 : NULL;
+	entries made = {0};
+
+	for (enum key_id list = 0; list < KEY_COUNT && value != NULL; list++)
+		for (const struct entry *entry = settings->first[list]; entry != NULL;
+		     entry = entry->next)
+			if (entry->key == edit->key && entry->source->scope == scope &&
+			    entry->source->profile == NULL &&
+			    (edit->name == NULL || text_equal(entry->name, edit->name)) &&
+			    (same_value(arena, entry->node->value, value) ||
+			     (cJSON_IsArray(value) && is_among(arena, entry->node->value, value))))
+				vec_push(arena, &made, entry);
+	return made;
+}
+
 const char *edit_obstacle(const struct settings *settings, const struct change *change,
 			  const struct edit *edit) {
 	auto_arena struct arena arena = {0};
-	auto_json cJSON *value = edit->value != NULL ? cJSON_Parse(edit->value) : NULL;
+	entries made = edit_entries(&arena, settings, change->scope, edit);
 
-	if (value == NULL || edit->action == EDIT_REMOVE)
+	if (edit->value == NULL || edit->action == EDIT_REMOVE)
 		return NULL;
 	if (settings->options->omitted_scopes & 1U << change->scope)
 		return "--setting-sources leaves that scope out";
-	for (enum key_id list = 0; list < KEY_COUNT; list++) {
-		for (const struct entry *entry = settings->first[list]; entry != NULL;
-		     entry = entry->next) {
-			if (entry->key != edit->key || entry->source->scope != change->scope ||
-			    entry->ignored == NULL ||
-			    !same_value(&arena, entry->node->value, value))
-				continue;
-			const struct entry *winner = settings_first(settings, list);
-			if (!entry->overridden || !cJSON_Compare(winner->node->value, value, true))
-				return entry->ignored;
-		}
+	vec_each (each, &made) {
+		const struct entry *entry = *each;
+
+		if (entry->ignored != NULL &&
+		    !(entry->overridden &&
+		      cJSON_Compare(settings_first(settings, entry->list)->node->value,
+				    entry->node->value, true)))
+			return entry->ignored;
 	}
-	return NULL;
+	return keys[edit->key].flags & NO_EFFECT ? keys[edit->key].help : NULL;
 }

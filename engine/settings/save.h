@@ -41,6 +41,9 @@ const char *settings_file(const struct settings *settings, enum scope scope);
  */
 bool settings_save(const struct settings *settings, const struct change *change,
 		   struct arena *arena, struct change *undo, struct error *err);
+/* After loading anew: the entries that a saved edit stands for. */
+entries edit_entries(struct arena *arena, const struct settings *settings, enum scope scope,
+		     const struct edit *edit);
 /* After loading anew: why an edit that was saved does not take effect, or NULL. */
 const char *edit_obstacle(const struct settings *settings, const struct change *change,
 			  const struct edit *edit);

@@ -6,6 +6,7 @@
 #include "engine/settings/credentials.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
+#include "engine/settings/profiles.h"
 #include "engine/settings/read.h"
 #include "engine/settings/record.h"
 #include "engine/settings/sources.h"
@@ -30,6 +31,10 @@ enum permission_mode mode_find(const char *name) {
 
 bool entry_in(const struct entry *entry, unsigned scopes) {
 	return (scopes & 1U << entry->source->scope) != 0;
+}
+
+const char *entry_scope_file(const struct entry *entry) {
+	return (entry->source->chosen_by ?: entry)->source->file;
 }
 
 bool entry_covers(const struct entry *entry, const char *path) {
@@ -85,6 +90,13 @@ const char *settings_control(const struct settings *settings, const char *name) 
 		    text_equal(entry->name, name))
 			return entry->text[0] != '\0' ? entry->text : NULL;
 	return env_value(name);
+}
+
+bool settings_have_profile(const struct settings *settings, const char *name) {
+	vec_each (source, &settings->sources)
+		if (text_equal((*source)->profile, name) && !(*source)->restrictions_only)
+			return true;
+	return false;
 }
 
 bool settings_sandbox_enabled(const struct settings *settings) {
@@ -190,6 +202,52 @@ static void settle_mode(struct settings *settings) {
 		(options->allow_bypass && settings_mode_obstacle(settings, MODE_BYPASS) == NULL);
 }
 
+/* The user can write their own profiles, so those never count as managed, whoever chose them. */
+static enum scope scope_of_profile(const struct entry *choice) {
+	bool own = profile_built_in_text(choice->text) == NULL;
+
+	return own && entry_in(choice, IN_MANAGED) ? SCOPE_USER : choice->source->scope;
+}
+
+/* All that can keep a profile out, but for trust, lies in stronger scopes, which have been read. */
+static void read_profiles(struct settings *settings, const struct settings *previous,
+			  enum scope scope) {
+	struct map seen = {0};
+
+	if (settings->first[KEY_PROFILES] == NULL)
+		return;
+	locks_apply_to_profiles(settings);
+	if (IN_REPOSITORY & 1U << scope)
+		trust_apply_to_profiles(settings);
+	settings_each (choice, settings, KEY_PROFILES)
+		if (scope_of_profile(choice) == scope &&
+		    (map_mark(&settings->arena, &seen, choice->text) ||
+		     choice->source->restrictions_only))
+			source_read(settings, sources_add_profile(settings, previous, scope,
+								  choice->text, choice));
+}
+
+/* A profile ranks just below the files of its scope. */
+static void read_sources(struct settings *settings, const struct settings *previous) {
+	size_t files = settings->sources.count;
+
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		for (size_t i = 0; i < files; i++)
+			if (settings->sources.items[i]->scope == scope)
+				source_read(settings, settings->sources.items[i]);
+		read_profiles(settings, previous, scope);
+	}
+}
+
+struct settings *settings_of_profile(const struct settings *other, const char *name) {
+	struct settings *settings = xcalloc(1, sizeof(*settings));
+
+	settings->options = other->options;
+	places_copy(&settings->arena, &settings->places, &other->places);
+	source_read(settings, sources_add_profile(settings, NULL, SCOPE_FLAG, name, NULL));
+	return settings;
+}
+
 struct settings *settings_load(const struct settings_options *options,
 			       const struct settings *previous, struct error *err) {
 	struct settings *settings = xcalloc(1, sizeof(*settings));
@@ -204,8 +262,7 @@ struct settings *settings_load(const struct settings_options *options,
 	if (previous != NULL)
 		places_copy(&settings->arena, &settings->places, &previous->places);
 	sources_find(settings, previous);
-	vec_each (source, &settings->sources)
-		source_read(settings, *source);
+	read_sources(settings, previous);
 
 	const char *scrub = settings_control(settings, "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB");
 	settings->scrub = scrub != NULL && text_among(scrub, "1 true TRUE True yes on");

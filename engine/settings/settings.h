@@ -33,7 +33,7 @@ enum permission_mode mode_find(const char *name);
 struct settings_options {
 	const char *directory; /* the working directory for policy; NULL for the current one */
 	strings flag_settings; /* absolute paths, or JSON */
-	strings added_directories, allowed_hosts, published_ports;
+	strings added_directories, allowed_hosts, published_ports, profiles;
 	unsigned omitted_scopes;
 	const char *env_file;
 	const char *permission_mode;
@@ -44,8 +44,10 @@ struct settings_options {
 
 struct source {
 	enum scope scope;
-	const char *file; /* NULL for text from the command line */
-	const char *base; /* where relative paths start */
+	const char *file;    /* NULL for text from the command line, and a built-in profile */
+	const char *profile; /* its name, if it is one; and then ... */
+	const struct entry *chosen_by; /* ... the entry that names it */
+	const char *base;	       /* where relative paths start */
 	bool present;
 	bool credentials_only;	/* the user's file, left out by --setting-sources */
 	bool restrictions_only; /* a file further up, whose place a nearer one has taken */
@@ -82,16 +84,19 @@ struct entry {
 
 	const char *ignored;	   /* why it does not count, or NULL */
 	bool needs_stronger_scope; /* ... because its scope may not say this */
+	bool variable_unset;	   /* ... merely because its variable is not set just now */
 	bool overridden;	   /* ... merely because a stronger scope has its own value */
 	bool untrusted;		   /* ... until the user trusts it */
 	bool declined;		   /* ... and has been asked already */
 };
 
+typedef VEC(const struct entry *) entries;
+
 struct settings {
 	struct arena arena;
 	const struct settings_options *options;
 	struct places places;
-	VEC(struct source *) sources; /* strongest first; absent files too */
+	VEC(struct source *) sources; /* strongest first, then profiles; absent files too */
 	struct entry *first[KEY_COUNT], *last[KEY_COUNT];
 	notices notices;
 	size_t notices_at[NOTICE_FATAL + 1]; /* by level, those past the limit included */
@@ -109,6 +114,8 @@ struct settings {
  */
 struct settings *settings_load(const struct settings_options *options,
 			       const struct settings *previous, struct error *err);
+/* That profile alone, as --profile would add it where other was loaded. It may be faulty. */
+struct settings *settings_of_profile(const struct settings *other, const char *name);
 void settings_free(struct settings *settings);
 static inline void settings_free_at_exit(struct settings **settings) {
 	settings_free(*settings);
@@ -133,11 +140,14 @@ uint64_t settings_number(const struct settings *settings, enum key_id key);
 const char *settings_text(const struct settings *settings, enum key_id key);
 /* One of Cordon's own controls: from a trusted scope's env, else the environment. NULL if empty. */
 const char *settings_control(const struct settings *settings, const char *name);
+bool settings_have_profile(const struct settings *settings, const char *name);
 /* Whether an agent's calls are sandboxed. */
 bool settings_sandbox_enabled(const struct settings *settings);
 /* Why the mode cannot be entered, or NULL. */
 const char *settings_mode_obstacle(const struct settings *settings, enum permission_mode mode);
 
 bool entry_in(const struct entry *entry, unsigned scopes);
+/* The file that it is written in, or that chose its profile. NULL for the command line. */
+const char *entry_scope_file(const struct entry *entry);
 /* Whether it names path or a directory above it. */
 bool entry_covers(const struct entry *entry, const char *path);

@@ -6,6 +6,7 @@
 
 #include "engine/settings/bot_env.h"
 #include "engine/settings/dialect.h"
+#include "engine/settings/profiles.h"
 #include "engine/settings/read.h"
 #include "engine/settings/record.h"
 #include "engine/settings/trust.h"
@@ -104,14 +105,14 @@ static const struct source *earlier(const struct settings *previous, const char 
 	return NULL;
 }
 
-static struct source *add_file(const struct finder *finder, enum scope scope, const char *file,
-			       const char *base) {
+static struct source *load_file(const struct finder *finder, enum scope scope, const char *file,
+				const char *base, bool required) {
 	struct settings *settings = finder->settings;
 	struct source *source = add_source(settings, scope, file, base);
 	const struct source *before = earlier(finder->previous, file);
 	struct error err;
 	bool good =
-		fetch(source, scope == SCOPE_FLAG, &err) &&
+		fetch(source, required, &err) &&
 		(!source->present || parse(source, source->bytes.data, source->bytes.length, &err));
 
 	if (finder->previous == NULL) {
@@ -131,6 +132,11 @@ static struct source *add_file(const struct finder *finder, enum scope scope, co
 		   "now invalid or gone; this command keeps its last good content")
 		->insistent = true;
 	return source;
+}
+
+static struct source *add_file(const struct finder *finder, enum scope scope, const char *file,
+			       const char *base) {
+	return load_file(finder, scope, file, base, scope == SCOPE_FLAG);
 }
 
 static void add_managed(const struct finder *finder) {
@@ -169,6 +175,8 @@ static void add_options(struct settings *settings) {
 	if (options->published_ports.count > 0)
 		json_put_strings(json_object_at(root, "cordon"), "publishPorts",
 				 &options->published_ports);
+	if (options->profiles.count > 0)
+		json_put_strings(json_object_at(root, "cordon"), "profiles", &options->profiles);
 	if (root->child != NULL)
 		add_text(settings, json_print(&settings->arena, root));
 }
@@ -277,4 +285,50 @@ void sources_find(struct settings *settings, const struct settings *previous) {
 	add_managed(&finder);
 	add_flags(&finder);
 	add_personal(&finder);
+}
+
+static void report_unknown_profile(struct settings *settings, const struct entry *choice,
+				   const char *name, const char *file) {
+	struct arena *arena = &settings->arena;
+	strings names = profile_names(arena, &settings->places);
+	struct notice *notice = notice_add(
+		settings, NOTICE_FATAL, choice != NULL ? choice->source : NULL,
+		choice != NULL ? choice->node : NULL, "there is no profile \"%s\"", name);
+
+	notice->cure =
+		arena_printf(arena, "choose among %s, or %s", strings_join(arena, &names, ", "),
+			     file != NULL ? arena_printf(arena, "write %s", file)
+					  : "name your own with a-z, 0-9 and -");
+}
+
+struct source *sources_add_profile(struct settings *settings, const struct settings *previous,
+				   enum scope scope, const char *name, const struct entry *choice) {
+	const char *file = profile_file(&settings->arena, &settings->places, name);
+	const char *text = profile_built_in_text(name);
+	const struct source *before = file != NULL ? earlier(previous, file) : NULL;
+	/* One that is chosen anew has no last good content to keep. */
+	struct finder finder = {settings, before != NULL && before->present ? previous : NULL};
+	const char *base = choice != NULL && entry_in(choice, IN_REPOSITORY)
+				   ? choice->source->base
+				   : settings->places.working;
+	bool own = file != NULL && scope != SCOPE_MANAGED &&
+		   (file_type(file) != 0 || finder.previous != NULL);
+	struct source *source;
+	struct error err;
+
+	if (own) {
+		source = load_file(&finder, scope, file, base, true);
+	} else if (text != NULL) {
+		source = add_source(settings, scope, NULL, base);
+		if (!parse(source, text, strlen(text), &err))
+			notice_add(settings, NOTICE_FATAL, NULL, NULL, "profile %s:%s", name,
+				   err.text);
+	} else {
+		source = add_source(settings, scope, file, base); /* to hear of it when it comes */
+		report_unknown_profile(settings, choice, name, file);
+	}
+	source->profile = name;
+	source->chosen_by = choice;
+	source->restrictions_only = choice != NULL && choice->source->restrictions_only;
+	return source;
 }

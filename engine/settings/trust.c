@@ -185,7 +185,8 @@ static void load_answers(struct settings *settings, struct answers *answers) {
 
 	answers->loaded = true;
 	answers->record = read_record(&settings->places, &err);
-	if (answers->record == NULL)
+	if (answers->record == NULL &&
+	    !settings_have_notice(settings, &(struct notice){NOTICE_WARNING, .problem = err.text}))
 		notice_add(settings, NOTICE_WARNING, NULL, NULL, "%s", err.text)->cure =
 			arena_strdup(arena, err.cure);
 	vec_each (source, &settings->sources) {
@@ -210,30 +211,44 @@ static const cJSON *find_answer(struct settings *settings, struct answers *answe
 			    : NULL;
 }
 
+static void apply_to_list(struct settings *settings, struct answers *answers, enum key_id list) {
+	VEC(struct entry *) repository = {0};
+
+	if (settings->options->trust_all)
+		return;
+	/* A repository only names a profile, and the user has trusted that. */
+	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next)
+		if (entry->ignored == NULL && entry_in(entry, IN_REPOSITORY) &&
+		    entry->source->profile == NULL)
+			vec_push(&settings->arena, &repository, entry);
+	/* Weakest first: a value loosens only against what really holds below it. */
+	for (size_t i = repository.count; i-- > 0;) {
+		struct entry *entry = repository.items[i];
+
+		if (!widens(settings, entry))
+			continue;
+		const cJSON *answer = find_answer(settings, answers, entry);
+		if (cJSON_IsTrue(answer))
+			continue;
+		entry->untrusted = true;
+		entry->declined = answer != NULL;
+		entry->ignored = "not trusted yet: run `cordon trust`";
+	}
+}
+
+void trust_apply_to_profiles(struct settings *settings) {
+	struct answers answers = {0};
+
+	apply_to_list(settings, &answers, KEY_PROFILES);
+	cJSON_Delete(answers.record);
+}
+
 void trust_apply(struct settings *settings) {
 	struct answers answers = {0};
 
-	for (enum key_id list = 0; list < KEY_COUNT && !settings->options->trust_all; list++) {
-		VEC(struct entry *) repository = {0};
-
-		for (struct entry *entry = settings->first[list]; entry != NULL;
-		     entry = entry->next)
-			if (entry->ignored == NULL && entry_in(entry, IN_REPOSITORY))
-				vec_push(&settings->arena, &repository, entry);
-		/* Weakest first: a value loosens only against what really holds below it. */
-		for (size_t i = repository.count; i-- > 0;) {
-			struct entry *entry = repository.items[i];
-
-			if (!widens(settings, entry))
-				continue;
-			const cJSON *answer = find_answer(settings, &answers, entry);
-			if (cJSON_IsTrue(answer))
-				continue;
-			entry->untrusted = true;
-			entry->declined = answer != NULL;
-			entry->ignored = "not trusted yet: run `cordon trust`";
-		}
-	}
+	for (enum key_id list = 0; list < KEY_COUNT; list++)
+		if (list != KEY_PROFILES)
+			apply_to_list(settings, &answers, list);
 	cJSON_Delete(answers.record);
 }
 

@@ -4,11 +4,10 @@
 #include "engine/events/question.h"
 #include "engine/settings/settings.h"
 
-typedef VEC(const struct entry *) entries;
-
 const char *trust_file(struct arena *arena, const struct places *places);
 
-/* A step of loading: marks the entries that wait for trust. */
+/* Steps of loading: they mark what waits for trust. Profiles come first, since they add entries. */
+void trust_apply_to_profiles(struct settings *settings);
 void trust_apply(struct settings *settings);
 /* The entries that wait for trust, each written one once. */
 entries trust_pending(struct arena *arena, const struct settings *settings);

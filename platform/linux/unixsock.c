@@ -119,6 +119,53 @@ static bool is_listed(const struct plan *plan, const char *path, const struct st
 	return false;
 }
 
+/* gpg-agent's restricted socket, if path is the main one's name and the plan lists the former. */
+static int open_restricted_twin(const struct caller *caller, const char *path,
+				const struct plan *plan) {
+	if (!text_ends(path, GPG_MAIN_SOCKET))
+		return -1;
+
+	auto_arena struct arena arena = {0};
+	auto_close int fd =
+		open_as_caller(caller, arena_printf(&arena, "%s" GPG_RESTRICTED_SUFFIX, path));
+	char self[FD_PATH_SIZE];
+	struct stat file;
+	const char *real = fd >= 0 ? path_link_text(&arena, path_of_fd(self, fd)) : NULL;
+
+	return real != NULL && fstat(fd, &file) == 0 && is_listed(plan, real, &file) ? take_fd(&fd)
+										     : -1;
+}
+
+static void report_refusal(const struct caller *caller, const char *path, struct outbox *outbox) {
+	struct sandbox_event event = {.kind = SANDBOX_SOCKET_REFUSED};
+
+	text_copy(event.path, sizeof(event.path), path);
+	caller_name(caller, event.process);
+	outbox_post(outbox, &event);
+}
+
+static bool is_read_only(const struct caller *caller, const char *path) {
+	auto_close int fd = open_as_caller(caller, path);
+	struct statvfs mount;
+
+	return fd >= 0 && fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_RDONLY);
+}
+
+/* The main socket may be hidden. Or no agent runs, and gpg cannot start one in a read-only home. */
+static int open_absent(const struct caller *caller, const char *path, const struct plan *plan,
+		       struct outbox *outbox) {
+	auto_arena struct arena arena = {0};
+	int twin = open_restricted_twin(caller, path, plan);
+
+	if (twin >= 0)
+		return twin;
+	if (path[0] == '/' && text_ends(path, GPG_MAIN_SOCKET) &&
+	    is_read_only(caller, path_parent(&arena, path)))
+		report_refusal(caller, path, outbox);
+	errno = ENOENT;
+	return -1;
+}
+
 int unix_socket_open(const struct caller *caller, const char *path, const struct plan *plan,
 		     struct outbox *outbox) {
 	auto_arena struct arena arena = {0};
@@ -127,6 +174,8 @@ int unix_socket_open(const struct caller *caller, const char *path, const struct
 	struct stat file;
 	struct statvfs mount;
 
+	if (fd < 0 && errno == ENOENT)
+		return open_absent(caller, path, plan, outbox);
 	if (fd < 0 || fstat(fd, &file) != 0 || fstatvfs(fd, &mount) != 0)
 		return -1;
 	if (plan->switches.all_unix_sockets || !S_ISSOCK(file.st_mode))
@@ -139,10 +188,10 @@ int unix_socket_open(const struct caller *caller, const char *path, const struct
 	    (writable && listens_here(fd, &file) > 0))
 		return take_fd(&fd);
 
-	struct sandbox_event event = {.kind = SANDBOX_SOCKET_REFUSED};
-	text_copy(event.path, sizeof(event.path), real != NULL ? real : path);
-	caller_name(caller, event.process);
-	outbox_post(outbox, &event);
+	int twin = open_restricted_twin(caller, path, plan);
+	if (twin >= 0)
+		return twin;
+	report_refusal(caller, real != NULL ? real : path, outbox);
 	/* There it may be the command's own, left by a daemon that has ended. */
 	errno = writable ? ECONNREFUSED : EPERM;
 	return -1;

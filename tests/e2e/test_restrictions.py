@@ -41,6 +41,7 @@ STRICT = {
         "blockReadsOutsideWorkingDirectories": True, "allow": None, "additionalDirectories": None},
     "": {"allowManagedPermissionRulesOnly": True, "env": None},
     "cordon": {
+        "profiles": None,
         "enabled": True, "privateTmp": True, "redirectCaches": False, "connectBroker": False,
         "allowNestedUserNamespaces": False, "holdAbsentPaths": True,
         "writableRoot": None,

@@ -2,9 +2,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "engine/explain/idle.h"
 #include "engine/explain/overview.h"
 #include "engine/session/client.h"
 #include "engine/session/tty_prompt.h"
+#include "engine/settings/describe.h"
 #include "engine/settings/reference.h"
 #include "engine/settings/save.h"
 #include "platform/base/file.h"
@@ -64,19 +66,9 @@ static int show(struct invocation *invocation) {
 	return 0;
 }
 
-static void offer_to_create(struct invocation *invocation, const struct settings *settings,
-			    const char *text) {
-	auto_preview struct preview preview;
-	const char *missing = NULL;
-
-	preview_build(&preview, settings);
-	vec_each (idle, &preview.paths->idle)
-		if (text_equal(idle->entry->text, text) && idle->entry->list == KEY_ALLOW_WRITE)
-			missing = idle->missing;
-	if (missing == NULL)
-		return;
-
+static void offer_to_create(struct invocation *invocation, const char *missing) {
 	struct question question = question_create_directory(&invocation->arena, missing);
+
 	if (!invocation->create && tty_prompt_ask(uv_default_loop(), &question) != ANSWER_YES)
 		say("%s does not exist, so the entry is skipped until it does; to create it: mkdir "
 		    "-p %s",
@@ -93,14 +85,19 @@ static void follow_up(struct invocation *invocation, const struct settings *befo
 
 	if (settings == NULL)
 		return;
-	const char *obstacle = edit_obstacle(settings, change, edit);
-	if (obstacle != NULL)
-		say("saved, but it has no effect: %s", obstacle);
+	auto_preview struct preview preview = {0};
+	struct idle_entry idle = {.reason = edit_obstacle(settings, change, edit)};
+	if (idle.reason == NULL && edit->value != NULL && (keys[edit->key].flags & IS_LIST)) {
+		preview_build(&preview, settings);
+		idle = idle_after_edit(&invocation->arena, preview.paths, change->scope, edit);
+	}
+	if (idle.reason != NULL && idle.missing == NULL)
+		say("saved, but it has no effect: %s", idle.reason);
 	vec_each (notice, &settings->notices)
 		if (!settings_have_notice(before, notice))
 			say("%s", notice_text_with_cure(&invocation->arena, notice));
-	if (edit->action == EDIT_ADD && keys[edit->key].type == TYPE_PATH)
-		offer_to_create(invocation, settings, invocation->operands.items[2]);
+	if (idle.missing != NULL)
+		offer_to_create(invocation, idle.missing);
 }
 
 static int fail(const struct error *err, int status) {
@@ -163,6 +160,33 @@ static int change_one(struct invocation *invocation, enum edit_action action) {
 	return 0;
 }
 
+static void print_profile(struct arena *arena, const cJSON *profile) {
+	const char *fault = json_text(profile, "error");
+
+	printf("%s  (%s%s)\n", styled(arena, "1", json_text(profile, "name")),
+	       text_escape(arena, json_text(profile, "file") ?: "built in"),
+	       json_flag(profile, "active") ? "; in use here" : "");
+	if (json_text(profile, "description") != NULL)
+		print_line("    %s", json_text(profile, "description"));
+	if (fault != NULL)
+		printf("    %s\n", styled(arena, "31", text_escape(arena, fault)));
+	json_each (entry, json_get(profile, "entries"))
+		print_line("      %s %s", json_text(entry, "key"), json_text(entry, "entry"));
+}
+
+static int list_profiles(struct invocation *invocation) {
+	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+
+	if (settings == NULL)
+		return EXIT_FAILURE;
+	auto_json cJSON *list = profiles_json(settings);
+	if (invocation->json)
+		print_json(list);
+	json_each (profile, invocation->json ? NULL : list)
+		print_profile(&invocation->arena, profile);
+	return 0;
+}
+
 static int config_main(struct invocation *invocation) {
 	static const char *const verbs[] = {[EDIT_SET] = "set",
 					    [EDIT_UNSET] = "unset",
@@ -175,6 +199,8 @@ static int config_main(struct invocation *invocation) {
 	for (enum edit_action action = 0; action < COUNT(verbs); action++)
 		if (text_equal(verb, verbs[action]))
 			return change_one(invocation, action);
+	if (text_equal(verb, "profiles"))
+		return list_profiles(invocation);
 	if (text_equal(verb, "schema")) {
 		auto_json cJSON *schema = reference_schema();
 		auto_free char *text = must(cJSON_Print(schema));
@@ -183,9 +209,10 @@ static int config_main(struct invocation *invocation) {
 		return 0;
 	}
 	if (!text_equal(verb, "keys"))
-		return usage_error(invocation,
-				   "\"%s\" is none of set, unset, add, remove, keys and schema",
-				   verb);
+		return usage_error(
+			invocation,
+			"\"%s\" is none of set, unset, add, remove, keys, profiles and schema",
+			verb);
 
 	auto_json cJSON *list = reference_keys();
 	if (invocation->json)
@@ -202,7 +229,7 @@ const struct subcommand config_command = {
 	"config",
 	"show the resolved settings, or change one",
 	"cordon config [OPTION...]\n       cordon config set|add|remove [--scope SCOPE] KEY VALUE\n"
-	"       cordon config unset [--scope SCOPE] KEY\n       cordon config keys|schema",
+	"       cordon config unset [--scope SCOPE] KEY\n       cordon config keys|profiles|schema",
 	FOR_ALL | FOR_JSON | FOR_CONFIG,
 	EXIT_USAGE,
 	config_main};

@@ -15,7 +15,12 @@ static int install_or_uninstall(struct invocation *invocation) {
 
 	if (settings == NULL)
 		return EXIT_BLOCK;
-	const char *command = hook_command_line(arena, &err);
+	if (invocation->install && invocation->settings.profiles.count > 0 &&
+	    !settings_usable(settings, &err)) {
+		say_error(&err);
+		return EXIT_BLOCK;
+	}
+	const char *command = hook_command_line(arena, &invocation->settings.profiles, &err);
 	const char *file = places_shorten(arena, &settings->places, settings->places.local_file);
 	if (command == NULL ||
 	    !(invocation->install ? hook_install : hook_uninstall)(settings, command, &err)) {

@@ -15,6 +15,7 @@
 enum {
 	SETTINGS = 256,
 	SOURCES,
+	PROFILE,
 	ADD_DIR,
 	MODE,
 	BYPASS,
@@ -71,6 +72,7 @@ static const struct option_row {
 	{REVOKE, FOR_TRUST, "revoke", NULL, "forget what was trusted in this repository"},
 	{SETTINGS, FOR_ALL, "settings", "FILE|JSON", "more settings, which only managed ones beat"},
 	{SOURCES, FOR_ALL, "setting-sources", "LIST", "load only these of user,project,local"},
+	{PROFILE, FOR_ALL, "profile", "PROFILE", "add a named set of settings, such as ssh-agent"},
 	{ADD_DIR, FOR_ALL, "add-dir", "DIR", "one more writable working directory"},
 	{MODE, FOR_ALL, "permission-mode", "MODE",
 	 "default, acceptEdits, plan, auto, dontAsk, ..."},
@@ -257,6 +259,9 @@ static int take_option(struct invocation *invocation, int id, const char *value)
 		vec_push(arena,
 			 id == SETTINGS ? &settings->flag_settings : &settings->added_directories,
 			 value);
+		break;
+	case PROFILE:
+		vec_push(arena, &settings->profiles, value);
 		break;
 	case 'c':
 		invocation->line = value;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/explain/idle.h"
 #include "engine/settings/describe.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
@@ -62,20 +63,32 @@ static void on_create_answer(struct panel *panel, struct prompt *prompt, bool ye
 	panel_refresh(panel);
 }
 
-void offer_to_create(struct panel *panel) {
+void follow_up_save(struct panel *panel) {
 	auto_arena struct arena arena = {0};
-	const char *text = panel->path_to_offer;
+	struct change saved = panel->just_saved;
 
-	if (text == NULL || panel->view.latest == NULL || panel_is_refreshing(panel))
+	if (panel->view.latest == NULL || panel_is_refreshing(panel))
 		return;
-	panel->path_to_offer = NULL;
-	vec_each (idle, &panel->view.latest->preview.paths->idle) {
-		if (idle->missing != NULL && text_equal(idle->entry->text, text)) {
+	panel->just_saved = (struct change){0};
+	vec_each (edit, &saved.edits) {
+		const struct paths *paths = panel->view.latest->preview.paths;
+		struct idle_entry idle = {.reason = edit_obstacle(paths->settings, &saved, edit)};
+
+		if (idle.reason == NULL)
+			idle = idle_after_edit(&arena, paths, saved.scope, edit);
+		if (idle.missing != NULL) {
 			struct prompt *prompt = panel_confirm(
-				panel, question_create_directory(&arena, idle->missing),
+				panel, question_create_directory(&arena, idle.missing),
 				on_create_answer);
 
-			prompt->data = arena_strdup(&prompt->arena, idle->missing);
+			prompt->data = arena_strdup(&prompt->arena, idle.missing);
+		} else if (idle.reason != NULL) {
+			panel_say(
+				panel, STYLE_CAUTION, "Saved to %s, but it has no effect: %s",
+				places_shorten(
+					&arena, &paths->settings->places,
+					saved.file ?: settings_file(paths->settings, saved.scope)),
+				idle.reason);
 		}
 	}
 }
@@ -95,8 +108,11 @@ static bool submit_value(struct panel *panel, struct form *form) {
 	vec_push(&arena, &change.edits, edit);
 	if (!panel_save(panel, &change))
 		return false; /* what was typed is not lost */
-	panel->path_to_offer = text_trim(&panel->arena, form->input.text);
-	offer_to_create(panel);
+	edit.name = arena_copy(&panel->arena, edit.name);
+	edit.value = arena_copy(&panel->arena, edit.value);
+	panel->just_saved = (struct change){change.scope, arena_copy(&panel->arena, change.file)};
+	vec_push(&panel->arena, &panel->just_saved.edits, edit);
+	follow_up_save(panel);
 	return true;
 }
 

@@ -9,5 +9,5 @@ struct panel;
 void open_adder(struct panel *panel, enum key_id key);
 void open_editor(struct panel *panel, const struct entry *entry);
 void open_directory_adder(struct panel *panel);
-/* Asks about the panel's path_to_offer, once the view shows that it is missing. */
-void offer_to_create(struct panel *panel);
+/* Once the view is fresh: says why what was just saved does nothing, or offers to create it. */
+void follow_up_save(struct panel *panel);

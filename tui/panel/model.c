@@ -68,7 +68,7 @@ static void on_view(void *context, struct snapshot *snapshot) {
 	if (panel->view.outdated)
 		request(panel, &panel->view, on_view);
 	else
-		offer_to_create(panel);
+		follow_up_save(panel);
 }
 
 static void on_settings(void *context, struct snapshot *snapshot) {
@@ -177,10 +177,14 @@ void panel_undo(struct panel *panel) {
 bool panel_may_edit(struct panel *panel, const struct entry *entry) {
 	if (entry == NULL)
 		panel_say(panel, STYLE_CAUTION, "This row is built in, and no setting changes it");
+	else if (entry->source->profile != NULL)
+		panel_say(panel, STYLE_CAUTION,
+			  "This comes with the profile %s, which is listed under Other settings",
+			  entry->source->profile);
 	else if (entry_in(entry, IN_ADMIN))
 		panel_say(panel, STYLE_CAUTION, "This comes from %s, which the panel cannot change",
 			  entry_in(entry, IN_MANAGED) ? "managed settings" : "the command line");
-	return entry != NULL && !entry_in(entry, IN_ADMIN);
+	return entry != NULL && entry->source->profile == NULL && !entry_in(entry, IN_ADMIN);
 }
 
 bool panel_delete(struct panel *panel, const struct entry *entry) {

@@ -26,7 +26,7 @@ struct panel {
 	struct snapshot_slot loaded, view;
 	const struct settings *settings; /* those of loaded */
 	findings findings;		 /* in the view */
-	const char *path_to_offer; /* just saved: offer to create it if the next view lacks it */
+	struct change just_saved;	 /* until the next view shows what became of it */
 	struct arena kernel_arena;
 	findings kernel;
 	struct settings_watch *settings_watch;
