@@ -372,10 +372,11 @@ const char *monitor_take_request(struct monitor *monitor, const void *message, s
 		return "text without an end";
 
 	unsigned needs = services[request.kind].needs;
-	struct flow *flow =
-		needs & NEEDS_FLOW ? find_flow(monitor, request.id, needs & MAKES_FLOW) : NULL;
+	if (!(needs & NEEDS_FLOW))
+		return services[request.kind].serve(monitor, NULL, &request);
 
-	if ((needs & NEEDS_FLOW) && flow == NULL)
+	struct flow *flow = find_flow(monitor, request.id, needs & MAKES_FLOW);
+	if (flow == NULL)
 		return "a request about an unknown client, or one too many";
 	if ((needs & NEEDS_IDLE) && (flow->waiting != WAITING_FOR_NOTHING || flow->dial != NULL))
 		return "a request before the last one's verdict";
