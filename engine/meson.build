@@ -97,6 +97,7 @@ engine = declare_dependency(
       'settings/document.c',
       'settings/dotenv.c',
       'settings/edit.c',
+      'settings/edit_parse.c',
       'settings/encoding.c',
       'settings/guess.c',
       'settings/interpret.c',

@@ -21,9 +21,6 @@ struct change {
 	edits edits;
 };
 
-/* Makes an edit from what a person typed: a dotted key, and a value in plain words or JSON. */
-bool edit_parse(struct arena *arena, struct edit *edit, enum edit_action action, const char *key,
-		const char *value, struct error *err);
 struct edit edit_add_text(struct arena *arena, enum key_id key, const char *text);
 struct edit edit_set_flag(enum key_id key, bool value);
 /* The edit that takes the entry out of its file. */

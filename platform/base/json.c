@@ -102,3 +102,9 @@ void json_add_line(struct buffer *out, const cJSON *json) {
 	buffer_add_text(out, text);
 	buffer_add_byte(out, '\n');
 }
+
+const char *json_quote(struct arena *arena, const char *text) {
+	auto_json cJSON *string = json_string(text);
+
+	return json_print(arena, string);
+}

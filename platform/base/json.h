@@ -36,3 +36,6 @@ cJSON *json_object_at(cJSON *object, const char *name);
 cJSON *json_parse(const char *text, size_t length);
 char *json_print(struct arena *arena, const cJSON *json);
 void json_add_line(struct buffer *out, const cJSON *json);
+
+/* The text as a JSON string. */
+const char *json_quote(struct arena *arena, const char *text);

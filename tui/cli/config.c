@@ -7,6 +7,7 @@
 #include "engine/session/client.h"
 #include "engine/session/tty_prompt.h"
 #include "engine/settings/describe.h"
+#include "engine/settings/edit_parse.h"
 #include "engine/settings/reference.h"
 #include "engine/settings/save.h"
 #include "platform/base/file.h"

@@ -5,6 +5,7 @@
 
 #include "engine/explain/idle.h"
 #include "engine/settings/describe.h"
+#include "engine/settings/edit_parse.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "tui/panel/forms.h"
