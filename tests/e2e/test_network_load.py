@@ -88,8 +88,9 @@ def test_a_hundred_thousand_short_connections_leave_memory_and_descriptors_flat(
                             "TARGET": f"http://{REMOTE}:8080/"}, cwd=user.project, check=True)
         assert process.stdout.readline() == "0\n"
 
-    idle = [descriptors(pid) for pid in both]
+    idle = [descriptors(both[0])]
     connect(1000)
+    idle.append(descriptors(both[1]))  # only now has init's guard surely opened its watches
     worker = worker_of(process.pid)
     memory = [memory_kib(pid) for pid in (*both, worker)]
     connect(5000 if SANITIZED else 100_000)
