@@ -52,6 +52,7 @@ engine = declare_dependency(
       'policy/protected.c',
       'policy/protected_git.c',
       'policy/read_block.c',
+      'policy/tools.c',
       'policy/upstream.c',
       'run/control.c',
       'run/environment.c',

@@ -14,6 +14,7 @@ enum { MAX_HOST_PORTS = 128 };
 enum access {
 	ACCESS_READONLY,  /* the host's tree */
 	ACCESS_WRITABLE,  /* the host's tree */
+	ACCESS_LAYERED,	  /* the host's tree, with changes kept in another directory */
 	ACCESS_HIDDEN,	  /* an empty directory or an unreadable file */
 	ACCESS_MASKED,	  /* a read-only file with the given content */
 	ACCESS_PRIVATE,	  /* an empty, writable, throwaway directory */
@@ -28,9 +29,10 @@ struct access_rule {
 	enum access access;
 	const char *content;
 	size_t content_size;
-	bool absent;	  /* nothing is there now */
-	bool hold;	  /* while nothing is there, keep it from being created */
-	bool has_secrets; /* a read-only directory: its hidden and masked files must never show */
+	const char *layer; /* the directory that keeps the changes */
+	bool absent;	   /* nothing is there now */
+	bool hold;	   /* while nothing is there, keep it from being created */
+	bool has_secrets;  /* a read-only directory: its hidden and masked files must never show */
 };
 
 /* What can be copied as it is. */

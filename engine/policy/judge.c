@@ -79,6 +79,7 @@ struct verdict paths_judge_write(struct arena *arena, const struct paths *paths,
 	case ACCESS_WRITABLE:
 		return by_rule(arena, ALLOW, "writable", state.granted);
 	case ACCESS_PRIVATE:
+	case ACCESS_LAYERED:
 	case ACCESS_DEVICE:
 		return by_rule(arena, ALLOW, "writable", state.special);
 	case ACCESS_HIDDEN:

@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include "engine/policy/expand.h"
+#include "engine/policy/judge.h"
 #include "engine/policy/protected.h"
 #include "engine/policy/read_block.h"
+#include "engine/policy/tools.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
 #include "platform/base/file.h"
+#include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/sandbox.h"
@@ -142,6 +145,10 @@ static void descend(struct descent *at, const struct path_rule *const *rules) {
 	if (opener != NULL || grant != NULL || rules[RULE_UNBLOCK] != NULL)
 		at->blocked = NULL;
 	at->secret = at->secret ?: rules[RULE_SECRET];
+	/* A layer ends at a deny, even for what is opened again below that. */
+	if (state->special != NULL && state->special->kind == RULE_LAYERED &&
+	    (state->hidden != NULL || state->denied != NULL || at->sealed != NULL))
+		state->special = NULL;
 	at->content = rules[RULE_MASK];
 }
 
@@ -159,6 +166,8 @@ static enum access access_in(const struct path_state *state, const struct path_r
 	}
 	if (state->hidden != NULL)
 		return ACCESS_HIDDEN;
+	if (special == RULE_LAYERED)
+		return content != NULL ? ACCESS_MASKED : ACCESS_LAYERED;
 	if (special != RULE_KINDS)
 		return special == RULE_DEVICE ? ACCESS_DEVICE : ACCESS_PROCESSES;
 	if (content != NULL)
@@ -310,6 +319,24 @@ static void add_system(struct paths *paths) {
 							 "the CA's key"});
 }
 
+static void show_socket(const struct glob_match *match, void *context) {
+	struct paths *paths = context;
+	struct path_state state = paths_state(paths, match->path);
+
+	if (!match->via_link && !match->unlistable && state.access == ACCESS_PRIVATE &&
+	    state.special->entry != NULL && state.hidden == NULL)
+		paths_add(paths, (struct path_rule){RULE_ALLOW_READ,
+						    arena_strdup(&paths->arena, match->path), NULL,
+						    "an allowed socket", .unlisted = true});
+}
+
+/* A private /tmp would take away the sockets that are allowed in the host's. */
+static void show_allowed_sockets(struct paths *paths) {
+	strings patterns = paths_socket_patterns(&paths->arena, paths);
+
+	glob_walk(&patterns, show_socket, paths);
+}
+
 struct paths *paths_build(const struct settings *settings, bool create, struct error *err) {
 	struct paths *paths = xcalloc(1, sizeof(*paths));
 	const struct entry *disabled = settings_first(settings, KEY_FILESYSTEM_DISABLED);
@@ -340,6 +367,10 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 	if (settings_flag(settings, KEY_BLOCK_READS) &&
 	    settings_read_block_obstacle(settings) == NULL)
 		paths_add_read_block(paths);
+	if (settings_flag(settings, KEY_PRIVATE_TMP))
+		show_allowed_sockets(paths);
+	if (!dialect_of(settings->options)->standalone)
+		paths_add_tools(paths);
 	return paths;
 }
 
@@ -354,6 +385,8 @@ static struct access_rule access_rule_at(const struct paths *paths, const char *
 		rule.absent = deny->absent;
 		rule.hold = deny->if_absent == ABSENT_HOLD;
 	}
+	if (rule.access == ACCESS_LAYERED)
+		rule.layer = state.special->layer;
 	if (rule.access == ACCESS_MASKED) {
 		rule.content = state.special->content;
 		rule.content_size = state.special->content_size;

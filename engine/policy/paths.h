@@ -27,6 +27,7 @@ enum rule_kind {
 	RULE_SECRET, /* hidden whatever else is said */
 	RULE_MASK,   /* shows made-up content */
 	RULE_PRIVATE,
+	RULE_LAYERED, /* a tool's cache, with the project's changes on top */
 	RULE_DEVICES,
 	RULE_DEVICE,
 	RULE_PROCESSES,
@@ -47,6 +48,12 @@ struct path_rule {
 	bool unlisted; /* a detail of another rule */
 	const char *content;
 	size_t content_size;
+	const char *layer; /* the directory that keeps the changes */
+};
+
+struct tool_variable {
+	const char *name, *value; /* a NULL value removes it */
+	bool is_option;		  /* the value goes before the user's own */
 };
 
 /* An entry that does nothing on this disk. */
@@ -76,6 +83,7 @@ struct paths {
 	VEC(struct notice) gaps; /* what stays unprotected, and the user should know */
 	const char *root; /* the working directory, or the work tree that is writable with it */
 	const char *temp, *cache; /* NULL where there is none */
+	VEC(struct tool_variable) tool_variables;
 };
 
 struct path_state {

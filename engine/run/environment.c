@@ -4,9 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/policy/judge.h"
 #include "engine/secrets/scrub.h"
-#include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/process.h"
 
@@ -115,38 +113,14 @@ static void point_at_proxy(struct environment *environment, bool direct) {
 	}
 }
 
-static bool is_usable_cache(struct arena *arena, const struct paths *paths, const char *chosen) {
-	if (chosen == NULL || chosen[0] == '\0')
-		return false;
-	return chosen[0] != '/' || paths_judge_write(arena, paths, chosen).decision == ALLOW;
-}
+static void point_tools(struct environment *environment, const struct paths *paths) {
+	vec_each (variable, &paths->tool_variables) {
+		const char *given = variable->is_option ? get(environment, variable->name) : NULL;
 
-/* These tools fail outright when their cache is read-only. */
-static void redirect_caches(struct environment *environment, const struct paths *paths) {
-	static const struct {
-		const char *variable, *directory, *other_spelling;
-	} caches[] = {
-		{"npm_config_cache", "npm", "NPM_CONFIG_CACHE"},
-		{"YARN_CACHE_FOLDER", "yarn"},
-		{"YARN_GLOBAL_FOLDER", "berry"},
-		{"PNPM_HOME", "pnpm"},
-		{"pnpm_config_cache_dir", "pnpm-cache"},
-		{"PIP_CACHE_DIR", "pip"},
-		{"UV_CACHE_DIR", "uv"},
-		{"GOCACHE", "go-build"},
-		{"CCACHE_DIR", "ccache"},
-	};
-
-	for (size_t i = 0; i < COUNT(caches); i++) {
-		const char *name = caches[i].variable;
-		const char *other_name = caches[i].other_spelling ?: name;
-
-		if (is_usable_cache(environment->arena, paths,
-				    get(environment, name) ?: get(environment, other_name)))
-			continue;
-		put(environment, other_name, NULL);
-		put(environment, name,
-		    path_join(environment->arena, paths->cache, caches[i].directory));
+		put(environment, variable->name,
+		    given != NULL
+			    ? arena_printf(environment->arena, "%s %s", variable->value, given)
+			    : variable->value);
 	}
 }
 
@@ -180,8 +154,7 @@ strings environment_sandboxed(struct arena *arena, const struct paths *paths,
 		put_all(&environment, bundle_variables, TRUST_BUNDLE);
 	if (paths->temp != NULL)
 		put(&environment, "TMPDIR", paths->temp);
-	if (paths->cache != NULL)
-		redirect_caches(&environment, paths);
+	point_tools(&environment, paths);
 	mark_safe_directories(&environment, settings);
 	settings_each (entry, settings, KEY_CREDENTIAL_VARIABLES)
 		if (!entry->credential->mask)

@@ -16,6 +16,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/linux/caller.h"
+#include "platform/linux/socketpair.h"
 #include "platform/linux/watchdog.h"
 #include "platform/net/address.h"
 
@@ -300,7 +301,8 @@ void broker_serve(struct broker *broker, int events) {
 	struct caller caller;
 
 	if ((events & POLLIN) && caller_receive(&caller, broker->listener.fd)) {
-		if (!trace_file_call(&caller, broker->plan, broker->outbox))
+		if (!socketpair_serve(&caller) &&
+		    !trace_file_call(&caller, broker->plan, broker->outbox))
 			serve_connect(broker, &caller);
 		caller_close(&caller);
 	} else if (events & POLLHUP) {

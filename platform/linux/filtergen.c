@@ -59,7 +59,8 @@ static void refuse_namespaces(scmp_filter_ctx filter) {
 	rule(filter, SCMP_ACT_ERRNO(ENOSYS), "clone3", 0, NULL);
 }
 
-static void limit_sockets(scmp_filter_ctx filter, const char *call, unsigned options) {
+static void limit_sockets(scmp_filter_ctx filter, const char *call, unsigned options,
+			  uint32_t on_datagrams) {
 	static const uint64_t datagram_types[] = {SOCK_DGRAM, SOCK_RAW};
 
 	rule(filter, REFUSE, call, 1, &SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
@@ -70,7 +71,7 @@ static void limit_sockets(scmp_filter_ctx filter, const char *call, unsigned opt
 		return;
 	/* A datagram names its peer in sendto(), which the broker never sees. */
 	for (size_t i = 0; i < COUNT(datagram_types); i++)
-		rule(filter, REFUSE, call, 2,
+		rule(filter, datagram_types[i] == SOCK_DGRAM ? on_datagrams : REFUSE, call, 2,
 		     (struct scmp_arg_cmp[]){SCMP_A0(SCMP_CMP_EQ, AF_UNIX),
 					     SCMP_A1(SCMP_CMP_MASKED_EQ, 0xf, datagram_types[i])});
 }
@@ -109,8 +110,9 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 
 	if (!(options & (FILTER_BROKER | FILTER_ALL_UNIX_SOCKETS)))
 		rule(filter, REFUSE, "socket", 1, &SCMP_A0(SCMP_CMP_EQ, AF_UNIX));
-	limit_sockets(filter, "socket", options);
-	limit_sockets(filter, "socketpair", options);
+	limit_sockets(filter, "socket", options, REFUSE);
+	limit_sockets(filter, "socketpair", options,
+		      native && (options & FILTER_BROKER) ? SCMP_ACT_NOTIFY : REFUSE);
 	if (options & FILTER_BROKER)
 		rule(filter, SCMP_ACT_NOTIFY, "connect", 0, NULL);
 	for (size_t i = 0; native && (options & FILTER_TRACE) && i < COUNT(file_calls); i++)
@@ -176,7 +178,7 @@ static scmp_filter_ctx begin_allow_list(void) {
 	return filter;
 }
 
-/* Once the command runs, init starts no program or process, and writes to no other's memory. */
+/* Once the command runs, init starts no program or process. It can name only the sandbox's. */
 static scmp_filter_ctx build_for_init(void) {
 	scmp_filter_ctx filter = begin_allow_list();
 
@@ -184,17 +186,20 @@ static scmp_filter_ctx build_for_init(void) {
 	allow_all(filter, (const char *[]){"wait4", "kill", "getpgid", "getpgrp", NULL});
 	allow_with(filter, "ioctl", 1, (uint32_t[]){TIOCGPGRP, TIOCSPGRP, 0});
 	/* The broker. */
-	allow_all(filter, (const char *[]){"pidfd_open", "pidfd_getfd", "process_vm_readv",
-					   "tgkill", "socket", "connect", "getsockopt", "sendto",
-					   "sendmsg", "fcntl", "setitimer", NULL});
+	allow_all(filter,
+		  (const char *[]){"pidfd_open", "pidfd_getfd", "process_vm_readv",
+				   "process_vm_writev", "tgkill", "socket", "socketpair", "connect",
+				   "getsockopt", "sendto", "sendmsg", "fcntl", "setitimer", NULL});
 	allow_with(filter, "ioctl", 1,
 		   (uint32_t[]){SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND,
-				SECCOMP_IOCTL_NOTIF_ID_VALID, 0});
+				SECCOMP_IOCTL_NOTIF_ID_VALID, SECCOMP_IOCTL_NOTIF_ADDFD, 0});
 	/* Looking at paths. */
 	allow_all(filter,
 		  (const char *[]){"open", "openat", "openat2", "stat", "lstat", "fstat",
 				   "newfstatat", "statx", "fstatfs", "readlink", "readlinkat",
 				   "faccessat", "faccessat2", "getdents64", "geteuid", NULL});
+	/* Keeping a layer's changes. */
+	allow_all(filter, (const char *[]){"fgetxattr", "fsetxattr", NULL});
 	/* The guard, and the clean-up. */
 	allow_all(filter,
 		  (const char *[]){"capset", "open_tree", "mount_setattr", "move_mount", "setns",

@@ -61,7 +61,8 @@ static void pin(struct builder *builder, const char *path, bool itself) {
 /* Whether losing the mount would show more of the host's tree, or make more of it writable. */
 static bool restricts(enum access access, enum access above) {
 	if (access == ACCESS_HIDDEN || access == ACCESS_MASKED)
-		return above == ACCESS_READONLY || above == ACCESS_WRITABLE;
+		return above == ACCESS_READONLY || above == ACCESS_WRITABLE ||
+		       above == ACCESS_LAYERED;
 	return access == ACCESS_READONLY && above == ACCESS_WRITABLE;
 }
 
@@ -85,6 +86,12 @@ static void add_rule(struct builder *builder, const struct access_rule *rule) {
 		hold_cover_of(builder, rule->path);
 	if ((rule->access == above && above != ACCESS_PRIVATE) || (rule->absent && !hold))
 		return;
+	if (rule->access == ACCESS_LAYERED) {
+		add_mount(builder, (struct mount){MOUNT_RULE, rule->access, rule->path,
+						  .content = rule->layer,
+						  .content_size = strlen(rule->layer) + 1});
+		return;
+	}
 	add_mount(builder,
 		  (struct mount){MOUNT_RULE, rule->access, rule->path, .content = rule->content,
 				 .content_size = rule->content_size, .hold = hold,

@@ -15,8 +15,8 @@ struct mount {
 	enum mount_kind kind;
 	enum access access;
 	const char *path;
-	size_t parent; /* index of the nearest mount above */
-	const char *content;
+	size_t parent;	     /* index of the nearest mount above */
+	const char *content; /* for a layer: the directory that keeps its changes */
 	size_t content_size;
 	bool hold;    /* while the path is absent, keep it from being created */
 	bool guarded; /* cover it again if the host replaces it */

@@ -5,6 +5,7 @@
  * So each path is opened without following any link, and mounted by descriptor.
  */
 #include "platform/linux/mounts.h"
+#include "platform/linux/layer.h"
 
 #include <string.h>
 #include <sys/mount.h>
@@ -90,6 +91,12 @@ static char *scratch_name(struct arena *arena, size_t index) {
 	return arena_printf(arena, "%zu", index);
 }
 
+static bool needs_target(const struct mounts *mounts, const struct layout *layout,
+			 const struct mount *mount) {
+	return access_is_made_up(layout->mounts.items[mount->parent].access) ||
+	       mounts->states[mount->parent].layer != NULL;
+}
+
 /* Creates the mount's name, and the way to it, in the made-up directory above. */
 static bool make_up_target(const struct mounts *mounts, const struct layout *layout,
 			   const struct mount *mount, mode_t type) {
@@ -125,7 +132,7 @@ static uint64_t attributes_of(enum access access) {
 
 static bool show_host(const struct mounts *mounts, const struct layout *layout,
 		      const struct mount *mount) {
-	bool made_up = access_is_made_up(layout->mounts.items[mount->parent].access);
+	bool made_up = needs_target(mounts, layout, mount);
 	auto_close int source = path_open_exact(mounts->host, mount->path, O_PATH);
 	struct stat shown;
 	struct stat covered;
@@ -148,8 +155,9 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 	const struct mount *mount = &layout->mounts.items[index];
 	mode_t wanted = mount->access == ACCESS_MASKED ? S_IFREG : S_IFDIR;
 
-	if (access_is_made_up(layout->mounts.items[mount->parent].access) &&
-	    !make_up_target(mounts, layout, mount, wanted))
+	if (mounts->states[mount->parent].layer != NULL && !is_directory(mount->path))
+		wanted = S_IFREG;
+	if (needs_target(mounts, layout, mount) && !make_up_target(mounts, layout, mount, wanted))
 		return false;
 	if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_STUB)
 		return true;
@@ -229,6 +237,16 @@ bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 	return bind_stock(mounts, name, target);
 }
 
+/* Without an overlay the directory stays read-only, which is safe. */
+static bool show_layered(struct mounts *mounts, const struct layout *layout, size_t index) {
+	auto_arena struct arena arena = {0};
+	const struct mount *mount = &layout->mounts.items[index];
+
+	if (needs_target(mounts, layout, mount) && !show_host(mounts, layout, mount))
+		return false;
+	return layer_mount(mounts, layout, index, scratch_name(&arena, index)) || errno == ENOTSUP;
+}
+
 static bool apply_once(struct mounts *mounts, const struct layout *layout, size_t index) {
 	const struct mount *mount = &layout->mounts.items[index];
 
@@ -245,6 +263,8 @@ static bool apply_once(struct mounts *mounts, const struct layout *layout, size_
 	case ACCESS_WRITABLE:
 	case ACCESS_DEVICE:
 		return show_host(mounts, layout, mount);
+	case ACCESS_LAYERED:
+		return show_layered(mounts, layout, index);
 	case ACCESS_PROCESSES:
 		return processes_attach(mounts, layout, mount->path);
 	default:
@@ -398,6 +418,7 @@ void mounts_release(struct mounts *mounts, const struct layout *layout) {
 	for (size_t i = 0; mounts->states != NULL && i < layout->mounts.count; i++) {
 		fd_close(&mounts->states[i].held);
 		mirror_close(mounts->states[i].mirror);
+		layer_keep_changes(mounts->states[i].layer);
 	}
 	fd_close(&mounts->host);
 	fd_close(&mounts->root);

@@ -17,6 +17,7 @@ enum {
 struct mount_state {
 	int held; /* its placeholder, or -1 */
 	struct mirror *mirror;
+	struct layer *layer;
 };
 
 struct mounts {

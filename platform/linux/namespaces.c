@@ -78,12 +78,29 @@ pid_t namespaces_fork(struct error *err) {
 	return pid;
 }
 
+/*
+ * Commands share a temp directory, and name files in it by their process number. So each sandbox
+ * starts counting elsewhere: the stride takes the host's numbers, which lie close, far apart.
+ */
+static void spread_process_numbers(void) {
+	enum { LOWEST = 300, SPAN = 32003, STRIDE = 19779 }; /* within the least usual pid_max */
+	char text[16] = "";
+	uint64_t outside;
+
+	if (readlink("/proc/self", text, sizeof(text) - 1) > 0 &&
+	    text_number(text, INT32_MAX, &outside)) {
+		snprintf(text, sizeof(text), "%u", (unsigned)(LOWEST + outside * STRIDE % SPAN));
+		file_put("/proc/sys/kernel/ns_last_pid", text);
+	}
+}
+
 bool namespaces_enter(struct error *err) {
 	if (unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC) != 0)
 		return explain_failure(err, errno, "create namespaces in a user namespace");
 	/* Private, not slave: a mount that arrived later would be writable. */
 	if (mount(NULL, "/", NULL, MS_PRIVATE | MS_REC, NULL) != 0)
 		return explain_failure(err, errno, "change mounts in a user namespace");
+	spread_process_numbers();
 	return true;
 }
 
@@ -93,7 +110,8 @@ int filesystem_create(const char *type, unsigned attributes, const char *const *
 	if (context < 0)
 		return -1;
 	for (; options != NULL && *options != NULL; options += 2)
-		if (fsconfig(context, FSCONFIG_SET_STRING, options[0], options[1], 0) != 0)
+		if (fsconfig(context, options[1] != NULL ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG,
+			     options[0], options[1], 0) != 0)
 			return -1;
 	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
 		return -1;

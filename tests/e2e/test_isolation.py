@@ -95,8 +95,9 @@ def test_the_filter_refuses_the_dangerous_calls_and_no_others(user, bits):
     expected = {name: outside[name] if name in harmless else "EPERM" for name in outside}
     expected["clone3"] = "ENOSYS"
     assert [outside[name] for name in harmless] == ["ok"] * 4 + ["EBADF"]
+    brokered = {"datagram-pair": outside["datagram-pair"]} if bits == "64" else {}
     for flags in ([], ["--trace"]):
-        assert fields(user.run("calls", bits, flags=flags).stdout) == expected
+        assert fields(user.run("calls", bits, flags=flags).stdout) == expected | brokered
     user.settings("user", {"cordon": {"connectBroker": False}})
     assert fields(user.run("calls", bits).stdout) == {**expected, "unix-socket": "EPERM"}
 

@@ -60,6 +60,7 @@ static int learn_main(struct invocation *invocation) {
 
 	if (!choose_command(invocation))
 		return usage_error(invocation, "nothing to run: name a program, or use -c LINE");
+	keep_named_pipes(invocation);
 	invocation->run.trace = invocation->run.no_prompt = true;
 
 	struct run *run = run_begin(&invocation->settings, &invocation->run, &err);

@@ -1,9 +1,13 @@
 /* run.c: cordon run, cordon shell and cordon-prefix: always in the sandbox. */
 #include "tui/cli/run.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "engine/gate/gate.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/options.h"
 #include "tui/cli/subcommands.h"
@@ -24,6 +28,33 @@ bool choose_command(struct invocation *invocation) {
 	if (run->argv.count > 0)
 		run->label = invocation->line ?: shell_join(arena, run->argv.items);
 	return run->argv.count > 0;
+}
+
+/* The descriptor in /dev/fd/N or /proc/self/fd/N, alone or as an option's value; or 0. */
+static int descriptor_named_by(const char *word) {
+	const char *path = strchr(word, '/');
+	uint64_t fd;
+
+	if (path == NULL || strpbrk(word, " \t\n") != NULL ||
+	    !(text_starts(path, "/dev/fd/") || text_starts(path, "/proc/self/fd/")))
+		return 0;
+	return text_number(path_name(path), INT32_MAX, &fd) ? (int)fd : 0;
+}
+
+void keep_named_pipes(struct invocation *invocation) {
+	struct run_options *run = &invocation->run;
+	struct stat info;
+
+	vec_each (word, &invocation->operands) {
+		int fd = descriptor_named_by(*word);
+		bool wanted = fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0 &&
+			      fstat(fd, &info) == 0 && S_ISFIFO(info.st_mode);
+
+		for (size_t i = 0; i < run->keep_count; i++)
+			wanted &= run->keep_fds[i] != fd;
+		if (wanted && run->keep_count < MAX_KEPT_FDS)
+			run->keep_fds[run->keep_count++] = fd;
+	}
 }
 
 int run_to_exit(struct invocation *invocation, int failure_status) {
@@ -50,6 +81,7 @@ int run_to_exit(struct invocation *invocation, int failure_status) {
 static int run_main(struct invocation *invocation) {
 	if (!choose_command(invocation))
 		return usage_error(invocation, "nothing to run: name a program, or use -c LINE");
+	keep_named_pipes(invocation);
 	return run_to_exit(invocation, EXIT_CORDON);
 }
 

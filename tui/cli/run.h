@@ -5,6 +5,8 @@
 
 /* Settles what to run from -c or the operands. False if there is nothing. */
 bool choose_command(struct invocation *invocation);
+/* Passes on the pipes that the arguments name, as after <(...). Never for an agent's text. */
+void keep_named_pipes(struct invocation *invocation);
 /* Runs it sandboxed and exits as it did. Returns failure_status if it could not be started. */
 int run_to_exit(struct invocation *invocation, int failure_status);
 /* main() of cordon-prefix. */

@@ -1,0 +1,18 @@
+/* layer.h: a host directory that a command can change, while the host's own stays as it is. */
+#pragma once
+
+#include "platform/linux/mounts.h"
+
+struct layer {
+	int kept, slot; /* -1 if the changes last only for this run. The slot stays locked until
+			   init ends */
+};
+
+/*
+ * Mounts the layout's layer at index. The mounts below it find their targets in the scratch
+ * directory called made_up. Fails with ENOTSUP where the kernel has no overlay for it.
+ */
+bool layer_mount(struct mounts *mounts, const struct layout *layout, size_t index,
+		 const char *made_up);
+/* Keeps what the command changed, for later runs. Call once its processes have ended. */
+void layer_keep_changes(struct layer *layer);
