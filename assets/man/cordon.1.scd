@@ -155,7 +155,8 @@ Options go after the subcommand.
 	Stop the command then, and exit 124.
 
 *--keep-fd* _n_
-	Let the command inherit descriptor _n_. All others above 2 are closed.
+	Let the command inherit descriptor _n_. All others above 2 are closed,
+	but for a pipe that an argument names as /dev/fd/_n_.
 
 *--no-prompt*
 	Refuse instead of asking.

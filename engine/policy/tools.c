@@ -34,6 +34,7 @@ struct tool {
 	bool (*is_needed)(struct paths *paths);
 	/* What else it takes for the tool to use place. */
 	void (*finish)(struct paths *paths, const char *place);
+	bool finish_always; /* even where its cache is left alone */
 };
 
 static bool uses_pnpm(struct paths *paths);
@@ -51,7 +52,7 @@ static const struct tool tools[] = {
 	{"yarn", REDIRECT, "YARN_CACHE_FOLDER", "~/.cache/yarn"},
 	{"berry", REDIRECT, "YARN_GLOBAL_FOLDER", "~/.yarn/berry"},
 	{"pnpm", LAYER, "PNPM_HOME", "~/.local/share/pnpm", .is_needed = uses_pnpm,
-	 .finish = name_pnpm_store},
+	 .finish = name_pnpm_store, .finish_always = true},
 	{"pnpm-cache", LAYER, "pnpm_config_cache_dir", "~/.cache/pnpm", .is_needed = uses_pnpm},
 	{"pip", REDIRECT, "PIP_CACHE_DIR", "~/.cache/pip"},
 	{"uv", REDIRECT, "UV_CACHE_DIR", "~/.cache/uv"},
@@ -229,7 +230,7 @@ static const char *place_cache(struct paths *paths, const struct tool *tool, con
 	const char *real = file_type(directory) != 0 ? path_real(arena, directory) : directory;
 
 	if (is_granted(paths, real) || (chosen != NULL && is_writable(paths, directory)))
-		return tool->finish == name_pnpm_store ? place : NULL;
+		return tool->finish_always ? place : NULL;
 	/* A repository's variables must not choose what is mounted. */
 	if (tool->method == LAYER &&
 	    (chosen == NULL ||
@@ -259,6 +260,10 @@ static const char *place_temp(struct paths *paths, const struct tool *tool, cons
 	if (chosen != NULL && (chosen[0] != '/' || is_writable(paths, chosen)))
 		return NULL;
 	return path_join(&paths->arena, paths->temp, tool->name);
+}
+
+bool tool_hangs_without_tmp(const char *program) {
+	return text_among(path_name(program), "xvfb-run Xvfb");
 }
 
 void paths_add_tools(struct paths *paths) {

@@ -5,3 +5,6 @@
 
 /* Adds the caches' rules, and fills in tool_variables. Call once all other rules are there. */
 void paths_add_tools(struct paths *paths);
+
+/* Whether it retries for minutes, in silence, where /tmp is read-only. */
+bool tool_hangs_without_tmp(const char *program);

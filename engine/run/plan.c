@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include "engine/policy/judge.h"
+#include "engine/policy/tools.h"
 #include "engine/run/environment.h"
 #include "engine/run/relay.h"
 #include "engine/run/system_files.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/receipt.h"
+#include "engine/shell/script.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/probe.h"
@@ -81,6 +83,35 @@ bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets 
 	return true;
 }
 
+/* The program, and those in a line that it gets with -c. */
+static strings programs_in(struct arena *arena, const strings *argv) {
+	strings programs = {0};
+
+	vec_push(arena, &programs, argv->items[0]);
+	if (argv->count > 2 && text_equal(argv->items[1], "-c")) {
+		struct script script = script_parse(arena, argv->items[2]);
+
+		vec_each (command, &script.commands)
+			if (command->words.count > 0)
+				vec_push(arena, &programs, command->words.items[0].text);
+	}
+	return programs;
+}
+
+static void warn_of_tmp(struct arena *arena, const struct plan *plan, const struct paths *paths) {
+	strings programs = programs_in(arena, &plan->argv);
+
+	vec_each (program, &programs) {
+		if (tool_hangs_without_tmp(*program) &&
+		    paths_judge_write(arena, paths, "/tmp").decision != ALLOW) {
+			say("%s cannot start while /tmp is read-only; to give it one of its own: "
+			    "cordon config set cordon.privateTmp true",
+			    path_name(*program));
+			return;
+		}
+	}
+}
+
 void plan_warn(const struct plan *plan, const struct paths *paths, const struct secrets *secrets) {
 	auto_arena struct arena arena = {0};
 	const struct settings *settings = paths->settings;
@@ -89,6 +120,8 @@ void plan_warn(const struct plan *plan, const struct paths *paths, const struct 
 	if (plan->switches.limits.processes > 0 && geteuid() == 0)
 		say("the kernel may exempt root from cordon.limits.processes; run as an ordinary "
 		    "user to be sure of it");
+	if (!dialect_of(settings->options)->standalone)
+		warn_of_tmp(&arena, plan, paths);
 	vec_each (warning, &paths->warnings)
 		say("%s", *warning);
 	vec_each (gap, &paths->gaps)

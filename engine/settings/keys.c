@@ -139,7 +139,7 @@ const struct key keys[KEY_COUNT] = {
 			     "Make /tmp an empty, writable, throwaway directory"},
 	[KEY_REDIRECT_CACHES] =
 		{"cordon.redirectCaches", TYPE_BOOL, IN_ANY, RESTRICTS | ON_BY_DEFAULT,
-		 "Give npm, yarn, pnpm, pip, uv, Go and ccache a writable cache for this project"},
+		 "Give package managers and compilers a writable cache for this project"},
 	[KEY_CONNECT_BROKER] =
 		{"cordon.connectBroker", TYPE_BOOL, IN_ANY, RESTRICTS | ON_BY_DEFAULT,
 		 "Carry programs that ignore the proxy variables, and allow Unix sockets by path"},

@@ -181,3 +181,12 @@ const char *path_of_fd(char path[FD_PATH_SIZE], int fd) {
 	snprintf(path, FD_PATH_SIZE, "/proc/self/fd/%d", fd);
 	return path;
 }
+
+int fd_of_path(const char *path) {
+	uint64_t fd;
+
+	return (text_starts(path, "/dev/fd/") || text_starts(path, "/proc/self/fd/")) &&
+			       text_number(path_name(path), INT32_MAX, &fd)
+		       ? (int)fd
+		       : -1;
+}

@@ -44,3 +44,6 @@ int path_open_exact(int directory_fd, const char *path, int flags);
 
 enum { FD_PATH_SIZE = 32 };
 const char *path_of_fd(char path[FD_PATH_SIZE], int fd);
+
+/* The number in such a path, or in /dev/fd/N; or -1. */
+int fd_of_path(const char *path);

@@ -25,7 +25,7 @@
 #define OPAQUE "user.overlay.opaque"
 #define ORIGIN "user.overlay.origin"
 
-enum { MAX_SLOTS = 256, MAX_DEPTH = 128 };
+enum { MAX_SLOTS = 256, MAX_SPENT = 256, MAX_DEPTH = 128 };
 
 static int open_directory(int parent, const char *name) {
 	return path_open_exact(parent, name, O_RDONLY | O_DIRECTORY);
@@ -151,6 +151,29 @@ static const char *name_of(struct arena *arena, int fd) {
 }
 
 /*
+ * Each mount leaves directories in work that stop the next one. Freeing their blocks can take a
+ * third of a short run's time, so they wait in "spent" for a longer run.
+ */
+static void set_aside(int slot, int work) {
+	auto_arena struct arena arena = {0};
+	auto_close int spent = make_directory(slot, "spent");
+	struct stat info;
+
+	if (fstatat(work, "work", &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    renameat(work, "work", spent, arena_printf(&arena, "%ju", (uintmax_t)info.st_ino)) != 0)
+		remove_tree(work, "work", 0);
+}
+
+static void remove_spent(int slot, uint64_t until) {
+	auto_arena struct arena arena = {0};
+	auto_close int spent = open_directory(slot, "spent");
+	strings names = list(&arena, spent);
+
+	for (size_t left = names.count; left > 0 && (left > MAX_SPENT || now_ms() < until); left--)
+		remove_tree(spent, names.items[left - 1], 0);
+}
+
+/*
  * With userxattr the kernel follows no redirect, which a command could forge. Without volatile,
  * each unmount would wait for the whole disk to be synced.
  */
@@ -161,7 +184,7 @@ static int create_overlay(const char *lower, int slot) {
 
 	if (changes < 0 || work < 0)
 		return -1;
-	remove_tree(work, "work", 0); /* it holds the mark of the last volatile mount */
+	set_aside(slot, work);
 	return filesystem_create("overlay", MOUNT_ATTR_NODEV,
 				 (const char *[]){"lowerdir", lower, "upperdir",
 						  name_of(&arena, changes), "workdir",
@@ -193,7 +216,7 @@ bool layer_mount(struct mounts *mounts, const struct layout *layout, size_t inde
 			       slot);
 	struct layer layer = {-1, -1};
 	if (tree >= 0) {
-		layer = (struct layer){take_fd(&kept), take_fd(&slot)};
+		layer = (struct layer){take_fd(&kept), take_fd(&slot), now_ms()};
 	} else {
 		/* NFS and a container's own overlay cannot take changes. Then they last for this
 		 * run. */
@@ -217,4 +240,5 @@ void layer_keep_changes(struct layer *layer) {
 	auto_close int changes = open_directory(layer->slot, "changes");
 
 	merge(changes, layer->kept, 0);
+	remove_spent(layer->slot, now_ms() + (now_ms() - layer->mounted_at) / 100);
 }

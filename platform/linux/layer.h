@@ -6,6 +6,7 @@
 struct layer {
 	int kept, slot; /* -1 if the changes last only for this run. The slot stays locked until
 			   init ends */
+	uint64_t mounted_at;
 };
 
 /*

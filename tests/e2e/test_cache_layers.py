@@ -66,6 +66,16 @@ def test_runs_at_the_same_time_each_keep_their_changes(user):
     assert output(user, "cd ~/.m2/repository; echo g/*/jar") == "g/0/jar g/1/jar g/2/jar\n"
 
 
+def test_what_mounts_leave_behind_does_not_pile_up(user):
+    files(user, "~/.cargo/old")
+    output(user, "true")
+    spent, = user.home.glob(".cache/cordon/*/cargo.runs/0/spent")
+    for number in range(300):
+        user.mkdir(spent / f"old{number}")
+    output(user, "true")
+    assert len(list(spent.iterdir())) <= 256
+
+
 def test_denies_hold_inside_it(box):
     box.settings("user", filesystem(
         denyRead=["~/.cargo/credentials.toml", "~/.cargo/a/keys", "~/.cargo/later", "~/.netrc"],

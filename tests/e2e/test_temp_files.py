@@ -59,6 +59,15 @@ def test_a_private_tmp_keeps_what_is_allowed_in_the_hosts(box, entry):
         assert "FileNotFoundError" in box.run("python3", "-c", CONNECT, path).stderr
 
 
+def test_xvfb_is_told_its_cure_before_it_hangs(user):
+    user.write("/tmp/bin/xvfb-run", "#!/bin/sh\necho ran\n", 0o755)
+    for result in user.run("xvfb-run", "make"), user.sh("cd . && A=1 xvfb-run make"):
+        assert result.stdout == "ran\n" and "config set cordon.privateTmp true" in result.stderr
+    assert user.sh("echo xvfb-run").stderr == ""
+    user.prepare("cordon config set cordon.privateTmp true")
+    assert user.sh("xvfb-run() { :; }; xvfb-run make").stderr == ""
+
+
 def test_runs_that_share_the_temp_directory_have_different_process_numbers(box):
     shells = [Shell(box) for _ in range(4)]
     for shell in shells:

@@ -184,16 +184,19 @@ def test_npm_installs_a_workspace(registry):
     assert result.stdout == "first\n", result.stderr
 
 
-@pytest.mark.parametrize("line", [
-    "java Temp.java", "xvfb-run -a echo works",
-    "chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
-    "--disable-component-update --host-resolver-rules='MAP * ~NOTFOUND' --no-proxy-server "
-    "--dump-dom data:text/html,works"])
-@pytest.mark.parametrize("private", [True, False])
-def test_programs_that_insist_on_tmp(registry, line, private):
+def test_headless_chromium(registry):
+    result = registry.box.sh(
+        "chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
+        "--disable-component-update --host-resolver-rules='MAP * ~NOTFOUND' --no-proxy-server "
+        "--dump-dom data:text/html,works", timeout=300)
+    assert "<body>works</body>" in result.stdout, result.stderr
+
+
+@pytest.mark.parametrize("line", ["java Temp.java", "xvfb-run -a echo works"])
+def test_a_private_tmp_serves_those_that_insist_on_tmp(registry, line):
     box = registry.box
     box.write("Temp.java", """class Temp { public static void main(String[] a) throws Exception {
         java.io.File.createTempFile("temp", null); System.out.println("works"); } }""")
-    box.settings("project", {"cordon": {"privateTmp": private}})
-    result = box.sh(line, flags=["--timeout", "25"])
-    assert "works" in result.stdout, (result.returncode, result.stderr)
+    box.settings("project", {"cordon": {"privateTmp": True}})
+    result = box.sh(line, timeout=300)
+    assert (result.stdout, result.stderr) == ("works\n", "")

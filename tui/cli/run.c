@@ -30,15 +30,9 @@ bool choose_command(struct invocation *invocation) {
 	return run->argv.count > 0;
 }
 
-/* The descriptor in /dev/fd/N or /proc/self/fd/N, alone or as an option's value; or 0. */
+/* The descriptor that a word names, alone or as an option's value; or -1. */
 static int descriptor_named_by(const char *word) {
-	const char *path = strchr(word, '/');
-	uint64_t fd;
-
-	if (path == NULL || strpbrk(word, " \t\n") != NULL ||
-	    !(text_starts(path, "/dev/fd/") || text_starts(path, "/proc/self/fd/")))
-		return 0;
-	return text_number(path_name(path), INT32_MAX, &fd) ? (int)fd : 0;
+	return strpbrk(word, " \t\n") == NULL ? fd_of_path(strchrnul(word, '/')) : -1;
 }
 
 void keep_named_pipes(struct invocation *invocation) {
