@@ -38,7 +38,7 @@ struct tool {
 };
 
 static bool uses_pnpm(struct paths *paths);
-static void name_pnpm_store(struct paths *paths, const char *place);
+static void prepare_pnpm(struct paths *paths, const char *place);
 static void name_maven_repository(struct paths *paths, const char *place);
 
 static const struct tool tools[] = {
@@ -52,7 +52,7 @@ static const struct tool tools[] = {
 	{"yarn", REDIRECT, "YARN_CACHE_FOLDER", "~/.cache/yarn"},
 	{"berry", REDIRECT, "YARN_GLOBAL_FOLDER", "~/.yarn/berry"},
 	{"pnpm", LAYER, "PNPM_HOME", "~/.local/share/pnpm", .is_needed = uses_pnpm,
-	 .finish = name_pnpm_store, .finish_always = true},
+	 .finish = prepare_pnpm, .finish_always = true},
 	{"pnpm-cache", LAYER, "pnpm_config_cache_dir", "~/.cache/pnpm", .is_needed = uses_pnpm},
 	{"pip", REDIRECT, "PIP_CACHE_DIR", "~/.cache/pip"},
 	{"uv", REDIRECT, "UV_CACHE_DIR", "~/.cache/uv"},
@@ -102,6 +102,10 @@ static const char *expand(struct paths *paths, const char *path) {
 	return path_expand_home(arena, path, home);
 }
 
+static bool is_writable(struct paths *paths, const char *path) {
+	return paths_judge_write(&paths->arena, paths, path).decision == ALLOW;
+}
+
 static bool mentions(const char *file, const char *word) {
 	auto_arena struct arena arena = {0};
 
@@ -135,6 +139,20 @@ static bool uses_pnpm(struct paths *paths) {
 	return false;
 }
 
+/* pnpm 12 locks its store there, or else in /tmp. But clients look there for allowed sockets. */
+static void move_runtime_directory(struct paths *paths) {
+	const char *chosen = variable_value(paths, "XDG_RUNTIME_DIR");
+	strings sockets = paths_socket_patterns(&paths->arena, paths);
+
+	if (chosen != NULL && (chosen[0] != '/' || is_writable(paths, chosen) ||
+			       settings_flag(paths->settings, KEY_ALL_UNIX_SOCKETS)))
+		return;
+	vec_each (socket, &sockets)
+		if (chosen != NULL && path_within(*socket, chosen))
+			return;
+	set_variable(paths, "XDG_RUNTIME_DIR", paths->temp);
+}
+
 /*
  * Left to itself, pnpm shuns a store that it cannot hard-link from, and then refuses a node_modules
  * that was made with it. Not for every project, since npm warns of the first variable.
@@ -145,7 +163,7 @@ static void name_pnpm_store(struct paths *paths, const char *place) {
 					    "pnpm-workspace.yaml"};
 	static const char *const names[] = {"npm_config_store_dir", "pnpm_config_store_dir"};
 
-	if (!uses_pnpm(paths) || variable_value(paths, names[0]) || variable_value(paths, names[1]))
+	if (variable_value(paths, names[0]) || variable_value(paths, names[1]))
 		return;
 	for (size_t i = 0; i < COUNT(files); i++)
 		if (mentions(expand(paths, files[i]), "store-dir") ||
@@ -153,6 +171,13 @@ static void name_pnpm_store(struct paths *paths, const char *place) {
 			return;
 	for (size_t i = 0; i < COUNT(names); i++)
 		set_variable(paths, names[i], path_join(&paths->arena, place, "store"));
+}
+
+static void prepare_pnpm(struct paths *paths, const char *place) {
+	if (uses_pnpm(paths)) {
+		name_pnpm_store(paths, place);
+		move_runtime_directory(paths);
+	}
 }
 
 /* Whether the user has made it writable, or a part of it. */
@@ -208,10 +233,6 @@ static bool add_layer(struct paths *paths, const struct tool *tool, const char *
 					    "a cache: changes go to this project's own layer",
 					    .layer = layer});
 	return true;
-}
-
-static bool is_writable(struct paths *paths, const char *path) {
-	return paths_judge_write(&paths->arena, paths, path).decision == ALLOW;
 }
 
 /* Where the tool is to keep its cache, or NULL if it is left alone. */

@@ -7,10 +7,6 @@ import pytest
 from box import Box
 
 
-def pytest_addoption(parser):
-    parser.addoption("--toolchains", action="store_true", help="also try the heavy toolchains")
-
-
 def pytest_configure():
     # A background job ignores these, and so would every command that a test starts.
     for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:

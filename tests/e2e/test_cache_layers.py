@@ -144,6 +144,20 @@ def test_one_that_is_opened_in_a_hidden_home_gets_its_layer(user):
     expect(user, {"~/.cargo/old": "rw", "~/.m2/old": ""})
 
 
+def test_pnpm_is_told_the_store_that_it_has_outside(user):
+    line = "echo $npm_config_store_dir $XDG_RUNTIME_DIR"
+    files(user, "package-lock.json")
+    assert output(user, line) == "\n"
+    files(user, "pnpm-lock.yaml")
+    store, runtime = output(user, line).split()
+    assert store == "/tmp/home/.local/share/pnpm/store" and runtime.startswith("/tmp/cordon-")
+    expect(user, {store + "/f": "w"})
+    assert tree(user.path("~/.local/share/pnpm")) == []
+    user.write("~/.npmrc", "store-dir=/elsewhere\n")
+    user.settings("user", nest({"sandbox.network.allowUnixSockets": ["/tmp/run/wayland-0"]}))
+    assert output(user, line, env={"XDG_RUNTIME_DIR": "/tmp/run"}) == "/tmp/run\n"
+
+
 def test_it_can_be_declined(user):
     user.settings("project", {"cordon": {"redirectCaches": False}})
     expect(user, {"~/.cargo/old": "r"})

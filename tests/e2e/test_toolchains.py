@@ -8,18 +8,16 @@ import os
 
 import pytest
 
-from box import CHECKOUT
 from policy import nest
 from registries import HOST, ROOT, Registry
 
+pytestmark = pytest.mark.skipif("CORDON_TOOLCHAINS" not in os.environ,
+                                reason="needs ./dev test --toolchains")
+
 
 @pytest.fixture
-def registry(request):
-    if not request.config.getoption("toolchains"):
-        pytest.skip("needs ./dev test --toolchains")
-    user = request.getfixturevalue("user")
-    user.env["PATH"] = ":".join([*os.environ.get("CORDON_TOOLCHAINS", "").split(":"),
-                                 f"{CHECKOUT}/build-toolchains/bin", user.env["PATH"]]).lstrip(":")
+def registry(user):
+    user.env["PATH"] = os.environ["CORDON_TOOLCHAINS"] + ":" + user.env["PATH"]
     user.settings("user", nest({"sandbox.network.allowedDomains": [HOST]}))
     user.prepare("git init -q")
     return Registry(user)
@@ -78,7 +76,8 @@ def maven(registry, names, offline):
         "<version>1.0</version></dependency>" for name in names) + "</dependencies></project>")
     jars = "".join(f":${{MAVEN_USER_HOME:-$HOME/.m2}}/repository/test/{name}/1.0/{name}-1.0.jar"
                    for name in names)
-    return f"mvn -B -q -s settings.xml {'-o' * offline} compile && java -cp target/classes{jars} App"
+    return (f"mvn -B -q -s settings.xml {'-o' * offline} compile >&2 && "
+            f"java -cp target/classes{jars} App")
 
 
 def newest(plugin):
