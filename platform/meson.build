@@ -52,6 +52,7 @@ platform = declare_dependency(
       'linux/landlock.c',
       'linux/layer.c',
       'linux/layout.c',
+      'linux/leftovers.c',
       'linux/mirror.c',
       'linux/mounts.c',
       'linux/namespaces.c',

@@ -26,6 +26,7 @@ enum sandbox_event_kind {
 	SANDBOX_FILE_CALL,	/* path, process, call; number: enum file_intent */
 	SANDBOX_SOCKETS,	/* sockets, as sandbox_request_sockets() asked */
 	SANDBOX_FAULT,		/* path: what went wrong, after which the command is killed */
+	SANDBOX_LEFT_RUNNING,	/* number: processes that outlived the command; path: some names */
 	SANDBOX_LOST,		/* init died, and the command with it */
 };
 

@@ -147,6 +147,10 @@ Options go after the subcommand.
 *--publish* _port_[:_inner_]
 	Let the host's loopback reach a port inside.
 
+*--explain*
+	Look for refused paths in output that goes to a pipe or a file, as Cordon
+	does for a terminal and for an agent's calls.
+
 *--trace*
 	Name each path that is refused, with the process and the rule. This slows
 	file calls down.

@@ -87,10 +87,12 @@ static int run_sandboxed(struct run *run, const strings *hosts, const struct rul
 		run_free(run);
 		return EXIT_CORDON;
 	}
-	strings violations = report_violation_lines(&run->report);
+	strings violations = report_violation_lines(&run->report, true);
+	strings certain = report_violation_lines(&run->report, false);
+	report_print_paths(&run->report);
 	report_print_notes(&run->report);
-	if (violations.count > 0)
-		fd_write_text(STDERR_FILENO, violations_block(arena, &violations));
+	if (certain.count > 0)
+		fd_write_text(STDERR_FILENO, violations_block(arena, &certain));
 	strings warnings = report_warning_lines(&run->report);
 	send_result(result_fd, ruling, &violations, &warnings);
 	run_exit(run);
@@ -114,7 +116,7 @@ int call_run(const struct settings_options *settings_options, struct run_options
 	struct stat info;
 	struct error err;
 
-	options->agent_call = true;
+	options->agent_call = options->explain = true;
 	if (result_fd != 0 && fstat(result_fd, &info) == 0 && S_ISFIFO(info.st_mode))
 		options->lifeline = result_fd;
 	struct run *run = run_begin(settings_options, options, &err);

@@ -39,6 +39,7 @@ static const char *sandboxed_command(struct arena *arena, const char *self,
 		vec_push(arena, &options, arena_printf(arena, "--add-dir=%s", *directory));
 	vec_push(arena, &options, "-c");
 	vec_push(arena, &options, command);
+	vec_push(arena, &options, "--explain");
 	return arena_printf(arena, "%s run --project %s %s", self,
 			    shell_quote(arena, settings->places.working),
 			    shell_join(arena, options.items));

@@ -52,6 +52,8 @@ cJSON *event_to_json(const struct event *event) {
 	json_put_text(json, "rule", event->rule);
 	if (event->kind == EVENT_HOST)
 		put_host(json, event);
+	if (event->inferred)
+		cJSON_AddTrueToObject(json, "inferred");
 	if (event->kind == EVENT_COMMAND)
 		cJSON_AddBoolToObject(json, "sandboxed", event->sandboxed);
 	if (event->proposal.key != NULL) {
@@ -84,6 +86,7 @@ struct event event_from_json(struct arena *arena, const cJSON *json) {
 		.open = json_flag(json, "open"),
 		.sent = json_count(json, "sent"),
 		.received = json_count(json, "received"),
+		.inferred = json_flag(json, "inferred"),
 		.sandboxed = json_flag(json, "sandboxed"),
 		.proposal = {json_text(proposal, "key"), json_text_or_empty(proposal, "value"),
 			     json_text(proposal, "create")},
@@ -119,6 +122,8 @@ const char *event_line(struct arena *arena, const struct event *event) {
 		      verdict_names[event->verdict], kind_names[event->kind], event->target);
 	if (event->process[0] != '\0')
 		buffer_printf(&line, " (%s)", event->process);
+	if (event->inferred)
+		buffer_add_text(&line, " (inferred)");
 	buffer_printf(&line, ": %s", event->reason);
 	if (event->rule != NULL)
 		buffer_printf(&line, " [%s]", event->rule);

@@ -33,6 +33,7 @@ struct event {
 	bool open;
 	uint64_t sent, received;
 
+	bool inferred;	/* EVENT_FILE: from the command's output, not seen to happen */
 	bool sandboxed; /* EVENT_COMMAND */
 
 	struct {

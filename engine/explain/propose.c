@@ -1,16 +1,32 @@
 /* propose.c: the narrowest settings that would have covered a refusal. */
 #include "engine/explain/propose.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "engine/explain/cure.h"
 #include "engine/policy/protected.h"
+#include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
+#include "engine/settings/edit_parse.h"
 #include "engine/settings/save.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+
+/* Below the home directory: where tools keep the programs, plugins and packages that they run. */
+#define TOOL_HOMES                                                                                 \
+	".cargo .rustup .gradle .m2 .sdkman go .npm .nvm .yarn .bun .deno .gem .rbenv .pyenv "     \
+	".asdf "                                                                                   \
+	".conda .pip .ipython .jupyter .docker .kube .aws .emacs.d .oh-my-zsh .vscode-server "     \
+	".agents "                                                                                 \
+	".local/lib .local/share/nvim .local/share/pnpm .local/share/uv .local/share/mise "        \
+	".local/share/opencode .config/pip .config/go .config/gh .config/tmux .config/Code "       \
+	".config/emacs .config/zsh .config/cordon .cache/pre-commit .cache/go-build .cache/pip "   \
+	".cache/uv .cache/node .cache/opencode .cache/ms-playwright .gdbinit .emacs .yarnrc "      \
+	".yarnrc.yml "                                                                             \
+	".mavenrc .inputrc"
 
 static bool has_dangerous_name(const strings *names) {
 	vec_each (name, names)
@@ -22,7 +38,7 @@ static bool has_dangerous_name(const strings *names) {
 
 /* Writing at, above or below these runs code on the host, though no rule protects them. */
 static strings sensitive_places(struct arena *arena, const struct places *places) {
-	strings names = strings_split(arena, HOME_DIRECTORIES " " HOME_FILES, " ");
+	strings names = strings_split(arena, HOME_DIRECTORIES " " HOME_FILES " " TOOL_HOMES, " ");
 	strings programs = strings_split(arena, getenv("PATH") ?: "", ":");
 	strings all = strings_split(arena, "/etc /usr /boot /dev /proc /sys /var/spool", " ");
 
@@ -71,25 +87,109 @@ static bool is_grantable(struct arena *arena, const struct paths *paths, const c
 	       !is_too_broad(places, path) && !is_sensitive(arena, places, path);
 }
 
-bool propose_write(struct arena *arena, const struct paths *paths, const char *path,
-		   enum file_intent intent, bool makes_directory, struct proposal *proposal) {
-	const char *parent = path_parent(arena, path);
-	bool exists = file_type(path) != 0;
-	const char *chosen = path;
+/* Six or more letters and digits at the end, mixed as mkstemp() mixes them. */
+static bool ends_at_random(const char *name) {
+	size_t length = strlen(name);
+	int changes = 0;
 
+	for (size_t i = length - 6; length >= 6 && i < length; i++) {
+		if (!isalnum((unsigned char)name[i]))
+			return false;
+		changes += !islower((unsigned char)name[i]);
+	}
+	return changes >= 2 && strpbrk(name + length - 6, "abcdefghijklmnopqrstuvwxyz") != NULL;
+}
+
+/* A lock or a temporary file is there for a moment, or has another name each time. */
+static bool looks_transient(struct arena *arena, const char *name) {
+	strings parts = strings_split(arena, name, ".-_#");
+
+	vec_each (part, &parts)
+		if (text_among(*part, "lock LOCK lck tmp temp pid swp part new journal wal shm") ||
+		    text_starts(*part, "tmp") || strspn(*part, "0123456789") >= 4 ||
+		    strspn(*part, "0123456789abcdef") >= 8 || strstr(*part, "XXX") != NULL)
+			return true;
+	return text_ends(name, "~") || text_starts(name, ".#") || ends_at_random(name);
+}
+
+/* Where it would count under the locks in force. */
+static enum scope proposal_scope(const struct settings *settings, enum key_id key) {
+	if (key == KEY_ALLOWED_DOMAINS)
+		return hosts_saving_scope(settings) == SCOPE_LOCAL ? SCOPE_LOCAL : SCOPE_USER;
+
+	bool locked = settings->admin_required || settings_flag(settings, KEY_BLOCK_READS);
+	bool local_is_ignored = (locked && !(keys[key].flags & RESTRICTS)) ||
+				(settings->options->omitted_scopes & 1U << SCOPE_LOCAL);
+	return local_is_ignored ? SCOPE_USER : SCOPE_LOCAL;
+}
+
+/* False where a stronger scope has the last word, or the dialect has no such key. */
+static bool propose_value(const struct settings *settings, enum key_id key, const char *value,
+			  struct proposal *proposal) {
+	const struct entry *entry = settings_first(settings, key);
+
+	if (dialect_of(settings->options)->standalone ||
+	    (entry != NULL && (entry->source->scope < proposal_scope(settings, key) ||
+			       text_equal(entry->text, value))))
+		return false;
+	*proposal = (struct proposal){key, value};
+	return true;
+}
+
+/* Whether cordon.writableRoot would open it. What the host runs stays protected even then. */
+static bool is_in_work_tree(struct arena *arena, const struct paths *paths, const char *path) {
+	const char *top = places_work_tree(arena, &paths->settings->places);
+
+	if (text_equal(top, paths->root) || !path_within(path, top))
+		return false;
+	strings names = strings_split(arena, path_below(path, top), "/");
+	vec_each (input, &paths->git.inputs)
+		if (input->role != GIT_LISTED && !path_within(top, input->path) &&
+		    path_within(path, input->path))
+			return false;
+	return !has_dangerous_name(&names);
+}
+
+/* An empty /tmp would do, unless the command counts on something that is in the host's. */
+static bool needs_only_tmp(struct arena *arena, const char *path) {
+	const char *tmp = path_real(arena, "/tmp");
+
+	return text_equal(path, tmp) ||
+	       (text_equal(path_parent(arena, path), tmp) && file_type(path) == 0);
+}
+
+bool propose_write(struct arena *arena, const struct paths *paths, const char *path,
+		   enum file_intent intent, struct proposal *proposal) {
+	const struct settings *settings = paths->settings;
+	struct path_state state = paths_state(paths, path);
+
+	if (state.access != ACCESS_READONLY || state.denied != NULL)
+		return false;
+	if ((is_in_work_tree(arena, paths, path) &&
+	     propose_value(settings, KEY_WRITABLE_ROOT, "repository", proposal)) ||
+	    (needs_only_tmp(arena, path) &&
+	     propose_value(settings, KEY_PRIVATE_TMP, "true", proposal)))
+		return true;
 	if (!is_grantable(arena, paths, path))
 		return false;
-	/* A new file often has a new name each time, and a removal needs the directory. */
-	if ((intent == FILE_REMOVE || (!exists && !makes_directory)) &&
-	    is_grantable(arena, paths, parent))
-		chosen = parent;
-	else if (intent == FILE_REMOVE || (!exists && !makes_directory && intent == FILE_CREATE))
+
+	/* A granted path can be written, but neither removed nor replaced, nor made anew. */
+	const char *parent = path_parent(arena, path);
+	bool exists = file_type(path) != 0;
+	bool directory = intent == FILE_CREATE_DIRECTORY;
+	bool needs_parent =
+		intent == FILE_REMOVE ||
+		(!exists && (intent == FILE_CREATE || looks_transient(arena, path_name(path))));
+	/* A new file seldom comes alone. */
+	if ((needs_parent || (!exists && !directory)) && is_grantable(arena, paths, parent))
+		path = parent;
+	else if (needs_parent)
 		return false;
 
 	*proposal = (struct proposal){KEY_ALLOW_WRITE,
-				      path_abbreviate(arena, chosen, paths->settings->places.home)};
-	if (file_type(chosen) == 0)
-		proposal->create = arena_printf(arena, "%s%s", chosen, makes_directory ? "/" : "");
+				      path_abbreviate(arena, path, settings->places.home)};
+	if (file_type(path) == 0)
+		proposal->create = arena_printf(arena, "%s%s", path, directory ? "/" : "");
 	return true;
 }
 
@@ -111,22 +211,15 @@ void proposals_add(struct arena *arena, proposals *list, const struct proposal *
 	vec_push(arena, list, proposal_copy(arena, proposal));
 }
 
-/* Where it would count under the locks in force. */
-static enum scope proposal_scope(const struct settings *settings, const struct proposal *proposal) {
-	if (proposal->key == KEY_ALLOWED_DOMAINS)
-		return hosts_saving_scope(settings) == SCOPE_LOCAL ? SCOPE_LOCAL : SCOPE_USER;
-
-	bool local_is_ignored = settings->admin_required ||
-				settings_flag(settings, KEY_BLOCK_READS) ||
-				(settings->options->omitted_scopes & 1U << SCOPE_LOCAL);
-	return local_is_ignored ? SCOPE_USER : SCOPE_LOCAL;
-}
-
 const char *proposal_command(struct arena *arena, const struct settings *settings,
 			     const struct proposal *proposal) {
+	if (!(keys[proposal->key].flags & IS_LIST))
+		return cure_command(arena, "set", proposal_scope(settings, proposal->key),
+				    proposal->key, proposal->value);
+
 	const char *add = dialect_of(settings->options)
-				  ->advise(arena, proposal_scope(settings, proposal), proposal->key,
-					   proposal->value);
+				  ->advise(arena, proposal_scope(settings, proposal->key),
+					   proposal->key, proposal->value);
 
 	if (proposal->create == NULL)
 		return add;
@@ -143,7 +236,7 @@ struct question proposals_question(struct arena *arena, const struct settings *s
 		vec_push(arena, &lines,
 			 arena_printf(arena, "%s %s  (%s scope%s)", keys[proposal->key].name,
 				      proposal->value,
-				      scope_names[proposal_scope(settings, proposal)],
+				      scope_names[proposal_scope(settings, proposal->key)],
 				      proposal->create != NULL ? "; to be created" : ""));
 	return question_confirm("Settings that cover what was refused", lines,
 				"Do you want to save them?");
@@ -159,11 +252,16 @@ bool proposals_apply(const struct settings *settings, const proposals *list, str
 	auto_arena struct arena arena = {0};
 
 	vec_each (proposal, list) {
-		struct change change = {.scope = proposal_scope(settings, proposal)};
+		struct change change = {.scope = proposal_scope(settings, proposal->key)};
 		struct change undo;
 
-		vec_push(&arena, &change.edits,
-			 edit_add_text(&arena, proposal->key, proposal->value));
+		struct edit edit = edit_add_text(&arena, proposal->key, proposal->value);
+
+		if (!(keys[proposal->key].flags & IS_LIST) &&
+		    !edit_parse(&arena, &edit, EDIT_SET, keys[proposal->key].name, proposal->value,
+				err))
+			return false;
+		vec_push(&arena, &change.edits, edit);
 		if ((proposal->create != NULL && !create(proposal->create, err)) ||
 		    !settings_save(settings, &change, &arena, &undo, err))
 			return false;

@@ -5,64 +5,20 @@
 #include <unistd.h>
 
 #include "engine/explain/cure.h"
-#include "engine/explain/propose.h"
-#include "engine/policy/judge.h"
-#include "engine/settings/describe.h"
+#include "engine/run/refusal.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-/* Whether the call would have worked outside. If not, no setting is to blame. */
-static bool was_possible(struct arena *arena, enum file_intent intent, const char *path) {
-	bool exists = file_type(path) != 0 && !is_placeholder(path);
-	const char *parent = path_parent(arena, path);
-	bool may_change_parent = is_directory(parent) && access(parent, W_OK) == 0;
-
-	if (intent == FILE_CREATE || (intent == FILE_WRITE_OR_CREATE && !exists))
-		return !exists && may_change_parent;
-	if (intent == FILE_REMOVE)
-		return exists && may_change_parent;
-	/* An owner can change the mode, whatever it is. */
-	return exists &&
-	       (access(path, intent == FILE_READ ? R_OK : W_OK) == 0 || file_is_ours(path));
-}
-
 /* Some calls change a name in its directory, and leave alone what a link of that name leads to. */
 static const char *locate(struct arena *arena, const char *path, enum file_intent intent) {
-	if (intent != FILE_REMOVE && intent != FILE_CREATE)
+	if (intent != FILE_REMOVE && intent != FILE_CREATE && intent != FILE_CREATE_DIRECTORY)
 		return path_real(arena, path);
 
 	char *name = arena_strdup(arena, path);
 	for (size_t length = strlen(name); length > 1 && name[length - 1] == '/'; length--)
 		name[length - 1] = '\0';
 	return path_absolute(arena, path_real(arena, path_parent(arena, name)), path_name(name));
-}
-
-static struct verdict judge_call(struct arena *arena, const struct paths *paths, const char *path,
-				 enum file_intent intent) {
-	if (intent == FILE_READ)
-		return paths_judge_read(arena, paths, path);
-	if (S_ISLNK(file_type(path)) && paths_state(paths, path).denied == NULL)
-		path = path_parent(arena, path);
-	return paths_judge_write(arena, paths, path);
-}
-
-static const char *describe_refusal(struct arena *arena, const struct settings *settings,
-				    const struct sandbox_event *event, const char *path,
-				    const struct verdict *verdict) {
-	const char *what = arena_printf(arena, "%s %s (%s): %s",
-					event->number == FILE_READ ? "reading" : "writing", path,
-					event->process, verdict->reason);
-
-	if (verdict->entry == NULL)
-		return what;
-	return arena_printf(arena, "%s, by %s", what,
-			    entry_origin(arena, settings, verdict->entry, ", "));
-}
-
-/* As mkdtemp() is usually asked to name one. It has another name each time. */
-static bool looks_temporary(const char *name) {
-	return text_starts(name + (name[0] == '.'), "tmp") && strlen(name) >= strlen("tmpXXXXXX");
 }
 
 static void take_file_call(struct report *report, const struct paths *paths,
@@ -75,33 +31,11 @@ static void take_file_call(struct report *report, const struct paths *paths,
 		return;			/* we see the host's, and the command its own */
 	if (intent == FILE_RENAME_ONTO) /* what had the new name goes */
 		intent = file_type(event->path) != 0 ? FILE_REMOVE : FILE_WRITE_OR_CREATE;
-	else if (intent == FILE_CREATE_DIRECTORY)
-		intent = FILE_CREATE;
 
-	const char *path = locate(&arena, event->path, intent);
-	struct verdict verdict = judge_call(&arena, paths, path, intent);
-	if (verdict.decision == ALLOW || !was_possible(&arena, intent, path))
-		return;
-
-	struct violation violation = {arena_printf(&arena, "deny %s %s", event->call, path)};
-	if (map_get(&report->seen, violation.line) != NULL)
-		return;
-	violation.what = describe_refusal(&arena, paths->settings, event, path, &verdict);
-
-	bool makes_directory =
-		event->number == FILE_CREATE_DIRECTORY && !looks_temporary(path_name(path));
-	if (intent != FILE_READ &&
-	    propose_write(&arena, paths, path, intent, makes_directory, &violation.proposal))
-		violation.cure = arena_printf(
-			&arena, "to allow it: %s",
-			proposal_command(&arena, paths->settings, &violation.proposal));
-
-	struct event refusal = {.kind = EVENT_FILE,
-				.verdict = VERDICT_DENY,
-				.target = path,
-				.process = event->process,
-				.reason = verdict.reason};
-	report_violation(report, &violation, report_event(&arena, report, refusal, verdict.entry));
+	struct refusal refusal = {locate(&arena, event->path, intent), intent, event->call,
+				  event->process};
+	if (refusal_judge(&arena, paths, &refusal) && refusal_was_possible(&arena, &refusal))
+		refusal_report(report, paths, &refusal);
 }
 
 static void take_socket_refusal(struct report *report, const struct settings *settings,

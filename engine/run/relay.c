@@ -27,6 +27,7 @@ struct relay {
 	struct buffer output; /* that the user's has not */
 	bool verbatim;	      /* output has a line feed that must not return the cursor */
 	char last_byte;
+	struct scanner scanner;
 	bool modes_settled; /* the command's terminal has those meant for a foreground job */
 	bool wants_keys, lent, interrupt_seen;
 };
@@ -72,18 +73,27 @@ static void send_output(struct relay *relay) {
 }
 
 static bool has_bare_line_feed(const char *bytes, size_t size, char previous) {
-	for (size_t i = 0; i < size; previous = bytes[i++])
-		if (bytes[i] == '\n' && previous != '\r')
+	const char *end = bytes + size;
+
+	for (const char *at = bytes; (at = memchr(at, '\n', (size_t)(end - at))) != NULL; at++)
+		if ((at > bytes ? at[-1] : previous) != '\r')
 			return true;
 	return false;
 }
 
+/* Each line feed has one before it, unless it is the first byte. */
 static size_t drop_carriage_returns(char *bytes, size_t size) {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < size; i++)
-		if (bytes[i] != '\r' || i + 1 == size || bytes[i + 1] != '\n')
-			bytes[kept++] = bytes[i];
+	for (size_t from = 0; from < size;) {
+		const char *feed = memchr(bytes + from + 1, '\n', size - from - 1);
+		size_t end = feed != NULL ? (size_t)(feed - bytes) : size;
+		size_t length = end - from - (feed != NULL);
+
+		memmove(bytes + kept, bytes + from, length);
+		kept += length;
+		from = end;
+	}
 	return kept;
 }
 
@@ -97,6 +107,7 @@ static bool fetch_output(struct relay *relay) {
 		return false;
 	}
 	size_t size = (size_t)got;
+	scanner_feed(&relay->scanner, bytes, size);
 	relay->verbatim = has_bare_line_feed(bytes, size, relay->last_byte);
 	relay->last_byte = bytes[size - 1];
 	if (!relay->verbatim && terminal_translates_line_ends(relay->screen))
@@ -213,10 +224,12 @@ static struct watch *watch_terminal(uv_loop_t *loop, struct relay *relay, int or
 	return watch;
 }
 
-struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foreground) {
+struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foreground,
+			 struct excerpts *excerpts) {
 	struct relay *relay = xcalloc(1, sizeof(*relay));
 
 	relay->master = master;
+	relay->scanner.excerpts = excerpts;
 	relay->master_watch = watch_open(loop, master, on_master, relay);
 	relay->keyboard_watch =
 		watch_terminal(loop, relay, keyboard, &relay->keyboard, on_keyboard);
@@ -314,6 +327,7 @@ bool relay_close(struct relay *relay) {
 	fd_close(&relay->screen);
 
 	bool interrupted = relay->interrupt_seen;
+	scanner_finish(&relay->scanner);
 	buffer_free(&relay->keys);
 	buffer_free(&relay->output);
 	free(relay);

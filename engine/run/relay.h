@@ -1,6 +1,7 @@
 /* relay.h: between the user's terminal and the command's, and job control. */
 #pragma once
 
+#include "engine/run/excerpts.h"
 #include <uv.h>
 
 #include "platform/sandbox.h"
@@ -8,8 +9,9 @@
 struct relay;
 
 bool relay_starts_in_foreground(void);
-/* Takes master, the command's terminal. keyboard is the user's. */
-struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foreground);
+/* Takes master, the command's terminal. keyboard is the user's. Errors go to excerpts. */
+struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foreground,
+			 struct excerpts *excerpts);
 /* While a question has the user's terminal. */
 void relay_lend(struct relay *relay, bool lent);
 

@@ -109,7 +109,8 @@ void report_violation(struct report *report, const struct violation *violation,
 			 (struct violation){arena_copy(arena, violation->line),
 					    arena_copy(arena, violation->what),
 					    arena_copy(arena, violation->cure),
-					    proposal_copy(arena, proposal)});
+					    proposal_copy(arena, proposal), violation->inferred,
+					    violation->about_path});
 		report_log(report, &event);
 	}
 	if (proposal->value != NULL) {
@@ -149,6 +150,13 @@ void report_note(struct report *report, const char *path, const char *format, ..
 	client_report(report->client, &event);
 }
 
+void report_left_running(struct report *report, const char *names, int count) {
+	report_remark(report,
+		      "ended %d process%s that the command left running (%s); to keep a server, "
+		      "run it in the foreground of a command of its own",
+		      count, count == 1 ? "" : "es", names);
+}
+
 void report_verdict(struct report *report, const struct verdict *verdict, bool sandboxed) {
 	auto_arena struct arena arena = {0};
 	struct event event = {
@@ -181,12 +189,13 @@ static size_t dropped_refusals(const struct report *report) {
 	return count;
 }
 
-void report_print_violations(struct report *report) {
+static void print_violations(struct report *report, bool only_paths) {
 	struct map said = {0}; /* one path may have been refused to several calls */
 	size_t count = 0;
 
 	vec_each (violation, &report->violations) {
-		if (report->quiet || is_ignored(report, violation))
+		if (report->quiet || (only_paths && !violation->about_path) ||
+		    is_ignored(report, violation))
 			continue;
 		if (map_mark(&report->arena, &said, violation->what) && ++count <= MAX_PRINTED)
 			say("blocked %s", violation->what);
@@ -196,6 +205,14 @@ void report_print_violations(struct report *report) {
 	}
 	if (count > MAX_PRINTED)
 		say("and %zu more refusals; to see them: cordon log", count - MAX_PRINTED);
+}
+
+void report_print_violations(struct report *report) {
+	print_violations(report, false);
+}
+
+void report_print_paths(struct report *report) {
+	print_violations(report, true);
 }
 
 void report_print_notes(struct report *report) {
@@ -218,7 +235,7 @@ strings report_warning_lines(struct report *report) {
 	return warnings_lines(&report->arena, &report->warnings);
 }
 
-strings report_violation_lines(struct report *report) {
+strings report_violation_lines(struct report *report, bool with_inferred) {
 	strings lines = {0};
 
 	vec_each (violation, &report->violations) {
@@ -227,7 +244,7 @@ strings report_violation_lines(struct report *report) {
 		/* A path could otherwise close the block that these stand in. */
 		for (char *bracket = line; (bracket = strpbrk(bracket, "<>")) != NULL;)
 			*bracket = '?';
-		if (!is_ignored(report, violation))
+		if ((with_inferred || !violation->inferred) && !is_ignored(report, violation))
 			vec_push(&report->arena, &lines, line);
 	}
 	return lines;

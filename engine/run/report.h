@@ -14,6 +14,8 @@ struct violation {
 	const char *what;	  /* for a person */
 	const char *cure;	  /* or NULL */
 	struct proposal proposal; /* the setting that would cover it; none if its value is NULL */
+	bool inferred;
+	bool about_path; /* then line has no room for the rule and the cure */
 };
 
 /* Each kind of record has its own, so that a flood of one kind costs none of another. */
@@ -55,15 +57,19 @@ void report_violation(struct report *report, const struct violation *violation, 
 void report_remark(struct report *report, const char *format, ...) PRINTF(2, 3);
 /* A warning about a path, for the log and the session too. Each format is a kind of its own. */
 void report_note(struct report *report, const char *path, const char *format, ...) PRINTF(3, 4);
+/* names has those of the first few. */
+void report_left_running(struct report *report, const char *names, int count);
 void report_verdict(struct report *report, const struct verdict *verdict, bool sandboxed);
 
 /* Prints what was refused, each with its cure. */
 void report_print_violations(struct report *report);
+/* The same for paths alone. */
+void report_print_paths(struct report *report);
 /* Prints the remarks and the warnings. */
 void report_print_notes(struct report *report);
 strings report_warning_lines(struct report *report);
 /* The lines for an agent, less those that ignoreViolations names. */
-strings report_violation_lines(struct report *report);
+strings report_violation_lines(struct report *report, bool with_inferred);
 /* After the last event: says what the log lacks. */
 void report_finish(struct report *report);
 void report_free(struct report *report);

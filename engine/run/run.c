@@ -1,5 +1,8 @@
 /* run.c: one command's life. */
 #include "engine/run/run.h"
+#include "engine/run/infer.h"
+#include "engine/run/tap.h"
+#include "engine/settings/dialect.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -143,7 +146,10 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 	auto_arena struct arena arena = {0};
 	struct run *run = xcalloc(1, sizeof(*run));
 
+	if (options->explain && !options->trace)
+		run->tap = tap_open(&run->excerpts, options->keep_fds, options->keep_count);
 	run->sandbox = sandbox_create(options->keep_fds, options->keep_count);
+	tap_restore(run->tap);
 	run->options = options;
 	run->signals = -1;
 	run->ends_at = options->timeout_ms > 0 ? now_ms() + options->timeout_ms : 0;
@@ -206,6 +212,11 @@ static void take_event(struct run *run, const struct sandbox_event *event) {
 	case SANDBOX_FAULT:
 		say("the command was killed, since a path could not be kept protected: %s",
 		    event->path);
+		break;
+	case SANDBOX_LEFT_RUNNING:
+		if (!run->stopping && run->ending_signal == 0 &&
+		    !dialect_of(run->settings.initial->options)->standalone)
+			report_left_running(&run->report, event->path, event->number);
 		break;
 	case SANDBOX_SOCKETS:
 		network_supply_sockets(run->network, event->sockets);
@@ -366,7 +377,8 @@ bool run_execute(struct run *run, struct error *err) {
 		      plan_connects_directly(&run->plan.switches, run->settings.initial));
 	if (handles.terminal >= 0)
 		run->relay = relay_open(run->loop, find_keyboard(run->options), handles.terminal,
-					run->plan.switches.foreground);
+					run->plan.switches.foreground, &run->excerpts);
+	tap_start(run->tap, run->loop);
 	let_go_of_pipes(run->options);
 	terminal_unblock(STDERR_FILENO);
 	event_loop(run);
@@ -374,6 +386,11 @@ bool run_execute(struct run *run, struct error *err) {
 	client_withdraw(run->client);
 	run->interrupted_by_key = relay_close(run->relay);
 	run->relay = NULL;
+	tap_close(&run->tap);
+	if (!run->plan.switches.trace_writes &&
+	    !dialect_of(run->settings.initial->options)->standalone)
+		infer_refusals(&run->report, run->paths, &run->excerpts, run->plan.directory,
+			       run->status != 0);
 	network_drain(run->network);
 	repositories_inspect(&run->report, run->paths, &marks);
 	/* A signal comes too late now, and the command's status stands, unless it cost output. */
@@ -386,6 +403,8 @@ bool run_execute(struct run *run, struct error *err) {
 }
 
 void run_free(struct run *run) {
+	tap_close(&run->tap);
+	excerpts_free(&run->excerpts);
 	network_destroy(run->network);
 	report_finish(&run->report);
 	fd_limit_waits(NULL, NULL);

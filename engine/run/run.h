@@ -1,6 +1,7 @@
 /* run.h: one command's life, from reading the settings to the last line of its report. */
 #pragma once
 
+#include "engine/run/excerpts.h"
 #include <uv.h>
 
 #include "engine/policy/hosts.h"
@@ -17,6 +18,7 @@ struct run_options {
 	const char *label;   /* the command as a person would type it */
 	const char *session; /* NULL: the project's */
 	bool trace, no_prompt, quiet;
+	bool explain;	     /* look for refused paths in output that goes to no terminal, too */
 	uint64_t timeout_ms; /* 0: none */
 	int keep_fds[MAX_KEPT_FDS];
 	size_t keep_count;
@@ -40,6 +42,8 @@ struct run {
 	struct plan plan;
 	struct network *network;
 	struct relay *relay;
+	struct tap *tap;
+	struct excerpts excerpts;
 
 	int signals;
 	struct alarm *tick, *deadline;

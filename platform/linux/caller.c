@@ -23,7 +23,7 @@ static uint64_t proc_field(const char *path, const char *label, int base) {
 }
 
 /* False where the sandbox shows the outer /proc, in which our process numbers mean nothing. */
-static bool proc_is_ours(void) {
+bool proc_is_ours(void) {
 	static int answer = -1;
 	char self[2];
 

@@ -43,3 +43,6 @@ int unix_socket_open(const struct caller *caller, const char *path, const struct
 		     struct outbox *outbox);
 /* Whether the kernel can list a namespace's Unix sockets. */
 bool unix_sockets_listable(void);
+
+/* Whether /proc numbers processes as the sandbox does. */
+bool proc_is_ours(void);

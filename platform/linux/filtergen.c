@@ -183,7 +183,7 @@ static scmp_filter_ctx build_for_init(void) {
 	scmp_filter_ctx filter = begin_allow_list();
 
 	/* Reaping, and job control. */
-	allow_all(filter, (const char *[]){"wait4", "kill", "getpgid", "getpgrp", NULL});
+	allow_all(filter, (const char *[]){"wait4", "waitid", "kill", "getpgid", "getpgrp", NULL});
 	allow_with(filter, "ioctl", 1, (uint32_t[]){TIOCGPGRP, TIOCSPGRP, 0});
 	/* The broker. */
 	allow_all(filter,

@@ -3,6 +3,7 @@
  * cleans up. It outlives a killed Cordon to do the last, so it sets no parent-death signal.
  */
 #include "platform/linux/init.h"
+#include "platform/linux/leftovers.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -43,6 +44,7 @@ struct init {
 	struct broker *broker;
 	pid_t displaced;   /* the group that had the terminal before we went to the background */
 	uint64_t deadline; /* 0: none */
+	struct leftovers leftovers;
 	bool ended;
 	int status;
 };
@@ -189,12 +191,13 @@ static void reap(struct init *init) {
 	while (signals_next(init->children, NULL) != 0)
 		continue;
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
-		if (pid != init->command.pid)
+		if (pid != init->command.pid || init->leftovers.since != 0)
 			continue;
 		if (WIFSTOPPED(status)) {
 			report(init, SANDBOX_STOPPED, WSTOPSIG(status));
 		} else {
-			init->ended = true;
+			init->ended |= WIFSIGNALED(status);
+			init->leftovers.since = now_ms();
 			init->status = status;
 		}
 	}
@@ -295,10 +298,11 @@ static void serve(struct init *init) {
 			[BROKER] = {.fd = broker_fd(init->broker), .events = POLLIN},
 		};
 		uint64_t guard_due = guard_poll_on(init->guard, &waiting[GUARD]);
+		uint64_t due = init->leftovers.since != 0 ? now_ms() + LEFTOVERS_LOOK_EVERY_MS
+							  : init->deadline;
 
 		poll(waiting, COUNT(waiting),
-		     broker_timeout(init->broker,
-				    timeout_until(sooner(guard_due, init->deadline))));
+		     broker_timeout(init->broker, timeout_until(sooner(guard_due, due))));
 		if (init->deadline != 0 && now_ms() >= init->deadline) {
 			kill(-1, SIGKILL);
 			init->deadline = 0;
@@ -311,13 +315,14 @@ static void serve(struct init *init) {
 			serve_requests(init);
 		}
 		broker_serve(init->broker, waiting[BROKER].revents);
+		if (init->leftovers.since != 0 && !init->ended)
+			init->ended = leftovers_settled(&init->leftovers);
 	}
 }
 
 static void clean_up(struct init *init) {
-	kill(-1, SIGKILL);
-	while (waitpid(-1, NULL, __WALL) > 0)
-		continue;
+	/* What a signal cut short, such as Ctrl-C, was not left running on purpose. */
+	leftovers_end(init->ended && WIFEXITED(init->status) ? &init->outbox : NULL);
 	if (init->layout.mounts.count == 0)
 		return;
 	privileges_set(PRIVILEGES_TIDY);

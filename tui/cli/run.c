@@ -1,5 +1,7 @@
 /* run.c: cordon run, cordon shell and cordon-prefix: always in the sandbox. */
 #include "tui/cli/run.h"
+#include "engine/run/shell_prompt.h"
+#include <unistd.h>
 
 #include <fcntl.h>
 #include <string.h>
@@ -84,6 +86,11 @@ static int shell_main(struct invocation *invocation) {
 		vec_push(&invocation->arena, &invocation->run.argv,
 			 env_value("SHELL") ?: gate_shell(&invocation->arena));
 	choose_command(invocation);
+	/* The panel, which names its session, says so around its terminal. */
+	if (invocation->run.argv.count == 1 && isatty(STDIN_FILENO) &&
+	    invocation->run.session == NULL)
+		invocation->run.argv =
+			shell_prompt_command(&invocation->arena, invocation->run.argv.items[0]);
 	return run_to_exit(invocation, EXIT_CORDON);
 }
 
@@ -112,6 +119,7 @@ int prefix_main(int argc, char **argv) {
 		return EXIT_CORDON;
 	}
 	invocation.line = argv[1];
+	invocation.run.explain = true;
 	invocation.settings.directory = env_value("CLAUDE_PROJECT_DIR");
 	choose_command(&invocation);
 	return run_to_exit(&invocation, EXIT_CORDON);

@@ -140,9 +140,10 @@ static void learn(struct panel *panel, pid_t pid) {
 	proposals list = proposals_of(&panel->history, &arena, pid);
 
 	if (list.count == 0) {
-		panel_say(panel, STYLE_MUTED,
-			  "Nothing to propose. Paths are learnt only from a command run with "
-			  "--trace.");
+		panel_say(
+			panel, STYLE_MUTED,
+			"Nothing to propose. For paths that its output does not name, run it with "
+			"--trace.");
 		return;
 	}
 	struct prompt *prompt = panel_confirm(
