@@ -10,7 +10,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_NAMED = 12 };
+enum { MAX_NAMED = 12, MAX_COMPARED = 1 << 20 };
 enum { MAX_NEW_DIRECTORIES = 2000, MAX_NEW_DEPTH = 8 };
 
 static const char *step_key(struct arena *arena, const char *directory, const char *command) {
@@ -142,6 +142,54 @@ static void inspect_new(struct arena *arena, struct report *report, const struct
 			    name_some(arena, &suspects), git->directory);
 }
 
+static bool is_copy_of(struct arena *arena, const char *path, const char *original) {
+	auto_buffer struct buffer ours = {0};
+	auto_buffer struct buffer theirs = {0};
+
+	return S_ISREG(path_resolve(arena, path).type) && file_read(path, &ours, MAX_COMPARED) &&
+	       file_read(original, &theirs, MAX_COMPARED) && ours.length == theirs.length &&
+	       memcmp(buffer_text(&ours), buffer_text(&theirs), ours.length) == 0;
+}
+
+/* Whether a checkout that was there at the start has the same file in the same place. */
+static bool was_known(struct arena *arena, const struct git_survey *earlier,
+		      const struct repository *git, const char *file) {
+	vec_each (other, &earlier->repositories)
+		if (other->root != NULL && text_equal(other->common, git->common) &&
+		    is_copy_of(arena, file,
+			       path_join(arena, other->root, path_below(file, git->root))))
+			return true;
+	return false;
+}
+
+/* A relative path in the configuration means a file of each worktree's own. */
+static void inspect_worktree(struct arena *arena, struct report *report,
+			     const struct git_survey *survey, const struct repository *git) {
+	strings files = {0};
+	strings changed = {0};
+
+	vec_each (input, &survey->inputs) {
+		if (input->setting == NULL || !path_within(input->path, git->root))
+			continue;
+		strings names = input->role == GIT_HOOKS ? directory_names(arena, input->path)
+							 : (strings){0};
+
+		if (input->role == GIT_PROGRAM)
+			vec_push(arena, &files, input->path);
+		vec_each (name, &names)
+			vec_push(arena, &files, path_join(arena, input->path, *name));
+	}
+	vec_each (file, &files)
+		if (file_type(*file) != 0 && !is_directory(*file) &&
+		    !was_known(arena, survey->earlier, git, *file))
+			vec_push(arena, &changed, path_below(*file, git->root));
+	if (changed.count > 0)
+		report_note(report, git->root,
+			    "the command created a worktree in which git would run other code than "
+			    "in the others (%s); read those in %s before you run git there",
+			    name_some(arena, &changed), git->root);
+}
+
 struct search {
 	struct git_survey *survey;
 	const struct paths *paths;
@@ -231,8 +279,11 @@ void repositories_inspect(struct report *report, const struct paths *paths,
 		if (paths_state(paths, git->directory).access != ACCESS_WRITABLE ||
 		    !map_mark(&arena, &done, git->directory))
 			continue;
-		if (map_get(&known, git->directory) == NULL)
+		bool is_new = map_get(&known, git->directory) == NULL;
+		if (is_new)
 			inspect_new(&arena, report, git);
+		if (is_new && git->root != NULL && !text_equal(git->directory, git->common))
+			inspect_worktree(&arena, report, &now, git);
 		inspect_rebase(&arena, report, git->directory, marks);
 	}
 	if (now.failure.text[0] != '\0')
