@@ -2,9 +2,13 @@
 
 import pytest
 
+from box import REMOTE
+from peers import Inside, Server, policy
 from policy import Shell, filesystem
+from secure import TOKEN, configure, mask, serve
 from test_host_runs import REPOSITORY, SCRIPT, clean
 from test_session_trouble import open_session
+from web import Handler
 
 
 def test_a_hook_is_protected_but_not_what_it_calls(user):
@@ -62,3 +66,32 @@ def test_a_sessions_directory_outlasts_it_only_for_a_running_command(user):
     session.wait()
     assert shell.succeeds("touch ~/extra/after")
     assert "Read-only" in user.sh("touch ~/extra/later").stderr
+
+
+def test_quiet_leaves_a_warning_in_the_log(user):
+    clean(user.sh("git init -q x && touch x/.git/hooks/pre-commit", ["--quiet"]))
+    assert "hooks/pre-commit" in user.cordon("log").stdout
+
+
+def test_an_upstream_proxy_may_resolve_a_name_to_a_denied_address(user):
+    origin, upstream = Server(user, "a.test"), Server(user, address="127.0.0.1")
+    flags = policy("a.test", deniedDomains=[f"{REMOTE}/32"])
+    assert Inside(user, flags).status(origin.target) == "403 resolved to a deny-listed address"
+    inside = Inside(user, flags, env={"https_proxy": f"127.0.0.1:{upstream.port}"})
+    with inside.ask(origin.target).socket:
+        assert upstream.accept().head().startswith(f"CONNECT {origin.target} ")
+
+
+class Echo(Handler):
+    def do_GET(self):
+        self.send_response(204)
+        self.send_header("X-Seen", self.headers["X-Token"])
+        self.end_headers()
+
+
+def test_a_server_that_repeats_a_token_reveals_it(user):
+    server = serve(user, handler=Echo)
+    configure(user, mask("TOKEN"))
+    own, echoed = clean(user.sh(f'echo $TOKEN; curl -si -H "X-Token: $TOKEN" {server.url}',
+                                env={"TOKEN": TOKEN})).split("\n", 1)
+    assert TOKEN not in own and TOKEN in echoed
