@@ -53,6 +53,7 @@ platform = declare_dependency(
       'linux/layer.c',
       'linux/layout.c',
       'linux/leftovers.c',
+      'linux/likeness.c',
       'linux/mirror.c',
       'linux/mounts.c',
       'linux/namespaces.c',

@@ -35,6 +35,18 @@ struct access_rule {
 	bool has_secrets;  /* a read-only directory: its hidden and masked files must never show */
 };
 
+struct looks {
+	uint32_t mode; /* the type and S_IXUSR; 0 for no special looks */
+	uint32_t size, mtime;
+};
+
+/* What lstat() says of a hidden or masked path, even in a hidden directory. A mask keeps its size.
+ */
+struct likeness {
+	const char *path;
+	struct looks looks;
+};
+
 /* What can be copied as it is. */
 struct plan_switches {
 	bool broker;
@@ -69,5 +81,6 @@ struct plan {
 	strings kept_links; /* links to show even inside a hidden directory */
 	strings quarantine; /* paths to rename if they appear */
 	VEC(struct receipt) receipts;
+	VEC(struct likeness) likenesses;
 	strings unix_sockets; /* patterns of host sockets that may be connected to */
 };

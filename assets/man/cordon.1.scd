@@ -16,7 +16,8 @@ Cordon runs a command that you do not fully trust inside a boundary that the
 Linux kernel enforces. By default the command can read what you can read, can
 write only to the working directory and a temporary one, and reaches the network
 only through Cordon's proxy. Files that would make other programs run code
-later, such as _.git/hooks_, stay read-only.
+later, such as _.git/hooks_, stay read-only. Hidden and masked files that git
+tracks look unchanged to git inside, though its history still shows them.
 
 A connection to a host that is not listed waits while Cordon asks: in the
 project's panel if one is open, else on the command's terminal. With neither, it

@@ -1,6 +1,7 @@
 /* protections.c: the protected paths, and the gaps in them, as findings. */
 #include "engine/explain/protections.h"
 
+#include "engine/policy/tracked.h"
 #include "platform/base/map.h"
 
 /* One finding for each reason. Config has the same under "Denied within allowed". */
@@ -30,6 +31,31 @@ static void list_by_reason(struct arena *arena, findings *found, const struct pa
 				 "", .listed_elsewhere = true});
 }
 
+static void warn_of_history(struct arena *arena, findings *found, const struct paths *paths) {
+	covered_checkouts checkouts = tracked_find_covered(arena, paths);
+
+	vec_each (checkout, &checkouts) {
+		strings names = {0};
+
+		vec_each (entry, &checkout->masked)
+			vec_push(arena, &names, entry->name);
+		vec_each (entry, &checkout->hidden)
+			vec_push(arena, &names, entry->name);
+		if (names.count > 0)
+			vec_push(
+				arena, found,
+				(struct finding){
+					"Git", FINDING_WARN,
+					arena_printf(arena,
+						     "git tracks hidden or masked files in %s, so "
+						     "its history still shows them to commands: %s",
+						     checkout->git.root,
+						     strings_name_some(arena, &names)),
+					"if one holds a secret, replace that, and untrack the "
+					"file: git rm --cached FILE"});
+	}
+}
+
 void findings_in_protections(struct arena *arena, findings *found, const struct paths *paths) {
 	const struct error *failure = &paths->git.failure;
 
@@ -49,5 +75,6 @@ void findings_in_protections(struct arena *arena, findings *found, const struct 
 					      *stray),
 				 "run no git there until it is gone; any sandboxed command "
 				 "quarantines it"});
+	warn_of_history(arena, found, paths);
 	list_by_reason(arena, found, paths);
 }

@@ -42,7 +42,8 @@ void paths_add(struct paths *paths, struct path_rule rule) {
 
 	struct path_rule *added = arena_new(&paths->arena, struct path_rule);
 	*added = rule;
-	if (rival == NULL || (rule.if_absent == ABSENT_HOLD && rival->if_absent != ABSENT_HOLD))
+	if (rival == NULL || (rule.if_absent == ABSENT_HOLD && rival->if_absent != ABSENT_HOLD) ||
+	    (rule.kind == RULE_MASK && rival->unlisted))
 		node->rules[rule.kind] = added;
 	if (!rule.unlisted)
 		vec_push(&paths->arena, &paths->rules, added);

@@ -124,21 +124,17 @@ static void point_tools(struct environment *environment, const struct paths *pat
 	}
 }
 
-static void mark_safe_directories(struct environment *environment,
-				  const struct settings *settings) {
-	struct arena *arena = environment->arena;
+void environment_configure_git(struct arena *arena, strings *variables, const char *key,
+			       const char *value) {
+	struct environment environment = {arena, *variables};
 	uint64_t count = 0;
 
-	settings_each (entry, settings, KEY_SRT_SAFE_DIRECTORIES) {
-		if (!text_number(get(environment, "GIT_CONFIG_COUNT") ?: "", INT32_MAX, &count))
-			count = 0;
-		put(environment, arena_printf(arena, "GIT_CONFIG_KEY_%u", (unsigned)count),
-		    "safe.directory");
-		put(environment, arena_printf(arena, "GIT_CONFIG_VALUE_%u", (unsigned)count),
-		    entry->text);
-		put(environment, "GIT_CONFIG_COUNT",
-		    arena_printf(arena, "%u", (unsigned)count + 1));
-	}
+	if (!text_number(get(&environment, "GIT_CONFIG_COUNT") ?: "", INT32_MAX, &count))
+		count = 0;
+	put(&environment, arena_printf(arena, "GIT_CONFIG_KEY_%u", (unsigned)count), key);
+	put(&environment, arena_printf(arena, "GIT_CONFIG_VALUE_%u", (unsigned)count), value);
+	put(&environment, "GIT_CONFIG_COUNT", arena_printf(arena, "%u", (unsigned)count + 1));
+	*variables = environment.variables;
 }
 
 strings environment_sandboxed(struct arena *arena, const struct paths *paths,
@@ -155,7 +151,9 @@ strings environment_sandboxed(struct arena *arena, const struct paths *paths,
 	if (paths->temp != NULL)
 		put(&environment, "TMPDIR", paths->temp);
 	point_tools(&environment, paths);
-	mark_safe_directories(&environment, settings);
+	settings_each (entry, settings, KEY_SRT_SAFE_DIRECTORIES)
+		environment_configure_git(arena, &environment.variables, "safe.directory",
+					  entry->text);
 	settings_each (entry, settings, KEY_CREDENTIAL_VARIABLES)
 		if (!entry->credential->mask)
 			put(&environment, entry->name, NULL);

@@ -1,5 +1,6 @@
 /* plan.c: from the settings to the plan of one sandbox. */
 #include "engine/run/plan.h"
+#include "engine/run/unchanged.h"
 
 #include <unistd.h>
 
@@ -77,6 +78,7 @@ bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets 
 	if (authority != NULL)
 		system_files_trust(paths, authority);
 	system_files_adopt_ssh(paths);
+	unchanged_prepare(plan, paths);
 	paths_plan(paths, plan);
 	add_receipts(plan, &paths->arena, &paths->settings->places);
 	let_git_cross_mounts(plan, &paths->arena);

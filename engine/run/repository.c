@@ -10,7 +10,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_NAMED = 12, MAX_COMPARED = 1 << 20 };
+enum {  MAX_COMPARED = 1 << 20 };
 enum { MAX_NEW_DIRECTORIES = 2000, MAX_NEW_DEPTH = 8 };
 
 static const char *step_key(struct arena *arena, const char *directory, const char *command) {
@@ -55,18 +55,6 @@ void repositories_prepare(struct report *report, struct paths *paths,
 	}
 }
 
-/* Each is cut short by itself, so that a long one cannot push the others out. */
-static const char *name_some(struct arena *arena, const strings *items) {
-	strings shown = {0};
-
-	for (size_t i = 0; i < items->count && i < MAX_NAMED; i++)
-		vec_push(arena, &shown, arena_printf(arena, "%.100s", items->items[i]));
-	if (items->count > MAX_NAMED)
-		vec_push(arena, &shown,
-			 arena_printf(arena, "and %zu more", items->count - MAX_NAMED));
-	return strings_join(arena, &shown, ", ");
-}
-
 static void inspect_rebase(struct arena *arena, struct report *report, const char *directory,
 			   const struct repository_marks *marks) {
 	strings commands = git_rebase_commands(arena, directory);
@@ -79,7 +67,7 @@ static void inspect_rebase(struct arena *arena, struct report *report, const cha
 		report_note(report, directory,
 			    "the paused rebase in %s now runs more (%s); before you continue it "
 			    "outside, read its list: git rebase --edit-todo",
-			    directory, name_some(arena, &added));
+			    directory, strings_name_some(arena, &added));
 }
 
 static void add_keys(struct arena *arena, const struct repository *git, const char *file,
@@ -139,7 +127,7 @@ static void inspect_new(struct arena *arena, struct report *report, const struct
 		report_note(report, git->directory,
 			    "the command created a repository that may make git run programs (%s); "
 			    "read those in %s before you run git there",
-			    name_some(arena, &suspects), git->directory);
+			    strings_name_some(arena, &suspects), git->directory);
 }
 
 static bool is_copy_of(struct arena *arena, const char *path, const char *original) {
@@ -187,7 +175,7 @@ static void inspect_worktree(struct arena *arena, struct report *report,
 		report_note(report, git->root,
 			    "the command created a worktree in which git would run other code than "
 			    "in the others (%s); read those in %s before you run git there",
-			    name_some(arena, &changed), git->root);
+			    strings_name_some(arena, &changed), git->root);
 }
 
 struct search {

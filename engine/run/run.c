@@ -3,6 +3,7 @@
 #include "engine/run/infer.h"
 #include "engine/run/tap.h"
 #include "engine/settings/dialect.h"
+#include "engine/run/unchanged.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -392,6 +393,7 @@ bool run_execute(struct run *run, struct error *err) {
 		infer_refusals(&run->report, run->paths, &run->excerpts, run->plan.directory,
 			       run->status != 0);
 	network_drain(run->network);
+	unchanged_finish(&run->report, &run->plan, run->paths);
 	repositories_inspect(&run->report, run->paths, &marks);
 	/* A signal comes too late now, and the command's status stands, unless it cost output. */
 	while (signals_next(run->signals, NULL) != 0)

@@ -142,3 +142,16 @@ char *strings_join(struct arena *arena, const strings *list, const char *separat
 		end = stpcpy(item == list->items ? end : stpcpy(end, separator), *item);
 	return text;
 }
+
+/* Each is cut short by itself, so that a long one cannot push the others out. */
+const char *strings_name_some(struct arena *arena, const strings *items) {
+	enum { MAX_NAMED = 12 };
+	strings shown = {0};
+
+	for (size_t i = 0; i < items->count && i < MAX_NAMED; i++)
+		vec_push(arena, &shown, arena_printf(arena, "%.100s", items->items[i]));
+	if (items->count > MAX_NAMED)
+		vec_push(arena, &shown,
+			 arena_printf(arena, "and %zu more", items->count - MAX_NAMED));
+	return strings_join(arena, &shown, ", ");
+}

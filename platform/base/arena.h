@@ -61,3 +61,6 @@ void strings_sort(strings *list);
 /* Splits at any of the separators and leaves out empty pieces. */
 strings strings_split(struct arena *arena, const char *text, const char *separators);
 char *strings_join(struct arena *arena, const strings *list, const char *separator);
+
+/* For a message: the first few, and how many more there are. */
+const char *strings_name_some(struct arena *arena, const strings *items);

@@ -44,6 +44,14 @@ void digest_free(struct digest *digest) {
 		EVP_MD_CTX_free((EVP_MD_CTX *)digest);
 }
 
+void git_checksum(const void *bytes, size_t size, unsigned char *sum, size_t sum_size) {
+	unsigned char whole[DIGEST_SIZE] = {0};
+
+	check(EVP_Digest(bytes, size, whole, NULL,
+			 sum_size == DIGEST_SIZE ? EVP_sha256() : EVP_sha1(), NULL));
+	memcpy(sum, whole, sum_size);
+}
+
 void hmac_sha256(const void *key, size_t key_size, const char *text,
 		 unsigned char result[DIGEST_SIZE]) {
 	check(HMAC(EVP_sha256(), key, (int)key_size, (const unsigned char *)text, strlen(text),

@@ -17,6 +17,9 @@ void digest_add(struct digest *digest, const void *bytes, size_t size);
 char *digest_hex(struct arena *arena, struct digest *digest);
 void digest_free(struct digest *digest);
 
+/* SHA-1 or SHA-256, whichever has sum_size bytes, as git ends its files with. */
+void git_checksum(const void *bytes, size_t size, unsigned char *sum, size_t sum_size);
+
 /* result may be the key. */
 void hmac_sha256(const void *key, size_t key_size, const char *text,
 		 unsigned char result[DIGEST_SIZE]);

@@ -18,6 +18,7 @@
 	F(EVP_DecodeFinal)                                                                         \
 	F(EVP_DecodeInit)                                                                          \
 	F(EVP_DecodeUpdate)                                                                        \
+	F(EVP_Digest)                                                                              \
 	F(EVP_DigestFinal_ex)                                                                      \
 	F(EVP_DigestInit_ex)                                                                       \
 	F(EVP_DigestUpdate)                                                                        \
@@ -29,6 +30,7 @@
 	F(EVP_PKEY_Q_keygen)                                                                       \
 	F(EVP_PKEY_free)                                                                           \
 	F(EVP_PKEY_is_a)                                                                           \
+	F(EVP_sha1)                                                                                \
 	F(EVP_sha256)                                                                              \
 	F(HMAC)                                                                                    \
 	F(PEM_read_bio_PrivateKey)                                                                 \

@@ -201,11 +201,26 @@ static scmp_filter_ctx build_for_init(void) {
 	/* Keeping a layer's changes. */
 	allow_all(filter, (const char *[]){"fgetxattr", "fsetxattr", NULL});
 	/* The guard, and the clean-up. */
-	allow_all(filter,
-		  (const char *[]){"capset", "open_tree", "mount_setattr", "move_mount", "setns",
-				   "mkdirat", "mknodat", "symlinkat", "unlinkat", "renameat",
-				   "renameat2", "fchmod", "flock", "umount2", "inotify_init1",
-				   "inotify_add_watch", "inotify_rm_watch", NULL});
+	allow_all(filter, (const char *[]){"capset",
+					   "open_tree",
+					   "mount_setattr",
+					   "move_mount",
+					   "setns",
+					   "mkdirat",
+					   "mknodat",
+					   "symlinkat",
+					   "unlinkat",
+					   "renameat",
+					   "renameat2",
+					   "fchmod",
+					   "ftruncate",
+					   "utimensat",
+					   "flock",
+					   "umount2",
+					   "inotify_init1",
+					   "inotify_add_watch",
+					   "inotify_rm_watch",
+					   NULL});
 	return filter;
 }
 

@@ -99,6 +99,16 @@ static void add_rule(struct builder *builder, const struct access_rule *rule) {
 	pin(builder, rule->path, false);
 }
 
+static void add_likeness(struct builder *builder, const struct likeness *likeness) {
+	size_t found = (size_t)map_get(&builder->indexes, likeness->path);
+
+	if (found > 0)
+		builder->layout.mounts.items[found - 1].looks = likeness->looks;
+	else if (access_above(builder, likeness->path) == ACCESS_HIDDEN)
+		add_mount(builder, (struct mount){MOUNT_LIKENESS, ACCESS_HIDDEN, likeness->path,
+						  .looks = likeness->looks});
+}
+
 static int deepest_first(const void *a, const void *b) {
 	return strcmp(((const struct pin *)b)->path, ((const struct pin *)a)->path);
 }
@@ -133,6 +143,9 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 	if (map_get(&builder.indexes, plan->directory) == NULL &&
 	    access_is_made_up(access_above(&builder, plan->directory)))
 		add_mount(&builder, (struct mount){MOUNT_STUB, ACCESS_HIDDEN, plan->directory});
+
+	vec_each (likeness, &plan->likenesses)
+		add_likeness(&builder, likeness);
 
 	vec_each (path, &plan->pinned)
 		pin(&builder, *path, true);

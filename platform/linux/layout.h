@@ -4,11 +4,12 @@
 #include "platform/plan.h"
 
 enum mount_kind {
-	MOUNT_RULE,   /* gives its path the access */
-	MOUNT_LINK,   /* in a made-up directory: a symbolic link whose text is the content */
-	MOUNT_STUB,   /* in a made-up directory: an empty directory */
-	MOUNT_MIRROR, /* changes no access, but keeps the mounts in a directory from the host's
-			 reach */
+	MOUNT_RULE,	/* gives its path the access */
+	MOUNT_LINK,	/* in a made-up directory: a symbolic link whose text is the content */
+	MOUNT_STUB,	/* in a made-up directory: an empty directory */
+	MOUNT_LIKENESS, /* in a made-up directory: an entry with looks, and no content */
+	MOUNT_MIRROR,	/* changes no access, but keeps the mounts in a directory from the host's
+				   reach */
 };
 
 struct mount {
@@ -20,6 +21,7 @@ struct mount {
 	size_t content_size;
 	bool hold;    /* while the path is absent, keep it from being created */
 	bool guarded; /* cover it again if the host replaces it */
+	struct looks looks;
 };
 
 /* A directory or link that must keep its name, below the writable mount at index root. */

@@ -6,6 +6,7 @@
  */
 #include "platform/linux/mounts.h"
 #include "platform/linux/layer.h"
+#include "platform/linux/likeness.h"
 
 #include <string.h>
 #include <sys/mount.h>
@@ -108,6 +109,11 @@ static bool make_up_target(const struct mounts *mounts, const struct layout *lay
 		*slash = '\0';
 		mkdirat(mounts->scratch, name, 0755);
 	}
+	/* An index may hold names that no directory can, such as both "a" and "a/b". */
+	if (mount->kind == MOUNT_LIKENESS)
+		return likeness_create(mounts->scratch, name, mount) ||
+		       (errno != ENOSPC && errno != ENOMEM);
+
 	int result;
 	if (mount->kind == MOUNT_LINK)
 		result = symlinkat(mount->content, mounts->scratch, name);
@@ -150,6 +156,19 @@ static bool show_host(const struct mounts *mounts, const struct layout *layout,
 	return mounts_bind(source, "", target, attributes_of(mount->access));
 }
 
+/* A file of its own is made once, and serves again when the host replaces what it covers. */
+static bool cover_file(const struct mounts *mounts, const struct layout *layout,
+		       const struct mount *mount, int target) {
+	auto_arena struct arena arena = {0};
+	const char *name = arena_printf(&arena, "file%td", mount - layout->mounts.items);
+
+	if (mount->access != ACCESS_MASKED && mount->looks.mode == 0)
+		return bind_stock(mounts, "unreadable", target);
+	return (faccessat(mounts->scratch, name, F_OK, 0) == 0 ||
+		likeness_create(mounts->scratch, name, mount)) &&
+	       bind_stock(mounts, name, target);
+}
+
 static bool show_made_up(const struct mounts *mounts, const struct layout *layout, size_t index) {
 	auto_arena struct arena arena = {0};
 	const struct mount *mount = &layout->mounts.items[index];
@@ -159,25 +178,19 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 		wanted = S_IFREG;
 	if (needs_target(mounts, layout, mount) && !make_up_target(mounts, layout, mount, wanted))
 		return false;
-	if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_STUB)
+	if (mount->kind != MOUNT_RULE)
 		return true;
 
 	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
 	if (target < 0)
 		return false;
-	bool directory = S_ISDIR(type_of(target));
-	if (!directory && mount->access != ACCESS_MASKED)
-		return bind_stock(mounts, "unreadable", target);
+	if (!S_ISDIR(type_of(target)))
+		return cover_file(mounts, layout, mount, target);
 
 	const char *name = scratch_name(&arena, index);
-	if (directory) {
-		mode_t mode = mount->access == ACCESS_PRIVATE ? 01777 : 0755;
-
-		if (mkdirat(mounts->scratch, name, mode) != 0 && errno != EEXIST)
-			return false;
-	} else if (!make_file(mounts->scratch, name, 0600, mount->content, mount->content_size)) {
+	if (mkdirat(mounts->scratch, name, mount->access == ACCESS_PRIVATE ? 01777 : 0755) != 0 &&
+	    errno != EEXIST)
 		return false;
-	}
 	if (mount->access == ACCESS_DEVICES && !devices_prepare(mounts, name))
 		return false;
 	if (!mounts_bind(mounts->scratch, name, target, attributes_of(mount->access)))
@@ -221,20 +234,11 @@ static bool hold(struct mounts *mounts, const struct mount *mount, size_t index)
 
 bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 		  const struct mount *mount, int target) {
-	auto_arena struct arena arena = {0};
-	const char *name = "unreadable";
-
 	if (mount->access == ACCESS_READONLY)
 		return mounts_bind(target, "", target, MOUNT_READONLY);
-	if (S_ISDIR(type_of(target))) {
-		name = "empty";
-	} else if (mount->access == ACCESS_MASKED) {
-		name = arena_printf(&arena, "mask%td", mount - layout->mounts.items);
-		if (faccessat(mounts->scratch, name, F_OK, 0) != 0 &&
-		    !make_file(mounts->scratch, name, 0600, mount->content, mount->content_size))
-			return false;
-	}
-	return bind_stock(mounts, name, target);
+	if (S_ISDIR(type_of(target)))
+		return bind_stock(mounts, "empty", target);
+	return cover_file(mounts, layout, mount, target);
 }
 
 /* Without an overlay the directory stays read-only, which is safe. */

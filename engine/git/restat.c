@@ -1,0 +1,143 @@
+/*
+ * restat.c: changing the time and size that an index remembers of a file.
+ *
+ * They are only git's cache, but no git command sets them. Nothing is parsed here: git has listed
+ * the entry, so its bytes are known, and are searched for and overwritten in place.
+ */
+#include "engine/git/restat.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+
+#include "platform/base/crypto.h"
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+enum { MAX_INDEX = 512 << 20, MAX_HASH = 32, HEADER = 12 };
+enum { LOCK_WAIT_MS = 1000, LOCK_RETRY_US = 5000 };
+enum { FLAGS_SIZE = 2, FLAG_EXTENDED = 0x40, MORE_DIGITS = 0x80 };
+
+/* How an entry starts on disk. */
+struct head {
+	uint32_t stat[sizeof(struct git_stat) / sizeof(uint32_t)];
+	unsigned char object[MAX_HASH];
+};
+
+static size_t hash_size(const struct git_entry *entry) {
+	return strlen(entry->object) / 2 < MAX_HASH ? strlen(entry->object) / 2 : MAX_HASH;
+}
+
+static struct head encode(const struct git_entry *entry) {
+	struct head head = {0};
+
+	memcpy(head.stat, &entry->stat, sizeof(head.stat));
+	for (size_t i = 0; i < COUNT(head.stat); i++)
+		head.stat[i] = htonl(head.stat[i]);
+	for (size_t i = 0; i < hash_size(entry); i++)
+		head.object[i] = (unsigned char)(hex_digit(entry->object[2 * i]) * 16 +
+						 hex_digit(entry->object[2 * i + 1]));
+	return head;
+}
+
+/* Version 4 keeps only the end of a name, after a number. A NUL follows the buffer. */
+static bool has_name(const struct buffer *index, size_t flags, const char *name) {
+	size_t at = flags + (index->data[flags] & FLAG_EXTENDED ? 2 * FLAGS_SIZE : FLAGS_SIZE);
+	bool shortened = index->data[7] == 4;
+
+	while (shortened && at < index->length && (index->data[at++] & MORE_DIGITS))
+		continue;
+	return at < index->length && (shortened ? text_ends : text_equal)(name, index->data + at);
+}
+
+/* Returns where the entry starts, or 0. */
+static size_t find(const struct buffer *index, size_t from, const struct git_entry *entry) {
+	struct head head = encode(entry);
+	size_t size = sizeof(head.stat) + hash_size(entry);
+
+	for (; from < index->length; from++) {
+		const char *found = memmem(index->data + from, index->length - from, &head, size);
+
+		if (found == NULL)
+			break;
+		from = (size_t)(found - index->data);
+		if (has_name(index, from + size, entry->name))
+			return from;
+	}
+	return 0;
+}
+
+static bool edit(struct buffer *index, const git_restats *changes, struct error *err) {
+	size_t sum_size = hash_size(&changes->items[0].entry);
+	size_t from = HEADER;
+
+	vec_each (change, changes) {
+		struct git_entry changed = change->entry;
+
+		changed.stat.mtime = change->mtime;
+		changed.stat.mtime_ns = 0;
+		changed.stat.size = change->size;
+		/* A run that started beside this one may have made the same change. */
+		from = find(index, from, &change->entry) ?: find(index, from, &changed);
+		if (from == 0) {
+			error_set(err, 0, "its index has just changed, or is split");
+			return error_cure(err,
+					  "try again, or run: git update-index --no-split-index");
+		}
+		struct head head = encode(&changed);
+		memcpy(index->data + from, head.stat, sizeof(head.stat));
+		from += sizeof(head.stat);
+	}
+	if (!crypto_load(err))
+		return false;
+	git_checksum(index->data, index->length - sum_size,
+		     (unsigned char *)index->data + index->length - sum_size, sum_size);
+	return true;
+}
+
+static int take_lock(int directory) {
+	for (uint64_t deadline = now_ms() + LOCK_WAIT_MS;; usleep(LOCK_RETRY_US)) {
+		int lock = openat(directory, "index.lock", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+				  0600);
+
+		if (lock >= 0 || errno != EEXIST || now_ms() >= deadline)
+			return lock;
+	}
+}
+
+/* The file keeps its time, by which git knows the other entries that are too new to trust. */
+static bool rewrite(int directory, int lock, const git_restats *changes, struct error *err) {
+	auto_close int fd =
+		openat(directory, "index", O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	auto_buffer struct buffer index = {0};
+	struct stat info;
+
+	if (fd < 0 || fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) ||
+	    !fd_read_all(fd, &index, MAX_INDEX))
+		return error_set(err, errno, "cannot read its index");
+	if (!edit(&index, changes, err))
+		return false;
+	if (!fd_write(lock, index.data, index.length) ||
+	    (geteuid() == 0 && fchown(lock, info.st_uid, info.st_gid) != 0) ||
+	    fchmod(lock, info.st_mode & ACCESSPERMS) != 0 ||
+	    futimens(lock, (struct timespec[]){info.st_atim, info.st_mtim}) != 0 ||
+	    renameat(directory, "index.lock", directory, "index") != 0)
+		return error_set(err, errno, "cannot write its index");
+	return true;
+}
+
+bool git_restat(const char *directory, const git_restats *changes, struct error *err) {
+	if (changes->count == 0)
+		return true;
+
+	auto_close int place = path_open_exact(AT_FDCWD, directory, O_RDONLY | O_DIRECTORY);
+	auto_close int lock = place >= 0 ? take_lock(place) : -1;
+	if (lock < 0) {
+		error_set(err, errno, "cannot create its index.lock");
+		return error_cure(err, "let git finish there, or remove a lock that it has left");
+	}
+	if (rewrite(place, lock, changes, err))
+		return true;
+	unlinkat(place, "index.lock", 0);
+	return false;
+}
