@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/policy/judge.h"
 #include "engine/policy/paths.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
@@ -259,4 +260,21 @@ void paths_add_entries(struct paths *paths) {
 	vec_each (target, &expansion.targets)
 		if (target->entry->list == KEY_ALLOW_READ)
 			add_allow_read(paths, target);
+}
+
+static void show_socket(const struct glob_match *match, void *context) {
+	struct paths *paths = context;
+	struct path_state state = paths_state(paths, match->path);
+
+	if (!match->via_link && !match->unlistable && state.access == ACCESS_PRIVATE &&
+	    state.special->entry != NULL && state.hidden == NULL)
+		paths_add(paths, (struct path_rule){RULE_ALLOW_READ,
+						    arena_strdup(&paths->arena, match->path), NULL,
+						    "an allowed socket", .unlisted = true});
+}
+
+void paths_show_allowed_sockets(struct paths *paths) {
+	strings patterns = paths_socket_patterns(&paths->arena, paths);
+
+	glob_walk(&patterns, show_socket, paths);
 }

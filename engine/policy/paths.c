@@ -5,14 +5,12 @@
 #include <unistd.h>
 
 #include "engine/policy/expand.h"
-#include "engine/policy/judge.h"
 #include "engine/policy/protected.h"
 #include "engine/policy/read_block.h"
 #include "engine/policy/tools.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
 #include "platform/base/file.h"
-#include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/sandbox.h"
@@ -320,24 +318,6 @@ static void add_system(struct paths *paths) {
 							 "the CA's key"});
 }
 
-static void show_socket(const struct glob_match *match, void *context) {
-	struct paths *paths = context;
-	struct path_state state = paths_state(paths, match->path);
-
-	if (!match->via_link && !match->unlistable && state.access == ACCESS_PRIVATE &&
-	    state.special->entry != NULL && state.hidden == NULL)
-		paths_add(paths, (struct path_rule){RULE_ALLOW_READ,
-						    arena_strdup(&paths->arena, match->path), NULL,
-						    "an allowed socket", .unlisted = true});
-}
-
-/* A private /tmp would take away the sockets that are allowed in the host's. */
-static void show_allowed_sockets(struct paths *paths) {
-	strings patterns = paths_socket_patterns(&paths->arena, paths);
-
-	glob_walk(&patterns, show_socket, paths);
-}
-
 struct paths *paths_build(const struct settings *settings, bool create, struct error *err) {
 	struct paths *paths = xcalloc(1, sizeof(*paths));
 	const struct entry *disabled = settings_first(settings, KEY_FILESYSTEM_DISABLED);
@@ -369,7 +349,7 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 	    settings_read_block_obstacle(settings) == NULL)
 		paths_add_read_block(paths);
 	if (settings_flag(settings, KEY_PRIVATE_TMP))
-		show_allowed_sockets(paths);
+		paths_show_allowed_sockets(paths);
 	if (!dialect_of(settings->options)->standalone)
 		paths_add_tools(paths);
 	return paths;

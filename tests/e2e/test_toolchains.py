@@ -164,6 +164,17 @@ def test_cargo_does_not_build_again_what_it_built_outside(registry):
     assert "Finished" in said and "Compiling" not in said
 
 
+@pytest.mark.parametrize("method, linked", [("hardlink", True), ("clone-or-copy", False)])
+def test_only_a_hard_link_of_pnpms_leads_to_its_real_store(registry, method, linked):
+    box = registry.box
+    box.env.update(npm_config_package_import_method=method,
+                   pnpm_config_package_import_method=method)
+    build(registry, pnpm, ["first"], inside=False)
+    before = real_cache(box, pnpm)
+    assert box.sh("echo >>app/node_modules/first/index.js").returncode == 0
+    assert (real_cache(box, pnpm) != before) == linked
+
+
 def test_pip_installs_into_a_virtual_environment(registry):
     registry.wheel("first")
     result = registry.box.sh(
