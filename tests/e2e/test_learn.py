@@ -160,7 +160,8 @@ def test_learn_never_proposes_what_would_undo_the_boundary(box):
     attempts = ["cat ~/secret/key", "touch ~/secret/new", "touch ~/frozen/x", "touch .git/hooks/x",
                 "tee .mcp.json", "tee ~/.bashrc", "touch ~/.claude/x", "touch ~/.ssh/config",
                 "touch ~/bin/ls", "touch ~/other/.git/hooks/x", "rm ~/other/file", "rm ~/at-home",
-                "mktemp -p ~", "mktemp -p /var/tmp", "mkdir ~/'*'", "mkdir ~/$'a\\nb'", "chmod u+x ~",
+                "mktemp -p ~", "mktemp -p /var/tmp", "mkdir ~/'*'", "mkdir ~/$'a\\nb'",
+                "chmod u+x ~",
                 "mkdir ~/.config/autostart", "mktemp -p ..", "mkdir ~/.cache/cordon/other",
                 "curl -s denied.example.test"]
     result = box.cordon("learn", "--apply", "-c", ";".join(attempts))

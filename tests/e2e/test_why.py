@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 
+from box import bind
 from test_hook import hook
 
 ROFS = "Read-only file system"
@@ -124,9 +125,11 @@ def test_real_tools_are_understood_and_cured(user, tool):
 @pytest.mark.parametrize("language", ["de", "fr", "ja", "ru"])
 def test_other_languages(user, language):
     user.mkdir("~/d")
-    if user.host("localedef", "-i", "C", "-f", "UTF-8", user.home / "xx_XX.UTF-8").returncode > 1:
+    locales = user.mkdir("~/locales")
+    if user.host("localedef", "-i", "C", "-f", "UTF-8", locales / "xx_XX.UTF-8").returncode > 1:
         pytest.skip("no locale can be compiled")
-    env = {"LOCPATH": user.home, "LANG": "xx_XX.UTF-8", "LANGUAGE": language}
+    bind(locales, "/usr/lib/locale")  # with LOCPATH, the C library leaks
+    env = {"LANG": "xx_XX.UTF-8", "LANGUAGE": language}
     result = explained(user, "touch ~/d/a; mkdir ~/d/b; echo >~/d/c", env=env)
     if ROFS in result.stderr:
         pytest.skip("the C library has no translations here")
@@ -245,8 +248,8 @@ def test_the_ends_of_a_tapped_pipe_notice_each_other(user):
 def test_random_output_passes_unchanged_and_stays_text(user):
     chance = random.Random(1)
     pieces = [ROFS, "Device or resource busy", "No such file or directory", "/tmp/home/", "../",
-              "\033[", "\033]", "\033", "\n", "\r", "\0", ": ", " (", " @ ", "'", '"', "`", "«", "»",
-              "‘", "’", "mkdir ", "rm ", " ", "/", "~", "x" * 3000, "\n  "]
+              "\033[", "\033]", "\033", "\n", "\r", "\0", ": ", " (", " @ ", "'", '"', "`", "«",
+              "»", "‘", "’", "mkdir ", "rm ", " ", "/", "~", "x" * 3000, "\n  "]
     text = "".join(chance.choices(pieces, k=20000)).encode()
     user.write("text", text)
     result = explained(user, "cat text; exit 1", text=False)
