@@ -81,6 +81,8 @@ static struct verdict judge_hidden(struct arena *arena, const struct paths *path
 static bool would_cause(const struct path_state *state, int code, enum file_intent intent) {
 	if (code == EBUSY)
 		return state->granted != NULL;
+	if (code == EISDIR) /* a placeholder */
+		return state->granted != NULL && state->denied != NULL && state->denied->absent;
 	if (code == EACCES)
 		return state->access == ACCESS_MASKED;
 	/* Node's recursive mkdir reports the parent that it could not make as missing. */
@@ -94,6 +96,9 @@ static bool judge_write(const struct inference *inference, struct refusal *refus
 
 	if (!would_cause(&state, code, refusal->intent) ||
 	    (state.access != ACCESS_MASKED && !is_visible(paths, refusal->path)))
+		return false;
+	/* A program that reads every name in a directory trips over placeholders too. */
+	if (code == EISDIR && !inference->failed)
 		return false;
 	if (code == EBUSY)
 		refusal->intent = FILE_REMOVE;
@@ -127,7 +132,7 @@ static bool take_path(const struct inference *inference, const char *text, int c
 	if (refusal.path == NULL || path_within(refusal.path, "/proc") ||
 	    path_within(refusal.path, "/dev"))
 		return false;
-	if (paths_state(inference->paths, refusal.path).access == ACCESS_HIDDEN) {
+	if (code != EISDIR && paths_state(inference->paths, refusal.path).access == ACCESS_HIDDEN) {
 		refusal.intent = code == EROFS || code == EBUSY ? FILE_WRITE : FILE_READ;
 		refusal.verdict = judge_hidden(inference->arena, inference->paths, refusal.path);
 	} else if (!judge_write(inference, &refusal, code)) {

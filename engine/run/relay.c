@@ -72,27 +72,29 @@ static void send_output(struct relay *relay) {
 		consume(output, write(relay->screen, output->data, output->length));
 }
 
+/* Without branches, and in blocks of a fixed size, so that the compiler uses vector code. */
 static bool has_bare_line_feed(const char *bytes, size_t size, char previous) {
-	const char *end = bytes + size;
+	enum { BLOCK = 64 };
+	unsigned char found = bytes[0] == '\n' && previous != '\r';
+	size_t at = 1;
 
-	for (const char *at = bytes; (at = memchr(at, '\n', (size_t)(end - at))) != NULL; at++)
-		if ((at > bytes ? at[-1] : previous) != '\r')
-			return true;
-	return false;
+	for (; at + BLOCK <= size; at += BLOCK)
+		for (size_t i = 0; i < BLOCK; i++)
+			found |= (bytes[at + i] == '\n') & (bytes[at + i - 1] != '\r');
+	for (; at < size; at++)
+		found |= (bytes[at] == '\n') & (bytes[at - 1] != '\r');
+	return found;
 }
 
-/* Each line feed has one before it, unless it is the first byte. */
+/* Each line feed has one before it, unless it is the first byte, and takes its place. */
 static size_t drop_carriage_returns(char *bytes, size_t size) {
-	size_t kept = 0;
+	size_t kept = 1;
 
-	for (size_t from = 0; from < size;) {
-		const char *feed = memchr(bytes + from + 1, '\n', size - from - 1);
-		size_t end = feed != NULL ? (size_t)(feed - bytes) : size;
-		size_t length = end - from - (feed != NULL);
+	for (size_t i = 1; i < size; i++) {
+		char byte = bytes[i];
 
-		memmove(bytes + kept, bytes + from, length);
-		kept += length;
-		from = end;
+		kept -= byte == '\n';
+		bytes[kept++] = byte;
 	}
 	return kept;
 }

@@ -147,6 +147,11 @@ def test_rules_are_named_and_never_proposed_away(user):
         assert words in result.stderr
 
 
+def test_an_absent_protected_file_is_named(user):
+    result = explained(user, "echo >.mcp.json")
+    assert named(result.stderr) == [f"{user.project}/.mcp.json"] and "protected" in result.stderr
+
+
 def test_output_that_the_policy_does_not_bear_out_is_not_believed(user):
     user.write("~/mine", "", mode=0)
     result = explained(user, f"""touch f; cat ~/absent ~/mine; ls -d ~ /usr /tmp; mkdir d
