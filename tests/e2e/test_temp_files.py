@@ -31,7 +31,7 @@ def test_a_zsh_here_document(box):
 def test_tmux_gets_a_server_of_its_own(user, env):
     require(user, "tmux")
     listen(user, "/tmp/tmux-4242/default")
-    result = user.sh("tmux new -d -s mine cat && tmux ls -F '#S'", env=env)
+    result = user.sh("tmux new -d -s mine cat && tmux ls -F '#S' && tmux kill-server", env=env)
     assert (result.stdout, result.stderr) == ("mine\n", "")
 
 
