@@ -130,7 +130,9 @@ def build(registry, tool, names, inside=True, offline=False):
     line = tool(registry, names, offline)
     result = (box.sh(line, flags=OFFLINE if offline else [], timeout=300) if inside
               else box.host("bash", "-c", line, timeout=300))
-    assert result.returncode == 0 and "cordon:" not in result.stderr, result.stdout + result.stderr
+    assert result.returncode == 0, result.stdout + result.stderr
+    said = [line for line in result.stderr.splitlines() if "cordon:" in line]
+    assert all(tool is gradle and "left running (java" in line for line in said)  # its daemon
     assert [word for word in result.stdout.splitlines() if word in names] == names
 
 
