@@ -74,6 +74,7 @@ platform = declare_dependency(
       'linux/socket.c',
       'linux/socketpair.c',
       'linux/stamp.c',
+      'linux/stand_in.c',
       'linux/terminal.c',
       'linux/trace.c',
       'linux/unixsock.c',

@@ -46,16 +46,19 @@ static void fail(struct git_survey *survey, const char *path, const struct error
 
 static const git_settings *read_file(struct git_survey *survey, const char *path) {
 	git_settings *settings = map_get(&survey->files, path);
+	struct stat info;
 	struct error err;
 
 	if (settings != NULL)
 		return settings;
-	settings = survey->earlier != NULL ? map_get(&survey->earlier->files, path) : NULL;
+	bool has_content = stat(path, &info) == 0 && info.st_size > 0;
+	if (has_content && survey->earlier != NULL && info.st_ctime < survey->earlier->began)
+		settings = map_get(&survey->earlier->files, path);
 	if (settings != NULL)
 		return settings;
 	settings = arena_new(survey->arena, git_settings);
 	map_put(survey->arena, &survey->files, path, settings);
-	if (survey->failure.text[0] != '\0')
+	if (!has_content || survey->failure.text[0] != '\0')
 		return settings;
 
 	enum git_result result =
@@ -249,7 +252,7 @@ static void add_directory(struct git_survey *survey, const char *directory, cons
 	take_file(survey, path_join(arena, real_common, "config"), 0, &settings);
 	bool per_worktree = !text_among(last_value(&settings, GIT_KEY_WORKTREE_CONFIG) ?: "false",
 					"false no off 0");
-	add_part(survey, per_worktree ? GIT_WORKTREE_CONFIG : GIT_CONFIG, directory,
+	add_part(survey, per_worktree ? GIT_WORKTREE_CONFIG : GIT_DORMANT_CONFIG, directory,
 		 "config.worktree");
 	take_file(survey, path_join(arena, real, "config.worktree"), 0, &settings);
 
@@ -351,6 +354,7 @@ static void take_environment(struct git_survey *survey) {
 void git_survey_begin(struct git_survey *survey) {
 	strings files = git_shared_files(survey->arena, survey->home);
 
+	survey->began = time(NULL) - 1; /* a file system's clock may lag, and keep whole seconds */
 	vec_each (file, &files) {
 		add(survey, GIT_SHARED_CONFIG, *file, NULL);
 		take_file(survey, *file, 0, &survey->shared);
@@ -358,4 +362,15 @@ void git_survey_begin(struct git_survey *survey) {
 	take_environment(survey);
 	/* For the repositories that we never see, only absolute paths can be known. */
 	add_named(survey, &survey->shared, "/dev/null");
+}
+
+bool git_survey_missed(const struct git_survey *survey, const struct git_setting *setting) {
+	const git_settings *then = map_get(&survey->files, setting->file);
+
+	if (then == NULL)
+		return false;
+	vec_each (old, then)
+		if (text_equal(old->key, setting->key) && text_equal(old->value, setting->value))
+			return false;
+	return true;
 }

@@ -1,6 +1,8 @@
 /* survey.h: all that the host's git would obey or run in some checkouts. */
 #pragma once
 
+#include <time.h>
+
 #include "engine/git/config.h"
 #include "engine/git/repository.h"
 #include "platform/base/map.h"
@@ -9,6 +11,7 @@ enum git_role {
 	GIT_SHARED_CONFIG,   /* the user's or the system's */
 	GIT_CONFIG,	     /* read if it is there */
 	GIT_WORKTREE_CONFIG, /* the same, where "git config --worktree" would create it */
+	GIT_DORMANT_CONFIG,  /* that file, while extensions.worktreeConfig is off */
 	GIT_POINTER,	     /* says where another part of the repository is */
 	GIT_STRAY_POINTER,   /* a commondir where git never writes one */
 	GIT_HOOKS,	     /* a directory whose files it runs */
@@ -32,7 +35,8 @@ struct git_survey {
 	/* Whether to follow into a submodule, worktree or remote at this real path. */
 	bool (*follows)(const void *context, const char *root);
 	const void *context;
-	const struct git_survey *earlier; /* or NULL; the files that it read are not read again */
+	const struct git_survey
+		*earlier; /* or NULL; of its files, only those that changed are read */
 
 	VEC(struct git_input) inputs;
 	VEC(struct repository) repositories; /* root is NULL in a bare one */
@@ -41,6 +45,7 @@ struct git_survey {
 	bool lacks_git;
 	struct error failure; /* empty text, unless the survey is incomplete */
 
+	time_t began;
 	git_settings shared;
 	struct map seen, files;
 };
@@ -50,3 +55,6 @@ void git_survey_begin(struct git_survey *survey);
 /* Adds the checkout at a real path, if it is one, with its worktrees and submodules. */
 void git_survey_checkout(struct git_survey *survey, const char *root);
 void git_survey_bare(struct git_survey *survey, const char *directory);
+
+/* Whether a file that the survey read has gained this setting since. */
+bool git_survey_missed(const struct git_survey *survey, const struct git_setting *setting);

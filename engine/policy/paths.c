@@ -75,9 +75,19 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 	} else if (missing != NULL && is_vacant(path_parent(arena, missing))) {
 		missing = path_parent(arena, missing);
 	}
+	/* Where the host has had a directory, an empty one misleads nobody. */
+	if (rule.if_absent == ABSENT_QUARANTINE && missing == NULL && S_ISDIR(real.type))
+		rule.if_absent = ABSENT_HOLD;
 	if (rule.if_absent == ABSENT_HOLD && !settings_flag(paths->settings, KEY_HOLD_ABSENT))
 		rule.if_absent = ABSENT_QUARANTINE;
 	rule.absent = missing != NULL;
+	if (rule.if_absent == ABSENT_QUARANTINE && !rule.absent)
+		vec_push(arena, &paths->quarantine_later, rule.path);
+	if (rule.if_absent == ABSENT_QUARANTINE && real.links.count > 0 &&
+	    S_ISLNK(file_type(written)))
+		vec_push(arena, &paths->quarantine_later,
+			 path_join(arena, path_real(arena, path_parent(arena, written)),
+				   path_name(written)));
 	if (rule.absent && rule.if_absent != ABSENT_HOLD && paths->for_real)
 		placeholder_sweep(missing); /* one that a power cut left */
 	if (real.links.count > 0 || (rule.absent && rule.kind == RULE_DENY_READ)) {
@@ -456,6 +466,8 @@ void paths_plan(struct paths *paths, struct plan *plan) {
 	plan->pinned = paths->pinned;
 	plan->kept_links = paths->kept_links;
 	plan->quarantine = paths->quarantine;
+	plan->quarantine_later = paths->quarantine_later;
+	plan->stand_ins = paths->stand_ins;
 }
 
 void paths_free(struct paths *paths) {
@@ -463,3 +475,4 @@ void paths_free(struct paths *paths) {
 		arena_free(&paths->arena);
 	free(paths);
 }
+

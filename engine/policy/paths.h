@@ -73,7 +73,8 @@ struct paths {
 	VEC(struct path_rule) followed; /* restrictions as written, where absent or linked */
 	strings pinned;			/* links and files that must keep their names */
 	strings kept_links;		/* links to show even inside a hidden directory */
-	strings quarantine;
+	strings quarantine, quarantine_later;
+	strings stand_ins;
 	VEC(struct idle_entry) idle;
 	strings warnings;
 	VEC(const struct path_rule *) grants;

@@ -13,6 +13,10 @@ void protect_path(struct paths *paths, const char *path, enum if_absent if_absen
 	paths_restrict(paths, (struct path_rule){RULE_DENY_WRITE, path, NULL, why, if_absent});
 }
 
+void protect_program(struct paths *paths, const char *path, const char *why) {
+	protect_path(paths, path, access(path, F_OK) == 0 ? ABSENT_HOLD : ABSENT_QUARANTINE, why);
+}
+
 void protect_names(struct paths *paths, const char *directory, const char *names,
 		   enum if_absent if_absent, const char *why) {
 	strings list = strings_split(&paths->arena, names, " ");
@@ -39,7 +43,7 @@ static void protect_targets(struct paths *paths, const char *directory, const ch
 		/* One that leads to a whole writable tree is no script, and would end all work. */
 		if (S_ISLNK(type) && paths_expose(paths, path) &&
 		    !paths_grant_below(paths, path_real(&paths->arena, path)))
-			protect_path(paths, path, ABSENT_QUARANTINE, why);
+			protect_program(paths, path, why);
 		if (room > 0 && is_directory(path))
 			protect_targets(paths, path, why, room - 1);
 	}

@@ -10,6 +10,8 @@
 #define WHY_TOOL "protected: a tool on the host obeys it"
 
 void protect_path(struct paths *paths, const char *path, enum if_absent if_absent, const char *why);
+/* If the host removes it, a placeholder follows, which a checkout can replace. */
+void protect_program(struct paths *paths, const char *path, const char *why);
 /* names has spaces between them. */
 void protect_names(struct paths *paths, const char *directory, const char *names,
 		   enum if_absent if_absent, const char *why);

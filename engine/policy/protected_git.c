@@ -1,6 +1,8 @@
 /* protected_git.c: protecting what the host's git would obey or run. */
 #include "engine/policy/protected_git.h"
 
+#include <unistd.h>
+
 #include "engine/policy/protect.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -11,6 +13,8 @@
 	"prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push "  \
 	"pre-receive update proc-receive post-receive post-update reference-transaction "          \
 	"push-to-checkout pre-auto-gc post-rewrite sendemail-validate post-index-change"
+
+
 
 static bool is_in_reach(const void *context, const char *root) {
 	const struct paths *paths = context;
@@ -54,20 +58,35 @@ static void protect_hooks(struct paths *paths, const struct git_input *input) {
 			     input->setting != NULL ? why : "protected: a git hook links to it");
 }
 
-/*
- * Only what exists can be covered, and git dies of a placeholder in this place. An empty file
- * means nothing to it, so that is left there for good.
- */
-static void protect_worktree_config(struct paths *paths, const char *path) {
-	const char *real = path_real(&paths->arena, path);
+/* These go only with their repository or worktree, which the host may well create again. */
+static void protect_part(struct paths *paths, const char *path) {
+	protect_path(paths, path, access(path, F_OK) == 0 ? ABSENT_IGNORE : ABSENT_QUARANTINE,
+		     WHY_GIT);
+}
 
-	if (file_type(real) != 0 || paths_state(paths, real).access != ACCESS_WRITABLE) {
+/*
+ * Git dies of a placeholder in this place, and quarantine would take away what the host's first
+ * "git sparse-checkout" writes. An empty file means nothing to git, so one stands in.
+ */
+static void protect_worktree_config(struct paths *paths, const char *path, bool in_use) {
+	struct arena *arena = &paths->arena;
+	const char *directory = path_real(arena, path_parent(arena, path));
+	const char *real = path_join(arena, directory, path_name(path));
+	struct stat info;
+	bool present = lstat(real, &info) == 0;
+	bool vacant = present ? S_ISREG(info.st_mode) && info.st_size == 0 : errno == ENOENT;
+	bool wanted = present || in_use || settings_flag(paths->settings, KEY_HOLD_ABSENT);
+
+	if (vacant && wanted && is_directory(directory) &&
+	    paths_state(paths, directory).access == ACCESS_WRITABLE) {
+		strings_add(arena, &paths->stand_ins, real);
+		vec_push(arena, &paths->quarantine_later, real);
+		paths_add(paths, (struct path_rule){RULE_DENY_WRITE, real, NULL, WHY_GIT});
+	} else if (in_use && file_type(path_join(arena, directory, "gitdir")) != 0) {
+		protect_part(paths, path); /* "git worktree add" writes it */
+	} else {
 		protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
-		return;
 	}
-	if (paths->for_real)
-		file_create_empty(real);
-	protect_path(paths, path, paths->for_real ? ABSENT_QUARANTINE : ABSENT_HOLD, WHY_GIT);
 }
 
 /* One that is there is a command's work, left by a run that was killed before it could act. */
@@ -92,8 +111,7 @@ static void protect_stray(struct paths *paths, const char *path) {
 static void note_if_closed(struct paths *paths, const char *file) {
 	struct arena *arena = &paths->arena;
 
-	if (file_type(file) != 0 || errno != EACCES ||
-	    text_equal(path_name(file), "config.worktree"))
+	if (file_type(file) != 0 || errno != EACCES)
 		return;
 	const char *closed = path_parent(arena, path_resolve(arena, file).stop ?: file);
 	if (file_is_ours(closed) && paths_state(paths, closed).granted != NULL)
@@ -119,23 +137,28 @@ static void protect_input(struct paths *paths, const struct git_input *input) {
 			protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
 		break;
 	case GIT_CONFIG:
-		protect_path(paths, path, ABSENT_QUARANTINE, reason(paths, input, "includes it"));
+		if (input->setting == NULL)
+			protect_part(paths, path);
+		else
+			protect_path(paths, path, ABSENT_QUARANTINE,
+				     reason(paths, input, "includes it"));
 		note_if_closed(paths, path);
 		break;
 	case GIT_WORKTREE_CONFIG:
-		protect_worktree_config(paths, path);
+	case GIT_DORMANT_CONFIG:
+		protect_worktree_config(paths, path, input->role == GIT_WORKTREE_CONFIG);
 		break;
 	case GIT_STRAY_POINTER:
 		protect_stray(paths, path);
 		break;
 	case GIT_POINTER:
-		protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
+		protect_part(paths, path);
 		break;
 	case GIT_HOOKS:
 		protect_hooks(paths, input);
 		break;
 	case GIT_PROGRAM:
-		protect_path(paths, path, ABSENT_QUARANTINE, reason(paths, input, "runs it"));
+		protect_program(paths, path, reason(paths, input, "runs it"));
 		break;
 	case GIT_DATA:
 		protect_path(paths, path, ABSENT_IGNORE, reason(paths, input, "obeys it"));

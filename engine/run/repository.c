@@ -11,7 +11,7 @@
 #include "platform/base/text.h"
 
 enum {  MAX_COMPARED = 1 << 20 };
-enum { MAX_NEW_DIRECTORIES = 2000, MAX_NEW_DEPTH = 8 };
+enum { MAX_NEW_DIRECTORIES = 2000, MAX_NEW_DEPTH = 10 };
 
 static const char *step_key(struct arena *arena, const char *directory, const char *command) {
 	return arena_printf(arena, "%s\n%s", directory, command);
@@ -186,11 +186,10 @@ struct search {
 	size_t budget;
 };
 
-static bool has_changed(const struct search *search, const char *directory) {
+static bool has_changed(const char *directory, time_t start) {
 	struct stat info;
 
-	return lstat(directory, &info) == 0 && S_ISDIR(info.st_mode) &&
-	       info.st_ctime >= search->start;
+	return lstat(directory, &info) == 0 && S_ISDIR(info.st_mode) && info.st_ctime >= start;
 }
 
 /* A repository appears only in a directory that has changed, so most are never opened. */
@@ -209,7 +208,7 @@ static void search_changed(struct search *search, const char *directory, int roo
 		if (room > 0 && search->budget > 0 && !text_among(*child, ".git node_modules") &&
 		    map_get(&search->listed, path) == NULL &&
 		    paths_state(search->paths, path).access == ACCESS_WRITABLE &&
-		    has_changed(search, path)) {
+		    has_changed(path, search->start)) {
 			search->budget--;
 			search_changed(search, path, room - 1);
 		}
@@ -230,7 +229,7 @@ static void survey_again(struct arena *arena, const struct paths *paths, time_t 
 	vec_each (directory, &paths->searched)
 		map_put(arena, &search.listed, *directory, (void *)*directory);
 	vec_each (directory, &paths->searched)
-		if (has_changed(&search, *directory))
+		if (has_changed(*directory, start))
 			search_changed(&search, *directory, MAX_NEW_DEPTH);
 }
 
@@ -245,6 +244,39 @@ static void inspect_pointer(struct arena *arena, struct report *report, const st
 			    "the command created a .git that points elsewhere; read %s before you "
 			    "run git there",
 			    dot_git);
+}
+
+static void name_if_writable(struct arena *arena, struct report *report, const struct paths *paths,
+			     const char *path, const char *cause) {
+	const char *real = path_real(arena, path);
+
+	if (file_type(real) != 0 && paths_state(paths, real).access == ACCESS_WRITABLE)
+		report_note(report, real,
+			    "git now runs or obeys %s (%s), which the command could still write; "
+			    "check it before you run git there. The next command cannot write it",
+			    real, cause);
+}
+
+/* What the host had git use during the run, as husky's installer does, came too late for a cover.
+ */
+static void inspect_input(struct arena *arena, struct report *report, const struct paths *paths,
+			  const struct git_input *input, time_t start) {
+	if (input->setting != NULL && git_survey_missed(&paths->git, input->setting) &&
+	    (input->role == GIT_HOOKS || !is_directory(input->path)))
+		name_if_writable(arena, report, paths, input->path, input->setting->key);
+	if (input->role != GIT_HOOKS)
+		return;
+
+	const char *hooks = path_real(arena, input->path);
+	if (!has_changed(hooks, start) || paths_state(paths, hooks).access != ACCESS_READONLY)
+		return;
+	strings names = directory_names(arena, hooks);
+	vec_each (name, &names) {
+		const char *hook = path_join(arena, hooks, *name);
+
+		if (S_ISLNK(file_type(hook)) && !is_directory(hook))
+			name_if_writable(arena, report, paths, hook, "a hook links to it");
+	}
 }
 
 void repositories_inspect(struct report *report, const struct paths *paths,
@@ -274,6 +306,8 @@ void repositories_inspect(struct report *report, const struct paths *paths,
 			inspect_worktree(&arena, report, &now, git);
 		inspect_rebase(&arena, report, git->directory, marks);
 	}
+	vec_each (input, &now.inputs)
+		inspect_input(&arena, report, paths, input, marks->start);
 	if (now.failure.text[0] != '\0')
 		report_note(report, paths->settings->places.working, "%s; %s", now.failure.text,
 			    now.failure.cure);

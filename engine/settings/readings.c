@@ -96,6 +96,18 @@ static void path_list(struct search *search, const char *text) {
 		add_pieces(search, text, ",");
 }
 
+/* A rule's spelling where a path belongs: "Read(secrets)", and "secrets:*" after "Bash(git:*)". */
+static void rule_syntax(struct search *search, const char *text) {
+	int length = (int)strlen(text);
+	int tool = (int)strcspn(text, "(");
+
+	if (text_ends(text, ")") &&
+	    text_among(arena_strndup(search->arena, text, (size_t)tool), "Read Edit Write"))
+		add_printf(search, "%.*s", length - tool - 2, text + tool + 1);
+	else if (text_ends(text, ":*") && length > 2)
+		add_printf(search, "%.*s*", length - 2, text);
+}
+
 /* Formatters put blanks round the stars and slashes of a glob. */
 static void glob_blanks(struct search *search, const char *text) {
 	char *tight = arena_alloc(search->arena, strlen(text) + 1);
@@ -307,6 +319,7 @@ static const struct {
 	{without_quotes, PATHS | HOSTS | COMMANDS},
 	{braces, PATHS | HOSTS | COMMANDS},
 	{path_list, PATHS},
+	{rule_syntax, PATHS},
 	{glob_blanks, PATHS},
 	{backslashes, PATHS},
 	{variables, PATHS},

@@ -95,6 +95,8 @@ void guard_tree_build(struct guard_tree *tree, const struct layout *layout, stru
 	}
 	vec_each (path, &layout->quarantine)
 		find(tree, NULL, *path, true)->quarantine = true;
+	vec_each (path, &layout->quarantine_later)
+		find(tree, NULL, *path, true)->quarantine_later = true;
 	vec_each (mount, &layout->mounts)
 		if (mount->access == ACCESS_WRITABLE)
 			mark_granted(tree, mount->path);
@@ -119,7 +121,8 @@ static bool graft(struct guard_tree *tree, const struct guard_node *from, struct
 		  bool *gained) {
 	if (tree->nodes.count > tree->limit)
 		return false;
-	if (from->cover != NULL && !is_the_sandboxes_own(onto->path))
+	if (from->cover != NULL && !is_the_sandboxes_own(onto->path) &&
+	    !(onto->quarantine && from->cover->access == ACCESS_READONLY))
 		*gained |= restrict_node(onto, from->cover);
 	for (size_t i = 0; i < from->children.count && strlen(onto->path) < PATH_MAX; i++) {
 		const struct guard_node *child = from->children.items[i];
@@ -155,6 +158,7 @@ static struct guard_node *copy(struct guard_tree *tree, const struct guard_node 
 	fresh->hold = node->hold;
 	fresh->pin = node->pin;
 	fresh->quarantine = node->quarantine;
+	fresh->quarantine_later = node->quarantine_later;
 	vec_each (child, &node->children)
 		if (!(*child)->moved)
 			copy(tree, *child, fresh);

@@ -15,6 +15,7 @@ struct guard_node {
 	bool hold;		   /* this name, or one below it, must not be created */
 	bool pin;
 	bool quarantine;
+	bool quarantine_later; /* once it has been absent for a while */
 	bool granted; /* the command works here or below, and goes along if the host renames it */
 
 	/* What is there. */
@@ -27,7 +28,7 @@ struct guard_node {
 	bool held;    /* fd is a placeholder */
 	bool pinned;
 	bool moved;	  /* the host has renamed it, and another node has its path */
-	uint64_t hold_at; /* when an absent name gets its placeholder, or 0 */
+	uint64_t hold_at; /* when an absent name gets its placeholder or quarantine, or 0 */
 	ino_t pinned_at_start;
 	int spare_name, reports;
 };

@@ -2,6 +2,7 @@
  * init.c: process 1 of a sandbox. It builds the sandbox, starts the command, serves it, and
  * cleans up. It outlives a killed Cordon to do the last, so it sets no parent-death signal.
  */
+#include "platform/linux/stand_in.h"
 #include "platform/linux/init.h"
 #include "platform/linux/leftovers.h"
 
@@ -150,6 +151,7 @@ static bool start(struct init *init, struct error *err) {
 	if (!wire_unpack_plan(&init->arena, file, &init->plan, &init->layout))
 		return error_set(err, errno, "cannot read the sandbox's plan");
 	receipts_open(&init->layout);
+	init->mounts.left_unheld |= !stand_ins_create(&init->layout);
 	if (!network_build(&init->handles, &init->plan, err) ||
 	    !inherited_confine(&init->reopened, init->inheritance.fds, init->inheritance.fd_count,
 			       &init->plan.switches, err) ||
@@ -334,6 +336,7 @@ static void clean_up(struct init *init) {
 		return;
 	guard_clean_up(init->guard, &init->layout, &init->outbox);
 	receipts_remove(&init->layout);
+	stand_ins_remove(&init->layout);
 }
 
 void init_main(int channel, const int *keep_fds, size_t keep_count, struct error *err) {

@@ -155,6 +155,12 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 	vec_each (path, &plan->quarantine)
 		if (access_above(&builder, *path) == ACCESS_WRITABLE)
 			strings_add(arena, &layout->quarantine, *path);
+	vec_each (path, &plan->quarantine_later)
+		if (access_above(&builder, *path) == ACCESS_WRITABLE)
+			vec_push(arena, &layout->quarantine_later, *path);
+	vec_each (path, &plan->stand_ins)
+		if (access_above(&builder, *path) == ACCESS_WRITABLE)
+			vec_push(arena, &layout->stand_ins, (struct stand_in){*path, -1});
 	vec_each (receipt, &plan->receipts)
 		vec_push(arena, &layout->receipts, *receipt);
 	return *layout;

@@ -30,12 +30,19 @@ struct pin {
 	const char *path;
 };
 
+struct stand_in {
+	const char *path;
+	int directory; /* locked, or -1 */
+};
+
 struct layout {
 	const struct plan_switches *switches;
 	VEC(struct mount) mounts;   /* "/" first; each before those below it */
 	VEC(struct pin) pins;	    /* each before its ancestors */
 	VEC(struct mount) followed; /* the plan's, which only the guard mounts */
 	strings quarantine;	    /* those of the plan's that the command could create */
+	strings quarantine_later;
+	VEC(struct stand_in) stand_ins;
 	VEC(struct receipt) receipts;
 };
 

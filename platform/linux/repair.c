@@ -136,14 +136,38 @@ static void hold(struct repair *repair, struct guard_node *node) {
 	}
 }
 
+static bool awaits_quarantine(const struct guard_node *node) {
+	vec_each (child, &node->children)
+		if (awaits_quarantine(*child))
+			return true;
+	return node->quarantine_later;
+}
+
+/* From now on, these are treated as if they had been absent at the start. */
+static void begin_quarantine(struct guard_node *node) {
+	vec_each (child, &node->children)
+		begin_quarantine(*child);
+	node->hold_at = 0;
+	if (!node->quarantine_later)
+		return;
+	node->quarantine_later = false;
+	node->quarantine = true;
+	if (node->cover != NULL && node->cover->access == ACCESS_READONLY)
+		node->cover = NULL; /* what is covered cannot be renamed */
+}
+
 static void hold_when_due(struct repair *repair, struct guard_node *node) {
-	if (!node->hold || node->quarantine || !is_writable(repair, node->parent))
+	if (!(node->hold || awaits_quarantine(node)) || node->quarantine ||
+	    !is_writable(repair, node->parent))
 		return;
 
 	uint64_t now = now_ms();
 	node->hold_at = node->hold_at ?: now + HOLD_AFTER_MS;
-	if (!repair->running || now >= node->hold_at)
+	bool due = !repair->running || now >= node->hold_at;
+	if (due && node->hold)
 		hold(repair, node);
+	else if (due)
+		begin_quarantine(node);
 	else if (repair->next_hold == 0 || node->hold_at < repair->next_hold)
 		repair->next_hold = node->hold_at;
 }
@@ -164,6 +188,13 @@ static bool is_unchanged(const struct guard_node *node, const struct statx *info
 	       node->mount_id == info->stx_mnt_id;
 }
 
+static bool hides_any(const struct guard_node *node) {
+	vec_each (child, &node->children)
+		if (hides_any(*child))
+			return true;
+	return node->cover != NULL && node->cover->access != ACCESS_READONLY;
+}
+
 /* The host has put something into a placeholder, which makes it a directory like any other. */
 static void release(struct repair *repair, struct guard_node *node, const struct statx *shown) {
 	auto_close int cover = open_node(node, O_PATH);
@@ -176,7 +207,7 @@ static void release(struct repair *repair, struct guard_node *node, const struct
 		auto_close int tree = open_tree(
 			node->fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
 
-		if (node->cover->access == ACCESS_READONLY && node->children.count == 0 &&
+		if (!hides_any(node) &&
 		    mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof(change)) == 0)
 			mounts_attach(tree, cover);
 		forget(repair, node);

@@ -1,4 +1,5 @@
 /* sandbox.c: one sandbox, as the process outside sees it. */
+#include "platform/linux/stand_in.h"
 #include "platform/sandbox.h"
 
 #include <poll.h>
@@ -221,8 +222,10 @@ void sandbox_destroy(struct sandbox *sandbox) {
 	fd_close(&sandbox->channel);
 	if (sandbox->init > 0)
 		TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
-	if (!sandbox->tidy)
+	if (!sandbox->tidy) {
 		guard_clean_up(NULL, &sandbox->layout, NULL);
+		stand_ins_remove(&sandbox->layout);
+	}
 	arena_free(&sandbox->arena);
 	buffer_free(&sandbox->outbox);
 	free(sandbox);

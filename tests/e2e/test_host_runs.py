@@ -40,6 +40,9 @@ def test_a_worktrees_own_configuration_can_never_be_written(box, directory):
 
 def test_a_worktrees_configuration_cannot_lie_in_wait_for_the_extension(user):
     user.prepare(REPOSITORY)
+    assert "Read-only" in user.sh("echo '[core]' >.git/config.worktree").stderr
+    assert not user.path(".git/config.worktree").exists()
+    user.settings("user", {"cordon": {"holdAbsentPaths": False}})
     assert "quarantined" in user.sh("echo '[core]' >.git/config.worktree").stderr
     assert not user.path(".git/config.worktree").exists()
 
