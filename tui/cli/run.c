@@ -1,7 +1,5 @@
 /* run.c: cordon run, cordon shell and cordon-prefix: always in the sandbox. */
 #include "tui/cli/run.h"
-#include "engine/run/shell_prompt.h"
-#include <unistd.h>
 
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/gate/gate.h"
+#include "engine/run/shell_prompt.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/options.h"
