@@ -18,6 +18,7 @@ write only to the working directory and a temporary one, and reaches the network
 only through Cordon's proxy. Files that would make other programs run code
 later, such as _.git/hooks_, stay read-only. Hidden and masked files that git
 tracks look unchanged to git inside, though its history still shows them.
+When a checkout, merge or rebase cannot update a read-only file, Cordon names it.
 
 A connection to a host that is not listed waits while Cordon asks: in the
 project's panel if one is open, else on the command's terminal. With neither, it

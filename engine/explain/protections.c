@@ -75,6 +75,16 @@ void findings_in_protections(struct arena *arena, findings *found, const struct 
 					      *stray),
 				 "run no git there until it is gone; any sandboxed command "
 				 "quarantines it"});
+	vec_each (path, &paths->unprotected)
+		vec_push(arena, found,
+			 (struct finding){
+				 "Not protected", FINDING_WARN,
+				 arena_printf(
+					 arena,
+					 "cordon.unprotect lets commands change %s, which programs "
+					 "outside the sandbox run or obey",
+					 places_shorten(arena, &paths->settings->places, *path)),
+				 "read each change that Cordon names there, or remove the entry"});
 	warn_of_history(arena, found, paths);
 	list_by_reason(arena, found, paths);
 }

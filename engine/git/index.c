@@ -10,7 +10,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_SCANNED = 256 << 20 };
+enum { MAX_SCANNED = 256 << 20, MAX_ASKED = 2000 };
 
 bool git_is_untracked(const char *root, const char *path) {
 	auto_arena struct arena arena = {0};
@@ -100,4 +100,20 @@ enum git_result git_index_submodules(struct arena *arena, const char *state, con
 	git_each_record (path, &answer)
 		vec_push(arena, paths, arena_strdup(arena, path));
 	return result;
+}
+
+strings git_modified_among(struct arena *arena, const char *root, const strings *names) {
+	strings words = strings_split(arena, "--literal-pathspecs ls-files -z --modified --", " ");
+	auto_buffer struct buffer answer = {0};
+	strings modified = {0};
+	struct error err;
+
+	vec_each (name, names)
+		vec_push(arena, &words, *name);
+	if (names->count == 0 || names->count > MAX_ASKED ||
+	    git_ask(&(struct git_question){words.items, -1, root}, &answer, &err) != GIT_ANSWERED)
+		return *names;
+	git_each_record (name, &answer)
+		vec_push(arena, &modified, arena_strdup(arena, name));
+	return modified;
 }

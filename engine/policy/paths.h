@@ -75,6 +75,7 @@ struct paths {
 	strings kept_links;		/* links to show even inside a hidden directory */
 	strings quarantine, quarantine_later;
 	strings stand_ins;
+	strings unprotected; /* what cordon.unprotect makes writable */
 	VEC(struct idle_entry) idle;
 	strings warnings;
 	VEC(const struct path_rule *) grants;

@@ -29,7 +29,8 @@ void protect_names(struct paths *paths, const char *directory, const char *names
 	}
 }
 
-static void protect_targets(struct paths *paths, const char *directory, const char *why, int room) {
+static void protect_targets(struct paths *paths, const char *directory, const char *why,
+			    path_test *spare, int room) {
 	DIR *listing = opendir(directory);
 
 	if (listing == NULL)
@@ -42,16 +43,18 @@ static void protect_targets(struct paths *paths, const char *directory, const ch
 
 		/* One that leads to a whole writable tree is no script, and would end all work. */
 		if (S_ISLNK(type) && paths_expose(paths, path) &&
-		    !paths_grant_below(paths, path_real(&paths->arena, path)))
+		    !paths_grant_below(paths, path_real(&paths->arena, path)) &&
+		    (spare == NULL || !spare(paths, path)))
 			protect_program(paths, path, why);
 		if (room > 0 && is_directory(path))
-			protect_targets(paths, path, why, room - 1);
+			protect_targets(paths, path, why, spare, room - 1);
 	}
 	closedir(listing);
 }
 
-void protect_link_targets(struct paths *paths, const char *directory, const char *why) {
-	protect_targets(paths, directory, why, 1);
+void protect_link_targets(struct paths *paths, const char *directory, const char *why,
+			  path_test *spare) {
+	protect_targets(paths, directory, why, spare, 1);
 }
 
 void protect_if_closed(struct paths *paths, const char *directory) {

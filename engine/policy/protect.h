@@ -9,14 +9,18 @@
 #define WHY_EDITOR "protected: an editor runs its tasks"
 #define WHY_TOOL "protected: a tool on the host obeys it"
 
+typedef bool path_test(struct paths *paths, const char *path);
+
 void protect_path(struct paths *paths, const char *path, enum if_absent if_absent, const char *why);
 /* If the host removes it, a placeholder follows, which a checkout can replace. */
 void protect_program(struct paths *paths, const char *path, const char *why);
 /* names has spaces between them. */
 void protect_names(struct paths *paths, const char *directory, const char *names,
 		   enum if_absent if_absent, const char *why);
-/* What the links in a directory, and in those just below it, lead to. */
-void protect_link_targets(struct paths *paths, const char *directory, const char *why);
+/* What the links in a directory, and in those just below it, lead to; but for those that spare, if
+ * not NULL, picks. */
+void protect_link_targets(struct paths *paths, const char *directory, const char *why,
+			  path_test *spare);
 /* A command could close a directory to hide what is in it from us, and open it in its next run. */
 void protect_if_closed(struct paths *paths, const char *directory);
 

@@ -3,6 +3,7 @@
  * would run code outside the sandbox, or widen the next one.
  */
 #include "engine/policy/protected.h"
+#include "engine/policy/unprotect.h"
 
 #include <dirent.h>
 
@@ -25,10 +26,23 @@
 	"settings.json settings.local.json skills agents commands hooks workflows "                \
 	"scheduled_tasks.json"
 
+static bool is_open_to_commands(struct paths *paths, const char *child) {
+	if (!S_ISDIR(file_type(child)))
+		return false;
+	return !text_among(path_name(child), AGENT_NAMES) ||
+	       (text_among(path_name(child), AGENT_PROMPTS) && unprotect_lifts(paths, child));
+}
+
+static void protect_editor(struct paths *paths, const char *path, enum if_absent if_absent) {
+	if (!unprotect_lifts(paths, path))
+		protect_path(paths, path, if_absent, WHY_EDITOR);
+}
+
 /* Read-only as a whole, so that a file which the host saves there is never uncovered. */
 static void protect_agent_directory(struct paths *paths, const char *directory) {
 	struct arena *arena = &paths->arena;
 	struct resolved real = path_resolve(arena, directory);
+	strings names = strings_split(arena, AGENT_NAMES, " ");
 
 	if (real.type != 0 && !is_placeholder(real.path)) {
 		strings children = directory_names(arena, real.path);
@@ -38,17 +52,22 @@ static void protect_agent_directory(struct paths *paths, const char *directory) 
 		vec_each (child, &children) {
 			const char *path = path_join(arena, real.path, *child);
 
-			if (!text_among(*child, AGENT_NAMES) && S_ISDIR(file_type(path)))
+			if (is_open_to_commands(paths, path))
 				paths_add(paths,
 					  (struct path_rule){RULE_UNSEAL, path, .unlisted = true});
 		}
 	}
-	protect_names(paths, directory, AGENT_NAMES, ABSENT_HOLD, WHY_AGENT);
+	vec_each (name, &names) {
+		const char *path = path_join(arena, directory, *name);
+
+		if (!strings_contain(&paths->unprotected, path))
+			protect_path(paths, path, ABSENT_HOLD, WHY_AGENT);
+	}
 }
 
 static void protect_other_agent(struct paths *paths, const char *path) {
 	protect_path(paths, path, ABSENT_QUARANTINE, WHY_OTHER_AGENT);
-	protect_link_targets(paths, path, WHY_OTHER_AGENT);
+	protect_link_targets(paths, path, WHY_OTHER_AGENT, NULL);
 }
 
 /* Agents look for their files from where they start, upwards. */
@@ -103,6 +122,7 @@ static void protect_from_becoming_bare(struct paths *paths, const char *working)
 }
 
 static void protect_start_up_files(struct paths *paths, const char *working) {
+	strings editors = strings_split(&paths->arena, EDITOR_DIRECTORIES, " ");
 	const char *zdotdir = env_value("ZDOTDIR");
 	bool at_home = text_equal(working, paths->settings->places.home) ||
 		       (zdotdir != NULL && zdotdir[0] == '/' &&
@@ -115,7 +135,8 @@ static void protect_start_up_files(struct paths *paths, const char *working) {
 		      at_home ? ABSENT_QUARANTINE : ABSENT_IGNORE, WHY_SHELL);
 	protect_names(paths, working, ".gitconfig", at_home ? ABSENT_QUARANTINE : ABSENT_HOLD,
 		      WHY_GIT);
-	protect_names(paths, working, EDITOR_DIRECTORIES, ABSENT_HOLD, WHY_EDITOR);
+	vec_each (name, &editors)
+		protect_editor(paths, path_join(&paths->arena, working, *name), ABSENT_HOLD);
 	protect_names(paths, working, TOOL_FILES, ABSENT_IGNORE, WHY_TOOL);
 }
 
@@ -171,7 +192,7 @@ static void protect_found(struct paths *paths, const char *directory, const char
 	else if (text_among(name, PROTECTED_FILES))
 		protect_path(paths, path, ABSENT_IGNORE, WHY_SHELL);
 	else if (directories && text_among(name, EDITOR_DIRECTORIES))
-		protect_path(paths, path, ABSENT_IGNORE, WHY_EDITOR);
+		protect_editor(paths, path, ABSENT_IGNORE);
 	else if (text_among(name, OTHER_AGENTS))
 		protect_other_agent(paths, path);
 	else if (text_equal(name, ".claude") && !is_placeholder(path))
@@ -337,5 +358,8 @@ bool paths_add_protected(struct paths *paths, struct error *err) {
 		if (everywhere && (*grant)->entry != NULL && !text_equal((*grant)->path, working))
 			protect_root(paths, (*grant)->path);
 	protect_configuration(paths);
-	return protected_git_add(paths, err);
+
+	bool complete = protected_git_add(paths, err);
+	unprotect_settle(paths);
+	return complete;
 }

@@ -1,5 +1,6 @@
 /* protected_git.c: protecting what the host's git would obey or run. */
 #include "engine/policy/protected_git.h"
+#include "engine/policy/unprotect.h"
 
 #include <unistd.h>
 
@@ -40,6 +41,31 @@ static const char *reason(struct paths *paths, const struct git_input *input, co
 			    places_shorten(&paths->arena, &paths->settings->places, setting->file));
 }
 
+/* Git replaces a file by removing it, so an unprotected hook needs its directory writable. */
+static bool protect_other_hooks(struct paths *paths, const char *directory, const char *why) {
+	struct arena *arena = &paths->arena;
+
+	if (settings_first(paths->settings, KEY_UNPROTECT) == NULL)
+		return false;
+
+	strings names = directory_names(arena, directory);
+	strings hooks = strings_split(arena, HOOK_NAMES, " ");
+	strings others = {0};
+	vec_each (hook, &hooks)
+		strings_add(arena, &names, *hook);
+	vec_each (name, &names) {
+		const char *path = path_join(arena, directory, *name);
+
+		if (S_ISLNK(file_type(path)) || !unprotect_lifts_hook(paths, path))
+			vec_push(arena, &others, path);
+	}
+	if (others.count == names.count)
+		return false;
+	vec_each (path, &others)
+		protect_path(paths, *path, ABSENT_QUARANTINE, why);
+	return true;
+}
+
 /* A directory that holds a whole checkout must stay writable, so there each hook is named. */
 static void protect_hooks(struct paths *paths, const struct git_input *input) {
 	struct arena *arena = &paths->arena;
@@ -51,11 +77,13 @@ static void protect_hooks(struct paths *paths, const struct git_input *input) {
 		protect_names(paths, path, HOOK_NAMES, ABSENT_QUARANTINE, why);
 		return;
 	}
-	if (input->setting == NULL || paths_expose(paths, path))
+	if ((input->setting == NULL || paths_expose(paths, path)) &&
+	    !protect_other_hooks(paths, path, why))
 		protect_path(paths, path, ABSENT_HOLD, why);
 	/* Even from a directory out of reach, a link can lead into the project. */
 	protect_link_targets(paths, path,
-			     input->setting != NULL ? why : "protected: a git hook links to it");
+			     input->setting != NULL ? why : "protected: a git hook links to it",
+			     unprotect_lifts_hook);
 }
 
 /* These go only with their repository or worktree, which the host may well create again. */

@@ -1,9 +1,11 @@
 /* run.c: one command's life. */
 #include "engine/run/run.h"
+#include "engine/run/checkout.h"
 #include "engine/run/infer.h"
 #include "engine/run/tap.h"
-#include "engine/settings/dialect.h"
 #include "engine/run/unchanged.h"
+#include "engine/run/unprotected.h"
+#include "engine/settings/dialect.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -363,6 +365,8 @@ bool run_execute(struct run *run, struct error *err) {
 		return false;
 
 	repositories_prepare(&run->report, run->paths, &marks);
+	checkout_marks checkouts = checkouts_mark(run->paths);
+	struct inventory unprotected = unprotected_list(&run->paths->arena, run->paths);
 
 	sigset_t unblocked;
 	sigprocmask(SIG_BLOCK, NULL, &unblocked);
@@ -393,6 +397,8 @@ bool run_execute(struct run *run, struct error *err) {
 		infer_refusals(&run->report, run->paths, &run->excerpts, run->plan.directory,
 			       run->status != 0);
 	network_drain(run->network);
+	checkouts_inspect(&run->report, run->paths, &checkouts);
+	unprotected_inspect(&run->report, run->paths, &unprotected);
 	unchanged_finish(&run->report, &run->plan, run->paths);
 	repositories_inspect(&run->report, run->paths, &marks);
 	/* A signal comes too late now, and the command's status stands, unless it cost output. */

@@ -131,6 +131,9 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_HOLD_ABSENT] =
 		{"cordon.holdAbsentPaths", TYPE_BOOL, IN_TRUSTED, ON_BY_DEFAULT,
 		 "Hold absent denied paths with placeholders; false quarantines them instead"},
+	[KEY_UNPROTECT] = {"cordon.unprotect", TYPE_TEXT, IN_ANY, IS_LIST | MANAGED_WINS,
+			   "Editor directories, .claude/commands, agents or skills, or tracked "
+			   "hooks to make writable"},
 	[KEY_WRITABLE_ROOT] =
 		{"cordon.writableRoot", TYPE_CHOICE, IN_ANY, 0,
 		 "What is writable from a subdirectory: just that, or the whole work tree",

@@ -185,10 +185,10 @@ void locks_apply_to_profiles(struct settings *settings) {
 }
 
 static void lock_admin_required(struct settings *settings) {
-	static const enum key_id lists[] = {KEY_EXCLUDED_COMMANDS, KEY_IGNORE_VIOLATIONS,
-					    KEY_ALLOWED_DOMAINS,   KEY_UNIX_SOCKETS,
-					    KEY_MACH_LOOKUP,	   KEY_HTTP_PROXY_PORT,
-					    KEY_SOCKS_PROXY_PORT,  KEY_ALLOW_WRITE};
+	static const enum key_id lists[] = {
+		KEY_EXCLUDED_COMMANDS, KEY_IGNORE_VIOLATIONS, KEY_ALLOWED_DOMAINS,
+		KEY_UNIX_SOCKETS,      KEY_MACH_LOOKUP,	      KEY_HTTP_PROXY_PORT,
+		KEY_SOCKS_PROXY_PORT,  KEY_UNPROTECT,	      KEY_ALLOW_WRITE};
 	static const enum key_id weakening[] = {KEY_WEAKER_NESTED, KEY_WEAKER_NETWORK,
 						KEY_ALL_UNIX_SOCKETS, KEY_LOCAL_BINDING};
 	static const enum key_id enabling[] = {KEY_ENABLED, KEY_FAIL_IF_UNAVAILABLE,

@@ -1,5 +1,7 @@
 /* pipe.c: pipes, and moving bytes through them without a copy. */
 #include "platform/pipe.h"
+#include "platform/base/fd.h"
+#include <sys/mman.h>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,4 +19,11 @@ bool pipe_open_sized(int ends[2], int size) {
 
 ssize_t pipe_splice(int from, int to, size_t size) {
 	return splice(from, NULL, to, NULL, size, SPLICE_F_NONBLOCK);
+}
+
+int pipe_holding(const void *bytes, size_t size) {
+	auto_close int fd = memfd_create("input", MFD_CLOEXEC);
+
+	return fd >= 0 && fd_write(fd, bytes, size) && lseek(fd, 0, SEEK_SET) == 0 ? take_fd(&fd)
+										   : -1;
 }

@@ -45,6 +45,7 @@ STRICT = {
         "enabled": True, "privateTmp": True, "redirectCaches": False, "connectBroker": False,
         "allowNestedUserNamespaces": False, "holdAbsentPaths": True,
         "writableRoot": None,
+        "unprotect": None,
         "publishPorts": None, "devices": None},
     "cordon.limits": {"processes": 900, "memoryMiB": 900, "fileSizeMiB": 900, "cpuSeconds": 900},
 }
