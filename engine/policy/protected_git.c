@@ -62,7 +62,7 @@ static bool protect_other_hooks(struct paths *paths, const char *directory, cons
 	if (others.count == names.count)
 		return false;
 	vec_each (path, &others)
-		protect_path(paths, *path, ABSENT_QUARANTINE, why);
+		protect_program(paths, *path, why);
 	return true;
 }
 
