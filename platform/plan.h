@@ -68,6 +68,7 @@ struct receipt {
 	const char *file; /* init creates it, and holds a shared lock on it */
 	int fd;		  /* init's */
 };
+enum { RECEIPT_IDLE = 0600, RECEIPT_SAVING = 0700 }; /* the file's mode */
 
 struct plan {
 	struct plan_switches switches;

@@ -15,6 +15,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/plan.h"
 
 const char *receipt_file(struct arena *arena, const struct places *places, const char *path) {
 	const char *real = path_real(arena, path);
@@ -54,11 +55,16 @@ bool replace_with_receipt(const struct places *places, const char *path, const s
 		return error_cure(err,
 				  "it will be quarantined; let that command end, and save again");
 	}
-	if (fd >= 0 && !put(fd, fresh))
-		error_set(err, errno, "nothing is saved, since %s cannot be written", file);
-	else if (file_replace(path, fresh->data, fresh->length, 0666, err))
-		return true;
-	if (fd >= 0)
+	if (fd < 0)
+		return file_replace(path, fresh->data, fresh->length, 0666, err);
+
+	fchmod(fd, RECEIPT_SAVING);
+	bool saved = put(fd, fresh)
+			     ? file_replace(path, fresh->data, fresh->length, 0666, err)
+			     : error_set(err, errno, "nothing is saved, since %s cannot be written",
+					 file);
+	if (!saved)
 		put(fd, old);
-	return false;
+	fchmod(fd, RECEIPT_IDLE);
+	return saved;
 }

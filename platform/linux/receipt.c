@@ -13,8 +13,8 @@ enum { ATTEMPTS = 100, PAUSE_US = 1000 };
 /* A sandbox that ends may remove the file between our opening and our locking it. */
 static int open_locked(const char *file) {
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		auto_close int fd =
-			open(file, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+		auto_close int fd = open(file, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+					 RECEIPT_IDLE);
 		struct stat info;
 
 		if (fd < 0 || (flock(fd, LOCK_SH | LOCK_NB) == 0 && fstat(fd, &info) == 0 &&
@@ -59,6 +59,21 @@ bool receipt_matches(const struct layout *layout, const char *path) {
 		return fd >= 0 && fstat(fd, &found) == 0 && S_ISREG(found.st_mode) &&
 		       found.st_nlink == 1 && found.st_size == saved.st_size &&
 		       same_content(fd, receipt->fd, saved.st_size);
+	}
+	return false;
+}
+
+bool receipt_may_match(const struct layout *layout, const char *path) {
+	vec_each (receipt, &layout->receipts) {
+		struct stat before;
+		struct stat after;
+
+		if (text_equal(receipt->path, path) && fstat(receipt->fd, &before) == 0)
+			return (before.st_mode & ACCESSPERMS) == RECEIPT_SAVING ||
+			       receipt_matches(layout, path) ||
+			       (fstat(receipt->fd, &after) == 0 &&
+				memcmp(&before.st_ctim, &after.st_ctim, sizeof(after.st_ctim)) !=
+					0);
 	}
 	return false;
 }

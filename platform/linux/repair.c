@@ -321,7 +321,7 @@ static struct outbox *outbox_for(const struct repair *repair, const struct guard
 }
 
 void repair_quarantine(struct repair *repair, struct guard_node *node) {
-	if (receipt_matches(repair->layout, node->path))
+	if (receipt_may_match(repair->layout, node->path))
 		keep_saved(repair, node);
 	else
 		node->reports += quarantine_at(node->parent->fd, node->path, &node->spare_name,

@@ -21,13 +21,14 @@ def assert_memory_within(growth_kib, allowance_kib):
 
 
 def open_files(run, kind):
+    """One that is on its way from Cordon to the worker counts once."""
     if not REAL_ROOT:
         pytest.skip("it takes real root to count the worker's descriptors")
-    count = 0
+    names = set()
     for link in (link for pid in with_worker(run) for link in os.scandir(f"/proc/{pid}/fd")):
         with contextlib.suppress(FileNotFoundError):
-            count += os.readlink(link).startswith(kind)
-    return count
+            names.add(os.readlink(link))
+    return sum(name.startswith(kind) for name in names)
 
 
 def sockets(run):
@@ -231,7 +232,7 @@ def test_peers_that_stop_reading_hold_back_their_senders_and_few_pipes(user):
     pairs += [(client, origin), (origin, client)]
     own_pipes = open_files(inside.pid, "pipe:")
     amounts = [sender.stuff() for sender, _ in pairs]
-    assert max(amounts) < 1 << 27 and open_files(inside.pid, "pipe:") - own_pipes <= 16
+    assert max(amounts) < 1 << 27 and open_files(inside.pid, "pipe:") - own_pipes <= 8
     assert_relays(*inside.tunnel(server))
     for (_, receiver), amount in zip(pairs, amounts):
         assert receiver.read(amount) == bytes(amount)
