@@ -5,6 +5,6 @@
 
 /*
  * Text that differs once the file has changed: its inode and ctime, which no command can set.
- * NULL if that cannot be relied on: within 2 s of a change, or on a network or FUSE mount.
+ * NULL if that cannot be relied on: just after a change, or on a network or FUSE mount.
  */
 const char *file_stamp(struct arena *arena, int fd);

@@ -8,16 +8,36 @@
 #include "proxy/proxy.h"
 
 enum { REPLIES_AT_ONCE = 64, DRAIN_PATIENCE_MS = 1000, DRAIN_STEP_MS = 2 };
+enum { MAX_HELD = 16, HOLD_MS = 20 };
 
 struct worker {
 	struct proxy *proxy;
 	bool finishing;
 };
 
+/* Nobody waits for news of a close, so it goes along with the next request that wakes the parent.
+ */
+static struct {
+	struct request requests[MAX_HELD];
+	size_t count;
+	struct alarm *alarm;
+} held;
+
 /* Without the parent nothing may go on. */
+static void send_held(UNUSED void *context) {
+	for (size_t i = 0; i < held.count; i++)
+		if (!channel_send(WORKER_CHANNEL, &held.requests[i], sizeof(struct request), NULL,
+				  0))
+			_exit(EXIT_CORDON);
+	held.count = 0;
+}
+
 static void tell(const struct request *request) {
-	if (!channel_send(WORKER_CHANNEL, request, sizeof(*request), NULL, 0))
-		_exit(EXIT_CORDON);
+	held.requests[held.count++] = *request;
+	if (request->kind != REQUEST_CLOSE || held.count == MAX_HELD)
+		send_held(NULL);
+	else if (!alarm_is_set(held.alarm))
+		alarm_set(held.alarm, HOLD_MS);
 }
 
 static struct reply call(const struct request *request, int *fd) {
@@ -77,6 +97,7 @@ bool proxy_serve(const struct proxy_setup *setup, struct error *err) {
 	if (loop == NULL)
 		return error_set(err, errno, "cannot start an event loop");
 
+	held.alarm = alarm_open(loop, send_held, NULL);
 	struct worker worker = {proxy_create(loop, setup, &parent)};
 	struct watch *watch = watch_open(loop, WORKER_CHANNEL, on_channel, &worker);
 
@@ -86,6 +107,8 @@ bool proxy_serve(const struct proxy_setup *setup, struct error *err) {
 		loop_step(loop);
 	drain(loop, worker.proxy);
 	proxy_destroy(worker.proxy);
+	send_held(NULL);
+	alarm_close(&held.alarm);
 	watch_close(&watch);
 	return true;
 }

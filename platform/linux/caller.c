@@ -35,9 +35,13 @@ bool proc_is_ours(void) {
 static pid_t thread_group_of(pid_t thread) {
 	auto_arena struct arena arena = {0};
 
+	static pid_t last; /* reading /proc is a large part of a connect() */
+
+	if (last > 0 && syscall(SYS_tgkill, last, thread, 0) == 0)
+		return last;
 	if (proc_is_ours())
-		return (pid_t)proc_field(arena_printf(&arena, "/proc/%d/status", thread),
-					 "\nTgid:", 10);
+		return last = (pid_t)proc_field(arena_printf(&arena, "/proc/%d/status", thread),
+						"\nTgid:", 10);
 	for (pid_t leader = thread; leader > 0 && thread - leader < MAX_THREAD_DISTANCE; leader--)
 		if (syscall(SYS_tgkill, leader, thread, 0) == 0)
 			return leader;

@@ -6,8 +6,7 @@
 #include <sys/vfs.h>
 #include <time.h>
 
-/* A second change within one tick of the file system's clock would leave the same ctime. */
-enum { SETTLE_SECONDS = 2 };
+enum { KERNEL_TICK_MS = 10, WHOLE_SECONDS_TICK_MS = 1000 };
 enum { ZFS_MAGIC = 0x2fc12fc1, BCACHEFS_MAGIC = 0xca451a4e };
 
 /* Where this kernel sets the ctime, and no server or daemon has a say. */
@@ -25,10 +24,20 @@ static bool is_local(int fd) {
 	return false;
 }
 
+/* A second change within one tick of the file system's clock would leave the same ctime. */
+static bool has_settled(struct timespec changed) {
+	int64_t tick_ms = changed.tv_nsec != 0 ? KERNEL_TICK_MS : WHOLE_SECONDS_TICK_MS;
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock that stamps files */
+	return (now.tv_sec - changed.tv_sec) * 1000 + (now.tv_nsec - changed.tv_nsec) / 1000000 >
+	       2 * tick_ms;
+}
+
 const char *file_stamp(struct arena *arena, int fd) {
 	struct stat info;
 
-	if (fstat(fd, &info) != 0 || info.st_ctime >= time(NULL) - SETTLE_SECONDS || !is_local(fd))
+	if (fstat(fd, &info) != 0 || !has_settled(info.st_ctim) || !is_local(fd))
 		return NULL;
 	return arena_printf(arena, "%ju %ju %jd.%09ld", (uintmax_t)info.st_dev,
 			    (uintmax_t)info.st_ino, (intmax_t)info.st_ctime, info.st_ctim.tv_nsec);

@@ -107,7 +107,7 @@ def requests(rig):
     def rates(arguments):
         return interleaved({name: partial(request_rate, rig, prefix,
                                           f'-s {script} {arguments} "$http_proxy"')
-                            for name, prefix in prefixes.items()}, 3)
+                            for name, prefix in prefixes.items()}, 9)
 
     start_nginx(rig)
     start_tinyproxy(rig)
