@@ -1,13 +1,13 @@
 /* connection.h: one client of the proxy, passing from stage to stage. */
 #pragma once
 
-#include "proxy/proxy.h"
-#include "proxy/stream.h"
 #include <stdbool.h>
 #include <sys/queue.h>
 #include <uv.h>
 
 #include "proxy/protocol.h"
+#include "proxy/proxy.h"
+#include "proxy/stream.h"
 
 enum {
 	GREETING_TIMEOUT_MS = 30000, /* to say where to go, or finish a request head */

@@ -1,5 +1,6 @@
 /* worker.c: cordon-proxy's start: it takes what it needs, then gives up all else. */
 #include "proxy/worker.h"
+
 #include <signal.h>
 
 #include "platform/base/fd.h"

@@ -475,4 +475,3 @@ void paths_free(struct paths *paths) {
 		arena_free(&paths->arena);
 	free(paths);
 }
-

@@ -3,13 +3,13 @@
  * would run code outside the sandbox, or widen the next one.
  */
 #include "engine/policy/protected.h"
-#include "engine/policy/unprotect.h"
 
 #include <dirent.h>
 
 #include "engine/policy/paths.h"
 #include "engine/policy/protect.h"
 #include "engine/policy/protected_git.h"
+#include "engine/policy/unprotect.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/profiles.h"
 #include "platform/base/fd.h"

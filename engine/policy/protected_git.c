@@ -1,10 +1,10 @@
 /* protected_git.c: protecting what the host's git would obey or run. */
 #include "engine/policy/protected_git.h"
-#include "engine/policy/unprotect.h"
 
 #include <unistd.h>
 
 #include "engine/policy/protect.h"
+#include "engine/policy/unprotect.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -14,8 +14,6 @@
 	"prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push "  \
 	"pre-receive update proc-receive post-receive post-update reference-transaction "          \
 	"push-to-checkout pre-auto-gc post-rewrite sendemail-validate post-index-change"
-
-
 
 static bool is_in_reach(const void *context, const char *root) {
 	const struct paths *paths = context;

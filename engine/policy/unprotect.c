@@ -4,8 +4,6 @@
  * An entry is no rule. The few places that protect such a path ask here first, so every other rule
  * on it stands. Entries are compared as written: a command could redirect a link on the way.
  */
-#include "platform/sandbox.h"
-
 #include "engine/policy/unprotect.h"
 
 #include "engine/git/entries.h"
@@ -13,6 +11,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/sandbox.h"
 
 static const char *path_of(struct arena *arena, const struct places *places,
 			   const struct entry *entry) {

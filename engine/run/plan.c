@@ -1,6 +1,5 @@
 /* plan.c: from the settings to the plan of one sandbox. */
 #include "engine/run/plan.h"
-#include "engine/run/unchanged.h"
 
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include "engine/run/environment.h"
 #include "engine/run/relay.h"
 #include "engine/run/system_files.h"
+#include "engine/run/unchanged.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/receipt.h"

@@ -1,9 +1,9 @@
 /* relay.h: between the user's terminal and the command's, and job control. */
 #pragma once
 
-#include "engine/run/excerpts.h"
 #include <uv.h>
 
+#include "engine/run/excerpts.h"
 #include "platform/sandbox.h"
 
 struct relay;

@@ -10,7 +10,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum {  MAX_COMPARED = 1 << 20 };
+enum { MAX_COMPARED = 1 << 20 };
 enum { MAX_NEW_DIRECTORIES = 2000, MAX_NEW_DEPTH = 10 };
 
 static const char *step_key(struct arena *arena, const char *directory, const char *command) {

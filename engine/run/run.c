@@ -1,24 +1,24 @@
 /* run.c: one command's life. */
 #include "engine/run/run.h"
-#include "engine/run/checkout.h"
-#include "engine/run/infer.h"
-#include "engine/run/tap.h"
-#include "engine/run/unchanged.h"
-#include "engine/run/unprotected.h"
-#include "engine/settings/dialect.h"
 
 #include <string.h>
 #include <sys/wait.h>
 
+#include "engine/run/checkout.h"
 #include "engine/run/control.h"
 #include "engine/run/files.h"
+#include "engine/run/infer.h"
 #include "engine/run/join.h"
 #include "engine/run/network.h"
 #include "engine/run/plan.h"
 #include "engine/run/relay.h"
 #include "engine/run/repository.h"
+#include "engine/run/tap.h"
 #include "engine/run/trust_prompt.h"
+#include "engine/run/unchanged.h"
+#include "engine/run/unprotected.h"
 #include "engine/session/client.h"
+#include "engine/settings/dialect.h"
 #include "platform/base/fd.h"
 #include "platform/base/watch.h"
 #include "platform/process.h"

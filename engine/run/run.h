@@ -1,10 +1,10 @@
 /* run.h: one command's life, from reading the settings to the last line of its report. */
 #pragma once
 
-#include "engine/run/excerpts.h"
 #include <uv.h>
 
 #include "engine/policy/hosts.h"
+#include "engine/run/excerpts.h"
 #include "engine/run/reload.h"
 #include "engine/run/report.h"
 #include "engine/secrets/secrets.h"

@@ -1,5 +1,6 @@
 /* regex.c: "extract" patterns. */
 #include "platform/base/regex.h"
+
 #include <string.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8

@@ -2,9 +2,7 @@
  * init.c: process 1 of a sandbox. It builds the sandbox, starts the command, serves it, and
  * cleans up. It outlives a killed Cordon to do the last, so it sets no parent-death signal.
  */
-#include "platform/linux/stand_in.h"
 #include "platform/linux/init.h"
-#include "platform/linux/leftovers.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -19,10 +17,12 @@
 #include "platform/linux/broker.h"
 #include "platform/linux/command.h"
 #include "platform/linux/guard.h"
+#include "platform/linux/leftovers.h"
 #include "platform/linux/namespaces.h"
 #include "platform/linux/network.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/receipt.h"
+#include "platform/linux/stand_in.h"
 #include "platform/linux/wire.h"
 #include "platform/process.h"
 #include "platform/signals.h"

@@ -1,11 +1,11 @@
 /* leftovers.c: ending the processes that outlive the command. */
 #include "platform/linux/leftovers.h"
-#include "platform/base/fd.h"
-#include <string.h>
 
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 
+#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "platform/linux/caller.h"

@@ -5,8 +5,6 @@
  * So each path is opened without following any link, and mounted by descriptor.
  */
 #include "platform/linux/mounts.h"
-#include "platform/linux/layer.h"
-#include "platform/linux/likeness.h"
 
 #include <string.h>
 #include <sys/mount.h>
@@ -15,6 +13,8 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/linux/layer.h"
+#include "platform/linux/likeness.h"
 #include "platform/linux/mirror.h"
 #include "platform/linux/namespaces.h"
 #include "platform/linux/placeholder.h"

@@ -1,10 +1,11 @@
 /* pipe.c: pipes, and moving bytes through them without a copy. */
 #include "platform/pipe.h"
-#include "platform/base/fd.h"
-#include <sys/mman.h>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#include "platform/base/fd.h"
 
 bool pipe_open(int ends[2]) {
 	return pipe2(ends, O_CLOEXEC) == 0;

@@ -1,5 +1,4 @@
 /* sandbox.c: one sandbox, as the process outside sees it. */
-#include "platform/linux/stand_in.h"
 #include "platform/sandbox.h"
 
 #include <poll.h>
@@ -13,6 +12,7 @@
 #include "platform/linux/guard.h"
 #include "platform/linux/init.h"
 #include "platform/linux/namespaces.h"
+#include "platform/linux/stand_in.h"
 #include "platform/linux/wire.h"
 #include "platform/socket.h"
 

@@ -5,12 +5,12 @@
  * address. A packet socket keeps the bounds of messages too, but talks only to its peer.
  */
 #include "platform/linux/socketpair.h"
-#include <linux/audit.h>
-#include <sys/syscall.h>
 
 #include <errno.h>
+#include <linux/audit.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "platform/base/fd.h"

@@ -129,7 +129,7 @@ def worker(rig):
     prefix = rig.sandboxes(network=ALLOWED)["cordon"]
     run = rig.spawn(*prefix, "sh", "-c", "echo ready; cat", stdin=subprocess.PIPE)
     assert run.stdout.readline() == "ready\n"
-    yield Row("Workers for a command without network", "processes",
+    yield Row("Workers for a command without network", "running",
               {"cordon": int(worker_of(run.pid) is not None)}, None, at_most(0))
     run.communicate()
     yield Row("The first connection, over the second", "ms",

@@ -1,8 +1,7 @@
 /* http.c: what we pass on reads as what we took in, and a body is the same however it is cut. */
+#include "platform/base/text.h"
 #include "proxy/http/body.h"
 #include "proxy/http/head.h"
-
-#include "platform/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char *parse(struct arena *arena, struct http_head *head, const struct buffer *input,

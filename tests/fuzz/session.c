@@ -1,11 +1,10 @@
 /* session.c: whatever a command says to its session, nothing of it stays once it has gone. */
-#include "engine/session/prompt.h"
-#include "engine/session/server.h"
-#include "platform/socket.h"
-
 #include <sys/socket.h>
 
+#include "engine/session/prompt.h"
+#include "engine/session/server.h"
 #include "platform/base/fd.h"
+#include "platform/socket.h"
 #include "tests/fuzz/fuzz.h"
 
 static void note_commands(void *context) {

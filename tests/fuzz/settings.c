@@ -1,8 +1,8 @@
 /* settings.c: any bytes load as a settings file, an srt file or a .env file, and can be shown. */
 #include "engine/settings/settings.h"
+
 #include "engine/settings/describe.h"
 #include "engine/settings/srt.h"
-
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,6 +1,5 @@
 /* shell.c: any text can be lexed, and quoted into one word that comes back as it was. */
 #include "engine/shell/script.h"
-
 #include "platform/base/text.h"
 #include "tests/fuzz/fuzz.h"
 

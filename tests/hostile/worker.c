@@ -7,6 +7,7 @@
 #include <netinet/tcp.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
@@ -19,7 +20,6 @@
 #include "platform/base/text.h"
 #include "platform/socket.h"
 #include "proxy/protocol.h"
-#include <string.h>
 
 /* What the linker calls in place of proxy_serve(). */
 bool __wrap_proxy_serve(const struct proxy_setup *setup, struct error *err);

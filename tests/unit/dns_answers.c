@@ -1,17 +1,16 @@
 /* dns_answers.c: the sandbox's name server. */
+#include <arpa/nameser.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
-
-#include <arpa/nameser.h>
 
 #include "platform/base/text.h"
 #include "platform/net/address.h"
 #include "proxy/dns.h"
-#include <string.h>
 
 static unsigned reports;
 

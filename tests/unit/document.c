@@ -1,11 +1,13 @@
 /* document.c: scanning settings files, and editing them in place. */
 #include "engine/settings/document.h"
-#include "engine/settings/edit.h"
-#include <string.h>
 
 #include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
+
+#include "engine/settings/edit.h"
 
 static void parse(struct document *document, const char *text) {
 	struct error err;

@@ -1,17 +1,16 @@
 /* forbidden_addresses.c: where an allowed name must not lead. Nothing is dialled. */
+#include <ifaddrs.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
-
-#include <ifaddrs.h>
 
 #include "engine/policy/hosts.h"
 #include "platform/base/text.h"
 #include "platform/net/address.h"
-#include <string.h>
 
 static struct host host_of(const char *text) {
 	struct host host;

@@ -1,14 +1,15 @@
 /* globs.c: path patterns, against text and against a disk. */
 #include <fnmatch.h>
 #include <setjmp.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include <cmocka.h>
 
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include <unistd.h>
-
-#include <cmocka.h>
 
 static void a_pattern_covers_what_it_matches_and_all_below(UNUSED void **state) {
 	static const struct {

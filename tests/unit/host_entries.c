@@ -3,12 +3,12 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
 #include "platform/base/text.h"
 #include "platform/net/upstream.h"
-#include <string.h>
 
 static struct host host_of(const char *text) {
 	struct host host;

@@ -3,12 +3,12 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
 #include "proxy/http/body.h"
 #include "proxy/http/head.h"
-#include <string.h>
 
 #define POST "POST / HTTP/1.1\r\n"
 

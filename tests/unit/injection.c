@@ -1,17 +1,18 @@
 /* injection.c: the swapper, one request's rewrite, and AWS signatures. */
+#include "engine/secrets/injection.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
-#include "engine/secrets/injection.h"
 #include "platform/base/crypto.h"
 #include "platform/base/text.h"
 #include "proxy/inject/rewrite.h"
 #include "proxy/inject/swap.h"
-#include <string.h>
 
 /* Two start alike, one lies inside another, and one is its own beginning again. */
 static const struct swap samples[] = {

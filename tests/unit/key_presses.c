@@ -1,11 +1,12 @@
 /* key_presses.c: keys, pastes and mouse reports, from the bytes that a terminal sends. */
-#include "platform/base/alloc.h"
-#include "tui/widgets/keyboard.h"
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include <cmocka.h>
+
+#include "platform/base/alloc.h"
+#include "tui/widgets/keyboard.h"
 
 static void each_spelling_is_one_press(UNUSED void **state) {
 	static const struct {

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -11,7 +12,6 @@
 #include "platform/base/crypto.h"
 #include "platform/base/jwt.h"
 #include "proxy/inject/swap.h"
-#include <string.h>
 
 #define HEADER "eyJhbGciOiJub25lIn0" /* {"alg":"none"} */
 #define CLAIMS "eyJzdWIiOiJhbm4ifQ"  /* {"sub":"ann"} */

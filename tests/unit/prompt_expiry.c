@@ -1,12 +1,13 @@
 /* prompt_expiry.c: prompts that answer themselves, in a real session with a very short clock. */
 #include <setjmp.h>
+#include <stdarg.h>
 #include <unistd.h>
+
+#include <cmocka.h>
 
 #include "engine/session/server.h"
 #include "platform/base/watch.h"
 #include "platform/socket.h"
-
-#include <cmocka.h>
 
 enum { SOON_MS = 1, NEVER = 0 };
 

@@ -1,10 +1,12 @@
 /* shell_lines.c: the commands that the lexer finds in a line, and what it admits not to know. */
 #include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
 
 #include "engine/shell/script.h"
 #include "platform/base/buffer.h"
-
-#include <cmocka.h>
 
 /* The words without their quotes: "," between words and "|" between commands. */
 static const char *outline(struct arena *arena, const struct script *script) {

@@ -1,14 +1,15 @@
 /* terminal_output.c: what a sandboxed program prints, through the filter and into the emulator. */
 #include <locale.h>
 #include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
 
 #include "platform/base/error.h"
 #include "platform/base/text.h"
 #include "tui/widgets/emulator.h"
 #include "tui/widgets/escape_filter.h"
-#include <string.h>
-
-#include <cmocka.h>
 
 static unsigned seed;
 

@@ -1,7 +1,8 @@
 /* check.c: cordon check. */
+#include "engine/explain/check.h"
+
 #include <unistd.h>
 
-#include "engine/explain/check.h"
 #include "engine/session/client.h"
 #include "engine/settings/describe.h"
 #include "platform/base/path.h"

@@ -1,7 +1,8 @@
 /* connect.c: cordon connect HOST PORT: ssh's ProxyCommand inside a sandbox that has no broker. */
+#include "proxy/connect.h"
+
 #include <string.h>
 
-#include "proxy/connect.h"
 #include "tui/cli/options.h"
 #include "tui/cli/subcommands.h"
 

@@ -1,5 +1,6 @@
 /* gate.c: cordon gate: deciding an agent's call, and then running it. */
 #include "engine/gate/gate.h"
+
 #include "engine/agents/call.h"
 #include "tui/cli/options.h"
 #include "tui/cli/run.h"

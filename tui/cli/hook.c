@@ -1,5 +1,6 @@
 /* hook.c: cordon hook: Claude Code's PreToolUse hook. */
 #include "engine/agents/hook.h"
+
 #include "engine/agents/install.h"
 #include "engine/settings/describe.h"
 #include "tui/cli/options.h"

@@ -1,9 +1,10 @@
 /* log.c: cordon log. */
+#include "engine/events/log.h"
+
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/events/log.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/lines.h"

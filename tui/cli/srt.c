@@ -1,9 +1,10 @@
 /* srt.c: cordon srt: the command line of srt, the sandbox runtime. */
+#include "engine/settings/srt.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/settings/srt.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

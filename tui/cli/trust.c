@@ -1,5 +1,6 @@
 /* trust.c: cordon trust. */
 #include "engine/settings/trust.h"
+
 #include "engine/settings/describe.h"
 #include "tui/cli/options.h"
 #include "tui/cli/output.h"

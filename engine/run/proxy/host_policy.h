@@ -1,13 +1,13 @@
 /* host_policy.h: a running command's hosts: the settings, its session's approvals, and asking. */
 #pragma once
 
-#include "engine/run/reload.h"
-#include "engine/run/report.h"
 #include <uv.h>
 
 #include "engine/events/question.h"
 #include "engine/policy/hosts.h"
 #include "engine/run/proxy/monitor.h"
+#include "engine/run/reload.h"
+#include "engine/run/report.h"
 #include "engine/session/refusals.h"
 #include "proxy/protocol.h"
 
