@@ -6,6 +6,7 @@
 #include "engine/git/keys.h"
 #include "engine/git/rebase.h"
 #include "engine/policy/protected_git.h"
+#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -45,8 +46,8 @@ void repositories_prepare(struct report *report, struct paths *paths,
 	vec_each (stray, &paths->strays)
 		quarantine_stray(arena, report, *stray);
 
-	/* A file system's clock may lag, and keep only whole seconds. */
-	*marks = (struct repository_marks){.start = time(NULL) - 1};
+	*marks = (struct repository_marks){0};
+	clock_gettime(CLOCK_REALTIME, &marks->start);
 	vec_each (git, &paths->git.repositories) {
 		strings commands = git_rebase_commands(arena, git->directory);
 
@@ -181,15 +182,19 @@ static void inspect_worktree(struct arena *arena, struct report *report,
 struct search {
 	struct git_survey *survey;
 	const struct paths *paths;
-	time_t start;
+	struct timespec start;
 	struct map listed; /* each has its own turn */
 	size_t budget;
 };
 
-static bool has_changed(const char *directory, time_t start) {
+static bool has_changed(const char *directory, struct timespec start) {
 	struct stat info;
 
-	return lstat(directory, &info) == 0 && S_ISDIR(info.st_mode) && info.st_ctime >= start;
+	if (lstat(directory, &info) != 0 || !S_ISDIR(info.st_mode))
+		return false;
+	/* A file system's clock may lag, and keep only whole seconds. */
+	int64_t slack_ms = info.st_ctim.tv_nsec != 0 ? 100 : 2000;
+	return timespec_ms(info.st_ctim) + slack_ms >= timespec_ms(start);
 }
 
 /* A repository appears only in a directory that has changed, so most are never opened. */
@@ -215,7 +220,7 @@ static void search_changed(struct search *search, const char *directory, int roo
 	}
 }
 
-static void survey_again(struct arena *arena, const struct paths *paths, time_t start,
+static void survey_again(struct arena *arena, const struct paths *paths, struct timespec start,
 			 struct git_survey *survey) {
 	struct search search = {survey, paths, start, .budget = MAX_NEW_DIRECTORIES};
 
@@ -260,7 +265,7 @@ static void name_if_writable(struct arena *arena, struct report *report, const s
 /* What the host had git use during the run, as husky's installer does, came too late for a cover.
  */
 static void inspect_input(struct arena *arena, struct report *report, const struct paths *paths,
-			  const struct git_input *input, time_t start) {
+			  const struct git_input *input, struct timespec start) {
 	if (input->setting != NULL && git_survey_missed(&paths->git, input->setting) &&
 	    (input->role == GIT_HOOKS || !is_directory(input->path)))
 		name_if_writable(arena, report, paths, input->path, input->setting->key);

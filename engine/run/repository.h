@@ -8,7 +8,7 @@
 
 /* How things stood before the command. */
 struct repository_marks {
-	time_t start;
+	struct timespec start;
 	struct map steps; /* of paused rebases */
 };
 

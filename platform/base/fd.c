@@ -127,11 +127,15 @@ void fd_reserve_standard(void) {
 			_exit(EXIT_CORDON);
 }
 
+int64_t timespec_ms(struct timespec time) {
+	return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
 uint64_t now_ms(void) {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	return (uint64_t)timespec_ms(now);
 }
 
 void random_bytes(void *bytes, size_t size) {

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/types.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "platform/base/buffer.h"
@@ -47,5 +48,6 @@ bool fd_is_scarce(int fd);
  */
 void fd_reserve_standard(void);
 
+int64_t timespec_ms(struct timespec time);
 uint64_t now_ms(void);
 void random_bytes(void *bytes, size_t size);

@@ -6,6 +6,8 @@
 #include <sys/vfs.h>
 #include <time.h>
 
+#include "platform/base/fd.h"
+
 enum { KERNEL_TICK_MS = 10, WHOLE_SECONDS_TICK_MS = 1000 };
 enum { ZFS_MAGIC = 0x2fc12fc1, BCACHEFS_MAGIC = 0xca451a4e };
 
@@ -30,8 +32,7 @@ static bool has_settled(struct timespec changed) {
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock that stamps files */
-	return (now.tv_sec - changed.tv_sec) * 1000 + (now.tv_nsec - changed.tv_nsec) / 1000000 >
-	       2 * tick_ms;
+	return timespec_ms(now) - timespec_ms(changed) > 2 * tick_ms;
 }
 
 const char *file_stamp(struct arena *arena, int fd) {

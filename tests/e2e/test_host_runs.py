@@ -395,7 +395,7 @@ def test_nothing_is_remembered_of_a_file_system_that_is_not_known_to_be_local(us
     mount("ramfs", user.project, "ramfs", options="mode=777")
     user.own(user.project)
     user.prepare(REPOSITORY)
-    time.sleep(3.1)
+    time.sleep(0.1)
     clean(user.run("true"))
     assert len(os.listdir(user.path("~/.local/state/cordon/git"))) == 1  # of /etc/gitconfig
 
