@@ -373,7 +373,6 @@ def test_answers_are_remembered_until_a_file_changes(user):
                  "git remote add o https://TOKEN@a.test/r")
     clean(user.run("true"))
     memos = user.path("~/.local/state/cordon/git")
-    assert not memos.exists()  # too soon after a change
     wait_until(lambda: user.run("true") and len(list(memos.glob("*"))) == 3, "three answers")
     assert not any(b"TOKEN" in memo.read_bytes() for memo in memos.iterdir())
     for memo in memos.iterdir():

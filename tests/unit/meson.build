@@ -12,6 +12,7 @@ units = [
   'prompt_expiry',
   'shell_lines',
   'socks_requests',
+  'stamps',
   'streams',
   'terminal_output',
   'tls_hellos',
