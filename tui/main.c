@@ -1,5 +1,4 @@
 /* main.c: choosing the subcommand. */
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -52,21 +51,10 @@ static int dispatch(int argc, char **argv) {
 	return EXIT_USAGE;
 }
 
-static void do_nothing(UNUSED int signal) {
-}
-
-/* A write past "ulimit -f" must fail, not kill us. Unlike SIG_IGN, no command inherits a handler.
- */
-static void survive_file_limit(void) {
-	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
-		signal(SIGXFSZ, SIG_IGN);
-}
-
 int main(int argc, char **argv) {
 	if (argc < 1)
 		return EXIT_USAGE;
 	fd_reserve_standard();
-	survive_file_limit();
 	sandbox_note_arguments(argv);
 	process_set_name("cordon"); /* process_spawn_self() leaves another */
 

@@ -52,7 +52,7 @@ static void save(struct arena *arena, const char *file, const char *stamp,
 		 const struct buffer *answer) {
 	const char *directory = path_parent(arena, file);
 
-	if (answer->length >= MAX_MEMO)
+	if (answer->length >= MAX_MEMO || !file_size_allowed(2 * (size_t)MAX_MEMO))
 		return;
 	if (mkdir(directory, 0700) != 0 && file_type(file) == 0)
 		make_room(arena, directory);

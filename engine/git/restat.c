@@ -11,6 +11,7 @@
 
 #include "platform/base/crypto.h"
 #include "platform/base/fd.h"
+#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -117,7 +118,7 @@ static bool rewrite(int directory, int lock, const git_restats *changes, struct 
 		return error_set(err, errno, "cannot read its index");
 	if (!edit(&index, changes, err))
 		return false;
-	if (!fd_write(lock, index.data, index.length) ||
+	if (!file_size_allowed(index.length) || !fd_write(lock, index.data, index.length) ||
 	    (geteuid() == 0 && fchown(lock, info.st_uid, info.st_gid) != 0) ||
 	    fchmod(lock, info.st_mode & ACCESSPERMS) != 0 ||
 	    futimens(lock, (struct timespec[]){info.st_atim, info.st_mtim}) != 0 ||

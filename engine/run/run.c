@@ -299,6 +299,7 @@ static void event_loop(struct run *run) {
 /* Only now: the command must inherit none of this. */
 static void prepare_process(void) {
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	setenv("UV_THREADPOOL_SIZE", "16", 1); /* half of them may wait for a name server */
 	process_raise_fd_limit();
 }

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
@@ -97,6 +98,13 @@ bool file_is_ours(const char *path) {
 
 bool same_file(const struct stat *a, const struct stat *b) {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool file_size_allowed(size_t size) {
+	struct rlimit limit;
+
+	errno = EFBIG;
+	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
 bool make_directories(const char *path, mode_t mode) {

@@ -28,6 +28,9 @@ bool is_directory(const char *path);
 bool file_is_ours(const char *path);
 bool same_file(const struct stat *a, const struct stat *b);
 
+/* Whether "ulimit -f" lets us write so large a file. A larger one would kill us. */
+bool file_size_allowed(size_t size);
+
 bool make_directories(const char *path, mode_t mode);
 /* The names in a directory, sorted; none if it cannot be listed. */
 strings directory_names(struct arena *arena, const char *path);
