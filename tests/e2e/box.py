@@ -16,6 +16,7 @@ from web import Web
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CORDON_BUILD", CHECKOUT / "build"))
+AGENTS = Path(os.environ["CORDON_AGENTS"]).resolve() if os.environ.get("CORDON_AGENTS") else None
 SANITIZED = "sanitize" in BUILD.name
 USER_ID = 4242
 # Routed to loopback but assigned to no interface, so Cordon takes it for another machine.
@@ -86,8 +87,8 @@ class Box:
         _check(_libc.unshare(sum(_NAMESPACES.values())), "unshare")
         mount("none", "/", flags=_PRIVATE | _RECURSIVE)
         self._isolate_etc()
-        covered = {path: os.open(path, os.O_PATH) for path in (CHECKOUT, BUILD)
-                   if path.is_relative_to("/tmp")}
+        covered = {path: os.open(path, os.O_PATH) for path in (CHECKOUT, BUILD, AGENTS)
+                   if path and path.is_relative_to("/tmp")}
         bind(self._scratch, "/tmp")
         self.mkdir(self.home)
         self.mkdir(self.project)
