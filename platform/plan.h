@@ -82,7 +82,7 @@ struct plan {
 	strings kept_links;	  /* links to show even inside a hidden directory */
 	strings quarantine;	  /* paths to rename if they appear */
 	strings quarantine_later; /* the same, once the host has removed what is there now */
-	strings stand_ins; /* where an empty file takes the place of none, while commands run */
+	strings blanks; /* where an empty file takes the place of none, while commands run */
 	VEC(struct receipt) receipts;
 	VEC(struct likeness) likenesses;
 	strings unix_sockets; /* patterns of host sockets that may be connected to */

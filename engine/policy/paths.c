@@ -467,7 +467,7 @@ void paths_plan(struct paths *paths, struct plan *plan) {
 	plan->kept_links = paths->kept_links;
 	plan->quarantine = paths->quarantine;
 	plan->quarantine_later = paths->quarantine_later;
-	plan->stand_ins = paths->stand_ins;
+	plan->blanks = paths->blanks;
 }
 
 void paths_free(struct paths *paths) {

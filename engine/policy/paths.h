@@ -74,7 +74,7 @@ struct paths {
 	strings pinned;			/* links and files that must keep their names */
 	strings kept_links;		/* links to show even inside a hidden directory */
 	strings quarantine, quarantine_later;
-	strings stand_ins;
+	strings blanks;
 	strings unprotected; /* what cordon.unprotect makes writable */
 	VEC(struct idle_entry) idle;
 	strings warnings;

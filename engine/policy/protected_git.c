@@ -105,7 +105,7 @@ static void protect_worktree_config(struct paths *paths, const char *path, bool 
 
 	if (vacant && wanted && is_directory(directory) &&
 	    paths_state(paths, directory).access == ACCESS_WRITABLE) {
-		strings_add(arena, &paths->stand_ins, real);
+		strings_add(arena, &paths->blanks, real);
 		vec_push(arena, &paths->quarantine_later, real);
 		paths_add(paths, (struct path_rule){RULE_DENY_WRITE, real, NULL, WHY_GIT});
 	} else if (in_use && file_type(path_join(arena, directory, "gitdir")) != 0) {

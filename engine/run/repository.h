@@ -1,8 +1,6 @@
 /* repository.h: what a command left, unprotected, for the host's git to run. */
 #pragma once
 
-#include <time.h>
-
 #include "engine/policy/paths.h"
 #include "engine/run/report.h"
 

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <sys/types.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "platform/base/buffer.h"

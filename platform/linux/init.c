@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 
 #include "platform/base/fd.h"
+#include "platform/linux/blank.h"
 #include "platform/linux/broker.h"
 #include "platform/linux/command.h"
 #include "platform/linux/guard.h"
@@ -22,7 +23,6 @@
 #include "platform/linux/network.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/receipt.h"
-#include "platform/linux/stand_in.h"
 #include "platform/linux/wire.h"
 #include "platform/process.h"
 #include "platform/signals.h"
@@ -151,7 +151,7 @@ static bool start(struct init *init, struct error *err) {
 	if (!wire_unpack_plan(&init->arena, file, &init->plan, &init->layout))
 		return error_set(err, errno, "cannot read the sandbox's plan");
 	receipts_open(&init->layout);
-	init->mounts.left_unheld |= !stand_ins_create(&init->layout);
+	init->mounts.left_unheld |= !blanks_create(&init->layout);
 	if (!network_build(&init->handles, &init->plan, err) ||
 	    !inherited_confine(&init->reopened, init->inheritance.fds, init->inheritance.fd_count,
 			       &init->plan.switches, err) ||
@@ -336,7 +336,7 @@ static void clean_up(struct init *init) {
 		return;
 	guard_clean_up(init->guard, &init->layout, &init->outbox);
 	receipts_remove(&init->layout);
-	stand_ins_remove(&init->layout);
+	blanks_remove(&init->layout);
 }
 
 void init_main(int channel, const int *keep_fds, size_t keep_count, struct error *err) {

@@ -158,9 +158,9 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 	vec_each (path, &plan->quarantine_later)
 		if (access_above(&builder, *path) == ACCESS_WRITABLE)
 			vec_push(arena, &layout->quarantine_later, *path);
-	vec_each (path, &plan->stand_ins)
+	vec_each (path, &plan->blanks)
 		if (access_above(&builder, *path) == ACCESS_WRITABLE)
-			vec_push(arena, &layout->stand_ins, (struct stand_in){*path, -1});
+			vec_push(arena, &layout->blanks, (struct blank){*path, -1});
 	vec_each (receipt, &plan->receipts)
 		vec_push(arena, &layout->receipts, *receipt);
 	return *layout;

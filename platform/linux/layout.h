@@ -1,6 +1,7 @@
 /* layout.h: the mounts that carry out a plan's access rules. */
 #pragma once
 
+#include "platform/base/file.h"
 #include "platform/plan.h"
 
 enum mount_kind {
@@ -30,9 +31,10 @@ struct pin {
 	const char *path;
 };
 
-struct stand_in {
+struct blank {
 	const char *path;
 	int directory; /* locked, or -1 */
+	bool is_directory;
 };
 
 struct layout {
@@ -42,7 +44,7 @@ struct layout {
 	VEC(struct mount) followed; /* the plan's, which only the guard mounts */
 	strings quarantine;	    /* those of the plan's that the command could create */
 	strings quarantine_later;
-	VEC(struct stand_in) stand_ins;
+	VEC(struct blank) blanks;
 	VEC(struct receipt) receipts;
 };
 

@@ -9,10 +9,10 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/linux/blank.h"
 #include "platform/linux/guard.h"
 #include "platform/linux/init.h"
 #include "platform/linux/namespaces.h"
-#include "platform/linux/stand_in.h"
 #include "platform/linux/wire.h"
 #include "platform/socket.h"
 
@@ -224,7 +224,7 @@ void sandbox_destroy(struct sandbox *sandbox) {
 		TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
 	if (!sandbox->tidy) {
 		guard_clean_up(NULL, &sandbox->layout, NULL);
-		stand_ins_remove(&sandbox->layout);
+		blanks_remove(&sandbox->layout);
 	}
 	arena_free(&sandbox->arena);
 	buffer_free(&sandbox->outbox);

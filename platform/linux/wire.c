@@ -70,9 +70,9 @@ static void code_plan(struct codec *codec, void *value) {
 		code_string(codec, &pin->path);
 	code_strings(codec, &layout->quarantine);
 	code_strings(codec, &layout->quarantine_later);
-	code_vector(codec, &layout->stand_ins);
-	vec_each (stand_in, &layout->stand_ins)
-		code_string(codec, &stand_in->path);
+	code_vector(codec, &layout->blanks);
+	vec_each (blank, &layout->blanks)
+		code_string(codec, &blank->path);
 	code_vector(codec, &layout->receipts);
 	vec_each (receipt, &layout->receipts) {
 		code_string(codec, &receipt->path);
