@@ -121,6 +121,7 @@ engine = declare_dependency(
       'settings/locks.c',
       'settings/placement.c',
       'settings/places.c',
+      'settings/preset.c',
       'settings/profiles.c',
       'settings/read.c',
       'settings/readings.c',

@@ -5,6 +5,7 @@
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
+#include "engine/settings/preset.h"
 #include "engine/settings/profiles.h"
 #include "engine/settings/save.h"
 #include "platform/base/file.h"
@@ -111,11 +112,31 @@ static const char *profile_cure(struct arena *arena, const struct settings *sett
 			    cure_by_adding(arena, settings, scope, KEY_PROFILES, name), name);
 }
 
-static const char *cure_for_listing(struct arena *arena, const struct settings *settings,
-				    const char *path) {
+static enum scope granting_scope(const struct settings *settings) {
 	bool local = !settings->admin_required &&
 		     !(settings->options->omitted_scopes & 1U << SCOPE_LOCAL);
-	enum scope scope = local ? SCOPE_LOCAL : SCOPE_USER;
+
+	return local ? SCOPE_LOCAL : SCOPE_USER;
+}
+
+const char *preset_cure(struct arena *arena, const struct settings *settings,
+			const struct entry *store, const char *path) {
+	const char *profile = preset_profile_for(store);
+	enum scope scope = entry_in(store, IN_ADMIN) ? SCOPE_USER : granting_scope(settings);
+
+	if (settings_flag(settings, KEY_MANAGED_READ_PATHS_ONLY))
+		return "only an administrator can allow it, in " MANAGED_DIRECTORY
+		       " (allowManagedReadPathsOnly)";
+	if (profile != NULL && !settings_have_profile(settings, profile) &&
+	    !settings_managed_sets(settings, KEY_PROFILES))
+		return profile_cure(arena, settings, scope, profile);
+	return cure_by_adding(arena, settings, scope, KEY_ALLOW_READ,
+			      path_abbreviate(arena, path, settings->places.home));
+}
+
+static const char *cure_for_listing(struct arena *arena, const struct settings *settings,
+				    const char *path) {
+	enum scope scope = granting_scope(settings);
 
 	for (const struct built_in_profile *each = built_in_profiles; each->name != NULL; each++) {
 		const char *text = entry_for_socket(arena, settings, each->name, path);

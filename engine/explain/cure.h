@@ -22,3 +22,7 @@ const char *hosts_cure(struct arena *arena, const struct settings *settings,
 
 /* What would open a socket of the host: for an agent's, its profile, which outlasts the path. */
 const char *socket_cure(struct arena *arena, const struct settings *settings, const char *path);
+
+/* For a path in one of the stores that sandbox.credentials.preset hides. */
+const char *preset_cure(struct arena *arena, const struct settings *settings,
+			const struct entry *store, const char *path);

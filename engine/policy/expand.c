@@ -5,6 +5,7 @@
 
 #include "engine/policy/judge.h"
 #include "engine/policy/paths.h"
+#include "engine/settings/preset.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
@@ -31,7 +32,7 @@ struct expansion {
 
 static void note_idle(struct paths *paths, const struct target *target, const char *reason,
 		      const char *missing) {
-	if (!target->matched)
+	if (!target->matched && target->entry->key != KEY_CREDENTIAL_PRESET)
 		vec_push(&paths->arena, &paths->idle,
 			 (struct idle_entry){target->entry, reason, missing});
 }
@@ -213,6 +214,28 @@ static void add_allow_read(struct paths *paths, const struct target *target) {
 			  NULL);
 }
 
+static bool is_hidden_by_entry(const struct paths *paths, const char *path) {
+	vec_each (rule, &paths->rules)
+		if ((*rule)->kind == RULE_DENY_READ && path_within(path, (*rule)->path) &&
+		    ((*rule)->entry == NULL || (*rule)->entry->key != KEY_CREDENTIAL_PRESET))
+			return true;
+	return false;
+}
+
+/* These undo the preset alone: an allowRead entry would beat the user's own denies too. */
+static void add_preset_exceptions(struct paths *paths) {
+	struct arena *arena = &paths->arena;
+	const struct entry *preset = preset_in_force(paths->settings);
+
+	if (preset == NULL || settings_flag(paths->settings, KEY_BLOCK_READS))
+		return;
+	strings files = preset_exceptions(arena, &paths->settings->places);
+
+	vec_each (file, &files)
+		if (!is_hidden_by_entry(paths, path_real(arena, *file)))
+			add_allow_read(paths, &(struct target){preset, *file});
+}
+
 static void add_device(struct paths *paths, const struct target *target) {
 	struct resolved real = path_resolve(&paths->arena, target->path);
 
@@ -260,6 +283,8 @@ void paths_add_entries(struct paths *paths) {
 	vec_each (target, &expansion.targets)
 		if (target->entry->list == KEY_ALLOW_READ)
 			add_allow_read(paths, target);
+	if (!disabled)
+		add_preset_exceptions(paths);
 }
 
 static void show_socket(const struct glob_match *match, void *context) {

@@ -11,6 +11,7 @@
 #include "engine/policy/judge.h"
 #include "engine/run/mention.h"
 #include "engine/run/refusal.h"
+#include "engine/settings/variables.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -142,6 +143,14 @@ static bool take_path(const struct inference *inference, const char *text, int c
 	return true;
 }
 
+static struct mention mention_keyring(struct arena *arena, const struct places *places) {
+	struct expanded keyring = path_expand_variables(arena, places, "$GNUPGHOME/pubring.kbx");
+	struct mention mention = {.intent = FILE_READ};
+
+	vec_push(arena, &mention.paths, path_absolute(arena, keyring.base, keyring.rest));
+	return mention;
+}
+
 void infer_refusals(struct report *report, const struct paths *paths,
 		    const struct excerpts *excerpts, const char *directory, bool failed) {
 	bool read_only = false;
@@ -150,7 +159,9 @@ void infer_refusals(struct report *report, const struct paths *paths,
 	vec_each (excerpt, &excerpts->list) {
 		auto_arena struct arena arena = {0};
 		struct inference inference = {&arena, report, paths, directory, failed};
-		struct mention mention = mention_find(&arena, excerpt);
+		struct mention mention = excerpt->code == ENOKEY
+						 ? mention_keyring(&arena, &paths->settings->places)
+						 : mention_find(&arena, excerpt);
 		bool taken = false;
 
 		for (size_t i = 0; !taken && i < mention.paths.count && i < MAX_PATHS_PER_LINE; i++)

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "engine/explain/cure.h"
 #include "engine/policy/judge.h"
 #include "engine/settings/describe.h"
 #include "platform/base/file.h"
@@ -147,8 +148,11 @@ void refusal_report(struct report *report, const struct paths *paths,
 		return;
 	violation.what = arena_printf(&arena, "%s %s (%s): %s", reading ? "reading" : "writing",
 				      path, refusal->process ?: "inferred from the output", reason);
-	if (!reading && !refusal->futile &&
-	    propose_write(&arena, paths, path, refusal->intent, &violation.proposal))
+	if (reading && !refusal->futile && verdict->entry != NULL &&
+	    verdict->entry->key == KEY_CREDENTIAL_PRESET)
+		violation.cure = preset_cure(&arena, paths->settings, verdict->entry, path);
+	else if (!reading && !refusal->futile &&
+		 propose_write(&arena, paths, path, refusal->intent, &violation.proposal))
 		violation.cure = arena_printf(
 			&arena, "to allow it: %s",
 			proposal_command(&arena, paths->settings, &violation.proposal));

@@ -84,6 +84,9 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_CREDENTIAL_VARIABLES] =
 		{SECRETS "envVars", TYPE_CREDENTIAL, IN_ANY, IS_LIST | RESTRICTS,
 		 "Secret variables: {\"name\": NAME, \"mode\": \"deny\" or \"mask\"}"},
+	[KEY_CREDENTIAL_PRESET] = {SECRETS "preset", TYPE_CHOICE, IN_ANY, RESTRICTS,
+				   "Hide the usual credential stores, such as ~/.ssh and ~/.aws",
+				   "none standard"},
 	[KEY_PLAINTEXT_INJECT] = {SECRETS "allowPlaintextInject", TYPE_BOOL, IN_TRUSTED, 0,
 				  "Put secrets back into plain HTTP too"},
 	[KEY_AWS_PAIRS] = {SECRETS "awsPairs", TYPE_AWS_PAIR, IN_TRUSTED, IS_LIST,

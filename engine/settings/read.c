@@ -65,6 +65,8 @@ static unsigned looseness(const struct entry *entry) {
 
 	if (entry->key == KEY_DEFAULT_MODE)
 		return mode_find(entry->text);
+	if (entry->key == KEY_CREDENTIAL_PRESET)
+		return text_equal(entry->text, "none");
 	if (keys[entry->key].type == TYPE_BOOL)
 		return (cJSON_IsTrue(entry->node->value) == !!(flags & ON_BY_DEFAULT)) ==
 		       !!(flags & RESTRICTS);
@@ -197,7 +199,7 @@ static void read_member(struct reader reader, const char *group, struct map *see
 
 	if (reader.source->credentials_only &&
 	    !(text_equal(inner, "sandbox") || text_equal(inner, "sandbox.credentials") ||
-	      id == KEY_CREDENTIAL_FILES || id == KEY_CREDENTIAL_VARIABLES))
+	      (id >= KEY_CREDENTIAL_FILES && id <= KEY_CREDENTIAL_PRESET)))
 		return;
 	if (reader.source->restrictions_only && id != KEY_COUNT && id != KEY_PROFILES &&
 	    !(keys[id].flags & RESTRICTS))

@@ -6,6 +6,7 @@
 #include "engine/settings/credentials.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
+#include "engine/settings/preset.h"
 #include "engine/settings/profiles.h"
 #include "engine/settings/read.h"
 #include "engine/settings/record.h"
@@ -267,6 +268,7 @@ struct settings *settings_load(const struct settings_options *options,
 	const char *scrub = settings_control(settings, "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB");
 	settings->scrub = scrub != NULL && text_among(scrub, "1 true TRUE True yes on");
 	credentials_settle(settings);
+	preset_settle(settings);
 	if (dialect_of(options)->check_entries != NULL)
 		dialect_of(options)->check_entries(settings);
 	locks_apply(settings);
