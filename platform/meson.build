@@ -77,6 +77,7 @@ platform = declare_dependency(
       'linux/stamp.c',
       'linux/terminal.c',
       'linux/trace.c',
+      'linux/tree.c',
       'linux/unixsock.c',
       'linux/watchdog.c',
       'linux/wire.c',

@@ -3,6 +3,8 @@ tui = declare_dependency(
   link_with: static_library(
     'tui',
     files(
+      'cli/change_list.c',
+      'cli/changes.c',
       'cli/check.c',
       'cli/config.c',
       'cli/connect.c',
@@ -13,6 +15,7 @@ tui = declare_dependency(
       'cli/log.c',
       'cli/options.c',
       'cli/output.c',
+      'cli/pager.c',
       'cli/run.c',
       'cli/srt.c',
       'cli/trust.c',

@@ -69,6 +69,25 @@ standard error and start with "cordon: ".
 	Run it, traced and still confined, then propose the narrowest settings that
 	cover what was refused.
 
+*cordon changes*
+	List what waits for your review, with the risky changes first: those that
+	the host may run or obey.
+
+*cordon changes diff* [_path_...]
+	Show it as a unified diff, through *PAGER* on a terminal.
+
+*cordon changes apply* [*--all*] [*--force*] [_path_...]
+	Make the named changes real. With no path, apply the staged changes that
+	are neither risky nor in conflict. Any other change must be named: a git
+	key by its name. Exits 1 if a named change is left or, with no path, if
+	anything still waits.
+
+*cordon changes discard* [_path_...]
+	Drop the named changes, or all that are listed.
+
+*cordon changes undo* [*--force*]
+	Take back the last apply. Its changes then wait again.
+
 *cordon log*
 	Show this project's past decisions and refusals.
 
@@ -181,7 +200,14 @@ Options go after the subcommand.
 ## For the others
 
 *--json*
-	*check*, *config*, *doctor*, *log*: print JSON.
+	*changes*, *check*, *config*, *doctor*, *log*: print JSON.
+
+*--all*
+	*changes apply*: take the risky staged changes too.
+
+*--force*
+	*changes apply*, *changes undo*: overwrite what has changed on the host
+	since.
 
 *--scope* _local_|_project_|_user_
 	*config*: the file to edit. The default is _local_.

@@ -41,6 +41,8 @@ enum {
 	INSTALL,
 	UNINSTALL,
 	REVOKE,
+	ALL_CHANGES,
+	FORCE,
 	SESSION,
 	RESULT_FD,
 };
@@ -72,6 +74,8 @@ static const struct option_row {
 	{INSTALL, FOR_HOOK, "install", NULL, "add the hook to the local settings"},
 	{UNINSTALL, FOR_HOOK, "uninstall", NULL, "take it out again"},
 	{REVOKE, FOR_TRUST, "revoke", NULL, "forget what was trusted in this repository"},
+	{ALL_CHANGES, FOR_CHANGES, "all", NULL, "apply the risky staged changes too"},
+	{FORCE, FOR_CHANGES, "force", NULL, "overwrite what has changed on the host since"},
 	{SETTINGS, FOR_ALL, "settings", "FILE|JSON", "more settings, which only managed ones beat"},
 	{SOURCES, FOR_ALL, "setting-sources", "LIST", "load only these of user,project,local"},
 	{PROFILE, FOR_ALL, "profile", "PROFILE", "add a named set of settings, such as ssh-agent"},
@@ -199,6 +203,8 @@ static bool *switch_for(struct invocation *invocation, int id) {
 		{INSTALL, &invocation->install},
 		{UNINSTALL, &invocation->uninstall},
 		{REVOKE, &invocation->revoke},
+		{ALL_CHANGES, &invocation->all},
+		{FORCE, &invocation->force},
 	};
 
 	for (size_t i = 0; i < COUNT(switches); i++)

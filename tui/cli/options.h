@@ -17,6 +17,7 @@ enum option_group {
 	FOR_LOG = 1 << 7,
 	FOR_HOOK = 1 << 8,
 	FOR_TRUST = 1 << 9,
+	FOR_CHANGES = 1 << 10,
 };
 
 /* A parsed command line. */
@@ -31,6 +32,7 @@ struct invocation {
 	const char *line; /* -c */
 	strings hosts;	  /* --host */
 	const char *scope;
+	bool all, force;
 	int result_fd; /* where "cordon serve" wants to hear how a call went; 0: nowhere */
 	bool json, retry, apply, create, follow, install, uninstall, revoke;
 };

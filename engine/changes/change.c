@@ -1,0 +1,32 @@
+/* change.c: a change that waits for a person. */
+#include "engine/changes/change.h"
+
+#include "platform/base/path.h"
+
+const char *const change_kind_names[] = {
+	[CHANGE_ADDED] = "added", [CHANGE_MODIFIED] = "modified", [CHANGE_DELETED] = "deleted"};
+
+const char *changes_directory(struct arena *arena, const struct places *places) {
+	return arena_printf(arena, "%s/changes/%s", path_real(arena, places->state),
+			    places->project_id);
+}
+
+const char *change_name(struct arena *arena, const struct places *places,
+			const struct pending_change *change) {
+	return change->key ?: places_shorten(arena, places, change->path);
+}
+
+void review_progress(const struct review *review, enum review_work work, size_t done,
+		     size_t total) {
+	if (review->options.progress != NULL)
+		review->options.progress(work, done, total);
+}
+
+size_t changes_unit_end(const pending_changes *changes, size_t start) {
+	const char *unit = changes->items[start].unit;
+	size_t end = start + 1;
+
+	while (unit != NULL && end < changes->count && changes->items[end].unit == unit)
+		end++;
+	return end;
+}

@@ -1,0 +1,187 @@
+/* tree.c: working on files whose names, links and modes a command chose. */
+#include "platform/tree.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+
+enum { MAX_REMOVAL_DEPTH = 64 };
+
+/* fchmod() takes no O_PATH descriptor. */
+static bool set_mode(int fd, mode_t mode) {
+	char self[FD_PATH_SIZE];
+
+	return chmod(path_of_fd(self, fd), mode & ALLPERMS) == 0;
+}
+
+/* Returns the mode to put back, or 0. */
+static mode_t open_up(int fd, mode_t needed) {
+	struct stat info;
+
+	if (fstat(fd, &info) != 0 || (info.st_mode & needed) == needed || info.st_uid != geteuid())
+		return 0;
+	return set_mode(fd, info.st_mode | needed) ? info.st_mode : 0;
+}
+
+static struct tree_directory enter(int parent, const char *name, enum tree_access access,
+				   uint64_t resolve) {
+	struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+			       .resolve = RESOLVE_NO_SYMLINKS | resolve};
+	int fd = (int)syscall(SYS_openat2, parent, name, &how, sizeof(how));
+
+	return (struct tree_directory){fd, fd >= 0 ? open_up(fd, access) : 0};
+}
+
+struct tree_directory tree_enter(int parent, const char *name, enum tree_access access) {
+	return enter(parent, name, access, 0);
+}
+
+struct tree_directory tree_descend(int parent, const char *name, enum tree_access access) {
+	return enter(parent, name, access, RESOLVE_NO_XDEV);
+}
+
+struct tree_directory tree_enter_path(const char *path, enum tree_access access) {
+	struct tree_directory directory = tree_enter(AT_FDCWD, path, access);
+
+	if (directory.fd >= 0 || errno != EACCES || path[1] == '\0')
+		return directory;
+	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_READ);
+	return parent.fd >= 0 ? tree_enter(parent.fd, path_name(path), access) : NO_DIRECTORY;
+}
+
+struct tree_directory tree_enter_parent(const char *path, enum tree_access access) {
+	auto_arena struct arena arena = {0};
+
+	return tree_enter_path(path_parent(&arena, path), access);
+}
+
+void tree_leave(struct tree_directory *directory) {
+	int saved = errno;
+
+	if (directory->mode != 0)
+		set_mode(directory->fd, directory->mode);
+	fd_close(&directory->fd);
+	directory->mode = 0;
+	errno = saved;
+}
+
+bool tree_list(struct arena *arena, const struct tree_directory *directory, strings *names) {
+	auto_close int fd = openat(directory->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	union {
+		struct dirent64 first;
+		char bytes[8192];
+	} batch;
+	ssize_t size = -1;
+
+	while (fd >= 0 && (size = getdents64(fd, &batch, sizeof(batch))) > 0)
+		for (ssize_t at = 0; at < size;) {
+			const struct dirent64 *entry = (void *)(batch.bytes + at);
+
+			if (!path_is_dots(entry->d_name))
+				vec_push(arena, names, arena_strdup(arena, entry->d_name));
+			at += entry->d_reclen;
+		}
+	strings_sort(names);
+	return size == 0;
+}
+
+bool tree_stat_at(int parent, const char *name, struct stat *info) {
+	if (parent >= 0 && fstatat(parent, name, info, AT_SYMLINK_NOFOLLOW) == 0)
+		return true;
+	*info = (struct stat){0};
+	return parent < 0 || errno == ENOENT;
+}
+
+static bool means_absent(int code) {
+	return code == ENOENT || code == ENOTDIR || code == ELOOP;
+}
+
+bool tree_stat(const char *path, struct stat *info) {
+	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_READ);
+	bool known = parent.fd >= 0 || means_absent(errno);
+
+	return tree_stat_at(parent.fd, path_name(path), info) && known;
+}
+
+bool tree_exists(const char *path) {
+	struct stat info;
+
+	return tree_stat(path, &info) && info.st_mode != 0;
+}
+
+int tree_open_at(int parent, const char *name) {
+	auto_close int place = openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	char self[FD_PATH_SIZE];
+	struct stat info;
+
+	if (place < 0 || fstat(place, &info) != 0)
+		return -1;
+	errno = EINVAL;
+	if (!S_ISREG(info.st_mode))
+		return -1;
+
+	int fd = open(path_of_fd(self, place), O_RDONLY | O_CLOEXEC);
+	mode_t mode = fd < 0 && errno == EACCES ? open_up(place, S_IRUSR) : 0;
+	if (mode != 0) {
+		fd = open(self, O_RDONLY | O_CLOEXEC);
+		set_mode(place, mode);
+	}
+	return fd;
+}
+
+bool tree_set_mode_at(int parent, const char *name, mode_t mode) {
+	auto_close int fd = path_open_exact(parent, name, O_PATH);
+
+	return fd >= 0 && set_mode(fd, mode);
+}
+
+/*
+ * A tree may be deeper than we have descriptors, so what lies too deep is lifted into its top
+ * directory, which is then emptied again.
+ */
+static bool remove_below(int parent, const char *name, int top, unsigned depth) {
+	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+		return true;
+	if (errno != EISDIR)
+		return false;
+
+	auto_leave struct tree_directory directory = tree_descend(parent, name, TREE_WRITE);
+	if (directory.fd < 0)
+		return false;
+	if (depth == MAX_REMOVAL_DEPTH) {
+		char lifted[32];
+		unsigned long number;
+
+		random_bytes(&number, sizeof(number));
+		snprintf(lifted, sizeof(lifted), "%lx", number);
+		return renameat(parent, name, top, lifted) == 0;
+	}
+	while (unlinkat(parent, name, AT_REMOVEDIR) != 0) {
+		auto_arena struct arena arena = {0};
+		strings names = {0};
+
+		if (errno != ENOTEMPTY || !tree_list(&arena, &directory, &names) ||
+		    names.count == 0)
+			return false;
+		vec_each (child, &names)
+			if (!remove_below(directory.fd, *child, depth == 0 ? directory.fd : top,
+					  depth + 1))
+				return false;
+	}
+	return true;
+}
+
+bool tree_remove_at(int parent, const char *name) {
+	return remove_below(parent, name, -1, 0);
+}
+
+bool tree_remove(const char *path) {
+	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_WRITE);
+
+	return parent.fd >= 0 ? tree_remove_at(parent.fd, path_name(path)) : means_absent(errno);
+}

@@ -1,0 +1,170 @@
+/* change_list.c: printing the changes that wait, and their diffs. */
+#include "tui/cli/change_list.h"
+
+#include <unistd.h>
+
+#include "engine/changes/rows.h"
+#include "platform/base/text.h"
+#include "tui/cli/output.h"
+#include "tui/cli/pager.h"
+
+enum { MAX_OBSTACLES_SAID = 20 };
+
+const char *count_text(struct arena *arena, size_t count, const char *noun) {
+	return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static const char *name_of(struct arena *arena, const struct review *review,
+			   const struct pending_change *change) {
+	return arena_printf(arena, "%s%s",
+			    change_name(arena, &review->paths->settings->places, change),
+			    change->is_directory ? "/" : "");
+}
+
+static void print_remark(struct arena *arena, const char *style, const char *label,
+			 const char *text) {
+	printf("%12s%s %s\n", "", styled(arena, style, label), text_escape(arena, text));
+}
+
+static void print_row(struct arena *arena, const struct review *review,
+		      const struct change_row *row) {
+	const struct pending_change *whole = &row->whole;
+	const char *aside = "";
+
+	if (!whole->source->in_bulk)
+		aside = arena_printf(arena, "  (%s)", whole->source->name);
+	else if (whole->fold != NULL && row->files > 0)
+		aside = arena_printf(arena, "  (%s, %s)", count_text(arena, row->files, "file"),
+				     size_text(arena, whole->size));
+	print_line("%s %-9s %s%s", whole->risk != NULL ? "!" : " ", change_kind_names[whole->kind],
+		   name_of(arena, review, whole), aside);
+	vec_each (risky, &row->risks)
+		print_remark(arena, "33", "risky:",
+			     text_equal((*risky)->path, whole->path)
+				     ? (*risky)->risk
+				     : arena_printf(arena, "%s: %s", name_of(arena, review, *risky),
+						    (*risky)->risk));
+	if (whole->barred != NULL)
+		print_remark(arena, "31", "never applied:", whole->barred);
+	else if (whole->conflict)
+		print_remark(arena, "31", "conflict:", "it has changed on the host since");
+}
+
+void print_changes(struct review *review) {
+	change_rows rows = changes_fold(&review->arena, &review->changes, NULL);
+
+	vec_each (row, &rows) {
+		auto_arena struct arena arena = {0};
+
+		print_row(&arena, review, row);
+	}
+}
+
+/* One object at a time: a stage may hold a million. */
+void print_changes_json(const struct review *review) {
+	fputs("{\"changes\":[", stdout);
+	vec_each (change, &review->changes) {
+		auto_json cJSON *json = cJSON_CreateObject();
+
+		json_put_text(json, "path", change->path);
+		json_put_text(json, "kind", change_kind_names[change->kind]);
+		json_put_text(json, "source", change->source->name);
+		cJSON_AddItemToObject(json, "key", json_string(change->key));
+		cJSON_AddItemToObject(json, "risk", json_string(change->risk));
+		cJSON_AddBoolToObject(json, "conflict", change->conflict);
+
+		auto_free char *text = must(cJSON_PrintUnformatted(json));
+		printf("%s%s", change == review->changes.items ? "" : ",", text);
+	}
+	puts("]}");
+}
+
+static const char *style_of(const char *line, bool in_hunks) {
+	if (!in_hunks)
+		return "1";
+	return line[0] == '+' ? "32" : line[0] == '-' ? "31" : line[0] == '@' ? "36" : NULL;
+}
+
+/* Tabs stay, so that code keeps its shape. */
+static void print_diff_line(FILE *out, char *line, const char *style) {
+	auto_arena struct arena arena = {0};
+
+	if (style != NULL)
+		fprintf(out, "\033[%sm", style);
+	while (line != NULL) {
+		fputs(text_escape(&arena, strsep(&line, "\t")), out);
+		if (line != NULL)
+			fputc('\t', out);
+	}
+	fputs(style != NULL ? "\033[m\n" : "\n", out);
+}
+
+static void print_diff(FILE *out, struct buffer *diff, bool colour) {
+	bool in_hunks = false;
+
+	for (char *rest = diff->data; rest != NULL && *rest != '\0';) {
+		char *line = strsep(&rest, "\n");
+
+		in_hunks |= line[0] == '@';
+		print_diff_line(out, line, colour ? style_of(line, in_hunks) : NULL);
+	}
+}
+
+bool print_diffs(struct review *review) {
+	bool colour = colour_wanted(STDOUT_FILENO);
+	FILE *out = review->changes.count > 0 ? pager_open() : stdout;
+	struct error err;
+	bool complete = true;
+
+	/* The risky ones first, as in the list. */
+	for (int risky = 1; risky >= 0; risky--)
+		vec_each (change, &review->changes) {
+			auto_buffer struct buffer diff = {0};
+
+			if (!change->named || ferror(out) ||
+			    (change->risk != NULL && !change->risk_is_shared) != risky)
+				continue;
+			complete &= change->source->diff(review, change, &diff, &err);
+			print_diff(out, &diff, colour);
+		}
+	pager_close(out);
+	if (!complete)
+		say_error(&err);
+	return complete;
+}
+
+static bool is_left(const struct pending_change *change) {
+	return change->obstacle != OBSTACLE_NONE && !change->done;
+}
+
+static const char *obstacle_text(struct arena *arena, const struct review *review,
+				 const struct pending_change *change, const char *verb) {
+	switch (change->obstacle) {
+	case OBSTACLE_BARRED:
+		return arena_printf(arena, "%s, so it is never applied; discard it",
+				    change->barred);
+	case OBSTACLE_CONFLICT:
+		return "it has changed on the host since; --force overwrites that";
+	case OBSTACLE_RISK:
+		return arena_printf(arena, "risky (%s); name it, or add --all", change->risk);
+	case OBSTACLE_UNNAMED:
+		return arena_printf(arena, "a change from %s must be named", change->source->name);
+	case OBSTACLE_PART:
+		return arena_printf(
+			arena, "%s all of %s or none of it; name that", verb,
+			places_shorten(arena, &review->paths->settings->places, change->unit));
+	default:
+		return "something in it stays";
+	}
+}
+
+void say_obstacles(struct review *review, const char *verb) {
+	struct arena *arena = &review->arena;
+	change_rows rows = changes_fold(arena, &review->changes, is_left);
+
+	for (size_t i = 0; i < rows.count && i < MAX_OBSTACLES_SAID; i++)
+		say("left %s: %s", name_of(arena, review, &rows.items[i].whole),
+		    obstacle_text(arena, review, &rows.items[i].whole, verb));
+	if (rows.count > MAX_OBSTACLES_SAID)
+		say("left %zu more; for the list: cordon changes", rows.count - MAX_OBSTACLES_SAID);
+}

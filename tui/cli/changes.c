@@ -1,0 +1,208 @@
+/* changes.c: cordon changes. */
+#include "engine/changes/choose.h"
+#include "engine/changes/review.h"
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "tui/cli/change_list.h"
+#include "tui/cli/output.h"
+#include "tui/cli/subcommands.h"
+
+enum { PROGRESS_AFTER_MS = 1000, PROGRESS_TERMINAL_MS = 200, PROGRESS_PIPE_MS = 5000 };
+enum { MAX_CONFLICTS_SAID = 20 };
+
+static uint64_t next_progress;
+
+/* On a terminal each line takes the place of the last, and whatever is printed next covers it. */
+static void show_progress(enum review_work work, size_t done, size_t total) {
+	static const char *const names[] = {[WORK_LISTING] = "listing",
+					    [WORK_APPLYING] = "applying",
+					    [WORK_UNDOING] = "undoing"};
+	char of[32] = "";
+
+	if (now_ms() < next_progress)
+		return;
+	bool terminal = isatty(STDERR_FILENO);
+	next_progress = now_ms() + (terminal ? PROGRESS_TERMINAL_MS : PROGRESS_PIPE_MS);
+	if (total > 0)
+		snprintf(of, sizeof(of), " of %zu", total);
+	fprintf(stderr, "cordon: %s, %zu%s%s", names[work], done, of, terminal ? "\033[K\r" : "\n");
+}
+
+static void clear_progress(uint64_t first_progress) {
+	if (next_progress != first_progress && isatty(STDERR_FILENO))
+		fputs("\033[K", stderr);
+}
+
+struct task {
+	struct review *review;
+	struct choice choice;
+	bool json;
+	uint64_t first_progress;
+};
+
+static int fail(const struct error *err) {
+	say_error(err);
+	return EXIT_FAILURE;
+}
+
+static int list(const struct task *task) {
+	if (task->json)
+		print_changes_json(task->review);
+	else if (task->review->changes.count == 0)
+		print_line("Nothing waits for review.");
+	else
+		print_changes(task->review);
+	return 0;
+}
+
+static int diff(const struct task *task) {
+	struct error err;
+
+	if (!choose_to_show(task->review, &task->choice, &err))
+		return fail(&err);
+	return print_diffs(task->review) ? 0 : EXIT_FAILURE;
+}
+
+/* Says what was done and what was left. err is NULL unless the work failed. */
+static int conclude(const struct task *task, const char *verb, const char *format,
+		    const struct error *err) {
+	struct review *review = task->review;
+	size_t done = 0;
+	size_t left = 0;
+
+	clear_progress(task->first_progress);
+	vec_each (change, &review->changes) {
+		done += change->done;
+		left += change->named && !change->done;
+	}
+	if (done > 0)
+		print_line(format, count_text(&review->arena, done, "change"));
+	else if (review->changes.count == 0)
+		print_line("Nothing waits for review.");
+	fflush(stdout);
+	if (err != NULL)
+		return fail(err);
+	say_obstacles(review, verb);
+	return left > 0 ? EXIT_FAILURE : 0;
+}
+
+static int apply(const struct task *task) {
+	struct error err;
+	bool applied = choose_to_apply(task->review, &task->choice, &err) &&
+		       review_apply(task->review, &err);
+
+	return conclude(task, "apply", "Applied %s. To take that back: cordon changes undo",
+			applied ? NULL : &err);
+}
+
+static int discard(const struct task *task) {
+	struct error err;
+	bool discarded = choose_to_discard(task->review, &task->choice, &err) &&
+			 review_discard(task->review, &err);
+
+	return conclude(task, "discard", "Discarded %s.", discarded ? NULL : &err);
+}
+
+static int undo(const struct task *task) {
+	struct review *review = task->review;
+	strings conflicts = {0};
+	struct error err;
+	bool undone = review_undo(review, task->choice.force, &conflicts, &err);
+
+	clear_progress(task->first_progress);
+	if (undone) {
+		print_line("Took back the last apply. Its changes wait for review again.");
+		return 0;
+	}
+	for (size_t i = 0; !task->choice.force && i < conflicts.count && i < MAX_CONFLICTS_SAID;
+	     i++)
+		say("conflict: %s has changed since it was applied",
+		    places_shorten(&review->arena, &review->paths->settings->places,
+				   conflicts.items[i]));
+	return fail(&err);
+}
+
+static const struct verb {
+	const char *name;
+	int (*run)(const struct task *task);
+	bool changes, takes_paths, takes_json, takes_all, takes_force;
+} verbs[] = {
+	{"list", list, .takes_json = true},
+	{"diff", diff, .takes_paths = true},
+	{"apply", apply, true, .takes_paths = true, .takes_all = true, .takes_force = true},
+	{"discard", discard, true, .takes_paths = true},
+	{"undo", undo, true, .takes_force = true},
+};
+
+/* What the verb was given and has no use for, or NULL. */
+static const char *find_misfit(const struct verb *verb, const struct invocation *invocation) {
+	if (invocation->operands.count > 1 && !verb->takes_paths)
+		return "path";
+	if (invocation->json && !verb->takes_json)
+		return "--json";
+	if (invocation->all && !verb->takes_all)
+		return "--all";
+	return invocation->force && !verb->takes_force ? "--force" : NULL;
+}
+
+static int run_verb(const struct verb *verb, struct invocation *invocation,
+		    const struct paths *paths) {
+	struct review_options options = {.will_change = verb->changes, .progress = show_progress};
+	struct task task = {
+		.choice = {.base = path_current(&invocation->arena) ?: "/",
+			   .all = invocation->all,
+			   .force = invocation->force},
+		.json = invocation->json,
+		.first_progress = next_progress = now_ms() + PROGRESS_AFTER_MS,
+	};
+	struct error err;
+
+	for (size_t i = 1; i < invocation->operands.count; i++)
+		vec_push(&invocation->arena, &task.choice.names, invocation->operands.items[i]);
+
+	auto_review struct review *review = review_open(paths, &options, &err);
+	clear_progress(task.first_progress);
+	if (review == NULL)
+		return fail(&err);
+	vec_each (note, &review->notes)
+		say("%s", *note);
+	task.review = review;
+	return verb->run(&task);
+}
+
+static int changes_main(struct invocation *invocation) {
+	const char *name = invocation->operands.count > 0 ? invocation->operands.items[0] : "list";
+	const struct verb *verb = verbs;
+	struct error err;
+
+	while (!text_equal(verb->name, name))
+		if (++verb == verbs + COUNT(verbs))
+			return usage_error(invocation,
+					   "changes takes diff, apply, discard or undo, not \"%s\"",
+					   name);
+	if (find_misfit(verb, invocation) != NULL)
+		return usage_error(invocation, "%s takes no %s", name,
+				   find_misfit(verb, invocation));
+
+	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	if (settings == NULL)
+		return EXIT_FAILURE;
+	/* Settings that do not parse may have been meant to deny a path. */
+	struct paths *paths =
+		settings_usable(settings, &err) ? paths_build(settings, false, &err) : NULL;
+	int status = paths != NULL ? run_verb(verb, invocation, paths) : fail(&err);
+	paths_free(paths);
+	return status;
+}
+
+const struct subcommand changes_command = {
+	"changes",
+	"review, apply or discard what Cordon has held back",
+	"cordon changes [--json]\n"
+	"       cordon changes diff|discard [PATH...]\n"
+	"       cordon changes apply [--all] [--force] [PATH...]\n"
+	"       cordon changes undo [--force]",
+	FOR_ALL | FOR_JSON | FOR_CHANGES,
+	EXIT_USAGE,
+	changes_main};
