@@ -38,6 +38,7 @@ platform = declare_dependency(
       'base/text.c',
       'base/walk.c',
       'base/watch.c',
+      'linux/absent.c',
       'linux/blank.c',
       'linux/broker.c',
       'linux/caller.c',

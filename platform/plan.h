@@ -32,6 +32,7 @@ struct access_rule {
 	const char *layer; /* the directory that keeps the changes */
 	bool absent;	   /* nothing is there now */
 	bool hold;	   /* while nothing is there, keep it from being created */
+	bool is_file;	   /* what is absent is taken for a file, not a directory */
 	bool has_secrets;  /* a read-only directory: its hidden and masked files must never show */
 };
 

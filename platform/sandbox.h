@@ -85,7 +85,7 @@ void sandbox_destroy(struct sandbox *sandbox);
 
 /* The name that quarantine gives path; attempt counts from 0. */
 char *quarantine_name(struct arena *arena, const char *path, int attempt);
-/* Whether path is an empty directory that some sandbox holds in place of an absent path. */
+/* Whether path is what some sandbox holds in place of an absent path. */
 bool is_placeholder(const char *path);
 /* Removes the placeholder at path, if there is one and no sandbox holds it. */
 void placeholder_sweep(const char *path);

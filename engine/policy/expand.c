@@ -165,6 +165,13 @@ static void hide_root(struct paths *paths, const struct entry *entry) {
 	}
 }
 
+/* As in "out/". */
+static bool is_spelled_as_directory(const struct entry *entry) {
+	const char *text = entry->specifier ?: entry->text;
+
+	return text_ends(text, "/") || text_ends(text, "/**");
+}
+
 static void add_deny(struct paths *paths, const struct target *target) {
 	bool write = target->entry->list == KEY_DENY_WRITE;
 	struct path_rule rule = {write ? RULE_DENY_WRITE : RULE_DENY_READ, target->path,
@@ -173,6 +180,7 @@ static void add_deny(struct paths *paths, const struct target *target) {
 
 	if (write && !target->matched)
 		rule.if_absent = ABSENT_HOLD;
+	rule.is_file = !is_spelled_as_directory(target->entry);
 	if (!write && !target->real && text_equal(path_real(&paths->arena, target->path), "/"))
 		hide_root(paths, target->entry);
 	else if (target->real)

@@ -34,6 +34,8 @@ static struct path_node *node_at(struct paths *paths, const char *path) {
 void paths_add(struct paths *paths, struct path_rule rule) {
 	struct path_node *node = node_at(paths, rule.path);
 	const struct path_rule *rival = node->rules[rule.kind];
+
+	node->held_as_directory |= rule.if_absent == ABSENT_HOLD && !rule.is_file;
 	if (rival != NULL && rival->entry == rule.entry && rival->if_absent >= rule.if_absent &&
 	    !rival->unlisted)
 		return;
@@ -68,9 +70,11 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 		/* We cannot look inside, but a command could change the mode and then would. */
 		rule.path = path_parent(arena, missing);
 		missing = NULL;
+	} else if (real.error == ENOTDIR && is_vacant(missing)) {
+		real.error = ENOENT;
 	} else if (real.error == ENOTDIR) {
 		vec_push(arena, &paths->pinned, missing);
-	} else if (S_ISDIR(real.type) && is_vacant(real.path)) {
+	} else if ((S_ISDIR(real.type) || S_ISSOCK(real.type)) && is_vacant(real.path)) {
 		missing = real.path;
 	} else if (missing != NULL && is_vacant(path_parent(arena, missing))) {
 		missing = path_parent(arena, missing);
@@ -105,6 +109,7 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 
 	if (missing != NULL && rule.if_absent == ABSENT_HOLD && !text_equal(missing, rule.path)) {
 		rule.path = missing;
+		rule.is_file = false;
 		rule.unlisted = true;
 		/* A built-in one, such as .claude, is itself protected once it exists. */
 		rule.kind = rule.entry != NULL ? RULE_MISSING_PARENT : rule.kind;
@@ -375,6 +380,7 @@ static struct access_rule access_rule_at(const struct paths *paths, const char *
 	if (deny != NULL) {
 		rule.absent = deny->absent;
 		rule.hold = deny->if_absent == ABSENT_HOLD;
+		rule.is_file = !node->held_as_directory;
 	}
 	if (rule.access == ACCESS_LAYERED)
 		rule.layer = state.special->layer;

@@ -44,6 +44,7 @@ struct path_rule {
 	const struct entry *entry; /* or NULL, and then ... */
 	const char *why;	   /* ... what built it in */
 	enum if_absent if_absent;
+	bool is_file; /* if it is absent; otherwise it is held as a directory */
 	bool absent;
 	bool unlisted; /* a detail of another rule */
 	const char *content;
@@ -112,6 +113,7 @@ void paths_plan(struct paths *paths, struct plan *plan);
 /* The rules on one path: at most one of each kind. */
 struct path_node {
 	const struct path_rule *rules[RULE_KINDS];
+	bool held_as_directory; /* by any rule, kept or not */
 };
 /* In /proc, /sys or /dev, which no grant opens. */
 bool path_is_kernels(const char *path);

@@ -4,13 +4,17 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#include "engine/policy/protected.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
 void protect_path(struct paths *paths, const char *path, enum if_absent if_absent,
 		  const char *why) {
-	paths_restrict(paths, (struct path_rule){RULE_DENY_WRITE, path, NULL, why, if_absent});
+	bool is_file = text_among(path_name(path), ".mcp.json .gitconfig " SHELL_FILES_ALWAYS);
+
+	paths_restrict(paths,
+		       (struct path_rule){RULE_DENY_WRITE, path, NULL, why, if_absent, is_file});
 }
 
 void protect_program(struct paths *paths, const char *path, const char *why) {

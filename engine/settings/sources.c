@@ -77,9 +77,10 @@ static bool fetch(struct source *source, bool required, struct error *err) {
 		return true;
 
 	int code = errno;
-	/* Sandboxes hold an absent file with an empty directory, or with /dev/null. */
+	/* Sandboxes hold an absent file with a placeholder, or with /dev/null. */
 	bool held = S_ISCHR(source->stamp.st_mode) ||
-		    (code == EISDIR && (is_placeholder(source->file) || errno == ENOENT));
+		    ((code == EISDIR || code == ENXIO) &&
+		     (is_placeholder(source->file) || errno == ENOENT));
 	if (!required && (code == ENOENT || code == ENOTDIR || held))
 		return true;
 	if (code == EFBIG)

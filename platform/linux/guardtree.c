@@ -82,8 +82,9 @@ void guard_tree_build(struct guard_tree *tree, const struct layout *layout, stru
 
 		struct guard_node *node = find(tree, NULL, mount->path, true);
 		restrict_node(node, mount);
-		node->fd = take_fd(&state->held);
+		node->fd = take_fd(&state->hold.fd);
 		node->held = node->fd >= 0;
+		node->held_as_file = state->hold.is_file;
 	}
 	vec_each (mount, &layout->followed)
 		restrict_node(find(tree, NULL, mount->path, true), mount);

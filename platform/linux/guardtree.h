@@ -25,7 +25,8 @@ struct guard_node {
 	uint64_t mount_id;
 	struct mirror *mirror;
 	bool entered; /* fd is a directory in which the children are looked after */
-	bool held;    /* fd is a placeholder */
+	bool held;    /* fd keeps a placeholder */
+	bool held_as_file;
 	bool pinned;
 	bool moved;	  /* the host has renamed it, and another node has its path */
 	uint64_t hold_at; /* when an absent name gets its placeholder or quarantine, or 0 */

@@ -95,6 +95,7 @@ static void add_rule(struct builder *builder, const struct access_rule *rule) {
 	add_mount(builder,
 		  (struct mount){MOUNT_RULE, rule->access, rule->path, .content = rule->content,
 				 .content_size = rule->content_size, .hold = hold,
+				 .is_file = rule->absent && rule->is_file,
 				 .guarded = restricts(rule->access, above)});
 	pin(builder, rule->path, false);
 }

@@ -21,6 +21,7 @@ struct mount {
 	const char *content; /* for a layer: the directory that keeps its changes */
 	size_t content_size;
 	bool hold;    /* while the path is absent, keep it from being created */
+	bool is_file; /* ... as a file */
 	bool guarded; /* cover it again if the host replaces it */
 	struct looks looks;
 };

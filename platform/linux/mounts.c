@@ -13,11 +13,11 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/linux/absent.h"
 #include "platform/linux/layer.h"
 #include "platform/linux/likeness.h"
 #include "platform/linux/mirror.h"
 #include "platform/linux/namespaces.h"
-#include "platform/linux/placeholder.h"
 #include "platform/linux/privileges.h"
 
 int mounts_clone(int source, const char *name, uint64_t attributes) {
@@ -50,24 +50,17 @@ bool mounts_detach(int fd) {
 	return umount2(path_of_fd(self, fd), MNT_DETACH) == 0;
 }
 
-static bool bind_stock(const struct mounts *mounts, const char *name, int target) {
-	auto_close int tree = open_tree(mounts->stock, name, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+bool mounts_bind_stock(const struct mounts *mounts, const char *name, int target) {
+	auto_close int tree = open_tree(mounts->stock, name,
+					OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW);
 
 	return mounts_attach(tree, target);
-}
-
-static bool make_file(int directory, const char *name, mode_t mode, const void *content,
-		      size_t size) {
-	auto_close int fd = openat(directory, name,
-				   O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
-
-	return fd >= 0 && fd_write(fd, content, size);
 }
 
 bool mounts_prepare(struct mounts *mounts, int *proc_code, struct error *err) {
 	struct stat info;
 
-	*mounts = (struct mounts){.root = -1, .scratch = -1, .pts = -1};
+	*mounts = (struct mounts){.root = -1, .scratch = -1, .pts = -1, .spared = -1};
 	mounts->host = open("/", O_PATH | O_CLOEXEC);
 	mounts->proc = filesystem_create_proc();
 	*proc_code = mounts->proc < 0 ? errno : 0;
@@ -75,12 +68,9 @@ bool mounts_prepare(struct mounts *mounts, int *proc_code, struct error *err) {
 					(const char *[]){"mode", "620", "ptmxmode", "666", NULL});
 	mounts->scratch = filesystem_create("tmpfs", MOUNT_ATTR_NODEV, NULL);
 
-	/* With a .gitignore of "*" in a placeholder, git's clean and stash leave it alone. */
 	if (mounts->pts >= 0 && mounts->scratch >= 0 && fstat(mounts->scratch, &info) == 0 &&
-	    mkdirat(mounts->scratch, "held", 0755) == 0 &&
-	    make_file(mounts->scratch, "held/.gitignore", 0444, "*\n", 2) &&
-	    mkdirat(mounts->scratch, "empty", 0755) == 0 &&
-	    make_file(mounts->scratch, "unreadable", 0, "", 0)) {
+	    absent_prepare(mounts->scratch) && mkdirat(mounts->scratch, "empty", 0755) == 0 &&
+	    mknodat(mounts->scratch, "unreadable", S_IFREG, 0) == 0) {
 		mounts->scratch_device = info.st_dev;
 		return true;
 	}
@@ -163,10 +153,10 @@ static bool cover_file(const struct mounts *mounts, const struct layout *layout,
 	const char *name = arena_printf(&arena, "file%td", mount - layout->mounts.items);
 
 	if (mount->access != ACCESS_MASKED && mount->looks.mode == 0)
-		return bind_stock(mounts, "unreadable", target);
+		return mounts_bind_stock(mounts, "unreadable", target);
 	return (faccessat(mounts->scratch, name, F_OK, 0) == 0 ||
 		likeness_create(mounts->scratch, name, mount)) &&
-	       bind_stock(mounts, name, target);
+	       mounts_bind_stock(mounts, name, target);
 }
 
 static bool show_made_up(const struct mounts *mounts, const struct layout *layout, size_t index) {
@@ -198,46 +188,12 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 	return mount->access != ACCESS_DEVICES || devices_attach(mounts, mount->path);
 }
 
-enum hold_result mounts_hold(const struct mounts *mounts, int parent, const char *name, int *held) {
-	struct stat info;
-
-	if (fstat(parent, &info) != 0)
-		return HOLD_FAILED;
-	*held = placeholder_hold(parent, name, mounts->host >= 0);
-	if (*held >= 0 && bind_stock(mounts, "held", *held))
-		return HOLD_DONE;
-	fd_close(held);
-	/* Where we may not create it the command may not either, unless it can change that. */
-	if (errno == EROFS || (errno == EACCES && info.st_uid != geteuid()))
-		return HOLD_NEEDLESS;
-	if (errno == ENOTSUP || errno == EACCES || errno == EPERM || errno == ENOSPC ||
-	    errno == EDQUOT)
-		return HOLD_IMPOSSIBLE;
-	return HOLD_FAILED;
-}
-
-/* Fails with EEXIST if the path turns out to be real. Leaves a missing parent to the guard. */
-static bool hold(struct mounts *mounts, const struct mount *mount, size_t index) {
-	auto_arena struct arena arena = {0};
-	auto_close int parent =
-		path_open_exact(mounts->root, path_parent(&arena, mount->path), O_PATH);
-	enum hold_result result = HOLD_IMPOSSIBLE;
-
-	if (parent < 0 && errno != ENOENT)
-		return false;
-	if (parent >= 0 && !is_placeholder_at(parent, "."))
-		result = mounts_hold(mounts, parent, path_name(mount->path),
-				     &mounts->states[index].held);
-	mounts->left_unheld |= result == HOLD_IMPOSSIBLE;
-	return result != HOLD_FAILED;
-}
-
 bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 		  const struct mount *mount, int target) {
 	if (mount->access == ACCESS_READONLY)
 		return mounts_bind(target, "", target, MOUNT_READONLY);
 	if (S_ISDIR(type_of(target)))
-		return bind_stock(mounts, "empty", target);
+		return mounts_bind_stock(mounts, "empty", target);
 	return cover_file(mounts, layout, mount, target);
 }
 
@@ -257,7 +213,7 @@ static bool apply_once(struct mounts *mounts, const struct layout *layout, size_
 	if (mount->kind == MOUNT_MIRROR)
 		return mirror_create(mounts, layout, index);
 	if (mount->hold) {
-		if (hold(mounts, mount, index))
+		if (absent_hold_mount(mounts, mount, &mounts->states[index].hold))
 			return true;
 		if (errno != EEXIST)
 			return false;
@@ -322,7 +278,7 @@ static bool apply(struct mounts *mounts, const struct layout *layout, size_t ind
 }
 
 static bool cover_with_nothing(const struct mounts *mounts, int target) {
-	return bind_stock(mounts, S_ISDIR(type_of(target)) ? "empty" : "unreadable", target);
+	return mounts_bind_stock(mounts, S_ISDIR(type_of(target)) ? "empty" : "unreadable", target);
 }
 
 /*
@@ -347,7 +303,8 @@ static bool pin_all(const struct mounts *mounts, const struct layout *layout, st
 		}
 		const char *name = path_join(&arena, twin, path_below(pin->path, root));
 		auto_close int target = path_open_exact(mounts->scratch, name, O_PATH | O_NOFOLLOW);
-		if (target < 0 && (errno == ENOENT || is_out_of_reach(mounts->root, pin->path)))
+		if (target < 0 && (errno == ENOENT || errno == ENOTDIR ||
+				   is_out_of_reach(mounts->root, pin->path)))
 			continue;
 		if (target < 0 || fstat(target, &info) != 0 || !cover_with_nothing(mounts, target))
 			return error_set(err, errno, "cannot pin %s", pin->path);
@@ -389,7 +346,7 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 	mounts->pinned = xcalloc(layout->pins.count + 1, sizeof(*mounts->pinned));
 	mounts->states = xcalloc(layout->mounts.count, sizeof(*mounts->states));
 	for (size_t i = 0; i < layout->mounts.count; i++)
-		mounts->states[i].held = -1;
+		mounts->states[i].hold.fd = -1;
 
 	/*
 	 * The new root waits on top of the old one, where lookups that start from the old one do
@@ -420,7 +377,7 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 
 void mounts_release(struct mounts *mounts, const struct layout *layout) {
 	for (size_t i = 0; mounts->states != NULL && i < layout->mounts.count; i++) {
-		fd_close(&mounts->states[i].held);
+		fd_close(&mounts->states[i].hold.fd);
 		mirror_close(mounts->states[i].mirror);
 		layer_keep_changes(mounts->states[i].layer);
 	}

@@ -13,9 +13,14 @@ enum {
 	MOUNT_DEVICE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY, /* stops chmod, not writes */
 };
 
+struct hold {
+	int fd;	      /* keeps a placeholder, or -1 */
+	bool is_file; /* if not, fd is the placeholder itself */
+};
+
 /* What building one mount of the layout has left for the guard. */
 struct mount_state {
-	int held; /* its placeholder, or -1 */
+	struct hold hold;
 	struct mirror *mirror;
 	struct layer *layer;
 };
@@ -27,7 +32,8 @@ struct mounts {
 	int stock;   /* the same, read-only */
 	int proc;    /* a fresh /proc, or -1 */
 	int pts;
-	dev_t scratch_device;
+	int spared; /* a file system to cover absent directories with, or -1 */
+	dev_t scratch_device, spared_device;
 	struct mount_state *states; /* for each mount of the layout */
 	ino_t *pinned;		    /* for each pin of the layout: what it was put on, or 0 */
 	bool left_unheld;	    /* some absent path has no placeholder yet */
@@ -42,15 +48,6 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 /* Closes everything, which lets go of the placeholders. */
 void mounts_release(struct mounts *mounts, const struct layout *layout);
 
-enum hold_result {
-	HOLD_DONE,
-	HOLD_NEEDLESS,	 /* the command cannot create the name */
-	HOLD_IMPOSSIBLE, /* its file system cannot keep a placeholder */
-	HOLD_FAILED,	 /* errno is as placeholder_hold() leaves it */
-};
-
-/* Keeps an absent name from being created, for as long as *held stays open. */
-enum hold_result mounts_hold(const struct mounts *mounts, int parent, const char *name, int *held);
 /* Once the view is built: restricts target as mount asks, or keeps it from losing its name. */
 bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 		  const struct mount *mount, int target);
@@ -63,6 +60,8 @@ bool mounts_bind(int source, const char *name, int target, uint64_t attributes);
 /* The same in two steps. */
 int mounts_clone(int source, const char *name, uint64_t attributes);
 bool mounts_attach(int tree, int target);
+/* Binds a name of the scratch space, read-only. */
+bool mounts_bind_stock(const struct mounts *mounts, const char *name, int target);
 /* Takes away the mount whose root fd is. */
 bool mounts_detach(int fd);
 

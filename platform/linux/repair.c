@@ -13,6 +13,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/linux/absent.h"
 #include "platform/linux/mirror.h"
 #include "platform/linux/placeholder.h"
 #include "platform/linux/quarantine.h"
@@ -48,6 +49,10 @@ static dev_t device_of(const struct statx *info) {
 	return makedev(info->stx_dev_major, info->stx_dev_minor);
 }
 
+static bool is_made_up(const struct repair *repair, dev_t device) {
+	return device == repair->mounts->scratch_device || device == repair->mounts->spared_device;
+}
+
 static int open_node(const struct guard_node *node, int flags) {
 	return path_open_exact(node->parent->fd, node->name, flags | O_NOFOLLOW);
 }
@@ -60,7 +65,7 @@ static bool is_read_only(int fd) {
 
 /* Whether the command can change the host's names in a directory that we have entered. */
 static bool is_writable(const struct repair *repair, const struct guard_node *directory) {
-	return directory->device != repair->mounts->scratch_device && !is_read_only(directory->fd);
+	return !is_made_up(repair, directory->device) && !is_read_only(directory->fd);
 }
 
 static int watched_fd(const struct guard_node *node) {
@@ -113,14 +118,20 @@ static void pin_way_to(struct repair *repair, const struct guard_node *node) {
 		pin(repair, above);
 }
 
+/* With a directory, even for a file: a checkout can bring the file back over nothing else. */
 static void hold(struct repair *repair, struct guard_node *node) {
+	struct hold hold;
+
 	node->hold_at = 0;
-	switch (mounts_hold(repair->mounts, node->parent->fd, node->name, &node->fd)) {
+	switch (absent_hold(repair->mounts, node->parent->fd, node->name, false, &hold)) {
 	case HOLD_DONE:
+		node->fd = hold.fd;
 		node->held = true;
-		watch(repair, node);
-		vec_push(&repair->tree.arena, &repair->to_visit,
-			 node); /* filled before the watch? */
+		node->held_as_file = hold.is_file;
+		if (!hold.is_file)
+			watch(repair, node);
+		/* It may have been filled before the watch. */
+		vec_push(&repair->tree.arena, &repair->to_visit, node);
 		pin_way_to(repair, node);
 		report_cover(repair, node->path);
 		break;
@@ -198,7 +209,7 @@ static bool hides_any(const struct guard_node *node) {
 /* The host has put something into a placeholder, which makes it a directory like any other. */
 static void release(struct repair *repair, struct guard_node *node, const struct statx *shown) {
 	auto_close int cover = open_node(node, O_PATH);
-	bool covered = cover >= 0 && device_of(shown) == repair->mounts->scratch_device;
+	bool covered = cover >= 0 && is_made_up(repair, device_of(shown));
 	struct statx info;
 
 	if (covered && node->cover != NULL) {
@@ -228,9 +239,14 @@ static void release(struct repair *repair, struct guard_node *node, const struct
 /* Returns whether the node's placeholder still stands. */
 static bool check_placeholder(struct repair *repair, struct guard_node *node,
 			      const struct statx *shown) {
+	if (node->held_as_file) {
+		if (!S_ISLNK(shown->stx_mode) || !is_made_up(repair, device_of(shown)))
+			forget(repair, node);
+		return node->held;
+	}
 	if (repair->first_walk)
 		watch(repair, node);
-	if (device_of(shown) == repair->mounts->scratch_device && is_placeholder_at(node->fd, "."))
+	if (is_made_up(repair, device_of(shown)) && is_placeholder_at(node->fd, "."))
 		return true;
 	release(repair, node, shown);
 	return false;
@@ -253,7 +269,7 @@ static void follow_link(struct repair *repair, struct guard_node *node, int dire
 
 /* Returns whether it has mounted something. */
 static bool cover(struct repair *repair, struct guard_node *node, const struct statx *info) {
-	if (device_of(info) == repair->mounts->scratch_device &&
+	if (is_made_up(repair, device_of(info)) &&
 	    (node->mirror == NULL || node->cover->access == ACCESS_READONLY))
 		return false;
 
@@ -285,7 +301,7 @@ static void enter(struct repair *repair, struct guard_node *node, bool directory
 	}
 	identify(node, &info);
 	node->entered = directory && S_ISDIR(info.stx_mode);
-	if (listable && (node->mirror != NULL || node->device != repair->mounts->scratch_device))
+	if (listable && (node->mirror != NULL || !is_made_up(repair, node->device)))
 		watch(repair, node);
 	if (node->pin || S_ISLNK(info.stx_mode))
 		pin(repair, node);

@@ -1,6 +1,7 @@
 """Paths that stay read-only inside the project, and the placeholders for absent ones."""
 
 import os
+import stat
 
 import pytest
 
@@ -133,7 +134,7 @@ def test_a_machine_without_the_usual_programs_will_do(user):
 def test_git_sees_no_placeholder_inside_or_outside(box):
     box.prepare(REPOSITORY)
     shell = Shell(box)
-    assert box.path(".mcp.json").is_dir()
+    assert box.path(".mcp.json").is_socket() and box.path(".idea").is_dir()
     assert box.prepare("git add -A; git status --porcelain") == ""
     result = box.sh("set -e; git add -A; git status --porcelain; git diff HEAD; touch new;"
                     "git stash -uq; test ! -e new; git stash pop >/dev/null; git clean -fd")
@@ -181,7 +182,7 @@ def test_a_checkout_cannot_replace_a_protected_file(user):
 def test_a_run_that_ends_does_not_uncover_another(box):
     first, second = Shell(box), Shell(box)
     first.end()
-    assert not second.succeeds("rmdir .mcp.json || echo x >.mcp.json")
+    assert not second.succeeds("rm .mcp.json || rmdir .idea || echo x >.mcp.json")
     assert second.succeeds("echo x >mine") and second.end() == ""
     assert tree(box.project) == ["mine"]
 
@@ -201,7 +202,9 @@ def test_placeholders_outlive_neither_a_kill_nor_the_run_after_a_power_cut(box):
     wait_until(lambda: left and not os.listdir(box.project), "the placeholders to go")
     for flags in ([], ["--settings", '{"cordon": {"holdAbsentPaths": false}}']):
         for path, mode in left.items():
-            box.mkdir(path).chmod(mode)
+            if not stat.S_ISDIR(mode):
+                os.mknod(path, mode)
+            box.own(path if path.exists() else box.mkdir(path)).chmod(mode)
         box.path(".idea").chmod(0o755)  # the user's own, though empty
         assert box.run("true", flags=flags).stderr == ""
         assert tree(box.project) == [".idea"]
@@ -230,7 +233,7 @@ def test_what_the_host_replaces_is_covered_again(box):
     box.prepare(REPOSITORY + "echo a >secret; echo a >.envrc; echo a >key")
     box.settings("project", filesystem(denyRead=["secret", "key"]))
     shell = Shell(box)
-    box.prepare("git config a.b c; echo b >new; mv new secret; rmdir .mcp.json;"
+    box.prepare("git config a.b c; echo b >new; mv new secret; rm .mcp.json;"
                 "ln -s tracked new; mv new .envrc; mv key key~; echo b >key")
     shell.wait_for("! test -w .git/config && ! cat secret && ! cat key && test -d .mcp.json &&"
                    "grep -q /.envrc /proc/self/mounts && ! test -w .mcp.json")
