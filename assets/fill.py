@@ -17,7 +17,8 @@ from shlex import quote
 Subcommand = namedtuple("Subcommand", "name summary options")
 Option = namedtuple("Option", "flag argument help")
 
-OPTION = re.compile(r"^  (-\S+(?:, -\S+)?)(?: ([A-Z]\S*))?\s{2,}(\S.*)$", re.MULTILINE)
+OPTION = re.compile(r"^  (-[\w-]+(?:, -[\w-]+)?)(?: ([A-Z]\S*)|\[=\w+\])?\s{2,}(\S.*)$",
+                    re.MULTILINE)
 OPTION_IN_USAGE = re.compile(r"[\[(](--?[a-z][a-z-]*)(?: ([A-Z]+))?")
 FILES, DIRECTORIES = "files", "directories"
 # The builder's own profiles are no part of the package.

@@ -15,6 +15,7 @@ enum access {
 	ACCESS_READONLY,  /* the host's tree */
 	ACCESS_WRITABLE,  /* the host's tree */
 	ACCESS_LAYERED,	  /* the host's tree, with changes kept in another directory */
+	ACCESS_STAGED,	  /* the host's tree, with changes held in the plan's stage */
 	ACCESS_HIDDEN,	  /* an empty directory or an unreadable file */
 	ACCESS_MASKED,	  /* a read-only file with the given content */
 	ACCESS_PRIVATE,	  /* an empty, writable, throwaway directory */
@@ -29,7 +30,7 @@ struct access_rule {
 	enum access access;
 	const char *content;
 	size_t content_size;
-	const char *layer; /* the directory that keeps the changes */
+	const char *layer; /* the directory that keeps the changes; if staged, by absolute path */
 	bool absent;	   /* nothing is there now */
 	bool hold;	   /* while nothing is there, keep it from being created */
 	bool is_file;	   /* what is absent is taken for a file, not a directory */
@@ -52,6 +53,8 @@ struct likeness {
 struct plan_switches {
 	bool broker;
 	bool trace_writes, trace_reads;
+	bool trap_renames; /* so that a staged directory can be renamed */
+	bool trap_writes;  /* so that a staged file of another group can be written */
 	bool all_unix_sockets;
 	bool nested_namespaces;
 	bool host_processes; /* show the outer /proc, where a fresh one is refused */
@@ -71,6 +74,13 @@ struct receipt {
 };
 enum { RECEIPT_IDLE = 0600, RECEIPT_SAVING = 0700 }; /* the file's mode */
 
+struct plan_stage {
+	const char
+		*work; /* a directory for the sandbox, which locks it; NULL if nothing is staged */
+	const char *directory; /* the one that must not be left read-only */
+	strings foreign; /* directories of another user or group that a command may write in */
+};
+
 struct plan {
 	struct plan_switches switches;
 	strings argv, environment;
@@ -86,5 +96,6 @@ struct plan {
 	strings blanks; /* where an empty file takes the place of none, while commands run */
 	VEC(struct receipt) receipts;
 	VEC(struct likeness) likenesses;
+	struct plan_stage stage;
 	strings unix_sockets; /* patterns of host sockets that may be connected to */
 };

@@ -172,6 +172,11 @@ Options go after the subcommand.
 	Look for refused paths in output that goes to a pipe or a file, as Cordon
 	does for a terminal and for an agent's calls.
 
+*--stage*[=_name_]
+	Not for *learn* and *gate*. Hold back every write in the writable
+	directories and the home directory, for *cordon changes* to review. The
+	next command with the same project and _name_ sees them.
+
 *--trace*
 	Name each path that is refused, with the process and the rule. This slows
 	file calls down.

@@ -80,6 +80,7 @@ struct verdict paths_judge_write(struct arena *arena, const struct paths *paths,
 		return by_rule(arena, ALLOW, "writable", state.granted);
 	case ACCESS_PRIVATE:
 	case ACCESS_LAYERED:
+	case ACCESS_STAGED:
 	case ACCESS_DEVICE:
 		return by_rule(arena, ALLOW, "writable", state.special);
 	case ACCESS_HIDDEN:
@@ -95,6 +96,12 @@ struct verdict paths_judge_write(struct arena *arena, const struct paths *paths,
 	}
 }
 
+/* By this command, or by one whose writes are not held. */
+static bool can_be_changed(struct path_state state) {
+	return state.access == ACCESS_WRITABLE ||
+	       (state.access == ACCESS_STAGED && state.granted != NULL);
+}
+
 static const char *socket_pattern(struct arena *arena, const struct paths *paths,
 				  const struct entry *entry) {
 	const char *root = entry->pattern != NULL ? glob_root(arena, entry->pattern) : entry->path;
@@ -104,7 +111,7 @@ static const char *socket_pattern(struct arena *arena, const struct paths *paths
 
 	/* A command could point such a link at any socket. */
 	vec_each (link, &real.links)
-		if (paths_state(paths, *link).access == ACCESS_WRITABLE &&
+		if (can_be_changed(paths_state(paths, *link)) &&
 		    !settings_flag(paths->settings, KEY_FILESYSTEM_DISABLED))
 			return entry->pattern ?: glob_escape(arena, root);
 	return path_join(arena, glob_escape(arena, real.path), rest + (*rest == '/'));

@@ -7,6 +7,7 @@
 #include "engine/policy/expand.h"
 #include "engine/policy/protected.h"
 #include "engine/policy/read_block.h"
+#include "engine/policy/staged.h"
 #include "engine/policy/tools.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
@@ -82,7 +83,8 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 	/* Where the host has had a directory, an empty one misleads nobody. */
 	if (rule.if_absent == ABSENT_QUARANTINE && missing == NULL && S_ISDIR(real.type))
 		rule.if_absent = ABSENT_HOLD;
-	if (rule.if_absent == ABSENT_HOLD && !settings_flag(paths->settings, KEY_HOLD_ABSENT))
+	if (rule.if_absent == ABSENT_HOLD && !settings_flag(paths->settings, KEY_HOLD_ABSENT) &&
+	    paths->stage == NULL)
 		rule.if_absent = ABSENT_QUARANTINE;
 	rule.absent = missing != NULL;
 	if (rule.if_absent == ABSENT_QUARANTINE && !rule.absent)
@@ -92,7 +94,7 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 		vec_push(arena, &paths->quarantine_later,
 			 path_join(arena, path_real(arena, path_parent(arena, written)),
 				   path_name(written)));
-	if (rule.absent && rule.if_absent != ABSENT_HOLD && paths->for_real)
+	if (rule.absent && rule.if_absent != ABSENT_HOLD && paths->for_real && paths->stage == NULL)
 		placeholder_sweep(missing); /* one that a power cut left */
 	if (real.links.count > 0 || (rule.absent && rule.kind == RULE_DENY_READ)) {
 		vec_push(arena, &paths->followed, rule);
@@ -119,7 +121,7 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 
 struct descent {
 	struct path_state state;
-	const struct path_rule *sealed, *blocked, *secret, *content;
+	const struct path_rule *sealed, *blocked, *secret, *content, *staged;
 };
 
 /* The rule that puts something of the sandbox's own in place of the host's tree. */
@@ -159,6 +161,7 @@ static void descend(struct descent *at, const struct path_rule *const *rules) {
 	if (opener != NULL || grant != NULL || rules[RULE_UNBLOCK] != NULL)
 		at->blocked = NULL;
 	at->secret = at->secret ?: rules[RULE_SECRET];
+	at->staged = at->staged ?: rules[RULE_STAGED];
 	/* A layer ends at a deny, even for what is opened again below that. */
 	if (state->special != NULL && state->special->kind == RULE_LAYERED &&
 	    (state->hidden != NULL || state->denied != NULL || at->sealed != NULL))
@@ -207,6 +210,12 @@ static struct path_state state_at(const struct paths *paths, const char *path, b
 	at.state.denied = at.state.denied ?: at.sealed;
 	at.state.hidden = at.secret ?: at.state.hidden ?: at.blocked;
 	at.state.access = access_in(&at.state, at.content);
+	if (paths->stage != NULL && (at.state.access == ACCESS_WRITABLE ||
+				     (at.state.access == ACCESS_READONLY && at.staged != NULL &&
+				      at.state.denied == NULL))) {
+		at.state.access = ACCESS_STAGED;
+		at.state.special = at.state.granted ?: at.staged;
+	}
 	if (at.state.access == ACCESS_MASKED)
 		at.state.special = at.content;
 	return at.state;
@@ -307,10 +316,13 @@ static bool add_working_places(struct paths *paths, struct error *err) {
 	/* A link in the cache's place may be a command's work, and must not choose what is
 	 * writable. */
 	const char *cache = path_real(&paths->arena, places->cache);
+	if (paths->stage != NULL && !is_directory(cache)) /* the host must not get one */
+		cache = path_join(&paths->arena, paths->temp, "cache");
 	if (settings_flag(settings, KEY_REDIRECT_CACHES) && !S_ISLNK(file_type(places->cache)) &&
-	    (!paths->for_real || make_directories(cache, 0700))) {
+	    (!paths->for_real || paths->stage != NULL || make_directories(cache, 0700))) {
 		paths->cache = cache;
-		add_built_in(paths, RULE_GRANT, cache, "this project's tool caches");
+		if (!path_within(cache, paths->temp) || paths->stage == NULL)
+			add_built_in(paths, RULE_GRANT, cache, "this project's tool caches");
 	}
 	return true;
 }
@@ -333,12 +345,14 @@ static void add_system(struct paths *paths) {
 							 "the CA's key"});
 }
 
-struct paths *paths_build(const struct settings *settings, bool create, struct error *err) {
+static struct paths *build(const struct settings *settings, bool create,
+			   const struct staged_places *stage, struct error *err) {
 	struct paths *paths = xcalloc(1, sizeof(*paths));
 	const struct entry *disabled = settings_first(settings, KEY_FILESYSTEM_DISABLED);
 
 	paths->settings = settings;
 	paths->for_real = create;
+	paths->stage = stage;
 	paths->root = settings->places.working;
 	add_system(paths);
 	if (settings_flag(settings, KEY_FILESYSTEM_DISABLED)) {
@@ -353,6 +367,8 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 		paths_free(paths);
 		return NULL;
 	}
+	if (stage != NULL)
+		paths_stage_home(paths);
 	if (create) /* only what exists can be hidden */
 		make_directories(settings->places.state, 0700);
 	paths_add_entries(paths);
@@ -370,6 +386,20 @@ struct paths *paths_build(const struct settings *settings, bool create, struct e
 	return paths;
 }
 
+struct paths *paths_build(const struct settings *settings, bool create, struct error *err) {
+	return build(settings, create, NULL, err);
+}
+
+struct paths *paths_build_staged(const struct settings *settings, const struct staged_places *stage,
+				 struct error *err) {
+	struct paths *paths = build(settings, true, stage, err);
+
+	if (paths == NULL || paths_finish_staged(paths, err))
+		return paths;
+	paths_free(paths);
+	return NULL;
+}
+
 static struct access_rule access_rule_at(const struct paths *paths, const char *path) {
 	const struct path_node *node = map_get(&paths->nodes, path);
 	const struct path_rule *deny =
@@ -384,6 +414,9 @@ static struct access_rule access_rule_at(const struct paths *paths, const char *
 	}
 	if (rule.access == ACCESS_LAYERED)
 		rule.layer = state.special->layer;
+	if (rule.access == ACCESS_STAGED)
+		rule.layer = paths_are_scratch(paths, path) ? paths->stage->scratch
+							    : paths->stage->changes;
 	if (rule.access == ACCESS_MASKED) {
 		rule.content = state.special->content;
 		rule.content_size = state.special->content_size;

@@ -31,6 +31,7 @@ enum rule_kind {
 	RULE_DEVICES,
 	RULE_DEVICE,
 	RULE_PROCESSES,
+	RULE_STAGED,	     /* writes are held here, even without a grant */
 	RULE_MISSING_PARENT, /* of a write-denied path: read-only until the host creates it */
 	RULE_KINDS,
 };
@@ -64,11 +65,18 @@ struct idle_entry {
 	const char *missing; /* the path, if creating it would help */
 };
 
+/* Both keep changes by absolute path. */
+struct staged_places {
+	const char *changes; /* for review */
+	const char *scratch; /* those in the temp directory and the tool caches */
+};
+
 struct paths {
 	struct arena arena;
 	const struct settings *settings;
-	bool for_real;	  /* a command follows, so the disk may be changed */
-	struct map nodes; /* path to struct path_node */
+	bool for_real;			   /* a command follows, so the disk may be changed */
+	const struct staged_places *stage; /* NULL unless the command's writes are held */
+	struct map nodes;		   /* path to struct path_node */
 	strings node_paths;
 	VEC(const struct path_rule *) rules;
 	VEC(struct path_rule) followed; /* restrictions as written, where absent or linked */
@@ -96,6 +104,9 @@ struct path_state {
 
 /* Borrows settings. With create, makes the temp, cache and state directories. NULL on failure. */
 struct paths *paths_build(const struct settings *settings, bool create, struct error *err);
+/* For a command whose writes are held, so that nothing needs protecting. Borrows stage too. */
+struct paths *paths_build_staged(const struct settings *settings, const struct staged_places *stage,
+				 struct error *err);
 void paths_free(struct paths *paths);
 
 /* For a path that is real already. */

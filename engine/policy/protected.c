@@ -206,7 +206,8 @@ static void take_names(struct paths *paths, const char *directory, const strings
 	if (is_checkout)
 		git_survey_checkout(&paths->git, directory);
 	/* These two have rules of their own, for what is absent too. */
-	if (text_equal(directory, places->working) || text_equal(directory, places->home))
+	if (text_equal(directory, places->working) || text_equal(directory, places->home) ||
+	    paths->stage != NULL)
 		return;
 	vec_each (name, names)
 		protect_found(paths, directory, *name, room > 0 || is_checkout);
@@ -338,6 +339,13 @@ bool paths_add_protected(struct paths *paths, struct error *err) {
 	vec_each (rule, &paths->rules)
 		if ((*rule)->kind <= RULE_GRANT)
 			vec_push(&paths->arena, &paths->grants, *rule);
+	/* Held writes make the host run nothing. But git must still find hidden files unchanged. */
+	if (paths->stage != NULL) {
+		protected_git_begin(paths, &paths->arena, NULL, &paths->git);
+		protect_root(paths, paths->root);
+		protect_state(paths);
+		return true;
+	}
 	protect_agents_from(paths, working);
 	for (const char *level = working;; level = path_parent(&paths->arena, level)) {
 		protect_start_up_files(paths, level);

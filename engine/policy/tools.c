@@ -184,7 +184,8 @@ static void prepare_pnpm(struct paths *paths, const char *place) {
 static bool is_granted(const struct paths *paths, const char *real) {
 	struct path_state state = paths_state(paths, real);
 
-	if (state.access == ACCESS_WRITABLE)
+	if (state.access == ACCESS_WRITABLE ||
+	    (state.access == ACCESS_STAGED && state.granted != NULL))
 		return state.granted->entry != NULL;
 	vec_each (rule, &paths->rules)
 		if ((*rule)->kind == RULE_GRANT && (*rule)->entry != NULL &&
@@ -214,6 +215,9 @@ static bool has_sound_links(const struct paths *paths, const struct resolved *re
 static bool add_layer(struct paths *paths, const struct tool *tool, const char *directory) {
 	struct arena *arena = &paths->arena;
 
+	/* Installers put programs there too, which must come up for review. */
+	if (paths->stage != NULL)
+		return is_writable(paths, directory);
 	if (!is_directory(directory) && (tool->is_needed == NULL || !tool->is_needed(paths)))
 		return false;
 

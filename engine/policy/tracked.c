@@ -10,7 +10,7 @@ enum { MAX_COVERED = 100000 };
 bool paths_show(const struct paths *paths, const char *path) {
 	enum access access = paths_state(paths, path).access;
 
-	return access == ACCESS_READONLY || access == ACCESS_WRITABLE;
+	return access == ACCESS_READONLY || access == ACCESS_WRITABLE || access == ACCESS_STAGED;
 }
 
 /* A preview has read no secret, and so has no rule for a mask. */

@@ -29,7 +29,7 @@ struct inference {
 static bool is_visible(const struct paths *paths, const char *path) {
 	enum access access = paths_state(paths, path).access;
 
-	return access == ACCESS_READONLY || access == ACCESS_WRITABLE;
+	return access == ACCESS_READONLY || access == ACCESS_WRITABLE || access == ACCESS_STAGED;
 }
 
 /* Where path leads from at, by the links that the command can see. NULL past the kernel's limits.

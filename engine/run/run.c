@@ -331,7 +331,10 @@ static bool prepare(struct run *run, struct error *err) {
 	    settings->first[KEY_CREDENTIAL_VARIABLES] != NULL || settings->first[KEY_TLS] != NULL)
 		process_forbid_dumps();
 	run->settings.frozen = true;
-	run->paths = paths_build(settings, true, err);
+	run->paths = run->options->stage != NULL
+			     ? staged_run_begin(&run->staged, settings, run->options->stage,
+						report_label(&run->report), err)
+			     : paths_build(settings, true, err);
 	if (run->paths == NULL ||
 	    !secrets_prepare(&run->secrets, run->paths, client_state(run->client)->key, err))
 		return false;
@@ -350,6 +353,8 @@ static bool prepare(struct run *run, struct error *err) {
 	if (run->network == NULL || !plan_complete(&run->plan, run->paths, &run->secrets,
 						   network_authority(run->network), err))
 		return false;
+	if (run->options->stage != NULL)
+		staged_run_plan(&run->staged, run->paths, &run->plan);
 	if (!run->options->quiet)
 		plan_warn(&run->plan, run->paths, &run->secrets);
 	return true;
@@ -400,7 +405,9 @@ bool run_execute(struct run *run, struct error *err) {
 	checkouts_inspect(&run->report, run->paths, &checkouts);
 	unprotected_inspect(&run->report, run->paths, &unprotected);
 	unchanged_finish(&run->report, &run->plan, run->paths);
-	repositories_inspect(&run->report, run->paths, &marks);
+	if (run->options->stage == NULL)
+		repositories_inspect(&run->report, run->paths, &marks);
+	staged_run_end(&run->staged);
 	/* A signal comes too late now, and the command's status stands, unless it cost output. */
 	while (signals_next(run->signals, NULL) != 0)
 		continue;
@@ -419,6 +426,7 @@ void run_free(struct run *run) {
 	client_destroy(run->client);
 	alarm_close(&run->deadline);
 	sandbox_destroy(run->sandbox);
+	staged_run_end(&run->staged);
 	paths_free(run->paths);
 	secrets_free(&run->secrets);
 	live_settings_free(&run->settings);

@@ -7,6 +7,7 @@
 #include "engine/run/excerpts.h"
 #include "engine/run/reload.h"
 #include "engine/run/report.h"
+#include "engine/run/staged_run.h"
 #include "engine/secrets/secrets.h"
 
 enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
@@ -17,6 +18,7 @@ struct run_options {
 	strings argv;
 	const char *label;   /* the command as a person would type it */
 	const char *session; /* NULL: the project's */
+	const char *stage;   /* the name of the one that holds its writes; NULL: they are real */
 	bool trace, no_prompt, quiet;
 	bool explain;	     /* look for refused paths in output that goes to no terminal, too */
 	uint64_t timeout_ms; /* 0: none */
@@ -37,6 +39,7 @@ struct run {
 	struct report report;
 
 	struct sandbox *sandbox;
+	struct staged_run staged;
 	struct paths *paths;
 	struct secrets secrets;
 	struct plan plan;

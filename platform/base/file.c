@@ -163,3 +163,34 @@ bool file_rename(const char *path, const char *new_name) {
 	errno = EEXIST;
 	return false;
 }
+
+int directory_open(int parent, const char *name) {
+	return path_open_exact(parent, name, O_RDONLY | O_DIRECTORY);
+}
+
+int directory_make(int parent, const char *path) {
+	auto_arena struct arena arena = {0};
+	int fd = directory_open(parent, path);
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	const char *slash = strrchr(path + 1, '/');
+	auto_close int above =
+		slash != NULL ? directory_make(parent,
+					       arena_strndup(&arena, path, (size_t)(slash - path)))
+			      : -1;
+	mkdirat(slash != NULL ? above : parent, slash != NULL ? slash + 1 : path, 0755);
+	return directory_open(parent, path);
+}
+
+strings directory_list(struct arena *arena, int directory) {
+	DIR *stream = fdopendir(directory_open(directory, "."));
+	strings names = {0};
+
+	for (struct dirent *entry; stream != NULL && (entry = readdir(stream)) != NULL;)
+		if (!path_is_dots(entry->d_name))
+			vec_push(arena, &names, arena_strdup(arena, entry->d_name));
+	if (stream != NULL)
+		closedir(stream);
+	return names;
+}

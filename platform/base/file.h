@@ -37,6 +37,11 @@ strings directory_names(struct arena *arena, const char *path);
 /* The same, less the names that are known not to be directories. */
 strings directory_subdirectories(struct arena *arena, const char *path);
 
+/* These follow no link. Two return a descriptor or -1, the second creating what is missing. */
+int directory_open(int parent, const char *path);
+int directory_make(int parent, const char *path);
+strings directory_list(struct arena *arena, int directory);
+
 /* A private file with no name, on the file system of directory; or -1. */
 int file_open_unnamed(const char *directory);
 

@@ -115,3 +115,12 @@ bool absent_hold_mount(struct mounts *mounts, const struct mount *mount, struct 
 	mounts->left_unheld |= result == HOLD_IMPOSSIBLE;
 	return result != HOLD_FAILED;
 }
+
+bool absent_cover(struct mounts *mounts, const char *path) {
+	auto_close int target = path_open_exact(mounts->root, path, O_PATH | O_NOFOLLOW);
+	struct stat info;
+
+	return target >= 0 && fstat(target, &info) == 0 &&
+	       cover(mounts, &(struct placeholder){.lock = target,
+						   .socket = S_ISDIR(info.st_mode) ? -1 : target});
+}

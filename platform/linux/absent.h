@@ -20,3 +20,5 @@ enum hold_result absent_hold(struct mounts *mounts, int parent, const char *name
  * out to be real. Leaves a missing parent to the guard.
  */
 bool absent_hold_mount(struct mounts *mounts, const struct mount *mount, struct hold *hold);
+/* While the view is built: covers a made-up name as if it were a placeholder. */
+bool absent_cover(struct mounts *mounts, const char *path);

@@ -199,7 +199,8 @@ static scmp_filter_ctx build_for_init(void) {
 				   "newfstatat", "statx", "fstatfs", "readlink", "readlinkat",
 				   "faccessat", "faccessat2", "getdents64", "geteuid", NULL});
 	/* Keeping a layer's changes. */
-	allow_all(filter, (const char *[]){"fgetxattr", "fsetxattr", NULL});
+	allow_all(filter, (const char *[]){"fgetxattr", "fsetxattr", "chmod", "fchmodat",
+					   "getrandom", NULL});
 	/* The guard, and the clean-up. */
 	allow_all(filter, (const char *[]){"capset",
 					   "open_tree",

@@ -55,8 +55,8 @@ bool landlock_prepare(const struct layout *layout, const int *inherited, size_t 
 
 	vec_each (mount, &layout->mounts) {
 		if (mount->access != ACCESS_WRITABLE && mount->access != ACCESS_PRIVATE &&
-		    mount->access != ACCESS_LAYERED && mount->access != ACCESS_DEVICES &&
-		    mount->access != ACCESS_PROCESSES)
+		    mount->access != ACCESS_LAYERED && mount->access != ACCESS_STAGED &&
+		    mount->access != ACCESS_DEVICES && mount->access != ACCESS_PROCESSES)
 			continue;
 		auto_close int fd = path_open_exact(AT_FDCWD, mount->path, O_PATH);
 		if (fd >= 0 && !allow(*ruleset, fd, change_file))

@@ -62,7 +62,7 @@ static void pin(struct builder *builder, const char *path, bool itself) {
 static bool restricts(enum access access, enum access above) {
 	if (access == ACCESS_HIDDEN || access == ACCESS_MASKED)
 		return above == ACCESS_READONLY || above == ACCESS_WRITABLE ||
-		       above == ACCESS_LAYERED;
+		       above == ACCESS_LAYERED || above == ACCESS_STAGED;
 	return access == ACCESS_READONLY && above == ACCESS_WRITABLE;
 }
 
@@ -78,15 +78,28 @@ static void hold_cover_of(struct builder *builder, const char *path) {
 	}
 }
 
+static bool changes_nothing(const struct access_rule *rule, const struct mount *above) {
+	return rule->access == above->access && rule->access != ACCESS_PRIVATE &&
+	       (rule->access != ACCESS_STAGED || text_equal(rule->layer, above->content));
+}
+
 static void add_rule(struct builder *builder, const struct access_rule *rule) {
-	enum access above = access_above(builder, rule->path);
+	const struct mount *parent =
+		&builder->layout.mounts.items[mount_above(builder, rule->path)];
+	enum access above = parent->access;
 	bool hold = rule->hold && above == ACCESS_WRITABLE;
 
 	if (rule->hold && !hold)
 		hold_cover_of(builder, rule->path);
-	if ((rule->access == above && above != ACCESS_PRIVATE) || (rule->absent && !hold))
+	/* In a stage, the placeholder is made up too. */
+	if (rule->absent && rule->hold && above == ACCESS_STAGED) {
+		add_mount(builder, (struct mount){MOUNT_RULE, ACCESS_HIDDEN, rule->path,
+						  .is_file = rule->is_file, .vacant = true});
 		return;
-	if (rule->access == ACCESS_LAYERED) {
+	}
+	if (changes_nothing(rule, parent) || (rule->absent && !hold))
+		return;
+	if (rule->layer != NULL) {
 		add_mount(builder, (struct mount){MOUNT_RULE, rule->access, rule->path,
 						  .content = rule->layer,
 						  .content_size = strlen(rule->layer) + 1});
@@ -118,6 +131,7 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 	struct builder builder = {arena, {&plan->switches}};
 	struct layout *layout = &builder.layout;
 
+	layout->stage = plan->stage;
 	vec_push(arena, &layout->mounts,
 		 (struct mount){MOUNT_RULE, plan->rules.items[0].access, "/"});
 	for (size_t i = 1; i < plan->rules.count; i++) {
@@ -129,7 +143,8 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 	}
 	vec_each (rule, &plan->followed)
 		vec_push(arena, &layout->followed,
-			 (struct mount){MOUNT_RULE, rule->access, rule->path, .hold = rule->hold,
+			 (struct mount){MOUNT_RULE, rule->access, rule->path,
+					.hold = rule->hold && plan->stage.work == NULL,
 					.guarded = true});
 
 	vec_each (link, &plan->kept_links) {

@@ -18,11 +18,12 @@ struct mount {
 	enum access access;
 	const char *path;
 	size_t parent;	     /* index of the nearest mount above */
-	const char *content; /* for a layer: the directory that keeps its changes */
+	const char *content; /* for a layer or a stage: the directory that keeps its changes */
 	size_t content_size;
 	bool hold;    /* while the path is absent, keep it from being created */
 	bool is_file; /* ... as a file */
 	bool guarded; /* cover it again if the host replaces it */
+	bool vacant;  /* in a stage: it stands where the host has nothing */
 	struct looks looks;
 };
 
@@ -47,6 +48,7 @@ struct layout {
 	strings quarantine_later;
 	VEC(struct blank) blanks;
 	VEC(struct receipt) receipts;
+	struct plan_stage stage;
 };
 
 /* Borrows from plan. */

@@ -43,7 +43,8 @@ static void note_role(struct mirror *mirror, const char *directory, const struct
 
 	const char *below = path_below(mount->path, directory);
 	size_t length = strcspn(below, "/");
-	enum role role = mount->access == ACCESS_WRITABLE || mount->access == ACCESS_LAYERED
+	enum role role = mount->access == ACCESS_WRITABLE || mount->access == ACCESS_LAYERED ||
+					 mount->access == ACCESS_STAGED
 				 ? ROLE_GRANT
 				 : ROLE_WAY;
 	if (mount->access == ACCESS_READONLY)

@@ -19,6 +19,7 @@
 #include "platform/linux/mirror.h"
 #include "platform/linux/namespaces.h"
 #include "platform/linux/privileges.h"
+#include "platform/linux/staging.h"
 
 int mounts_clone(int source, const char *name, uint64_t attributes) {
 	auto_close int tree = open_tree(source, name,
@@ -129,6 +130,7 @@ static uint64_t attributes_of(enum access access) {
 static bool show_host(const struct mounts *mounts, const struct layout *layout,
 		      const struct mount *mount) {
 	bool made_up = needs_target(mounts, layout, mount);
+	bool staged = layout->mounts.items[mount->parent].access == ACCESS_STAGED;
 	auto_close int source = path_open_exact(mounts->host, mount->path, O_PATH);
 	struct stat shown;
 	struct stat covered;
@@ -139,7 +141,7 @@ static bool show_host(const struct mounts *mounts, const struct layout *layout,
 	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
 	if (target < 0 || fstat(target, &covered) != 0)
 		return false;
-	if (!made_up && !same_file(&shown, &covered)) {
+	if (!made_up && !staged && !same_file(&shown, &covered)) {
 		errno = ESTALE;
 		return false;
 	}
@@ -212,6 +214,8 @@ static bool apply_once(struct mounts *mounts, const struct layout *layout, size_
 
 	if (mount->kind == MOUNT_MIRROR)
 		return mirror_create(mounts, layout, index);
+	if (mount->vacant)
+		return absent_cover(mounts, mount->path);
 	if (mount->hold) {
 		if (absent_hold_mount(mounts, mount, &mounts->states[index].hold))
 			return true;
@@ -265,6 +269,15 @@ static bool apply(struct mounts *mounts, const struct layout *layout, size_t ind
 		  struct error *err) {
 	const struct mount *mount = &layout->mounts.items[index];
 
+	if (layout->mounts.items[mount->parent].access == ACCESS_STAGED &&
+	    !staging_shows(mounts, mount->path))
+		return staging_can_lack(mount, err);
+	if (mount->access == ACCESS_STAGED) {
+		if (needs_target(mounts, layout, mount) &&
+		    !make_up_target(mounts, layout, mount, file_type(mount->path)))
+			return mounts_explain(err, mount->path);
+		return staging_mount(mounts, layout, index, err);
+	}
 	/* The host may be replacing this very file. */
 	for (int attempt = 0; attempt < 5; attempt++) {
 		if (apply_once(mounts, layout, index))
@@ -347,6 +360,8 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 	mounts->states = xcalloc(layout->mounts.count, sizeof(*mounts->states));
 	for (size_t i = 0; i < layout->mounts.count; i++)
 		mounts->states[i].hold.fd = -1;
+	if (layout->stage.work != NULL && !staging_begin(mounts, layout, err))
+		return false;
 
 	/*
 	 * The new root waits on top of the old one, where lookups that start from the old one do
@@ -381,6 +396,7 @@ void mounts_release(struct mounts *mounts, const struct layout *layout) {
 		mirror_close(mounts->states[i].mirror);
 		layer_keep_changes(mounts->states[i].layer);
 	}
+	staging_end(mounts->staging);
 	fd_close(&mounts->host);
 	fd_close(&mounts->root);
 }

@@ -34,6 +34,7 @@ struct mounts {
 	int pts;
 	int spared; /* a file system to cover absent directories with, or -1 */
 	dev_t scratch_device, spared_device;
+	struct staging *staging;    /* NULL if nothing is staged */
 	struct mount_state *states; /* for each mount of the layout */
 	ino_t *pinned;		    /* for each pin of the layout: what it was put on, or 0 */
 	bool left_unheld;	    /* some absent path has no placeholder yet */

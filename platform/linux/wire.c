@@ -68,6 +68,9 @@ static void code_plan(struct codec *codec, void *value) {
 	code_vector(codec, &layout->pins);
 	vec_each (pin, &layout->pins)
 		code_string(codec, &pin->path);
+	code_string(codec, &layout->stage.work);
+	code_string(codec, &layout->stage.directory);
+	code_strings(codec, &layout->stage.foreign);
 	code_strings(codec, &layout->quarantine);
 	code_strings(codec, &layout->quarantine_later);
 	code_vector(codec, &layout->blanks);

@@ -26,6 +26,7 @@ enum {
 	VERSION,
 	ALLOW_HOST,
 	PUBLISH,
+	STAGE,
 	TRACE,
 	EXPLAIN,
 	TIMEOUT,
@@ -61,6 +62,7 @@ static const struct option_row {
 	{ALLOW_HOST, FOR_RUNNING, "allow-host", "HOST", "allow HOST, *.HOST or HOST:PORT"},
 	{PUBLISH, FOR_RUNNING, "publish", "PORT[:INNER]",
 	 "let the host's loopback reach a port inside"},
+	{STAGE, FOR_STAGE, "stage", "[=NAME]", "hold back all writes, in the home directory too"},
 	{TRACE, FOR_RUNNING, "trace", NULL, "name each path that is refused"},
 	{EXPLAIN, FOR_RUNNING, "explain", NULL, "look for refused paths in piped output too"},
 	{TIMEOUT, FOR_RUNNING, "timeout", "SECONDS", "stop the command then, and exit 124"},
@@ -109,6 +111,10 @@ int usage_error(const struct invocation *invocation, const char *format, ...) {
 	return invocation->subcommand->usage_status;
 }
 
+static bool is_optional(const struct option_row *row) {
+	return row->argument != NULL && row->argument[0] == '[';
+}
+
 static void print_option(const struct option_row *row) {
 	enum { HELP_COLUMN = 28 };
 	int width = printf("  ");
@@ -118,7 +124,7 @@ static void print_option(const struct option_row *row) {
 	if (row->name != NULL)
 		width += printf("--%s", row->name);
 	if (row->argument != NULL)
-		width += printf(" %s", row->argument);
+		width += printf("%s%s", is_optional(row) ? "" : " ", row->argument);
 	if (width >= HELP_COLUMN) {
 		putchar('\n');
 		width = 0;
@@ -182,6 +188,13 @@ static int take_timeout(struct invocation *invocation, const char *text) {
 				   text);
 	invocation->run.timeout_ms = (uint64_t)(seconds * 1000 + 0.999);
 	return GO_ON;
+}
+
+static int take_stage(struct invocation *invocation, const char *name) {
+	struct error err;
+
+	invocation->run.stage = name;
+	return stage_check_name(name, &err) ? GO_ON : usage_error(invocation, "%s", err.text);
 }
 
 static bool *switch_for(struct invocation *invocation, int id) {
@@ -284,6 +297,8 @@ static int take_option(struct invocation *invocation, int id, const char *value)
 	case SCOPE:
 		invocation->scope = value;
 		break;
+	case STAGE:
+		return take_stage(invocation, value ?: STAGE_DEFAULT_NAME);
 	case SESSION:
 		invocation->run.session = value;
 		break;
@@ -338,8 +353,10 @@ static int parse(struct invocation *invocation) {
 			groups & FOR_RUNNING ? "+:" : ":"); /* our options end at the program */
 	for (const struct option_row *row = rows; row < rows + COUNT(rows); row++) {
 		if ((row->groups & groups) && row->name != NULL)
-			accepted[count++] =
-				(struct option){row->name, row->argument != NULL, NULL, row->id};
+			accepted[count++] = (struct option){
+				row->name,
+				is_optional(row) ? optional_argument : row->argument != NULL, NULL,
+				row->id};
 		if ((row->groups & groups) && row->id < SETTINGS)
 			buffer_printf(&letters, "%c%s", row->id, row->argument != NULL ? ":" : "");
 	}

@@ -18,6 +18,7 @@ enum option_group {
 	FOR_HOOK = 1 << 8,
 	FOR_TRUST = 1 << 9,
 	FOR_CHANGES = 1 << 10,
+	FOR_STAGE = 1 << 12,
 };
 
 /* A parsed command line. */

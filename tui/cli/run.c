@@ -97,14 +97,14 @@ const struct subcommand run_command = {
 	"run",
 	"run a command in the sandbox",
 	"cordon run [OPTION...] [--] PROGRAM [ARGUMENT...]\n       cordon run [OPTION...] -c LINE",
-	FOR_ALL | FOR_RUNNING | FOR_LINE,
+	FOR_ALL | FOR_RUNNING | FOR_LINE | FOR_STAGE,
 	EXIT_CORDON,
 	run_main};
 
 const struct subcommand shell_command = {"shell",
 					 "run your shell in the sandbox",
 					 "cordon shell [OPTION...]",
-					 FOR_ALL | FOR_RUNNING | FOR_LINE,
+					 FOR_ALL | FOR_RUNNING | FOR_LINE | FOR_STAGE,
 					 EXIT_CORDON,
 					 shell_main};
 

@@ -1,0 +1,181 @@
+/* bases.c: what the host had at each staged path, by which a conflict is told. */
+#include "engine/changes/bases.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <string.h>
+#include <time.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/overlay.h"
+
+#define SECOND INT64_C(1000000000)
+
+/*
+ * We learn which paths were staged only after the run. So a base is what the host had by then, and
+ * a change time later than the run's start tells of a change in between.
+ */
+struct base {
+	int64_t since, ctime;
+	uint64_t inode;
+};
+
+static int64_t nanoseconds(struct timespec time) {
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+int64_t bases_now(void) {
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return nanoseconds(now);
+}
+
+static void put(struct bases *bases, const char *path, struct base base) {
+	struct base *kept = arena_new(&bases->arena, struct base);
+
+	*kept = base;
+	map_put(&bases->arena, &bases->by_path, arena_strdup(&bases->arena, path), kept);
+}
+
+static void read_once(struct bases *bases) {
+	auto_buffer struct buffer text = {0};
+
+	if (bases->read)
+		return;
+	bases->read = true;
+	file_read(bases->file, &text, SIZE_MAX / 2);
+	for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1) {
+		struct base base;
+		char *next;
+
+		base.since = strtoll(text.data + at, &next, 10);
+		base.inode = strtoull(next, &next, 10);
+		base.ctime = strtoll(next, &next, 10);
+		if (text_starts(next, " /"))
+			put(bases, next + 1, base);
+	}
+}
+
+static struct base base_of(int64_t since, const struct stat *host) {
+	return (struct base){since, host != NULL ? nanoseconds(host->st_ctim) : 0,
+			     host != NULL ? host->st_ino : 0};
+}
+
+/* Some file systems keep only whole seconds. */
+static bool is_newer(const struct stat *host, int64_t since) {
+	return nanoseconds(host->st_ctim) + (host->st_ctim.tv_nsec == 0 ? SECOND : 0) >= since;
+}
+
+bool bases_differ(struct bases *bases, const char *path, const struct stat *host) {
+	read_once(bases);
+
+	const struct base *base = map_get(&bases->by_path, path);
+	bool is_file = host != NULL && !S_ISDIR(host->st_mode);
+	if (base != NULL) {
+		struct base now = base_of(0, host);
+
+		return now.inode != base->inode ||
+		       (is_file && (now.ctime != base->ctime || is_newer(host, base->since)));
+	}
+	/* It lies in a removed directory, or the run that staged it has not ended. */
+	for (size_t length = strlen(path); base == NULL && length-- > 1;)
+		if (path[length] == '/')
+			base = map_get_prefix(&bases->by_path, path, length);
+	if (base != NULL && base->inode == 0)
+		return host != NULL;
+	return is_file && is_newer(host, base != NULL ? base->since : bases->since);
+}
+
+void bases_renew(struct bases *bases, const char *path) {
+	struct stat host;
+
+	read_once(bases);
+	put(bases, path, base_of(bases_now(), lstat(path, &host) == 0 ? &host : NULL));
+}
+
+struct survey {
+	struct bases *bases;
+	struct buffer path, records;
+};
+
+/* What the host has of the directory that an entry lies in. */
+enum host_side { HOST_ABSENT, HOST_REPLACED, HOST_SHOWN };
+
+static void record(struct survey *survey, int parent, const char *name, bool maybe_directory,
+		   enum host_side side);
+
+static void record_entries(struct survey *survey, int directory, enum host_side side) {
+	DIR *stream = fdopendir(directory_open(directory, "."));
+	size_t length = survey->path.length;
+
+	for (struct dirent *entry; stream != NULL && (entry = readdir(stream)) != NULL;) {
+		if (path_is_dots(entry->d_name))
+			continue;
+		buffer_printf(&survey->path, "/%s", entry->d_name);
+		if (survey->path.length < PATH_MAX)
+			record(survey, directory, entry->d_name,
+			       entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN, side);
+		buffer_truncate(&survey->path, length);
+	}
+	if (stream != NULL)
+		closedir(stream);
+}
+
+static void record(struct survey *survey, int parent, const char *name, bool maybe_directory,
+		   enum host_side side) {
+	auto_close int directory = maybe_directory ? directory_open(parent, name) : -1;
+	struct stat staged;
+	struct stat host;
+	bool present = side != HOST_ABSENT && lstat(survey->path.data, &host) == 0;
+
+	if (directory >= 0) {
+		if (!present || !S_ISDIR(host.st_mode))
+			side = HOST_ABSENT;
+		else if (overlay_is_opaque(directory))
+			side = HOST_REPLACED;
+		record_entries(survey, directory, side);
+		/* Left there, it would bring back a directory that the host removes. */
+		if (side == HOST_SHOWN && fstat(directory, &staged) == 0 &&
+		    staged.st_mode == host.st_mode && unlinkat(parent, name, AT_REMOVEDIR) == 0)
+			return;
+	}
+
+	const struct base *known = map_get(&survey->bases->by_path, survey->path.data);
+	struct base base =
+		known != NULL ? *known : base_of(survey->bases->since, present ? &host : NULL);
+	buffer_printf(&survey->records, "%jd %ju %jd %s", (intmax_t)base.since,
+		      (uintmax_t)base.inode, (intmax_t)base.ctime, survey->path.data);
+	buffer_add_byte(&survey->records, '\0');
+}
+
+bool bases_save(struct bases *bases, const char *upper, const strings *trees, struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_close int root = directory_open(AT_FDCWD, upper);
+	struct survey survey = {bases};
+
+	read_once(bases);
+	vec_each (tree, trees) {
+		auto_close int parent = directory_open(root, path_parent(&arena, *tree));
+
+		buffer_truncate(&survey.path, 0);
+		buffer_add_text(&survey.path, *tree);
+		if (faccessat(parent, path_name(*tree), F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+			record(&survey, parent, path_name(*tree), true, HOST_SHOWN);
+	}
+
+	bool saved = true;
+	if (survey.records.length == 0)
+		unlink(bases->file);
+	else if (!file_size_allowed(survey.records.length))
+		saved = error_set(err, errno, "cannot save %s", bases->file);
+	else
+		saved = file_replace(bases->file, survey.records.data, survey.records.length, 0600,
+				     err);
+	buffer_free(&survey.path);
+	buffer_free(&survey.records);
+	return saved;
+}

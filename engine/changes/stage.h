@@ -1,0 +1,74 @@
+/*
+ * stage.h: where a project's staged writes are kept.
+ *
+ * A stage is the directory STATE/stages/PROJECT_ID/NAME, which no command sees. Version 1 has:
+ *   version  "1\n"
+ *   lock     flock()ed by whoever uses the stage, who writes "TIME PID LABEL" there and empties it
+ *            when done. TIME is in nanoseconds since 1970
+ *   trees    each host directory that has been staged, with a NUL after it
+ *   upper/   what was written, by absolute path: /home/a/f is upper/home/a/f. Only what lies in a
+ *            tree counts. As in overlayfs, a character device 0:0 means that the path was removed,
+ *            and a directory with user.overlay.opaque=y replaces the host's instead of adding to
+ *            it: see platform/overlay.h. Attributes named user.overlay.* are no part of a file
+ *   bases    for each path in upper/, "TIME INODE CTIME PATH" and a NUL: when the run that first
+ *            staged it began, and what the host had there at its end (0 0: nothing)
+ *   scratch/ like upper/, for the temp directory and tool caches. It is never applied
+ *   work/    overlayfs's own. A sandbox locks it for as long as a command could write
+ * Other names in the directory are free for whoever holds the lock.
+ *
+ * A command chose every name, link, mode (0 too) and byte below upper/. An entry there may equal
+ * the host's: a file was opened for writing, or a directory lies on the way to a change.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "engine/changes/bases.h"
+#include "engine/settings/places.h"
+
+#define STAGE_DEFAULT_NAME "default"
+
+enum stage_use {
+	STAGE_READ,   /* takes no lock, so a command may be writing */
+	STAGE_CHANGE, /* takes the lock */
+	STAGE_CREATE, /* the same, and creates the stage if there is none */
+};
+
+struct stage {
+	struct arena arena;
+	const char *name, *directory;
+	const char *upper; /* a host path's staged version is at this text followed by that path */
+	strings trees;	   /* real paths, sorted; none lies in another */
+	const char
+		*user; /* for STAGE_READ: who has the lock, as in "`make` (process 7)"; or NULL */
+
+	int lock;
+	struct bases bases;
+};
+
+/* Letters, digits, '.', '_' and '-'; at most 64, and the first is a letter or a digit. */
+bool stage_check_name(const char *name, struct error *err);
+/* The project's stages, sorted. */
+strings stage_names(struct arena *arena, const struct places *places);
+
+/*
+ * label is what to call us if another is refused. On failure err->code is ENOENT if there is no
+ * such stage, and EBUSY if it is in use.
+ */
+struct stage *stage_open(const struct places *places, const char *name, enum stage_use use,
+			 const char *label, struct error *err);
+/* With the lock, first brings bases into line with upper/. Accepts NULL. */
+void stage_close(struct stage *stage);
+/* Instead of closing: removes the stage with all that is in its directory. Needs the lock. */
+bool stage_remove(struct stage *stage, struct error *err);
+
+bool stage_add_trees(struct stage *stage, const strings *roots, struct error *err);
+
+/*
+ * Whether the host has changed path since the run that staged it began. host is what lstat() says
+ * of it now, or NULL if nothing is there. A directory has changed only if it came, went or was
+ * replaced, so to remove one, ask about each path in it too.
+ */
+bool stage_host_changed(struct stage *stage, const char *path, const struct stat *host);
+/* Takes what the host has at path now as its base: for a change that was put back into upper/. */
+void stage_rebase(struct stage *stage, const char *path);

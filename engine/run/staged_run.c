@@ -1,0 +1,36 @@
+/* staged_run.c: a run's part in holding back its command's writes. */
+#include "engine/run/staged_run.h"
+
+#include "engine/policy/staged.h"
+#include "platform/base/path.h"
+
+struct paths *staged_run_begin(struct staged_run *staged, const struct settings *settings,
+			       const char *name, const char *label, struct error *err) {
+	struct stage *stage = stage_open(&settings->places, name, STAGE_CREATE, label, err);
+
+	if (stage == NULL)
+		return NULL;
+	*staged = (struct staged_run){
+		stage, {stage->upper, path_join(&stage->arena, stage->directory, "scratch")}};
+
+	struct paths *paths = paths_build_staged(settings, &staged->places, err);
+	if (paths == NULL)
+		return NULL;
+	strings roots = paths_staged_roots(&paths->arena, paths);
+	if (stage_add_trees(stage, &roots, err))
+		return paths;
+	paths_free(paths);
+	return NULL;
+}
+
+void staged_run_plan(const struct staged_run *staged, struct paths *paths, struct plan *plan) {
+	plan->stage.work = path_join(&paths->arena, staged->stage->directory, "work");
+	plan->stage.directory = plan->directory;
+	/* A tree with a mount in it is staged in pieces, and git would stop at the edge of one. */
+	strings_add(&paths->arena, &plan->environment, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1");
+}
+
+void staged_run_end(struct staged_run *staged) {
+	stage_close(staged->stage);
+	staged->stage = NULL;
+}

@@ -1,0 +1,158 @@
+/* backdrop.c: what lies between a staged tree's changes and the host's files. */
+#include "platform/linux/backdrop.h"
+
+#include <string.h>
+#include <sys/sendfile.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+
+enum { MAX_COPY = 8 << 20, MAX_COPIED = 64 << 20 };
+
+mode_t backdrop_mode(const char *path, const struct stat *host) {
+	mode_t mode = host->st_mode & ALLPERMS;
+
+	if (host->st_uid == geteuid())
+		return mode;
+	mode &= ~(mode_t)S_IRWXU;
+	for (int right = X_OK; right <= R_OK; right <<= 1)
+		if (faccessat(AT_FDCWD, path, right, AT_EACCESS) == 0)
+			mode |= (mode_t)right << 6;
+	return mode;
+}
+
+static void set_times(int parent, const char *name, const struct stat *host) {
+	utimensat(parent, name, (struct timespec[]){host->st_atim, host->st_mtim},
+		  AT_SYMLINK_NOFOLLOW);
+}
+
+/* An overlay shows a directory with the mode and time that it has here, so those are the host's. */
+static int open_directory(const struct backdrop *backdrop, const char *path) {
+	auto_arena struct arena arena = {0};
+	int fd = directory_open(backdrop->root, path);
+	struct stat host;
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+
+	auto_close int parent = open_directory(backdrop, path_parent(&arena, path));
+	bool real = lstat(path, &host) == 0 && S_ISDIR(host.st_mode);
+	struct stat above;
+	if (parent < 0 || fstat(parent, &above) != 0 ||
+	    mkdirat(parent, path_name(path), real ? backdrop_mode(path, &host) : 0755) != 0)
+		return -1;
+	set_times(parent, ".", &above);
+	if (real)
+		set_times(parent, path_name(path), &host);
+	return directory_open(parent, path_name(path));
+}
+
+static bool add_node(const struct backdrop *backdrop, const char *path, mode_t mode) {
+	auto_arena struct arena arena = {0};
+	auto_close int parent = open_directory(backdrop, path_parent(&arena, path));
+	struct stat above;
+
+	if (parent < 0 || fstat(parent, &above) != 0 ||
+	    mknodat(parent, path_name(path), mode, 0) != 0)
+		return false;
+	set_times(parent, ".", &above);
+	return true;
+}
+
+static bool add_directory(const struct backdrop *backdrop, const char *path) {
+	auto_close int fd = open_directory(backdrop, path);
+
+	return fd >= 0;
+}
+
+static bool copy_file(struct backdrop *backdrop, int parent, const char *path) {
+	auto_close int from = path_open_exact(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+	struct stat host;
+
+	if (from < 0 || fstat(from, &host) != 0)
+		return false;
+	if (!S_ISREG(host.st_mode) || host.st_size > MAX_COPY ||
+	    backdrop->copied + (uint64_t)host.st_size > MAX_COPIED ||
+	    !file_size_allowed((size_t)host.st_size)) {
+		errno = EFBIG;
+		return false;
+	}
+	backdrop->copied += (uint64_t)host.st_size;
+
+	auto_close int to = openat(parent, path_name(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+				   backdrop_mode(path, &host) & ACCESSPERMS);
+	return to >= 0 && sendfile(to, from, NULL, (size_t)host.st_size) == host.st_size;
+}
+
+bool backdrop_add(struct backdrop *backdrop, const char *path, bool content) {
+	auto_arena struct arena arena = {0};
+	auto_close int parent = open_directory(backdrop, path_parent(&arena, path));
+	const char *name = path_name(path);
+	struct stat host;
+
+	if (parent < 0 || lstat(path, &host) != 0)
+		return false;
+	if (S_ISDIR(host.st_mode))
+		return add_directory(backdrop, path);
+	if (faccessat(parent, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
+		errno = EEXIST;
+		return false;
+	}
+
+	bool added;
+	if (S_ISLNK(host.st_mode))
+		added = symlinkat(path_link_text(&arena, path) ?: "", parent, name) == 0;
+	else if (S_ISREG(host.st_mode) && content)
+		added = copy_file(backdrop, parent, path);
+	else
+		added = mknodat(parent, name, S_ISREG(host.st_mode) ? S_IFREG : S_IFSOCK, 0) == 0;
+	if (added)
+		set_times(parent, name, &host);
+	return added;
+}
+
+/* The host's file is then not even under its cover, and the host cannot take the cover away. */
+static bool add_target(const struct backdrop *backdrop, const struct mount *mount) {
+	mode_t type = file_type(mount->path);
+
+	if (mount->vacant && mount->is_file)
+		return add_node(backdrop, mount->path, S_IFSOCK); /* which git does not list */
+	if (S_ISDIR(type) || mount->vacant)
+		return add_directory(backdrop, mount->path);
+	return (type == 0 && mount->access != ACCESS_MASKED) ||
+	       add_node(backdrop, mount->path, S_IFREG);
+}
+
+/* No event tells an overlay that the host has created a hidden path, so it is whited out now. */
+static bool add_whiteout(const struct backdrop *backdrop, const char *path, const char *root) {
+	auto_arena struct arena arena = {0};
+	struct resolved real = path_resolve(&arena, path);
+
+	if (real.error != ENOENT || !path_within(real.stop, root))
+		return true;
+	/* Where one of the missing directories is made up, the next name down will do. */
+	for (size_t length = strlen(real.stop);;
+	     length += 1 + strcspn(real.path + length + 1, "/")) {
+		if (add_node(backdrop, arena_strndup(&arena, real.path, length), S_IFCHR) ||
+		    errno == ENOTDIR)
+			return true;
+		if (errno != EEXIST || real.path[length] == '\0')
+			return errno == EEXIST;
+	}
+}
+
+bool backdrop_prepare(struct backdrop *backdrop, const struct layout *layout, size_t index) {
+	const char *root = layout->mounts.items[index].path;
+
+	vec_each (mount, &layout->mounts)
+		if (mount->parent == index && !add_target(backdrop, mount) && errno != EEXIST)
+			return false;
+	/* The kernel copies no directory up whose owner or group it cannot name in here. */
+	vec_each (path, &layout->stage.foreign)
+		if (path_within(*path, root) && !add_directory(backdrop, *path))
+			return false;
+	vec_each (mount, &layout->followed)
+		if (mount->access == ACCESS_HIDDEN && !add_whiteout(backdrop, mount->path, root))
+			return false;
+	return true;
+}

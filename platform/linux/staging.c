@@ -1,0 +1,332 @@
+/*
+ * staging.c: showing the host's trees with every write held in a stage.
+ *
+ * A tree is an overlay of the stage's directory for it, the backdrop, and the host's directory.
+ * But in a user namespace the kernel takes no directory with a mount below it for a layer. Such a
+ * one is staged in pieces: an overlay of the backdrop alone, which gets copies of its files, and an
+ * overlay of its own on each subdirectory.
+ */
+#include "platform/linux/staging.h"
+
+#include <limits.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+
+#include "platform/base/fd.h"
+#include "platform/base/map.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/linux/backdrop.h"
+#include "platform/linux/overlayfs.h"
+#include "platform/overlay.h"
+
+struct staging {
+	struct arena arena;
+	int work;
+	unsigned slots; /* of work, one for each overlay */
+	uint64_t began;
+	struct map above_mounts; /* the directories that have one of the host's mounts below */
+};
+
+struct piece {
+	const char *path;
+	int tree;
+};
+
+/* One staged mount of the layout. */
+struct tree {
+	struct arena arena;
+	struct mounts *mounts;
+	const char *directory; /* where the command starts */
+	int changes;
+	struct backdrop backdrop;
+	struct map covered;	  /* the paths of the mounts below it */
+	VEC(struct piece) pieces; /* each after those below it */
+};
+
+static bool find_mounts(struct staging *staging) {
+	FILE *table = setmntent("/proc/self/mounts", "re");
+	char line[3 * PATH_MAX];
+	struct mntent entry;
+
+	if (table == NULL)
+		return false;
+	while (getmntent_r(table, &entry, line, sizeof(line)) != NULL) {
+		for (char *slash; (slash = strrchr(entry.mnt_dir, '/')) != NULL;) {
+			*slash = '\0';
+			if (!map_mark(&staging->arena, &staging->above_mounts, entry.mnt_dir))
+				break;
+		}
+	}
+	endmntent(table);
+	return true;
+}
+
+static bool cure_by_moving(struct error *err) {
+	return error_cure(err,
+			  "a stage needs Linux 5.15 or later with overlayfs, and XDG_STATE_HOME "
+			  "on a local disk (ext4, XFS, btrfs), not on NFS or an overlay");
+}
+
+bool staging_begin(struct mounts *mounts, const struct layout *layout, struct error *err) {
+	struct staging *staging = xcalloc(1, sizeof(*staging));
+
+	mounts->staging = staging;
+	staging->began = now_ms();
+	staging->work = directory_make(mounts->host, layout->stage.work);
+	if (staging->work < 0 || flock(staging->work, LOCK_EX | LOCK_NB) != 0 ||
+	    !find_mounts(staging)) {
+		error_set(err, errno, "cannot stage writes in %s", layout->stage.work);
+		return cure_by_moving(err);
+	}
+	/* Without such attributes the kernel would mount it, and then fail to replace directories.
+	 */
+	if (fsetxattr(staging->work, "user.cordon", "", 0, 0) == 0)
+		return true;
+	error_set(err, errno, "cannot stage writes: %s takes no extended attributes",
+		  layout->stage.work);
+	return cure_by_moving(err);
+}
+
+/*
+ * The stage's directory for path, created if need be. Sets *replaced if it hides the host's. Fails
+ * with ENOTDIR or ELOOP if the stage has something else there, or nothing.
+ */
+static int open_upper(const struct tree *tree, const char *path, bool *replaced) {
+	auto_arena struct arena arena = {0};
+	struct stat host;
+
+	if (text_equal(path, "/"))
+		return directory_open(tree->changes, ".");
+
+	auto_close int parent = open_upper(tree, path_parent(&arena, path), replaced);
+	if (parent < 0)
+		return -1;
+	int fd = directory_open(parent, path_name(path));
+	if (fd >= 0) {
+		*replaced |= overlay_is_opaque(fd);
+	} else if (errno == ENOENT && *replaced) {
+		errno = ENOTDIR;
+	} else if (errno == ENOENT && lstat(path, &host) == 0 &&
+		   mkdirat(parent, path_name(path), S_IRWXU) == 0 &&
+		   (fd = directory_open(parent, path_name(path))) >= 0) {
+		fchmod(fd, backdrop_mode(path, &host));
+	}
+	return fd;
+}
+
+/* host is -1 for an overlay of the backdrop alone. */
+static int create_overlay(struct tree *tree, const char *path, int upper, int host,
+			  unsigned attributes) {
+	struct staging *staging = tree->mounts->staging;
+	auto_close int slot =
+		directory_make(staging->work, arena_printf(&tree->arena, "%u", staging->slots++));
+	auto_close int backdrop = directory_open(tree->backdrop.root, path);
+
+	if (slot < 0 || backdrop < 0)
+		return -1;
+	return overlay_create((int[]){backdrop, host, -1}, upper, slot, attributes);
+}
+
+static bool add_piece(struct tree *tree, const char *path, int fd) {
+	if (fd >= 0)
+		vec_push(&tree->arena, &tree->pieces, (struct piece){path, fd});
+	return fd >= 0;
+}
+
+static bool add_read_only(struct tree *tree, const char *path) {
+	auto_close int source = path_open_exact(tree->mounts->host, path, O_PATH);
+
+	return source >= 0 && add_piece(tree, path, mounts_clone(source, "", MOUNT_READONLY));
+}
+
+static bool is_on_read_only_mount(const char *path) {
+	struct statvfs mount;
+
+	return statvfs(path, &mount) == 0 && (mount.f_flag & ST_RDONLY);
+}
+
+static bool has_staged(const struct tree *tree, const char *path) {
+	auto_close int fd = path_open_exact(tree->changes, path, O_PATH | O_NOFOLLOW);
+
+	return fd >= 0;
+}
+
+static bool add_directory(struct tree *tree, const char *path);
+
+/* What can be neither copied nor overlaid is shown read-only. What we cannot even look at is not.
+ */
+static bool add_entry(struct tree *tree, const char *path) {
+	mode_t type = file_type(path);
+
+	if (type == 0 || map_get(&tree->covered, path) != NULL)
+		return true;
+	if (S_ISDIR(type)) {
+		if (add_directory(tree, path) || errno == ENOTDIR || errno == ELOOP)
+			return true;
+		if (path_within(tree->directory, path))
+			return false;
+	} else if (has_staged(tree, path) ||
+		   ((S_ISLNK(type) || (S_ISREG(type) && !is_on_read_only_mount(path))) &&
+		    backdrop_add(&tree->backdrop, path, true))) {
+		return true;
+	}
+	if (errno == ENOSPC || errno == EDQUOT || errno == ENOMEM || errno == EMFILE)
+		return false;
+	backdrop_add(&tree->backdrop, path, false);
+	return add_read_only(tree, path) || errno == ENOENT || errno == EACCES;
+}
+
+static bool add_directory(struct tree *tree, const char *path) {
+	auto_close int host = path_open_exact(tree->mounts->host, path, O_PATH | O_DIRECTORY);
+	bool whole = map_get(&tree->mounts->staging->above_mounts, path) == NULL;
+	bool replaced = false;
+	struct statvfs mount;
+
+	if (host < 0 || fstatvfs(host, &mount) != 0 || !backdrop_add(&tree->backdrop, path, false))
+		return false;
+	if (whole && (mount.f_flag & ST_RDONLY))
+		return add_read_only(tree, path);
+
+	auto_close int upper = open_upper(tree, path, &replaced);
+	if (upper < 0)
+		return false;
+	if (!whole && !replaced) {
+		strings names = directory_list(&tree->arena, host);
+
+		vec_each (name, &names)
+			if (!add_entry(tree, path_join(&tree->arena, path, *name)))
+				return false;
+	}
+	return add_piece(
+		tree, path,
+		create_overlay(tree, path, upper, whole && !replaced ? host : -1,
+			       (mount.f_flag & ST_NOEXEC ? MOUNT_ATTR_NOEXEC : 0) |
+				       (mount.f_flag & ST_RDONLY ? MOUNT_ATTR_RDONLY : 0)));
+}
+
+/* Only a directory can be overlaid, so the file comes from an overlay that shows nowhere. */
+static bool add_file(struct tree *tree, const char *path) {
+	const char *parent = path_parent(&tree->arena, path);
+	const char *aside = arena_printf(&tree->arena, "aside%u", tree->mounts->staging->slots);
+
+	if (!S_ISREG(file_type(path)) || is_on_read_only_mount(path))
+		return add_read_only(tree, path);
+	if (!backdrop_add(&tree->backdrop, path, true))
+		return false;
+
+	auto_close int upper = open_upper(tree, parent, &(bool){false});
+	auto_close int overlay = upper >= 0 ? create_overlay(tree, parent, upper, -1, 0) : -1;
+	auto_close int place = overlay >= 0 ? directory_make(tree->mounts->scratch, aside) : -1;
+	if (!mounts_attach(overlay, place))
+		return false;
+	auto_close int file = path_open_exact(overlay, path_name(path), O_PATH);
+	return file >= 0 && add_piece(tree, path, mounts_clone(file, "", MOUNT_WRITABLE));
+}
+
+static bool attach_pieces(const struct tree *tree) {
+	for (size_t left = tree->pieces.count; left > 0; left--) {
+		const struct piece *piece = &tree->pieces.items[left - 1];
+		auto_close int target = path_open_exact(tree->mounts->root, piece->path, O_PATH);
+
+		if (!mounts_attach(piece->tree, target))
+			return false;
+	}
+	return true;
+}
+
+/* Moving a directory would take the mounts below it along, and free their names. */
+static bool pin_ways(struct tree *tree, const struct layout *layout, size_t index) {
+	const char *root = layout->mounts.items[index].path;
+	struct map pinned = {0};
+
+	vec_each (piece, &tree->pieces)
+		map_mark(&tree->arena, &pinned, piece->path);
+	vec_each (mount, &layout->mounts) {
+		if (mount->parent != index)
+			continue;
+		for (const char *path = path_parent(&tree->arena, mount->path);
+		     !text_equal(path, root) && map_mark(&tree->arena, &pinned, path);
+		     path = path_parent(&tree->arena, path)) {
+			auto_close int target =
+				path_open_exact(tree->mounts->root, path, O_PATH | O_DIRECTORY);
+
+			if (target >= 0 && !mounts_pin(tree->mounts, target, "staged"))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool build(struct tree *tree, const struct layout *layout, size_t index) {
+	const char *root = layout->mounts.items[index].path;
+
+	vec_each (mount, &layout->mounts)
+		if (mount->parent == index)
+			map_mark(&tree->arena, &tree->covered, mount->path);
+	return tree->changes >= 0 && tree->backdrop.root >= 0 &&
+	       backdrop_prepare(&tree->backdrop, layout, index) &&
+	       (is_directory(root) ? add_directory(tree, root) : add_file(tree, root)) &&
+	       attach_pieces(tree) && pin_ways(tree, layout, index);
+}
+
+static bool explain(struct error *err, const char *path) {
+	if (errno == ENOTDIR || errno == ELOOP) {
+		error_set(err, 0, "an earlier command has removed or replaced %s in this stage",
+			  path);
+		return error_cure(err,
+				  "apply or discard that with `cordon changes`, or name another "
+				  "stage with --stage=NAME");
+	}
+	error_set(err, errno, "cannot stage the writes to %s", path);
+	if (err->code == EFBIG)
+		return error_cure(err, "grant its directory instead of the file");
+	if (err->code == ENOSPC || err->code == EDQUOT || err->code == EMFILE)
+		return error_cure(err, "check the free space in XDG_STATE_HOME, and ulimit -n");
+	return cure_by_moving(err);
+}
+
+bool staging_mount(struct mounts *mounts, const struct layout *layout, size_t index,
+		   struct error *err) {
+	const struct mount *mount = &layout->mounts.items[index];
+	struct tree tree = {.mounts = mounts, .directory = layout->stage.directory};
+
+	tree.changes = directory_make(mounts->host, mount->content);
+	tree.backdrop.root =
+		directory_make(mounts->scratch, arena_printf(&tree.arena, "backdrop%zu", index));
+	bool built = build(&tree, layout, index) || explain(err, mount->path);
+
+	vec_each (piece, &tree.pieces)
+		fd_close(&piece->tree);
+	fd_close(&tree.changes);
+	fd_close(&tree.backdrop.root);
+	arena_free(&tree.arena);
+	return built;
+}
+
+bool staging_shows(const struct mounts *mounts, const char *path) {
+	auto_close int fd = path_open_exact(mounts->root, path, O_PATH);
+
+	return fd >= 0 || (errno != ENOENT && errno != ENOTDIR && errno != ELOOP);
+}
+
+/* Nothing of the host's shows there. But a command could create a path that it must not write. */
+bool staging_can_lack(const struct mount *mount, struct error *err) {
+	if (!mount->vacant && (mount->access != ACCESS_READONLY || file_type(mount->path) == 0))
+		return true;
+	errno = ENOTDIR;
+	return explain(err, mount->path);
+}
+
+void staging_end(struct staging *staging) {
+	for (unsigned i = 0; staging != NULL && i < staging->slots; i++) {
+		auto_close int slot =
+			directory_open(staging->work, arena_printf(&staging->arena, "%u", i));
+
+		overlay_tidy(slot, staging->began);
+	}
+}

@@ -1,0 +1,214 @@
+"""With --stage a command's writes succeed, are held, and change nothing on the disk."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from box import REAL_ROOT, bind, mount, wait_until
+from policy import filesystem
+from processes import install
+from secure import configure, mask
+
+STAGE = ["--stage"]
+REPOSITORY = ("git init -q; mkdir -p src/deep; echo 1 >src/a; echo 2 >src/deep/b; ln -s a src/link;"
+              "git add -A; git commit -qm first;")
+OTHER_GROUP = 4343
+needs_real_root = pytest.mark.skipif(not REAL_ROOT, reason="takes real root, to change groups")
+
+
+def disk(box, *more):
+    """All that lstat() says of each path, but for Cordon's state."""
+    state = box.mkdir("~/.local/state/cordon")
+    found = {}
+    for top in (box.home, box.project.parent, *more):
+        for path in (top, *top.rglob("*")):
+            if not path.is_relative_to(state):
+                info = path.lstat()
+                found[path] = (info.st_ino, info.st_mode, info.st_ctime_ns)
+    return found
+
+
+def staged(box, line, flags=STAGE, **options):
+    """The output of a line that must succeed."""
+    result = box.sh("set -e;" + line, flags=[*flags, "--quiet"], **options)
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout + result.stderr
+    return result.stdout
+
+
+def refused(box, *lines, **options):
+    """Those of the lines that fail in a stage."""
+    script = "".join(f"({line}) >/dev/null 2>&1 || echo {number};"
+                     for number, line in enumerate(lines))
+    return [lines[int(number)] for number in staged(box, script, **options).split()]
+
+
+def waiting(box, line="", flags=STAGE):
+    """A staged command that has run line, and waits for its input to end."""
+    run = box.spawn("cordon", "run", *flags, "--quiet", "-c", f"{line}\necho ready; exec sh",
+                    stdin=subprocess.PIPE)
+    assert run.stdout.readline() == "ready\n", run.stderr.read()
+    return run
+
+
+@pytest.mark.parametrize("place", [".", "~/project", "~/"])
+def test_an_installer_runs_to_its_end_and_changes_nothing(box, place):
+    box.mkdir(place)
+    box.prepare(REPOSITORY + "echo old >~/.bashrc; mkdir ~/.cargo; echo x >~/gone", cwd=place)
+    before = disk(box)
+    staged(box, "mkdir -p ~/.tool/bin ~/.ssh ~/.cargo/bin .claude .vscode; echo new >>~/.bashrc;"
+           "echo t >~/.tool/bin/t; echo h >.git/hooks/pre-commit; git config core.pager less;"
+           "echo {} >.mcp.json; echo r >$CARGO_HOME/bin/r; rm ~/gone; echo t >$TMPDIR/t;"
+           "mkdir -p $npm_config_cache; echo c >$npm_config_cache/c", cwd=place)
+    assert disk(box) == before
+    assert not list(box.path("/tmp").glob("cordon-*/*/*"))
+    assert staged(box, "cat ~/.bashrc ~/.tool/bin/t .git/hooks/pre-commit ~/.cargo/bin/r $TMPDIR/t "
+                  "$npm_config_cache/c; git config core.pager; test ! -e ~/gone",
+                  cwd=place).split() == ["old", "new", "t", "h", "r", "t", "c", "less"]
+
+
+def test_nothing_shows_on_the_host_while_it_runs(user):
+    user.prepare(REPOSITORY)
+    user.settings("user", filesystem(denyWrite=[f"{user.project}/absent/deep", "~/absent"]))
+    user.sh("true")  # so that there is a tool cache
+    before = disk(user)
+    run = waiting(user, "echo 1 >new; mkdir -p $npm_config_cache/x; sleep 0.15")
+    assert disk(user) == before
+    run.communicate()
+    assert disk(user) == before
+
+
+def test_the_rest_of_the_disk_stays_read_only_and_grants_are_held(user):
+    other = user.write("/tmp/other/file", "old\n").parent
+    granted = user.mkdir("/tmp/granted")
+    user.write("/tmp/other/beside", "")
+    user.settings("user", filesystem(allowWrite=[str(granted), f"{other}/file"]))
+    before = disk(user, other, granted)
+    assert refused(user, f"echo 1 >{granted}/f", f"echo new >>{other}/file",
+                   f"echo >{other}/beside") == [f"echo >{other}/beside"]
+    assert staged(user, f"cat {granted}/f {other}/file") == "1\nold\nnew\n"
+    assert disk(user, other, granted) == before
+
+
+def test_hidden_masked_and_denied_paths_hold(box):
+    box.prepare("mkdir -p a/b/keys c/d e ~/.aws; echo TOP >a/b/keys/k; echo TOP >~/.aws/credentials;"
+                "echo TOP >e/token; echo kept >c/d/locked; mkdir free; echo 1 >c/free")
+    configure(box, mask(f"{box.project}/e/token"), filesystem={
+        "denyRead": [f"{box.project}/a/b/keys", "~/.aws/credentials"],
+        "denyWrite": [f"{box.project}/c/d/locked", f"{box.project}/not/yet", "~/.zshrc"]})
+    forbidden = ["cat a/b/keys/k", "cat ~/.aws/credentials", "grep TOP e/token", "echo >e/token",
+                 "echo >a/b/keys/new", "echo >c/d/locked", "rm c/d/locked", "echo >not/yet",
+                 "rmdir not/yet", "echo >~/.zshrc", "ls ~/.local/state/cordon/*",
+                 *(f"{verb} {name}{to}" for name in ("a", "a/b", "c", "c/d", "e", "not", "~/.aws")
+                   for verb, to in (("mv", f" {name}2"), ("rm -r", "")))]
+    assert refused(box, "mv free moved; rmdir moved", "mv c/free a/b", *forbidden) == forbidden
+    assert staged(box, "cat c/d/locked; ls; grep -rs TOP . ~ || true").split() == [
+        "kept", "a", "c", "e", "not"]
+
+
+def test_a_hidden_file_that_the_host_creates_or_replaces_never_shows(user):
+    user.write("old.env", "TOP")
+    user.settings("user", filesystem(
+        denyRead=[f"{user.project}/old.env", f"{user.project}/new.env", "~/.aws/credentials"]))
+    run = waiting(user)
+    user.prepare("echo TOP >x; mv x old.env; echo TOP >new.env; echo seen >plain;"
+                 "mkdir ~/.aws; echo TOP >~/.aws/credentials")
+    assert run.communicate("cat old.env new.env ~/.aws/credentials plain")[0] == "seen\n"
+
+
+def test_a_deny_that_the_stage_has_undone_stops_the_run(user):
+    user.write("build/keep", "")
+    staged(user, "rm -r build")
+    user.settings("user", filesystem(denyWrite=[f"{user.project}/build/keep"]))
+    result = user.sh("echo ran", flags=STAGE)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert f"removed or replaced {user.project}/build/keep in this stage" in result.stderr
+
+
+def test_no_setting_is_read_from_a_stage(user):
+    web = user.web("files.example.test")
+    wide = '{"sandbox": {"network": {"allowedDomains": ["files.example.test"]}}}'
+    staged(user, f"mkdir ~/.claude .claude; echo '{wide}' | tee ~/.claude/settings.json "
+           ">.claude/settings.local.json")
+    fetch = f"curl -fs files.example.test:{web.port}"
+    assert user.sh(fetch, flags=[*STAGE, "--trust"]).returncode == 22
+    assert staged(user, fetch, flags=[*STAGE, "--allow-host", "files.example.test"]) == "hello\n"
+
+
+def test_a_stage_belongs_to_its_project_and_name(user):
+    staged(user, "echo 1 >~/one")
+    staged(user, "echo 2 >~/two", flags=["--stage=other"])
+    assert staged(user, "ls ~", flags=["--stage=default"]) == "one\n"
+    assert user.cordon("shell", "--stage=other", "-c", "ls ~").stdout == "two\n"
+    assert staged(user, "ls ~", cwd=user.mkdir("/tmp/work/second")) == ""
+    assert user.sh("ls ~").stdout == ""
+
+
+@pytest.mark.parametrize("name", ["", "..", "a/b", ".x", "-x", "x" * 65, "\033[31m"])
+def test_a_bad_name_is_refused(user, name):
+    result = user.sh("echo ran", flags=[f"--stage={name}"])
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "a stage's name is" in result.stderr and "\033" not in result.stderr
+
+
+def test_a_second_command_is_refused_until_the_first_is_gone(user):
+    first = waiting(user, "echo 1 >first")
+    second = user.sh("echo ran", flags=STAGE)
+    assert (second.returncode, second.stdout) == (125, "")
+    assert "in use by `echo 1 >first" in second.stderr and f"process {first.pid}" in second.stderr
+    assert staged(user, "echo ran", flags=["--stage=other"]) == "ran\n"
+    first.send_signal(signal.SIGKILL)
+    first.wait()
+    assert staged(user, "cat first") == "1\n"
+
+
+def test_a_home_with_mounts_in_it(box):
+    box.prepare("mkdir -p ~/deep/disk ~/fixed ~/src ~/gone; echo old >~/.bashrc; echo TOP >~/key;"
+                "ln -s .bashrc ~/link; echo 1 >~/src/f; echo 1 >~/deep/f; echo 1 >~/gone/f;"
+                "truncate -s 1G ~/huge; touch ~/bound")
+    mount("tmpfs", box.path("~/deep/disk"), "tmpfs")
+    mount("tmpfs", box.path("~/fixed"), "tmpfs", flags=os.ST_RDONLY)
+    bind(box.write("/tmp/elsewhere", "old\n"), box.path("~/bound"))
+    box.write("~/deep/disk/f", "1\n")
+    box.settings("user", filesystem(denyRead=["~/key"]))
+    before = disk(box)
+    assert refused(box, "echo new >>~/link", "echo new >>~/bound", "echo 2 >>~/deep/disk/f",
+                   "mkdir ~/.tool; mv ~/src/f ~/deep/f ~/gone/f --backup=numbered ~/.tool",
+                   "test $(stat -c %s ~/huge) = 1073741824", "cat ~/key", "echo >~/fixed/f",
+                   "echo >>~/huge") == ["cat ~/key", "echo >~/fixed/f", "echo >>~/huge"]
+    assert staged(box, "cat ~/.bashrc ~/bound ~/deep/disk/f; ls ~/.tool | wc -l; ls -A ~/src"
+                  ).split() == ["old", "new", "old", "new", "1", "2", "3"]
+    assert disk(box) == before
+
+
+def test_a_start_in_a_directory_that_the_stage_has_replaced(user):
+    user.prepare(REPOSITORY)
+    staged(user, "rm -r src; mkdir src; echo 1 >src/new")
+    assert staged(user, "ls", cwd="src") == "new\n"
+    result = user.sh("echo ran", flags=STAGE, cwd="src/deep")
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "removed or replaced" in result.stderr
+
+
+def test_where_no_stage_can_be_kept_nothing_runs(user):
+    mount("ramfs", user.mkdir("/tmp/state"), "ramfs", options="mode=777")
+    result = user.sh("echo ran | tee file", flags=STAGE, env={"XDG_STATE_HOME": "/tmp/state"})
+    assert (result.returncode, result.stdout) == (125, "") and not user.path("file").exists()
+    assert "cannot stage" in result.stderr and "on a local disk" in result.stderr
+
+
+@pytest.mark.parametrize("settings", [{"disabled": True}, {"allowWrite": ["//"]}])
+def test_the_whole_disk_is_not_staged(user, settings):
+    user.settings("user", filesystem(**settings))
+    result = user.sh("echo ran", flags=STAGE)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "cannot stage writes while" in result.stderr
+
+
+def test_a_stage_of_another_version_is_left_alone(user):
+    staged(user, "echo 1 >file")
+    next(user.home.glob(".local/state/cordon/stages/*/default/version")).write_text("2\n")
+    result = user.sh("echo ran", flags=STAGE)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "another version of Cordon" in result.stderr
