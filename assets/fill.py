@@ -53,7 +53,7 @@ class Filler:
         # What can follow an option: files, directories, some words, or anything if not listed.
         self.values = {"DIR": DIRECTORIES, "FILE": FILES, "FILE|JSON": FILES,
                        "MODE": modes["type"].replace(",", ""), "SCOPE": "local project user",
-                       "LIST": "user project local",
+                       "LIST": "user project local", "PORT[:INNER]": "auto",
                        "PROFILE": " ".join(each["name"] for each in profiles)}
 
     def subcommand_names(self):

@@ -57,6 +57,7 @@ platform = declare_dependency(
       'linux/layout.c',
       'linux/leftovers.c',
       'linux/likeness.c',
+      'linux/listeners.c',
       'linux/mirror.c',
       'linux/mounts.c',
       'linux/namespaces.c',

@@ -63,7 +63,7 @@ struct plan_switches {
 		uint64_t processes, memory_mib, file_size_mib, cpu_seconds; /* 0: none */
 	} limits;
 	size_t host_port_count;
-	uint16_t host_ports[MAX_HOST_PORTS]; /* listen on these inside, besides the proxy's */
+	uint16_t host_ports[MAX_HOST_PORTS]; /* without a broker: listen on these inside too */
 };
 
 /* A path in quarantine may appear after all, with just the bytes that a hidden file holds. */

@@ -25,9 +25,23 @@ enum sandbox_event_kind {
 	SANDBOX_SOCKET_REFUSED, /* path, process */
 	SANDBOX_FILE_CALL,	/* path, process, call; number: enum file_intent */
 	SANDBOX_SOCKETS,	/* sockets, as sandbox_request_sockets() asked */
+	SANDBOX_PORT,		/* number: enum port_news; port, process, ticket */
 	SANDBOX_FAULT,		/* path: what went wrong, after which the command is killed */
 	SANDBOX_LEFT_RUNNING,	/* number: processes that outlived the command; path: some names */
 	SANDBOX_LOST,		/* init died, and the command with it */
+};
+
+enum { MAX_LISTENERS = 1024 }; /* of one command's, that the broker keeps track of */
+
+/* Of a TCP port of the sandbox's loopback. Only the broker has any. */
+enum port_news {
+	/* The command waits for sandbox_answer_port(), but not for long. */
+	PORT_OPENED, /* it has begun to listen there */
+	PORT_WANTED, /* it connects there, and does not listen there */
+
+	PORT_USED, /* it has connected to its own listener */
+	PORT_CLOSED,
+	PORT_OVERFLOW, /* some listeners go unreported */
 };
 
 enum file_intent {
@@ -43,6 +57,8 @@ enum file_intent {
 struct sandbox_event {
 	enum sandbox_event_kind kind;
 	int number;
+	uint16_t port;
+	uint32_t ticket;
 	int sockets[2]; /* unconnected TCP: IPv4, IPv6 */
 	char process[PROCESS_NAME_SIZE], call[16];
 	char path[PATH_MAX];
@@ -76,6 +92,11 @@ void sandbox_signal(struct sandbox *sandbox, int signal);
 void sandbox_resume(struct sandbox *sandbox, bool foreground);
 /* Lets a waiting connect() return; code is 0 or an errno value. */
 void sandbox_finish_connect(struct sandbox *sandbox, uint32_t ticket, int code);
+/*
+ * For PORT_WANTED, a host sends the connection to the proxy, as one to that address; the
+ * unspecified one stands for "localhost". With NULL the call goes on as it would have.
+ */
+void sandbox_answer_port(struct sandbox *sandbox, uint32_t ticket, const struct in6_addr *host);
 void sandbox_request_sockets(struct sandbox *sandbox);
 /* Kills every process after that long, even if the caller is stopped by then. */
 void sandbox_set_deadline(struct sandbox *sandbox, int seconds);

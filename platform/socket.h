@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 enum { MAX_PASSED_FDS = 253 };
@@ -34,3 +35,15 @@ int local_socket_connect(const char *name);
 /* The process at the other end. */
 pid_t local_socket_peer(int fd);
 int local_socket_accept(int listener, pid_t *pid);
+
+/* A set of TCP ports. */
+struct port_set {
+	uint8_t bits[(UINT16_MAX + 1) / 8];
+};
+
+static inline bool port_set_has(const struct port_set *set, uint16_t port) {
+	return set->bits[port / 8] & 1 << port % 8;
+}
+
+/* The ports where "localhost" has a listener, in the caller's network. Disturbs none of them. */
+void socket_list_listeners(struct port_set *ports);

@@ -60,8 +60,7 @@ static bool begin(struct connection *connection, const struct listener *listener
 			       : connection_enter(connection, socks_begin, GREETING_TIMEOUT_MS);
 	case LISTENER_BROKERED:
 		return connection_enter(connection, read_brokered_header, GREETING_TIMEOUT_MS);
-	case LISTENER_PUBLISHED:
-		return open_route(connection, ROUTE_PUBLISHED, listener);
+
 	default:
 		return open_route(connection, ROUTE_TUNNEL, listener);
 	}
@@ -69,7 +68,7 @@ static bool begin(struct connection *connection, const struct listener *listener
 
 static const struct listener *listener_on(const struct proxy *proxy, uint16_t port) {
 	for (const struct listener *each = proxy->listeners; each != NULL; each = each->next)
-		if (each->port == port && each->kind != LISTENER_PUBLISHED)
+		if (each->port == port)
 			return each;
 	return NULL;
 }
@@ -93,11 +92,14 @@ static bool read_brokered_header(struct connection *connection) {
 	if (listener != NULL && listener->kind != LISTENER_BROKERED && header.port != 0)
 		return begin(connection, listener);
 
-	if (local || header.port == 0 || setup->custom_http || setup->custom_socks) {
+	if (listener != NULL || header.port == 0 ||
+	    (!local && (setup->custom_http || setup->custom_socks))) {
 		answer_silently(connection, OUTCOME_FAILED, NULL, ENETUNREACH);
 		return false;
 	}
-	if (!names_find(connection->proxy->names, &header.address, &to->host)) {
+	if (IN6_IS_ADDR_UNSPECIFIED(&header.address)) {
+		to->host = (struct host){"localhost"};
+	} else if (!names_find(connection->proxy->names, &header.address, &to->host)) {
 		answer_silently(connection, OUTCOME_FAILED, NULL, EHOSTUNREACH);
 		return false;
 	}
@@ -105,19 +107,32 @@ static bool read_brokered_header(struct connection *connection) {
 	return server_open(connection, answer_silently);
 }
 
-static void accept_client(const struct listener *listener, int fd) {
-	struct proxy *proxy = listener->proxy;
+/* Takes fd. NULL if the client had to be turned away. */
+static struct connection *admit(struct proxy *proxy, int fd) {
 	struct connection *connection = connection_create(proxy, fd);
+
+	if (connection == NULL || (proxy->connection_count <= MAX_CONNECTIONS && !fd_is_scarce(fd)))
+		return connection;
+	proxy->parent->tell(&(struct request){.kind = REQUEST_OVERLOAD, .flag = fd_is_scarce(fd)});
+	connection_close(connection, true);
+	return NULL;
+}
+
+static void accept_client(const struct listener *listener, int fd) {
+	struct connection *connection = admit(listener->proxy, fd);
 
 	if (connection == NULL)
 		return;
-	if (proxy->connection_count > MAX_CONNECTIONS || fd_is_scarce(fd)) {
-		proxy->parent->tell(
-			&(struct request){.kind = REQUEST_OVERLOAD, .flag = fd_is_scarce(fd)});
-		connection_close(connection, true);
-		return;
-	}
 	begin(connection, listener);
+	connection_run(connection);
+}
+
+void listener_serve_published(struct proxy *proxy, uint16_t port, int fd) {
+	struct connection *connection = admit(proxy, fd);
+
+	if (connection == NULL)
+		return;
+	open_route(connection, ROUTE_PUBLISHED, &(struct listener){.port = port});
 	connection_run(connection);
 }
 
@@ -180,7 +195,7 @@ void listener_add(struct proxy *proxy, const struct reply *order, int fd) {
 
 bool listeners_have_clients(const struct proxy *proxy) {
 	for (const struct listener *each = proxy->listeners; each != NULL; each = each->next)
-		if (each->kind != LISTENER_PUBLISHED && fd_wait_readable(each->fd, 0))
+		if (fd_wait_readable(each->fd, 0))
 			return true;
 	return false;
 }

@@ -94,6 +94,7 @@ struct request {
 enum reply_kind {
 	REPLY_VERDICT, /* for REQUEST_CONNECT, with the connected socket */
 	ORDER_LISTEN,  /* listener, port, text: host; with the socket */
+	ORDER_SERVE,   /* port: a published one of the command's; with a client of it */
 	ORDER_RESET,   /* id: its host is no longer allowed */
 	ORDER_REPORT,  /* send REQUEST_PROGRESS for what has moved */
 	ORDER_FINISH,  /* the command has ended: pass on what it sent, then exit */
@@ -107,7 +108,6 @@ enum listener_kind {
 	LISTENER_BROKERED,
 	LISTENER_DNS,
 	LISTENER_HOST_PORT, /* each client wants that host and port */
-	LISTENER_PUBLISHED,
 };
 
 /* Without padding, which would show the worker some of the parent's memory. */

@@ -44,6 +44,8 @@ void proxy_take_reply(struct proxy *proxy, const struct reply *reply, int fd) {
 		take_verdict(proxy, reply, fd);
 	else if (reply->kind == ORDER_LISTEN)
 		listener_add(proxy, reply, fd);
+	else if (reply->kind == ORDER_SERVE)
+		listener_serve_published(proxy, reply->port, fd);
 	else if (reply->kind == ORDER_RESET)
 		reset(proxy, reply->id);
 	else if (reply->kind == ORDER_REPORT)

@@ -165,8 +165,10 @@ Options go after the subcommand.
 *--allow-host* _host_
 	Allow _host_, \*._host_ or _host_:_port_ for this run.
 
-*--publish* _port_[:_inner_]
-	Let the host's loopback reach a port inside.
+*--publish* _port_[:_inner_], *--publish auto*
+	Let the host's loopback reach a port inside; with *auto*, each port that the command
+	listens on, while it does. For other commands, see *cordon.shareLocalhost* in
+	*cordon-settings*(5).
 
 *--explain*
 	Look for refused paths in output that goes to a pipe or a file, as Cordon

@@ -5,7 +5,8 @@
 
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
 
-static const char *const kind_names[] = {"host", "file", "socket", "command", "guard", "unknown"};
+static const char *const kind_names[] = {"host",  "file", "socket", "command",
+					 "guard", "port", "unknown"};
 static const char *const verdict_names[] = {"allow", "deny", "failed", "note", "closed", "unknown"};
 
 const char *event_kind_name(enum event_kind kind) {
@@ -52,6 +53,10 @@ cJSON *event_to_json(const struct event *event) {
 	json_put_text(json, "rule", event->rule);
 	if (event->kind == EVENT_HOST)
 		put_host(json, event);
+	if (event->kind == EVENT_PORT) {
+		json_put_count(json, "port", event->port);
+		cJSON_AddBoolToObject(json, "open", event->open);
+	}
 	if (event->inferred)
 		cJSON_AddTrueToObject(json, "inferred");
 	if (event->kind == EVENT_COMMAND)

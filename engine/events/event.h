@@ -7,7 +7,16 @@
 
 enum { EVENT_VERSION = 1 }; /* of the JSON form, which the log stores */
 
-enum event_kind { EVENT_HOST, EVENT_FILE, EVENT_SOCKET, EVENT_COMMAND, EVENT_GUARD, EVENT_UNKNOWN };
+enum event_kind {
+	EVENT_HOST,
+	EVENT_FILE,
+	EVENT_SOCKET,
+	EVENT_COMMAND,
+	EVENT_GUARD,
+	EVENT_PORT, /* of a command's server. A note says that it listens (open), or no longer does
+		     */
+	EVENT_UNKNOWN,
+};
 
 enum event_verdict {
 	VERDICT_ALLOW,
@@ -26,7 +35,7 @@ struct event {
 	const char *command, *target, *process, *reason;
 	const char *rule; /* the entry that decided, or NULL */
 
-	/* EVENT_HOST */
+	/* EVENT_HOST; port and open also for EVENT_PORT */
 	const char *host; /* NULL if it is malformed */
 	uint16_t port;
 	uint64_t connection; /* for news of a single one; else 0 */

@@ -123,9 +123,8 @@ static enum scope proposal_scope(const struct settings *settings, enum key_id ke
 	return local_is_ignored ? SCOPE_USER : SCOPE_LOCAL;
 }
 
-/* False where a stronger scope has the last word, or the dialect has no such key. */
-static bool propose_value(const struct settings *settings, enum key_id key, const char *value,
-			  struct proposal *proposal) {
+bool propose_value(const struct settings *settings, enum key_id key, const char *value,
+		   struct proposal *proposal) {
 	const struct entry *entry = settings_first(settings, key);
 
 	if (dialect_of(settings->options)->standalone ||

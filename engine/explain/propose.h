@@ -16,6 +16,9 @@ typedef VEC(struct proposal) proposals;
 /* False where no grant would help, or none should be suggested. */
 bool propose_write(struct arena *arena, const struct paths *paths, const char *path,
 		   enum file_intent intent, struct proposal *proposal);
+/* False where a stronger scope has the last word, or the dialect has no such key. */
+bool propose_value(const struct settings *settings, enum key_id key, const char *value,
+		   struct proposal *proposal);
 struct proposal proposal_copy(struct arena *arena, const struct proposal *proposal);
 /* Adds a copy, unless one that is there covers it; drops those that it covers. */
 void proposals_add(struct arena *arena, proposals *list, const struct proposal *proposal);

@@ -2,16 +2,15 @@
 #include "engine/run/network.h"
 
 #include "engine/policy/upstream.h"
+#include "engine/run/localhost/localhost.h"
 #include "engine/run/proxy/child.h"
 #include "engine/run/proxy/host_policy.h"
 #include "engine/run/proxy/traffic.h"
 #include "engine/secrets/roots.h"
-#include "engine/settings/interpret.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
 #include "platform/process.h"
-#include "platform/socket.h"
 
 /* After the command has ended: for the worker's next sign of progress, and in all. */
 enum { DRAIN_PATIENCE_MS = 3000, DRAIN_LIMIT_MS = 60000 };
@@ -27,7 +26,9 @@ struct network {
 	uv_loop_t *loop;
 	struct host_policy policy;
 	struct monitor_config config;
-	host_patterns host_ports;
+	struct publisher *publisher;
+	struct localhost *localhost;
+	host_patterns host_ports;	     /* without a broker, each has a listener inside */
 	VEC(struct idle_listener) listeners; /* until the worker takes them */
 
 	struct child *child; /* these two while it runs */
@@ -35,6 +36,14 @@ struct network {
 	struct alarm *patience; /* while it drains */
 	uint64_t drain_deadline;
 };
+
+static struct local_server find_local(void *context, const struct destination *to) {
+	return localhost_find_server(((struct network *)context)->localhost, to);
+}
+
+static bool is_published(void *context, uint16_t port) {
+	return publisher_covers(((struct network *)context)->publisher, port);
+}
 
 static struct host_decision decide(void *context, struct arena *arena, const struct destination *to,
 				   enum route route) {
@@ -82,6 +91,7 @@ static void on_worker_ended(void *context, const char *failure) {
 	struct network *network = context;
 
 	close_all(network);
+	publisher_stop(network->publisher);
 	if (network->patience != NULL && failure == NULL)
 		return;
 
@@ -159,6 +169,17 @@ static void start_worker(void *context, UNUSED int events) {
 		watch_close(&listener->watch);
 		child_send(network->child, &listener->order, take_fd(&listener->fd));
 	}
+	network->listeners.count = 0;
+}
+
+static void on_published_client(void *context, uint16_t inner, int fd) {
+	struct network *network = context;
+
+	start_worker(network, 0);
+	if (network->child != NULL)
+		child_send(network->child, &(struct reply){ORDER_SERVE, .port = inner}, fd);
+	else
+		close(fd);
 }
 
 /* Takes fd, which may be -1. host may be NULL. */
@@ -171,35 +192,9 @@ static void add_listener(struct network *network, enum listener_kind kind, int f
 		vec_push(&network->arena, &network->listeners, listener);
 }
 
-static bool publish(struct network *network, const struct entry *entry, struct error *err) {
-	uint16_t outer;
-	uint16_t inner;
-	auto_close int fd = socket_open_tcp(AF_INET);
-
-	port_pair_parse(entry->text, &outer, &inner);
-	struct sockaddr_in address = {AF_INET, htons(outer), {htonl(INADDR_LOOPBACK)}, {0}};
-	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
-	    listen(fd, SOMAXCONN) == 0) {
-		add_listener(network, LISTENER_PUBLISHED, take_fd(&fd), NULL, inner);
-		vec_push(&network->arena, &network->config.published, inner);
-		return true;
-	}
-	error_set(err, errno, "cannot publish port %u", outer);
-	/* A port in the settings is for every command, and only one of them can have it. */
-	if (!strings_contain(&network->policy.settings->options.published_ports, entry->text)) {
-		say_unless(network->policy.report->quiet, "%s; this command runs without it",
-			   err->text);
-		return true;
-	}
-	return error_cure(err, "stop what listens there, or choose another: --publish OTHER:%u",
-			  inner);
-}
-
 static bool configure(struct network *network, const struct settings *settings, struct error *err) {
 	const struct entry *certificate = settings_first(settings, KEY_TLS_CERTIFICATE);
 	struct monitor_config *config = &network->config;
-	strings published = {0};
 
 	config->custom_http_port = (uint16_t)settings_number(settings, KEY_HTTP_PROXY_PORT);
 	config->custom_socks_port = (uint16_t)settings_number(settings, KEY_SOCKS_PROXY_PORT);
@@ -214,23 +209,30 @@ static bool configure(struct network *network, const struct settings *settings, 
 		if (config->authority == NULL)
 			return false;
 	}
-	settings_each (entry, settings, KEY_PUBLISH_PORTS) {
-		if (!strings_contain(&published, entry->text) && !publish(network, entry, err))
-			return false;
-		vec_push(&network->arena, &published, entry->text);
-	}
+	return true;
+}
+
+static bool open_localhost(struct network *network, const struct network_owner *owner, bool broker,
+			   struct error *err) {
+	network->publisher = publisher_create(
+		owner->loop, owner->settings->initial, broker, owner->report->quiet,
+		&(struct publisher_hooks){network, on_published_client}, err);
+	if (network->publisher == NULL)
+		return false;
+	network->localhost = localhost_create(
+		&(struct localhost_owner){owner->loop, owner->settings, owner->report,
+					  owner->sandbox, network->publisher, owner->own_localhost},
+		broker);
 	return true;
 }
 
 /* The command must be able to listen on a published port, or connections would go in circles. */
 static bool is_taken(const struct network *network, uint16_t port) {
-	vec_each (inner, &network->config.published)
-		if (*inner == port)
-			return true;
+
 	vec_each (other, &network->host_ports)
 		if (other->port == port)
 			return true;
-	return false;
+	return publisher_names(network->publisher, port);
 }
 
 static void plan_ports(struct network *network, struct plan_switches *switches) {
@@ -263,17 +265,20 @@ struct network *network_create(const struct network_owner *owner, struct plan_sw
 		.carried = owner->carried_hosts,
 	};
 	network->config = (struct monitor_config){
-		.hooks = {network, decide, forbid_address, send_reply, send_answer},
+		.hooks = {network, is_published, find_local, decide, forbid_address, send_reply,
+			  send_answer},
 		.traffic = traffic_create(&network->policy),
 		.sandbox = owner->sandbox,
 		.injection = &owner->secrets->injection,
 	};
 	if (!configure(network, owner->settings->initial, err) ||
+	    !open_localhost(network, owner, switches->broker, err) ||
 	    !spawn_worker_if_it_needs_variables(network, err)) {
 		network_destroy(network);
 		return NULL;
 	}
-	plan_ports(network, switches);
+	if (!switches->broker)
+		plan_ports(network, switches);
 	return network;
 }
 
@@ -327,13 +332,19 @@ void network_close_lapsed(struct network *network) {
 		monitor_reset(network->monitor, has_lapsed, &network->policy);
 }
 
-void network_supply_sockets(struct network *network, const int sockets[2]) {
-	if (network->monitor != NULL) {
-		monitor_supply_sockets(network->monitor, sockets);
-	} else {
-		fd_close(&(int){sockets[0]});
-		fd_close(&(int){sockets[1]});
+void network_take_event(struct network *network, const struct sandbox_event *event) {
+	if (event->kind == SANDBOX_PORT) {
+		localhost_take_news(network->localhost, event);
+	} else if (!localhost_supply_sockets(network->localhost, event->sockets) &&
+		   (network->monitor == NULL ||
+		    !monitor_supply_sockets(network->monitor, event->sockets))) {
+		fd_close(&(int){event->sockets[0]});
+		fd_close(&(int){event->sockets[1]});
 	}
+}
+
+void network_report_ports(const struct network *network) {
+	localhost_report_ports(network->localhost);
 }
 
 void network_report_progress(struct network *network) {
@@ -349,12 +360,13 @@ static void on_patience_lost(void *context) {
 }
 
 void network_drain(struct network *network) {
+	localhost_stop(network->localhost);
+	publisher_stop(network->publisher);
 	network->patience = alarm_open(network->loop, on_patience_lost, network);
 	network->drain_deadline = now_ms() + DRAIN_LIMIT_MS;
 	/* A command may send its last words and exit before we have even seen it connect. */
 	vec_each (listener, &network->listeners)
-		if (listener->fd >= 0 && listener->order.listener != LISTENER_PUBLISHED &&
-		    fd_wait_readable(listener->fd, 0))
+		if (listener->fd >= 0 && fd_wait_readable(listener->fd, 0))
 			start_worker(network, 0);
 	if (network->child == NULL)
 		return;
@@ -369,6 +381,8 @@ void network_destroy(struct network *network) {
 	if (network == NULL)
 		return;
 	close_all(network);
+	localhost_destroy(network->localhost);
+	publisher_destroy(network->publisher);
 	alarm_close(&network->patience);
 	traffic_free(network->config.traffic);
 	tls_authority_free(network->config.authority);

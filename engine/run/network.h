@@ -17,11 +17,12 @@ struct network_owner {
 	const struct secrets *secrets;
 	struct sandbox *sandbox;
 	host_patterns carried_hosts;
+	bool own_localhost;
 };
 
 struct network;
 
-/* Claims the published ports, and adds to switches those that lead to the host's. */
+/* Claims the published ports, and adds to switches the host ports that need a listener. */
 struct network *network_create(const struct network_owner *owner, struct plan_switches *switches,
 			       struct error *err);
 /* NULL unless TLS is terminated. */
@@ -36,8 +37,10 @@ void network_take_answer(struct network *network, const struct question *questio
 void network_close_host(struct network *network, const struct host_pattern *pattern);
 /* Resets the connections that would not be allowed now. */
 void network_close_lapsed(struct network *network);
-/* Takes the sockets of a SANDBOX_SOCKETS event. */
-void network_supply_sockets(struct network *network, const int sockets[2]);
+/* Takes a SANDBOX_PORT or SANDBOX_SOCKETS event. */
+void network_take_event(struct network *network, const struct sandbox_event *event);
+/* These two are for the session. */
+void network_report_ports(const struct network *network);
 void network_report_progress(struct network *network);
 
 /* Lets what the command sent before it ended reach its servers. */

@@ -121,6 +121,15 @@ void report_violation(struct report *report, const struct violation *violation,
 	client_report(report->client, &event);
 }
 
+void report_retract(struct report *report, const char *line) {
+	size_t kept = 0;
+
+	vec_each (violation, &report->violations)
+		if (!text_equal(violation->line, line))
+			report->violations.items[kept++] = *violation;
+	report->violations.count = kept;
+}
+
 void report_remark(struct report *report, const char *format, ...) {
 	va_list args;
 

@@ -53,6 +53,8 @@ bool report_first_time(struct report *report, const char *key);
 
 /* Counts and logs it if it is new, and tells the session in any case. */
 void report_violation(struct report *report, const struct violation *violation, struct event event);
+/* Leaves the violation with that line out of what is said at exit. */
+void report_retract(struct report *report, const char *line);
 /* For the person, at exit. */
 void report_remark(struct report *report, const char *format, ...) PRINTF(2, 3);
 /* A warning about a path, for the log and the session too. Each format is a kind of its own. */

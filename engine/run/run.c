@@ -43,7 +43,9 @@ static void on_session_state(void *context) {
 	if (!run->started)
 		return;
 	network_reconsider(run->network);
-	if (!client_in_session(run->client))
+	if (client_in_session(run->client))
+		network_report_ports(run->network); /* the session may be new */
+	else
 		network_close_lapsed(run->network);
 }
 
@@ -222,7 +224,8 @@ static void take_event(struct run *run, const struct sandbox_event *event) {
 			report_left_running(&run->report, event->path, event->number);
 		break;
 	case SANDBOX_SOCKETS:
-		network_supply_sockets(run->network, event->sockets);
+	case SANDBOX_PORT:
+		network_take_event(run->network, event);
 		break;
 	default:
 		files_report(&run->report, run->paths, event);
@@ -348,7 +351,8 @@ static bool prepare(struct run *run, struct error *err) {
 				      &run->report,
 				      &run->secrets,
 				      run->sandbox,
-				      run->options->carried_hosts};
+				      run->options->carried_hosts,
+				      run->options->own_localhost};
 	run->network = network_create(&owner, &run->plan.switches, err);
 	if (run->network == NULL || !plan_complete(&run->plan, run->paths, &run->secrets,
 						   network_authority(run->network), err))

@@ -39,7 +39,7 @@ void system_files_redirect_lookups(struct paths *paths) {
 	show_content(paths, "/etc/hosts",
 		     arena_printf(arena,
 				  "127.0.0.1 localhost\n::1 localhost ip6-localhost "
-				  "ip6-loopback\n127.0.1.1 %s\n",
+				  "ip6-loopback\n" HOST_NAME_ADDRESS " %s\n",
 				  hostname));
 }
 

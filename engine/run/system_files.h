@@ -4,6 +4,8 @@
 #include "engine/policy/paths.h"
 #include "engine/secrets/authority.h"
 
+#define HOST_NAME_ADDRESS "127.0.1.1" /* of this machine's name, inside */
+
 void system_files_redirect_lookups(struct paths *paths);
 void system_files_adopt_ssh(struct paths *paths);
 /* Adds the authority to the roots that programs trust. */

@@ -291,9 +291,11 @@ void entry_interpret(struct settings *settings, struct entry *entry) {
 		credential_interpret(settings, entry);
 		break;
 	case TYPE_PORTS:
-		if (!port_pair_parse(entry->text, &port, &port))
-			entry_reject(settings, entry,
-				     "must be PORT or \"PORT:INNER\", from 1 to 65535");
+		if (!text_equal(entry->text, PUBLISH_AUTO) &&
+		    !port_pair_parse(entry->text, &port, &port))
+			entry_reject(
+				settings, entry,
+				"must be PORT or \"PORT:INNER\", from 1 to 65535, or \"auto\"");
 		break;
 	default:
 		break;

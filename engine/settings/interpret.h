@@ -27,5 +27,7 @@ char *strip_subtree(struct arena *arena, const char *written);
 
 /* PORT or PORT:INNER */
 bool port_pair_parse(const char *text, uint16_t *outer, uint16_t *inner);
+/* In place of a pair: every port that the command listens on. */
+#define PUBLISH_AUTO "auto"
 /* Unbracketed, with two colons or more. */
 bool host_entry_is_ambiguous(const char *text);

@@ -124,9 +124,13 @@ const struct key keys[KEY_COUNT] = {
 				"Sandbox an agent's calls although sandbox.enabled is false"},
 	[KEY_PROFILES] = {"cordon.profiles", TYPE_TEXT, IN_ANY, IS_LIST | MANAGED_WINS,
 			  "Named sets of settings to add, such as ssh-agent or gpg-agent"},
-	[KEY_PUBLISH_PORTS] =
-		{"cordon.publishPorts", TYPE_PORTS, IN_TRUSTED, IS_LIST | MANAGED_WINS,
-		 "Ports inside that the host's loopback can reach: PORT or \"PORT:INNER\""},
+	[KEY_PUBLISH_PORTS] = {"cordon.publishPorts", TYPE_PORTS, IN_TRUSTED,
+			       IS_LIST | MANAGED_WINS,
+			       "Ports inside that the host's loopback can reach: PORT, "
+			       "\"PORT:INNER\" or \"auto\""},
+	[KEY_SHARE_LOCALHOST] =
+		{"cordon.shareLocalhost", TYPE_BOOL, IN_ANY, 0,
+		 "Let this project's commands reach each other's servers on localhost"},
 	[KEY_DEVICES] = {"cordon.devices", TYPE_PATH, IN_TRUSTED, IS_LIST | MANAGED_WINS,
 			 "Device nodes to show, as in /dev/nvidia*"},
 	[KEY_NESTED_NAMESPACES] = {"cordon.allowNestedUserNamespaces", TYPE_BOOL, IN_TRUSTED, 0,

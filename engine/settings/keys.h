@@ -65,6 +65,7 @@ enum key_id {
 	KEY_CORDON_ENABLED,
 	KEY_PROFILES,
 	KEY_PUBLISH_PORTS,
+	KEY_SHARE_LOCALHOST,
 	KEY_DEVICES,
 	KEY_NESTED_NAMESPACES,
 	KEY_HOLD_ABSENT,
@@ -105,7 +106,7 @@ enum key_type {
 	TYPE_PATH,
 	TYPE_HOST,
 	TYPE_RULE,
-	TYPE_PORTS, /* PORT or "PORT:INNER" */
+	TYPE_PORTS, /* PORT, "PORT:INNER" or "auto" */
 	TYPE_CREDENTIAL,
 	TYPE_AWS_PAIR,
 	TYPE_GROUP, /* an object of other keys, whose presence is a setting too */

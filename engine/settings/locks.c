@@ -190,7 +190,8 @@ static void lock_admin_required(struct settings *settings) {
 		KEY_UNIX_SOCKETS,      KEY_MACH_LOOKUP,	      KEY_HTTP_PROXY_PORT,
 		KEY_SOCKS_PROXY_PORT,  KEY_UNPROTECT,	      KEY_ALLOW_WRITE};
 	static const enum key_id weakening[] = {KEY_WEAKER_NESTED, KEY_WEAKER_NETWORK,
-						KEY_ALL_UNIX_SOCKETS, KEY_LOCAL_BINDING};
+						KEY_ALL_UNIX_SOCKETS, KEY_LOCAL_BINDING,
+						KEY_SHARE_LOCALHOST};
 	static const enum key_id enabling[] = {KEY_ENABLED, KEY_FAIL_IF_UNAVAILABLE,
 					       KEY_CORDON_ENABLED};
 	const char *reason = ADMIN_REQUIRED;

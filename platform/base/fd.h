@@ -49,4 +49,9 @@ void fd_reserve_standard(void);
 
 int64_t timespec_ms(struct timespec time);
 uint64_t now_ms(void);
+/* Of two times from now_ms(), where 0 is never. */
+static inline uint64_t sooner(uint64_t a, uint64_t b) {
+	return a == 0 || (b != 0 && b < a) ? b : a;
+}
+
 void random_bytes(void *bytes, size_t size);

@@ -4,24 +4,35 @@
  * The filter traps connect(). We take the caller's socket, read the address once, and connect it
  * ourselves: to the proxy if the address lies outside, to a Unix socket if that is allowed. We
  * never let the call continue, since the caller could swap the address after we have looked.
+ *
+ * It traps listen() too. A loopback port that the command listens on is its own; for any other,
+ * Cordon says where it leads.
  */
 #include "platform/linux/broker.h"
 
 #include <errno.h>
+#include <linux/audit.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/base/text.h"
 #include "platform/linux/caller.h"
+#include "platform/linux/listeners.h"
 #include "platform/linux/socketpair.h"
 #include "platform/linux/watchdog.h"
 #include "platform/net/address.h"
 
 enum { MAX_WAITING = 4096, RETRY_MS = 2, SIGNAL_CHECK_MS = 100 };
-enum { NETNS_COOKIE = 71 }; /* SO_NETNS_COOKIE, Linux 5.14 */
+enum { ANSWER_PATIENCE_MS = 3000 }; /* Cordon may be stopped, or stuck on its output */
+enum { NETNS_COOKIE = 71 };	    /* SO_NETNS_COOKIE, Linux 5.14 */
+
+enum { CALLS, LISTENERS }; /* what is polled */
 
 union address {
 	struct sockaddr any;
@@ -31,7 +42,7 @@ union address {
 	struct sockaddr_storage storage;
 };
 
-/* One connect() that has not returned yet. */
+/* One call that has not returned yet. */
 struct attempt {
 	struct attempt *next;
 	uint64_t id;
@@ -41,7 +52,14 @@ struct attempt {
 	union address address;
 	socklen_t size;
 	bool blocking, redirected;
-	bool with_proxy; /* connected and introduced; only the outcome is missing */
+	enum {
+		CONNECTING,
+		ASKING,	    /* Cordon, where a loopback port leads */
+		WITH_PROXY, /* connected and introduced; only the outcome is missing */
+		ANNOUNCING, /* a listen(): once it returns, the port must be published */
+	} state;
+	uint32_t ticket;
+	uint64_t answer_due; /* while ASKING or ANNOUNCING */
 	struct brokered_header header;
 };
 
@@ -50,6 +68,7 @@ struct broker {
 	struct filter_listener listener;
 	struct outbox *outbox;
 	uint64_t host_network, own_network;
+	struct listeners listeners;
 	struct attempt *waiting;
 	size_t waiting_count;
 	uint32_t last_ticket;
@@ -79,6 +98,7 @@ struct broker *broker_create(const struct plan *plan, struct filter_listener lis
 	*broker = (struct broker){.plan = plan,
 				  .listener = listener,
 				  .outbox = outbox,
+				  .listeners = {outbox, -1, -1},
 				  .host_network = network_of(outbox->channel),
 				  .own_network = network_of(sample)};
 	ioctl(listener.fd, SECCOMP_IOW(4, __u64), WAKE_ON_THIS_CPU);
@@ -86,58 +106,87 @@ struct broker *broker_create(const struct plan *plan, struct filter_listener lis
 	return broker;
 }
 
-/* A trace must be whole. So while Cordon lags behind, it is the command that waits. */
-int broker_fd(const struct broker *broker) {
-	if (broker->plan->switches.trace_writes && outbox_is_full(broker->outbox))
-		return -1;
-	return broker->listener.fd;
+void broker_poll_on(const struct broker *broker, struct pollfd fds[BROKER_FDS]) {
+	/* A trace must be whole. So while Cordon lags behind, it is the command that waits. */
+	bool lagging = broker->plan->switches.trace_writes && outbox_is_full(broker->outbox);
+
+	fds[CALLS] = (struct pollfd){.fd = lagging ? -1 : broker->listener.fd, .events = POLLIN};
+	fds[LISTENERS] = (struct pollfd){.fd = broker->listeners.poller, .events = POLLIN};
 }
 
 int broker_timeout(const struct broker *broker, int timeout_ms) {
 	for (const struct attempt *attempt = broker->waiting; attempt != NULL;
 	     attempt = attempt->next) {
-		int patience = attempt->with_proxy ? SIGNAL_CHECK_MS : RETRY_MS;
+		int patience = attempt->state == CONNECTING ? RETRY_MS : SIGNAL_CHECK_MS;
 
 		timeout_ms = timeout_ms < 0 || patience < timeout_ms ? patience : timeout_ms;
 	}
 	return timeout_ms;
 }
 
-static bool leads_to_proxy(const struct plan *plan, const struct brokered_header *to) {
-	if (!address_is_local(&to->address) || to->port == PORT_HTTP_PROXY ||
-	    to->port == PORT_SOCKS_PROXY)
-		return true;
-	/* These would arrive anyway, but this way the proxy learns who is asking. */
-	for (size_t i = 0; i < plan->switches.host_port_count; i++)
-		if (plan->switches.host_ports[i] == to->port)
-			return true;
-	return false;
+static bool is_proxy_port(uint16_t port) {
+	return port == PORT_HTTP_PROXY || port == PORT_SOCKS_PROXY;
 }
 
-static void route_tcp(struct broker *broker, const struct caller *caller, struct attempt *attempt) {
-	union address *address = &attempt->address;
-	struct brokered_header *header = &attempt->header;
-	bool four = address->any.sa_family == AF_INET;
+static bool is_own_tcp(const struct broker *broker, int socket) {
+	int family = socket_option(socket, SOL_SOCKET, SO_DOMAIN);
 
-	header->address =
-		four ? address_mapped(address->four.sin_addr.s_addr) : address->six.sin6_addr;
-	header->port = ntohs(address->four.sin_port);
-	if (!leads_to_proxy(broker->plan, header))
-		return;
+	return (family == AF_INET || family == AF_INET6) &&
+	       network_of(socket) == broker->own_network &&
+	       socket_option(socket, SOL_SOCKET, SO_TYPE) == SOCK_STREAM;
+}
+
+static bool is_unconnected(int socket) {
+	uint8_t state = TCP_CLOSE; /* the first field of struct tcp_info */
+
+	getsockopt(socket, IPPROTO_TCP, TCP_INFO, &state, &(socklen_t){sizeof(state)});
+	return state == TCP_CLOSE;
+}
+
+static void redirect_to_proxy(struct attempt *attempt) {
+	union address *address = &attempt->address;
 
 	attempt->redirected = true;
-	caller_name(caller, header->process);
 	/* For the proxy's own ports there is no outcome to wait for. */
-	if (attempt->blocking && header->port != PORT_HTTP_PROXY &&
-	    header->port != PORT_SOCKS_PROXY)
-		header->ticket = broker->last_ticket = broker->last_ticket % INT32_MAX + 1;
+	if (attempt->blocking && !is_proxy_port(attempt->header.port))
+		attempt->header.ticket = attempt->ticket;
 	address->four.sin_port = htons(PORT_BROKERED);
-	if (four)
+	if (address->any.sa_family == AF_INET)
 		address->four.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 	else if (socket_option(attempt->socket, IPPROTO_IPV6, IPV6_V6ONLY) == 1)
 		address->six.sin6_addr = in6addr_loopback;
 	else
 		address->six.sin6_addr = address_mapped(htonl(INADDR_LOOPBACK));
+}
+
+static void tell_cordon(struct broker *broker, const struct caller *caller, struct attempt *attempt,
+			enum port_news news) {
+	struct sandbox_event event = {.kind = SANDBOX_PORT,
+				      .number = (int)news,
+				      .port = attempt->header.port,
+				      .ticket = attempt->ticket};
+
+	attempt->state = news == PORT_WANTED ? ASKING : ANNOUNCING;
+	attempt->answer_due = now_ms() + ANSWER_PATIENCE_MS;
+	caller_name(caller, event.process);
+	text_copy(attempt->header.process, sizeof(attempt->header.process), event.process);
+	outbox_post(broker->outbox, &event);
+}
+
+static void route_tcp(struct broker *broker, const struct caller *caller, struct attempt *attempt) {
+	struct brokered_header *header = &attempt->header;
+
+	address_from_socket(&header->address, &attempt->address.any);
+	header->port = ntohs(attempt->address.four.sin_port);
+	/* The proxy's ports would be reached anyway, but this way it learns who is asking. */
+	if (!address_is_local(&header->address) || is_proxy_port(header->port)) {
+		caller_name(caller, header->process);
+		redirect_to_proxy(attempt);
+	} else if (header->port != 0 && header->port != PORT_BROKERED &&
+		   !listeners_visit(&broker->listeners, header->port) &&
+		   is_unconnected(attempt->socket) && !outbox_is_full(broker->outbox)) {
+		tell_cordon(broker, caller, attempt, PORT_WANTED);
+	}
 }
 
 static int route_unix(struct broker *broker, const struct caller *caller, struct attempt *attempt) {
@@ -175,14 +224,12 @@ static int route(struct broker *broker, const struct caller *caller, struct atte
 	attempt->inode = info.st_ino;
 	attempt->blocking = !(fcntl(attempt->socket, F_GETFL) & O_NONBLOCK);
 
-	uint64_t network = network_of(attempt->socket);
 	int family = attempt->address.any.sa_family;
-	if (network == broker->host_network)
+	if (network_of(attempt->socket) == broker->host_network)
 		return EPERM; /* an inherited socket would connect from outside */
 	if (family == AF_UNIX)
 		return route_unix(broker, caller, attempt);
-	if ((family == AF_INET || family == AF_INET6) && network == broker->own_network &&
-	    socket_option(attempt->socket, SOL_SOCKET, SO_TYPE) == SOCK_STREAM)
+	if ((family == AF_INET || family == AF_INET6) && is_own_tcp(broker, attempt->socket))
 		route_tcp(broker, caller, attempt);
 	return 0;
 }
@@ -220,8 +267,25 @@ static int advance(const struct broker *broker, struct attempt *attempt) {
 	if (send(attempt->socket, &attempt->header, sizeof(attempt->header),
 		 MSG_DONTWAIT | MSG_NOSIGNAL) != sizeof(attempt->header))
 		return ECONNABORTED;
-	attempt->with_proxy = true;
+	attempt->state = WITH_PROXY;
 	return attempt->header.ticket != 0 ? STILL_WAITING : 0;
+}
+
+/* For an attempt that is ASKING or ANNOUNCING. Returns as advance() does. */
+static int take_answer(const struct broker *broker, struct attempt *attempt,
+		       const struct in6_addr *host) {
+	if (attempt->state == ANNOUNCING)
+		return 0;
+	attempt->state = CONNECTING;
+	if (host != NULL) {
+		attempt->header.address = *host;
+		redirect_to_proxy(attempt);
+	}
+	return advance(broker, attempt);
+}
+
+static bool awaits_answer(const struct attempt *attempt) {
+	return attempt->state == ASKING || attempt->state == ANNOUNCING;
 }
 
 static void conclude(struct broker *broker, struct attempt **link, int code) {
@@ -252,20 +316,60 @@ static bool rejoin(struct broker *broker) {
 	return false;
 }
 
-static void serve_connect(struct broker *broker, const struct caller *caller) {
+/* Puts it first among those that wait. */
+static struct attempt *begin(struct broker *broker, const struct caller *caller) {
 	struct attempt *attempt = xcalloc(1, sizeof(*attempt));
 
+	broker->last_ticket = broker->last_ticket % INT32_MAX + 1;
 	*attempt = (struct attempt){.next = broker->waiting,
 				    .id = caller->call.id,
 				    .proc_id = caller->proc_id,
 				    .socket = -1,
-				    .socket_file = -1};
-	broker->waiting = attempt;
-	int code = ++broker->waiting_count > MAX_WAITING ? ENOBUFS : route(broker, caller, attempt);
-	if (code == 0)
-		code = rejoin(broker) ? EALREADY : advance(broker, attempt);
+				    .socket_file = -1,
+				    .ticket = broker->last_ticket};
+	broker->waiting_count++;
+	return broker->waiting = attempt;
+}
+
+static void serve_connect(struct broker *broker, const struct caller *caller) {
+	struct attempt *attempt = begin(broker, caller);
+	int code = broker->waiting_count > MAX_WAITING ? ENOBUFS : route(broker, caller, attempt);
+
+	if (code == 0 && rejoin(broker))
+		code = EALREADY;
+	else if (code == 0)
+		code = attempt->state == ASKING ? STILL_WAITING : advance(broker, attempt);
 	if (code != STILL_WAITING)
 		conclude(broker, &broker->waiting, code);
+}
+
+static bool is_listen(const struct seccomp_data *call) {
+	enum { LISTEN_ON_I386 = 363, LISTEN_ON_ARM = 284 };
+
+	return call->nr == (call->arch == AUDIT_ARCH_I386  ? LISTEN_ON_I386
+			    : call->arch == AUDIT_ARCH_ARM ? LISTEN_ON_ARM
+							   : SYS_listen);
+}
+
+/* Nothing is forbidden here, so other kinds of socket can be left to the kernel. */
+static void serve_listen(struct broker *broker, const struct caller *caller) {
+	const __u64 *arguments = caller->call.data.args;
+	int socket = caller_take_fd(caller, (int)arguments[0]);
+	bool ours = is_own_tcp(broker, socket) && listen(socket, (int)arguments[1]) == 0;
+	uint16_t port = ours ? listeners_add(&broker->listeners, socket) : 0;
+
+	watchdog_arm();
+	fd_close(&socket);
+	if (port != 0) {
+		struct attempt *attempt = begin(broker, caller);
+
+		attempt->header.port = port;
+		tell_cordon(broker, caller, attempt, PORT_OPENED);
+	} else if (ours) {
+		caller_answer(caller->listener, caller->call.id, 0);
+	} else {
+		caller_continue(caller);
+	}
 }
 
 static void revisit(struct broker *broker) {
@@ -279,15 +383,19 @@ static void revisit(struct broker *broker) {
 		broker->next_signal_check = now + SIGNAL_CHECK_MS;
 	for (struct attempt **link = &broker->waiting; *link != NULL;) {
 		struct attempt *attempt = *link;
-		int code = attempt->with_proxy ? STILL_WAITING : advance(broker, attempt);
+		int code = STILL_WAITING;
 
-		if (code == STILL_WAITING && check_signals) {
+		if (attempt->state == CONNECTING)
+			code = advance(broker, attempt);
+		else if (awaits_answer(attempt) && now >= attempt->answer_due)
+			code = take_answer(broker, attempt, NULL);
+		if (code == STILL_WAITING && check_signals && !awaits_answer(attempt)) {
 			bool waits = caller_waits(broker->listener.fd, attempt->id);
 
 			/* Like the kernel's own connect, ours goes on after an interruption. */
 			if (waits && caller_is_interrupted(attempt->proc_id))
 				caller_answer(broker->listener.fd, attempt->id, EINTR);
-			else if (!waits && !attempt->with_proxy)
+			else if (!waits && attempt->state != WITH_PROXY)
 				code = EINTR;
 		}
 		if (code != STILL_WAITING)
@@ -297,12 +405,18 @@ static void revisit(struct broker *broker) {
 	}
 }
 
-void broker_serve(struct broker *broker, int events) {
+void broker_serve(struct broker *broker, const struct pollfd fds[BROKER_FDS]) {
+	int events = fds[CALLS].revents;
 	struct caller caller;
 
+	if (fds[LISTENERS].revents != 0)
+		listeners_refresh(&broker->listeners);
+
 	if ((events & POLLIN) && caller_receive(&caller, broker->listener.fd)) {
-		if (!socketpair_serve(&caller) &&
-		    !trace_file_call(&caller, broker->plan, broker->outbox))
+		if (is_listen(&caller.call.data))
+			serve_listen(broker, &caller);
+		else if (!socketpair_serve(&caller) &&
+			 !trace_file_call(&caller, broker->plan, broker->outbox))
 			serve_connect(broker, &caller);
 		caller_close(&caller);
 	} else if (events & POLLHUP) {
@@ -315,7 +429,7 @@ void broker_serve(struct broker *broker, int events) {
 
 void broker_finish(struct broker *broker, uint32_t ticket, int code) {
 	for (struct attempt **link = &broker->waiting; *link != NULL;) {
-		if (!(*link)->with_proxy ||
+		if ((*link)->state != WITH_PROXY ||
 		    (ticket != EVERY_TICKET && (*link)->header.ticket != ticket)) {
 			link = &(*link)->next;
 			continue;
@@ -324,5 +438,16 @@ void broker_finish(struct broker *broker, uint32_t ticket, int code) {
 			(void)!connect((*link)->socket, &(struct sockaddr){.sa_family = AF_UNSPEC},
 				       sizeof(struct sockaddr));
 		conclude(broker, link, code);
+	}
+}
+
+void broker_answer_port(struct broker *broker, uint32_t ticket, const struct in6_addr *host) {
+	for (struct attempt **link = &broker->waiting; *link != NULL; link = &(*link)->next) {
+		if ((*link)->ticket != ticket || !awaits_answer(*link))
+			continue;
+		int code = take_answer(broker, *link, host);
+		if (code != STILL_WAITING)
+			conclude(broker, link, code);
+		return;
 	}
 }

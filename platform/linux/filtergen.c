@@ -113,8 +113,10 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 	limit_sockets(filter, "socket", options, REFUSE);
 	limit_sockets(filter, "socketpair", options,
 		      native && (options & FILTER_BROKER) ? SCMP_ACT_NOTIFY : REFUSE);
-	if (options & FILTER_BROKER)
+	if (options & FILTER_BROKER) {
 		rule(filter, SCMP_ACT_NOTIFY, "connect", 0, NULL);
+		rule(filter, SCMP_ACT_NOTIFY, "listen", 0, NULL);
+	}
 	for (size_t i = 0; native && (options & FILTER_TRACE) && i < COUNT(file_calls); i++)
 		rule(filter, SCMP_ACT_NOTIFY, file_calls[i].name, 0, NULL);
 	return filter;
@@ -193,6 +195,10 @@ static scmp_filter_ctx build_for_init(void) {
 	allow_with(filter, "ioctl", 1,
 		   (uint32_t[]){SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND,
 				SECCOMP_IOCTL_NOTIF_ID_VALID, SECCOMP_IOCTL_NOTIF_ADDFD, 0});
+	/* Keeping track of the command's listeners. */
+	allow_all(filter, (const char *[]){"listen", "getsockname", "bind", "epoll_create1",
+					   "epoll_ctl", "epoll_wait", "epoll_pwait", NULL});
+	allow_with(filter, "setsockopt", 2, (uint32_t[]){SO_ATTACH_FILTER, 0});
 	/* Looking at paths. */
 	allow_all(filter,
 		  (const char *[]){"open", "openat", "openat2", "stat", "lstat", "fstat",

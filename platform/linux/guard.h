@@ -9,11 +9,6 @@ enum { GUARD_FDS = DIRWATCH_FDS + 1 };
 
 struct guard;
 
-/* Of two times from now_ms(), where 0 is never. */
-static inline uint64_t sooner(uint64_t a, uint64_t b) {
-	return a == 0 || (b != 0 && b < a) ? b : a;
-}
-
 /*
  * Call once the view is built, before the command starts. Borrows all. NULL on failure. What can
  * wait is left to the first guard_serve().

@@ -252,6 +252,9 @@ static void serve_requests(struct init *init) {
 			resume(init, message.number != 0);
 		else if (message.kind == WIRE_FINISH_CONNECT)
 			broker_finish(init->broker, message.ticket, message.number);
+		else if (message.kind == WIRE_ANSWER_PORT)
+			broker_answer_port(init->broker, message.ticket,
+					   message.number != 0 ? &message.host : NULL);
 		else if (message.kind == WIRE_WANT_SOCKETS)
 			send_sockets(init);
 		else if (message.kind == WIRE_DEADLINE)
@@ -288,7 +291,7 @@ static int timeout_until(uint64_t due) {
 
 /* This poll() is the only place where init waits while the command runs. */
 static void serve(struct init *init) {
-	enum { CHILDREN, CHANNEL, BROKER, GUARD };
+	enum { CHILDREN, CHANNEL, BROKER, GUARD = BROKER + BROKER_FDS };
 
 	if (init->command.exec_code != 0)
 		report(init, SANDBOX_CANNOT_EXECUTE, init->command.exec_code);
@@ -297,8 +300,8 @@ static void serve(struct init *init) {
 		struct pollfd waiting[GUARD + GUARD_FDS] = {
 			[CHILDREN] = {.fd = init->children, .events = POLLIN},
 			[CHANNEL] = {.fd = init->channel, .events = (short)(POLLIN | to_send)},
-			[BROKER] = {.fd = broker_fd(init->broker), .events = POLLIN},
 		};
+		broker_poll_on(init->broker, &waiting[BROKER]);
 		uint64_t guard_due = guard_poll_on(init->guard, &waiting[GUARD]);
 		uint64_t due = init->leftovers.since != 0 ? now_ms() + LEFTOVERS_LOOK_EVERY_MS
 							  : init->deadline;
@@ -316,7 +319,7 @@ static void serve(struct init *init) {
 			outbox_flush(&init->outbox);
 			serve_requests(init);
 		}
-		broker_serve(init->broker, waiting[BROKER].revents);
+		broker_serve(init->broker, &waiting[BROKER]);
 		if (init->leftovers.since != 0 && !init->ended)
 			init->ended = leftovers_settled(&init->leftovers);
 	}

@@ -20,6 +20,7 @@ struct request {
 	enum wire_kind kind;
 	int number;
 	uint32_t ticket;
+	struct in6_addr host;
 };
 
 struct sandbox {
@@ -171,7 +172,7 @@ static void send_requests(struct sandbox *sandbox) {
 		memcpy(&next, sandbox->outbox.data, sizeof(next));
 		buffer_consume(&sandbox->outbox, sizeof(next));
 		wire_send(sandbox->channel,
-			  &(struct wire_message){next.kind, next.number, next.ticket});
+			  &(struct wire_message){next.kind, next.number, next.ticket, next.host});
 	}
 }
 
@@ -189,31 +190,34 @@ bool sandbox_next_event(struct sandbox *sandbox, struct sandbox_event *event) {
 	return true;
 }
 
-static void request(struct sandbox *sandbox, enum wire_kind kind, int number, uint32_t ticket) {
-	struct request added = {kind, number, ticket};
-
+static void request(struct sandbox *sandbox, struct request added) {
 	buffer_add(&sandbox->outbox, &added, sizeof(added));
 	send_requests(sandbox);
 }
 
 void sandbox_signal(struct sandbox *sandbox, int signal) {
-	request(sandbox, WIRE_SIGNAL, signal, 0);
+	request(sandbox, (struct request){WIRE_SIGNAL, signal});
 }
 
 void sandbox_resume(struct sandbox *sandbox, bool foreground) {
-	request(sandbox, WIRE_RESUME, foreground, 0);
+	request(sandbox, (struct request){WIRE_RESUME, foreground});
 }
 
 void sandbox_finish_connect(struct sandbox *sandbox, uint32_t ticket, int code) {
-	request(sandbox, WIRE_FINISH_CONNECT, code, ticket);
+	request(sandbox, (struct request){WIRE_FINISH_CONNECT, code, ticket});
+}
+
+void sandbox_answer_port(struct sandbox *sandbox, uint32_t ticket, const struct in6_addr *host) {
+	request(sandbox, (struct request){WIRE_ANSWER_PORT, host != NULL, ticket,
+					  host != NULL ? *host : in6addr_any});
 }
 
 void sandbox_request_sockets(struct sandbox *sandbox) {
-	request(sandbox, WIRE_WANT_SOCKETS, 0, 0);
+	request(sandbox, (struct request){WIRE_WANT_SOCKETS});
 }
 
 void sandbox_set_deadline(struct sandbox *sandbox, int seconds) {
-	request(sandbox, WIRE_DEADLINE, seconds, 0);
+	request(sandbox, (struct request){WIRE_DEADLINE, seconds});
 }
 
 void sandbox_destroy(struct sandbox *sandbox) {

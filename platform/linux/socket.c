@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -138,4 +139,35 @@ int local_socket_accept(int listener, pid_t *pid) {
 		return -1;
 	}
 	return take_fd(&fd);
+}
+
+/* Listeners come first in these tables, and the rest can be long. */
+static void read_listeners(const char *table, struct port_set *ports) {
+	static const char reachable[] =
+		"00000000 0100007F 00000000000000000000000000000000 "
+		"00000000000000000000000001000000 0000000000000000FFFF00000100007F";
+	FILE *file = fopen(table, "re");
+	char line[256];
+	char address[33];
+	char digits[5];
+	char state[3];
+
+	while (file != NULL && fgets(line, sizeof(line), file) != NULL) {
+		if (sscanf(line, "%*[ 0-9]: %32[0-9A-F]:%4s %*s %2s", address, digits, state) != 3)
+			continue;
+		if (strtoul(state, NULL, 16) != TCP_LISTEN)
+			break;
+
+		uint16_t port = (uint16_t)strtoul(digits, NULL, 16);
+		if (text_among(address, reachable))
+			ports->bits[port / 8] |= (uint8_t)(1 << port % 8);
+	}
+	if (file != NULL)
+		fclose(file);
+}
+
+void socket_list_listeners(struct port_set *ports) {
+	*ports = (struct port_set){0};
+	read_listeners("/proc/self/net/tcp", ports);
+	read_listeners("/proc/self/net/tcp6", ports);
 }

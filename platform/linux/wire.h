@@ -16,6 +16,7 @@ enum wire_kind {
 	WIRE_SIGNAL,
 	WIRE_RESUME,
 	WIRE_FINISH_CONNECT,
+	WIRE_ANSWER_PORT, /* number: whether there is a host */
 	WIRE_WANT_SOCKETS,
 	WIRE_DEADLINE, /* number: seconds from now */
 };
@@ -26,6 +27,7 @@ struct wire_message {
 	enum wire_kind kind;
 	int number;
 	uint32_t ticket;
+	struct in6_addr host;
 	size_t fd_count;
 	int fds[WIRE_MAX_FDS]; /* negative ones are not sent, and arrive as -1 */
 	union {

@@ -72,6 +72,8 @@ def test_a_plain_connect_follows_the_lists(box):
         f"cordon: blocked inward.test:{port} (python3): resolved to a loopback address",
         f"cordon: blocked {REMOTE}:1 (python3): host is not on the allow list",
         "cordon: blocked a.test:2 (python3): host is on the deny list",
+        f"cordon: blocked localhost:{port} (python3): the host listens there, but localhost is "
+        "the command's own",
     ]
 
 
@@ -197,7 +199,8 @@ def test_a_published_dev_server_is_reached_from_the_hosts_loopback_only(box, cor
 
 
 def test_a_published_port_leads_inside_even_if_an_entry_names_it(user):
-    inside = Inside(user, ["--publish", "8000", *policy("localhost:8000")])
+    """Without the broker Cordon cannot tell when the command listens, so it always accepts."""
+    inside = Inside(user, ["--publish", "8000", *policy("localhost:8000", cordon=NO_BROKER)])
     assert Peer(socket.create_connection(("127.0.0.1", 8000))).is_reset()
     listener = inside.socket(family=socket.AF_INET6)
     listener.bind(("::1", 8000))

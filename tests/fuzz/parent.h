@@ -85,9 +85,24 @@ void dial_host(struct dial **slot, struct dialler *dialler, void *owner, const s
 }
 
 void dial_inside(struct dial **slot, struct dialler *dialler, void *owner,
-		 UNUSED const int sockets[2], uint16_t port) {
+		 UNUSED const int sockets[2], UNUSED const struct in6_addr *address,
+		 uint16_t port) {
 	require(port == PUBLISHED_PORT);
 	start_dial(slot, dialler, owner, false);
+}
+
+void dial_sibling(struct dial **slot, struct dialler *dialler, void *owner, UNUSED int channel) {
+	start_dial(slot, dialler, owner, false);
+}
+
+static bool is_published(UNUSED void *context, uint16_t port) {
+	return port == PUBLISHED_PORT;
+}
+
+static struct local_server find_local(UNUSED void *context, const struct destination *to) {
+	if (!text_equal(to->host.name, "localhost"))
+		return (struct local_server){SERVER_NOT_LOCAL};
+	return (struct local_server){to->port == PUBLISHED_PORT ? SERVER_OWN : SERVER_SIBLING};
 }
 
 void dial_cancel(struct dial **slot) {
@@ -150,13 +165,13 @@ static struct monitor *create_monitor(void (*send)(void *, const struct reply *,
 
 	if (parent.config.authority == NULL) {
 		parent.config = (struct monitor_config){
-			.hooks = {NULL, decide, NULL, send, answer},
+			.hooks = {NULL, is_published, find_local, decide, NULL, send, answer},
 			.custom_socks_port = CUSTOM_PORT,
 			.authority = tls_authority_create(NULL, NULL, &err),
 			.injection = &parent.injection,
 			.spool_directory = ".",
 		};
-		vec_push(&arena, &parent.config.published, PUBLISHED_PORT);
+
 		vec_push(&arena, &parent.injection.swaps, &token);
 		vec_push(&arena, &parent.injection.swaps, &key_id);
 		vec_push(&arena, &parent.injection.swaps, &secret_key);

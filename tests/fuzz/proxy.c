@@ -12,7 +12,7 @@
 #include "proxy/tls/session.h"
 #include "tests/fuzz/parent.h"
 
-enum { PEERS = 4, LISTENERS = LISTENER_PUBLISHED + 1, MAX_QUEUED = 256 };
+enum { PEERS = 4, PUBLISHED = LISTENER_HOST_PORT + 1, LISTENERS, MAX_QUEUED = 256 };
 
 static struct {
 	struct monitor *monitor;
@@ -82,6 +82,15 @@ static void time_out(size_t skipped) {
 	}
 }
 
+static int connect_from_outside(void) {
+	int ends[2];
+
+	require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
+	proxy_take_reply(world.proxy, &(struct reply){ORDER_SERVE, .port = PUBLISHED_PORT},
+			 ends[0]);
+	return ends[1];
+}
+
 static void take_step(char letter, size_t peer, const uint8_t *bytes, size_t size) {
 	int *fd = letter >= 'a' ? &world.clients[peer] : &world.servers[peer];
 	uint8_t choice = size > 0 ? bytes[0] : 0;
@@ -101,6 +110,8 @@ static void take_step(char letter, size_t peer, const uint8_t *bytes, size_t siz
 		monitor_supply_sockets(world.monitor, (int[]){-1, -1});
 		if (letter == 'o' && world.listeners[choice % LISTENERS] != NULL)
 			*fd = local_socket_connect(world.listeners[choice % LISTENERS]);
+		else if (letter == 'o' && choice % LISTENERS == PUBLISHED)
+			*fd = connect_from_outside();
 		else if (letter == 'D' || letter == 'F')
 			*fd = end_dial(letter == 'D', &world.may_see_secret[peer]);
 	}
@@ -108,10 +119,10 @@ static void take_step(char letter, size_t peer, const uint8_t *bytes, size_t siz
 }
 
 static void listen_all(struct arena *arena) {
-	static const uint16_t ports[LISTENERS] = {
-		PORT_HTTP_PROXY, PORT_SOCKS_PROXY, PORT_BROKERED, 0, 80, PUBLISHED_PORT};
+	static const uint16_t ports[LISTENERS] = {PORT_HTTP_PROXY, PORT_SOCKS_PROXY, PORT_BROKERED,
+						  0, 80};
 
-	for (enum listener_kind kind = 0; kind < LISTENERS; kind++) {
+	for (enum listener_kind kind = 0; kind <= LISTENER_HOST_PORT; kind++) {
 		struct reply order = {ORDER_LISTEN, .listener = kind, .port = ports[kind],
 				      .text = "a.test"};
 

@@ -61,7 +61,7 @@ static const struct option_row {
 	{APPLY, FOR_LEARN, "apply", NULL, "save the proposals without asking"},
 	{ALLOW_HOST, FOR_RUNNING, "allow-host", "HOST", "allow HOST, *.HOST or HOST:PORT"},
 	{PUBLISH, FOR_RUNNING, "publish", "PORT[:INNER]",
-	 "let the host's loopback reach a port inside"},
+	 "let the host reach a port inside; auto: all of them"},
 	{STAGE, FOR_STAGE, "stage", "[=NAME]", "hold back all writes, in the home directory too"},
 	{TRACE, FOR_RUNNING, "trace", NULL, "name each path that is refused"},
 	{EXPLAIN, FOR_RUNNING, "explain", NULL, "look for refused paths in piped output too"},
@@ -262,11 +262,11 @@ static int take_option(struct invocation *invocation, int id, const char *value)
 		vec_push(arena, id == HOST ? &invocation->hosts : &settings->allowed_hosts, value);
 		break;
 	case PUBLISH:
-		if (!port_pair_parse(value, &port, &port))
-			return usage_error(
-				invocation,
-				"--publish takes PORT or PORT:INNER, from 1 to 65535, not \"%s\"",
-				value);
+		if (!text_equal(value, PUBLISH_AUTO) && !port_pair_parse(value, &port, &port))
+			return usage_error(invocation,
+					   "--publish takes PORT or PORT:INNER, from 1 to 65535, "
+					   "or auto, not \"%s\"",
+					   value);
 		vec_push(arena, &settings->published_ports, value);
 		break;
 	case MODE:

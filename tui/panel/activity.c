@@ -19,6 +19,8 @@ enum { ROW_COMMAND = 1, ROW_HISTORY };
 
 /* A row borrows its item, which this may drop. Stale rows are made again before any use. */
 void activity_add(struct panel *panel, const struct event *event) {
+	if (event->kind == EVENT_PORT && event->verdict == VERDICT_NOTE)
+		return; /* a test suite's listeners would crowd the refusals out */
 	history_add(&panel->history, event);
 	panel->stale[TAB_ACTIVITY] = true;
 	if (panel->tab == TAB_ACTIVITY)

@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
-#include "engine/policy/hosts.h"
 #include "engine/session/arguments.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
@@ -32,8 +31,7 @@ static uint64_t digest_of_rules(const struct settings *settings) {
 
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		settings_each (entry, settings, list)
-			if (!(keys[list].flags & GATE_ONLY) &&
-			    (keys[list].type != TYPE_HOST || entry_is_host_port(entry)))
+			if (!(keys[list].flags & GATE_ONLY) && keys[list].type != TYPE_HOST)
 				digest = digest * 31 + list +
 					 text_hash(entry->text, strlen(entry->text));
 	return digest;

@@ -279,10 +279,40 @@ void dial_host(struct dial **slot, struct dialler *dialler, void *owner, const s
 }
 
 void dial_inside(struct dial **slot, struct dialler *dialler, void *owner, const int sockets[2],
-		 uint16_t port) {
+		 const struct in6_addr *address, uint16_t port) {
 	struct dial *dial = create(slot, dialler, owner, port);
+	struct in6_addr four = address_mapped(htonl(INADDR_LOOPBACK));
 
 	dial->inside = true;
 	memcpy(dial->given_sockets, sockets, sizeof(dial->given_sockets));
-	use_loopback(dial);
+	add_address(dial, IN6_IS_ADDR_V4MAPPED(address) ? address : &four);
+	add_address(dial, &in6addr_loopback);
+	start_next(dial);
+}
+
+static void on_sibling_reply(void *context, UNUSED int events) {
+	const struct attempt *attempt = context;
+	int fd;
+
+	if (channel_receive(attempt->fd, &(char){0}, 1, &fd, 1, false) < 0 && errno == EAGAIN)
+		return;
+	if (fd >= 0)
+		finish(attempt->dial, (struct dial_result){fd});
+	else
+		fail(attempt->dial, ECONNREFUSED, NULL);
+}
+
+void dial_sibling(struct dial **slot, struct dialler *dialler, void *owner, int channel) {
+	struct dial *dial = create(slot, dialler, owner, 0);
+	struct attempt *attempt = &dial->attempts[0];
+
+	*attempt = (struct attempt){dial, .fd = channel};
+	dial->count = dial->started = 1;
+	if (!channel_send(channel, "", 1, NULL, 0)) {
+		fail(dial, ECONNREFUSED, NULL);
+		return;
+	}
+	attempt->watch = watch_open(dialler->loop, channel, on_sibling_reply, attempt);
+	dial->pending++;
+	wait_for(dial, DIAL_TIMEOUT_MS);
 }

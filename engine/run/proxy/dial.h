@@ -38,8 +38,13 @@ struct dial;
  */
 void dial_host(struct dial **slot, struct dialler *dialler, void *owner, const struct host *host,
 	       uint16_t port);
-/* To loopback, over the given unconnected sockets (IPv4, IPv6), which it takes. */
+/*
+ * To a sandbox's loopback, over its unconnected sockets (IPv4, IPv6), which it takes. An IPv4
+ * address takes the place of 127.0.0.1.
+ */
 void dial_inside(struct dial **slot, struct dialler *dialler, void *owner, const int sockets[2],
-		 uint16_t port);
+		 const struct in6_addr *address, uint16_t port);
+/* Asks another run for a connection to its command's server. Takes the channel to that run. */
+void dial_sibling(struct dial **slot, struct dialler *dialler, void *owner, int channel);
 /* done is not called. */
 void dial_cancel(struct dial **slot);

@@ -27,6 +27,8 @@ struct flow {
 	} waiting;
 	struct dial *dial;
 	bool allowed, open, via_upstream;
+	bool local; /* its server is a command's, so no host is judged */
+	struct in6_addr inner_address;
 	bool terminate, has_secrets; /* from the latest decision */
 	unsigned epoch;
 	struct destination *named; /* the other name in its TLS hello */

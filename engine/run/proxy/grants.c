@@ -10,7 +10,7 @@ static struct host_decision decide(struct arena *arena, const struct monitor_con
 				   const struct flow *flow) {
 	struct host_decision decision = {HOST_REFUSED};
 
-	if (flow->open && flow->route <= ROUTE_PLAIN_HTTP)
+	if (flow->open && !flow->local && flow->route <= ROUTE_PLAIN_HTTP)
 		decision =
 			config->hooks.decide(config->hooks.context, arena, &flow->to, flow->route);
 	return decision.verdict == HOST_ALLOWED ? decision : (struct host_decision){HOST_REFUSED};

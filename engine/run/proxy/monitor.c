@@ -1,12 +1,12 @@
 /* monitor.c: the parent's side of the worker's protocol. */
 #include "engine/run/proxy/monitor.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "engine/run/proxy/dial.h"
 #include "engine/run/proxy/grants.h"
 #include "engine/run/proxy/traffic.h"
-#include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/sandbox.h"
 
@@ -22,7 +22,7 @@ struct monitor {
 };
 
 static bool is_judged(const struct flow *flow) {
-	return flow->route <= ROUTE_PLAIN_HTTP;
+	return flow->route <= ROUTE_PLAIN_HTTP && !flow->local;
 }
 
 static void set_waiting(struct flow *flow, int waiting) {
@@ -131,6 +131,10 @@ static void consider(struct flow *flow) {
 }
 
 static const char *wait_for(struct flow *flow, int verdict) {
+	if (flow->local) {
+		send_verdict(flow, OUTCOME_ALLOWED, "", 0, -1);
+		return NULL;
+	}
 	set_waiting(flow, verdict);
 	consider(flow);
 	return NULL;
@@ -154,17 +158,33 @@ static const char *connect_custom(struct flow *flow, uint16_t port) {
 	return NULL;
 }
 
-static const char *connect_published(struct flow *flow) {
-	const struct monitor_config *config = flow->monitor->config;
+static const char *connect_inside(struct flow *flow, struct in6_addr address) {
+	flow->inner_address = address;
+	set_waiting(flow, WAITING_FOR_SOCKETS);
+	sandbox_request_sockets(flow->monitor->config->sandbox);
+	return NULL;
+}
 
-	vec_each (port, &config->published) {
-		if (*port == flow->to.port) {
-			set_waiting(flow, WAITING_FOR_SOCKETS);
-			sandbox_request_sockets(config->sandbox);
-			return NULL;
-		}
-	}
-	return "a connection to a port that is not published";
+static const char *connect_published(struct flow *flow) {
+	const struct monitor_hooks *hooks = &flow->monitor->config->hooks;
+
+	if (!hooks->is_published(hooks->context, flow->to.port))
+		return "a connection to a port that is not published";
+	return connect_inside(flow, in6addr_loopback);
+}
+
+static const char *connect_named(struct flow *flow) {
+	const struct monitor_hooks *hooks = &flow->monitor->config->hooks;
+	struct local_server server = hooks->find_local(hooks->context, &flow->to);
+
+	flow->local = server.kind != SERVER_NOT_LOCAL;
+	if (!flow->local)
+		return wait_for(flow, WAITING_TO_CONNECT);
+	flow->epoch = UINT_MAX; /* the worker must not take its verdicts for news of the policy */
+	if (server.kind == SERVER_OWN)
+		return connect_inside(flow, server.address);
+	dial_sibling(&flow->dial, &flow->monitor->dialler, flow, server.channel);
+	return NULL;
 }
 
 static const char *serve_connect(struct monitor *monitor, struct flow *flow,
@@ -177,7 +197,7 @@ static const char *serve_connect(struct monitor *monitor, struct flow *flow,
 	flow->to = destination_in(request, request->port, request->process);
 	flow->to.malformed |= request->flag != 0 || request->port == 0;
 	flow->allowed = flow->named_allowed = flow->via_upstream = flow->terminate =
-		flow->has_secrets = false;
+		flow->has_secrets = flow->local = false;
 	switch (flow->route) {
 	case ROUTE_CUSTOM_HTTP:
 		return connect_custom(flow, monitor->config->custom_http_port);
@@ -186,7 +206,7 @@ static const char *serve_connect(struct monitor *monitor, struct flow *flow,
 	case ROUTE_PUBLISHED:
 		return connect_published(flow);
 	default:
-		return wait_for(flow, WAITING_TO_CONNECT);
+		return connect_named(flow);
 	}
 }
 
@@ -317,7 +337,7 @@ enum {
 	NEEDS_FLOW = 1 << 0,
 	MAKES_FLOW = 1 << 1,
 	NEEDS_IDLE = 1 << 2,   /* no earlier request of the flow's is still being served */
-	NEEDS_SERVER = 1 << 3, /* it has one, and was judged for it */
+	NEEDS_SERVER = 1 << 3, /* it has one, which it asked for by name */
 	ON_SERVER = NEEDS_FLOW | NEEDS_IDLE | NEEDS_SERVER,
 };
 
@@ -380,7 +400,7 @@ const char *monitor_take_request(struct monitor *monitor, const void *message, s
 		return "a request about an unknown client, or one too many";
 	if ((needs & NEEDS_IDLE) && (flow->waiting != WAITING_FOR_NOTHING || flow->dial != NULL))
 		return "a request before the last one's verdict";
-	if ((needs & NEEDS_SERVER) && !(flow->open && is_judged(flow)))
+	if ((needs & NEEDS_SERVER) && !(flow->open && flow->route <= ROUTE_PLAIN_HTTP))
 		return "a request about a server that there is not";
 	return services[request.kind].serve(monitor, flow, &request);
 }
@@ -415,18 +435,18 @@ void monitor_reset(struct monitor *monitor,
 					    &(struct reply){ORDER_RESET, .id = flow->id}, -1);
 }
 
-void monitor_supply_sockets(struct monitor *monitor, const int sockets[2]) {
+bool monitor_supply_sockets(struct monitor *monitor, const int sockets[2]) {
 	struct flow *flow;
 
 	TAILQ_FOREACH (flow, &monitor->waiting, waiting_link) {
 		if (flow->waiting == WAITING_FOR_SOCKETS) {
 			set_waiting(flow, WAITING_FOR_NOTHING);
-			dial_inside(&flow->dial, &monitor->dialler, flow, sockets, flow->to.port);
-			return;
+			dial_inside(&flow->dial, &monitor->dialler, flow, sockets,
+				    &flow->inner_address, flow->to.port);
+			return true;
 		}
 	}
-	fd_close(&(int){sockets[0]});
-	fd_close(&(int){sockets[1]});
+	return false;
 }
 
 void monitor_destroy(struct monitor *monitor) {

@@ -17,8 +17,17 @@ struct host_decision {
 	struct host_secrets secrets;
 };
 
+/* A destination that is no host: a server of the command's own, or of another command's. */
+struct local_server {
+	enum { SERVER_NOT_LOCAL, SERVER_OWN, SERVER_SIBLING } kind;
+	struct in6_addr address; /* of its own: a loopback one */
+	int channel;		 /* to the sibling, for dial_sibling() */
+};
+
 struct monitor_hooks {
 	void *context;
+	bool (*is_published)(void *context, uint16_t inner);
+	struct local_server (*find_local)(void *context, const struct destination *to);
 	/* After HOST_WAITS, call monitor_reconsider() when the answer may have changed. */
 	struct host_decision (*decide)(void *context, struct arena *arena,
 				       const struct destination *to, enum route route);
@@ -39,8 +48,8 @@ struct monitor_config {
 
 	struct upstream upstream;
 	uint16_t custom_http_port, custom_socks_port; /* 0: none */
-	VEC(uint16_t) published;		      /* the ports inside */
-	struct tls_authority *authority;	      /* NULL: tunnels stay opaque */
+
+	struct tls_authority *authority; /* NULL: tunnels stay opaque */
 	const struct injection *injection;
 	const char *spool_directory;
 };
@@ -55,7 +64,7 @@ void monitor_reconsider(struct monitor *monitor);
 void monitor_reset(struct monitor *monitor,
 		   bool (*is_chosen)(const void *context, const struct destination *to),
 		   const void *context);
-/* Takes the two sockets that sandbox_request_sockets() asked for. */
-void monitor_supply_sockets(struct monitor *monitor, const int sockets[2]);
+/* Takes the two sockets that sandbox_request_sockets() asked for, if it waits for any. */
+bool monitor_supply_sockets(struct monitor *monitor, const int sockets[2]);
 /* Forgets every flow, since the worker has gone. */
 void monitor_destroy(struct monitor *monitor);
