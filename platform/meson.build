@@ -80,6 +80,7 @@ platform = declare_dependency(
       'linux/socketpair.c',
       'linux/staging.c',
       'linux/stamp.c',
+      'linux/stand_in.c',
       'linux/terminal.c',
       'linux/trace.c',
       'linux/tree.c',

@@ -81,6 +81,15 @@ struct plan_stage {
 	strings foreign; /* directories of another user or group that a command may write in */
 };
 
+/* A directory beside the file holds its stand-in, so that a copy of the whole tree works too. */
+#define STAND_IN_DIRECTORY "cordon-config"
+
+/* In place of a read-only file, the command finds a link to a copy that it may replace. */
+struct stand_in {
+	const char *path, *content;
+	unsigned slot; /* from 1; the same for the files of one directory */
+};
+
 struct plan {
 	struct plan_switches switches;
 	strings argv, environment;
@@ -94,6 +103,7 @@ struct plan {
 	strings quarantine;	  /* paths to rename if they appear */
 	strings quarantine_later; /* the same, once the host has removed what is there now */
 	strings blanks; /* where an empty file takes the place of none, while commands run */
+	VEC(struct stand_in) stand_ins;
 	VEC(struct receipt) receipts;
 	VEC(struct likeness) likenesses;
 	struct plan_stage stage;

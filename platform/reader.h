@@ -9,6 +9,7 @@ struct reader {
 	strings environment;
 	const char *directory;
 	int input;
+	bool edits;   /* it may write files after all */
 	size_t limit; /* on what it prints */
 };
 

@@ -13,7 +13,8 @@ struct sandbox;
 struct sandbox_handles {
 	int http, socks, brokered, dns;
 	int host_ports[MAX_HOST_PORTS];
-	int terminal; /* the master side of the command's pty */
+	int stand_ins; /* a directory that has each of the plan's as SLOT/NAME */
+	int terminal;  /* the master side of the command's pty */
 };
 
 enum sandbox_event_kind {

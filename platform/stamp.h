@@ -8,3 +8,6 @@
  * NULL if that cannot be relied on: just after a change, or on a network or FUSE mount.
  */
 const char *file_stamp(struct arena *arena, int fd);
+
+/* Text that tells a file from a later one of the same name, or NULL if nothing is there. */
+const char *file_identity(struct arena *arena, const char *path);

@@ -9,12 +9,14 @@
 #include <inttypes.h>
 #include <sys/file.h>
 
+#include "engine/changes/git_keys.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/tree.h"
 
 static const struct change_source *const sources[] = {
+	&git_keys_source,
 	NULL,
 };
 

@@ -53,7 +53,7 @@ enum git_result git_ask(const struct git_question *question, struct buffer *answ
 	auto_close int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	const char *program = git_program(&arena);
 	struct reader reader = {.environment = environment_for(&arena, question),
-				.directory = question->root ?: "/",
+				.directory = question->root ?: question->edits ?: "/", .edits = question->edits != NULL,
 				.input = question->input >= 0 ? question->input : nothing,
 				.limit = MAX_ANSWER};
 

@@ -19,6 +19,7 @@ struct git_question {
 	int input;		      /* -1 for none */
 	const char *root;	      /* the checkout to ask in; NULL for no repository */
 	const char *home;	      /* whose configuration counts; NULL for nobody's */
+	const char *edits; /* a directory of ours in which it may write, and starts; or NULL */
 };
 
 enum git_result git_ask(const struct git_question *question, struct buffer *answer,

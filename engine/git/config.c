@@ -6,8 +6,10 @@
 
 #include "engine/git/keys.h"
 #include "engine/git/memo.h"
+#include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/pipe.h"
 
 enum { MAX_CONFIG = 16 << 20 };
 
@@ -48,13 +50,9 @@ static enum git_result ask_known(int fd, const void *context, struct buffer *ans
 	return result;
 }
 
-static enum git_result read_from(struct arena *arena, const struct git_source *source,
-				 const char *state, const char *path, git_settings *settings,
-				 struct error *err) {
-	auto_buffer struct buffer answer = {0};
-	enum git_result result = git_recall(state, path, source, &answer, err);
-
-	git_each_record (record, &answer) {
+static void add_records(struct arena *arena, const struct buffer *answer, const char *path,
+			git_settings *settings) {
+	git_each_record (record, answer) {
 		const char *value = strchr(record, '\n');
 
 		vec_push(arena, settings,
@@ -62,7 +60,31 @@ static enum git_result read_from(struct arena *arena, const struct git_source *s
 				 key_of(arena, record),
 				 value != NULL ? arena_strdup(arena, value + 1) : "true", path});
 	}
+}
+
+static enum git_result read_from(struct arena *arena, const struct git_source *source,
+				 const char *state, const char *path, git_settings *settings,
+				 struct error *err) {
+	auto_buffer struct buffer answer = {0};
+	enum git_result result = git_recall(state, path, source, &answer, err);
+
+	add_records(arena, &answer, path, settings);
 	return result;
+}
+
+bool git_config_parse(struct arena *arena, const char *text, git_settings *settings,
+		      struct error *err) {
+	auto_close int fd = pipe_holding(text, strlen(text));
+	auto_buffer struct buffer answer = {0};
+
+	if (fd < 0)
+		return error_set(err, errno, "cannot hand it to git");
+	enum git_result result = ask_all(fd, NULL, &answer, err);
+	add_records(arena, &answer, NULL, settings);
+	if (result == GIT_REFUSED)
+		return error_set(err, 0, "git finds a fault in it");
+	return result == GIT_MISSING ? error_set(err, 0, "git is not installed")
+				     : result == GIT_ANSWERED;
 }
 
 enum git_result git_config_read(struct arena *arena, const char *path, git_settings *settings,

@@ -13,7 +13,10 @@ typedef VEC(struct git_setting) git_settings;
 /* Appends every setting of one file. It follows no include. */
 enum git_result git_config_read(struct arena *arena, const char *path, git_settings *settings,
 				struct error *err);
-/* The same for only the keys that keys.h knows, remembered in the state directory. */
+/* The same for a file's content. */
+bool git_config_parse(struct arena *arena, const char *text, git_settings *settings,
+		      struct error *err);
+/* The first, for only the keys that keys.h knows, remembered in the state directory. */
 enum git_result git_config_recall(struct arena *arena, const char *state, const char *path,
 				  git_settings *settings, struct error *err);
 

@@ -27,7 +27,7 @@ static const char *const patterns[] = {
 	[GIT_KEY_WORKTREE_CONFIG] = "extensions.worktreeconfig",
 };
 
-static bool matches(const char *key, const char *list) {
+bool git_key_matches(const char *key, const char *list) {
 	char pattern[64];
 
 	for (size_t length; *list != '\0'; list += length + (list[length] == ' ')) {
@@ -41,7 +41,7 @@ static bool matches(const char *key, const char *list) {
 
 enum git_key_kind git_key_kind(const char *key) {
 	for (size_t kind = COUNT(patterns) - 1; kind > GIT_KEY_OTHER; kind--)
-		if (matches(key, patterns[kind]))
+		if (git_key_matches(key, patterns[kind]))
 			return (enum git_key_kind)kind;
 	return GIT_KEY_OTHER;
 }
@@ -58,7 +58,7 @@ bool git_key_is_routine(const char *key, const char *value) {
 		"branch.*.merge branch.*.rebase submodule*.active user.name user.email";
 
 	/* HELPER::ADDRESS runs a program, and with "ext" any. */
-	if (matches(key, "remote.*.url submodule.*.url branch.*.remote"))
+	if (git_key_matches(key, "remote.*.url submodule.*.url branch.*.remote"))
 		return !text_starts(value + strcspn(value, ":"), "::");
-	return matches(key, routine);
+	return git_key_matches(key, routine);
 }

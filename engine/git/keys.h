@@ -20,5 +20,7 @@ enum git_key_kind {
 
 /* Each takes a key as git lists it: in lower case, but for a subsection. */
 enum git_key_kind git_key_kind(const char *key);
+/* list has spaces between its patterns, in which "*" stands for any text. */
+bool git_key_matches(const char *key, const char *list);
 /* Whether git writes this by itself as it makes a repository, or it says only who commits. */
 bool git_key_is_routine(const char *key, const char *value);

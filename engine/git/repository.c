@@ -33,6 +33,9 @@ static const char *work_tree_of(struct arena *arena, const char *state, const ch
 	struct error err;
 
 	git_config_recall(arena, state, path_join(arena, directory, "config"), &settings, &err);
+	/* A sparse checkout moves the key there. */
+	git_config_recall(arena, state, path_join(arena, directory, "config.worktree"), &settings,
+			  &err);
 	vec_each (setting, &settings)
 		if (git_key_kind(setting->key) == GIT_KEY_WORK_TREE)
 			tree = path_real(arena,

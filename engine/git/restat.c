@@ -9,6 +9,7 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 
+#include "engine/git/lock.h"
 #include "platform/base/crypto.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
@@ -16,7 +17,7 @@
 #include "platform/base/text.h"
 
 enum { MAX_INDEX = 512 << 20, MAX_HASH = 32, HEADER = 12 };
-enum { LOCK_WAIT_MS = 1000, LOCK_RETRY_US = 5000 };
+
 enum { FLAGS_SIZE = 2, FLAG_EXTENDED = 0x40, MORE_DIGITS = 0x80 };
 
 /* How an entry starts on disk. */
@@ -96,16 +97,6 @@ static bool edit(struct buffer *index, const git_restats *changes, struct error 
 	return true;
 }
 
-static int take_lock(int directory) {
-	for (uint64_t deadline = now_ms() + LOCK_WAIT_MS;; usleep(LOCK_RETRY_US)) {
-		int lock = openat(directory, "index.lock", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				  0600);
-
-		if (lock >= 0 || errno != EEXIST || now_ms() >= deadline)
-			return lock;
-	}
-}
-
 /* The file keeps its time, by which git knows the other entries that are too new to trust. */
 static bool rewrite(int directory, int lock, const git_restats *changes, struct error *err) {
 	auto_close int fd =
@@ -132,11 +123,9 @@ bool git_restat(const char *directory, const git_restats *changes, struct error 
 		return true;
 
 	auto_close int place = path_open_exact(AT_FDCWD, directory, O_RDONLY | O_DIRECTORY);
-	auto_close int lock = place >= 0 ? take_lock(place) : -1;
-	if (lock < 0) {
-		error_set(err, errno, "cannot create its index.lock");
-		return error_cure(err, "let git finish there, or remove a lock that it has left");
-	}
+	auto_close int lock = git_lock(place, "index.lock", err);
+	if (lock < 0)
+		return false;
 	if (rewrite(place, lock, changes, err))
 		return true;
 	unlinkat(place, "index.lock", 0);

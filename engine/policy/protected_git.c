@@ -5,6 +5,7 @@
 
 #include "engine/policy/protect.h"
 #include "engine/policy/unprotect.h"
+#include "engine/settings/dialect.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -28,6 +29,22 @@ void protected_git_begin(const struct paths *paths, struct arena *arena,
 	*survey = (struct git_survey){arena,	   places->home, places->state,
 				      is_in_reach, paths,	 earlier};
 	git_survey_begin(survey);
+}
+
+bool protected_git_has_stand_ins(const struct settings *settings) {
+	return !dialect_of(settings->options)->standalone &&
+	       !text_equal(settings_text(settings, KEY_GIT_CONFIG), "readonly");
+}
+
+bool protected_git_could_stand_in(const struct paths *paths, const char *path) {
+	auto_arena struct arena arena = {0};
+	struct path_state state = paths_state(paths, path);
+	const char *beside = path_join(&arena, path_parent(&arena, path), STAND_IN_DIRECTORY);
+
+	return text_among(path_name(path), "config config.worktree") &&
+	       state.access == ACCESS_READONLY && state.denied != NULL &&
+	       text_equal(state.denied->why, WHY_GIT) && !state.denied->absent &&
+	       paths_state(paths, beside).access == ACCESS_WRITABLE;
 }
 
 static const char *reason(struct paths *paths, const struct git_input *input, const char *what) {

@@ -4,6 +4,7 @@
 #include "engine/policy/paths.h"
 
 #define AGENT_PROMPTS "commands agents skills"
+#define AGENT_WORKTREES ".claude/worktrees"
 
 /* For a caller whose protection of path may be lifted: whether it is. That is then noted. */
 bool unprotect_lifts(struct paths *paths, const char *path);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "engine/policy/judge.h"
+#include "engine/policy/protected_git.h"
 #include "engine/run/mention.h"
 #include "engine/run/refusal.h"
 #include "engine/settings/variables.h"
@@ -94,8 +95,10 @@ static bool judge_write(const struct inference *inference, struct refusal *refus
 	struct arena *arena = inference->arena;
 	const struct paths *paths = inference->paths;
 	struct path_state state = paths_state(paths, refusal->path);
+	bool stand_in = code == EACCES && protected_git_has_stand_ins(paths->settings) &&
+			protected_git_could_stand_in(paths, refusal->path);
 
-	if (!would_cause(&state, code, refusal->intent) ||
+	if (!(stand_in || would_cause(&state, code, refusal->intent)) ||
 	    (state.access != ACCESS_MASKED && !is_visible(paths, refusal->path)))
 		return false;
 	/* A program that reads every name in a directory trips over placeholders too. */

@@ -5,7 +5,10 @@
 
 #include "engine/explain/cure.h"
 #include "engine/policy/judge.h"
+#include "engine/policy/protected_git.h"
+#include "engine/policy/unprotect.h"
 #include "engine/settings/describe.h"
+#include "engine/settings/dialect.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -98,6 +101,34 @@ static const struct repository *half_removed(struct arena *arena, const struct p
 	return NULL;
 }
 
+static const char *cure_for_protected(struct arena *arena, const struct paths *paths,
+				      const struct refusal *refusal) {
+	const char *outside =
+		"no setting can safely be proposed for that; do that step outside the sandbox";
+	const char *worktrees = path_join(arena, paths->settings->places.project, AGENT_WORKTREES);
+	const char *entry = unprotect_entry_for(arena, paths, refusal->path);
+
+	if (dialect_of(paths->settings->options)->standalone)
+		return outside;
+	if (path_within(refusal->path, worktrees) && !is_directory(worktrees))
+		return arena_printf(arena,
+				    "commands can use that directory once it is there; outside the "
+				    "sandbox: mkdir -p %s",
+				    shell_quote(arena, worktrees));
+	if (protected_git_could_stand_in(paths, refusal->path))
+		return arena_printf(
+			arena, "%s, or %s", outside,
+			protected_git_has_stand_ins(paths->settings)
+				? "change it with `git config`"
+				: "let git save harmless keys: set cordon.gitConfig to \"filter\"");
+	if (entry != NULL)
+		return arena_printf(arena,
+				    "%s or, if the host may run what commands put there, add "
+				    "\"%s\" to cordon.unprotect",
+				    outside, entry);
+	return outside;
+}
+
 static const char *cure_without_setting(struct arena *arena, const struct paths *paths,
 					const struct refusal *refusal) {
 	const struct repository *git = refusal->intent == FILE_REMOVE && refusal->call == NULL
@@ -108,8 +139,7 @@ static const char *cure_without_setting(struct arena *arena, const struct paths 
 		return "no setting would help: this user may not do that outside the sandbox "
 		       "either";
 	if (git == NULL)
-		return "no setting can safely be proposed for that; do that step outside the "
-		       "sandbox";
+		return cure_for_protected(arena, paths, refusal);
 
 	const char *removal = arena_printf(
 		arena, "that checkout is half removed; to finish, outside the sandbox: rm -rf %s",

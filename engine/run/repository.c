@@ -6,6 +6,7 @@
 #include "engine/git/keys.h"
 #include "engine/git/rebase.h"
 #include "engine/policy/protected_git.h"
+#include "engine/policy/unprotect.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -37,6 +38,18 @@ static void quarantine_stray(struct arena *arena, struct report *report, const c
 			    "cannot quarantine %s, which git did not write: %s; remove it before "
 			    "you run git there",
 			    path, strerror(errno));
+}
+
+/* .claude is read-only but for the directories that it has at the start. */
+void repositories_expect_worktree(const struct places *places, const char *line) {
+	if (places->git.root == NULL ||
+	    !text_wildcard("*git*worktree*add*" AGENT_WORKTREES "/*", line))
+		return;
+
+	auto_close int root = path_open_exact(AT_FDCWD, places->git.root, O_RDONLY | O_DIRECTORY);
+	mkdirat(root, ".claude", 0777);
+	auto_close int claude = path_open_exact(root, ".claude", O_RDONLY | O_DIRECTORY);
+	mkdirat(claude, path_name(AGENT_WORKTREES), 0777);
 }
 
 void repositories_prepare(struct report *report, struct paths *paths,
@@ -79,6 +92,11 @@ static void add_keys(struct arena *arena, const struct repository *git, const ch
 
 	if (file_type(file) == 0 && errno == ENOENT)
 		return;
+	/* A repository that was copied inside has the stand-in. */
+	const char *stand_in = path_join(arena, STAND_IN_DIRECTORY, path_name(file));
+	if (text_equal(path_link_text(arena, file), stand_in) &&
+	    S_ISDIR(file_type(path_join(arena, git->directory, STAND_IN_DIRECTORY))))
+		file = path_join(arena, git->directory, stand_in);
 	/* Through a link, a command could have us quote a file that is hidden from it. */
 	if (!S_ISREG(file_type(file)) || access(file, R_OK) != 0 ||
 	    git_config_read(arena, file, &settings, &err) != GIT_ANSWERED)

@@ -10,6 +10,8 @@ struct repository_marks {
 	struct map steps; /* of paused rebases */
 };
 
+/* Call before the paths are worked out: if the line adds a worktree in .claude, makes room. */
+void repositories_expect_worktree(const struct places *places, const char *line);
 /* Call before the command starts. marks lives in the arena of paths. */
 void repositories_prepare(struct report *report, struct paths *paths,
 			  struct repository_marks *marks);

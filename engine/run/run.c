@@ -7,6 +7,7 @@
 #include "engine/run/checkout.h"
 #include "engine/run/control.h"
 #include "engine/run/files.h"
+#include "engine/run/git_config.h"
 #include "engine/run/infer.h"
 #include "engine/run/join.h"
 #include "engine/run/network.h"
@@ -227,6 +228,10 @@ static void take_event(struct run *run, const struct sandbox_event *event) {
 	case SANDBOX_PORT:
 		network_take_event(run->network, event);
 		break;
+	case SANDBOX_COVERED_AGAIN:
+		git_configs_sync(run->git_configs, &run->report);
+		files_report(&run->report, run->paths, event);
+		break;
 	default:
 		files_report(&run->report, run->paths, event);
 	}
@@ -266,6 +271,7 @@ static void on_tick(void *context) {
 
 	if (client_join(run->client))
 		network_report_progress(run->network);
+	git_configs_sync(run->git_configs, &run->report);
 	alarm_set(run->tick, JOIN_EVERY_MS);
 }
 
@@ -334,10 +340,13 @@ static bool prepare(struct run *run, struct error *err) {
 	    settings->first[KEY_CREDENTIAL_VARIABLES] != NULL || settings->first[KEY_TLS] != NULL)
 		process_forbid_dumps();
 	run->settings.frozen = true;
+if (run->options->stage == NULL && !dialect_of(settings->options)->standalone)
+repositories_expect_worktree(&settings->places, run->options->label);
 	run->paths = run->options->stage != NULL
 			     ? staged_run_begin(&run->staged, settings, run->options->stage,
 						report_label(&run->report), err)
 			     : paths_build(settings, true, err);
+	
 	if (run->paths == NULL ||
 	    !secrets_prepare(&run->secrets, run->paths, client_state(run->client)->key, err))
 		return false;
@@ -359,6 +368,7 @@ static bool prepare(struct run *run, struct error *err) {
 		return false;
 	if (run->options->stage != NULL)
 		staged_run_plan(&run->staged, run->paths, &run->plan);
+	else run->git_configs = git_configs_prepare(&run->plan, run->paths);
 	if (!run->options->quiet)
 		plan_warn(&run->plan, run->paths, &run->secrets);
 	return true;
@@ -387,6 +397,7 @@ bool run_execute(struct run *run, struct error *err) {
 	    !sandbox_start(run->sandbox, &run->plan, &handles, err))
 		return false;
 	run->started = true;
+	git_configs_start(run->git_configs, &run->plan, handles.stand_ins);
 	network_start(run->network, &handles,
 		      plan_connects_directly(&run->plan.switches, run->settings.initial));
 	if (handles.terminal >= 0)
@@ -406,6 +417,7 @@ bool run_execute(struct run *run, struct error *err) {
 		infer_refusals(&run->report, run->paths, &run->excerpts, run->plan.directory,
 			       run->status != 0);
 	network_drain(run->network);
+	git_configs_finish(run->git_configs, &run->report);
 	checkouts_inspect(&run->report, run->paths, &checkouts);
 	unprotected_inspect(&run->report, run->paths, &unprotected);
 	unchanged_finish(&run->report, &run->plan, run->paths);

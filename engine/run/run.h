@@ -45,6 +45,7 @@ struct run {
 	struct secrets secrets;
 	struct plan plan;
 	struct network *network;
+	struct git_configs *git_configs;
 	struct relay *relay;
 	struct tap *tap;
 	struct excerpts excerpts;

@@ -145,6 +145,10 @@ const struct key keys[KEY_COUNT] = {
 		{"cordon.writableRoot", TYPE_CHOICE, IN_ANY, 0,
 		 "What is writable from a subdirectory: just that, or the whole work tree",
 		 "directory repository"},
+	[KEY_GIT_CONFIG] =
+		{"cordon.gitConfig", TYPE_CHOICE, IN_ANY, RESTRICTS,
+		 "Whether git may save harmless keys, with the others held for review, or none",
+		 "filter readonly"},
 	[KEY_PRIVATE_TMP] = {"cordon.privateTmp", TYPE_BOOL, IN_ANY, RESTRICTS,
 			     "Make /tmp an empty, writable, throwaway directory"},
 	[KEY_REDIRECT_CACHES] =

@@ -39,10 +39,10 @@ static void discard(struct settings *settings, enum key_id list, unsigned scopes
 	}
 }
 
-static void discard_wider_root(struct settings *settings, const char *reason) {
-	for (struct entry *entry = settings->first[KEY_WRITABLE_ROOT]; entry != NULL;
-	     entry = entry->next)
-		if (entry_in(entry, IN_REPOSITORY) && text_equal(entry->text, "repository"))
+static void discard_choice(struct settings *settings, enum key_id key, const char *choice,
+			   const char *reason) {
+	for (struct entry *entry = settings->first[key]; entry != NULL; entry = entry->next)
+		if (entry_in(entry, IN_REPOSITORY) && text_equal(entry->text, choice))
 			entry_ignore(entry, reason);
 }
 
@@ -201,7 +201,8 @@ static void lock_admin_required(struct settings *settings) {
 		return;
 	for (size_t i = 0; i < COUNT(lists); i++)
 		discard(settings, lists[i], IN_REPOSITORY, ALL, reason);
-	discard_wider_root(settings, reason);
+	discard_choice(settings, KEY_WRITABLE_ROOT, "repository", reason);
+	discard_choice(settings, KEY_GIT_CONFIG, "filter", reason);
 	for (size_t i = 0; i < COUNT(weakening); i++)
 		discard(settings, weakening[i], IN_REPOSITORY, IF_TRUE, reason);
 	for (size_t i = 0; i < COUNT(enabling); i++)
@@ -282,7 +283,7 @@ static void lock_under_read_block(struct settings *settings) {
 		return;
 	}
 	discard(settings, KEY_ALLOW_READ, IN_REPOSITORY, ALL, reason);
-	discard_wider_root(settings, reason);
+	discard_choice(settings, KEY_WRITABLE_ROOT, "repository", reason);
 	for (int pass = 0; pass < 2; pass++)
 		for (struct entry *entry = settings->first[pass == 0 ? KEY_ALLOW_WRITE
 								     : KEY_ADDITIONAL_DIRECTORIES];

@@ -121,6 +121,8 @@ static int looseness(enum key_id key, const struct entry *entry) {
 		return (int)(entry != NULL ? mode_find(entry->text) : MODE_DEFAULT);
 	if (key == KEY_WRITABLE_ROOT)
 		return entry != NULL && text_equal(entry->text, "repository");
+	if (key == KEY_GIT_CONFIG)
+		return entry == NULL || text_equal(entry->text, "filter");
 	if (entry == NULL || cJSON_IsTrue(entry->node->value) == usual)
 		return 0;
 	return keys[key].flags & RESTRICTS ? -1 : 1;
@@ -162,7 +164,7 @@ static bool widens(struct settings *settings, const struct entry *entry) {
 	if (key->flags & (NO_EFFECT | ANY_TRUE_WINS))
 		return false;
 	if (key->type == TYPE_BOOL || entry->list == KEY_DEFAULT_MODE ||
-	    entry->list == KEY_WRITABLE_ROOT)
+	    entry->list == KEY_WRITABLE_ROOT || entry->list == KEY_GIT_CONFIG)
 		return looseness(entry->list, entry) >
 		       looseness(entry->list, entry_in_force(entry->next));
 	if (key->flags & RESTRICTS)

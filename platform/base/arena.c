@@ -97,6 +97,13 @@ bool strings_contain(const strings *list, const char *text) {
 	return false;
 }
 
+bool strings_equal(const strings *a, const strings *b) {
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (strcmp(a->items[i], b->items[i]) != 0)
+			return false;
+	return a->count == b->count;
+}
+
 void strings_add(struct arena *arena, strings *list, const char *text) {
 	if (!strings_contain(list, text))
 		vec_push(arena, list, text);

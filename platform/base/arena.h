@@ -54,6 +54,7 @@ __attribute__((returns_nonnull)) void *vec_grow(struct arena *arena, void *items
 typedef VEC(const char *) strings;
 
 bool strings_contain(const strings *list, const char *text);
+bool strings_equal(const strings *a, const strings *b);
 /* Appends text, which it borrows, unless the list has it. */
 void strings_add(struct arena *arena, strings *list, const char *text);
 strings strings_copy(struct arena *arena, const strings *list);

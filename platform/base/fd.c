@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -101,6 +102,14 @@ bool fd_wait_readable(int fd, int timeout_ms) {
 	struct pollfd wanted = {.fd = fd, .events = POLLIN};
 
 	return TEMP_FAILURE_RETRY(poll(&wanted, 1, timeout_ms)) > 0;
+}
+
+bool fd_lock(int fd, int operation, unsigned timeout_ms) {
+	for (uint64_t deadline = now_ms() + timeout_ms; flock(fd, operation | LOCK_NB) != 0;
+	     usleep(1000))
+		if (errno != EWOULDBLOCK || now_ms() >= deadline)
+			return false;
+	return true;
 }
 
 void fd_set_blocking(int fd, bool blocking) {

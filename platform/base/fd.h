@@ -37,6 +37,9 @@ ssize_t fd_read_some(int fd, struct buffer *into, size_t size);
 
 /* Whether fd became readable within timeout_ms; -1 waits for ever. */
 bool fd_wait_readable(int fd, int timeout_ms);
+/* flock(), which gives up after timeout_ms with EWOULDBLOCK: a holder may be stopped, or hostile.
+ */
+bool fd_lock(int fd, int operation, unsigned timeout_ms);
 void fd_set_blocking(int fd, bool blocking);
 /* Whether a new descriptor is among the last few that this process may have. */
 bool fd_is_scarce(int fd);

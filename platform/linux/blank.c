@@ -13,7 +13,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 
-enum { ATTEMPTS = 100, PAUSE_US = 1000 };
+enum { LOCK_WAIT_MS = 100 };
 
 static int open_directory_of(const char *path) {
 	auto_arena struct arena arena = {0};
@@ -25,11 +25,7 @@ static bool create(struct blank *blank) {
 	const char *name = path_name(blank->path);
 
 	blank->directory = open_directory_of(blank->path);
-	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		if (flock(blank->directory, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-			break;
-		usleep(PAUSE_US);
-	}
+	fd_lock(blank->directory, LOCK_SH, LOCK_WAIT_MS);
 	return (blank->is_directory ? mkdirat(blank->directory, name, 0755)
 				    : mknodat(blank->directory, name, S_IFREG | 0644, 0)) == 0 ||
 	       errno == EEXIST;

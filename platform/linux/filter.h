@@ -15,7 +15,13 @@ enum filter_option {
 extern const struct sock_fprog filter_programs[FILTER_VARIANTS];
 
 /* Cordon's own processes may make only the calls that they need. */
-enum allow_list { ALLOW_LIST_INIT, ALLOW_LIST_PROXY, ALLOW_LIST_READER, ALLOW_LISTS };
+enum allow_list {
+	ALLOW_LIST_INIT,
+	ALLOW_LIST_PROXY,
+	ALLOW_LIST_READER,
+	ALLOW_LIST_EDITOR,
+	ALLOW_LISTS
+};
 
 extern const struct sock_fprog allow_list_programs[ALLOW_LISTS];
 

@@ -257,8 +257,7 @@ static scmp_filter_ctx build_for_proxy(void) {
 }
 
 /* Another program, from its loader on. It has no descriptor that writes but to us. */
-static scmp_filter_ctx build_for_reader(void) {
-	static const uint64_t intent = O_ACCMODE | O_CREAT | O_TRUNC;
+static scmp_filter_ctx begin_for_program(void) {
 	scmp_filter_ctx filter = seccomp_init(REFUSE);
 
 	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
@@ -277,6 +276,21 @@ static scmp_filter_ctx build_for_reader(void) {
 					   "readlink", "readlinkat", "getdents64", "getcwd",
 					   "chdir",    NULL});
 	allow_with(filter, "fcntl", 1, (uint32_t[]){F_GETFD, F_SETFD, F_GETFL, 0});
+	return filter;
+}
+
+static scmp_filter_ctx build_for_editor(void) {
+	scmp_filter_ctx filter = begin_for_program();
+
+	allow_all(filter,
+		  (const char *[]){"open", "openat", "chmod", "fchmod", "fchmodat", "rename",
+				   "renameat", "renameat2", "unlink", "unlinkat", NULL});
+	return filter;
+}
+
+static scmp_filter_ctx build_for_reader(void) {
+	static const uint64_t intent = O_ACCMODE | O_CREAT | O_TRUNC;
+	scmp_filter_ctx filter = begin_for_program();
 
 	for (unsigned flags = 1; flags <= 2; flags++) {
 		const char *call = flags == 1 ? "open" : "openat";
@@ -303,6 +317,8 @@ static scmp_filter_ctx build_for_command(unsigned options) {
 }
 
 static scmp_filter_ctx build_allow_list(unsigned list) {
+	if (list == ALLOW_LIST_EDITOR)
+		return build_for_editor();
 	if (list == ALLOW_LIST_READER)
 		return build_for_reader();
 	return list == ALLOW_LIST_INIT ? build_for_init() : build_for_proxy();

@@ -23,6 +23,7 @@
 #include "platform/linux/network.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/receipt.h"
+#include "platform/linux/stand_in.h"
 #include "platform/linux/wire.h"
 #include "platform/process.h"
 #include "platform/signals.h"
@@ -157,6 +158,7 @@ static bool start(struct init *init, struct error *err) {
 			       &init->plan.switches, err) ||
 	    !mounts_build(&init->mounts, &init->layout, err))
 		return false;
+	init->handles.stand_ins = stand_ins_open(&init->mounts);
 	privileges_set(PRIVILEGES_TIDY);
 	init->guard = guard_create(&init->mounts, &init->layout, init->plan.directory,
 				   &init->outbox, err);

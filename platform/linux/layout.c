@@ -123,6 +123,22 @@ static void add_likeness(struct builder *builder, const struct likeness *likenes
 						  .looks = likeness->looks});
 }
 
+static void add_stand_in(struct builder *builder, const struct stand_in *stand_in) {
+	struct arena *arena = builder->arena;
+	size_t found = (size_t)map_get(&builder->indexes, stand_in->path);
+	struct mount *mount = &builder->layout.mounts.items[found > 0 ? found - 1 : 0];
+	const char *beside =
+		path_join(arena, path_parent(arena, stand_in->path), STAND_IN_DIRECTORY);
+
+	if (mount->access != ACCESS_READONLY || !mount->guarded)
+		return;
+	mount->stand_in = stand_in->slot;
+	mount->content = stand_in->content;
+	mount->content_size = strlen(stand_in->content);
+	if (map_mark(arena, &builder->pinned, beside))
+		vec_push(arena, &builder->layout.blanks, (struct blank){beside, -1, true});
+}
+
 static int deepest_first(const void *a, const void *b) {
 	return strcmp(((const struct pin *)b)->path, ((const struct pin *)a)->path);
 }
@@ -162,6 +178,8 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 
 	vec_each (likeness, &plan->likenesses)
 		add_likeness(&builder, likeness);
+	vec_each (stand_in, &plan->stand_ins)
+		add_stand_in(&builder, stand_in);
 
 	vec_each (path, &plan->pinned)
 		pin(&builder, *path, true);

@@ -20,6 +20,7 @@
 #include "platform/linux/namespaces.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/staging.h"
+#include "platform/linux/stand_in.h"
 
 int mounts_clone(int source, const char *name, uint64_t attributes) {
 	auto_close int tree = open_tree(source, name,
@@ -192,6 +193,8 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 
 bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 		  const struct mount *mount, int target) {
+	if (mount->stand_in != 0 && stand_in_cover(mounts, layout, mount, target))
+		return true;
 	if (mount->access == ACCESS_READONLY)
 		return mounts_bind(target, "", target, MOUNT_READONLY);
 	if (S_ISDIR(type_of(target)))
@@ -216,6 +219,8 @@ static bool apply_once(struct mounts *mounts, const struct layout *layout, size_
 		return mirror_create(mounts, layout, index);
 	if (mount->vacant)
 		return absent_cover(mounts, mount->path);
+	if (mount->stand_in != 0 && stand_in_show(mounts, layout, mount))
+		return true;
 	if (mount->hold) {
 		if (absent_hold_mount(mounts, mount, &mounts->states[index].hold))
 			return true;

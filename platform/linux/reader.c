@@ -31,7 +31,8 @@ static void become(const struct reader *reader, int output) {
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 	if (close_range(COUNT(fds), ~0U, 0) == 0 && setsid() >= 0 &&
 	    chdir(reader->directory) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 &&
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && filter_allow_only(ALLOW_LIST_READER))
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+	    filter_allow_only(reader->edits ? ALLOW_LIST_EDITOR : ALLOW_LIST_READER))
 		execve(reader->argv.items[0], (char **)reader->argv.items,
 		       (char **)reader->environment.items);
 }

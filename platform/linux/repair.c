@@ -380,6 +380,9 @@ static void visit_present(struct repair *repair, struct guard_node *node,
 	node->hold_at = 0;
 	if (node->fd >= 0 && !is_unchanged(node, info))
 		node = leave(repair, node);
+	if (node->cover != NULL && node->cover->stand_in != 0 &&
+	    device_of(info) == repair->mounts->scratch_device)
+		return; /* the link is ours */
 	if (node->hold && node->fd < 0 && (info->stx_mode & S_ISVTX) &&
 	    is_placeholder_at(node->parent->fd, node->name) && is_writable(repair, node->parent))
 		hold(repair, node); /* another sandbox has been quicker */

@@ -43,3 +43,15 @@ const char *file_stamp(struct arena *arena, int fd) {
 	return arena_printf(arena, "%ju %ju %jd.%09ld", (uintmax_t)info.st_dev,
 			    (uintmax_t)info.st_ino, (intmax_t)info.st_ctime, info.st_ctim.tv_nsec);
 }
+
+/* An inode's number is used again at once, so its time of birth counts too, where there is one. */
+const char *file_identity(struct arena *arena, const char *path) {
+	struct statx info = {0};
+
+	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_BTIME, &info) != 0)
+		return NULL;
+	if (!(info.stx_mask & STATX_BTIME))
+		return "unknown"; /* nor need the number last, as on FUSE */
+	return arena_printf(arena, "%ju %jd.%09u", (uintmax_t)info.stx_ino,
+			    (intmax_t)info.stx_btime.tv_sec, info.stx_btime.tv_nsec);
+}
