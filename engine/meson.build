@@ -60,6 +60,7 @@ engine = declare_dependency(
       'git/restat.c',
       'git/survey.c',
       'policy/expand.c',
+      'policy/hard_links.c',
       'policy/hosts.c',
       'policy/judge.c',
       'policy/paths.c',

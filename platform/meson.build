@@ -59,6 +59,7 @@ platform = declare_dependency(
       'linux/likeness.c',
       'linux/listeners.c',
       'linux/mirror.c',
+      'linux/mount_points.c',
       'linux/mounts.c',
       'linux/namespaces.c',
       'linux/network.c',

@@ -65,6 +65,9 @@ void findings_in_protections(struct arena *arena, findings *found, const struct 
 	vec_each (gap, &paths->gaps)
 		vec_push(arena, found,
 			 (struct finding){"Not protected", FINDING_WARN, gap->problem, gap->cure});
+	vec_each (advice, &paths->cache_advice)
+		vec_push(arena, found,
+			 (struct finding){"Caches", FINDING_WARN, advice->problem, advice->cure});
 	vec_each (stray, &paths->strays)
 		vec_push(arena, found,
 			 (struct finding){

@@ -9,6 +9,7 @@
 #include "engine/git/survey.h"
 #include "engine/settings/settings.h"
 #include "platform/base/map.h"
+#include "platform/mount_points.h"
 #include "platform/plan.h"
 
 /* Programs put Unix sockets in the temp directory, whose paths must fit in 108 bytes. */
@@ -95,6 +96,8 @@ struct paths {
 	const char *root; /* the working directory, or the work tree that is writable with it */
 	const char *temp, *cache; /* NULL where there is none */
 	VEC(struct tool_variable) tool_variables;
+	VEC(struct notice) cache_advice; /* for doctor, and the first run that meets it */
+	strings mount_points;		 /* listed when first needed */
 };
 
 struct path_state {

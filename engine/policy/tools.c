@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/policy/hard_links.h"
 #include "engine/policy/judge.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -35,6 +36,8 @@ struct tool {
 	/* What else it takes for the tool to use place. */
 	void (*finish)(struct paths *paths, const char *place);
 	bool finish_always; /* even where its cache is left alone */
+	/* Files of a project that it may hard-link to its cache, and how to have it copy them. */
+	const char *linked, *cure_for_links;
 };
 
 static bool uses_pnpm(struct paths *paths);
@@ -52,10 +55,15 @@ static const struct tool tools[] = {
 	{"yarn", REDIRECT, "YARN_CACHE_FOLDER", "~/.cache/yarn"},
 	{"berry", REDIRECT, "YARN_GLOBAL_FOLDER", "~/.yarn/berry"},
 	{"pnpm", LAYER, "PNPM_HOME", "~/.local/share/pnpm", .is_needed = uses_pnpm,
-	 .finish = prepare_pnpm, .finish_always = true},
+	 .finish = prepare_pnpm, .finish_always = true,
+	 .linked = "node_modules/.pnpm/*@[0-9]*/node_modules/*/package.json",
+	 .cure_for_links = "pnpm config set --global package-import-method clone-or-copy; remove "
+			   "node_modules, and install again"},
 	{"pnpm-cache", LAYER, "pnpm_config_cache_dir", "~/.cache/pnpm", .is_needed = uses_pnpm},
 	{"pip", REDIRECT, "PIP_CACHE_DIR", "~/.cache/pip"},
-	{"uv", REDIRECT, "UV_CACHE_DIR", "~/.cache/uv"},
+	{"uv", REDIRECT, "UV_CACHE_DIR", "~/.cache/uv",
+	 .linked = ".venv/lib/python*/site-packages/*.dist-info/METADATA",
+	 .cure_for_links = "set UV_LINK_MODE=copy; remove .venv, and install again"},
 	{"pre-commit", LAYER, "PRE_COMMIT_HOME", "~/.cache/pre-commit"},
 	{"ccache", REDIRECT, "CCACHE_DIR", "~/.cache/ccache"},
 	{"chromium", REDIRECT, "CHROME_CONFIG_HOME"},
@@ -79,11 +87,11 @@ static void set_variable(struct paths *paths, const char *name, const char *valu
 
 /* The launchers split these variables at blanks, and know no common way to quote. */
 static void add_java_property(struct paths *paths, const char *variable, const char *name,
-			      const char *path) {
-	if (strpbrk(path, " \t\n'\"\\*?[") == NULL)
+			      const char *value) {
+	if (strpbrk(value, " \t\n'\"\\*?[") == NULL)
 		vec_push(&paths->arena, &paths->tool_variables,
 			 (struct tool_variable){variable,
-						arena_printf(&paths->arena, "-D%s=%s", name, path),
+						arena_printf(&paths->arena, "-D%s=%s", name, value),
 						.is_option = true});
 }
 
@@ -211,6 +219,52 @@ static bool has_sound_links(const struct paths *paths, const struct resolved *re
 	return true;
 }
 
+/* In a user namespace the kernel refuses an overlay that would show what a mount covers. */
+static bool holds_mount(struct paths *paths, const struct tool *tool, const char *real) {
+	struct arena *arena = &paths->arena;
+	const struct places *places = &paths->settings->places;
+
+	if (paths->mount_points.count == 0)
+		paths->mount_points = mount_points(arena);
+	vec_each (point, &paths->mount_points) {
+		if (!path_within(*point, real) || text_equal(*point, real))
+			continue;
+		vec_push(
+			arena, &paths->cache_advice,
+			(struct notice){
+				NOTICE_ADVICE,
+				.problem = arena_printf(
+					arena,
+					"%s stays read-only, since a file system is mounted on %s, "
+					"so %s starts with an empty directory of this project's",
+					places_shorten(arena, places, real),
+					places_shorten(arena, places, *point), tool->name),
+				.cure = "to use what is in it, mount the whole directory instead"});
+		return true;
+	}
+	return false;
+}
+
+/* No mount can keep a file from being changed under another name. */
+static void warn_of_links(struct paths *paths, const struct tool *tool) {
+	const struct places *places = &paths->settings->places;
+
+	if (tool->linked == NULL || !(hard_links_found(places->working, tool->linked) ||
+				      (!text_equal(paths->root, places->working) &&
+				       hard_links_found(paths->root, tool->linked))))
+		return;
+	vec_push(&paths->arena, &paths->cache_advice,
+		 (struct notice){
+			 NOTICE_ADVICE,
+			 .problem = arena_printf(
+				 &paths->arena,
+				 "%s has hard-linked %.*s to its real cache, so a command that "
+				 "edits a package there changes it for all your projects",
+				 tool->name, (int)strcspn(tool->linked, "/"), tool->linked),
+			 .cure = arena_printf(&paths->arena, "outside the sandbox: %s",
+					      tool->cure_for_links)});
+}
+
 /* Returns whether commands can then write there. */
 static bool add_layer(struct paths *paths, const struct tool *tool, const char *directory) {
 	struct arena *arena = &paths->arena;
@@ -227,7 +281,7 @@ static bool add_layer(struct paths *paths, const struct tool *tool, const char *
 	    holds_writable(paths, real.path))
 		return true;
 	if (state.access != ACCESS_READONLY || state.denied != NULL ||
-	    !has_sound_links(paths, &real) ||
+	    !has_sound_links(paths, &real) || holds_mount(paths, tool, real.path) ||
 	    (!S_ISDIR(real.type) && paths->for_real && !make_directories(real.path, 0755)))
 		return false;
 
@@ -256,6 +310,7 @@ static const char *place_cache(struct paths *paths, const struct tool *tool, con
 
 	if (is_granted(paths, real) || (chosen != NULL && is_writable(paths, directory)))
 		return tool->finish_always ? place : NULL;
+	warn_of_links(paths, tool);
 	/* A repository's variables must not choose what is mounted. */
 	if (tool->method == LAYER &&
 	    (chosen == NULL ||
@@ -310,4 +365,6 @@ void paths_add_tools(struct paths *paths) {
 	/* Java ignores TMPDIR, and announces on stderr each variable that every JVM reads. */
 	add_java_property(paths, "MAVEN_OPTS", "java.io.tmpdir", paths->temp);
 	add_java_property(paths, "GRADLE_OPTS", "java.io.tmpdir", paths->temp);
+	/* Its daemon could not outlive the command, and would be reported as left running. */
+	add_java_property(paths, "GRADLE_OPTS", "org.gradle.daemon", "false");
 }

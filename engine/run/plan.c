@@ -1,6 +1,8 @@
 /* plan.c: from the settings to the plan of one sandbox. */
 #include "engine/run/plan.h"
 
+#include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "engine/policy/judge.h"
@@ -13,6 +15,7 @@
 #include "engine/settings/dialect.h"
 #include "engine/settings/receipt.h"
 #include "engine/shell/script.h"
+#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/probe.h"
@@ -114,6 +117,20 @@ static void warn_of_tmp(struct arena *arena, const struct plan *plan, const stru
 	}
 }
 
+/* An empty file records it. One that cannot be made means saying it again. */
+static void say_once(struct arena *arena, const struct places *places, const char *text) {
+	const char *directory = path_join(arena, places->state, "said.v1");
+	const char *record = arena_printf(arena, "%s/%s-%016" PRIx64, directory, places->project_id,
+					  text_hash(text, strlen(text)));
+
+	if (file_type(record) != 0)
+		return;
+	say("%s", text);
+	say("  this is said once; `cordon doctor` repeats it");
+	if (make_directories(directory, 0700))
+		file_create_empty(record);
+}
+
 void plan_warn(const struct plan *plan, const struct paths *paths, const struct secrets *secrets) {
 	auto_arena struct arena arena = {0};
 	const struct settings *settings = paths->settings;
@@ -128,6 +145,8 @@ void plan_warn(const struct plan *plan, const struct paths *paths, const struct 
 		say("%s", *warning);
 	vec_each (gap, &paths->gaps)
 		say("%s", notice_text_with_cure(&arena, gap));
+	vec_each (advice, &paths->cache_advice)
+		say_once(&arena, &settings->places, notice_text_with_cure(&arena, advice));
 	vec_each (warning, &secrets->warnings)
 		say("%s", notice_text_with_cure(&arena, warning));
 	if (hider != NULL && hider->entry != NULL && !dialect_of(settings->options)->standalone)

@@ -179,6 +179,28 @@ def test_with_a_mount_inside_it_stays_read_only(user):
     files(user, "~/.cargo/registry/old")
     result = user.sh("cat ~/.cargo/registry/old; touch ~/.cargo/new")
     assert result.stdout == "content\n" and "Read-only" in result.stderr
+    assert "mounted on ~/.cargo/registry" in result.stderr
+    assert "mounted on ~/.cargo/registry" in user.cordon("doctor").stdout
+    expect(user, {"~/.cargo/new": "-"})
+    assert output(user, "mkdir $CARGO_HOME && echo $CARGO_HOME").startswith("/tmp/home/.cache/")
+
+
+def test_a_cache_that_is_a_mount_gets_its_layer(user):
+    mount("tmpfs", user.mkdir("~/.cargo"), "tmpfs")
+    expect(user, {"~/.cargo/old": "rw"})
+
+
+@pytest.mark.parametrize("path, cure", [
+    ("node_modules/.pnpm/a@1.0.0/node_modules/a/package.json", "package-import-method"),
+    (".venv/lib/python3.11/site-packages/a-1.dist-info/METADATA", "UV_LINK_MODE")])
+def test_packages_that_are_hard_linked_to_a_cache_are_named_once(user, path, cure):
+    files(user, path)
+    output(user, "true")
+    user.prepare(f"ln {path} ~/cached")
+    assert user.run("true", flags=["--quiet"]).stderr == ""
+    assert cure in user.run("true").stderr
+    output(user, "true")
+    assert cure in " ".join(user.cordon("doctor").stdout.split())
 
 
 def test_a_trace_finds_nothing_refused_there(user):

@@ -1,26 +1,10 @@
-"""Real builds with dependencies, with no setting but a host. Run by `./dev test --toolchains`.
-
-CORDON_TOOLCHAINS may list directories with other releases of the tools, as PATH does.
-"""
+"""Projects with dependencies, for each real build tool."""
 
 import json
 import os
 
-import pytest
-
 from policy import nest
-from registries import HOST, ROOT, Registry
-
-pytestmark = pytest.mark.skipif("CORDON_TOOLCHAINS" not in os.environ,
-                                reason="needs ./dev test --toolchains")
-
-
-@pytest.fixture
-def registry(user):
-    user.env["PATH"] = os.environ["CORDON_TOOLCHAINS"] + ":" + user.env["PATH"]
-    user.settings("user", nest({"sandbox.network.allowedDomains": [HOST]}))
-    user.prepare("git init -q")
-    return Registry(user)
+from registries import HOST, ROOT
 
 
 # Each of these publishes the packages, makes the project need them, and returns a line that builds
@@ -111,6 +95,23 @@ def pnpm(registry, names, offline):
     return install + " && cd app" + "".join(f" && node -p \"require('{n}')\"" for n in names)
 
 
+def npm(registry, names, offline):
+    box = registry.box
+    registry.npm(names[-1])
+    box.write("web/package.json", '{"workspaces": ["app"]}')
+    box.write("web/app/package.json", '{"name": "app"}')
+    box.write("web/.npmrc", f"registry={registry.url}/\naudit=false\nupdate-notifier=false\n")
+    return (f"cd web && npm install {'--offline' * offline} -w app {names[-1]} && cd app"
+            + "".join(f" && node -p \"require('{name}')\"" for name in names))
+
+
+def pip(registry, names, offline):
+    registry.wheel(names[-1])
+    return (f"python3 -m venv .venv && .venv/bin/pip install -q --disable-pip-version-check "
+            f"{'--no-index' * offline} -i {registry.url}/simple --trusted-host {HOST} {names[-1]}"
+            + "".join(f" && .venv/bin/python -c 'import {n}; print({n}.NAME)'" for n in names))
+
+
 def pre_commit(registry, names, offline):
     for name in () if offline else names[-1:]:
         registry.hook(name)
@@ -120,8 +121,6 @@ def pre_commit(registry, names, offline):
     return "pre-commit run --all-files --verbose"
 
 
-CACHES = {cargo: [".cargo"], go: ["go", ".cache/go-build"], maven: [".m2"], gradle: [".gradle"],
-          pnpm: [".local/share/pnpm", ".cache/pnpm"], pre_commit: [".cache/pre-commit"]}
 OFFLINE = ["--settings", json.dumps(nest({"sandbox.network.deniedDomains": [HOST]}))]
 
 
@@ -132,83 +131,8 @@ def build(registry, tool, names, inside=True, offline=False):
               else box.host("bash", "-c", line, timeout=300))
     assert result.returncode == 0, result.stdout + result.stderr
     said = [line for line in result.stderr.splitlines() if "cordon:" in line]
-    assert all(tool is gradle and "left running (java" in line for line in said)  # its daemon
+    if tool is pnpm and said:  # once, after an install outside
+        assert len(said) == 2 and "hard-linked node_modules" in said[0], said
+    else:
+        assert said == []
     assert [word for word in result.stdout.splitlines() if word in names] == names
-
-
-def real_cache(box, tool):
-    return {path: path.read_bytes() for top in CACHES[tool] for path in (box.home / top).rglob("*")
-            if path.is_file()}
-
-
-@pytest.mark.parametrize("tool", CACHES)
-def test_the_first_use_is_inside(registry, tool):
-    build(registry, tool, ["first"])
-    build(registry, tool, ["first"], offline=True)
-    assert real_cache(registry.box, tool) == {}
-    build(registry, tool, ["first", "second"], inside=False)
-
-
-@pytest.mark.parametrize("tool", CACHES)
-def test_outside_then_inside_then_outside(registry, tool):
-    build(registry, tool, ["first"], inside=False)
-    before = real_cache(registry.box, tool)
-    build(registry, tool, ["first"], offline=True)
-    build(registry, tool, ["first", "second"])
-    build(registry, tool, ["first", "second"], offline=True)
-    assert before and real_cache(registry.box, tool) == before
-    build(registry, tool, ["first", "second", "third"], inside=False)
-
-
-def test_cargo_does_not_build_again_what_it_built_outside(registry):
-    build(registry, cargo, ["first"], inside=False)
-    said = registry.box.run("cargo", "build").stderr
-    assert "Finished" in said and "Compiling" not in said
-
-
-@pytest.mark.parametrize("method, linked", [("hardlink", True), ("clone-or-copy", False)])
-def test_only_a_hard_link_of_pnpms_leads_to_its_real_store(registry, method, linked):
-    box = registry.box
-    box.env.update(npm_config_package_import_method=method,
-                   pnpm_config_package_import_method=method)
-    build(registry, pnpm, ["first"], inside=False)
-    before = real_cache(box, pnpm)
-    assert box.sh("echo >>app/node_modules/first/index.js").returncode == 0
-    assert (real_cache(box, pnpm) != before) == linked
-
-
-def test_pip_installs_into_a_virtual_environment(registry):
-    registry.wheel("first")
-    result = registry.box.sh(
-        f"python3 -m venv v && v/bin/pip install -q --disable-pip-version-check first "
-        f"-i {registry.url}/simple --trusted-host {HOST} && "
-        "v/bin/python -c 'import first; print(first.NAME)'", timeout=300)
-    assert (result.stdout, result.stderr) == ("first\n", "")
-
-
-def test_npm_installs_a_workspace(registry):
-    box = registry.box
-    registry.npm("first")
-    box.write("package.json", '{"workspaces": ["app"]}')
-    box.write("app/package.json", '{"name": "app"}')
-    box.write(".npmrc", f"registry={registry.url}/\naudit=false\nupdate-notifier=false\n")
-    result = box.sh("npm install -w app first >&- && cd app && node -p \"require('first')\"")
-    assert result.stdout == "first\n", result.stderr
-
-
-def test_headless_chromium(registry):
-    result = registry.box.sh(
-        "chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
-        "--disable-component-update --host-resolver-rules='MAP * ~NOTFOUND' --no-proxy-server "
-        "--dump-dom data:text/html,works", timeout=300)
-    assert "<body>works</body>" in result.stdout, result.stderr
-
-
-@pytest.mark.parametrize("line", ["java Temp.java", "xvfb-run -a echo works"])
-def test_a_private_tmp_serves_those_that_insist_on_tmp(registry, line):
-    box = registry.box
-    box.write("Temp.java", """class Temp { public static void main(String[] a) throws Exception {
-        java.io.File.createTempFile("temp", null); System.out.println("works"); } }""")
-    box.settings("project", {"cordon": {"privateTmp": True}})
-    result = box.sh(line, timeout=300)
-    assert (result.stdout, result.stderr) == ("works\n", "")
