@@ -118,7 +118,8 @@ static void protect_worktree_config(struct paths *paths, const char *path, bool 
 	struct stat info;
 	bool present = lstat(real, &info) == 0;
 	bool vacant = present ? S_ISREG(info.st_mode) && info.st_size == 0 : errno == ENOENT;
-	bool wanted = present || in_use || settings_flag(paths->settings, KEY_HOLD_ABSENT);
+	bool wanted = present || in_use || protected_git_has_stand_ins(paths->settings) ||
+		      settings_flag(paths->settings, KEY_HOLD_ABSENT);
 
 	if (vacant && wanted && is_directory(directory) &&
 	    paths_state(paths, directory).access == ACCESS_WRITABLE) {

@@ -30,19 +30,20 @@ def test_a_worktrees_own_configuration_can_never_be_written(box, directory):
                 "git worktree add -q ../linked")
     assert reason(box, ".git/config.worktree", cwd=".").startswith("read-only")
     shell = Shell(box, cwd=directory)
-    assert not shell.succeeds("git config --worktree core.fsmonitor 'touch ~/ran'")
+    assert shell.succeeds("git config --worktree core.fsmonitor 'touch ~/ran'")
     for git in (".git", ".git/worktrees/linked"):
         assert not shell.succeeds(f"echo '[core]' >>{box.path(git)}/config.worktree")
     assert shell.succeeds("git commit --allow-empty -m inside")
+    assert shell.end().startswith("cordon: held core.fsmonitor")
     box.prepare("git status", cwd=directory)
-    assert shell.end() == "" and not box.path("~/ran").exists()
+    assert not box.path("~/ran").exists()
 
 
 def test_a_worktrees_configuration_cannot_lie_in_wait_for_the_extension(user):
     user.prepare(REPOSITORY)
-    assert "Read-only" in user.sh("echo '[core]' >.git/config.worktree").stderr
+    assert "denied" in user.sh("echo '[core]' >.git/config.worktree").stderr
     assert not user.path(".git/config.worktree").exists()
-    user.settings("user", {"cordon": {"holdAbsentPaths": False}})
+    user.settings("user", {"cordon": {"holdAbsentPaths": False, "gitConfig": "readonly"}})
     assert "quarantined" in user.sh("echo '[core]' >.git/config.worktree").stderr
     assert not user.path(".git/config.worktree").exists()
 

@@ -38,6 +38,7 @@ def test_the_readmes_tour_does_what_it_says(user):
 def test_the_troubleshooting_messages_are_what_tools_print(user):
     user.prepare("git init -q; echo a >.bashrc; git add -A; git commit -qm a; echo b >.bashrc;"
                  "git commit -qam b; git init -q sub; mkdir empty; touch f")
+    user.settings("user", {"cordon": {"gitConfig": "readonly"}})
     manual = (CHECKOUT / "docs/troubleshooting.md").read_text()
     for line, directory, message in [
         ("git checkout -q HEAD~", ".", "unable to unlink old"),

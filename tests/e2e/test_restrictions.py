@@ -33,7 +33,7 @@ STRICT = {
                          "handshakeTimeoutMs"])},
     "sandbox.credentials": {
         "files": [{"path": "~/c", "mode": "deny"}], "envVars": [{"name": "D", "mode": "deny"}],
-        "allowPlaintextInject": False, "awsPairs": None},
+        "allowPlaintextInject": False, "awsPairs": None, "preset": "standard"},
     "sandbox.credentials.sigv4": dict.fromkeys(["streaming", "presigned", "sigv4a"]),
     "permissions": {
         "ask": ["Bash(a *)"], "deny": ["Bash(b *)"], "defaultMode": "plan",
@@ -44,7 +44,7 @@ STRICT = {
         "profiles": None,
         "enabled": True, "privateTmp": True, "redirectCaches": False, "connectBroker": False,
         "allowNestedUserNamespaces": False, "holdAbsentPaths": True,
-        "writableRoot": None,
+        "writableRoot": None, "gitConfig": "readonly",
         "unprotect": None,
         "publishPorts": None, "shareLocalhost": False, "devices": None},
     "cordon.limits": {"processes": 900, "memoryMiB": 900, "fileSizeMiB": 900, "cpuSeconds": 900},
