@@ -39,6 +39,7 @@ platform = declare_dependency(
       'base/walk.c',
       'base/watch.c',
       'linux/absent.c',
+      'linux/attempt.c',
       'linux/backdrop.c',
       'linux/blank.c',
       'linux/broker.c',

@@ -340,13 +340,13 @@ static bool prepare(struct run *run, struct error *err) {
 	    settings->first[KEY_CREDENTIAL_VARIABLES] != NULL || settings->first[KEY_TLS] != NULL)
 		process_forbid_dumps();
 	run->settings.frozen = true;
-if (run->options->stage == NULL && !dialect_of(settings->options)->standalone)
-repositories_expect_worktree(&settings->places, run->options->label);
+	if (run->options->stage == NULL && !dialect_of(settings->options)->standalone)
+		repositories_expect_worktree(&settings->places, run->options->label);
 	run->paths = run->options->stage != NULL
 			     ? staged_run_begin(&run->staged, settings, run->options->stage,
 						report_label(&run->report), err)
 			     : paths_build(settings, true, err);
-	
+
 	if (run->paths == NULL ||
 	    !secrets_prepare(&run->secrets, run->paths, client_state(run->client)->key, err))
 		return false;
@@ -361,14 +361,15 @@ repositories_expect_worktree(&settings->places, run->options->label);
 				      &run->secrets,
 				      run->sandbox,
 				      run->options->carried_hosts,
-				      run->options->own_localhost};
+				      run->options->own_localhost || run->options->stage != NULL};
 	run->network = network_create(&owner, &run->plan.switches, err);
 	if (run->network == NULL || !plan_complete(&run->plan, run->paths, &run->secrets,
 						   network_authority(run->network), err))
 		return false;
 	if (run->options->stage != NULL)
 		staged_run_plan(&run->staged, run->paths, &run->plan);
-	else run->git_configs = git_configs_prepare(&run->plan, run->paths);
+	else
+		run->git_configs = git_configs_prepare(&run->plan, run->paths);
 	if (!run->options->quiet)
 		plan_warn(&run->plan, run->paths, &run->secrets);
 	return true;

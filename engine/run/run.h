@@ -29,7 +29,7 @@ struct run_options {
 			 */
 	bool agent_call; /* rules and exclusions matter too */
 	host_patterns carried_hosts;
-	bool own_localhost; /* takes no part in cordon.shareLocalhost */
+	bool own_localhost; /* takes no part in cordon.shareLocalhost; nor does a staged run */
 };
 
 struct run {

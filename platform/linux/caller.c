@@ -74,9 +74,9 @@ bool caller_waits(int listener, uint64_t id) {
 	return ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0;
 }
 
-void caller_answer(int listener, uint64_t id, int code) {
-	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
-	      &(struct seccomp_notif_resp){.id = id, .error = -code});
+bool caller_answer(int listener, uint64_t id, int code) {
+	return ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+		     &(struct seccomp_notif_resp){.id = id, .error = -code}) == 0;
 }
 
 void caller_continue(const struct caller *caller) {
@@ -129,17 +129,15 @@ void caller_name(const struct caller *caller, char name[PROCESS_NAME_SIZE]) {
 	name[length > 0 ? length - 1 : 0] = '\0';
 }
 
+/*
+ * A trapped thread sleeps interruptibly until a signal wakes it, and only then goes on to the deep
+ * sleep that WAIT_KILLABLE_RECV asks for. The masks of pending signals tell less: not which thread
+ * the kernel has chosen, nor that another one has begun to stop the process.
+ */
 bool caller_is_interrupted(pid_t proc_id) {
-	static const int urgent[] = {SIGHUP, SIGINT, SIGQUIT, SIGALRM, SIGTERM, SIGTSTP};
 	auto_arena struct arena arena = {0};
-	const char *status = arena_printf(&arena, "/proc/%d/status", proc_id);
-	uint64_t pending =
-		proc_field(status, "\nSigPnd:", 16) | proc_field(status, "\nShdPnd:", 16);
+	const char *status =
+		file_text(&arena, arena_printf(&arena, "/proc/%d/status", proc_id), 16384);
 
-	if (pending != 0)
-		pending &= ~proc_field(status, "\nSigBlk:", 16);
-	for (size_t i = 0; i < COUNT(urgent); i++)
-		if (pending & 1ULL << (urgent[i] - 1))
-			return true;
-	return false;
+	return status != NULL && strstr(status, "\nState:\tD") != NULL;
 }

@@ -21,8 +21,8 @@ void caller_close(struct caller *caller);
 
 /* Whether the call still waits, so that what was read belongs to it and not to a new process. */
 bool caller_waits(int listener, uint64_t id);
-/* Makes the call return 0, or fail with code. */
-void caller_answer(int listener, uint64_t id, int code);
+/* Makes the call return 0, or fail with code. False if it waits no longer. */
+bool caller_answer(int listener, uint64_t id, int code);
 /* Lets the kernel run the call. The caller can change its arguments first: never for a decision. */
 void caller_continue(const struct caller *caller);
 
@@ -33,7 +33,7 @@ int caller_take_fd(const struct caller *caller, int fd);
 /* The name of one of its entries in /proc, such as "cwd". */
 char *caller_proc_path(struct arena *arena, const struct caller *caller, const char *entry);
 void caller_name(const struct caller *caller, char name[PROCESS_NAME_SIZE]);
-/* Whether a signal waits that would have ended a blocking call. */
+/* Whether the thread has a signal to handle, or must stop, as soon as its call returns. */
 bool caller_is_interrupted(pid_t proc_id);
 
 /* trace.c: reports a trapped file call. Returns false if it is another kind of call. */

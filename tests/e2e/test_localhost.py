@@ -329,3 +329,11 @@ def test_the_commands_own_server_is_reached_by_any_name_for_its_machine(user):
     command.listen(port, "own", "0.0.0.0").listen(3000, "second", "127.0.0.2")
     assert [command(f"fetch('http://{name}:{port}/')") for name in names] == ["own"] * len(names)
     assert command("fetch('http://127.0.0.2:3000/')") == "second"
+
+
+def test_a_staged_run_takes_no_part(user):
+    user.settings("user", {"cordon": SHARE})
+    plain = Command(user).listen(3000, "plain")
+    staged = Command(user, ["--stage"]).listen(3001, "staged")
+    assert (staged("get(3000)"), plain("get(3001)")) == ("ECONNREFUSED", "ECONNREFUSED")
+    assert user.sh("curl -sS localhost:3000").stdout == "plain"
