@@ -21,6 +21,8 @@
 #include "platform/base/file.h"
 #include "platform/linux/outbox.h"
 
+enum { FEW_LISTENERS = 32 };
+
 struct listener {
 	ino_t inode;
 	uint16_t port;
@@ -124,13 +126,20 @@ void listeners_refresh(struct listeners *listeners) {
 	}
 }
 
+/* The kernel's news of a close() takes a moment. With many listeners, looking costs more than that.
+ */
+static void catch_up(struct listeners *listeners) {
+	if (listeners->sockets.count <= FEW_LISTENERS || listeners->closings < 0)
+		listeners_refresh(listeners);
+}
+
 uint16_t listeners_add(struct listeners *listeners, int socket) {
 	struct sockaddr_in6 address = {0}; /* IPv4 has its port in the same place */
 	struct stat info;
 
 	if (listeners->poller < 0)
 		open_poller(listeners);
-	listeners_refresh(listeners);
+	catch_up(listeners);
 	if (fstat(socket, &info) != 0 || find_socket(listeners, info.st_ino) != NULL ||
 	    getsockname(socket, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}) != 0)
 		return 0;
@@ -154,9 +163,8 @@ uint16_t listeners_add(struct listeners *listeners, int socket) {
 }
 
 bool listeners_visit(struct listeners *listeners, uint16_t port) {
-	/* The kernel's news of a close() may still be on its way. */
 	if (find_port(listeners, port) != NULL)
-		listeners_refresh(listeners);
+		catch_up(listeners);
 
 	struct listener *listener = find_port(listeners, port);
 	if (listener == NULL)

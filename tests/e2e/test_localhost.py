@@ -52,9 +52,9 @@ for line in sys.stdin:
 class Command:
     """A sandboxed command that evaluates each expression it is called with."""
 
-    def __init__(self, box, flags=(), subcommand="run", **options):
-        self.process = box.spawn("cordon", subcommand, *flags, "/usr/bin/python3", "-ISc", AGENT,
-                                 stdin=subprocess.PIPE, **options)
+    def __init__(self, box, flags=(), launcher=(), **options):
+        self.process = box.spawn(*launcher, "cordon", "run", *flags, "/usr/bin/python3", "-ISc",
+                                 AGENT, stdin=subprocess.PIPE, **options)
 
     def __call__(self, expression):
         print(expression, file=self.process.stdin, flush=True)
@@ -260,6 +260,13 @@ def test_listen_behaves_as_the_kernels(user):
     assert command("socket.create_server(('127.0.0.1', 3000), reuse_port=True).close()") == "None"
     assert command("get(3000)") == "a" and from_host(3000) == "a"
     assert command.end() == ""
+
+
+def test_listeners_past_the_limit_work_inside_and_are_named(user):
+    command = Command(user, launcher=["prlimit", "--nofile=2048:2048"])
+    assert command("len(kept := [socket.create_server(('', 0)) for _ in range(1024)])") == "1024"
+    assert command.listen(3000, "own")("get(3000)") == "own"
+    assert "more than 1024 at once" in command.end()
 
 
 def test_a_stopped_cordon_only_delays_a_listener(user):

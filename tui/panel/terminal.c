@@ -27,11 +27,14 @@ struct shell {
 
 /* Covers the settings that are fixed when a command starts, which is all but its hosts. */
 static uint64_t digest_of_rules(const struct settings *settings) {
+	bool broker = settings_flag(settings, KEY_CONNECT_BROKER);
 	uint64_t digest = 0;
 
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		settings_each (entry, settings, list)
-			if (!(keys[list].flags & GATE_ONLY) && keys[list].type != TYPE_HOST)
+			if (!(keys[list].flags & GATE_ONLY) &&
+			    (keys[list].type != TYPE_HOST ||
+			     (!broker && entry_is_host_port(entry))))
 				digest = digest * 31 + list +
 					 text_hash(entry->text, strlen(entry->text));
 	return digest;
