@@ -82,6 +82,7 @@ engine = declare_dependency(
       'run/infer.c',
       'run/join.c',
       'run/localhost/advice.c',
+      'run/localhost/fixed_ports.c',
       'run/localhost/localhost.c',
       'run/localhost/publish.c',
       'run/localhost/siblings.c',

@@ -2,6 +2,7 @@
 #include "engine/run/network.h"
 
 #include "engine/policy/upstream.h"
+#include "engine/run/localhost/fixed_ports.h"
 #include "engine/run/localhost/localhost.h"
 #include "engine/run/proxy/child.h"
 #include "engine/run/proxy/host_policy.h"
@@ -226,31 +227,6 @@ static bool open_localhost(struct network *network, const struct network_owner *
 	return true;
 }
 
-/* The command must be able to listen on a published port, or connections would go in circles. */
-static bool is_taken(const struct network *network, uint16_t port) {
-
-	vec_each (other, &network->host_ports)
-		if (other->port == port)
-			return true;
-	return publisher_names(network->publisher, port);
-}
-
-static void plan_ports(struct network *network, struct plan_switches *switches) {
-	settings_each (entry, network->policy.settings->initial, KEY_ALLOWED_DOMAINS) {
-		if (!entry_is_host_port(entry) || is_taken(network, entry->host->port))
-			continue;
-		if (switches->host_port_count == MAX_HOST_PORTS) {
-			say_unless(network->policy.report->quiet,
-				   "only the first %d host ports lead outside; \"%s\" and later "
-				   "ones need the proxy",
-				   MAX_HOST_PORTS, entry->text);
-			return;
-		}
-		switches->host_ports[switches->host_port_count++] = entry->host->port;
-		vec_push(&network->arena, &network->host_ports, *entry->host);
-	}
-}
-
 struct network *network_create(const struct network_owner *owner, struct plan_switches *switches,
 			       struct error *err) {
 	struct network *network = xcalloc(1, sizeof(*network));
@@ -278,7 +254,9 @@ struct network *network_create(const struct network_owner *owner, struct plan_sw
 		return NULL;
 	}
 	if (!switches->broker)
-		plan_ports(network, switches);
+		network->host_ports =
+			fixed_ports_plan(&network->arena, owner->settings->initial,
+					 network->publisher, switches, owner->report->quiet);
 	return network;
 }
 

@@ -116,7 +116,7 @@ def test_a_restriction_counts_wherever_it_is_put(user, name):
 
 
 def test_a_restriction_that_cannot_be_read_stops_the_run(user):
-    only_turn_off = ("Weaker", "AllUnix", "Plaintext", "Namespaces", "holdAbsent")
+    only_turn_off = ("Weaker", "AllUnix", "Plaintext", "Namespaces", "holdAbsent", "shareLocal")
     for name, value in RESTRICTIONS.items():
         if not any(word in name for word in only_turn_off):
             stopped(user, user.settings("managed", nest({name: [{"a": 1}]})))

@@ -37,7 +37,7 @@ struct localhost {
 	struct localhost_owner owner;
 	struct siblings *siblings; /* or NULL */
 	struct advice *advice;	   /* NULL for srt, which gives none */
-	bool shares;
+	bool standalone, shares;
 	VEC(struct own_port) ports;
 	struct alarm *hint;
 };
@@ -47,7 +47,8 @@ struct localhost *localhost_create(const struct localhost_owner *owner, bool bro
 	struct localhost *localhost = xcalloc(1, sizeof(*localhost));
 
 	localhost->owner = *owner;
-	if (dialect_of(settings->options)->standalone)
+	localhost->standalone = dialect_of(settings->options)->standalone;
+	if (localhost->standalone)
 		return localhost;
 	localhost->advice = advice_create(owner->report);
 	localhost->shares = !owner->alone && settings_flag(settings, KEY_SHARE_LOCALHOST);
@@ -215,7 +216,8 @@ static bool resolve_inside(const struct host *host, struct in6_addr *address) {
 struct local_server localhost_find_server(struct localhost *localhost,
 					  const struct destination *to) {
 	struct local_server server = {SERVER_NOT_LOCAL};
-	bool own = find_own(localhost, to->port) != NULL;
+	/* In srt, all that a client sends to the proxy is meant for the host. */
+	bool own = !localhost->standalone && find_own(localhost, to->port) != NULL;
 
 	if (to->malformed || !(own || localhost->shares) ||
 	    !resolve_inside(&to->host, &server.address))
