@@ -58,6 +58,35 @@ def day(user):
     return user
 
 
+def test_branch_sign_rebase_and_push(day):
+    work(day, "git switch -qc mine; echo a >a; git add -A; git commit -qm mine")
+    day.prepare("cd ~/shop; echo b >b; git add b; git commit -qm theirs")
+    work(day, "git fetch -q; git rebase -q origin/main; git verify-commit HEAD")
+    work(day, "git push -qu origin mine")
+    work(day, "git commit -q --allow-empty -m more; git push -q; git switch -q theirs; git pull -q")
+    assert day.prepare("git -C ~/shop log --format=%s%G? mine").split() == [
+        "moreG", "mineG", "theirsG", "libraryG", "firstG"]
+    assert day.prepare("git rev-parse --abbrev-ref mine@{u} theirs@{u}; git status -s").split() == [
+        "origin/mine", "origin/theirs"]
+
+
+def test_submodules(day):
+    assert work(day, "git submodule -q update --init; cat library/README") == "library\n"
+    work(day, "cd library; git switch -qc fix; git commit -q --allow-empty -m fix;"
+              "git push -qu origin fix; cd ..; git commit -qam 'newer library'")
+    assert day.prepare("git -C ~/library log -1 --format=%s fix") == "fix\n"
+    assert day.prepare("git status -s; git submodule foreach -q git rev-parse --abbrev-ref @{u}"
+                       ) == "origin/fix\n"
+
+
+@pytest.mark.parametrize("place", ["trees/w", ".claude/worktrees/w"])
+def test_worktrees(day, place):
+    work(day, f"git worktree add -q --track -b w {place} origin/theirs")
+    work(day, "echo a >a; git add -A; git commit -qm w; git push -q origin HEAD:theirs", cwd=place)
+    assert day.prepare("git -C ~/shop log -1 --format=%s theirs") == "w\n"
+    assert day.prepare("git status -sb", cwd=place) == "## w...origin/theirs\n"
+
+
 def test_a_dev_server_and_its_client(day):
     def start_server():
         server = day.spawn("cordon", "run", "python3", "-um", "http.server", "-b", "127.0.0.1")
