@@ -7,6 +7,8 @@
  */
 #include "platform/linux/guard.h"
 
+#include <sys/resource.h>
+
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -23,7 +25,7 @@ enum { BEGIN_AFTER_MS = 2 };
  */
 enum { RESCAN_AFTER_MS = 100, RESCAN_AT_ONCE = 128 };
 
-enum { MAX_PLACES = 64 };
+enum { MAX_PLACES = 64, SPARE_DESCRIPTORS = 256 };
 
 /* A directory that the command may work in, which the host could rename before we begin. */
 struct place {
@@ -67,6 +69,14 @@ static bool note_places(struct guard *guard) {
 	return true;
 }
 
+/* Each directory that we watch takes one. To run out is better before the command starts. */
+static bool has_descriptors_to_spare(const struct layout *layout) {
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	       limit.rlim_cur >= SPARE_DESCRIPTORS + layout->pins.count;
+}
+
 static void begin(struct guard *guard) {
 	struct repair *repair = &guard->repair;
 
@@ -107,7 +117,7 @@ struct guard *guard_create(struct mounts *mounts, const struct layout *layout,
 		return NULL;
 	}
 	guard->mount_table = open("/proc/self/mounts", O_RDONLY | O_CLOEXEC);
-	if (mounts->left_unheld || !note_places(guard))
+	if (mounts->left_unheld || !has_descriptors_to_spare(layout) || !note_places(guard))
 		begin(guard);
 	if (!finish_round(guard, err)) {
 		guard_stop(guard);
