@@ -49,6 +49,7 @@ platform = declare_dependency(
       'linux/dirwatch.c',
       'linux/filter.c',
       'linux/guard.c',
+      'linux/guardnode.c',
       'linux/guardtree.c',
       'linux/inherited.c',
       'linux/init.c',

@@ -12,6 +12,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/linux/guardnode.h"
 #include "platform/linux/placeholder.h"
 #include "platform/linux/quarantine.h"
 #include "platform/linux/receipt.h"
@@ -149,9 +150,9 @@ static void rescan_some(struct guard *guard, uint64_t now) {
 		struct guard_node *node = repair->tree.nodes.items[guard->rescanned++];
 
 		repair_visit(repair, node);
-		if (repair_is_crowded(node) && lasts)
+		if (node_is_crowded(node) && lasts)
 			dirwatch_want_names(&repair->dirwatch, node->fd);
-		else if (repair_is_crowded(node))
+		else if (node_is_crowded(node))
 			repair->wants_rescan = true;
 	}
 	if (guard->rescanned == repair->tree.nodes.count)

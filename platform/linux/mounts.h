@@ -53,6 +53,10 @@ void mounts_release(struct mounts *mounts, const struct layout *layout);
 bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 		  const struct mount *mount, int target);
 bool mounts_pin(struct mounts *mounts, int target, const char *label);
+/* Whether what is on that device is the sandbox's own, and nothing of the host's. */
+static inline bool mounts_made_up(const struct mounts *mounts, dev_t device) {
+	return device == mounts->scratch_device || device == mounts->spared_device;
+}
 /* Words errno as a failure to mount something on path. Returns false. */
 bool mounts_explain(struct error *err, const char *path);
 

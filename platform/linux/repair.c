@@ -8,12 +8,11 @@
 
 #include <limits.h>
 #include <sys/file.h>
-#include <sys/statvfs.h>
-#include <sys/sysmacros.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/linux/absent.h"
+#include "platform/linux/guardnode.h"
 #include "platform/linux/mirror.h"
 #include "platform/linux/placeholder.h"
 #include "platform/linux/quarantine.h"
@@ -26,96 +25,9 @@
 enum { HOLD_AFTER_MS = 100 };
 enum { MAX_QUARANTINE_REPORTS = 16 }; /* for each path */
 
-/* What has vanished meanwhile needs nothing now, and has left an event. */
-static void fail(struct repair *repair, const struct guard_node *node) {
-	if (errno == ENOENT || repair->failed)
-		return;
-	repair->failed = true;
-	mounts_explain(&repair->failure, node->path);
-}
-
 static void report_cover(struct repair *repair, const char *path) {
 	if (repair->running && map_mark(&repair->tree.arena, &repair->reported, path))
 		outbox_report(repair->outbox, SANDBOX_COVERED_AGAIN, path, 0);
-}
-
-static bool look(int directory, const char *name, struct statx *info) {
-	return statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
-		     STATX_TYPE | STATX_MODE | STATX_INO | STATX_NLINK | STATX_UID | STATX_MNT_ID,
-		     info) == 0;
-}
-
-static dev_t device_of(const struct statx *info) {
-	return makedev(info->stx_dev_major, info->stx_dev_minor);
-}
-
-static bool is_made_up(const struct repair *repair, dev_t device) {
-	return device == repair->mounts->scratch_device || device == repair->mounts->spared_device;
-}
-
-static int open_node(const struct guard_node *node, int flags) {
-	return path_open_exact(node->parent->fd, node->name, flags | O_NOFOLLOW);
-}
-
-static bool is_read_only(int fd) {
-	struct statvfs mount;
-
-	return fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_RDONLY);
-}
-
-/* Whether the command can change the host's names in a directory that we have entered. */
-static bool is_writable(const struct repair *repair, const struct guard_node *directory) {
-	return !is_made_up(repair, directory->device) && !is_read_only(directory->fd);
-}
-
-static int watched_fd(const struct guard_node *node) {
-	return node->mirror != NULL ? mirror_source(node->mirror) : node->fd;
-}
-
-bool repair_is_crowded(const struct guard_node *node) {
-	return node->entered && node->children.count >= MANY_NAMES && node->mirror == NULL;
-}
-
-static void watch(struct repair *repair, struct guard_node *node) {
-	repair->blind |= !dirwatch_add(&repair->dirwatch, watched_fd(node), node);
-	repair->wants_rescan |= repair->blind || repair_is_crowded(node);
-}
-
-/* Lets go of what the node had open, and of all below it. */
-static void forget(struct repair *repair, struct guard_node *node) {
-	if (node->fd < 0)
-		return;
-	vec_each (child, &node->children) {
-		(*child)->hold_at = 0;
-		if (!(*child)->moved)
-			forget(repair, *child);
-	}
-	dirwatch_remove(&repair->dirwatch, watched_fd(node));
-	fd_close(&node->fd);
-	node->mirror = NULL;
-	node->entered = node->held = node->pinned = node->granted = false;
-}
-
-/* Moving a directory would take the covers below it along, and free their names. */
-static void pin(struct repair *repair, struct guard_node *node) {
-	struct statx info;
-
-	node->pin = true;
-	if (node->pinned || node->moved || node->quarantine || node->parent == NULL)
-		return;
-	node->pinned = true;
-	if (node->mount_id != node->parent->mount_id || !is_writable(repair, node->parent) ||
-	    (repair->first_walk && node->inode == node->pinned_at_start))
-		return;
-	if (!mounts_pin(repair->mounts, node->fd, node->name) && look(node->fd, "", &info) &&
-	    info.stx_nlink > 0)
-		fail(repair, node);
-}
-
-static void pin_way_to(struct repair *repair, const struct guard_node *node) {
-	for (struct guard_node *above = node->parent; above != NULL && !node->moved;
-	     node = above, above = above->parent)
-		pin(repair, above);
 }
 
 /* With a directory, even for a file: a checkout can bring the file back over nothing else. */
@@ -129,10 +41,10 @@ static void hold(struct repair *repair, struct guard_node *node) {
 		node->held = true;
 		node->held_as_file = hold.is_file;
 		if (!hold.is_file)
-			watch(repair, node);
+			node_watch(repair, node);
 		/* It may have been filled before the watch. */
 		vec_push(&repair->tree.arena, &repair->to_visit, node);
-		pin_way_to(repair, node);
+		node_pin_way_to(repair, node);
 		report_cover(repair, node->path);
 		break;
 	case HOLD_IMPOSSIBLE:
@@ -140,7 +52,7 @@ static void hold(struct repair *repair, struct guard_node *node) {
 		break;
 	case HOLD_FAILED:
 		if (errno != EEXIST && errno != EBUSY)
-			fail(repair, node);
+			node_fail(repair, node);
 		break;
 	case HOLD_NEEDLESS:
 		break;
@@ -169,7 +81,7 @@ static void begin_quarantine(struct guard_node *node) {
 
 static void hold_when_due(struct repair *repair, struct guard_node *node) {
 	if (!(node->hold || awaits_quarantine(node)) || node->quarantine ||
-	    !is_writable(repair, node->parent))
+	    !node_is_writable(repair, node->parent))
 		return;
 
 	uint64_t now = now_ms();
@@ -188,17 +100,6 @@ static void visit_children(struct repair *repair, const struct guard_node *node)
 		repair_visit(repair, node->children.items[i]);
 }
 
-static void identify(struct guard_node *node, const struct statx *info) {
-	node->device = device_of(info);
-	node->inode = info->stx_ino;
-	node->mount_id = info->stx_mnt_id;
-}
-
-static bool is_unchanged(const struct guard_node *node, const struct statx *info) {
-	return node->device == device_of(info) && node->inode == info->stx_ino &&
-	       node->mount_id == info->stx_mnt_id;
-}
-
 static bool hides_any(const struct guard_node *node) {
 	vec_each (child, &node->children)
 		if (hides_any(*child))
@@ -208,8 +109,8 @@ static bool hides_any(const struct guard_node *node) {
 
 /* The host has put something into a placeholder, which makes it a directory like any other. */
 static void release(struct repair *repair, struct guard_node *node, const struct statx *shown) {
-	auto_close int cover = open_node(node, O_PATH);
-	bool covered = cover >= 0 && is_made_up(repair, device_of(shown));
+	auto_close int cover = node_open(node, O_PATH);
+	bool covered = cover >= 0 && mounts_made_up(repair->mounts, device_of(shown));
 	struct statx info;
 
 	if (covered && node->cover != NULL) {
@@ -221,18 +122,18 @@ static void release(struct repair *repair, struct guard_node *node, const struct
 		if (!hides_any(node) &&
 		    mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof(change)) == 0)
 			mounts_attach(tree, cover);
-		forget(repair, node);
-	} else if (covered && look(node->fd, "", &info)) {
+		node_forget(repair, node);
+	} else if (covered && look_at(node->fd, "", &info)) {
 		/* What must be covered inside it is covered before it shows. */
 		flock(node->fd, LOCK_UN);
-		identify(node, &info);
+		node_identify(node, &info);
 		node->held = false;
 		node->entered = true;
-		pin(repair, node);
+		node_pin(repair, node);
 		visit_children(repair, node);
 		mounts_detach(cover);
 	} else {
-		forget(repair, node);
+		node_forget(repair, node);
 	}
 }
 
@@ -240,13 +141,13 @@ static void release(struct repair *repair, struct guard_node *node, const struct
 static bool check_placeholder(struct repair *repair, struct guard_node *node,
 			      const struct statx *shown) {
 	if (node->held_as_file) {
-		if (!S_ISLNK(shown->stx_mode) || !is_made_up(repair, device_of(shown)))
-			forget(repair, node);
+		if (!S_ISLNK(shown->stx_mode) || !mounts_made_up(repair->mounts, device_of(shown)))
+			node_forget(repair, node);
 		return node->held;
 	}
 	if (repair->first_walk)
-		watch(repair, node);
-	if (is_made_up(repair, device_of(shown)) && is_placeholder_at(node->fd, "."))
+		node_watch(repair, node);
+	if (mounts_made_up(repair->mounts, device_of(shown)) && is_placeholder_at(node->fd, "."))
 		return true;
 	release(repair, node, shown);
 	return false;
@@ -262,26 +163,26 @@ static void follow_link(struct repair *repair, struct guard_node *node, int dire
 		return;
 	text[length] = '\0';
 	if (!guard_tree_follow(&repair->tree, node, text, &changed))
-		fail(repair, node);
+		node_fail(repair, node);
 	else if (changed != NULL)
 		vec_push(&repair->tree.arena, &repair->to_visit, changed);
 }
 
 /* Returns whether it has mounted something. */
 static bool cover(struct repair *repair, struct guard_node *node, const struct statx *info) {
-	if (is_made_up(repair, device_of(info)) &&
+	if (mounts_made_up(repair->mounts, device_of(info)) &&
 	    (node->mirror == NULL || node->cover->access == ACCESS_READONLY))
 		return false;
 
-	auto_close int target = open_node(node, O_PATH);
-	if (target >= 0 && node->cover->access == ACCESS_READONLY && is_read_only(target))
+	auto_close int target = node_open(node, O_PATH);
+	if (target >= 0 && node->cover->access == ACCESS_READONLY && fd_is_read_only(target))
 		return false;
 	if (target < 0 || !mounts_cover(repair->mounts, repair->layout, node->cover, target)) {
-		fail(repair, node);
+		node_fail(repair, node);
 		return false;
 	}
 	node->mirror = NULL;
-	pin_way_to(repair, node);
+	node_pin_way_to(repair, node);
 	report_cover(repair, node->cover->path);
 	return true;
 }
@@ -290,21 +191,21 @@ static bool cover(struct repair *repair, struct guard_node *node, const struct s
 static void enter(struct repair *repair, struct guard_node *node, bool directory) {
 	struct statx info;
 
-	node->fd = directory ? open_node(node, O_RDONLY | O_DIRECTORY) : -1;
+	node->fd = directory ? node_open(node, O_RDONLY | O_DIRECTORY) : -1;
 	bool listable = node->fd >= 0;
 	if (!listable)
-		node->fd = open_node(node, O_PATH);
-	if (node->fd < 0 || !look(node->fd, "", &info)) {
-		fail(repair, node);
+		node->fd = node_open(node, O_PATH);
+	if (node->fd < 0 || !look_at(node->fd, "", &info)) {
+		node_fail(repair, node);
 		fd_close(&node->fd);
 		return;
 	}
-	identify(node, &info);
+	node_identify(node, &info);
 	node->entered = directory && S_ISDIR(info.stx_mode);
-	if (listable && (node->mirror != NULL || !is_made_up(repair, node->device)))
-		watch(repair, node);
+	if (listable && (node->mirror != NULL || !mounts_made_up(repair->mounts, node->device)))
+		node_watch(repair, node);
 	if (node->pin || S_ISLNK(info.stx_mode))
-		pin(repair, node);
+		node_pin(repair, node);
 	if (node->entered && node->mirror != NULL)
 		mirror_update(node->mirror);
 	if (node->entered)
@@ -315,9 +216,9 @@ static void enter(struct repair *repair, struct guard_node *node, bool directory
 static struct guard_node *leave(struct repair *repair, struct guard_node *node) {
 	struct statx old;
 
-	if (node->granted && node->entered && look(node->fd, "", &old) && old.stx_nlink > 0)
+	if (node->granted && node->entered && look_at(node->fd, "", &old) && old.stx_nlink > 0)
 		return guard_tree_split(&repair->tree, node);
-	forget(repair, node);
+	node_forget(repair, node);
 	return node;
 }
 
@@ -357,7 +258,7 @@ static void quarantine_below(struct repair *repair, const struct guard_node *lin
 static bool is_closed_for_now(int directory) {
 	struct statx info;
 
-	return look(directory, "", &info) && info.stx_uid == geteuid() &&
+	return look_at(directory, "", &info) && info.stx_uid == geteuid() &&
 	       faccessat(directory, ".", X_OK, AT_EACCESS) != 0;
 }
 
@@ -369,7 +270,7 @@ static void visit_absent(struct repair *repair, struct guard_node *node) {
 	if (code == ENOENT)
 		hold_when_due(repair, node);
 	else if (code == EACCES && is_closed_for_now(node->parent->fd))
-		fail(repair, node);
+		node_fail(repair, node);
 }
 
 /* What has the node's name is no placeholder of ours. */
@@ -378,24 +279,25 @@ static void visit_present(struct repair *repair, struct guard_node *node,
 	bool link = S_ISLNK(info->stx_mode);
 
 	node->hold_at = 0;
-	if (node->fd >= 0 && !is_unchanged(node, info))
+	if (node->fd >= 0 && !node_is_unchanged(node, info))
 		node = leave(repair, node);
 	if (node->cover != NULL && node->cover->stand_in != 0 &&
 	    device_of(info) == repair->mounts->scratch_device)
 		return; /* the link is ours */
 	if (node->hold && node->fd < 0 && (info->stx_mode & S_ISVTX) &&
-	    is_placeholder_at(node->parent->fd, node->name) && is_writable(repair, node->parent))
+	    is_placeholder_at(node->parent->fd, node->name) &&
+	    node_is_writable(repair, node->parent))
 		hold(repair, node); /* another sandbox has been quicker */
 	if (node->held)
 		return;
 	if (node->cover != NULL && !link && cover(repair, node, info))
-		forget(repair, node);
+		node_forget(repair, node);
 
 	/* Another's placeholder in a quarantined place is watched, since the command may fill it.
 	 */
 	bool directory = S_ISDIR(info->stx_mode) && (node->children.count > 0 || node->quarantine);
 	if (directory && !node->entered)
-		forget(repair, node);
+		node_forget(repair, node);
 	if (node->fd < 0 && (directory || link || node->pin))
 		enter(repair, node, directory);
 	if (link)
@@ -420,10 +322,10 @@ void repair_visit(struct repair *repair, struct guard_node *node) {
 		repair_quarantine(repair, node);
 	if (parent->mirror != NULL && node->cover != NULL)
 		follow_link(repair, node, mirror_source(parent->mirror));
-	if (node->held && look(parent->fd, node->name, &info) &&
+	if (node->held && look_at(parent->fd, node->name, &info) &&
 	    check_placeholder(repair, node, &info))
 		return;
-	if (look(parent->fd, node->name, &info))
+	if (look_at(parent->fd, node->name, &info))
 		visit_present(repair, node, &info);
 	else
 		visit_absent(repair, node);
@@ -466,19 +368,19 @@ void repair_follow_if_renamed(struct repair *repair, const char *path, int fd) {
 	struct statx then;
 
 	if (node == NULL || node->parent == NULL || node->children.count == 0 ||
-	    !look(fd, "", &then) ||
+	    !look_at(fd, "", &then) ||
 	    (node->entered && node->device == device_of(&then) && node->inode == then.stx_ino))
 		return;
-	forget(repair, node);
+	node_forget(repair, node);
 	repair_visit(repair, guard_tree_split(&repair->tree, node));
-	identify(node, &then);
+	node_identify(node, &then);
 	node->fd = path_open_exact(fd, ".", O_RDONLY);
 	if (node->fd < 0) {
-		fail(repair, node);
+		node_fail(repair, node);
 		return;
 	}
 	node->entered = true;
-	watch(repair, node);
+	node_watch(repair, node);
 	visit_children(repair, node);
 }
 
@@ -487,22 +389,22 @@ void repair_begin(struct repair *repair) {
 	struct statx info;
 
 	root->fd = open("/", O_RDONLY | O_CLOEXEC);
-	if (root->fd < 0 || !look(root->fd, "", &info)) {
-		fail(repair, root);
+	if (root->fd < 0 || !look_at(root->fd, "", &info)) {
+		node_fail(repair, root);
 		return;
 	}
-	identify(root, &info);
+	node_identify(root, &info);
 	root->entered = true;
 
-	watch(repair, root);
+	node_watch(repair, root);
 	visit_children(repair, root);
 }
 
 void repair_stop(struct repair *repair) {
 	vec_each (each, &repair->tree.nodes) {
 		if ((*each)->held)
-			forget(repair, *each);
+			node_forget(repair, *each);
 		else if ((*each)->fd >= 0) /* early, so that closing inotify has less to wait for */
-			dirwatch_remove(&repair->dirwatch, watched_fd(*each));
+			dirwatch_remove(&repair->dirwatch, node_watched_fd(*each));
 	}
 }

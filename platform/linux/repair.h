@@ -38,7 +38,6 @@ dirwatch_handler repair_on_change;
 bool repair_finish_round(struct repair *repair, struct error *err);
 
 void repair_quarantine(struct repair *repair, struct guard_node *node);
-/* Whether it is a directory that needs to be told which of its names has changed. */
-bool repair_is_crowded(const struct guard_node *node);
+
 /* Ends the watches, and lets go of the placeholders. */
 void repair_stop(struct repair *repair);
