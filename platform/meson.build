@@ -63,6 +63,7 @@ platform = declare_dependency(
       'linux/mirror.c',
       'linux/mount_points.c',
       'linux/mounts.c',
+      'linux/move.c',
       'linux/namespaces.c',
       'linux/network.c',
       'linux/outbox.c',

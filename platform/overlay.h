@@ -1,4 +1,4 @@
-/* overlay.h: reading the directory in which an overlay keeps its changes. */
+/* overlay.h: reading and editing the directory in which an overlay keeps its changes. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,3 +8,7 @@
 bool overlay_is_whiteout(const struct stat *entry);
 /* Whether the directory replaces those below it, rather than adding to them. */
 bool overlay_is_opaque(int directory);
+
+/* Neither may be used while the overlay is mounted. */
+bool overlay_make_whiteout(int directory, const char *name);
+bool overlay_clear_opaque(int directory);

@@ -38,6 +38,12 @@ bool tree_exists(const char *path);
 int tree_open_at(int parent, const char *name);
 bool tree_set_mode_at(int parent, const char *name, mode_t mode);
 
+/* Whether that errno value, from entering a directory, says that there is none. */
+bool tree_means_absent(int code);
+/* With just that mode, whatever the umask. */
+bool tree_make_directory(const char *path, mode_t mode);
+bool tree_make_parents(const char *path);
+
 /* Removes path and all below it, but for what is mounted there. It need not exist. */
 bool tree_remove(const char *path);
 bool tree_remove_at(int parent, const char *name);

@@ -19,7 +19,8 @@
  * a change time later than the run's start tells of a change in between.
  */
 struct base {
-	int64_t since, ctime;
+	int64_t since;
+	int64_t stamp; /* its ctime; of a directory, its mode */
 	uint64_t inode;
 };
 
@@ -54,15 +55,18 @@ static void read_once(struct bases *bases) {
 
 		base.since = strtoll(text.data + at, &next, 10);
 		base.inode = strtoull(next, &next, 10);
-		base.ctime = strtoll(next, &next, 10);
+		base.stamp = strtoll(next, &next, 10);
 		if (text_starts(next, " /"))
 			put(bases, next + 1, base);
 	}
 }
 
 static struct base base_of(int64_t since, const struct stat *host) {
-	return (struct base){since, host != NULL ? nanoseconds(host->st_ctim) : 0,
-			     host != NULL ? host->st_ino : 0};
+	if (host == NULL)
+		return (struct base){since};
+	return (struct base){since,
+			     S_ISDIR(host->st_mode) ? host->st_mode : nanoseconds(host->st_ctim),
+			     host->st_ino};
 }
 
 /* Some file systems keep only whole seconds. */
@@ -78,8 +82,8 @@ bool bases_differ(struct bases *bases, const char *path, const struct stat *host
 	if (base != NULL) {
 		struct base now = base_of(0, host);
 
-		return now.inode != base->inode ||
-		       (is_file && (now.ctime != base->ctime || is_newer(host, base->since)));
+		return now.inode != base->inode || now.stamp != base->stamp ||
+		       (is_file && is_newer(host, base->since));
 	}
 	/* It lies in a removed directory, or the run that staged it has not ended. */
 	for (size_t length = strlen(path); base == NULL && length-- > 1;)
@@ -95,6 +99,31 @@ void bases_renew(struct bases *bases, const char *path) {
 
 	read_once(bases);
 	put(bases, path, base_of(bases_now(), lstat(path, &host) == 0 ? &host : NULL));
+}
+
+void bases_spoil(struct bases *bases, const char *path) {
+	read_once(bases);
+	put(bases, path, (struct base){.inode = UINT64_MAX});
+}
+
+void bases_inherit(struct bases *bases, const char *path) {
+	struct stat host;
+
+	read_once(bases);
+
+	const struct base *above =
+		map_get_prefix(&bases->by_path, path, (size_t)(path_name(path) - path) - 1);
+	if (above != NULL && map_get(&bases->by_path, path) == NULL)
+		put(bases, path,
+		    base_of(above->since,
+			    above->inode != 0 && lstat(path, &host) == 0 ? &host : NULL));
+}
+
+bool bases_had_mode(struct bases *bases, const char *path, mode_t mode) {
+	read_once(bases);
+
+	const struct base *base = map_get(&bases->by_path, path);
+	return base != NULL && base->stamp == mode;
 }
 
 struct survey {
@@ -147,8 +176,12 @@ static void record(struct survey *survey, int parent, const char *name, bool may
 	const struct base *known = map_get(&survey->bases->by_path, survey->path.data);
 	struct base base =
 		known != NULL ? *known : base_of(survey->bases->since, present ? &host : NULL);
+	/* There is no telling which side changed a directory's mode during the run. */
+	if (known == NULL && present && S_ISDIR(host.st_mode) && is_newer(&host, base.since) &&
+	    fstat(directory, &staged) == 0 && staged.st_mode != host.st_mode)
+		base.stamp = 0;
 	buffer_printf(&survey->records, "%jd %ju %jd %s", (intmax_t)base.since,
-		      (uintmax_t)base.inode, (intmax_t)base.ctime, survey->path.data);
+		      (uintmax_t)base.inode, (intmax_t)base.stamp, survey->path.data);
 	buffer_add_byte(&survey->records, '\0');
 }
 

@@ -11,6 +11,25 @@ const char *changes_directory(struct arena *arena, const struct places *places) 
 			    places->project_id);
 }
 
+strings changes_journals(struct arena *arena, const struct places *places) {
+	const char *applied = path_join(arena, changes_directory(arena, places), "applied");
+	strings journals = directory_subdirectories(arena, applied);
+
+	vec_each (journal, &journals)
+		*journal = path_join(arena, applied, *journal);
+	return journals;
+}
+
+bool review_journal_has(struct review *review, const struct change_source *source) {
+	return review->journal != NULL &&
+	       file_type(path_join(&review->arena, review->journal, source->name)) != 0;
+}
+
+void changes_mark_done(const change_set *changes) {
+	vec_each (change, changes)
+		(*change)->done = true;
+}
+
 const char *change_name(struct arena *arena, const struct places *places,
 			const struct pending_change *change) {
 	return change->key ?: places_shorten(arena, places, change->path);

@@ -64,6 +64,12 @@ struct review {
 	 */
 	const char *journal;
 	int lock;
+	const struct risks *risks;
+
+	struct stage *stage; /* NULL if there is none */
+	strings other_stages;
+	struct error stage_obstacle; /* with a code: why the stage cannot be changed now */
+	bool stage_is_opaque; /* it could not be tidied, so its changes cannot be taken apart */
 };
 
 /* Each is called under the project's lock, but for diff(). */
@@ -91,6 +97,11 @@ extern const char *const change_kind_names[];
 
 /* Where a project's sources keep their records. It may not exist yet. */
 const char *changes_directory(struct arena *arena, const struct places *places);
+/* The directories of its applies, oldest first. */
+strings changes_journals(struct arena *arena, const struct places *places);
+/* Whether the source took part in the last apply. */
+bool review_journal_has(struct review *review, const struct change_source *source);
+void changes_mark_done(const change_set *changes);
 /* What a person calls it: its key, or else its path, shortened. */
 const char *change_name(struct arena *arena, const struct places *places,
 			const struct pending_change *change);

@@ -143,16 +143,30 @@ bool choose_to_show(struct review *review, const struct choice *choice, struct e
 	return mark(review, choice, NULL, err);
 }
 
+/* With no name, all of the stage is meant, and so also what its command has yet to write. */
+static bool check_stage(const struct review *review, const struct choice *choice,
+			struct error *err) {
+	if (choice->names.count > 0 || review->stage_obstacle.code == 0)
+		return true;
+	*err = review->stage_obstacle;
+	return false;
+}
+
 bool choose_to_apply(struct review *review, const struct choice *choice, struct error *err) {
-	if (!mark(review, choice, obstacle_to_apply, err))
+	if (!check_stage(review, choice, err) || !mark(review, choice, obstacle_to_apply, err))
 		return false;
 	keep_units_whole(&review->changes, false);
 	return true;
 }
 
 bool choose_to_discard(struct review *review, const struct choice *choice, struct error *err) {
-	if (!mark(review, choice, NULL, err))
+	if (!check_stage(review, choice, err) || !mark(review, choice, NULL, err))
 		return false;
+	/* Whoever names just a stage means just that. */
+	vec_each (change, &review->changes)
+		if (review->options.stage != NULL && choice->names.count == 0 &&
+		    !change->source->in_bulk)
+			change->named = change->chosen = false;
 	keep_units_whole(&review->changes, true);
 	return true;
 }

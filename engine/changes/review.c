@@ -10,14 +10,18 @@
 #include <sys/file.h>
 
 #include "engine/changes/git_keys.h"
+#include "engine/changes/left_behind.h"
+#include "engine/changes/quarantined.h"
+#include "engine/changes/risk.h"
+#include "engine/changes/stage.h"
+#include "engine/changes/staged.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/tree.h"
 
 static const struct change_source *const sources[] = {
-	&git_keys_source,
-	NULL,
+	&stage_source, &git_keys_source, &checkout_source, &quarantine_source, NULL,
 };
 
 #define each_source(source)                                                                        \
@@ -43,18 +47,14 @@ static bool take_lock(struct review *review, struct error *err) {
 	return error_cure(err, "check the free space and the permissions there");
 }
 
-/* Their paths, oldest first. An empty one has nothing to undo, and goes. */
+/* An empty one has nothing to undo, and goes. */
 static strings find_journals(struct review *review) {
-	const char *applied = own_file(review, "applied");
-	strings names = directory_subdirectories(&review->arena, applied);
+	strings all = changes_journals(&review->arena, &review->paths->settings->places);
 	strings found = {0};
 
-	vec_each (name, &names) {
-		const char *path = path_join(&review->arena, applied, *name);
-
-		if (rmdir(path) != 0)
-			vec_push(&review->arena, &found, path);
-	}
+	vec_each (journal, &all)
+		if (rmdir(*journal) != 0)
+			vec_push(&review->arena, &found, *journal);
 	return found;
 }
 
@@ -109,6 +109,7 @@ struct review *review_open(const struct paths *paths, const struct review_option
 	struct review *review = xcalloc(1, sizeof(*review));
 
 	*review = (struct review){.paths = paths, .options = *options};
+	review->risks = risks_find(&review->arena, paths);
 	if (!take_lock(review, err) || !list(review, err)) {
 		review_close(review);
 		return NULL;
@@ -121,6 +122,7 @@ struct review *review_open(const struct paths *paths, const struct review_option
 void review_close(struct review *review) {
 	if (review == NULL)
 		return;
+	stage_close(review->stage);
 	fd_close(&review->lock);
 	arena_free(&review->arena);
 	free(review);
@@ -171,15 +173,12 @@ bool review_discard(struct review *review, struct error *err) {
 	return true;
 }
 
-static bool took_part(struct review *review, const struct change_source *source) {
-	return file_type(path_join(&review->arena, review->journal, source->name)) != 0;
-}
-
 bool review_undo(struct review *review, bool force, strings *conflicts, struct error *err) {
 	if (review->journal == NULL)
 		return error_set(err, 0, "there is no apply to undo in this project");
 	each_source(source) {
-		if (took_part(review, source) && !source->check_undo(review, conflicts, err))
+		if (review_journal_has(review, source) &&
+		    !source->check_undo(review, conflicts, err))
 			return false;
 	}
 	if (conflicts->count > 0 && !force) {
@@ -188,7 +187,7 @@ bool review_undo(struct review *review, bool force, strings *conflicts, struct e
 	}
 	drop_earlier_journals(review);
 	each_source(source) {
-		if (took_part(review, source) && !source->undo(review, err))
+		if (review_journal_has(review, source) && !source->undo(review, err))
 			return false;
 	}
 	tree_remove(review->journal);

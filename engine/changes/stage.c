@@ -220,6 +220,10 @@ bool stage_add_trees(struct stage *stage, const strings *roots, struct error *er
 	return file_replace(part(stage, "trees"), text.data, text.length, 0600, err);
 }
 
+const char *stage_path(struct arena *arena, const struct stage *stage, const char *path) {
+	return arena_printf(arena, "%s%s", stage->upper, path);
+}
+
 bool stage_host_changed(struct stage *stage, const char *path, const struct stat *host) {
 	return bases_differ(&stage->bases, path, host);
 }

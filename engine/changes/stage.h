@@ -62,6 +62,8 @@ void stage_close(struct stage *stage);
 /* Instead of closing: removes the stage with all that is in its directory. Needs the lock. */
 bool stage_remove(struct stage *stage, struct error *err);
 
+/* Where the staged version of a host's path is. */
+const char *stage_path(struct arena *arena, const struct stage *stage, const char *path);
 bool stage_add_trees(struct stage *stage, const strings *roots, struct error *err);
 
 /*

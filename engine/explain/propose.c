@@ -28,16 +28,19 @@
 	".yarnrc.yml "                                                                             \
 	".mavenrc .inputrc"
 
+bool is_dangerous_name(const char *name) {
+	return text_among(name, PROTECTED_FILES " " EDITOR_DIRECTORIES " " OTHER_AGENTS
+						" .git .claude .claude.json");
+}
+
 static bool has_dangerous_name(const strings *names) {
 	vec_each (name, names)
-		if (text_among(*name, PROTECTED_FILES " " EDITOR_DIRECTORIES " " OTHER_AGENTS
-						      " .git .claude .claude.json"))
+		if (is_dangerous_name(*name))
 			return true;
 	return false;
 }
 
-/* Writing at, above or below these runs code on the host, though no rule protects them. */
-static strings sensitive_places(struct arena *arena, const struct places *places) {
+strings sensitive_places(struct arena *arena, const struct places *places) {
 	strings names = strings_split(arena, HOME_DIRECTORIES " " HOME_FILES " " TOOL_HOMES, " ");
 	strings programs = strings_split(arena, getenv("PATH") ?: "", ":");
 	strings all = strings_split(arena, "/etc /usr /boot /dev /proc /sys /var/spool", " ");

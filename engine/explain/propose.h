@@ -30,3 +30,8 @@ const char *proposal_command(struct arena *arena, const struct settings *setting
 struct question proposals_question(struct arena *arena, const struct settings *settings,
 				   const proposals *list);
 bool proposals_apply(const struct settings *settings, const proposals *list, struct error *err);
+
+/* Writing at, above or below these runs code on the host, though no rule protects them. */
+strings sensitive_places(struct arena *arena, const struct places *places);
+/* Whether some program obeys a file or directory of this name, wherever it is. */
+bool is_dangerous_name(const char *name);

@@ -6,6 +6,7 @@
  */
 #include "engine/run/checkout.h"
 
+#include "engine/changes/left_behind.h"
 #include "engine/git/attempt.h"
 #include "engine/git/entries.h"
 #include "engine/git/index.h"
@@ -35,6 +36,7 @@ struct inspection {
 	strings names;
 	strings told; /* the paths that the user has been told of */
 	struct map named;
+	left_files left;
 };
 
 static struct timespec changed_at(const char *path) {
@@ -108,12 +110,26 @@ static void name_file(struct inspection *inspection, const char *name, const cha
 		cure);
 }
 
-static void name_stale(struct inspection *inspection, const char *name, bool removed) {
+/* entry is NULL for a file that the checkout would have removed. */
+static void name_stale(struct inspection *inspection, const char *name,
+		       const struct git_entry *entry) {
+	struct arena *arena = inspection->arena;
+	const struct passed_file *file = map_get(&inspection->files, name);
+
+	if (map_get(&inspection->named, name) == NULL)
+		vec_push(arena, &inspection->left,
+			 (struct left_file){name,
+					    entry != NULL
+						    ? arena_printf(arena, "%o %s", entry->stat.mode,
+								   entry->object)
+						    : "",
+					    file != NULL ? file->versions : (strings){0}});
 	name_file(inspection, name,
 		  "so it is left behind, and the next `git add -A` would undo the change",
-		  arena_printf(inspection->arena,
-			       "save any edit of yours to it, and finish with: %s",
-			       outside(inspection, removed ? "clean -fx" : "restore", name)));
+		  arena_printf(arena,
+			       "review it with `cordon changes`, or save any edit of yours to it, "
+			       "and finish with: %s",
+			       outside(inspection, entry == NULL ? "clean -fx" : "restore", name)));
 }
 
 static void take_checkout(struct inspection *inspection, const struct git_change *change,
@@ -196,7 +212,7 @@ static strings find_unwritten(struct inspection *inspection, struct map *tracked
 
 	git_entries_recall(arena, NULL, inspection->root, &inspection->names, &listed, &err);
 	vec_each (entry, &listed) {
-		map_mark(arena, tracked, entry->name);
+		map_put(arena, tracked, entry->name, entry);
 		if (entry->stat.inode == 0 && !entry->skipped &&
 		    entry->stat.mode != GIT_MODE_SUBMODULE && is_locked(inspection, entry->name))
 			vec_push(arena, &unwritten, entry->name);
@@ -212,7 +228,7 @@ static void name_left_behind(struct inspection *inspection, bool has_reflog) {
 		const struct passed_file *file = map_get(&inspection->files, *name);
 
 		if (!has_reflog || (file != NULL && file->in_this_run))
-			name_stale(inspection, *name, false);
+			name_stale(inspection, *name, map_get(&tracked, *name));
 	}
 	vec_each (name, &inspection->names) {
 		const struct passed_file *file = map_get(&inspection->files, *name);
@@ -220,7 +236,7 @@ static void name_left_behind(struct inspection *inspection, bool has_reflog) {
 
 		if (file->in_this_run && file->removed && type != 0 && !S_ISDIR(type) &&
 		    map_get(&tracked, *name) == NULL)
-			name_stale(inspection, *name, true);
+			name_stale(inspection, *name, NULL);
 	}
 }
 
@@ -258,6 +274,12 @@ static void inspect(struct inspection *inspection, const struct checkout_mark *m
 	take_open_merge(inspection, mark);
 	if (inspection->names.count > 0 || size < 0)
 		name_left_behind(inspection, size >= 0);
+	if (!left_behind_record(&inspection->paths->settings->places, inspection->root,
+				&inspection->left, &err))
+		report_note(
+			inspection->report, inspection->root,
+			"`cordon changes` will not list the files that git left behind in %s: %s",
+			inspection->root, err.text);
 	if (text_equal(inspection->root, inspection->paths->settings->places.git.root) &&
 	    inspection->names.count + inspection->told.count == 0)
 		name_obstacles(inspection);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/changes/quarantined.h"
 #include "engine/explain/cure.h"
 #include "engine/run/refusal.h"
 #include "platform/base/file.h"
@@ -79,9 +80,10 @@ void files_report(struct report *report, const struct paths *paths,
 	} else if (event->kind == SANDBOX_SOCKET_REFUSED) {
 		take_socket_refusal(report, paths->settings, event);
 	} else if (event->kind == SANDBOX_QUARANTINED) {
+		quarantined_record(&paths->settings->places, path);
 		report_note(report, path,
 			    "quarantined %s, a protected path that appeared during "
-			    "the run; it is now %s: rename it back if it is yours",
+			    "the run; it is now %s: if it is yours, see `cordon changes`",
 			    path, path_name(quarantine_name(&arena, path, event->number)));
 	} else {
 		struct path_state state = paths_state(paths, path);

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "engine/changes/quarantined.h"
 #include "engine/git/keys.h"
 #include "engine/git/rebase.h"
 #include "engine/policy/protected_git.h"
@@ -31,7 +32,7 @@ static void quarantine_stray(struct arena *arena, struct report *report, const c
 	if (renamed)
 		report_note(report, path,
 			    "quarantined %s, which git did not write and an earlier command may "
-			    "have; it is now %s: rename it back if it is yours",
+			    "have; it is now %s: if it is yours, see `cordon changes`",
 			    path, spare);
 	else if (errno != ENOENT)
 		report_note(report, path,
@@ -56,8 +57,10 @@ void repositories_prepare(struct report *report, struct paths *paths,
 			  struct repository_marks *marks) {
 	struct arena *arena = &paths->arena;
 
-	vec_each (stray, &paths->strays)
+	vec_each (stray, &paths->strays) {
 		quarantine_stray(arena, report, *stray);
+		quarantined_record(&paths->settings->places, *stray);
+	}
 
 	*marks = (struct repository_marks){0};
 	clock_gettime(CLOCK_REALTIME, &marks->start);

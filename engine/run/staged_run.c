@@ -1,6 +1,9 @@
 /* staged_run.c: a run's part in holding back its command's writes. */
 #include "engine/run/staged_run.h"
 
+#include "engine/changes/scan.h"
+#include "engine/changes/staged.h"
+#include "engine/changes/staged_git.h"
 #include "engine/policy/staged.h"
 #include "platform/base/path.h"
 
@@ -13,9 +16,14 @@ struct paths *staged_run_begin(struct staged_run *staged, const struct settings 
 	*staged = (struct staged_run){
 		stage, {stage->upper, path_join(&stage->arena, stage->directory, "scratch")}};
 
-	struct paths *paths = paths_build_staged(settings, &staged->places, err);
+	struct paths *paths = staged_check_settled(&settings->places, name, err)
+				      ? paths_build_staged(settings, &staged->places, err)
+				      : NULL;
 	if (paths == NULL)
 		return NULL;
+	staged->is_settled = true;
+	index_bases_note(stage, &paths->git);
+
 	strings roots = paths_staged_roots(&paths->arena, paths);
 	if (stage_add_trees(stage, &roots, err))
 		return paths;
@@ -31,6 +39,8 @@ void staged_run_plan(const struct staged_run *staged, struct paths *paths, struc
 }
 
 void staged_run_end(struct staged_run *staged) {
+	if (staged->stage != NULL && staged->is_settled)
+		staged->has_changes = stage_tidy(staged->stage);
 	stage_close(staged->stage);
 	staged->stage = NULL;
 }

@@ -7,6 +7,8 @@
 struct staged_run {
 	struct stage *stage; /* NULL unless it is open */
 	struct staged_places places;
+	bool is_settled;  /* no apply is unfinished in it */
+	bool has_changes; /* once the run has ended */
 };
 
 /* Takes the stage of that name, and returns the paths for a command in it; or NULL. */

@@ -24,6 +24,14 @@ bool overlay_is_opaque(int directory) {
 	return fgetxattr(directory, OVERLAY_OPAQUE, &value, 1) == 1 && value == 'y';
 }
 
+bool overlay_make_whiteout(int directory, const char *name) {
+	return mknodat(directory, name, S_IFCHR, 0) == 0;
+}
+
+bool overlay_clear_opaque(int directory) {
+	return fremovexattr(directory, OVERLAY_OPAQUE) == 0 || errno == ENODATA;
+}
+
 static const char *name_of(struct arena *arena, int fd) {
 	char self[FD_PATH_SIZE];
 

@@ -97,13 +97,13 @@ bool tree_stat_at(int parent, const char *name, struct stat *info) {
 	return parent < 0 || errno == ENOENT;
 }
 
-static bool means_absent(int code) {
+bool tree_means_absent(int code) {
 	return code == ENOENT || code == ENOTDIR || code == ELOOP;
 }
 
 bool tree_stat(const char *path, struct stat *info) {
 	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_READ);
-	bool known = parent.fd >= 0 || means_absent(errno);
+	bool known = parent.fd >= 0 || tree_means_absent(errno);
 
 	return tree_stat_at(parent.fd, path_name(path), info) && known;
 }
@@ -138,6 +138,21 @@ bool tree_set_mode_at(int parent, const char *name, mode_t mode) {
 	auto_close int fd = path_open_exact(parent, name, O_PATH);
 
 	return fd >= 0 && set_mode(fd, mode);
+}
+
+bool tree_make_directory(const char *path, mode_t mode) {
+	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_WRITE);
+
+	return parent.fd >= 0 && mkdirat(parent.fd, path_name(path), mode & ACCESSPERMS) == 0 &&
+	       tree_set_mode_at(parent.fd, path_name(path), mode);
+}
+
+bool tree_make_parents(const char *path) {
+	auto_arena struct arena arena = {0};
+	const char *parent = path_parent(&arena, path);
+
+	return parent[1] == '\0' || tree_exists(parent) ||
+	       (tree_make_parents(parent) && tree_make_directory(parent, 0755));
 }
 
 /*
@@ -183,5 +198,6 @@ bool tree_remove_at(int parent, const char *name) {
 bool tree_remove(const char *path) {
 	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_WRITE);
 
-	return parent.fd >= 0 ? tree_remove_at(parent.fd, path_name(path)) : means_absent(errno);
+	return parent.fd >= 0 ? tree_remove_at(parent.fd, path_name(path))
+			      : tree_means_absent(errno);
 }

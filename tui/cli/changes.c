@@ -1,44 +1,19 @@
 /* changes.c: cordon changes. */
 #include "engine/changes/choose.h"
 #include "engine/changes/review.h"
-#include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/change_list.h"
 #include "tui/cli/output.h"
+#include "tui/cli/progress.h"
 #include "tui/cli/subcommands.h"
 
-enum { PROGRESS_AFTER_MS = 1000, PROGRESS_TERMINAL_MS = 200, PROGRESS_PIPE_MS = 5000 };
 enum { MAX_CONFLICTS_SAID = 20 };
-
-static uint64_t next_progress;
-
-/* On a terminal each line takes the place of the last, and whatever is printed next covers it. */
-static void show_progress(enum review_work work, size_t done, size_t total) {
-	static const char *const names[] = {[WORK_LISTING] = "listing",
-					    [WORK_APPLYING] = "applying",
-					    [WORK_UNDOING] = "undoing"};
-	char of[32] = "";
-
-	if (now_ms() < next_progress)
-		return;
-	bool terminal = isatty(STDERR_FILENO);
-	next_progress = now_ms() + (terminal ? PROGRESS_TERMINAL_MS : PROGRESS_PIPE_MS);
-	if (total > 0)
-		snprintf(of, sizeof(of), " of %zu", total);
-	fprintf(stderr, "cordon: %s, %zu%s%s", names[work], done, of, terminal ? "\033[K\r" : "\n");
-}
-
-static void clear_progress(uint64_t first_progress) {
-	if (next_progress != first_progress && isatty(STDERR_FILENO))
-		fputs("\033[K", stderr);
-}
 
 struct task {
 	struct review *review;
 	struct choice choice;
 	bool json;
-	uint64_t first_progress;
 };
 
 static int fail(const struct error *err) {
@@ -53,6 +28,10 @@ static int list(const struct task *task) {
 		print_line("Nothing waits for review.");
 	else
 		print_changes(task->review);
+	fflush(stdout);
+	if (!task->json && task->review->other_stages.count > 0)
+		say("other stages: %s; to review one: cordon changes --stage=NAME",
+		    strings_name_some(&task->review->arena, &task->review->other_stages));
 	return 0;
 }
 
@@ -71,7 +50,7 @@ static int conclude(const struct task *task, const char *verb, const char *forma
 	size_t done = 0;
 	size_t left = 0;
 
-	clear_progress(task->first_progress);
+	progress_clear();
 	vec_each (change, &review->changes) {
 		done += change->done;
 		left += change->named && !change->done;
@@ -110,7 +89,7 @@ static int undo(const struct task *task) {
 	struct error err;
 	bool undone = review_undo(review, task->choice.force, &conflicts, &err);
 
-	clear_progress(task->first_progress);
+	progress_clear();
 	if (undone) {
 		print_line("Took back the last apply. Its changes wait for review again.");
 		return 0;
@@ -148,21 +127,22 @@ static const char *find_misfit(const struct verb *verb, const struct invocation 
 
 static int run_verb(const struct verb *verb, struct invocation *invocation,
 		    const struct paths *paths) {
-	struct review_options options = {.will_change = verb->changes, .progress = show_progress};
+	struct review_options options = {invocation->run.stage, .will_change = verb->changes,
+					 .progress = progress_show};
 	struct task task = {
 		.choice = {.base = path_current(&invocation->arena) ?: "/",
 			   .all = invocation->all,
 			   .force = invocation->force},
 		.json = invocation->json,
-		.first_progress = next_progress = now_ms() + PROGRESS_AFTER_MS,
 	};
 	struct error err;
 
 	for (size_t i = 1; i < invocation->operands.count; i++)
 		vec_push(&invocation->arena, &task.choice.names, invocation->operands.items[i]);
 
+	progress_begin();
 	auto_review struct review *review = review_open(paths, &options, &err);
-	clear_progress(task.first_progress);
+	progress_clear();
 	if (review == NULL)
 		return fail(&err);
 	vec_each (note, &review->notes)
@@ -199,7 +179,7 @@ static int changes_main(struct invocation *invocation) {
 const struct subcommand changes_command = {
 	"changes",
 	"review, apply or discard what Cordon has held back",
-	"cordon changes [--json]\n"
+	"cordon changes [--stage=NAME] [--json]\n"
 	"       cordon changes diff|discard [PATH...]\n"
 	"       cordon changes apply [--all] [--force] [PATH...]\n"
 	"       cordon changes undo [--force]",

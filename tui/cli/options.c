@@ -76,6 +76,7 @@ static const struct option_row {
 	{INSTALL, FOR_HOOK, "install", NULL, "add the hook to the local settings"},
 	{UNINSTALL, FOR_HOOK, "uninstall", NULL, "take it out again"},
 	{REVOKE, FOR_TRUST, "revoke", NULL, "forget what was trusted in this repository"},
+	{STAGE, FOR_CHANGES, "stage", "NAME", "the stage to review, if not the default one"},
 	{ALL_CHANGES, FOR_CHANGES, "all", NULL, "apply the risky staged changes too"},
 	{FORCE, FOR_CHANGES, "force", NULL, "overwrite what has changed on the host since"},
 	{SETTINGS, FOR_ALL, "settings", "FILE|JSON", "more settings, which only managed ones beat"},

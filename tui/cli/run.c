@@ -10,6 +10,7 @@
 #include "engine/run/shell_prompt.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "tui/cli/offer.h"
 #include "tui/cli/options.h"
 #include "tui/cli/subcommands.h"
 
@@ -70,6 +71,7 @@ int run_to_exit(struct invocation *invocation, int failure_status) {
 			   "excludedCommands matches this, but `cordon run` always sandboxes; to "
 			   "honour it: cordon gate -c %s",
 			   shell_quote(&invocation->arena, invocation->run.label));
+	offer_review(run);
 	run_exit(run);
 }
 

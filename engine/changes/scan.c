@@ -1,0 +1,304 @@
+/* scan.c: finding how a stage differs from the host, by walking the two side by side. */
+#include "engine/changes/scan.h"
+
+#include "engine/changes/fingerprint.h"
+#include "engine/changes/risk.h"
+#include "engine/changes/staged.h"
+#include "engine/changes/staged_git.h"
+#include "engine/changes/upper.h"
+#include "platform/base/fd.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/sandbox.h"
+
+enum { MAX_LEVELS = 200, CHUNK = 32768 };
+
+struct scan {
+	struct review *review; /* NULL to count only */
+	struct stage *stage;
+	struct index_bases indexes;
+	bool tidies, left_opaque;
+	size_t found;
+};
+
+/* One path, and what it takes over from the directories above it. */
+struct entry_pair {
+	const char *path, *name;
+	int staged_parent, host_parent; /* -1 where that side has no directory */
+	struct stat staged, host;
+	uint64_t seen;
+
+	unsigned depth;
+	bool covers; /* what the stage lacks here is removed */
+	bool conflict;
+	const char *barred, *fold, *unit, *new_tree, *git_directory;
+};
+
+static bool has_same_bytes(const struct entry_pair *at) {
+	auto_close int ours = tree_open_at(at->staged_parent, at->name);
+	auto_close int theirs = openat(at->host_parent, at->name,
+				       O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char a[CHUNK];
+	char b[CHUNK];
+	ssize_t size;
+
+	while ((size = read(ours, a, sizeof(a))) > 0)
+		if (read(theirs, b, (size_t)size) != size || memcmp(a, b, (size_t)size) != 0)
+			return false;
+	return size == 0;
+}
+
+static bool has_same_target(const struct entry_pair *at) {
+	char a[PATH_MAX];
+	char b[PATH_MAX];
+	ssize_t size = readlinkat(at->staged_parent, at->name, a, sizeof(a));
+
+	return size > 0 && readlinkat(at->host_parent, at->name, b, sizeof(b)) == size &&
+	       memcmp(a, b, (size_t)size) == 0;
+}
+
+/* A set-id bit is never applied, so gaining one is no change. */
+static bool has_same_mode(const struct entry_pair *at) {
+	return (at->staged.st_mode & (at->host.st_mode | (mode_t) ~(S_ISUID | S_ISGID))) ==
+	       at->host.st_mode;
+}
+
+static bool is_same(const struct entry_pair *at) {
+	mode_t mode = at->staged.st_mode;
+
+	if (!has_same_mode(at))
+		return false;
+	if (S_ISLNK(mode))
+		return has_same_target(at);
+	return !S_ISREG(mode) || (at->staged.st_size == at->host.st_size && has_same_bytes(at));
+}
+
+static bool host_changed(const struct scan *scan, const struct entry_pair *at) {
+	return stage_host_changed(scan->stage, at->path, at->host.st_mode != 0 ? &at->host : NULL);
+}
+
+enum difference { SAME, DIFFERENT, IN_CONFLICT };
+
+/* An index counts by its entries, since "git status" rewrites it on either side. */
+static enum difference compare(struct scan *scan, const struct entry_pair *at) {
+	uint64_t host =
+		at->git_directory != NULL ? fingerprint_index(at->host_parent, at->name) : 0;
+
+	if (host == 0)
+		return is_same(at) ? SAME : host_changed(scan, at) ? IN_CONFLICT : DIFFERENT;
+	if (index_base(&scan->indexes, at->path) == 0 && !host_changed(scan, at))
+		index_base_set(&scan->indexes, at->path, host);
+
+	uint64_t base = index_base(&scan->indexes, at->path);
+	uint64_t staged = fingerprint_index(at->staged_parent, at->name);
+	if (staged == host || (staged == base && base != 0))
+		return SAME;
+	return host == base ? DIFFERENT : IN_CONFLICT;
+}
+
+static const char *keep(struct scan *scan, const char *text) {
+	return scan->review != NULL ? arena_strdup(&scan->review->arena, text) : text;
+}
+
+static const char *judge(const struct review *review, const struct entry_pair *at) {
+	if (at->git_directory == at->path && !S_ISDIR(at->host.st_mode))
+		return "a new git directory, whose configuration and hooks git obeys";
+	return risks_judge(review->risks, &(struct risk_case){at->path, S_ISLNK(at->staged.st_mode),
+							      at->new_tree, at->git_directory});
+}
+
+/* Returns its detail, or NULL if the scan only counts. */
+static struct staged_detail *add_change(struct scan *scan, struct entry_pair *at, bool conflict) {
+	struct review *review = scan->review;
+	mode_t staged = at->staged.st_mode;
+	mode_t host = at->host.st_mode;
+	const struct stat *shown = staged != 0 ? &at->staged : &at->host;
+
+	scan->found++;
+	if (review == NULL)
+		return NULL;
+	review_progress(review, WORK_LISTING, scan->found, 0);
+
+	struct staged_detail *detail = arena_new(&review->arena, struct staged_detail);
+	*detail = (struct staged_detail){staged, host, at->seen};
+	vec_push(&review->arena, &review->changes,
+		 (struct pending_change){&stage_source, keep(scan, at->path),
+					 .kind = host == 0 && staged != 0   ? CHANGE_ADDED
+						 : staged == 0 && host != 0 ? CHANGE_DELETED
+									    : CHANGE_MODIFIED,
+					 .risk = judge(review, at),
+					 .barred = at->barred ?: risks_bar(review->risks, at->path),
+					 .conflict = conflict || at->conflict,
+					 .is_directory = S_ISDIR(shown->st_mode),
+					 .size = S_ISREG(shown->st_mode) ? (uint64_t)shown->st_size
+									 : 0,
+					 .fold = at->fold, .unit = at->unit, .detail = detail});
+	return detail;
+}
+
+static void add_unreadable(struct scan *scan, struct entry_pair *at) {
+	at->barred = errno == ENAMETOOLONG ? "it lies too deep" : "it cannot be read";
+	add_change(scan, at, false);
+}
+
+static void visit(struct scan *scan, struct entry_pair *at);
+
+static void visit_children(struct scan *scan, struct arena *arena, const struct entry_pair *at,
+			   const strings *names, int staged, int host) {
+	vec_each (name, names) {
+		struct entry_pair child = *at;
+
+		if (name > names->items && text_equal(name[0], name[-1]))
+			continue;
+		child.path = path_join(arena, at->path, *name);
+		child.name = *name;
+		child.staged_parent = staged;
+		child.host_parent = host;
+		child.depth++;
+		visit(scan, &child);
+	}
+}
+
+/* Sets what a directory means for itself and for all in it. */
+static void classify(struct scan *scan, struct entry_pair *at, int staged, int host) {
+	bool merges = staged >= 0 && host >= 0;
+	bool changes_type = !merges && at->staged.st_mode != 0 && at->host.st_mode != 0;
+
+	at->path = keep(scan, at->path);
+	if (at->git_directory == NULL && is_git_directory(at->name, staged, host))
+		at->git_directory = at->path;
+	if (at->unit == NULL && (changes_type || at->git_directory != NULL))
+		at->unit = at->path;
+	if (at->fold == NULL && (!merges || at->unit != NULL))
+		at->fold = at->path;
+	if (at->new_tree == NULL && at->host.st_mode == 0)
+		at->new_tree = at->path;
+}
+
+static void find_cover(struct scan *scan, struct entry_pair *at,
+		       const struct tree_directory *staged, const struct tree_directory *host) {
+	at->covers = host->fd >= 0 && (at->covers || staged->fd < 0 || upper_is_opaque(staged));
+	if (!at->covers || staged->fd < 0 || !scan->tidies || scan->left_opaque)
+		return;
+	at->covers = !upper_make_transparent(scan->stage, at->path, staged, host);
+	scan->left_opaque = at->covers;
+}
+
+static struct tree_directory enter(int parent, const char *name, mode_t mode,
+				   enum tree_access access) {
+	return S_ISDIR(mode) ? tree_enter(parent, name, access) : NO_DIRECTORY;
+}
+
+/* At least one side has a directory. */
+static void visit_directory(struct scan *scan, struct entry_pair *at) {
+	auto_arena struct arena arena = {0};
+	auto_leave struct tree_directory staged =
+		enter(at->staged_parent, at->name, at->staged.st_mode,
+		      scan->tidies ? TREE_WRITE : TREE_READ);
+	auto_leave struct tree_directory host =
+		enter(at->host_parent, at->name, at->host.st_mode, TREE_READ);
+	strings names = {0};
+
+	if ((staged.fd >= 0) != S_ISDIR(at->staged.st_mode) ||
+	    (host.fd >= 0) != S_ISDIR(at->host.st_mode)) {
+		add_unreadable(scan, at);
+		return;
+	}
+	classify(scan, at, staged.fd, host.fd);
+	find_cover(scan, at, &staged, &host);
+	if ((staged.fd >= 0 && !tree_list(&arena, &staged, &names)) ||
+	    (at->covers && !tree_list(&arena, &host, &names))) {
+		add_unreadable(scan, at);
+		return;
+	}
+	if (at->depth == 0 && host.fd < 0)
+		at->barred = "the directory that was staged is gone";
+
+	bool conflict = !is_same(at) && host_changed(scan, at);
+	struct staged_detail *detail = !is_same(at) ? add_change(scan, at, conflict) : NULL;
+	size_t found = scan->found;
+	if (detail != NULL && host.fd < 0) { /* nothing in it can come without it */
+		at->conflict |= conflict;
+		at->barred = scan->review->changes.items[scan->review->changes.count - 1].barred;
+	}
+	visit_children(scan, &arena, at, &names, staged.fd, host.fd);
+	if (detail != NULL)
+		detail->below = scan->found - found;
+}
+
+/* A directory that only lies on the way to a change takes on the host's later mode. */
+static void follow_mode(struct scan *scan, struct entry_pair *at) {
+	if (has_same_mode(at) || !bases_had_mode(&scan->stage->bases, at->path, at->staged.st_mode))
+		return;
+	at->staged.st_mode = at->host.st_mode;
+	if (scan->tidies && tree_set_mode_at(at->staged_parent, at->name, at->host.st_mode))
+		stage_rebase(scan->stage, at->path);
+}
+
+static bool is_too_deep(const struct scan *scan, const struct entry_pair *at) {
+	errno = ENAMETOOLONG;
+	return at->depth > MAX_LEVELS ||
+	       strlen(scan->stage->upper) + strlen(at->path) >= PATH_MAX - NAME_MAX;
+}
+
+static void visit(struct scan *scan, struct entry_pair *at) {
+	if (!tree_stat_at(at->staged_parent, at->name, &at->staged) ||
+	    !tree_stat_at(at->host_parent, at->name, &at->host) || is_too_deep(scan, at)) {
+		add_unreadable(scan, at);
+		return;
+	}
+
+	/* Neither a device nor a socket is ever applied. Nor is a placeholder the host's own. */
+	mode_t mode = at->staged.st_mode;
+	if (S_ISCHR(mode) || S_ISBLK(mode) || S_ISSOCK(mode))
+		at->staged.st_mode = 0;
+	at->seen = fingerprint_inode(&at->host);
+	if ((S_ISSOCK(at->host.st_mode) || (at->host.st_mode & S_ISVTX)) &&
+	    is_placeholder(at->path))
+		at->host.st_mode = 0;
+	if (S_ISDIR(at->staged.st_mode) && S_ISDIR(at->host.st_mode))
+		follow_mode(scan, at);
+	if (S_ISDIR(at->staged.st_mode) || S_ISDIR(at->host.st_mode)) {
+		visit_directory(scan, at);
+		return;
+	}
+
+	enum difference difference = compare(scan, at);
+	if (difference != SAME)
+		add_change(scan, at, difference == IN_CONFLICT);
+	else if (scan->tidies && !at->covers)
+		unlinkat(at->staged_parent, at->name, 0);
+}
+
+static void scan_trees(struct scan *scan) {
+	struct stage *stage = scan->stage;
+
+	scan->indexes.stage = stage;
+	scan->tidies = stage->lock >= 0;
+	vec_each (tree, &stage->trees) {
+		const char *path = stage_path(&stage->arena, stage, *tree);
+
+		if (!tree_exists(path))
+			continue;
+
+		auto_leave struct tree_directory staged = tree_enter_parent(path, TREE_READ);
+		auto_leave struct tree_directory host = tree_enter_parent(*tree, TREE_READ);
+		visit(scan, &(struct entry_pair){*tree, path_name(*tree), staged.fd, host.fd});
+	}
+	if (scan->tidies)
+		index_bases_save(&scan->indexes);
+}
+
+bool stage_scan(struct review *review, struct stage *stage) {
+	struct scan scan = {review, stage};
+
+	scan_trees(&scan);
+	return !scan.left_opaque;
+}
+
+bool stage_tidy(struct stage *stage) {
+	struct scan scan = {NULL, stage};
+
+	scan_trees(&scan);
+	return scan.found > 0;
+}

@@ -1,0 +1,43 @@
+/*
+ * move.h: moving trees, also to another file system, under the rules of tree.h.
+ *
+ * Whenever the process dies, a tree is whole at its old place, its new place or both.
+ */
+#pragma once
+
+#include "platform/base/map.h"
+
+struct mover {
+	/* What is unfinished has this name, in the directory that it goes to or leaves. */
+	const char *draft;
+	void (*tick)(void *context); /* called for each piece of long work */
+	void *context;
+
+	struct arena arena; /* the caller frees it */
+	struct map inodes;
+	VEC(struct linked_file *) linked;
+};
+
+/* With replace, a file takes the place of another in one step. Without, to must be vacant. */
+bool tree_move(struct mover *mover, const char *from, const char *to, bool replace);
+/* Gives what is no directory a second name, or else copies it. */
+bool tree_duplicate(struct mover *mover, const char *from, const char *to);
+/* Removes it in one step, as far as its name goes. */
+bool tree_drop(struct mover *mover, const char *path);
+
+enum arrival {
+	ARRIVAL_ON_HOST,
+	ARRIVAL_SHARED_GROUP, /* the same, in a set-group-id directory: directories keep that bit */
+	ARRIVAL_IN_STAGE,
+};
+
+/*
+ * Notes a tree's hard links before its move. For the host, it also takes out devices, sockets,
+ * set-id bits, capabilities and an overlay's marks.
+ */
+bool tree_prepare(struct mover *mover, const char *path, enum arrival arrival);
+/*
+ * Of the files in the trees that were prepared, copies each that has a hard link elsewhere.
+ * Whoever can write that link could otherwise still write the file after its move.
+ */
+bool tree_part_links(struct mover *mover);

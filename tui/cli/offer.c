@@ -1,0 +1,103 @@
+/* offer.c: summing up a stage at its command's exit, and offering to review it. */
+#include "tui/cli/offer.h"
+
+#include <unistd.h>
+
+#include "engine/changes/choose.h"
+#include "engine/changes/review.h"
+#include "engine/changes/staged.h"
+#include "engine/session/tty_prompt.h"
+#include "platform/base/text.h"
+#include "tui/cli/change_list.h"
+#include "tui/cli/progress.h"
+
+struct tally {
+	size_t kinds[CHANGE_DELETED + 1];
+	size_t all, risky, conflicts;
+	uint64_t size;
+};
+
+static struct tally tally_of(const struct review *review) {
+	struct tally tally = {0};
+
+	vec_each (change, &review->changes) {
+		if (change->source != &stage_source)
+			continue;
+		tally.all++;
+		tally.kinds[change->kind]++;
+		tally.risky += change->risk != NULL && !change->risk_is_shared;
+		tally.conflicts += change->conflict;
+		tally.size += change->kind != CHANGE_DELETED ? change->size : 0;
+	}
+	return tally;
+}
+
+static void say_summary(struct arena *arena, const struct tally *tally, const char *name) {
+	strings parts = {0};
+
+	for (size_t kind = 0; kind < COUNT(tally->kinds); kind++)
+		if (tally->kinds[kind] > 0)
+			vec_push(arena, &parts,
+				 arena_printf(arena, "%zu %s", tally->kinds[kind],
+					      change_kind_names[kind]));
+	vec_push(arena, &parts, size_text(arena, tally->size));
+	if (tally->risky > 0)
+		vec_push(arena, &parts, arena_printf(arena, "%zu risky", tally->risky));
+	if (tally->conflicts > 0)
+		vec_push(arena, &parts, arena_printf(arena, "%zu in conflict", tally->conflicts));
+	say("%s staged (%s); to review: cordon changes%s", count_text(arena, tally->all, "change"),
+	    strings_join(arena, &parts, ", "),
+	    text_equal(name, STAGE_DEFAULT_NAME) ? "" : arena_printf(arena, " --stage=%s", name));
+}
+
+static bool confirm(struct run *run, const char *text) {
+	struct question question = question_confirm("Staged changes", (strings){0}, text);
+
+	return tty_prompt_ask(run->loop, &question) == ANSWER_YES;
+}
+
+static bool may_ask(const struct run *run) {
+	return !run->options->no_prompt && run->ending_signal == 0 && isatty(STDIN_FILENO) &&
+	       isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+}
+
+static void show(struct run *run, struct review *review) {
+	struct error err;
+
+	print_changes(review);
+	fflush(stdout);
+	if (confirm(run, "Do you want to see the diff?") &&
+	    choose_to_show(review, &(struct choice){0}, &err))
+		print_diffs(review);
+	say("to go on: cordon changes apply, or cordon changes discard%s",
+	    text_equal(review->options.stage, STAGE_DEFAULT_NAME)
+		    ? ""
+		    : arena_printf(&review->arena, ", with --stage=%s", review->options.stage));
+}
+
+void offer_review(struct run *run) {
+	struct review_options options = {run->options->stage, .progress = progress_show};
+	struct error err;
+
+	if (!run->staged.has_changes || run->options->quiet)
+		return;
+	progress_begin();
+
+	/* The run's own paths protect nothing, and so cannot tell what is risky. */
+	struct paths *paths = paths_build(run->settings.initial, false, &err);
+	struct review *review = paths != NULL ? review_open(paths, &options, &err) : NULL;
+	progress_clear();
+	if (review == NULL) {
+		say_error(&err);
+	} else {
+		struct tally tally = tally_of(review);
+
+		vec_each (note, &review->notes)
+			say("%s", *note);
+		say_summary(&review->arena, &tally, options.stage);
+		if (may_ask(run) && confirm(run, "Do you want to review them now?"))
+			show(run, review);
+	}
+	review_close(review);
+	paths_free(paths);
+}
