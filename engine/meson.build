@@ -73,6 +73,7 @@ engine = declare_dependency(
       'git/restat.c',
       'git/survey.c',
       'policy/expand.c',
+      'policy/foreign.c',
       'policy/hard_links.c',
       'policy/hosts.c',
       'policy/judge.c',

@@ -46,6 +46,8 @@ platform = declare_dependency(
       'linux/caller.c',
       'linux/command.c',
       'linux/confine.c',
+      'linux/copier.c',
+      'linux/copyup.c',
       'linux/dirwatch.c',
       'linux/filter.c',
       'linux/guard.c',

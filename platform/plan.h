@@ -74,11 +74,17 @@ struct receipt {
 };
 enum { RECEIPT_IDLE = 0600, RECEIPT_SAVING = 0700 }; /* the file's mode */
 
+/* A staged path that shows another file's content and time, until the command changes it. */
+struct substitute {
+	const char *path, *file;
+};
+
 struct plan_stage {
 	const char
 		*work; /* a directory for the sandbox, which locks it; NULL if nothing is staged */
 	const char *directory; /* the one that must not be left read-only */
 	strings foreign; /* directories of another user or group that a command may write in */
+	VEC(struct substitute) substitutes;
 };
 
 /* A directory beside the file holds its stand-in, so that a copy of the whole tree works too. */

@@ -16,8 +16,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { MAX_INDEX = 512 << 20, MAX_HASH = 32, HEADER = 12 };
-
+enum { MAX_INDEX = 512 << 20, MAX_HASH = 32, HEADER = 12, MAX_MISSING = 256 };
 enum { FLAGS_SIZE = 2, FLAG_EXTENDED = 0x40, MORE_DIGITS = 0x80 };
 
 /* How an entry starts on disk. */
@@ -52,25 +51,55 @@ static bool has_name(const struct buffer *index, size_t flags, const char *name)
 	return at < index->length && (shortened ? text_ends : text_equal)(name, index->data + at);
 }
 
-/* Returns where the entry starts, or 0. */
-static size_t find(const struct buffer *index, size_t from, const struct git_entry *entry) {
+/* Returns where the entry starts, or 0. Its first bytes, up to skipped, may be any. */
+static size_t search(const struct buffer *index, size_t from, const struct git_entry *entry,
+		     size_t skipped) {
 	struct head head = encode(entry);
-	size_t size = sizeof(head.stat) + hash_size(entry);
+	size_t size = sizeof(head.stat) + hash_size(entry) - skipped;
 
-	for (; from < index->length; from++) {
-		const char *found = memmem(index->data + from, index->length - from, &head, size);
+	for (from += skipped; from < index->length; from++) {
+		const char *found = memmem(index->data + from, index->length - from,
+					   (char *)&head + skipped, size);
 
 		if (found == NULL)
 			break;
 		from = (size_t)(found - index->data);
 		if (has_name(index, from + size, entry->name))
-			return from;
+			return from - skipped;
 	}
 	return 0;
 }
 
-static bool edit(struct buffer *index, const git_restats *changes, struct error *err) {
-	size_t sum_size = hash_size(&changes->items[0].entry);
+static void overwrite(struct buffer *index, size_t at, const struct git_restat *change) {
+	uint32_t time[] = {htonl(change->mtime), 0};
+	uint32_t size = htonl(change->size);
+
+	memcpy(index->data + at + offsetof(struct git_stat, mtime), time, sizeof(time));
+	memcpy(index->data + at + offsetof(struct git_stat, size), &size, sizeof(size));
+}
+
+typedef bool editor(struct buffer *index, const git_restats *changes, struct error *err);
+
+/* Each entry that is missing costs a search of the whole index. */
+static bool edit_those_left(struct buffer *index, const git_restats *changes,
+			    UNUSED struct error *err) {
+	size_t from = HEADER;
+	unsigned missing = 0;
+
+	vec_each (change, changes) {
+		size_t skipped = sizeof(change->entry.stat);
+		size_t at = search(index, from, &change->entry, skipped)
+				    ?: search(index, HEADER, &change->entry, skipped);
+
+		if (at != 0)
+			overwrite(index, from = at, change);
+		else if (++missing == MAX_MISSING)
+			break;
+	}
+	return true;
+}
+
+static bool edit_all(struct buffer *index, const git_restats *changes, struct error *err) {
 	size_t from = HEADER;
 
 	vec_each (change, changes) {
@@ -80,16 +109,21 @@ static bool edit(struct buffer *index, const git_restats *changes, struct error 
 		changed.stat.mtime_ns = 0;
 		changed.stat.size = change->size;
 		/* A run that started beside this one may have made the same change. */
-		from = find(index, from, &change->entry) ?: find(index, from, &changed);
+		from = search(index, from, &change->entry, 0) ?: search(index, from, &changed, 0);
 		if (from == 0) {
 			error_set(err, 0, "its index has just changed, or is split");
 			return error_cure(err,
 					  "try again, or run: git update-index --no-split-index");
 		}
-		struct head head = encode(&changed);
-		memcpy(index->data + from, head.stat, sizeof(head.stat));
-		from += sizeof(head.stat);
+		overwrite(index, from, change);
+		from += sizeof(changed.stat);
 	}
+	return true;
+}
+
+static bool seal(struct buffer *index, size_t sum_size, struct error *err) {
+	if (index->length < HEADER + sum_size)
+		return error_set(err, 0, "its index is cut short");
 	if (!crypto_load(err))
 		return false;
 	git_checksum(index->data, index->length - sum_size,
@@ -98,16 +132,16 @@ static bool edit(struct buffer *index, const git_restats *changes, struct error 
 }
 
 /* The file keeps its time, by which git knows the other entries that are too new to trust. */
-static bool rewrite(int directory, int lock, const git_restats *changes, struct error *err) {
-	auto_close int fd =
-		openat(directory, "index", O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+static bool rewrite(int source, int directory, int lock, editor *edit, const git_restats *changes,
+		    struct error *err) {
+	auto_close int fd = openat(source, "index", O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	auto_buffer struct buffer index = {0};
 	struct stat info;
 
 	if (fd < 0 || fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) ||
 	    !fd_read_all(fd, &index, MAX_INDEX))
 		return error_set(err, errno, "cannot read its index");
-	if (!edit(&index, changes, err))
+	if (!edit(&index, changes, err) || !seal(&index, hash_size(&changes->items[0].entry), err))
 		return false;
 	if (!file_size_allowed(index.length) || !fd_write(lock, index.data, index.length) ||
 	    (geteuid() == 0 && fchown(lock, info.st_uid, info.st_gid) != 0) ||
@@ -118,16 +152,27 @@ static bool rewrite(int directory, int lock, const git_restats *changes, struct 
 	return true;
 }
 
-bool git_restat(const char *directory, const git_restats *changes, struct error *err) {
+static bool restat(const char *from, const char *directory, editor *edit,
+		   const git_restats *changes, struct error *err) {
 	if (changes->count == 0)
 		return true;
 
+	auto_close int source = path_open_exact(AT_FDCWD, from, O_RDONLY | O_DIRECTORY);
 	auto_close int place = path_open_exact(AT_FDCWD, directory, O_RDONLY | O_DIRECTORY);
 	auto_close int lock = git_lock(place, "index.lock", err);
 	if (lock < 0)
 		return false;
-	if (rewrite(place, lock, changes, err))
+	if (rewrite(source, place, lock, edit, changes, err))
 		return true;
 	unlinkat(place, "index.lock", 0);
 	return false;
+}
+
+bool git_restat(const char *directory, const git_restats *changes, struct error *err) {
+	return restat(directory, directory, edit_all, changes, err);
+}
+
+bool git_restat_copy(const char *from, const char *to, const git_restats *changes,
+		     struct error *err) {
+	return restat(from, to, edit_those_left, changes, err);
 }

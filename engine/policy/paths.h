@@ -66,10 +66,11 @@ struct idle_entry {
 	const char *missing; /* the path, if creating it would help */
 };
 
-/* Both keep changes by absolute path. */
+/* The first two keep changes by absolute path. */
 struct staged_places {
 	const char *changes; /* for review */
 	const char *scratch; /* those in the temp directory and the tool caches */
+	const char *work;    /* what only this run needs */
 };
 
 struct paths {

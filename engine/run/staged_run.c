@@ -4,8 +4,10 @@
 #include "engine/changes/scan.h"
 #include "engine/changes/staged.h"
 #include "engine/changes/staged_git.h"
+#include "engine/policy/foreign.h"
 #include "engine/policy/staged.h"
 #include "platform/base/path.h"
+#include "platform/probe.h"
 
 struct paths *staged_run_begin(struct staged_run *staged, const struct settings *settings,
 			       const char *name, const char *label, struct error *err) {
@@ -13,8 +15,10 @@ struct paths *staged_run_begin(struct staged_run *staged, const struct settings 
 
 	if (stage == NULL)
 		return NULL;
-	*staged = (struct staged_run){
-		stage, {stage->upper, path_join(&stage->arena, stage->directory, "scratch")}};
+	*staged = (struct staged_run){stage,
+				      {stage->upper,
+				       path_join(&stage->arena, stage->directory, "scratch"),
+				       path_join(&stage->arena, stage->directory, "work")}};
 
 	struct paths *paths = staged_check_settled(&settings->places, name, err)
 				      ? paths_build_staged(settings, &staged->places, err)
@@ -31,8 +35,19 @@ struct paths *staged_run_begin(struct staged_run *staged, const struct settings 
 	return NULL;
 }
 
-void staged_run_plan(const struct staged_run *staged, struct paths *paths, struct plan *plan) {
-	plan->stage.work = path_join(&paths->arena, staged->stage->directory, "work");
+void staged_run_plan(struct paths *paths, struct plan *plan) {
+	struct error err;
+
+	plan->stage.foreign = paths_find_foreign(paths, &plan->switches.trap_writes);
+	plan->switches.trap_renames = plan->switches.broker || probe_broker(&err);
+	plan->switches.trap_writes &= plan->switches.trap_renames;
+	if (!plan->switches.trap_renames)
+		vec_push(&paths->arena, &paths->warnings,
+			 arena_printf(&paths->arena,
+				      "in this stage, renaming an old directory fails, as `git mv` "
+				      "does it: %s; %s",
+				      err.text, err.cure));
+	plan->stage.work = paths->stage->work;
 	plan->stage.directory = plan->directory;
 	/* A tree with a mount in it is staged in pieces, and git would stop at the edge of one. */
 	strings_add(&paths->arena, &plan->environment, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1");

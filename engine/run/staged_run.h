@@ -15,6 +15,6 @@ struct staged_run {
 struct paths *staged_run_begin(struct staged_run *staged, const struct settings *settings,
 			       const char *name, const char *label, struct error *err);
 /* Adds to a plan that is complete otherwise. */
-void staged_run_plan(const struct staged_run *staged, struct paths *paths, struct plan *plan);
+void staged_run_plan(struct paths *paths, struct plan *plan);
 /* Lets go of the stage, if it is open. Call once the command has ended. */
 void staged_run_end(struct staged_run *staged);

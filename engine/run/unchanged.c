@@ -17,6 +17,7 @@
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
+#include "platform/tree.h"
 
 /* No real file has these times, so the host's git reads the file of such an entry. */
 enum { TIME_OF_TRUE_SIZE = 1, TIME_OF_FALSE_SIZE = 2 };
@@ -50,8 +51,9 @@ static void warn(struct paths *paths, const struct repository *git, const char *
 
 static bool can_write(struct arena *arena, const struct paths *paths, const char *directory,
 		      const char *name) {
-	return paths_state(paths, path_join(arena, directory, name)).access == ACCESS_WRITABLE &&
-	       access(directory, W_OK) == 0;
+	enum access state = paths_state(paths, path_join(arena, directory, name)).access;
+
+	return (state == ACCESS_WRITABLE || state == ACCESS_STAGED) && access(directory, W_OK) == 0;
 }
 
 static void show_content(struct paths *paths, const char *path, const char *content) {
@@ -70,7 +72,7 @@ static void add_attribute(struct arena *arena, struct buffer *lines, const char 
 
 /*
  * Only info/attributes outranks a project's own filter, such as git-crypt's. Only what exists can
- * be covered, so an empty one is left there for good.
+ * be covered on the host, so an empty one is left there for good.
  */
 static bool filter_masked(struct paths *paths, const struct covered_checkout *checkout) {
 	struct arena *arena = &paths->arena;
@@ -86,11 +88,13 @@ static bool filter_masked(struct paths *paths, const struct covered_checkout *ch
 		file_create_empty(path);
 	}
 	auto_close int fd = path_open_exact(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
-	if (fd < 0 || !S_ISREG(file_type(path)))
+
+	bool made_up = paths->stage != NULL && fd < 0 && errno == ENOENT;
+	if (!made_up && (fd < 0 || !S_ISREG(file_type(path))))
 		return false;
 	if (state.access == ACCESS_MASKED) /* for another worktree */
 		buffer_add(&lines, state.special->content, state.special->content_size);
-	else if (!paths_show(paths, path) || !fd_read_all(fd, &lines, MAX_ATTRIBUTES))
+	else if (!paths_show(paths, path) || (!made_up && !fd_read_all(fd, &lines, MAX_ATTRIBUTES)))
 		return false;
 	vec_each (entry, &checkout->masked)
 		add_attribute(arena, &lines, entry->name);
@@ -128,6 +132,37 @@ static void note_if_new(struct arena *arena, git_restats *changes,
 		vec_push(arena, changes, *wanted);
 }
 
+/* The stage's own copy of the git directory, if it has an index there; or NULL. */
+static const char *staged_git_directory(struct arena *arena, const struct paths *paths,
+					const struct repository *git) {
+	const char *directory = arena_printf(arena, "%s%s", paths->stage->changes, git->directory);
+	struct stat index;
+
+	return tree_stat(path_join(arena, directory, "index"), &index) && S_ISREG(index.st_mode)
+		       ? directory
+		       : NULL;
+}
+
+/* The host's index stays as it is. Until the stage has one, the command sees a changed copy. */
+static bool restat_staged(struct plan *plan, struct paths *paths, const struct repository *git,
+			  const git_restats *wanted, bool differs, struct error *err) {
+	struct arena *arena = &paths->arena;
+	const char *staged = staged_git_directory(arena, paths, git);
+	const char *copy =
+		arena_printf(arena, "%s/git%zu", paths->stage->work, plan->stage.substitutes.count);
+
+	if (staged != NULL || !differs)
+		return staged == NULL || git_restat_copy(staged, staged, wanted, err);
+	tree_remove(copy);
+	make_directories(copy, 0700);
+	if (!git_restat_copy(git->directory, copy, wanted, err))
+		return false;
+	vec_push(arena, &plan->stage.substitutes,
+		 (struct substitute){path_join(arena, git->directory, "index"),
+				     path_join(arena, copy, "index")});
+	return true;
+}
+
 static void disguise(struct plan *plan, struct paths *paths,
 		     const struct covered_checkout *checkout) {
 	struct arena *arena = &paths->arena;
@@ -135,6 +170,7 @@ static void disguise(struct plan *plan, struct paths *paths,
 	bool writable = can_write(arena, paths, git->directory, "index");
 	git_restats hidden = {0};
 	git_restats masked = {0};
+	git_restats all = {0};
 	struct stat index = {0};
 	struct error err;
 
@@ -143,6 +179,7 @@ static void disguise(struct plan *plan, struct paths *paths,
 		struct git_restat wanted = settle(entry, index.st_mtime);
 
 		add_likeness(plan, arena, git, &wanted);
+		vec_push(arena, &all, wanted);
 		note_if_new(arena, &hidden, &wanted);
 	}
 	vec_each (entry, &checkout->masked) {
@@ -152,14 +189,17 @@ static void disguise(struct plan *plan, struct paths *paths,
 					    (uint32_t)mask->content_size};
 
 		add_likeness(plan, arena, git, &wanted);
+		vec_push(arena, &all, wanted);
 		note_if_new(arena, &masked, &wanted);
 	}
 	if (!writable)
 		return;
 	if (checkout->masked.count > 0 && !filter_masked(paths, checkout))
 		warn(paths, git, "its info/attributes is not a plain, readable file", "");
-	if (!git_restat(git->directory, &hidden, &err) ||
-	    !git_restat(git->directory, &masked, &err))
+	if (paths->stage != NULL
+		    ? !restat_staged(plan, paths, git, &all, hidden.count + masked.count > 0, &err)
+		    : !git_restat(git->directory, &hidden, &err) ||
+			      !git_restat(git->directory, &masked, &err))
 		warn(paths, git, err.text, err.cure);
 }
 
@@ -199,6 +239,23 @@ static void forget_false_sizes(struct arena *arena, struct report *report,
 			    git->root, err.text);
 }
 
+/* The list is of the host's index, which has no false size; so each that could have got one goes.
+ */
+static void forget_staged_sizes(struct arena *arena, const struct paths *paths,
+				const struct covered_checkout *checkout) {
+	const char *staged = staged_git_directory(arena, paths, &checkout->git);
+	git_restats changes = {0};
+
+	vec_each (entry, &checkout->hidden)
+		if (entry->stat.size == 0)
+			vec_push(arena, &changes,
+				 (struct git_restat){*entry, TIME_OF_TRUE_SIZE, 0});
+	vec_each (entry, &checkout->masked)
+		vec_push(arena, &changes, (struct git_restat){*entry, TIME_OF_TRUE_SIZE, 0});
+	if (staged != NULL)
+		git_restat_copy(staged, staged, &changes, &(struct error){0});
+}
+
 void unchanged_finish(struct report *report, const struct plan *plan, const struct paths *paths) {
 	auto_arena struct arena arena = {0};
 	bool needed = false;
@@ -212,6 +269,10 @@ void unchanged_finish(struct report *report, const struct plan *plan, const stru
 	vec_each (checkout, &checkouts) {
 		if (!can_write(&arena, paths, checkout->git.directory, "index"))
 			continue;
+		if (paths->stage != NULL) {
+			forget_staged_sizes(&arena, paths, checkout);
+			continue;
+		}
 		forget_false_sizes(&arena, report, &checkout->git, &checkout->hidden);
 		forget_false_sizes(&arena, report, &checkout->git, &checkout->masked);
 	}

@@ -194,3 +194,8 @@ strings directory_list(struct arena *arena, int directory) {
 		closedir(stream);
 	return names;
 }
+
+bool file_set_times(int parent, const char *name, const struct stat *model) {
+	return utimensat(parent, name, (struct timespec[]){model->st_atim, model->st_mtim},
+			 AT_SYMLINK_NOFOLLOW) == 0;
+}

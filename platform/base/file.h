@@ -27,6 +27,8 @@ bool is_directory(const char *path);
 /* Whether path itself exists and belongs to this user. */
 bool file_is_ours(const char *path);
 bool same_file(const struct stat *a, const struct stat *b);
+/* Follows no link in the last place. */
+bool file_set_times(int parent, const char *name, const struct stat *model);
 
 /* Whether "ulimit -f" lets us write so large a file. A larger one would kill us. */
 bool file_size_allowed(size_t size);

@@ -21,11 +21,6 @@ mode_t backdrop_mode(const char *path, const struct stat *host) {
 	return mode;
 }
 
-static void set_times(int parent, const char *name, const struct stat *host) {
-	utimensat(parent, name, (struct timespec[]){host->st_atim, host->st_mtim},
-		  AT_SYMLINK_NOFOLLOW);
-}
-
 /* An overlay shows a directory with the mode and time that it has here, so those are the host's. */
 static int open_directory(const struct backdrop *backdrop, const char *path) {
 	auto_arena struct arena arena = {0};
@@ -41,9 +36,9 @@ static int open_directory(const struct backdrop *backdrop, const char *path) {
 	if (parent < 0 || fstat(parent, &above) != 0 ||
 	    mkdirat(parent, path_name(path), real ? backdrop_mode(path, &host) : 0755) != 0)
 		return -1;
-	set_times(parent, ".", &above);
+	file_set_times(parent, ".", &above);
 	if (real)
-		set_times(parent, path_name(path), &host);
+		file_set_times(parent, path_name(path), &host);
 	return directory_open(parent, path_name(path));
 }
 
@@ -55,7 +50,7 @@ static bool add_node(const struct backdrop *backdrop, const char *path, mode_t m
 	if (parent < 0 || fstat(parent, &above) != 0 ||
 	    mknodat(parent, path_name(path), mode, 0) != 0)
 		return false;
-	set_times(parent, ".", &above);
+	file_set_times(parent, ".", &above);
 	return true;
 }
 
@@ -65,23 +60,26 @@ static bool add_directory(const struct backdrop *backdrop, const char *path) {
 	return fd >= 0;
 }
 
-static bool copy_file(struct backdrop *backdrop, int parent, const char *path) {
-	auto_close int from = path_open_exact(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
-	struct stat host;
+static bool copy_file(int parent, const char *name, const char *file) {
+	auto_close int from = path_open_exact(AT_FDCWD, file, O_RDONLY | O_NONBLOCK);
+	struct stat info;
 
-	if (from < 0 || fstat(from, &host) != 0)
+	if (from < 0 || fstat(from, &info) != 0 || !file_size_allowed((size_t)info.st_size))
 		return false;
-	if (!S_ISREG(host.st_mode) || host.st_size > MAX_COPY ||
-	    backdrop->copied + (uint64_t)host.st_size > MAX_COPIED ||
-	    !file_size_allowed((size_t)host.st_size)) {
+
+	auto_close int to = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+				   backdrop_mode(file, &info) & ACCESSPERMS);
+	return to >= 0 && sendfile(to, from, NULL, (size_t)info.st_size) == info.st_size &&
+	       file_set_times(parent, name, &info);
+}
+
+static bool make_room(struct backdrop *backdrop, off_t size) {
+	if (size > MAX_COPY || backdrop->copied + size > MAX_COPIED) {
 		errno = EFBIG;
 		return false;
 	}
-	backdrop->copied += (uint64_t)host.st_size;
-
-	auto_close int to = openat(parent, path_name(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				   backdrop_mode(path, &host) & ACCESSPERMS);
-	return to >= 0 && sendfile(to, from, NULL, (size_t)host.st_size) == host.st_size;
+	backdrop->copied += size;
+	return true;
 }
 
 bool backdrop_add(struct backdrop *backdrop, const char *path, bool content) {
@@ -99,16 +97,12 @@ bool backdrop_add(struct backdrop *backdrop, const char *path, bool content) {
 		return false;
 	}
 
-	bool added;
+	if (S_ISREG(host.st_mode) && content)
+		return make_room(backdrop, host.st_size) && copy_file(parent, name, path);
 	if (S_ISLNK(host.st_mode))
-		added = symlinkat(path_link_text(&arena, path) ?: "", parent, name) == 0;
-	else if (S_ISREG(host.st_mode) && content)
-		added = copy_file(backdrop, parent, path);
-	else
-		added = mknodat(parent, name, S_ISREG(host.st_mode) ? S_IFREG : S_IFSOCK, 0) == 0;
-	if (added)
-		set_times(parent, name, &host);
-	return added;
+		return symlinkat(path_link_text(&arena, path) ?: "", parent, name) == 0 &&
+		       file_set_times(parent, name, &host);
+	return mknodat(parent, name, S_ISREG(host.st_mode) ? S_IFREG : S_IFSOCK, 0) == 0;
 }
 
 /* The host's file is then not even under its cover, and the host cannot take the cover away. */
@@ -141,6 +135,13 @@ static bool add_whiteout(const struct backdrop *backdrop, const char *path, cons
 	}
 }
 
+static bool add_substitute(const struct backdrop *backdrop, const struct substitute *substitute) {
+	auto_arena struct arena arena = {0};
+	auto_close int parent = open_directory(backdrop, path_parent(&arena, substitute->path));
+
+	return parent >= 0 && copy_file(parent, path_name(substitute->path), substitute->file);
+}
+
 bool backdrop_prepare(struct backdrop *backdrop, const struct layout *layout, size_t index) {
 	const char *root = layout->mounts.items[index].path;
 
@@ -150,6 +151,10 @@ bool backdrop_prepare(struct backdrop *backdrop, const struct layout *layout, si
 	/* The kernel copies no directory up whose owner or group it cannot name in here. */
 	vec_each (path, &layout->stage.foreign)
 		if (path_within(*path, root) && !add_directory(backdrop, *path))
+			return false;
+	vec_each (substitute, &layout->stage.substitutes)
+		if (path_within(substitute->path, root) && !add_substitute(backdrop, substitute) &&
+		    errno != EEXIST)
 			return false;
 	vec_each (mount, &layout->followed)
 		if (mount->access == ACCESS_HIDDEN && !add_whiteout(backdrop, mount->path, root))

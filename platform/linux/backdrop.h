@@ -6,7 +6,7 @@
 /* A tree in memory, by absolute path. Nothing in it ever reaches the host. */
 struct backdrop {
 	int root;
-	uint64_t copied; /* bytes */
+	off_t copied; /* bytes */
 };
 
 /* Adds what the staged mount at index needs: its root, and a name for each mount below it. */

@@ -2,6 +2,7 @@
 #include "platform/linux/caller.h"
 
 #include <limits.h>
+#include <linux/openat2.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -113,6 +114,24 @@ int caller_take_fd(const struct caller *caller, int fd) {
 
 char *caller_proc_path(struct arena *arena, const struct caller *caller, const char *entry) {
 	return arena_printf(arena, "/proc/%d/%s", caller->proc_id, entry);
+}
+
+int caller_open(const struct caller *caller, int directory, const char *path, int flags) {
+	auto_arena struct arena arena = {0};
+	bool absolute = path[0] == '/';
+	const char *base = directory == AT_FDCWD ? "cwd" : arena_printf(&arena, "fd/%d", directory);
+	auto_close int start = open(caller_proc_path(&arena, caller, absolute ? "root" : base),
+				    O_PATH | O_CLOEXEC);
+	/* No magic links: /proc/self would be init, which holds the host's directories. */
+	struct open_how how = {.flags = (unsigned)flags | O_PATH | O_CLOEXEC,
+			       .resolve = RESOLVE_NO_MAGICLINKS | (absolute ? RESOLVE_IN_ROOT : 0)};
+	int fd = -1;
+
+	for (int attempt = 0; start >= 0 && fd < 0 && attempt < 8; attempt++)
+		if ((fd = (int)syscall(SYS_openat2, start, path, &how, sizeof(how))) < 0 &&
+		    errno != EAGAIN)
+			break;
+	return fd;
 }
 
 void caller_name(const struct caller *caller, char name[PROCESS_NAME_SIZE]) {

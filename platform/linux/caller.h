@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "platform/brokered.h"
+#include "platform/linux/filecalls.h"
 #include "platform/linux/outbox.h"
 #include "platform/plan.h"
 
@@ -30,6 +31,8 @@ bool caller_read(const struct caller *caller, uint64_t address, void *into, size
 bool caller_read_string(const struct caller *caller, uint64_t address, char *into, size_t size);
 /* A copy of one of its descriptors, or -1. */
 int caller_take_fd(const struct caller *caller, int fd);
+/* What path names for it, from its descriptor directory, as an O_PATH descriptor; or -1. */
+int caller_open(const struct caller *caller, int directory, const char *path, int flags);
 /* The name of one of its entries in /proc, such as "cwd". */
 char *caller_proc_path(struct arena *arena, const struct caller *caller, const char *entry);
 void caller_name(const struct caller *caller, char name[PROCESS_NAME_SIZE]);
@@ -38,6 +41,8 @@ bool caller_is_interrupted(pid_t proc_id);
 
 /* trace.c: reports a trapped file call. Returns false if it is another kind of call. */
 bool trace_file_call(const struct caller *caller, const struct plan *plan, struct outbox *outbox);
+/* The same as the row says, but for an open by its flags. */
+enum file_intent file_call_intent(const struct caller *caller, const struct file_call *call);
 /* unixsock.c: opens the socket file that path names for the caller, if it may connect to it. */
 int unix_socket_open(const struct caller *caller, const char *path, const struct plan *plan,
 		     struct outbox *outbox);

@@ -85,8 +85,9 @@ static bool lower_limit(int resource, uint64_t value, uint64_t grace) {
 
 static bool apply_limits(const struct plan_switches *switches) {
 	uint64_t processes = switches->limits.processes;
+	uint64_t ours = switches->trap_renames ? 2 : 1; /* init, and its copier */
 
-	return lower_limit(RLIMIT_NPROC, processes > 0 ? processes + 1 : 0, 0) && /* and init */
+	return lower_limit(RLIMIT_NPROC, processes > 0 ? processes + ours : 0, 0) &&
 	       lower_limit(RLIMIT_DATA, switches->limits.memory_mib << 20, 0) &&
 	       lower_limit(RLIMIT_FSIZE, switches->limits.file_size_mib << 20, 0) &&
 	       lower_limit(RLIMIT_CPU, switches->limits.cpu_seconds, 1);
@@ -94,7 +95,8 @@ static bool apply_limits(const struct plan_switches *switches) {
 
 static unsigned filter_options(const struct plan_switches *switches) {
 	return (switches->broker ? FILTER_BROKER : 0U) |
-	       (switches->trace_writes ? FILTER_TRACE : 0U) |
+	       (switches->trace_writes || switches->trap_writes ? FILTER_TRACE : 0U) |
+	       (switches->trap_renames ? FILTER_STAGED : 0U) |
 	       (switches->all_unix_sockets ? FILTER_ALL_UNIX_SOCKETS : 0U) |
 	       (switches->nested_namespaces ? FILTER_NESTED_NAMESPACES : 0U);
 }

@@ -1,6 +1,7 @@
-/* filecalls.h: the system calls that tracing watches, and where their arguments are. */
+/* filecalls.h: the system calls that tracing and staging watch, and where their arguments are. */
 #pragma once
 
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "platform/sandbox.h"
@@ -47,3 +48,7 @@ static const struct file_call file_calls[] = {
 	{"lchown", SYS_lchown, FILE_WRITE, NO_ARGUMENT, 0},
 #endif
 };
+
+static inline bool file_call_renames(const struct file_call *call) {
+	return strncmp(call->name, "rename", strlen("rename")) == 0;
+}

@@ -18,7 +18,7 @@ bool filter_install(unsigned options, struct filter_listener *listener) {
 	const struct sock_fprog *program = &filter_programs[options];
 
 	*listener = (struct filter_listener){.fd = -1};
-	if (!(options & (FILTER_BROKER | FILTER_TRACE)))
+	if (!(options & (FILTER_BROKER | FILTER_TRACE | FILTER_STAGED)))
 		return install(program, 0) == 0;
 
 	listener->fd = install(program, SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV);

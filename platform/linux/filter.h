@@ -9,7 +9,8 @@ enum filter_option {
 	FILTER_TRACE = 2,
 	FILTER_ALL_UNIX_SOCKETS = 4,
 	FILTER_NESTED_NAMESPACES = 8,
-	FILTER_VARIANTS = 16,
+	FILTER_STAGED = 16,
+	FILTER_VARIANTS = 32,
 };
 
 extern const struct sock_fprog filter_programs[FILTER_VARIANTS];

@@ -99,9 +99,12 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 					    "open_by_handle_at", "syslog", NULL});
 	rule(filter, REFUSE, "ioctl", 1, (struct scmp_arg_cmp[]){int_is(1, TIOCSTI)});
 	rule(filter, REFUSE, "ioctl", 1, (struct scmp_arg_cmp[]){int_is(1, TIOCLINUX)});
-	/* Init has the command's user id, and without descriptors it could not guard any path. */
+	/* Init has the command's user id, and without descriptors it could not guard any path. A
+	 * staged run's has a thread too, whose number we cannot know. */
 	rule(filter, REFUSE, "prlimit64", 2,
-	     (struct scmp_arg_cmp[]){int_is(0, 1), SCMP_A2(SCMP_CMP_NE, 0)});
+	     (struct scmp_arg_cmp[]){options & FILTER_STAGED ? SCMP_A0(SCMP_CMP_NE, 0)
+							     : int_is(0, 1),
+				     SCMP_A2(SCMP_CMP_NE, 0)});
 	refuse_fast_open(filter, "sendto", 3);
 	refuse_fast_open(filter, "sendmsg", 2);
 	refuse_fast_open(filter, "sendmmsg", 3);
@@ -117,8 +120,10 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 		rule(filter, SCMP_ACT_NOTIFY, "connect", 0, NULL);
 		rule(filter, SCMP_ACT_NOTIFY, "listen", 0, NULL);
 	}
-	for (size_t i = 0; native && (options & FILTER_TRACE) && i < COUNT(file_calls); i++)
-		rule(filter, SCMP_ACT_NOTIFY, file_calls[i].name, 0, NULL);
+	for (size_t i = 0; native && i < COUNT(file_calls); i++)
+		if ((options & FILTER_TRACE) ||
+		    ((options & FILTER_STAGED) && file_call_renames(&file_calls[i])))
+			rule(filter, SCMP_ACT_NOTIFY, file_calls[i].name, 0, NULL);
 	return filter;
 }
 
@@ -207,6 +212,8 @@ static scmp_filter_ctx build_for_init(void) {
 	/* Keeping a layer's changes. */
 	allow_all(filter, (const char *[]){"fgetxattr", "fsetxattr", "chmod", "fchmodat",
 					   "getrandom", NULL});
+	/* The copier. */
+	allow_all(filter, (const char *[]){"sendfile", "getegid", NULL});
 	/* The guard, and the clean-up. */
 	allow_all(filter, (const char *[]){"capset",
 					   "open_tree",

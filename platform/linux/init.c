@@ -17,6 +17,7 @@
 #include "platform/linux/blank.h"
 #include "platform/linux/broker.h"
 #include "platform/linux/command.h"
+#include "platform/linux/copier.h"
 #include "platform/linux/guard.h"
 #include "platform/linux/leftovers.h"
 #include "platform/linux/namespaces.h"
@@ -171,6 +172,8 @@ static bool start(struct init *init, struct error *err) {
 	    !command_start(&init->command, &init->plan, &init->layout, &init->inheritance, err))
 		return false;
 
+	if (init->plan.switches.trap_renames && !copier_start(init->command.listener.fd, err))
+		return false;
 	wake_promptly();
 	init->broker = broker_create(&init->plan, init->command.listener, &init->outbox);
 	/* Only now, or the command would inherit it; but before anything of the command's is read.
@@ -332,6 +335,7 @@ static void clean_up(struct init *init) {
 	leftovers_end(init->ended && WIFEXITED(init->status) ? &init->outbox : NULL);
 	if (init->layout.mounts.count == 0)
 		return;
+	copier_stop();
 	privileges_set(PRIVILEGES_TIDY);
 	inherited_finish(&init->reopened);
 	guard_stop(init->guard);

@@ -172,7 +172,7 @@ static bool add_entry(struct tree *tree, const char *path) {
 			return false;
 	} else if (has_staged(tree, path) ||
 		   ((S_ISLNK(type) || (S_ISREG(type) && !is_on_read_only_mount(path))) &&
-		    backdrop_add(&tree->backdrop, path, true))) {
+		    (backdrop_add(&tree->backdrop, path, true) || errno == EEXIST))) {
 		return true;
 	}
 	if (errno == ENOSPC || errno == EDQUOT || errno == ENOMEM || errno == EMFILE)

@@ -5,10 +5,14 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/linux/caller.h"
+#include "platform/linux/copier.h"
 #include "platform/linux/filecalls.h"
 #include "platform/linux/outbox.h"
 
-static enum file_intent intent_of_open(const struct caller *caller, const struct file_call *call) {
+enum file_intent file_call_intent(const struct caller *caller, const struct file_call *call) {
+	if (call->intent != FILE_READ)
+		return call->intent;
+
 	uint64_t flags = caller->call.data.args[call->path + 1];
 
 	if (call->number == SYS_openat2 && !caller_read(caller, flags, &flags, sizeof(flags)))
@@ -22,8 +26,7 @@ static void report(const struct caller *caller, const struct file_call *call,
 		   const struct plan *plan, struct outbox *outbox) {
 	auto_arena struct arena arena = {0};
 	const __u64 *arguments = caller->call.data.args;
-	enum file_intent intent =
-		call->intent == FILE_READ ? intent_of_open(caller, call) : call->intent;
+	enum file_intent intent = file_call_intent(caller, call);
 	struct sandbox_event event = {.kind = SANDBOX_FILE_CALL, .number = (int)intent};
 
 	if ((intent == FILE_READ && !plan->switches.trace_reads) ||
@@ -52,11 +55,12 @@ bool trace_file_call(const struct caller *caller, const struct plan *plan, struc
 		return false; /* of the 32-bit calls, only connect is trapped */
 	for (size_t i = 0; i < COUNT(file_calls); i++) {
 		if (file_calls[i].number == caller->call.data.nr) {
-			report(caller, &file_calls[i], plan, outbox);
+			if (plan->switches.trace_writes)
+				report(caller, &file_calls[i], plan, outbox);
 			found = true;
 		}
 	}
-	if (found)
+	if (found && !copier_take(caller))
 		caller_continue(caller);
 	return found;
 }

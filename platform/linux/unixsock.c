@@ -1,6 +1,5 @@
 /* unixsock.c: telling a command's own Unix sockets, and the allowed ones, from the host's. */
 #include <linux/netlink.h>
-#include <linux/openat2.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
@@ -8,7 +7,6 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include "platform/base/fd.h"
@@ -92,23 +90,6 @@ bool unix_sockets_listable(void) {
 	return listens_here(-1, &(struct stat){0}) == 0;
 }
 
-static int open_as_caller(const struct caller *caller, const char *path) {
-	auto_arena struct arena arena = {0};
-	bool absolute = path[0] == '/';
-	auto_close int start = open(caller_proc_path(&arena, caller, absolute ? "root" : "cwd"),
-				    O_PATH | O_CLOEXEC);
-	/* No magic links: /proc/self would be init, which holds the host's directories. */
-	struct open_how how = {.flags = O_PATH | O_CLOEXEC,
-			       .resolve = RESOLVE_NO_MAGICLINKS | (absolute ? RESOLVE_IN_ROOT : 0)};
-	int fd = -1;
-
-	for (int attempt = 0; start >= 0 && fd < 0 && attempt < 8; attempt++)
-		if ((fd = (int)syscall(SYS_openat2, start, path, &how, sizeof(how))) < 0 &&
-		    errno != EAGAIN)
-			break;
-	return fd;
-}
-
 /* A nested sandbox can mount any socket under an allowed name, so judge the file itself. */
 static bool is_listed(const struct plan *plan, const char *path, const struct stat *file) {
 	struct stat ours;
@@ -126,8 +107,8 @@ static int open_restricted_twin(const struct caller *caller, const char *path,
 		return -1;
 
 	auto_arena struct arena arena = {0};
-	auto_close int fd =
-		open_as_caller(caller, arena_printf(&arena, "%s" GPG_RESTRICTED_SUFFIX, path));
+	auto_close int fd = caller_open(caller, AT_FDCWD,
+					arena_printf(&arena, "%s" GPG_RESTRICTED_SUFFIX, path), 0);
 	char self[FD_PATH_SIZE];
 	struct stat file;
 	const char *real = fd >= 0 ? path_link_text(&arena, path_of_fd(self, fd)) : NULL;
@@ -145,7 +126,7 @@ static void report_refusal(const struct caller *caller, const char *path, struct
 }
 
 static bool is_read_only(const struct caller *caller, const char *path) {
-	auto_close int fd = open_as_caller(caller, path);
+	auto_close int fd = caller_open(caller, AT_FDCWD, path, 0);
 	struct statvfs mount;
 
 	return fd >= 0 && fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_RDONLY);
@@ -169,7 +150,7 @@ static int open_absent(const struct caller *caller, const char *path, const stru
 int unix_socket_open(const struct caller *caller, const char *path, const struct plan *plan,
 		     struct outbox *outbox) {
 	auto_arena struct arena arena = {0};
-	auto_close int fd = open_as_caller(caller, path);
+	auto_close int fd = caller_open(caller, AT_FDCWD, path, 0);
 	char self[FD_PATH_SIZE];
 	struct stat file;
 	struct statvfs mount;

@@ -71,6 +71,11 @@ static void code_plan(struct codec *codec, void *value) {
 	code_string(codec, &layout->stage.work);
 	code_string(codec, &layout->stage.directory);
 	code_strings(codec, &layout->stage.foreign);
+	code_vector(codec, &layout->stage.substitutes);
+	vec_each (substitute, &layout->stage.substitutes) {
+		code_string(codec, &substitute->path);
+		code_string(codec, &substitute->file);
+	}
 	code_strings(codec, &layout->quarantine);
 	code_strings(codec, &layout->quarantine_later);
 	code_vector(codec, &layout->blanks);

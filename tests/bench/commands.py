@@ -41,6 +41,15 @@ def start(rig):
     yield Row("`cordon run -- true`", "ms", figures, "bwrap", at_most(2))
 
 
+def staged(rig):
+    contenders = {"cordon": rig.timer("cordon", "run", "--stage", "true"),
+                  "bwrap": rig.timer(*BWRAP)}
+    yield Row("Staged start", "ms", interleaved(contenders, 200), "bwrap", at_most(2.5))
+    plant(rig.home, 0, 100_000)
+    yield Row("Staged start, 100,000 files at home", "ms", interleaved(contenders, 200), "bwrap",
+              at_most(2.5))
+
+
 def memory(rig):
     figures = {}
     for name, prefix in rig.sandboxes().items():

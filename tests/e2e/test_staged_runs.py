@@ -1,12 +1,15 @@
 """With --stage a command's writes succeed, are held, and change nothing on the disk."""
 
+import json
 import os
+import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
 
-from box import REAL_ROOT, bind, mount, wait_until
+from box import REAL_ROOT, bind, mount
 from policy import filesystem
 from processes import install
 from secure import configure, mask
@@ -14,6 +17,7 @@ from secure import configure, mask
 STAGE = ["--stage"]
 REPOSITORY = ("git init -q; mkdir -p src/deep; echo 1 >src/a; echo 2 >src/deep/b; ln -s a src/link;"
               "git add -A; git commit -qm first;")
+NO_BROKER = json.dumps({"cordon": {"connectBroker": False}})
 OTHER_GROUP = 4343
 needs_real_root = pytest.mark.skipif(not REAL_ROOT, reason="takes real root, to change groups")
 
@@ -212,3 +216,113 @@ def test_a_stage_of_another_version_is_left_alone(user):
     result = user.sh("echo ran", flags=STAGE)
     assert (result.returncode, result.stdout) == (125, "")
     assert "another version of Cordon" in result.stderr
+
+
+def test_a_days_work_with_git(box):
+    box.prepare(REPOSITORY + "mkdir -p src/closed/in; echo 3 >src/closed/in/c; git add -A;"
+                "git commit -qm second; chmod 555 src/closed/in src/closed; chmod 750 src/deep")
+    looks = "find . -printf '%p %m %y %T@\n' | sort"
+    old = box.prepare(looks, cwd="src")
+    before = disk(box)
+    staged(box, "git mv src lib; git commit -qm moved; git gc -q; git fsck")
+    assert disk(box) == before
+    assert staged(box, f"git status --porcelain; ls -A; cd lib; {looks}") == ".git\nlib\n" + old
+    assert staged(box, "git show --name-status --format= | cut -c1 | uniq -c").split() == ["4", "R"]
+
+
+RENAME = """
+import ctypes, os
+os.rename("c", "d", src_dir_fd=os.open("b", os.O_PATH), dst_dir_fd=os.open(".", os.O_PATH))
+assert ctypes.CDLL(None).renameat2(-100, b"a", -100, b"b/", 2) == 0  # exchange
+try:
+    os.rename("e", "a")
+except OSError as error:
+    print(error.strerror)
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--trace"], ["--settings", NO_BROKER]])
+def test_each_form_of_rename(user, flags):
+    user.prepare("mkdir -p a b/c e; touch a/1 b/2 b/c/3 e/4; mkfifo a/pipe")
+    user.write("/tmp/rename.py", RENAME)
+    assert staged(user, "python3 /tmp/rename.py; echo */* .[a-z]*", flags=[*STAGE, *flags]) == (
+        "Directory not empty\na/2 b/1 b/pipe d/3 e/4 .[a-z]*\n")
+
+
+def test_without_a_listener_it_says_what_will_fail(user):
+    install(user, "lacking")
+    result = user.host("lacking", "listener", "cordon", "run", *STAGE, "-c", "echo 1 >~/f; cat ~/f")
+    assert result.stdout == "1\n" and "renaming an old directory fails" in result.stderr
+    assert not user.path("~/f").exists()
+
+
+def test_a_clone_into_the_empty_project(user):
+    user.prepare(REPOSITORY, cwd=user.mkdir("~/origin"))
+    assert staged(user, "git clone -q ~/origin .; git status --porcelain; ls -A") == ".git\nsrc\n"
+    assert not list(user.project.iterdir())
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+def test_npm_replaces_a_package(user):
+    for version in (1, 2):
+        user.write(f"~/{version}/package/package.json",
+                   json.dumps({"name": "tiny", "version": f"{version}.0.0"}))
+        user.prepare(f"tar czf ~/{version}.tgz -C ~/{version} package")
+    user.write("package.json", "{}")
+    user.prepare("mkdir node_modules; cp -r ~/1/package node_modules/tiny")
+    before = disk(user)
+    staged(user, "npm install --offline --silent --no-audit ~/2.tgz")
+    assert disk(user) == before
+    assert "2.0.0" in staged(user, "cat node_modules/*/package.json; test ! -e ~/.npm")
+
+
+@pytest.mark.parametrize("age", ["1 hour ago", "1 hour"])
+def test_hidden_and_masked_files_look_unchanged_to_git(user, age):
+    user.prepare(f"echo TOP >.env; echo TOP >token; touch -d '{age}' .env token;" + REPOSITORY
+                 + "rm -r .git/info")
+    configure(user, mask(f"{user.project}/token"), filesystem={"denyRead": [f"{user.project}/.env"]})
+    before = disk(user)
+    staged(user, "true")
+    assert not [path for path in user.home.glob(".local/state/cordon/stages/*/*/upper/**/index")]
+    for text in "23":
+        assert staged(user, f"git status --porcelain; echo {text}{text} >src/a; git commit -qam x;"
+                      "git show --name-only --format=") == "src/a\n"
+    assert disk(user) == before
+    index = next(user.home.glob(".local/state/cordon/stages/*/*/upper/**/index"))
+    assert user.prepare(f"GIT_INDEX_FILE={index} git ls-files -m") == "src/a\n"
+
+
+@needs_real_root
+@pytest.mark.parametrize("setup", [
+    "chgrp -h {group} src/a src/link ~/.bashrc",
+    "chgrp -hR {group} . ~/.bashrc; chmod -R g+s .",
+    "chown -hR 4444:{group} src ~/.bashrc; chmod -R g+w src ~/.bashrc",
+], ids=["files", "project", "colleague"])
+def test_files_of_another_group(user, setup):
+    user.prepare(REPOSITORY + "echo old >~/.bashrc")
+    subprocess.run(["bash", "-ec", setup.format(group=OTHER_GROUP) + "; echo 1 >roots"],
+                   cwd=user.project, env=user.env, check=True)
+    before = disk(user)
+    assert staged(user, "echo 2 >>src/a; echo new >>~/.bashrc; echo 3 >src/deep/c; git mv src lib;"
+                  "git commit -qam moved; cat lib/link lib/deep/* ~/.bashrc;"
+                  "(echo 2 >>roots) 2>/dev/null || echo refused",
+                  extra_groups=[OTHER_GROUP]).split() == "1 2 2 3 old new refused".split()
+    assert disk(user) == before
+
+
+SOCKETS = """
+import os, socket, sys
+own = socket.create_server(os.environ["TMPDIR"] + "/own", family=socket.AF_UNIX)
+for path in own.getsockname(), *sys.argv[1:]:
+    print(socket.socket(socket.AF_UNIX).connect_ex(path) == 0)
+"""
+
+
+def test_its_own_and_allowed_sockets_work(user):
+    paths = [user.mkdir("~/run") / name for name in ("allowed", "other")]
+    for path in paths:
+        user.at_end(socket.create_server(str(path), family=socket.AF_UNIX).close)
+        user.own(path)
+    user.settings("user", {"sandbox": {"network": {"allowUnixSockets": [str(paths[0])]}}})
+    result = user.run("python3", "-c", SOCKETS, *paths, flags=STAGE)
+    assert result.stdout.split() == ["True", "True", "False"], result.stderr

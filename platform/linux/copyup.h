@@ -1,0 +1,14 @@
+/* copyup.h: making a staged path one that the kernel can rename or write. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+/*
+ * target is an O_PATH descriptor. Nothing that a command can see changes, but for inode numbers,
+ * owners and groups. Gives up as soon as that is safe once *stop is set.
+ */
+void copy_up(int target, const atomic_bool *stop);
+/* Whether the kernel cannot copy it up, since its owner or group has no number in the sandbox. */
+bool is_foreign(const struct stat *info);
