@@ -23,6 +23,7 @@ enum sandbox_event_kind {
 	SANDBOX_CANNOT_EXECUTE, /* number: errno */
 	SANDBOX_COVERED_AGAIN,	/* path, once for each */
 	SANDBOX_QUARANTINED,	/* path; number: which spare name it got */
+	SANDBOX_NOT_STAGED,	/* path: it is read-only instead */
 	SANDBOX_SOCKET_REFUSED, /* path, process */
 	SANDBOX_FILE_CALL,	/* path, process, call; number: enum file_intent */
 	SANDBOX_SOCKETS,	/* sockets, as sandbox_request_sockets() asked */

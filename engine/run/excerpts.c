@@ -28,7 +28,7 @@ static void add_marker(struct excerpts *excerpts, int code, const char *text) {
 }
 
 static void choose_markers(struct excerpts *excerpts) {
-	static const int codes[] = {EROFS, EBUSY, EACCES, ENOENT, EISDIR};
+	static const int codes[] = {EROFS, EBUSY, EACCES, ENOENT, EISDIR, EOVERFLOW};
 	locale_t locale = newlocale(LC_MESSAGES_MASK | LC_CTYPE_MASK, "", (locale_t)0);
 
 	for (size_t i = 0; i < COUNT(codes); i++)

@@ -85,6 +85,8 @@ static bool would_cause(const struct path_state *state, int code, enum file_inte
 		return state->granted != NULL;
 	if (code == EISDIR) /* a placeholder */
 		return state->granted != NULL && state->denied != NULL && state->denied->absent;
+	if (code == EOVERFLOW) /* no rule does */
+		return false;
 	if (code == EACCES)
 		return state->access == ACCESS_MASKED;
 	/* Node's recursive mkdir reports the parent that it could not make as missing. */
@@ -108,7 +110,8 @@ static bool judge_write(const struct inference *inference, struct refusal *refus
 		refusal->intent = FILE_REMOVE;
 	else if (refusal->intent == FILE_REMOVE && file_type(refusal->path) == 0)
 		refusal->intent = FILE_WRITE_OR_CREATE; /* the target of a rename */
-	if (state.access == ACCESS_WRITABLE && code != EBUSY && refusal->intent != FILE_REMOVE)
+	if ((state.access == ACCESS_WRITABLE || state.access == ACCESS_STAGED) && code != EBUSY &&
+	    refusal->intent != FILE_REMOVE)
 		return false;
 	if (!refusal_judge(arena, paths, refusal))
 		return false;

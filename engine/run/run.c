@@ -224,6 +224,10 @@ static void take_event(struct run *run, const struct sandbox_event *event) {
 		    !dialect_of(run->settings.initial->options)->standalone)
 			report_left_running(&run->report, event->path, event->number);
 		break;
+	case SANDBOX_NOT_STAGED:
+		vec_push(&run->paths->arena, &run->staged.read_only,
+			 arena_strdup(&run->paths->arena, event->path));
+		break;
 	case SANDBOX_SOCKETS:
 	case SANDBOX_PORT:
 		network_take_event(run->network, event);
@@ -424,6 +428,8 @@ bool run_execute(struct run *run, struct error *err) {
 	unchanged_finish(&run->report, &run->plan, run->paths);
 	if (run->options->stage == NULL)
 		repositories_inspect(&run->report, run->paths, &marks);
+	else
+		staged_run_explain(&run->staged, &run->report, &run->excerpts, run->status != 0);
 	staged_run_end(&run->staged);
 	/* A signal comes too late now, and the command's status stands, unless it cost output. */
 	while (signals_next(run->signals, NULL) != 0)

@@ -53,6 +53,31 @@ void staged_run_plan(struct paths *paths, struct plan *plan) {
 	strings_add(&paths->arena, &plan->environment, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1");
 }
 
+static bool was_quoted(const struct excerpts *excerpts, int code) {
+	vec_each (excerpt, &excerpts->list)
+		if (excerpt->code == code)
+			return true;
+	return false;
+}
+
+void staged_run_explain(const struct staged_run *staged, struct report *report,
+			const struct excerpts *excerpts, bool failed) {
+	auto_arena struct arena arena = {0};
+
+	if (staged->read_only.count > 0 && (failed || was_quoted(excerpts, EROFS)))
+		report_remark(report,
+			      "%s could not be staged, and stayed read-only: a large file beside a "
+			      "mount, "
+			      "or a file system that takes no overlay; change it without --stage",
+			      strings_name_some(&arena, &staged->read_only));
+	if (was_quoted(excerpts, EOVERFLOW))
+		report_remark(
+			report,
+			"\"%s\" may mean a path of another group that the stage did not know of; "
+			"give it yours: chgrp -R \"$(id -g)\" PATH",
+			strerror(EOVERFLOW));
+}
+
 void staged_run_end(struct staged_run *staged) {
 	if (staged->stage != NULL && staged->is_settled)
 		staged->has_changes = stage_tidy(staged->stage);

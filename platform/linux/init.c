@@ -24,6 +24,7 @@
 #include "platform/linux/network.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/receipt.h"
+#include "platform/linux/staging.h"
 #include "platform/linux/stand_in.h"
 #include "platform/linux/wire.h"
 #include "platform/process.h"
@@ -300,6 +301,7 @@ static void serve(struct init *init) {
 
 	if (init->command.exec_code != 0)
 		report(init, SANDBOX_CANNOT_EXECUTE, init->command.exec_code);
+	staging_report(init->mounts.staging, &init->outbox);
 	while (!init->ended) {
 		short to_send = outbox_is_empty(&init->outbox) ? 0 : POLLOUT;
 		struct pollfd waiting[GUARD + GUARD_FDS] = {

@@ -47,7 +47,7 @@ static void pin(struct builder *builder, const char *path, bool itself) {
 	size_t root = mount_above(builder, path);
 	const struct mount *above = &builder->layout.mounts.items[root];
 
-	if (above->access != ACCESS_WRITABLE)
+	if (above->access != ACCESS_WRITABLE && above->access != ACCESS_STAGED)
 		return;
 	for (path = itself ? path : path_parent(arena, path); !text_equal(path, above->path);
 	     path = path_parent(arena, path)) {
@@ -95,6 +95,7 @@ static void add_rule(struct builder *builder, const struct access_rule *rule) {
 	if (rule->absent && rule->hold && above == ACCESS_STAGED) {
 		add_mount(builder, (struct mount){MOUNT_RULE, ACCESS_HIDDEN, rule->path,
 						  .is_file = rule->is_file, .vacant = true});
+		pin(builder, rule->path, false);
 		return;
 	}
 	if (changes_nothing(rule, parent) || (rule->absent && !hold))
@@ -103,6 +104,8 @@ static void add_rule(struct builder *builder, const struct access_rule *rule) {
 		add_mount(builder, (struct mount){MOUNT_RULE, rule->access, rule->path,
 						  .content = rule->layer,
 						  .content_size = strlen(rule->layer) + 1});
+		if (above == ACCESS_STAGED)
+			pin(builder, rule->path, false);
 		return;
 	}
 	add_mount(builder,

@@ -21,15 +21,16 @@ struct mount {
 	const char *content; /* for a layer or a stage: the directory that keeps its changes */
 	size_t content_size;
 
-	bool hold;    /* while the path is absent, keep it from being created */
-	bool is_file; /* ... as a file */
-	bool guarded; /* cover it again if the host replaces it */
-	bool vacant;  /* in a stage: it stands where the host has nothing */
-unsigned stand_in; /* if not 0, the slot of a copy with the content that shows in its place */
+	bool hold;	   /* while the path is absent, keep it from being created */
+	bool is_file;	   /* ... as a file */
+	bool guarded;	   /* cover it again if the host replaces it */
+	bool vacant;	   /* in a stage: it stands where the host has nothing */
+	unsigned stand_in; /* if not 0, the slot of a copy with the content that shows in its place
+			    */
 	struct looks looks;
 };
 
-/* A directory or link that must keep its name, below the writable mount at index root. */
+/* A directory or link that must keep its name, below the writable or staged mount at index root. */
 struct pin {
 	size_t root;
 	const char *path;

@@ -276,7 +276,7 @@ static bool apply(struct mounts *mounts, const struct layout *layout, size_t ind
 
 	if (layout->mounts.items[mount->parent].access == ACCESS_STAGED &&
 	    !staging_shows(mounts, mount->path))
-		return staging_can_lack(mount, err);
+		return staging_can_lack(mounts, mount, err);
 	if (mount->access == ACCESS_STAGED) {
 		if (needs_target(mounts, layout, mount) &&
 		    !make_up_target(mounts, layout, mount, file_type(mount->path)))
@@ -311,6 +311,8 @@ static bool pin_all(const struct mounts *mounts, const struct layout *layout, st
 		const char *twin = arena_printf(&arena, "twin%zu", pin->root);
 		struct stat info;
 
+		if (layout->mounts.items[pin->root].access == ACCESS_STAGED)
+			continue; /* its overlay does not exist yet */
 		if (mkdirat(mounts->scratch, twin, 0700) == 0) {
 			auto_close int source = path_open_exact(
 				pin->root == 0 ? mounts->root : mounts->host, root, O_PATH);

@@ -24,12 +24,15 @@
 #include "platform/linux/overlayfs.h"
 #include "platform/overlay.h"
 
+enum { MAX_REPORTS = 16 };
+
 struct staging {
 	struct arena arena;
 	int work;
 	unsigned slots; /* of work, one for each overlay */
 	uint64_t began;
 	struct map above_mounts; /* the directories that have one of the host's mounts below */
+	strings unstaged;	 /* read-only here, though the host's are not */
 };
 
 struct piece {
@@ -161,6 +164,7 @@ static bool add_directory(struct tree *tree, const char *path);
 /* What can be neither copied nor overlaid is shown read-only. What we cannot even look at is not.
  */
 static bool add_entry(struct tree *tree, const char *path) {
+	struct staging *staging = tree->mounts->staging;
 	mode_t type = file_type(path);
 
 	if (type == 0 || map_get(&tree->covered, path) != NULL)
@@ -177,6 +181,8 @@ static bool add_entry(struct tree *tree, const char *path) {
 	}
 	if (errno == ENOSPC || errno == EDQUOT || errno == ENOMEM || errno == EMFILE)
 		return false;
+	if ((S_ISDIR(type) || S_ISREG(type)) && access(path, W_OK) == 0)
+		vec_push(&staging->arena, &staging->unstaged, arena_strdup(&staging->arena, path));
 	backdrop_add(&tree->backdrop, path, false);
 	return add_read_only(tree, path) || errno == ENOENT || errno == EACCES;
 }
@@ -239,25 +245,19 @@ static bool attach_pieces(const struct tree *tree) {
 	return true;
 }
 
-/* Moving a directory would take the mounts below it along, and free their names. */
-static bool pin_ways(struct tree *tree, const struct layout *layout, size_t index) {
-	const char *root = layout->mounts.items[index].path;
-	struct map pinned = {0};
+static bool pin_all(struct mounts *mounts, const struct layout *layout, size_t index) {
+	vec_each (pin, &layout->pins) {
+		auto_close int target =
+			pin->root == index
+				? path_open_exact(mounts->root, pin->path, O_PATH | O_NOFOLLOW)
+				: -1;
+		struct stat info;
 
-	vec_each (piece, &tree->pieces)
-		map_mark(&tree->arena, &pinned, piece->path);
-	vec_each (mount, &layout->mounts) {
-		if (mount->parent != index)
+		if (target < 0)
 			continue;
-		for (const char *path = path_parent(&tree->arena, mount->path);
-		     !text_equal(path, root) && map_mark(&tree->arena, &pinned, path);
-		     path = path_parent(&tree->arena, path)) {
-			auto_close int target =
-				path_open_exact(tree->mounts->root, path, O_PATH | O_DIRECTORY);
-
-			if (target >= 0 && !mounts_pin(tree->mounts, target, "staged"))
-				return false;
-		}
+		if (fstat(target, &info) != 0 || !mounts_pin(mounts, target, path_name(pin->path)))
+			return false;
+		mounts->pinned[pin - layout->pins.items] = info.st_ino;
 	}
 	return true;
 }
@@ -271,7 +271,7 @@ static bool build(struct tree *tree, const struct layout *layout, size_t index) 
 	return tree->changes >= 0 && tree->backdrop.root >= 0 &&
 	       backdrop_prepare(&tree->backdrop, layout, index) &&
 	       (is_directory(root) ? add_directory(tree, root) : add_file(tree, root)) &&
-	       attach_pieces(tree) && pin_ways(tree, layout, index);
+	       attach_pieces(tree) && pin_all(tree->mounts, layout, index);
 }
 
 static bool explain(struct error *err, const char *path) {
@@ -314,12 +314,31 @@ bool staging_shows(const struct mounts *mounts, const char *path) {
 	return fd >= 0 || (errno != ENOENT && errno != ENOTDIR && errno != ELOOP);
 }
 
-/* Nothing of the host's shows there. But a command could create a path that it must not write. */
-bool staging_can_lack(const struct mount *mount, struct error *err) {
-	if (!mount->vacant && (mount->access != ACCESS_READONLY || file_type(mount->path) == 0))
+static bool could_be_created(const struct mounts *mounts, const char *path) {
+	auto_arena struct arena arena = {0};
+	struct statvfs mount;
+
+	while (!staging_shows(mounts, path))
+		path = path_parent(&arena, path);
+
+	auto_close int nearest = path_open_exact(mounts->root, path, O_PATH);
+	return fstatvfs(nearest, &mount) != 0 || !(mount.f_flag & ST_RDONLY);
+}
+
+/* Nothing of the host's shows there. But a command must not create a path that it may not write. */
+bool staging_can_lack(const struct mounts *mounts, const struct mount *mount, struct error *err) {
+	bool denied =
+		mount->vacant || (mount->access == ACCESS_READONLY && file_type(mount->path) != 0);
+
+	if (!denied || !could_be_created(mounts, mount->path))
 		return true;
 	errno = ENOTDIR;
 	return explain(err, mount->path);
+}
+
+void staging_report(const struct staging *staging, struct outbox *outbox) {
+	for (size_t i = 0; staging != NULL && i < staging->unstaged.count && i < MAX_REPORTS; i++)
+		outbox_report(outbox, SANDBOX_NOT_STAGED, staging->unstaged.items[i], 0);
 }
 
 void staging_end(struct staging *staging) {

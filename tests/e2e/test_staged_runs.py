@@ -13,6 +13,7 @@ from box import REAL_ROOT, bind, mount
 from policy import filesystem
 from processes import install
 from secure import configure, mask
+from test_localhost import Command
 
 STAGE = ["--stage"]
 REPOSITORY = ("git init -q; mkdir -p src/deep; echo 1 >src/a; echo 2 >src/deep/b; ln -s a src/link;"
@@ -111,6 +112,36 @@ def test_hidden_masked_and_denied_paths_hold(box):
         "kept", "a", "c", "e", "not"]
 
 
+def test_a_link_on_the_way_to_a_hidden_path_keeps_its_name(user):
+    user.prepare("mkdir -p ~/dotfiles/aws ~/in; echo TOP >~/dotfiles/aws/key;"
+                 "ln -s ../dotfiles/aws ~/in/aws; ln -s aws ~/in/other")
+    user.settings("user", filesystem(denyRead=["~/in/aws/key"]))
+    forbidden = ["cat ~/in/aws/key", "rm ~/in/aws", "mv ~/in ~/out", "ln -sfT x ~/in/aws"]
+    assert refused(user, "rm ~/in/other", *forbidden) == forbidden
+
+
+@pytest.mark.parametrize("hidden", [["~/"], ["/tmp/secret", "~/secret"]])
+def test_a_project_below_what_is_hidden(user, hidden):
+    user.write("~/secret", "TOP")
+    user.write("/tmp/secret", "TOP")
+    user.write("~/project/src/a", "1\n")
+    user.settings("user", filesystem(denyRead=hidden, allowRead=["~/project"]))
+    before = disk(user)
+    assert refused(user, "echo 2 >>src/a; mv src lib", "cat ~/secret", cwd="~/project") == [
+        "cat ~/secret"]
+    assert staged(user, "cat lib/a", cwd="~/project") == "1\n2\n"
+    assert disk(user) == before
+
+
+def test_a_refusal_is_explained_as_ever(user):
+    user.write("~/locked", "")
+    user.settings("user", filesystem(denyWrite=["~/locked"]))
+    for flag in "--trace", "--explain":
+        result = user.sh("echo >~/free; echo >~/locked", flags=[*STAGE, flag])
+        assert f"blocked writing {user.home}/locked" in result.stderr
+        assert "free" not in result.stderr
+
+
 def test_a_hidden_file_that_the_host_creates_or_replaces_never_shows(user):
     user.write("old.env", "TOP")
     user.settings("user", filesystem(
@@ -175,7 +206,7 @@ def test_a_home_with_mounts_in_it(box):
     mount("tmpfs", box.path("~/fixed"), "tmpfs", flags=os.ST_RDONLY)
     bind(box.write("/tmp/elsewhere", "old\n"), box.path("~/bound"))
     box.write("~/deep/disk/f", "1\n")
-    box.settings("user", filesystem(denyRead=["~/key"]))
+    box.settings("user", filesystem(denyRead=["~/key"], denyWrite=["~/fixed/absent"]))
     before = disk(box)
     assert refused(box, "echo new >>~/link", "echo new >>~/bound", "echo 2 >>~/deep/disk/f",
                    "mkdir ~/.tool; mv ~/src/f ~/deep/f ~/gone/f --backup=numbered ~/.tool",
@@ -184,6 +215,7 @@ def test_a_home_with_mounts_in_it(box):
     assert staged(box, "cat ~/.bashrc ~/bound ~/deep/disk/f; ls ~/.tool | wc -l; ls -A ~/src"
                   ).split() == ["old", "new", "old", "new", "1", "2", "3"]
     assert disk(box) == before
+    assert f"{box.home}/huge could not be staged" in box.sh("echo >>~/huge", flags=STAGE).stderr
 
 
 def test_a_start_in_a_directory_that_the_stage_has_replaced(user):
@@ -310,6 +342,14 @@ def test_files_of_another_group(user, setup):
     assert disk(user) == before
 
 
+@needs_real_root
+def test_a_file_of_another_group_that_lies_too_deep_is_explained(user):
+    user.prepare("mkdir -p many deep/er/still; touch many/{1..600} deep/er/still/f")
+    os.chown(user.path("deep/er/still/f"), -1, OTHER_GROUP)
+    result = user.sh("echo 1 >deep/er/still/f", flags=[*STAGE, "--explain"])
+    assert result.returncode == 1 and "a path of another group" in result.stderr
+
+
 SOCKETS = """
 import os, socket, sys
 own = socket.create_server(os.environ["TMPDIR"] + "/own", family=socket.AF_UNIX)
@@ -326,3 +366,10 @@ def test_its_own_and_allowed_sockets_work(user):
     user.settings("user", {"sandbox": {"network": {"allowUnixSockets": [str(paths[0])]}}})
     result = user.run("python3", "-c", SOCKETS, *paths, flags=STAGE)
     assert result.stdout.split() == ["True", "True", "False"], result.stderr
+
+
+def test_it_shares_no_localhost(user):
+    user.settings("user", {"cordon": {"shareLocalhost": True}})
+    plain, held = Command(user).listen(3000, "plain"), Command(user, STAGE).listen(3001, "held")
+    assert (held("get(3000)"), plain("get(3001)")) == ("ECONNREFUSED", "ECONNREFUSED")
+    assert (held("get(3001)"), Command(user)("get(3000)")) == ("held", "plain")
