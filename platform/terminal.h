@@ -33,6 +33,8 @@ void terminal_take(struct terminal_loan *loan, int fd, enum terminal_mode mode);
 /* Leaves the modes alone if another program has set its own in the meantime. */
 void terminal_give_back(struct terminal_loan *loan, int fd);
 void terminal_copy_size(int from, int to);
+/* The same, less one column; or two, if that is the size that it has. */
+void terminal_copy_narrower(int from, int to);
 void terminal_copy_modes(int from, int to);
 /* Whether both descriptors lead to one terminal, also if one was opened as /dev/tty. */
 bool terminal_same(int a, int b);

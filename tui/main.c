@@ -12,10 +12,10 @@
 #include "tui/cli/subcommands.h"
 
 static const struct subcommand *const subcommands[] = {
-	&panel_command,	  &run_command,	   &shell_command,   &gate_command,
-	&check_command,	  &config_command, &doctor_command,  &learn_command,
-	&changes_command, &log_command,	   &serve_command,   &hook_command,
-	&trust_command,	  &srt_command,	   &connect_command, &self_check_command,
+	&panel_command,	  &run_command,	       &shell_command,	&agent_command, &gate_command,
+	&check_command,	  &config_command,     &doctor_command, &learn_command, &changes_command,
+	&log_command,	  &serve_command,      &hook_command,	&trust_command, &srt_command,
+	&connect_command, &self_check_command,
 };
 
 void print_overall_help(void) {

@@ -3,6 +3,7 @@ tui = declare_dependency(
   link_with: static_library(
     'tui',
     files(
+      'cli/agent.c',
       'cli/change_list.c',
       'cli/changes.c',
       'cli/check.c',

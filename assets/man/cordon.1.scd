@@ -43,6 +43,12 @@ standard error and start with "cordon: ".
 *cordon shell*
 	Run your shell in the sandbox.
 
+*cordon agent* *claude*|*codex*|*gemini*|*opencode* [_argument_...]
+	Run that agent in the sandbox, its file tools and MCP servers included. It
+	can reach its model, and the usual credentials are hidden. What it saves
+	stays with this project, but for its log-in, and the agent never loads it
+	outside Cordon. The options are those of *run*, and end at the name.
+
 *cordon gate -c* _line_
 	Take an agent's call. The permission mode, the Bash rules and the
 	exclusions decide whether it runs, is asked about or is refused, and

@@ -138,6 +138,8 @@ static void descend(struct descent *at, const struct path_rule *const *rules) {
 	const struct path_rule *opener = rules[RULE_ALLOW_READ] ?: rules[RULE_GRANT];
 	const struct path_rule *special = special_among(rules);
 
+	if (rules[RULE_OWN] != NULL)
+		*at = (struct descent){.state.granted = rules[RULE_OWN]};
 	if (special != NULL) {
 		state->special = special;
 		state->granted = NULL;
@@ -210,7 +212,8 @@ static struct path_state state_at(const struct paths *paths, const char *path, b
 	at.state.denied = at.state.denied ?: at.sealed;
 	at.state.hidden = at.secret ?: at.state.hidden ?: at.blocked;
 	at.state.access = access_in(&at.state, at.content);
-	if (paths->stage != NULL && (at.state.access == ACCESS_WRITABLE ||
+	bool own = at.state.granted != NULL && at.state.granted->kind == RULE_OWN;
+if (paths->stage != NULL && !own && (at.state.access == ACCESS_WRITABLE ||
 				     (at.state.access == ACCESS_READONLY && at.staged != NULL &&
 				      at.state.denied == NULL))) {
 		at.state.access = ACCESS_STAGED;

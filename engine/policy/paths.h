@@ -26,6 +26,7 @@ enum rule_kind {
 	RULE_BLOCK, /* the read block, and its exceptions */
 	RULE_UNBLOCK,
 	RULE_SECRET, /* hidden whatever else is said */
+	RULE_OWN,    /* writable whatever is said above it: a run's own part of the state */
 	RULE_MASK,   /* shows made-up content */
 	RULE_PRIVATE,
 	RULE_LAYERED, /* a tool's cache, with the project's changes on top */

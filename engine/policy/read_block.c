@@ -14,8 +14,7 @@ static void block(struct paths *paths, const char *path) {
 						 settings_first(paths->settings, KEY_BLOCK_READS)});
 }
 
-/* Returns whether it lies where no command could have written it, or redirected it. */
-static bool unblock(struct paths *paths, const char *path, const char *why) {
+bool paths_unblock(struct paths *paths, const char *path, const char *why) {
 	struct resolved real = path_resolve(&paths->arena, path);
 	const struct path_node *node = map_get(&paths->nodes, real.path);
 
@@ -34,7 +33,7 @@ static void unblock_git_file(struct paths *paths, const char *path, int depth) {
 	struct arena *arena = &paths->arena;
 
 	if (!S_ISREG(path_resolve(arena, path).type) ||
-	    !unblock(paths, path, "git's configuration") || depth == 0)
+	    !paths_unblock(paths, path, "git's configuration") || depth == 0)
 		return;
 
 	const struct places *places = &paths->settings->places;
@@ -71,7 +70,7 @@ void paths_add_read_block(struct paths *paths) {
 		block(paths, *root);
 
 	vec_each (name, &needed)
-		unblock(paths, path_join(arena, places->config, *name), "commands need it");
+		paths_unblock(paths, path_join(arena, places->config, *name), "commands need it");
 	vec_each (config, &configs)
 		unblock_git_file(paths, *config, MAX_INCLUDE_DEPTH);
 	unblock_git_file(paths, path_join(arena, git, "ignore"), 0);

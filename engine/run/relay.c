@@ -12,12 +12,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "engine/run/screen_modes.h"
 #include "platform/base/fd.h"
+#include "platform/base/text.h"
 #include "platform/base/watch.h"
 #include "platform/terminal.h"
 
 enum { CHUNK = 16384 };
 enum { CHUNKS_IN_A_PTY = 32 }; /* at most: a read gives 4 KiB, and a pty holds 68 */
+
+enum { REDRAW_MS = 300 }; /* longer than programs wait for a resize to end */
 
 struct relay {
 	int keyboard, screen, master;
@@ -28,6 +32,9 @@ struct relay {
 	bool verbatim;	      /* output has a line feed that must not return the cursor */
 	char last_byte;
 	struct scanner scanner;
+	struct screen_modes screen_modes;
+	bool covered; /* a question has a screen of its own */
+	struct alarm *true_size;
 	bool modes_settled; /* the command's terminal has those meant for a foreground job */
 	bool wants_keys, lent, interrupt_seen;
 };
@@ -110,6 +117,7 @@ static bool fetch_output(struct relay *relay) {
 	}
 	size_t size = (size_t)got;
 	scanner_feed(&relay->scanner, bytes, size);
+	screen_modes_feed(&relay->screen_modes, bytes, size);
 	relay->verbatim = has_bare_line_feed(bytes, size, relay->last_byte);
 	relay->last_byte = bytes[size - 1];
 	if (!relay->verbatim && terminal_translates_line_ends(relay->screen))
@@ -226,6 +234,12 @@ static struct watch *watch_terminal(uv_loop_t *loop, struct relay *relay, int or
 	return watch;
 }
 
+static void restore_size(void *context) {
+	struct relay *relay = context;
+
+	terminal_copy_size(relay->keyboard, relay->master);
+}
+
 struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foreground,
 			 struct excerpts *excerpts) {
 	struct relay *relay = xcalloc(1, sizeof(*relay));
@@ -237,6 +251,7 @@ struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foregro
 		watch_terminal(loop, relay, keyboard, &relay->keyboard, on_keyboard);
 	relay->screen_watch =
 		watch_terminal(loop, relay, find_screen(keyboard), &relay->screen, on_screen);
+	relay->true_size = alarm_open(loop, restore_size, relay);
 	relay->modes_settled = foreground;
 	if (foreground)
 		take_keys(relay);
@@ -251,9 +266,34 @@ void relay_resize(struct relay *relay, struct sandbox *sandbox) {
 		sandbox_signal(sandbox, SIGWINCH);
 }
 
+/* A program that reads single keys also moves the cursor, and would lose count of its lines. */
+static bool draws_its_screen(const struct relay *relay) {
+	struct termios modes;
+
+	if (relay->screen_modes.alternate)
+		return true;
+	return tcgetattr(relay->master, &modes) == 0 && !(modes.c_lflag & ICANON) &&
+	       !text_equal(env_value("TERM") ?: "dumb", "dumb");
+}
+
+static void cover(struct relay *relay, bool covered) {
+	auto_buffer struct buffer out = {0};
+
+	relay->covered = covered;
+	(covered ? screen_modes_suspend : screen_modes_resume)(&relay->screen_modes, &out);
+	fd_write(relay->screen, out.data, out.length);
+	/* Only a real change of size makes every program draw all of its screen. */
+	if (!covered && relay->screen_modes.alternate) {
+		terminal_copy_narrower(relay->keyboard, relay->master);
+		alarm_set(relay->true_size, REDRAW_MS);
+	}
+}
+
 void relay_lend(struct relay *relay, bool lent) {
 	if (lent && !relay->lent)
 		flush_output(relay);
+	if (lent != relay->covered && (!lent || draws_its_screen(relay)))
+		cover(relay, lent);
 	relay->lent = lent;
 	if (!lent && relay->wants_keys)
 		take_keys(relay);
@@ -324,6 +364,7 @@ bool relay_close(struct relay *relay) {
 		return false;
 	flush_output(relay);
 	hang_up(relay);
+	alarm_close(&relay->true_size);
 	watch_close(&relay->screen_watch);
 	fd_close(&relay->keyboard);
 	fd_close(&relay->screen);

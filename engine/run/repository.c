@@ -42,15 +42,19 @@ static void quarantine_stray(struct arena *arena, struct report *report, const c
 }
 
 /* .claude is read-only but for the directories that it has at the start. */
-void repositories_expect_worktree(const struct places *places, const char *line) {
-	if (places->git.root == NULL ||
-	    !text_wildcard("*git*worktree*add*" AGENT_WORKTREES "/*", line))
+void repositories_make_room_for_worktrees(const struct places *places) {
+	if (places->git.root == NULL)
 		return;
 
 	auto_close int root = path_open_exact(AT_FDCWD, places->git.root, O_RDONLY | O_DIRECTORY);
 	mkdirat(root, ".claude", 0777);
 	auto_close int claude = path_open_exact(root, ".claude", O_RDONLY | O_DIRECTORY);
 	mkdirat(claude, path_name(AGENT_WORKTREES), 0777);
+}
+
+void repositories_expect_worktree(const struct places *places, const char *line) {
+	if (text_wildcard("*git*worktree*add*" AGENT_WORKTREES "/*", line))
+		repositories_make_room_for_worktrees(places);
 }
 
 void repositories_prepare(struct report *report, struct paths *paths,

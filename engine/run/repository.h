@@ -12,6 +12,8 @@ struct repository_marks {
 
 /* Call before the paths are worked out: if the line adds a worktree in .claude, makes room. */
 void repositories_expect_worktree(const struct places *places, const char *line);
+/* The same, whatever the command is. */
+void repositories_make_room_for_worktrees(const struct places *places);
 /* Call before the command starts. marks lives in the arena of paths. */
 void repositories_prepare(struct report *report, struct paths *paths,
 			  struct repository_marks *marks);

@@ -354,6 +354,8 @@ static bool prepare(struct run *run, struct error *err) {
 	if (run->paths == NULL ||
 	    !secrets_prepare(&run->secrets, run->paths, client_state(run->client)->key, err))
 		return false;
+	if (run->agent.context != NULL && !run->agent.prepare(run->agent.context, run->paths, err))
+		return false;
 	run->report.secrets = &run->secrets;
 	run->plan.argv = run->options->argv;
 	run->plan.switches = plan_choose_switches(settings, run->options->trace);

@@ -32,12 +32,20 @@ struct run_options {
 	bool own_localhost; /* takes no part in cordon.shareLocalhost; nor does a staged run */
 };
 
+/* What a whole agent adds to its run. */
+struct run_agent {
+	void *context; /* NULL for any other command */
+	/* Once the settings have become rules, and before those become a plan. */
+	bool (*prepare)(void *context, struct paths *paths, struct error *err);
+};
+
 struct run {
 	uv_loop_t *loop;
 	struct run_options *options;
 	struct live_settings settings;
 	struct client *client;
 	struct report report;
+	struct run_agent agent;
 
 	struct sandbox *sandbox;
 	struct staged_run staged;

@@ -89,6 +89,18 @@ void terminal_copy_size(int from, int to) {
 		ioctl(to, TIOCSWINSZ, &size);
 }
 
+void terminal_copy_narrower(int from, int to) {
+	struct winsize size;
+	struct winsize had;
+
+	if (ioctl(from, TIOCGWINSZ, &size) != 0 || ioctl(to, TIOCGWINSZ, &had) != 0 ||
+	    size.ws_col <= 2)
+		return;
+	if (--size.ws_col == had.ws_col)
+		size.ws_col--;
+	ioctl(to, TIOCSWINSZ, &size);
+}
+
 void terminal_copy_modes(int from, int to) {
 	struct termios modes;
 

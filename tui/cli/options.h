@@ -29,6 +29,7 @@ struct invocation {
 	char **argv;
 	struct settings_options settings;
 	struct run_options run;
+	const struct agent_kind *agent; /* if the command is a whole agent */
 	strings operands;
 	const char *line; /* -c */
 	strings hosts;	  /* --host */

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/agents/whole/agent.h"
 #include "engine/gate/gate.h"
 #include "engine/run/shell_prompt.h"
 #include "platform/base/path.h"
@@ -53,11 +54,21 @@ void keep_named_pipes(struct invocation *invocation) {
 	}
 }
 
+static bool execute(struct run *run, const struct agent_kind *kind, struct error *err) {
+	if (kind == NULL)
+		return run_execute(run, err);
+
+	struct whole_agent *agent = whole_agent_begin(run, kind, err);
+	bool ran = agent != NULL && run_execute(run, err);
+	whole_agent_end(agent);
+	return ran;
+}
+
 int run_to_exit(struct invocation *invocation, int failure_status) {
 	struct error err;
 	struct run *run = run_begin(&invocation->settings, &invocation->run, &err);
 
-	if (run == NULL || !run_execute(run, &err)) {
+	if (run == NULL || !execute(run, invocation->agent, &err)) {
 		say_error(&err);
 		if (run != NULL)
 			run_free(run);
