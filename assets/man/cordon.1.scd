@@ -151,7 +151,8 @@ Options go after the subcommand.
 	Accept what the repository's settings widen, this once.
 
 *--env-file* _file_
-	Read a chat bot's _.env_ file.
+	Read a chat bot's _.env_ file. With no session open, the calls that it leaves
+	out of the sandbox then run unasked, as in the bot.
 
 *-C* _directory_
 	Change to it first.

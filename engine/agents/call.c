@@ -4,6 +4,7 @@
 #include "engine/run/environment.h"
 #include "engine/run/unsandboxed.h"
 #include "engine/session/client.h"
+#include "engine/session/reviewer.h"
 #include "engine/settings/describe.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
@@ -45,6 +46,30 @@ static void ask(struct run *run, const struct call *call, struct ruling *ruling)
 		say_error(&err);
 	if (answer != ANSWER_NONE)
 		ruling->rules.count = 0; /* there is no cure to offer for a person's own answer */
+}
+
+/* Returns false if the question is left to a person. */
+static bool settle_unasked(struct run *run, const struct call *call, struct ruling *ruling) {
+	struct question question = gate_question(call, ruling);
+
+	enum answer answer = ruling->reviewable ? review_now(run->loop, run->settings.initial,
+							     &question, REVIEW_LIMIT_MS)
+						: ANSWER_NONE;
+	const char *outcome =
+		answer == ANSWER_YES ? "the reviewer approved it" : "the reviewer said no";
+
+	ruling->verdict.entry = NULL; /* the settings may have been loaded anew meanwhile */
+	if (answer == ANSWER_NONE) {
+		if (!ruling->bot_would_run || reviewer_in_force(run->settings.initial) ||
+		    client_join(run->client))
+			return false;
+		outcome = "the chat bot would run it, and no session is open";
+		say("this runs unconfined and unasked, as in the bot: %s", ruling->verdict.reason);
+	}
+	ruling->verdict.decision = answer == ANSWER_NO ? DENY : ALLOW;
+	ruling->verdict.reason =
+		arena_printf(&run->report.arena, "%s; %s", ruling->verdict.reason, outcome);
+	return true;
 }
 
 static void explain_refusal(const struct settings *settings, const struct ruling *ruling) {
@@ -131,7 +156,7 @@ int call_run(const struct settings_options *settings_options, struct run_options
 
 	struct ruling ruling =
 		decide(&arena, run->settings.initial, call, options->timeout_ms, unavailable);
-	if (ruling.verdict.decision == ASK)
+	if (ruling.verdict.decision == ASK && !settle_unasked(run, &call, &ruling))
 		ask(run, &call, &ruling);
 	report_verdict(&run->report, &ruling.verdict, ruling.sandboxed);
 	send_result(result_fd, &ruling, &(strings){0}, &(strings){0});

@@ -160,8 +160,8 @@ static struct verdict find_forced_prompt(struct evaluation *evaluation) {
 					     "is over 10,000 characters"};
 	if (!evaluation->auto_allow && (rule = rules_find_bare(settings, KEY_ASK)) != NULL)
 		return by_rule(analysis->arena, ASK, rule);
-	return (struct verdict){
-		ASK, analysis->call->hosts.count > 0 ? "the call asks for hosts of its own" : NULL};
+	evaluation->ruling.reviewable = !evaluation->retry || !settings_flag(settings, KEY_BLOCK_READS);
+return (struct verdict){ ASK, analysis->call->hosts.count > 0 ? "the call asks for hosts of its own" : NULL};
 }
 
 /* As in "git commit *": the program, and its verb if it has one. NULL where that is too wide. */
@@ -255,6 +255,16 @@ static struct verdict judge_invocations(struct evaluation *evaluation) {
 	return (struct verdict){ASK, arena_printf(arena, "no allow rule covers `%s`", first)};
 }
 
+/* The bot asks nobody. That is a bypass, so an administrator's locks on one hold here too. */
+static bool bot_would_run(const struct evaluation *evaluation) {
+const struct settings *settings = evaluation->analysis.settings;
+
+return settings->options->env_file != NULL && settings->mode != MODE_PLAN &&
+(evaluation->exclusion != NULL || !settings_sandbox_enabled(settings)) &&
+settings_first(settings, KEY_DISABLE_BYPASS) == NULL &&
+!settings_flag(settings, KEY_MANAGED_RULES_ONLY);
+}
+
 static struct verdict judge(struct evaluation *evaluation) {
 	const struct settings *settings = evaluation->analysis.settings;
 	struct arena *arena = evaluation->analysis.arena;
@@ -271,6 +281,7 @@ static struct verdict judge(struct evaluation *evaluation) {
 		return (struct verdict){ALLOW, "permissions are bypassed", evaluation->exclusion};
 
 	verdict = judge_invocations(evaluation);
+evaluation->ruling.bot_would_run = bot_would_run(evaluation);
 	if (verdict.decision == ASK && evaluation->retry)
 		verdict.reason = arena_printf(arena, "it asks to run outside the sandbox, and %s",
 					      verdict.reason);
@@ -281,13 +292,16 @@ static struct verdict judge(struct evaluation *evaluation) {
 	return verdict;
 }
 
+bool gate_requires_sandbox(const struct settings *settings) {
+return settings_sandbox_enabled(settings) && (settings->scrub || settings_flag(settings, KEY_FAIL_IF_UNAVAILABLE));
+}
+
 struct ruling gate_rule(struct arena *arena, const struct settings *settings,
 			const struct call *call, const char *unavailable) {
 	struct evaluation evaluation = {analyse_call(arena, settings, call)};
 	struct verdict *verdict = &evaluation.ruling.verdict;
 
-	if (unavailable != NULL && settings_sandbox_enabled(settings) &&
-	    (settings->scrub || settings_flag(settings, KEY_FAIL_IF_UNAVAILABLE)))
+	if (unavailable != NULL && gate_requires_sandbox(settings))
 		return (struct ruling){
 			{DENY,
 			 arena_printf(arena, "a sandbox is required, but none can be built: %s",

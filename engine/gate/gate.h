@@ -17,7 +17,9 @@ struct ruling {
 	bool sandboxed;
 	bool unavailable;     /* denied because it needs a sandbox, and none can be built */
 	bool expires;	      /* an unanswered prompt turns into No */
-	strings rules;	      /* allow rules that would spare the next prompt; none if none would */
+	bool reviewable; /* it asks only for want of an allow rule, so the reviewer may answer */
+bool bot_would_run; /* ... and under a chat bot's .env it runs, if no session is open */
+strings rules;	      /* allow rules that would spare the next prompt; none if none would */
 	strings prefix_rules; /* wider ones to the same end; may be none */
 };
 
@@ -26,6 +28,8 @@ struct ruling gate_rule(struct arena *arena, const struct settings *settings,
 			const struct call *call, const char *unavailable);
 /* Tries the kernel, where the answer matters: why no sandbox can be built, or NULL. */
 const char *gate_probe(struct arena *arena, const struct settings *settings);
+/* Whether nothing may run where none can be built. */
+bool gate_requires_sandbox(const struct settings *settings);
 bool gate_would_exclude(const struct settings *settings, const char *command);
 
 /* The prompt for a ruling that asks. */

@@ -113,6 +113,10 @@ struct verdict hosts_judge(const struct settings *settings, const struct host_gr
 	return (struct verdict){ASK, REASON_UNLISTED, NULL, true};
 }
 
+bool hosts_open_to_review(const struct settings *settings, const struct host *host) {
+return !hosts_locked(settings) && !is_local(settings, host);
+}
+
 bool hosts_in_domains(const struct settings *settings, const struct host *host, uint16_t port) {
 	settings_each (entry, settings, KEY_ALLOWED_DOMAINS)
 		if (entry->key == KEY_ALLOWED_DOMAINS &&

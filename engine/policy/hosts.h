@@ -4,6 +4,7 @@
 #include "engine/policy/verdict.h"
 
 #define REASON_USER_DENIED "user denied"
+#define REASON_REVIEWER_DENIED "the reviewer said no"
 #define REASON_MALFORMED "malformed host"
 
 typedef VEC(struct host_pattern) host_patterns;
@@ -27,6 +28,8 @@ bool hosts_in_domains(const struct settings *settings, const struct host *host, 
 const char *hosts_forbid_address(const struct settings *settings, const struct host *name,
 				 uint16_t port, const struct in6_addr *address);
 
+/* Whether the reviewer may answer for an unlisted host: not for one on this machine. */
+bool hosts_open_to_review(const struct settings *settings, const struct host *host);
 bool hosts_locked(const struct settings *settings);
 /* Whether the entry makes a port inside lead to the host's. */
 bool entry_is_host_port(const struct entry *entry);

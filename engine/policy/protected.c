@@ -315,8 +315,9 @@ static void protect_profiles(struct paths *paths) {
 static void protect_configuration(struct paths *paths) {
 	const struct settings *settings = paths->settings;
 	const struct places *places = &settings->places;
+const struct entry *reviewer = settings_first(settings, KEY_REVIEWER);
 
-	vec_each (source, &settings->sources)
+vec_each (source, &settings->sources)
 		if ((*source)->file != NULL)
 			protect_path(paths, (*source)->file, ABSENT_HOLD,
 				     "protected: a settings file in use");
@@ -324,6 +325,7 @@ static void protect_configuration(struct paths *paths) {
 	if (dialect_of(settings->options)->standalone)
 		return;
 	protect_profiles(paths);
+if (reviewer != NULL) protect_path(paths, reviewer->path, ABSENT_HOLD, "protected: Cordon's reviewer");
 	protect_path(paths, MANAGED_DIRECTORY, ABSENT_HOLD, "protected: managed settings");
 	protect_path(paths, places->config, ABSENT_HOLD, WHY_AGENT);
 	protect_names(paths, places->config, ".credentials.json skills agents commands hooks",

@@ -227,6 +227,10 @@ static bool open_localhost(struct network *network, const struct network_owner *
 	return true;
 }
 
+static void on_review(void *network) {
+network_reconsider(network);
+}
+
 struct network *network_create(const struct network_owner *owner, struct plan_switches *switches,
 			       struct error *err) {
 	struct network *network = xcalloc(1, sizeof(*network));
@@ -239,6 +243,7 @@ struct network *network_create(const struct network_owner *owner, struct plan_sw
 		.report = owner->report,
 		.injection = &owner->secrets->injection,
 		.carried = owner->carried_hosts,
+.reviews = {on_review, network},
 	};
 	network->config = (struct monitor_config){
 		.hooks = {network, is_published, find_local, decide, forbid_address, send_reply,
@@ -340,7 +345,8 @@ static void on_patience_lost(void *context) {
 void network_drain(struct network *network) {
 	localhost_stop(network->localhost);
 	publisher_stop(network->publisher);
-	network->patience = alarm_open(network->loop, on_patience_lost, network);
+host_reviews_stop(&network->policy.reviews);
+network->patience = alarm_open(network->loop, on_patience_lost, network);
 	network->drain_deadline = now_ms() + DRAIN_LIMIT_MS;
 	/* A command may send its last words and exit before we have even seen it connect. */
 	vec_each (listener, &network->listeners)
@@ -364,7 +370,8 @@ void network_destroy(struct network *network) {
 	alarm_close(&network->patience);
 	traffic_free(network->config.traffic);
 	tls_authority_free(network->config.authority);
-	arena_free(&network->policy.arena);
+	host_reviews_free(&network->policy.reviews);
+arena_free(&network->policy.arena);
 	arena_free(&network->arena);
 	free(network);
 }

@@ -1,6 +1,7 @@
 /* bot_env.c: a chat bot's .env file, as flag-scope settings. */
 #include "engine/settings/bot_env.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "engine/settings/dotenv.h"
@@ -8,11 +9,13 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-enum { ENABLED, EXCLUDED, APPROVED, AGENTIC, TOOL_VALIDATION, NAME_COUNT };
+#define LIST_MARKS ",[]\"'\r\n"
 
-static const char *const names[NAME_COUNT] = {"SANDBOX_ENABLED", "SANDBOX_EXCLUDED_COMMANDS",
-					      "APPROVED_DIRECTORY", "AGENTIC_MODE",
-					      "DISABLE_TOOL_VALIDATION"};
+enum { ENABLED, EXCLUDED, APPROVED, AGENTIC, TOOL_VALIDATION, DISALLOWED, NAME_COUNT };
+
+static const char *const names[NAME_COUNT] = {
+	"SANDBOX_ENABLED", "SANDBOX_EXCLUDED_COMMANDS", "APPROVED_DIRECTORY",
+	"AGENTIC_MODE",	   "DISABLE_TOOL_VALIDATION",	"CLAUDE_DISALLOWED_TOOLS"};
 
 struct variable {
 	const char *value; /* NULL if unset */
@@ -67,11 +70,36 @@ static bool read_exclusions(struct arena *arena, const struct variable *variable
 	if (value[0] == '[' && !text_ends(value, "]"))
 		return error_set(err, 0, "%s: this list is not closed", variable->position);
 
-	strings words = strings_split(arena, value, ",[]\"'\r\n");
+	strings words = strings_split(arena, value, LIST_MARKS);
 	vec_each (word, &words)
 		if (text_trim(arena, *word)[0] != '\0')
 			vec_push(arena, patterns,
 				 arena_printf(arena, "%s *", text_trim(arena, *word)));
+	return true;
+}
+
+/* Of a list with commas or in JSON, the rules about Bash. A rule may have commas of its own. */
+static bool read_disallowed(struct arena *arena, const struct variable *variable, strings *rules,
+			    struct error *err) {
+	const char *at = variable->value ?: "";
+
+	if (at[0] == '[' && !text_ends(at, "]"))
+		return error_set(err, 0, "%s: this list is not closed", variable->position);
+	while (*(at += strspn(at, LIST_MARKS " \t")) != '\0') {
+		const char *end = at + strcspn(at, LIST_MARKS " \t(");
+		bool is_bash =
+			strcasecmp(arena_strndup(arena, at, (size_t)(end - at)), "Bash") == 0;
+
+		for (int depth = 0; *end == '(' || depth > 0; end++) {
+			if (*end == '\0')
+				return error_set(err, 0, "%s: a ( is not closed",
+						 variable->position);
+			depth += (*end == '(') - (*end == ')');
+		}
+		if (is_bash)
+			vec_push(arena, rules, arena_strndup(arena, at, (size_t)(end - at)));
+		at = end;
+	}
 	return true;
 }
 
@@ -104,9 +132,10 @@ const char *bot_env_translate(struct settings *settings, const struct source *so
 	struct variable found[NAME_COUNT] = {0};
 	strings exclusions = {0};
 	strings directories = {0};
+	strings denied = {0};
 	bool enabled = true;
 	bool agentic = true;
-	bool unused = false;
+	bool unchecked = false;
 
 	if (!encoding_read(&file.encoding, source->bytes.data, source->bytes.length, &file.text)) {
 		error_set(err, 0, " broken UTF-16");
@@ -115,8 +144,9 @@ const char *bot_env_translate(struct settings *settings, const struct source *so
 	if (!read_variables(&arena, &file, found, err) ||
 	    !read_switch(found, ENABLED, &enabled, err) ||
 	    !read_switch(found, AGENTIC, &agentic, err) ||
-	    !read_switch(found, TOOL_VALIDATION, &unused, err) ||
-	    !read_exclusions(&arena, &found[EXCLUDED], &exclusions, err))
+	    !read_switch(found, TOOL_VALIDATION, &unchecked, err) ||
+	    !read_exclusions(&arena, &found[EXCLUDED], &exclusions, err) ||
+	    (!unchecked && !read_disallowed(&arena, &found[DISALLOWED], &denied, err)))
 		return NULL;
 	vec_push(&arena, &directories, read_approved(settings, source, &found[APPROVED], err));
 	if (directories.items[0] == NULL)
@@ -131,5 +161,7 @@ const char *bot_env_translate(struct settings *settings, const struct source *so
 	json_put_strings(sandbox, "excludedCommands", &exclusions);
 	json_put_strings(json_object_at(root, "permissions"), "additionalDirectories",
 			 &directories);
+	if (denied.count > 0)
+		json_put_strings(json_get(root, "permissions"), "deny", &denied);
 	return json_print(&settings->arena, root);
 }

@@ -151,7 +151,11 @@ static void interpret_path(struct settings *settings, struct entry *entry) {
 		entry_reject(settings, entry, "an empty path names nothing");
 		return;
 	}
-	if (!json_flag(value, "literal") && takes_variables(entry)) {
+	if (entry->key == KEY_REVIEWER && entry->text[0] != '/' && !text_starts(entry->text, "~/")) {
+entry_reject(settings, entry, "must be an absolute path");
+return;
+}
+if (!json_flag(value, "literal") && takes_variables(entry)) {
 		take_path_with_variables(settings, entry);
 	} else if (json_flag(value, "literal") || from_option ||
 		   !(keys[entry->key].flags & IS_LIST)) {

@@ -133,7 +133,8 @@ const struct key keys[KEY_COUNT] = {
 		 "Let this project's commands reach each other's servers on localhost"},
 	[KEY_DEVICES] = {"cordon.devices", TYPE_PATH, IN_TRUSTED, IS_LIST | MANAGED_WINS,
 			 "Device nodes to show, as in /dev/nvidia*"},
-	[KEY_NESTED_NAMESPACES] = {"cordon.allowNestedUserNamespaces", TYPE_BOOL, IN_TRUSTED, 0,
+	[KEY_REVIEWER] = {"cordon.reviewer", TYPE_PATH, IN_TRUSTED, MANAGED_WINS, "A program that answers yes or no in your place, in the auto mode"},
+[KEY_NESTED_NAMESPACES] = {"cordon.allowNestedUserNamespaces", TYPE_BOOL, IN_TRUSTED, 0,
 				   "Let commands build sandboxes of their own; turns Landlock off"},
 	[KEY_HOLD_ABSENT] =
 		{"cordon.holdAbsentPaths", TYPE_BOOL, IN_TRUSTED, ON_BY_DEFAULT,

@@ -46,7 +46,7 @@ STRICT = {
         "allowNestedUserNamespaces": False, "holdAbsentPaths": True,
         "writableRoot": None, "gitConfig": "readonly",
         "unprotect": None,
-        "publishPorts": None, "shareLocalhost": False, "devices": None},
+        "publishPorts": None, "shareLocalhost": False, "devices": None, "reviewer": None},
     "cordon.limits": {"processes": 900, "memoryMiB": 900, "fileSizeMiB": 900, "cpuSeconds": 900},
 }
 VALUES = {f"{group}.{leaf}".lstrip("."): value

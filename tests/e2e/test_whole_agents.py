@@ -255,6 +255,7 @@ def test_it_takes_no_part_in_a_shared_localhost(user):
 
 def test_a_stage_has_a_state_of_its_own_which_is_not_up_for_review(user):
     agent(user, "echo x >made; echo talk >$CLAUDE_CONFIG_DIR/talk", flags=["--stage"])
-    assert ".local/state" not in user.cordon("changes", "--json").stdout
+    [change] = user.json("changes")["changes"]
+    assert change["path"] == str(user.path("made"))
     look = "cat made $CLAUDE_CONFIG_DIR/talk; true"
     assert (agent(user, look, flags=["--stage"]), agent(user, look)) == ("x\ntalk\n", "")

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "engine/gate/gate.h"
 #include "engine/session/server.h"
 #include "platform/base/fd.h"
 #include "platform/base/lines.h"
@@ -213,6 +214,16 @@ static void event_loop(struct server *server) {
 		process_exit_like(0);
 }
 
+/* Better now than at each call, when nobody may be watching. */
+static bool has_required_sandbox(const struct settings *settings, struct error *err) {
+	auto_arena struct arena arena = {0};
+	const char *unavailable =
+		gate_requires_sandbox(settings) ? gate_probe(&arena, settings) : NULL;
+
+	return unavailable == NULL ||
+	       error_set(err, 0, "a sandbox is required, but none can be built: %s", unavailable);
+}
+
 static int serve_main(struct invocation *invocation) {
 	struct server server = {.loop = uv_default_loop()};
 	struct session_hooks hooks = {&server, .prompt_opened = on_prompt,
@@ -223,7 +234,8 @@ static int serve_main(struct invocation *invocation) {
 		return usage_error(invocation,
 				   "serve takes no arguments; requests come on its input");
 	server.settings = settings_load(&invocation->settings, NULL, &err);
-	if (server.settings != NULL && settings_usable(server.settings, &err))
+	if (server.settings != NULL && settings_usable(server.settings, &err) &&
+	    has_required_sandbox(server.settings, &err))
 		server.session = session_open(server.loop, server.settings, &hooks, &err);
 	if (server.session == NULL) {
 		say_error(&err);

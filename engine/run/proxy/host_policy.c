@@ -6,6 +6,13 @@
 #include "engine/explain/cure.h"
 #include "engine/run/report.h"
 #include "engine/session/client.h"
+#include "engine/session/reviewer.h"
+
+static bool is_for_reviewer(const struct settings *settings, const struct destination *to,
+			    const struct verdict *verdict) {
+	return verdict->unlisted && reviewer_in_force(settings) &&
+	       hosts_open_to_review(settings, &to->host);
+}
 
 struct verdict host_policy_judge(const struct host_policy *policy, const struct destination *to) {
 	struct host_grants grants = {client_state(policy->client)->approved, policy->carried,
@@ -15,25 +22,42 @@ struct verdict host_policy_judge(const struct host_policy *policy, const struct 
 		return (struct verdict){DENY, REASON_MALFORMED};
 	if (strings_contain(&policy->approved, to->host.name))
 		grants.approved = policy->approved;
-	return hosts_judge(policy->settings->current, &grants, &to->host, to->port);
+
+	struct verdict verdict =
+		hosts_judge(policy->settings->current, &grants, &to->host, to->port);
+	if (!is_for_reviewer(policy->settings->current, to, &verdict))
+		return verdict;
+	switch (host_reviews_state(&policy->reviews, to->host.name, to->port)) {
+	case REVIEW_YES:
+		return (struct verdict){ALLOW, "the reviewer approved it"};
+	case REVIEW_NO:
+		return (struct verdict){DENY, REASON_REVIEWER_DENIED};
+	default:
+		return (struct verdict){ASK, verdict.reason, NULL, true};
+	}
 }
 
-static bool ask(struct host_policy *policy, const struct destination *to) {
-	if (refusals_hold(&policy->unanswered, to->host.name) || !client_can_ask(policy->client))
-		return false;
-	/* A lookup alone is not worth a question: the connection that follows it will ask. */
-	if (to->port == 0 || client_is_asking_about(policy->client, to->host.name))
-		return true;
-
+static bool ask(struct host_policy *policy, const struct destination *to,
+		const struct verdict *verdict) {
+	const struct settings *settings = policy->settings->current;
 	struct question question = {
 		.kind = QUESTION_HOST,
-		.can_remember = hosts_can_remember(policy->settings->current),
+		.can_remember = hosts_can_remember(settings),
 		.command = report_label(policy->report),
 		.host = to->host.name,
 		.process = to->process,
 		.port = to->port,
 	};
-	return client_ask(policy->client, &question);
+
+	/* A lookup alone is not worth a question: the connection that follows it will ask. */
+	if (is_for_reviewer(settings, to, verdict) &&
+	    (to->port == 0 || host_reviews_ask(&policy->reviews, policy->loop, settings,
+					       &question) == REVIEW_PENDING))
+		return true;
+	if (refusals_hold(&policy->unanswered, to->host.name) || !client_can_ask(policy->client))
+		return false;
+	return to->port == 0 || client_is_asking_about(policy->client, to->host.name) ||
+	       client_ask(policy->client, &question);
 }
 
 static bool is_terminated(const struct settings *settings, const struct destination *to) {
@@ -74,9 +98,9 @@ struct host_decision host_policy_decide(struct host_policy *policy, struct arena
 		return allow(policy, arena, to, route, verdict.entry != NULL);
 	if (verdict.decision == ASK && refusals_hold(&policy->refused, to->host.name))
 		return (struct host_decision){HOST_REFUSED, REASON_USER_DENIED};
-	return (struct host_decision){verdict.decision == ASK && ask(policy, to) ? HOST_WAITS
-										 : HOST_REFUSED,
-				      verdict.reason};
+	return (struct host_decision){
+		verdict.decision == ASK && ask(policy, to, &verdict) ? HOST_WAITS : HOST_REFUSED,
+		verdict.reason};
 }
 
 void host_policy_take_answer(struct host_policy *policy, const char *name, enum answer answer) {

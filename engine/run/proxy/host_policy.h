@@ -5,6 +5,7 @@
 
 #include "engine/events/question.h"
 #include "engine/policy/hosts.h"
+#include "engine/run/proxy/host_reviews.h"
 #include "engine/run/proxy/monitor.h"
 #include "engine/run/reload.h"
 #include "engine/run/report.h"
@@ -22,6 +23,7 @@ struct host_policy {
 
 	strings approved; /* on our own terminal, where the command is its own session */
 	struct refusals refused, unanswered;
+	struct host_reviews reviews;
 	uint64_t checked_at;
 	unsigned changes; /* other than to the settings */
 };
