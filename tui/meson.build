@@ -35,6 +35,7 @@ tui = declare_dependency(
       'panel/mode.c',
       'panel/model.c',
       'panel/overrides.c',
+      'panel/pane.c',
       'panel/panel.c',
       'panel/prompts.c',
       'panel/terminal.c',

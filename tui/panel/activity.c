@@ -281,4 +281,4 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 			    item != NULL ? "  Enter details" : "");
 }
 
-const struct tab activity_tab = {"Activity", "Activity", fill, press, key_hints};
+const struct tab activity_tab = {"Activity", fill, press, key_hints};

@@ -218,4 +218,4 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 	return strings_join(arena, &shown, "  ");
 }
 
-const struct tab config_tab = {"Config", "Config", fill, press, key_hints, detail_of};
+const struct tab config_tab = {"Config", fill, press, key_hints, detail_of};

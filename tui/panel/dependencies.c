@@ -13,7 +13,8 @@ static void add_finding(struct list *list, const struct finding *finding) {
 		 (struct row){arena_printf(&list->arena, "%-4s  %s",
 					   finding_status_name(finding->status), finding->name),
 			      fine ? finding->detail : NULL, fine ? finding->detail : NULL,
-			      styles[finding->status], 2, true});
+			      styles[finding->status], .indent = 2, .selectable = true,
+			      .data = finding});
 	if (!fine)
 		list_add_paragraph(list, 8, STYLE_PLAIN, finding->detail);
 	if (finding->remedy[0] != '\0')
@@ -21,6 +22,8 @@ static void add_finding(struct list *list, const struct finding *finding) {
 }
 
 static void fill(struct panel *panel, struct list *list) {
+	static const struct finding no_warnings = {"No warnings", FINDING_OK, "", ""};
+
 	list_add_heading(list, "Kernel features, each really tried");
 	vec_each (finding, &panel->kernel)
 		add_finding(list, finding);
@@ -31,7 +34,19 @@ static void fill(struct panel *panel, struct list *list) {
 	if (panel_is_refreshing(panel))
 		list_add_paragraph(list, 2, STYLE_CAUTION, "Looking at the disk.");
 	else if (panel->findings.count == 0)
-		add_finding(list, &(struct finding){"No warnings", FINDING_OK, "", ""});
+		add_finding(list, &no_warnings);
+}
+
+static void describe(UNUSED struct panel *panel, const struct row *row, struct list *pane) {
+	const struct finding *finding = row->data;
+
+	list_add_paragraph(pane, 0, STYLE_HEADING, finding->name);
+	list_add_field(pane, "result", styles[finding->status],
+		       finding_status_name(finding->status));
+	if (finding->detail[0] != '\0')
+		list_add_field(pane, "found", STYLE_PLAIN, finding->detail);
+	if (finding->remedy[0] != '\0')
+		list_add_field(pane, "remedy", STYLE_ACCENT, finding->remedy);
 }
 
 static bool press(struct panel *panel, UNUSED const struct row *row, const struct press *press) {
@@ -45,7 +60,8 @@ static bool press(struct panel *panel, UNUSED const struct row *row, const struc
 
 static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *arena,
 			     UNUSED const struct row *row) {
-	return "r probe again  j/k move  1-6 tabs";
+	return "r probe again  Enter details  j/k move";
 }
 
-const struct tab dependencies_tab = {"Dependencies", "Deps", fill, press, key_hints};
+const struct tab dependencies_tab = {
+	"Dependencies", fill, press, key_hints, .describe = describe, .list_percent = 65};

@@ -33,6 +33,8 @@ void panel_invalidate_tab(struct panel *panel, enum tab_id tab) {
 }
 
 void panel_show_tab(struct panel *panel, enum tab_id tab) {
+	list_free(&panel->pane.list);
+	panel->pane = (struct pane){.stale = true};
 	panel->tab = tab;
 	panel->filtering = false;
 	if (tab == TAB_TERMINAL)
@@ -56,11 +58,13 @@ void panel_say_error(struct panel *panel, const struct error *err) {
 
 struct list *panel_list(struct panel *panel) {
 	struct list *list = &panel->lists[panel->tab];
+	int width = pane_list_area(panel).width;
 
 	if (tabs[panel->tab]->fill == NULL)
 		return NULL;
-	if (panel->stale[panel->tab] || list->area.width != panel->body.width) {
-		list_clear(list, panel->body.width);
+	if (panel->stale[panel->tab] || list->area.width != width) {
+		panel->pane.stale = true;
+		list_clear(list, width);
 		tabs[panel->tab]->fill(panel, list);
 		list_settle(list);
 		panel->stale[panel->tab] = false;
@@ -97,22 +101,26 @@ static void draw_header(const struct panel *panel, struct arena *arena, int widt
 	draw_text(state_x, 0, width, settings_usable(settings, &err) ? style : STYLE_FAULT, state);
 }
 
+/* In a narrow window the labels take two rows, the second on the rule, so that each stays whole. */
 static void draw_tab_bar(struct panel *panel, struct arena *arena, int width) {
-	bool roomy = width >= ROOMY;
-	int x = roomy;
+	const char *labels[TAB_COUNT];
+	int needed = 1;
 
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++) {
-		bool current = tab == panel->tab;
-		const char *label =
-			arena_printf(arena,
-				     current ? "[%d %s]"
-				     : roomy ? " %d %s "
-					     : "%d %s",
-				     tab + 1, roomy ? tabs[tab]->title : tabs[tab]->short_title);
+		labels[tab] = arena_printf(arena, tab == panel->tab ? "[%d %s]" : " %d %s ",
+					   tab + 1, tabs[tab]->title);
+		needed += text_width(labels[tab]);
+	}
 
-		x += tab > 0 || !roomy;
-		panel->tab_labels[tab] = (struct area){x, 1, text_width(label), 1};
-		x += draw_text(x, 1, width - x, current ? STYLE_HEADING : STYLE_PLAIN, label);
+	int gap = needed + TAB_COUNT <= width;
+	struct area at = {1, 1, 0, 1};
+	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++) {
+		if (tab == TAB_ACTIVITY && needed > width)
+			at = (struct area){1, 2, 0, 1};
+		at.width = draw_text(at.x, at.y, width - at.x,
+				     tab == panel->tab ? STYLE_HEADING : STYLE_PLAIN, labels[tab]);
+		panel->tab_labels[tab] = at;
+		at.x += at.width + gap;
 	}
 }
 
@@ -143,8 +151,7 @@ static void draw_keys(struct arena *arena, const char *own, const char *last, in
 	}
 }
 
-static void draw_footer_keys(struct panel *panel, struct arena *arena, const struct row *row,
-			     struct area whole) {
+static void draw_footer_keys(struct panel *panel, struct arena *arena, struct area whole) {
 	const struct prompt *prompt = panel->asked ?: panel->confirming;
 	const struct form *form = panel->form;
 	const char *own;
@@ -158,7 +165,7 @@ static void draw_footer_keys(struct panel *panel, struct arena *arena, const str
 	else if (form != NULL)
 		own = "Esc close  PgUp/PgDn scroll";
 	else
-		own = tabs[panel->tab]->keys(panel, arena, row);
+		own = pane_keys(panel, arena);
 	bool modal = prompt != NULL || form != NULL || panel->filtering || shell_has_keys(panel);
 	draw_keys(arena, own, modal ? "" : "? help  q quit", whole.height - 1, whole.width);
 }
@@ -176,7 +183,7 @@ static void draw_status(const struct panel *panel, struct arena *arena, struct a
 
 static void draw_tab(struct panel *panel, struct arena *arena, struct area whole) {
 	struct list *list = panel_list(panel);
-	const struct row *row = list != NULL ? list_selected(list) : NULL;
+	const struct row *row = pane_active_row(panel);
 	const char *detail = row != NULL ? row->detail : NULL;
 	enum style style = STYLE_MUTED;
 	int y = whole.height - 2;
@@ -185,10 +192,10 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 		detail = tabs[panel->tab]->detail(panel, arena, row);
 	draw_rule(1, ROWS_ABOVE - 1, whole.width - 2);
 	draw_rule(1, y - 1, whole.width - 2);
+	draw_tab_bar(panel, arena, whole.width);
 	if (list != NULL) {
-		list->covered =
-			panel->asked != NULL || panel->confirming != NULL || panel->form != NULL;
-		list_draw(list, panel->body);
+		pane_draw(panel,
+			  panel->asked != NULL || panel->confirming != NULL || panel->form != NULL);
 	} else {
 		detail = shell_draw(panel, arena, &style);
 	}
@@ -200,7 +207,7 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 	} else if (detail != NULL) {
 		draw_text(2, y, whole.width - 3, style, detail);
 	}
-	draw_footer_keys(panel, arena, row, whole);
+	draw_footer_keys(panel, arena, whole);
 }
 
 void panel_draw(struct panel *panel) {
@@ -222,7 +229,6 @@ void panel_draw(struct panel *panel) {
 		panel->body = (struct area){0, ROWS_ABOVE, whole.width,
 					    whole.height - ROWS_ABOVE - ROWS_BELOW};
 		draw_header(panel, &arena, whole.width);
-		draw_tab_bar(panel, &arena, whole.width);
 		draw_tab(panel, &arena, whole);
 		if (prompt != NULL)
 			prompt_draw(prompt, above_keys);

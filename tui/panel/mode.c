@@ -114,4 +114,4 @@ static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *ar
 	return "Enter choose  j/k move  1-6 tabs  u undo";
 }
 
-const struct tab mode_tab = {"Mode", "Mode", fill, press, key_hints};
+const struct tab mode_tab = {"Mode", fill, press, key_hints};

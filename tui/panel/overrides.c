@@ -78,4 +78,4 @@ static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *ar
 						: "Enter choose  a exclude a command  u undo";
 }
 
-const struct tab overrides_tab = {"Overrides", "Overrides", fill, press, key_hints};
+const struct tab overrides_tab = {"Overrides", fill, press, key_hints};

@@ -69,13 +69,10 @@ static void take_press(struct panel *panel, struct press *press) {
 	if (press_tab_label(panel, press))
 		return;
 
-	struct list *list = panel_list(panel);
-	enum list_reaction reaction =
-		list != NULL && !typing ? list_press(list, press) : LIST_IGNORED;
-	if (reaction == LIST_CHOSEN)
-		press->key = PRESS_ENTER;
-	if (reaction != LIST_MOVED &&
-	    !tabs[panel->tab]->press(panel, list != NULL ? list_selected(list) : NULL, press))
+	bool taken = panel_list(panel) != NULL && !typing
+			     ? pane_press(panel, press)
+			     : tabs[panel->tab]->press(panel, pane_active_row(panel), press);
+	if (!taken)
 		press_global_key(panel, press->key);
 }
 
@@ -185,6 +182,7 @@ static void release(struct panel *panel) {
 	panel_free_model(panel);
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
 		list_free(&panel->lists[tab]);
+	list_free(&panel->pane.list);
 	alarm_close(&panel->frame);
 	fd_close(&panel->signals);
 	buffer_free(&panel->keyboard);

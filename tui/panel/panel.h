@@ -6,6 +6,7 @@
 #include "engine/settings/save.h"
 #include "engine/settings/watch.h"
 #include "tui/panel/history.h"
+#include "tui/panel/pane.h"
 #include "tui/panel/tabs.h"
 #include "tui/widgets/input.h"
 
@@ -36,6 +37,7 @@ struct panel {
 	enum tab_id tab;
 	struct list lists[TAB_COUNT];
 	bool stale[TAB_COUNT]; /* its rows must be made again */
+	struct pane pane;
 	struct area body, tab_labels[TAB_COUNT];
 	struct input filter;
 	bool filtering;

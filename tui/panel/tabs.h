@@ -16,7 +16,7 @@ enum tab_id {
 struct panel;
 
 struct tab {
-	const char *title, *short_title;
+	const char *title;
 	/* Adds the rows to an empty list. NULL for a tab that draws itself. */
 	void (*fill)(struct panel *panel, struct list *list);
 	/* row is the selected one, or NULL. A row that is chosen comes as PRESS_ENTER. */
@@ -26,6 +26,13 @@ struct tab {
 	/* For a tab with too many rows to give each its detail beforehand. May be NULL. */
 	const char *(*detail)(const struct panel *panel, struct arena *arena,
 			      const struct row *row);
+	/*
+	 * Adds the rows of the pane that describes the selected row, which is NULL if there is
+	 * none. While one of the pane's own rows has the keys, it is the row that press() and
+	 * keys() get. May be NULL: the list then has the whole width.
+	 */
+	void (*describe)(struct panel *panel, const struct row *row, struct list *pane);
+	int list_percent; /* of the width, with the pane beside it; 0: half */
 };
 
 extern const struct tab mode_tab, overrides_tab, config_tab, dependencies_tab, activity_tab,

@@ -229,4 +229,4 @@ static const char *key_hints(struct panel *panel, UNUSED struct arena *arena,
 				     : "Enter type  1-6 tabs  r restart  PgUp/PgDn scroll";
 }
 
-const struct tab terminal_tab = {"Terminal", "Terminal", NULL, press, key_hints};
+const struct tab terminal_tab = {"Terminal", NULL, press, key_hints};

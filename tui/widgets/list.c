@@ -6,7 +6,7 @@
 
 #include "platform/base/text.h"
 
-enum { MARGIN = 2, GAP = 2, WHEEL_ROWS = 3 };
+enum { MARGIN = 2, GAP = 2, WHEEL_ROWS = 3, LABEL_WIDTH = 9 };
 
 static uint64_t id_of(const struct row *row) {
 	return row->id != 0 ? row->id
@@ -39,6 +39,13 @@ void list_add_paragraph(struct list *list, int indent, enum style style, const c
 
 	vec_each (line, &lines)
 		list_add(list, (struct row){*line, .style = style, .indent = indent});
+}
+
+void list_add_field(struct list *list, const char *label, enum style style, const char *text) {
+	size_t first = list->rows.count;
+
+	list_add_paragraph(list, LABEL_WIDTH, style, text);
+	list->rows.items[first].label = label;
 }
 
 /* The nearest selectable row from index on, in the direction of step; else SIZE_MAX. */
@@ -133,13 +140,21 @@ static void draw_row(const struct list *list, const struct row *row, int y, bool
 		draw_fill((struct area){x - 2, y, right - x + 2, 1}, style);
 		draw_text(x - 2, y, 1, style, ">");
 	}
+	if (row->label != NULL)
+		draw_text(x - row->indent, y, row->indent - 1, lit ? style : STYLE_MUTED,
+			  row->label);
 	if (!noted) {
 		(row->text[0] == '/' || row->text[0] == '~' ? draw_shortened : draw_text)(
 			x, y, right - x, style, row->text);
 		return;
 	}
-	draw_shortened(x, y, note_x - GAP - x, style, row->text);
-	draw_text(note_x, y, right - note_x, lit ? style : STYLE_MUTED, row->note);
+	int text_end = x + draw_shortened(x, y, note_x - GAP - x, style, row->text);
+
+	/* A note leaves its column if it can be whole that way. */
+	int latest = right - text_width(row->note);
+	if (latest < note_x && latest >= text_end + GAP)
+		note_x = latest;
+	draw_text(note_x, y, right - note_x, lit ? style : row->note_style ?: STYLE_MUTED, row->note);
 }
 
 void list_draw(struct list *list, struct area area) {
@@ -160,7 +175,7 @@ void list_draw(struct list *list, struct area area) {
 	}
 }
 
-static enum list_reaction move_by(struct list *list, long rows) {
+void list_move(struct list *list, long rows) {
 	size_t *position = list_selected(list) != NULL ? &list->selected : &list->top;
 	size_t index = rows < 0 && (size_t)-rows > *position ? 0 : *position + (size_t)rows;
 
@@ -170,6 +185,10 @@ static enum list_reaction move_by(struct list *list, long rows) {
 		list->moved = true;
 		select_near(list, index, rows < 0 ? -1 : 1);
 	}
+}
+
+static enum list_reaction move_by(struct list *list, long rows) {
+	list_move(list, rows);
 	return LIST_MOVED;
 }
 

@@ -16,6 +16,9 @@ struct row {
 	/* For the owner. */
 	int kind, value;
 	const void *data;
+
+	enum style note_style; /* STYLE_PLAIN: muted */
+	const char *label;     /* drawn in the indent, or NULL */
 };
 
 /* Zero-initialise one to start it. */
@@ -25,7 +28,7 @@ struct list {
 	size_t selected, top;
 	uint64_t selected_id;
 	bool moved;   /* the user has chosen a row; until then the first is selected */
-	bool covered; /* a dialog lies over it, whose selection is the one that counts */
+	bool covered; /* the keys go elsewhere, so its selection is only marked */
 	int note_column;
 	struct area area;
 };
@@ -36,6 +39,8 @@ void list_add(struct list *list, struct row row);
 /* With a blank row before it, unless it comes first. */
 void list_add_heading(struct list *list, const char *text);
 void list_add_paragraph(struct list *list, int indent, enum style style, const char *text);
+/* A label, and its text wrapped in a column beside it. */
+void list_add_field(struct list *list, const char *label, enum style style, const char *text);
 void list_settle(struct list *list);
 void list_free(struct list *list);
 
@@ -43,6 +48,9 @@ void list_free(struct list *list);
 const struct row *list_selected(const struct list *list);
 void list_select(struct list *list, size_t index);
 void list_draw(struct list *list, struct area area);
+
+/* Moves the selection; or the rows, if none can be selected. */
+void list_move(struct list *list, long rows);
 
 enum list_reaction { LIST_IGNORED, LIST_MOVED, LIST_CHOSEN };
 enum list_reaction list_press(struct list *list, const struct press *press);

@@ -18,7 +18,7 @@
 #define REPORTS_ON "\033[?2004h\033[?1000h\033[?1006h"
 #define REPORTS_OFF "\033[?1006l\033[?1000l\033[?2004l"
 
-enum { ELLIPSIS = 0x2026 };
+enum { ELLIPSIS = 0x2026, LONGEST_WORD = 12 };
 
 static struct {
 	SCREEN *curses;
@@ -131,36 +131,45 @@ static int pair_of(int foreground, int background) {
 	return pair > 0 ? pair : 0;
 }
 
+/*
+ * The background is not known, and the 16 named colours are faint on many a light one. So where
+ * there are 256 we take middle shades, whose contrast is over 3.5 against both white and black.
+ */
 static void use_style(enum style style) {
 	static const struct {
 		attr_t attributes;
-		int colour;
+		int named, shade;
 	} looks[] = {
-		[STYLE_PLAIN] = {A_NORMAL, -1},
-		[STYLE_MUTED] = {A_DIM, -1},
-		[STYLE_BOLD] = {A_BOLD, -1},
-		[STYLE_HEADING] = {A_BOLD, COLOR_CYAN},
-		[STYLE_ACCENT] = {A_NORMAL, COLOR_CYAN},
-		[STYLE_GOOD] = {A_NORMAL, COLOR_GREEN},
-		[STYLE_CAUTION] = {A_NORMAL, COLOR_YELLOW},
-		[STYLE_FAULT] = {A_BOLD, COLOR_RED},
-		[STYLE_SELECTED] = {A_REVERSE, -1},
+		[STYLE_PLAIN] = {A_NORMAL, -1, -1},
+		[STYLE_MUTED] = {A_NORMAL, -1, 243},
+		[STYLE_BOLD] = {A_BOLD, -1, -1},
+		[STYLE_HEADING] = {A_BOLD, COLOR_CYAN, 32},
+		[STYLE_ACCENT] = {A_NORMAL, COLOR_CYAN, 32},
+		[STYLE_GOOD] = {A_NORMAL, COLOR_GREEN, 29},
+		[STYLE_CAUTION] = {A_NORMAL, COLOR_YELLOW, 166},
+		[STYLE_FAULT] = {A_BOLD, COLOR_RED, 197},
+		[STYLE_REMOVED] = {A_NORMAL, COLOR_RED, 197},
+		[STYLE_SELECTED] = {A_REVERSE, -1, -1},
 	};
-	int pair = pair_of(looks[style].colour, -1);
+	bool shaded = screen.colour && COLORS >= 256;
+	int pair = pair_of(shaded ? looks[style].shade : looks[style].named, -1);
 
-	attr_set(looks[style].attributes, 0, &pair);
+	attr_set(style == STYLE_MUTED && !shaded ? A_DIM : looks[style].attributes, 0, &pair);
 }
 
 /* What this terminal can show in a character's place. */
 static wchar_t showable(uint32_t character) {
+	static const wchar_t in_ascii[][3] = {L"·-", L"…~", L"•*", L"▸+", L"▾-",
+					      L"→>", L"─-", L"│|", L"┬+", L"┴+"};
+
 	if (character < 0x80)
 		return (wchar_t)(character >= ' ' && character != 0x7f ? character : '?');
 	if (screen.unicode)
 		return wcwidth((wchar_t)character) >= 0 ? (wchar_t)character : L'?';
-	return character == 0xb7       ? L'-'
-	       : character == ELLIPSIS ? L'~'
-	       : character == 0x2022   ? L'*'
-				       : L'?';
+	for (size_t i = 0; i < COUNT(in_ascii); i++)
+		if (character == (uint32_t)in_ascii[i][0])
+			return in_ascii[i][1];
+	return L'?';
 }
 
 /* Steps over one character of escaped text. */
@@ -216,6 +225,12 @@ static int draw_clipped(int x, int y, int width, enum style style, const char *t
 	}
 	end = safe;
 	used = advance(&end, width - 1 - tail);
+	/* Leave a word out rather than show half of it, unless that wastes much of the room. */
+	const char *space = tail == 0 ? memrchr(safe, ' ', (size_t)(end - safe) + 1) : NULL;
+	if (space != NULL && end - space <= LONGEST_WORD) {
+		used -= text_width(arena_strndup(&arena, space, (size_t)(end - space)));
+		end = space;
+	}
 	put(safe, end);
 	addnwstr((wchar_t[]){showable(ELLIPSIS)}, 1);
 	if (tail > 0) {
@@ -251,6 +266,11 @@ static void draw_line(int x, int y, int width, wchar_t fancy, wchar_t plain) {
 void draw_rule(int x, int y, int width) {
 	use_style(STYLE_MUTED);
 	draw_line(x, y, width, L'─', L'-');
+}
+
+void draw_divider(int x, int top, int bottom) {
+	for (int y = top; y <= bottom; y++)
+		draw_text(x, y, 1, STYLE_MUTED, y == top ? "┬" : y == bottom ? "┴" : "│");
 }
 
 void draw_box(struct area area, enum style style) {

@@ -13,6 +13,7 @@ enum style {
 	STYLE_GOOD,
 	STYLE_CAUTION,
 	STYLE_FAULT,
+	STYLE_REMOVED, /* in a diff */
 	STYLE_SELECTED
 };
 
@@ -47,6 +48,8 @@ int draw_text(int x, int y, int width, enum style style, const char *text);
 int draw_shortened(int x, int y, int width, enum style style, const char *text);
 void draw_fill(struct area area, enum style style);
 void draw_rule(int x, int y, int width);
+/* A vertical line that joins the rules in those two rows. */
+void draw_divider(int x, int top, int bottom);
 void draw_box(struct area area, enum style style);
 void draw_cell(int x, int y, const struct cell *cell);
 
