@@ -75,7 +75,8 @@ def test_a_host_is_reviewed_once_for_each_port_and_run(user):
     reviewer(user, "echo yes")
     first, second = user.web("a.test").port, user.web().port
     direct = f"curl -so /dev/null -w %{{http_code}} --noproxy '*' a.test:{second}"
-    assert user.sh(f"{fetch('a.test', first)}; {fetch('a.test', first)}; {direct}").stdout == "200" * 3
+    proxied = fetch("a.test", first)
+    assert user.sh(f"{proxied}; {proxied}; {direct}").stdout == "200" * 3
     assert user.sh(direct).stdout == "200"
     assert [prompt["port"] for prompt in asked(user)] == [first, second, second]
 
@@ -112,7 +113,8 @@ def test_a_command_that_ends_does_not_wait_for_it(user):
 def test_commands_have_no_say_in_what_it_runs(user):
     reviewer(user, "pwd >~/where; cat /dev/null; echo yes")
     user.write("bin/cat", "#!/bin/sh\ntouch ~/planted\n", 0o755)
-    assert gate(user, "touch a", env={"PATH": f"{user.path('bin')}:{user.env['PATH']}"}).returncode == 0
+    search = f"{user.path('bin')}:{user.env['PATH']}"
+    assert gate(user, "touch a", env={"PATH": search}).returncode == 0
     assert user.path("~/where").read_text() == "/\n" and not user.path("~/planted").exists()
     expect(user, {"~/review": "r", "~/other": "rw"}, cwd="~/")
 

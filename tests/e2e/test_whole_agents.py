@@ -43,7 +43,7 @@ def private(box, name="claude"):
 
 def test_arguments_and_status_pass_and_a_clean_run_is_silent(box):
     install(box)
-    result = box.cordon("agent", "--timeout", "20", "claude", "--help", "a b", 'echo "$1|$2"; exit 7')
+    result = box.cordon("agent", "--timeout=20", "claude", "--help", "a b", 'echo "$1|$2"; exit 7')
     assert (result.returncode, result.stdout, result.stderr) == (7, "--help|a b\n", "")
 
 
@@ -101,6 +101,13 @@ def test_instructions_are_the_users_own_at_each_start(user):
     assert agent(user, "cd $CLAUDE_CONFIG_DIR; cat CLAUDE.md; ls skills") == "content\nusers\n"
     user.path("~/moved/CLAUDE.md").unlink()
     assert agent(user, "ls $CLAUDE_CONFIG_DIR") == "skills\n"
+
+
+def test_the_real_files_stay_read_only_where_they_lie_in_the_project(user):
+    files(user, "AGENTS.md", "config.toml", "other")
+    for name in "AGENTS.md", "config.toml":
+        link(user, f"~/.codex/{name}", str(user.path(name)))
+    agent(user, "! echo >>$CODEX_HOME/AGENTS.md && ! echo >>config.toml && echo >>other", "codex")
 
 
 def test_instructions_show_through_the_read_block(user):

@@ -68,6 +68,17 @@ def test_a_conversation_goes_on(user, name, words):
     assert "first-42" in script.request and "second-1" in script.results[0]
 
 
+@pytest.mark.parametrize("name, skills", [
+    ("claude", "~/.claude/skills"), ("codex", "~/.codex/skills"), ("gemini", "~/.gemini/skills"),
+    ("opencode", "~/.config/opencode/skills")])
+def test_the_users_skills_are_offered_after_use_outside(user, name, skills):
+    agent = set_up(user, name)
+    user.write(f"{skills}/whaling/SKILL.md", "---\nname: whaling\ndescription: Harpoons\n---\nGo.\n")
+    agent.play("true")
+    script = play(agent, "true")
+    assert "whaling" in script.request and script.said == []
+
+
 def test_file_tools_and_mcp_servers_are_inside(user):
     agent = set_up(user, "claude")
     config = json.loads(user.path("~/.claude.json").read_text())
@@ -119,7 +130,7 @@ def test_a_question_is_readable_and_the_interface_comes_back(user, name):
                 "opencode": "ctrl+p commands"}[name]
     screen.until(lambda: landmark in screen.text, "the interface", timeout=90)
     screen.pause(2)
-    script = agent.type_script(screen, f"curl -so /dev/null -w %{{http_code}} files.test:{web.port}")
+    script = agent.type_script(screen, f"curl -so/dev/null -w %{{http_code}} files.test:{web.port}")
     screen.until(lambda: "Choice [1]" in screen.text, "the question", timeout=90)
     screen.pause(1)
     assert "Host: files.test" in screen.text and landmark not in screen.text

@@ -70,7 +70,7 @@ static void add_arguments(struct run *run, const struct agent_kind *kind) {
 
 	if (kind->arguments == NULL)
 		return;
-	strings ours = kind->arguments(arena, run->settings.initial, &given, &warning);
+	strings ours = kind->arguments(arena, kind, run->settings.initial, &given, &warning);
 	vec_push(arena, &all, argv->items[0]);
 	vec_each (word, &ours)
 		vec_push(arena, &all, *word);

@@ -44,7 +44,7 @@ static const char *option_value(struct arena *arena, const strings *given, const
 }
 
 /* Its sandbox has Cordon's keys, so the same rules hold with that one off. */
-static strings claude_arguments(struct arena *arena, const struct settings *settings,
+static strings claude_arguments(struct arena *arena, UNUSED const struct agent_kind *kind, const struct settings *settings,
 				const strings *given, const char **warning) {
 	const struct entry *enabled = settings->first[KEY_ENABLED];
 	strings words = {0};
@@ -86,10 +86,10 @@ static strings codex_urls(struct arena *arena, const struct agent_kind *kind,
 	return toml_values(arena, host_text(arena, kind, places, "config.toml"), "base_url");
 }
 
-static strings codex_arguments(struct arena *arena, const struct settings *settings,
+static strings codex_arguments(struct arena *arena, const struct agent_kind *kind, const struct settings *settings,
 			       const strings *given, const char **warning) {
 	const char *config =
-		host_text(arena, agent_kind_find("codex"), &settings->places, "config.toml");
+		host_text(arena, kind, &settings->places, "config.toml");
 	strings modes = toml_values(arena, config, "sandbox_mode");
 	const char *chosen = option_value(arena, given, "-s --sandbox");
 
@@ -119,7 +119,7 @@ static strings gemini_urls(struct arena *arena, const struct agent_kind *kind,
 }
 
 /* No argument overrides the project's file. */
-static strings gemini_arguments(struct arena *arena, const struct settings *settings,
+static strings gemini_arguments(struct arena *arena, UNUSED const struct agent_kind *kind, const struct settings *settings,
 				UNUSED const strings *given, const char **warning) {
 	const char *file = path_join(arena, settings->places.working, ".gemini/settings.json");
 	auto_json cJSON *project = members_parse(file_text(arena, file, MAX_DOCUMENT));

@@ -32,7 +32,7 @@ struct agent_kind {
 				   const struct places *places);
 	/* What goes before the user's arguments, above all to turn its own sandbox off. May be
 	 * NULL. */
-	strings (*arguments)(struct arena *arena, const struct settings *settings,
+	strings (*arguments)(struct arena *arena, const struct agent_kind *kind, const struct settings *settings,
 			     const strings *given, const char **warning);
 	/* Whether that text of a log-in file is no more than a log-in. May be NULL. */
 	bool (*is_plain_login)(const char *text);

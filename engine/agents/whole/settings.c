@@ -10,6 +10,7 @@
 
 #include "engine/agents/whole/members.h"
 #include "engine/agents/whole/private.h"
+#include "engine/policy/protect.h"
 #include "engine/policy/read_block.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -68,6 +69,12 @@ static const char *merge(struct arena *arena, const char *own, const char *befor
 	return text_equal(merged, unchanged) ? own : merged;
 }
 
+/* The real file may lie in a writable directory, as in a checkout of the user's dotfiles. */
+static void protect(struct paths *paths, const char *host) {
+	if (paths->stage == NULL && paths_expose(paths, host))
+		protect_path(paths, arena_strdup(&paths->arena, host), ABSENT_IGNORE, WHY_AGENT);
+}
+
 static const char *with_key_off(struct arena *arena, const char *text, const char *key) {
 	auto_json cJSON *root = key != NULL ? members_parse(text) : NULL;
 
@@ -77,12 +84,13 @@ static const char *with_key_off(struct arena *arena, const char *text, const cha
 	return json_print(arena, root);
 }
 
-static bool bring_copy(struct agent_state *state, const struct paths *paths, const char *host,
+static bool bring_copy(struct agent_state *state, struct paths *paths, const char *host,
 		       const char *path, struct error *err) {
 	auto_arena struct arena arena = {0};
 	cJSON *copies = json_object_at(state->record, "copies");
 	const char *after = NULL;
 
+	protect(paths, host);
 	if (agent_may_copy(paths, host) && S_ISREG(path_resolve(&arena, host).type) &&
 	    (after = file_text(&arena, host, MAX_AGENT_FILE)) == NULL) {
 		error_set(err, errno, "cannot read your %s", host);
@@ -116,7 +124,10 @@ static void find_links(cJSON *links, struct paths *paths, const struct agent_dir
 			continue;
 		json_put_text(links, arena_printf(arena, "%s/%s%s", directory->name, folder, *name),
 			      target);
-		if (!text_equal(pattern, "*") && paths_state(paths, host).hidden != NULL)
+		if (text_equal(pattern, "*"))
+			continue; /* another program's */
+		protect(paths, target);
+		if (paths_state(paths, host).hidden != NULL)
 			paths_unblock(paths, target, "the agent's own settings");
 	}
 }
