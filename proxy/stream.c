@@ -6,7 +6,7 @@
 #include "platform/base/fd.h"
 #include "proxy/tls/session.h"
 
-enum { SMALL_WRITE = 4096 };
+enum { SMALL_WRITE = 4096, MAX_UNSENT = 128 * 1024 };
 
 struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *owner) {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
@@ -19,6 +19,9 @@ struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *
 	}
 	stream->poll.data = stream;
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+	/* Or the kernel takes megabytes for a peer that reads none. What is in flight is not
+	 * limited. */
+	setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MAX_UNSENT}, sizeof(int));
 	return stream;
 }
 
@@ -150,11 +153,16 @@ bool stream_flush(struct stream *stream) {
 bool stream_finish(struct stream *stream) {
 	if (stream->out.length > 0 || stream->shut)
 		return stream_flush(stream);
-	if (stream->tls != NULL && !tls_finish(stream))
+	if (stream->tls != NULL && !stream->ends_cut && !tls_finish(stream))
 		return stream_note_write(stream, -1);
 	shutdown(stream->fd, SHUT_WR);
 	stream->shut = true;
 	return true;
+}
+
+bool stream_copy_end(const struct stream *from, struct stream *to) {
+	to->ends_cut = from->cut;
+	return from->failure == 0 && (!from->cut || to->tls != NULL);
 }
 
 void stream_send(struct stream *stream, const char *bytes, size_t size) {

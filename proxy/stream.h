@@ -20,6 +20,8 @@ struct stream {
 	bool ended, shut; /* the peer has sent all it will; so have we */
 	bool gone;	  /* the peer has reset; what it sent before may still be unread */
 	bool alerted;	  /* the watch for that has gone off */
+	bool cut;	  /* the peer's TLS ended without close_notify, so the end may be forged */
+	bool ends_cut;	  /* ours is to end so too */
 	int failure;	  /* errno */
 	struct buffer in, out;
 	uint64_t *bytes_read, *bytes_written; /* optional counters */
@@ -39,6 +41,9 @@ bool stream_fill(struct stream *stream, size_t limit);
 bool stream_flush(struct stream *stream);
 /* Flushes, and once all is written tells the peer that no more follows. */
 bool stream_finish(struct stream *stream);
+
+/* Has to end as from has, cleanly or cut. False if only a reset can tell its peer. */
+bool stream_copy_end(const struct stream *from, struct stream *to);
 
 /* Queues bytes, or if they are many and nothing is queued, writes them at once. */
 void stream_send(struct stream *stream, const char *bytes, size_t size);

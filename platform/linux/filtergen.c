@@ -244,8 +244,10 @@ static scmp_filter_ctx build_for_init(void) {
  * F_SETOWN either, which would let it signal its parent.
  */
 static scmp_filter_ctx build_for_proxy(void) {
-	static const uint32_t options[][2] = {
-		{SOL_SOCKET, SO_LINGER}, {IPPROTO_TCP, TCP_NODELAY}, {IPPROTO_TCP, TCP_CORK}};
+	static const uint32_t options[][2] = {{SOL_SOCKET, SO_LINGER},
+					      {IPPROTO_TCP, TCP_NODELAY},
+					      {IPPROTO_TCP, TCP_CORK},
+					      {IPPROTO_TCP, TCP_NOTSENT_LOWAT}};
 	scmp_filter_ctx filter = begin_allow_list();
 
 	allow_all(filter, (const char *[]){"epoll_create1", "epoll_ctl", "epoll_wait",

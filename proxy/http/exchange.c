@@ -42,7 +42,7 @@ static void send_end(struct stream *to, const struct http_body *body) {
 static void state_persistence(struct arena *arena, struct http_head *head, bool keep,
 			      int minor_version) {
 	if (!keep || minor_version == 0)
-		http_set(arena, head, "Connection", keep ? "keep-alive" : "close");
+		http_add(arena, head, "Connection", keep ? "keep-alive" : "close");
 }
 
 /* Once a response has begun, only a reset can tell the client that it is not whole. */
@@ -167,7 +167,7 @@ static bool pass_response(struct connection *connection) {
 		return finish(connection);
 	if (size > 0 || (!server->ended && !body->malformed))
 		return size > 0;
-	if (body->framing == BODY_UNTIL_CLOSE && server->failure != 0)
+	if (body->framing == BODY_UNTIL_CLOSE && !stream_copy_end(server, connection->client))
 		return give_up(connection, 502, "Bad Gateway", "");
 	return connection_shutdown(
 		connection); /* the framing tells the client whether it is whole */

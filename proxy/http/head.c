@@ -58,14 +58,17 @@ static const char *parse_headers(struct arena *arena, struct http_head *head, ch
 				 bool strict) {
 	for (char *line; (line = next_line(&text, strict)) != NULL;) {
 		size_t name = token_length(line);
+		/* A proxy refuses a space before the colon in a request, and removes it elsewhere.
+		 */
+		size_t colon = strict ? name : name + strspn(line + name, " \t");
 
 		if (*line == '\0')
 			return NULL;
-		if (name == 0 || line[name] != ':')
+		if (name == 0 || line[colon] != ':')
 			return "malformed header name";
 		line[name] = '\0';
 
-		char *value = line + name + 1 + strspn(line + name + 1, " \t");
+		char *value = line + colon + 1 + strspn(line + colon + 1, " \t");
 		for (char *end = value + strlen(value);
 		     end > value && (end[-1] == ' ' || end[-1] == '\t');)
 			*--end = '\0';
@@ -102,6 +105,13 @@ static bool list_has(const char *list, const char *word) {
 	return false;
 }
 
+static bool any_lists(const struct http_head *head, const char *name, const char *word) {
+	vec_each (header, &head->headers)
+		if (strcasecmp(header->name, name) == 0 && list_has(header->value, word))
+			return true;
+	return false;
+}
+
 static bool is_connection_header(const char *name) {
 	return strcasecmp(name, "Connection") == 0 || strcasecmp(name, "Proxy-Connection") == 0;
 }
@@ -120,7 +130,9 @@ static const char *settle_framing(struct http_head *head, enum http_framing othe
 		}
 	}
 	head->keep_alive &= !closing;
-	head->upgrade = head->upgrade && http_get(head, "Upgrade") != NULL;
+	/* After a switch to HTTP/2, further requests would pass unread. The offer is declined. */
+	head->upgrade = head->upgrade && http_get(head, "Upgrade") != NULL &&
+			!any_lists(head, "Upgrade", "h2c") && !any_lists(head, "Upgrade", "h2");
 	head->framing = coding != NULL ? BODY_CHUNKED : length != NULL ? BODY_LENGTH : otherwise;
 
 	if (count_headers(head, "Transfer-Encoding") + count_headers(head, "Content-Length") > 1)
@@ -176,12 +188,25 @@ const char *http_parse_response(struct arena *arena, struct http_head *head, con
 	head->phrase = line[12] == ' ' ? line + 13 : "";
 
 	const char *fault = parse_headers(arena, head, text, false);
+	if (head->status / 100 == 2 && text_equal(method, "CONNECT"))
+		return fault; /* a tunnel follows, whatever length is stated */
 	if (fault == NULL)
 		fault = settle_framing(head, BODY_UNTIL_CLOSE);
 	if (head->status < 200 || head->status == 204 || head->status == 304 ||
 	    text_equal(method, "HEAD"))
 		head->framing = BODY_NONE;
 	return fault;
+}
+
+bool http_name_among(const char *name, const char *const *names, size_t count) {
+	for (size_t i = 0; i < count; i++)
+		if ((*name | ' ') == (*names[i] | ' ') && strcasecmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
+void http_add(struct arena *arena, struct http_head *head, const char *name, const char *value) {
+	vec_push(arena, &head->headers, (struct http_header){name, value});
 }
 
 void http_set(struct arena *arena, struct http_head *head, const char *name, const char *value) {
@@ -197,27 +222,46 @@ void http_set(struct arena *arena, struct http_head *head, const char *name, con
 	}
 	head->headers.count = kept;
 	if (value != NULL)
-		vec_push(arena, &head->headers, (struct http_header){name, value});
+		http_add(arena, head, name, value);
+}
+
+/* What the Connection headers name, as one list. It is searched for every header, so it is cut. */
+static const char *connection_options(struct arena *arena, const struct http_head *head) {
+	enum { MAX_LENGTH = 256 };
+	const char *named = "";
+
+	vec_each (header, &head->headers)
+		if (strcasecmp(header->name, "Connection") == 0 && strlen(named) < MAX_LENGTH)
+			named = arena_printf(arena, "%s,%.*s", named, MAX_LENGTH, header->value);
+	return named;
 }
 
 void http_strip_hop(struct arena *arena, struct http_head *head) {
 	/* Naming one of these in Connection must not change how the next hop reads the message. */
 	static const char essential[] = "Host Content-Length Transfer-Encoding Upgrade";
-	static const char always[] = "Connection Proxy-Connection Keep-Alive Proxy-Authorization "
-				     "Proxy-Authenticate";
-	const char *named = http_get(head, "Connection");
+	static const char *const always[] = {"Connection",	   "Proxy-Connection",
+					     "Keep-Alive",	   "Proxy-Authorization",
+					     "Proxy-Authenticate", "TE",
+					     "HTTP2-Settings"};
+	const char *named = connection_options(arena, head);
+	bool request = head->method != NULL;
+	bool takes_trailers = request && any_lists(head, "TE", "trailers");
 	size_t kept = 0;
 
-	if (named != NULL && strlen(named) > 256)
-		named = arena_strndup(arena, named, 256); /* it is searched for every header */
 	vec_each (header, &head->headers)
-		if (!list_has(always, header->name) &&
-		    (named == NULL || !list_has(named, header->name) ||
-		     list_has(essential, header->name)))
+		if (!http_name_among(header->name, always, COUNT(always)) &&
+		    (!list_has(named, header->name) || list_has(essential, header->name)))
 			head->headers.items[kept++] = *header;
 	head->headers.count = kept;
 	if (head->upgrade)
-		http_set(arena, head, "Connection", "Upgrade");
+		http_add(arena, head, "Connection", "Upgrade");
+	else if (request)
+		http_set(arena, head, "Upgrade", NULL);
+	/* We pass trailers on, but know no transfer coding beside chunked. */
+	if (takes_trailers) {
+		http_add(arena, head, "TE", "trailers");
+		http_add(arena, head, "Connection", "TE");
+	}
 }
 
 static void add_pieces(struct buffer *out, const char *const *pieces) {

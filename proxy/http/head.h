@@ -35,6 +35,9 @@ const char *http_parse_response(struct arena *arena, struct http_head *head, con
 
 /* The first value of a header, or NULL. */
 const char *http_get(const struct http_head *head, const char *name);
+bool http_name_among(const char *name, const char *const *names, size_t count);
+/* Borrows name and value. */
+void http_add(struct arena *arena, struct http_head *head, const char *name, const char *value);
 /* Replaces every header of that name with one, or for a NULL value with none. Borrows both. */
 void http_set(struct arena *arena, struct http_head *head, const char *name, const char *value);
 /* Removes the headers that concern one hop only; the caller then says what holds for the next. */

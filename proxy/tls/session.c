@@ -28,7 +28,8 @@ bool tls_prepare(const char *roots, struct error *err) {
 
 static void configure(SSL *session) {
 	SSL_set_mode(session, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-	/* HTTP's own framing shows a truncation, and many peers close without notice. */
+	/* Many peers close without notice. tls_read() notes that, for when no framing would tell.
+	 */
 	SSL_set_options(session, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
 	SSL_set_min_proto_version(session, TLS1_2_VERSION);
 	SSL_set_read_ahead(session, 1);
@@ -126,6 +127,8 @@ ssize_t tls_read(struct stream *stream, char *bytes, size_t size) {
 		if (got <= 0) {
 			ssize_t result = explain(stream, got);
 
+			/* After close_notify, OpenSSL reads no further. */
+			stream->cut = result == 0 && BIO_eof(SSL_get_rbio(stream->tls));
 			return total > 0 ? (ssize_t)total : result;
 		}
 		total += (size_t)got;

@@ -1,6 +1,7 @@
 """Opens tunnels through the proxy that the environment names. Runs inside the sandbox.
 
 client.py hold TARGET COUNT        prints a line once they are open, and holds them until input ends
+client.py stall TARGET COUNT       the same, but each asks for a large file and reads none of it
 client.py churn TARGET COUNT RATE  opens and closes them, at most RATE a second
 """
 
@@ -36,6 +37,14 @@ def hold(target, count):
     sys.stdin.read()
 
 
+def stall(target, count):
+    tunnels = [open_tunnel(target) for _ in range(count)]
+    for tunnel in tunnels:
+        tunnel.sendall(f"GET /large HTTP/1.1\r\nHost: {target}\r\n\r\n".encode())
+    print("open", flush=True)
+    sys.stdin.read()
+
+
 def churn(target, count, rate):
     began = time.monotonic()
     for done in range(count):
@@ -44,4 +53,5 @@ def churn(target, count, rate):
 
 
 if __name__ == "__main__":
-    {"hold": hold, "churn": churn}[sys.argv[1]](sys.argv[2], *map(int, sys.argv[3:]))
+    verbs = {"hold": hold, "stall": stall, "churn": churn}
+    verbs[sys.argv[1]](sys.argv[2], *map(int, sys.argv[3:]))

@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import subprocess
+import time
 from functools import partial
 from pathlib import Path
 
@@ -150,6 +151,27 @@ def tunnels(rig):
     figures = {name: memory_when_open(prefix)
                for name, prefix in rig.sandboxes(network=ALLOWED).items()}
     yield Row("Memory with 2,000 open tunnels", "MiB", figures, None, at_most(8))
+
+
+def queued(pid):
+    """The bytes in the TCP queues of that process's network, but for the server's own."""
+    rows = [line.split() for name in ("tcp", "tcp6")
+            for line in Path(f"/proc/{pid}/net/{name}").read_text().splitlines()[1:]]
+    return sum(int(size, 16) for row in rows for size in row[4].split(":")
+               if int(row[1].split(":")[1], 16) != HTTP_PORT)
+
+
+def stalled(rig):
+    start_nginx(rig)
+    run = rig.spawn(*rig.sandboxes(network=ALLOWED)["cordon"], "python3", CLIENT, "stall",
+                    f"{HOST}:{HTTP_PORT}", 100, stdin=subprocess.PIPE)
+    assert run.stdout.readline() == "open\n", run.stderr.read()
+    time.sleep(2)
+    [client] = [pid for pid in family(run.pid)
+                if Path(f"/proc/{pid}/comm").read_text() == "python3\n"]
+    yield Row("Kernel buffers for 100 stalled readers", "MiB",
+              {"cordon": (queued(client) + queued("self")) / 2**20}, None, at_most(100))
+    run.communicate()
 
 
 def tls(rig):
