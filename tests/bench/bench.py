@@ -8,6 +8,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
+import changes  # noqa: E402
 import commands  # noqa: E402
 import network  # noqa: E402
 import panel  # noqa: E402
@@ -17,7 +18,8 @@ from table import HEADING, format_row  # noqa: E402
 BENCHMARKS = {function.__name__: function for function in (
     commands.start, commands.staged, commands.memory, commands.globs, commands.hidden,
     commands.window, commands.work, commands.gate, network.tunnel, network.requests, network.worker,
-    network.tunnels, network.stalled, network.tls, panel.panel)}
+    network.tunnels, network.stalled, network.tls, panel.panel,
+    changes.changes)}
 
 
 def measure(benchmark, rig):
