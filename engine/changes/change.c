@@ -2,6 +2,7 @@
 #include "engine/changes/change.h"
 
 #include "platform/base/path.h"
+#include "platform/base/text.h"
 
 const char *const change_kind_names[] = {
 	[CHANGE_ADDED] = "added", [CHANGE_MODIFIED] = "modified", [CHANGE_DELETED] = "deleted"};
@@ -32,7 +33,12 @@ void changes_mark_done(const change_set *changes) {
 
 const char *change_name(struct arena *arena, const struct places *places,
 			const struct pending_change *change) {
-	return change->key ?: places_shorten(arena, places, change->path);
+	const char *name = change->key ?: places_shorten(arena, places, change->path);
+
+	/* A directory named "~" must not pass for the home directory. */
+	return name[0] == '~' && text_equal(path_join(arena, places->working, name), change->path)
+		       ? path_join(arena, ".", name)
+		       : name;
 }
 
 void review_progress(const struct review *review, enum review_work work, size_t done,

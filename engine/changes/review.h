@@ -13,7 +13,10 @@ static inline void review_close_at_exit(struct review **review) {
 }
 #define auto_review __attribute__((cleanup(review_close_at_exit)))
 
-/* These need options.will_change. The first two take what is chosen, and mark it done. */
+/*
+ * These need options.will_change, and a review serves only one of them: open another for the new
+ * list. The first two take what is chosen, and mark it done.
+ */
 bool review_apply(struct review *review, struct error *err);
 bool review_discard(struct review *review, struct error *err);
 /* Takes back the last apply. With conflicts, which it lists, it does nothing unless forced. */

@@ -141,11 +141,11 @@ static const char *judge_git(const char *below) {
 }
 
 /* As when paths are protected, what packages bring along in node_modules does not count. */
-static const char *judge_names(const char *below) {
+static const char *judge_names(const char *below, bool in_git) {
 	char name[NAME_MAX + 1];
 
 	while ((below = next_name(below, name)) != NULL && !text_equal(name, "node_modules"))
-		if (is_dangerous_name(name))
+		if (is_dangerous_name(name) && !(in_git && text_equal(name, ".git")))
 			return "a shell, git, an editor or an agent obeys files of this name";
 	return NULL;
 }
@@ -169,9 +169,8 @@ const char *risks_judge(const struct risks *risks, const struct risk_case *chang
 
 	why = why ?: find_above(&risks->obeyed, path, strlen(top));
 	why = why ?: change->is_link ? map_get(&risks->ways, path) : NULL;
-	if (change->git_directory == NULL)
-		why = why ?: judge_names(path_below(path, top));
-	else
+	why = why ?: judge_names(path_below(path, top), change->git_directory != NULL);
+	if (change->git_directory != NULL)
 		why = why ?: judge_git(path_below(path, change->git_directory));
 	if (why == NULL && state.granted == NULL && !is_own_tree(risks, change->new_tree))
 		return "outside the writable directories";

@@ -31,6 +31,7 @@ struct entry_pair {
 	unsigned depth;
 	bool covers; /* what the stage lacks here is removed */
 	bool conflict;
+	unsigned founding_depth; /* a change at this depth makes a git directory of what was none */
 	const char *barred, *fold, *unit, *new_tree, *git_directory;
 };
 
@@ -101,7 +102,7 @@ static const char *keep(struct scan *scan, const char *text) {
 }
 
 static const char *judge(const struct review *review, const struct entry_pair *at) {
-	if (at->git_directory == at->path && !S_ISDIR(at->host.st_mode))
+	if (at->founding_depth != 0 && at->depth == at->founding_depth)
 		return "a new git directory, whose configuration and hooks git obeys";
 	return risks_judge(review->risks, &(struct risk_case){at->path, S_ISLNK(at->staged.st_mode),
 							      at->new_tree, at->git_directory});
@@ -165,8 +166,12 @@ static void classify(struct scan *scan, struct entry_pair *at, int staged, int h
 	bool changes_type = !merges && at->staged.st_mode != 0 && at->host.st_mode != 0;
 
 	at->path = keep(scan, at->path);
-	if (at->git_directory == NULL && is_git_directory(at->name, staged, host))
+	if (at->git_directory == NULL &&
+	    (text_equal(at->name, ".git") || is_git_directory(staged, host))) {
 		at->git_directory = at->path;
+		if (staged >= 0 && !is_git_directory(-1, host))
+			at->founding_depth = at->depth + (host >= 0);
+	}
 	if (at->unit == NULL && (changes_type || at->git_directory != NULL))
 		at->unit = at->path;
 	if (at->fold == NULL && (!merges || at->unit != NULL))

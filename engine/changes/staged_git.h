@@ -24,5 +24,5 @@ void index_bases_save(struct index_bases *bases);
 /* Before a command runs, since the host's editor may refresh an index at any time. */
 void index_bases_note(struct stage *stage, const struct git_survey *survey);
 
-/* Whether git would take it for a repository, with what either of the two holds. */
-bool is_git_directory(const char *name, int staged, int host);
+/* Whether git would take it for a repository, with what either of the two holds. One may be -1. */
+bool is_git_directory(int staged, int host);

@@ -101,10 +101,10 @@ static enum standing standing_of(const struct journal *journal, const struct ste
 		return NOT_TAKEN;
 	if (!fingerprint_tree(step->path, &now))
 		return CHANGED_SINCE;
-	if (now == step->before)
-		return NOT_TAKEN;
 	if (now == step->after)
 		return S_ISDIR(mode_at(path_parent(&arena, step->path))) ? TAKEN : CHANGED_SINCE;
+	if (now == step->before)
+		return NOT_TAKEN;
 	if (!journal->is_open || step->source == NULL || !tree_exists(step->source))
 		return CHANGED_SINCE;
 	/* The new version is not in place: we stopped halfway, or the host made its own. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include "platform/base/fd.h"
@@ -13,6 +14,10 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/tree.h"
+
+#ifndef SYS_listxattrat
+#define SYS_listxattrat 465
+#endif
 
 enum { COPY_CHUNK = 16 << 20, MAX_ATTRIBUTE = 65536 };
 
@@ -229,6 +234,11 @@ bool tree_duplicate(struct mover *mover, const char *from, const char *to) {
 	       copy_into_place(mover, old, new, false);
 }
 
+/* Most files have none, and since Linux 6.13 that can be asked without a long path. */
+static bool may_have_attributes(struct name_at at) {
+	return syscall(SYS_listxattrat, at.directory, at.name, AT_SYMLINK_NOFOLLOW, NULL, 0) != 0;
+}
+
 static bool drop_marks(struct name_at at, mode_t mode) {
 	auto_arena struct arena arena = {0};
 	auto_free char *list = NULL;
@@ -267,7 +277,7 @@ static bool disarm(struct name_at at, mode_t old, enum arrival arrival) {
 	if (S_ISCHR(mode) || S_ISBLK(mode) || S_ISSOCK(mode))
 		return unlinkat(at.directory, at.name, 0) == 0;
 	return (mode == old || tree_set_mode_at(at.directory, at.name, mode)) &&
-	       (S_ISLNK(mode) || drop_marks(at, mode));
+	       (S_ISLNK(mode) || !may_have_attributes(at) || drop_marks(at, mode));
 }
 
 static bool prepare(struct mover *mover, int parent, const char *path, enum arrival arrival) {

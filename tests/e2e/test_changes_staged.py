@@ -273,3 +273,22 @@ def test_a_terminal_is_offered_the_review_and_a_paged_coloured_diff(user):
     assert screen.wait() == 3 and not user.path("f").exists()
     assert user.terminal("cordon", "run", "--stage", "--no-prompt", "true").wait() == 0
     assert user.sh("true", flags=["--stage", "--quiet"]).stderr == ""
+
+
+def test_making_a_repository_of_a_directory_is_risky_and_hides_no_other_risk(user):
+    user.write("sub/config", "[core]\nfsmonitor = ./x\n")
+    stage(user, "cd sub; mkdir objects refs; echo ref: refs/heads/a >HEAD; touch .envrc")
+    listed = waiting(user)
+    assert "new git directory" in listed["sub/HEAD"]["risk"] and listed["sub/.envrc"]["risk"]
+    changes(user, "apply", status=1)
+    assert set(snapshot(user.path("sub"))) == {"config"}
+
+
+def test_a_clone_survives_git_status_until_it_is_undone(user):
+    user.prepare(f"mkdir /tmp/origin; cd /tmp/origin; {REPOSITORY}")
+    stage(user, "git clone -q /tmp/origin .")
+    assert "risky: .git/hooks/" in changes(user).stdout
+    changes(user, "apply", "--all")
+    assert user.prepare("git fsck; git status -s; cat f") == "1\n"
+    changes(user, "undo")
+    assert snapshot(user.project) == {}
