@@ -77,7 +77,8 @@ standard error and start with "cordon: ".
 
 *cordon changes*
 	List what waits for your review, with the risky changes first: those that
-	the host may run or obey.
+	the host may run or obey. It lists staged writes, held git keys, files that
+	a checkout could not update, and quarantined paths.
 
 *cordon changes diff* [_path_...]
 	Show it as a unified diff, through *PAGER* on a terminal.
@@ -89,7 +90,8 @@ standard error and start with "cordon: ".
 	anything still waits.
 
 *cordon changes discard* [_path_...]
-	Drop the named changes, or all that are listed.
+	Drop the named changes, or all that are listed. A quarantined path is
+	deleted.
 
 *cordon changes undo* [*--force*]
 	Take back the last apply. Its changes then wait again.
@@ -216,6 +218,9 @@ Options go after the subcommand.
 *--json*
 	*changes*, *check*, *config*, *doctor*, *log*: print JSON.
 
+*--stage*=_name_
+	*changes*: the stage to review, if not the default one.
+
 *--all*
 	*changes apply*: take the risky staged changes too.
 
@@ -283,6 +288,9 @@ exit 0, 1 on a failure, and 2 on a usage error.
 	Each holds a directory _cordon_: the first for trust and the log, the
 	second for each project's package caches.
 
+*PAGER*
+	Shows *cordon changes diff* on a terminal. The default is *less*.
+
 *NO_COLOR*
 	Turns colour off.
 
@@ -309,6 +317,14 @@ Allow that host from now on, and hide your keys:
 ```
 cordon config add sandbox.network.allowedDomains files.example.test
 cordon config add --scope user sandbox.filesystem.denyRead '~/.ssh'
+```
+
+See what a command would do, and then let it:
+
+```
+cordon run --stage -- touch new-file
+cordon changes diff
+cordon changes apply
 ```
 
 Ask why a path cannot be written:

@@ -56,7 +56,8 @@ def test_a_checkout_is_not_finished_over_the_users_own_edit(user):
 
 
 def test_a_quarantined_path_gets_its_name_back_or_is_removed(box):
-    result = box.sh("mkdir d; echo x >d/rules; chmod u+s d/rules; mv d .cursor; echo y >h; mv h HEAD")
+    result = box.sh("mkdir d; echo x >d/rules; chmod u+s d/rules; mv d .cursor;"
+                    "echo y >h; mv h HEAD")
     assert "`cordon changes`" in result.stderr
     listed = waiting(box)
     assert {name: each["source"] for name, each in listed.items()} == {

@@ -43,7 +43,7 @@ def test_staged_and_applied_equals_direct_and_undone_equals_the_start(user, seed
         stage(user, script)
     wanted, listed = snapshot("/tmp/direct"), waiting(user)
     assert snapshot(user.project) == start and not having("conflict", listed)
-    assert set(listed) == {name for name in {*start, *wanted} if start.get(name) != wanted.get(name)}
+    assert set(listed) == {name for name, _ in start.items() ^ wanted.items()}
 
     changes(user, "apply")
     assert snapshot(user.project) == wanted and waiting(user) == {}

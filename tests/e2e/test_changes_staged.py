@@ -201,7 +201,7 @@ def test_a_commit_goes_whole_and_git_status_is_no_conflict(user):
 
 @pytest.mark.parametrize("version", [2, 4])
 def test_the_hosts_own_git_work_keeps_all_of_a_git_directory_back(user, version):
-    user.prepare(f"{REPOSITORY}; echo 1 >g2; git add g2; git update-index --index-version {version}")
+    user.prepare(f"{REPOSITORY}; echo 1 >h; git add h; git update-index --index-version {version}")
     stage(user, "echo 2 >f; git commit -qam second")
     user.prepare("touch -d 2001-01-01 g; git status")
     assert not having("conflict", waiting(user))

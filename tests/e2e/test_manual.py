@@ -27,8 +27,8 @@ def test_the_readmes_tour_does_what_it_says(user):
     tour = re.search(r"tour\n.*?```sh\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.S)[1]
     offline = {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
     results = [user.host("bash", "-c", line, env=offline) for line in tour.splitlines()]
-    expected = ["built", "Read-only file system", "blocked example.com:443", "deny: read-only",
-                "Saved", "nothing", "The hook is in", "Self-check"]
+    expected = ["built", "Read-only file system", "1 change staged", "blocked example.com:443",
+                "deny: read-only", "Saved", "nothing", "The hook is in", "Self-check"]
     assert len(results) == len(expected)
     for result, text in zip(results, expected):
         assert text in result.stdout + result.stderr, result
