@@ -54,6 +54,7 @@ class Filler:
         self.values = {"DIR": DIRECTORIES, "FILE": FILES, "FILE|JSON": FILES,
                        "MODE": modes["type"].replace(",", ""), "SCOPE": "local project user",
                        "LIST": "user project local", "PORT[:INNER]": "auto",
+                       "WHERE": "local user", "AGENT": "claude codex gemini opencode",
                        "PROFILE": " ".join(each["name"] for each in profiles)}
 
     def subcommand_names(self):
@@ -78,8 +79,8 @@ class Filler:
 
     def bash_values(self):
         taking = {option.flag: self.values.get(option.argument, "")
-                  for subcommand in self.subcommands for option in subcommand.options
-                  if option.argument}
+                  for subcommand in reversed(self.subcommands) for option in subcommand.options
+                  if option.argument}  # the first subcommand with a flag decides
         return "\n\t".join(f"{flag}) echo {quote(values)} ;;" for flag, values in taking.items())
 
     def zsh_subcommands(self):

@@ -55,6 +55,7 @@ platform = declare_dependency(
       'linux/guardtree.c',
       'linux/inherited.c',
       'linux/init.c',
+      'linux/inspect.c',
       'linux/interfaces.c',
       'linux/landlock.c',
       'linux/layer.c',

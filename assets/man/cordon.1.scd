@@ -103,9 +103,13 @@ standard error and start with "cordon: ".
 	Be a session for a program: JSON-RPC 2.0, one message a line, on standard
 	input and output. The methods are _run_, _cancel_, _check_ and _config_.
 
-*cordon hook*
-	Be Claude Code's PreToolUse hook, which sends its Bash calls through the
-	gate.
+*cordon hook* *--install*|*--uninstall* [*--agent* _agent_] [*--scope* _where_]
+	Send an agent's shell commands through the gate and the sandbox, or undo
+	that. *cordon doctor* then tries a call as the agent would send it.
+
+*cordon hook* [*--agent* _agent_]
+	Be the hook: read a call on standard input, and answer on standard output.
+	Input in an unknown shape blocks the call.
 
 *cordon trust*
 	List and accept the entries with which this repository's settings widen the
@@ -116,9 +120,10 @@ standard error and start with "cordon: ".
 	The file is _~/.srt-settings.json_ unless *-s* names another; *-d* says
 	more; each line on descriptor _n_ replaces the network lists.
 
-*cordon-prefix* _line_
+*cordon-prefix* [*-c*] _line_
 	Run one word of shell text in the sandbox. This is the program to name in
-	*CLAUDE_CODE_SHELL_PREFIX*.
+	*CLAUDE_CODE_SHELL_PREFIX*, or as opencode's *SHELL*, to confine all that
+	they start, with no rules.
 
 # OPTIONS
 
@@ -241,7 +246,11 @@ Options go after the subcommand.
 	*log*: go on printing new lines.
 
 *--install*, *--uninstall*
-	*hook*: add the hook to the local settings, or take it out.
+	*hook*: put Cordon into the agent's settings, or restore them. With *--scope*
+	_user_, for every project; the default is _local_.
+
+*--agent* _agent_
+	*hook*: _claude_ (the default), _codex_, _gemini_ or _opencode_.
 
 *--revoke*
 	*trust*: forget what was trusted in this repository.

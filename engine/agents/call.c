@@ -1,6 +1,9 @@
 /* call.c: an agent's call from end to end: decide, ask, remember, run. */
 #include "engine/agents/call.h"
 
+#include <string.h>
+
+#include "engine/agents/briefing.h"
 #include "engine/run/environment.h"
 #include "engine/run/unsandboxed.h"
 #include "engine/session/client.h"
@@ -8,6 +11,7 @@
 #include "engine/settings/describe.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/inspect.h"
 
 /* For "cordon serve", which cannot tell these from the output and the status. */
 static void send_result(int fd, const struct ruling *ruling, const strings *violations,
@@ -84,12 +88,6 @@ static void explain_refusal(const struct settings *settings, const struct ruling
 		    cure_command(&arena, "add", SCOPE_LOCAL, KEY_ALLOW, *rule));
 }
 
-const char *violations_block(struct arena *arena, const strings *violations) {
-	/* The command's last line may be unfinished. */
-	return arena_printf(arena, "\n<sandbox_violations>\n%s\n</sandbox_violations>\n",
-			    strings_join(arena, violations, "\n"));
-}
-
 static int run_unsandboxed(struct arena *arena, struct run *run, const char *command) {
 	const struct run_options *options = run->options;
 	strings environment = environment_unsandboxed(arena, run->settings.initial, command);
@@ -98,19 +96,29 @@ static int run_unsandboxed(struct arena *arena, struct run *run, const char *com
 	return unsandboxed_execute(options, &environment);
 }
 
+static bool execute_or_say(struct run *run) {
+	struct error err;
+
+	if (run_execute(run, &err))
+		return true;
+	say_error(&err);
+	run_free(run);
+	return false;
+}
+
 static int run_sandboxed(struct run *run, const strings *hosts, const struct ruling *ruling,
 			 int result_fd) {
 	struct arena *arena = &run->report.arena;
 	struct host_pattern pattern;
-	struct error err;
 
 	vec_each (host, hosts)
 		if (host_pattern_parse(&pattern, *host))
 			vec_push(arena, &run->options->carried_hosts, pattern);
-	if (!run_execute(run, &err)) {
-		say_error(&err);
-		run_free(run);
+	if (!execute_or_say(run))
 		return EXIT_CORDON;
+	if (run->options->for_model) {
+		briefing_print_report(&run->report);
+		run_exit(run);
 	}
 	strings violations = report_violation_lines(&run->report, true);
 	strings certain = report_violation_lines(&run->report, false);
@@ -138,10 +146,13 @@ int call_run(const struct settings_options *settings_options, struct run_options
 	     struct call call, int result_fd) {
 	auto_arena struct arena arena = {0};
 	const char *unavailable = NULL;
+	bool enclosed = options->for_model && call_is_enclosed();
 	struct stat info;
 	struct error err;
 
-	options->agent_call = options->explain = true;
+	options->agent_call = true;
+	options->explain = !enclosed;
+	options->quiet |= enclosed; /* the trust records are hidden there */
 	if (result_fd != 0 && fstat(result_fd, &info) == 0 && S_ISFIFO(info.st_mode))
 		options->lifeline = result_fd;
 	struct run *run = run_begin(settings_options, options, &err);
@@ -149,10 +160,16 @@ int call_run(const struct settings_options *settings_options, struct run_options
 		say_error(&err);
 		return EXIT_CORDON;
 	}
-	if (settings_sandbox_enabled(run->settings.initial) && !run_sandbox_available(run, &err))
+	if (settings_sandbox_enabled(run->settings.initial) && !enclosed &&
+	    !run_sandbox_available(run, &err))
 		unavailable = arena_printf(&arena, "%s; %s", err.text, err.cure);
 	call.directory =
 		path_current(&arena) ?: arena_strdup(&arena, run->settings.initial->places.working);
+
+	/* To choose where a call starts is as good as a cd, which keeps it inside. */
+	call.never_excluded =
+		enclosed || (options->for_model &&
+			     !path_within(call.directory, run->settings.initial->places.working));
 
 	struct ruling ruling =
 		decide(&arena, run->settings.initial, call, options->timeout_ms, unavailable);
@@ -169,6 +186,70 @@ int call_run(const struct settings_options *settings_options, struct run_options
 		say("warning: this runs WITHOUT a sandbox: %s; to refuse instead, set "
 		    "sandbox.failIfUnavailable",
 		    unavailable);
-	return ruling.sandboxed ? run_sandboxed(run, &call.hosts, &ruling, result_fd)
-				: run_unsandboxed(&arena, run, call.command);
+	return ruling.sandboxed && !enclosed ? run_sandboxed(run, &call.hosts, &ruling, result_fd)
+					     : run_unsandboxed(&arena, run, call.command);
+}
+
+int call_run_for_agent(struct settings_options *settings_options, struct run_options *options,
+		       struct call call) {
+	settings_options->agent_defaults = options->for_model = true;
+	return call_run(settings_options, options, call, 0);
+}
+
+int call_run_decided(const struct settings_options *settings_options, struct run_options *options,
+		     const struct decided_call *call) {
+	auto_arena struct arena arena = {0};
+	struct verdict verdict = {ALLOW, call->reason};
+	struct error err;
+
+	if (call_is_enclosed()) {
+		execv(call->unconfined_argv.items[0], (char **)call->unconfined_argv.items);
+		say("cannot run %s: %s", call->unconfined_argv.items[0], strerror(errno));
+		return EXIT_NOT_FOUND;
+	}
+	options->for_model = options->explain = true;
+	struct run *run = run_begin(settings_options, options, &err);
+	if (run == NULL) {
+		say_error(&err);
+		return EXIT_CORDON;
+	}
+	bool off = call->outside_if_off && !settings_sandbox_enabled(run->settings.initial);
+	if (off)
+		verdict.reason = "the sandbox is off";
+	if (verdict.reason != NULL)
+		report_verdict(&run->report, &verdict, !call->outside && !off);
+	if (call->outside || off) {
+		options->argv = call->unconfined_argv;
+		return run_unsandboxed(&arena, run, options->label);
+	}
+	if (!execute_or_say(run))
+		return EXIT_CORDON;
+	if (call->ended != NULL)
+		call->ended(call->context);
+	briefing_print_report(&run->report);
+	run_exit(run);
+}
+
+void call_record_refusal(const struct settings_options *settings_options, const char *command,
+			 const struct verdict *verdict) {
+	struct run_options options = {.label = command, .no_prompt = true, .quiet = true};
+	struct error err;
+	struct run *run = run_begin(settings_options, &options, &err);
+
+	if (run == NULL)
+		return;
+	report_verdict(&run->report, verdict, false);
+	run_free(run);
+}
+
+bool call_is_enclosed(void) {
+	struct error err;
+
+	if (!inspect_is_sandboxed())
+		return false;
+
+	struct sandbox *sandbox = sandbox_create(NULL, 0);
+	bool available = sandbox_available(sandbox, false, &err);
+	sandbox_destroy(sandbox);
+	return !available;
 }

@@ -5,7 +5,8 @@
 #include <sys/queue.h>
 #include <sys/wait.h>
 
-#include "engine/agents/call.h"
+#include "engine/agents/briefing.h"
+#include "engine/run/run.h"
 #include "engine/session/arguments.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"

@@ -1,129 +1,230 @@
-/* hook.c: answering Claude Code's PreToolUse hook. */
+/* hook.c: answering an agent's hook. */
 #include "engine/agents/hook.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "engine/gate/gate.h"
+#include "engine/agents/briefing.h"
+#include "engine/agents/call.h"
+#include "engine/agents/claude.h"
+#include "engine/agents/handover.h"
+#include "engine/agents/patch.h"
+#include "engine/agents/site.h"
 #include "engine/session/arguments.h"
+#include "engine/session/reviewer.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "platform/process.h"
 
-enum { MAX_REQUEST = 16 << 20, MAX_FIELDS = 256 };
+enum { MAX_REQUEST = 16 << 20 };
 enum { DEADLINE_SECONDS = 30 }; /* must be shorter than the agent's, which lets the call through */
 
-static const char *quoted_own_path(struct arena *arena, struct error *err) {
-	const char *path = process_own_path(arena);
+enum { REVIEW_MS = 25000 };
 
-	if (path != NULL && access(path, X_OK) == 0)
-		return shell_quote(arena, path);
-	error_set(err, 0, "cannot find Cordon's own executable");
-	return NULL;
-}
+#define RUNS_INSIDE "runs inside Cordon"
 
-static bool has_repeated_name(const cJSON *object) {
-	json_each (member, object)
-		if (json_get(object, member->string) != member)
-			return true;
-	return false;
-}
+struct hook {
+	struct arena *arena;
+	struct hook_request request;
+	const struct settings *settings;
+	struct call call;
+	bool prefix_in_force;
+	bool enclosed; /* the agent itself runs in Cordon */
+};
 
-static const char *sandboxed_command(struct arena *arena, const char *self,
-				     const struct settings *settings, const char *command) {
-	strings options = {0};
-
-	settings_add_arguments(arena, &options, settings->options);
-	vec_each (directory, &settings->options->added_directories)
-		vec_push(arena, &options, arena_printf(arena, "--add-dir=%s", *directory));
-	vec_push(arena, &options, "-c");
-	vec_push(arena, &options, command);
-	vec_push(arena, &options, "--explain");
-	return arena_printf(arena, "%s run --project %s %s", self,
-			    shell_quote(arena, settings->places.working),
-			    shell_join(arena, options.items));
-}
-
-static bool answer_call(struct arena *arena, const struct settings *settings,
-			const struct call *call, struct error *err) {
-	const char *unavailable = gate_probe(arena, settings);
-	struct ruling ruling = gate_rule(arena, settings, call, unavailable);
-	enum decision decision = ruling.verdict.decision;
-	const char *reason = ruling.verdict.reason;
-	const char *self = quoted_own_path(arena, err);
+/* Replies with the call wrapped in "cordon SUBCOMMAND". */
+static bool reply_wrapped(const struct hook *hook, enum decision decision, const char *reason,
+			  struct error *err) {
+	const struct settings *settings = hook->settings;
+	struct arena *arena = hook->arena;
+	const char *self = site_own_path(arena, err);
+	bool claude = hook->request.agent == AGENT_CLAUDE;
+	strings argv = {0};
 
 	if (self == NULL)
 		return false;
-	/* With the sandbox off, only a denial adds anything to the agent's own rules. */
-	if (!settings_sandbox_enabled(settings) && decision != DENY)
-		return true;
-	if (decision == ALLOW && ruling.sandboxed)
-		reason = "runs inside Cordon";
-	else if (decision != DENY && unavailable != NULL)
-		reason =
-			arena_printf(arena, "runs WITHOUT a sandbox (%s); %s", unavailable, reason);
-
-	auto_json cJSON *reply = must(cJSON_CreateObject());
-	cJSON *output = json_object_at(reply, "hookSpecificOutput");
-	json_put_text(output, "hookEventName", "PreToolUse");
-	json_put_text(output, "permissionDecision", decision_name(decision));
-	json_put_text(output, "permissionDecisionReason", text_escape(arena, reason));
-	if (decision != DENY && ruling.sandboxed) {
-		cJSON *input = must(cJSON_Duplicate(call->parameters, true));
-
-		cJSON_ReplaceItemInObjectCaseSensitive(
-			input, "command",
-			cJSON_CreateString(
-				sandboxed_command(arena, self, settings, call->command)));
-		cJSON_AddItemToObject(output, "updatedInput", input);
-	}
-	puts(json_print(arena, reply));
-	return fflush(stdout) == 0 || error_set(err, errno, "cannot write the answer");
+	vec_push(arena, &argv, self);
+	vec_push(arena, &argv, claude ? "run" : "gate");
+	vec_push(arena, &argv, "--project");
+	vec_push(arena, &argv, settings->places.working);
+	settings_add_arguments(arena, &argv, settings->options);
+	vec_each (directory, &settings->options->added_directories)
+		vec_push(arena, &argv, arena_printf(arena, "--add-dir=%s", *directory));
+	vec_push(arena, &argv, "-c");
+	vec_push(arena, &argv, hook->call.command);
+	if (claude && (settings->mode == MODE_BYPASS || settings->mode == MODE_DONT_ASK))
+		vec_push(arena, &argv,
+			 arena_printf(arena, "--permission-mode=%s", mode_names[settings->mode]));
+	vec_push(arena, &argv,
+		 claude ? "--for-model"
+			: arena_printf(arena, "--agent=%s",
+				       agent_dialects[hook->request.agent].name));
+	hook_reply(&hook->request, decision, reason, shell_join(arena, argv.items));
+	return true;
 }
 
-static bool answer_request(struct settings_options *options, struct error *err) {
-	auto_arena struct arena arena = {0};
-	auto_buffer struct buffer text = {0};
+static void deny(const struct hook *hook, const char *label, const struct verdict *verdict) {
+	call_record_refusal(hook->settings->options, label, verdict);
+	hook_reply(&hook->request, DENY,
+		   arena_printf(hook->arena,
+				"Cordon refused this call: %s. Do not work around that; "
+				"if the task needs it, tell the user.",
+				verdict->reason),
+		   NULL);
+}
 
-	if (!fd_read_all(STDIN_FILENO, &text, MAX_REQUEST))
-		return error_set(err, errno, "cannot read the hook's input");
-	auto_json cJSON *request = json_parse(buffer_text(&text), text.length);
-	const cJSON *input = json_get(request, "tool_input");
-	const char *event = json_text(request, "hook_event_name");
-	if (json_text(request, "tool_name") == NULL) {
-		error_set(err, 0, "the hook's input is not a JSON object with a tool_name");
-		return error_cure(err,
-				  "Claude Code calls this; to set that up: cordon hook --install");
-	}
-	if (!text_equal(json_text(request, "tool_name"), "Bash") ||
-	    (event != NULL && !text_equal(event, "PreToolUse")))
+/* The command stays as it is, so Claude Code's own rules see it; one that may leave gets a mark. */
+static bool hand_to_prefix(const struct hook *hook, const struct ruling *ruling, const char *reason,
+			   struct error *err) {
+	const struct hook_request *request = &hook->request;
+	bool outside = !ruling->sandboxed && !hook->enclosed;
+	struct handover handover = {
+		outside ? handover_mark(hook->arena, request->text) : request->text,
+		hook->settings->places.working,
+		mode_names[hook->settings->mode],
+		ruling->verdict.decision == ASK
+			? arena_printf(hook->arena, "%s; the user approved it",
+				       ruling->verdict.reason)
+			: ruling->verdict.reason,
+		json_text(request->json, "agent_id"),
+		outside,
+		json_flag(request->input, "run_in_background"),
+	};
+
+	/* Without a handover a call runs inside, as this one is to. */
+	if (!hook->enclosed && !handover_put(&handover, err) && outside)
+		return false;
+	hook_reply(request, ruling->verdict.decision, reason, outside ? handover.command : NULL);
+	return true;
+}
+
+static void review(const struct hook *hook, struct ruling *ruling) {
+	struct question question = gate_question(&hook->call, ruling);
+	enum answer answer = review_now(uv_default_loop(), hook->settings, &question, REVIEW_MS);
+
+	if (answer == ANSWER_NONE)
+		return;
+	ruling->verdict.decision = answer == ANSWER_YES ? ALLOW : DENY;
+	ruling->verdict.reason =
+		arena_printf(hook->arena, "%s; the reviewer %s", ruling->verdict.reason,
+			     answer == ANSWER_YES ? "approved it" : "said no");
+}
+
+static bool answer_call(const struct hook *hook, struct error *err) {
+	const struct settings *settings = hook->settings;
+	bool claude = hook->request.agent == AGENT_CLAUDE;
+	/* The prefix and the gate find out for themselves. */
+	const char *unavailable = claude && !hook->prefix_in_force && !hook->enclosed
+					  ? gate_probe(hook->arena, settings)
+					  : NULL;
+	struct ruling ruling = gate_rule(hook->arena, settings, &hook->call, unavailable);
+
+	if (claude && ruling.verdict.decision == ASK && ruling.reviewable &&
+	    settings_sandbox_enabled(settings))
+		review(hook, &ruling);
+
+	enum decision decision = ruling.verdict.decision;
+	const char *reason = ruling.verdict.reason;
+	if (decision == DENY) {
+		deny(hook, hook->call.command, &ruling.verdict);
 		return true;
-	if (cJSON_GetArraySize(input) > MAX_FIELDS)
-		return error_set(err, 0, "the hook's tool_input has over %d fields", MAX_FIELDS);
-	if (json_text(input, "command") == NULL || has_repeated_name(input))
-		return error_set(err, 0,
-				 "the hook's input needs exactly one tool_input.command, as text");
+	}
+	/* With the sandbox off, only a denial adds anything to the agent's own rules. */
+	if (!settings_sandbox_enabled(settings))
+		return true;
+	/* After an "ask", codex would run the original command. So the gate asks, not the agent. */
+	if (!claude)
+		return reply_wrapped(hook, ALLOW, RUNS_INSIDE, err);
+	if (decision == ALLOW && ruling.sandboxed)
+		reason = RUNS_INSIDE;
+	else if (unavailable != NULL)
+		reason = arena_printf(hook->arena, "runs WITHOUT a sandbox (%s); %s", unavailable,
+				      reason);
+	if (hook->prefix_in_force)
+		return hand_to_prefix(hook, &ruling, reason, err);
+	if (ruling.sandboxed)
+		return reply_wrapped(hook, decision, reason, err);
+	hook_reply(&hook->request, decision, reason, NULL);
+	return true;
+}
 
-	/* The agent's cwd follows its cd commands; the writable root must not. */
-	const char *directory = json_text(request, "cwd");
-	options->directory = options->directory ?: env_value("CLAUDE_PROJECT_DIR") ?: directory;
-	if (options->permission_mode == NULL) {
-		options->permission_mode = json_text(request, "permission_mode");
+static void answer_patch(const struct hook *hook) {
+	struct verdict verdict =
+		patch_judge(hook->arena, hook->settings, hook->call.directory, hook->request.text);
+
+	if (verdict.decision != ALLOW)
+		deny(hook, "apply_patch", &verdict);
+}
+
+/*
+ * The request's cwd follows the model's choice, and the writable root must not. Codex names no
+ * root, but starts its hooks there.
+ */
+static void complete_options(const struct hook *hook, struct settings_options *options) {
+	const struct hook_request *request = &hook->request;
+	const char *variable = agent_dialects[request->agent].root_variable;
+
+	if (options->directory == NULL && variable != NULL)
+		options->directory = env_value(variable) ?: json_text(request->json, "cwd");
+	options->agent_defaults = hook->prefix_in_force || request->agent != AGENT_CLAUDE;
+	if (options->permission_mode == NULL && request->agent == AGENT_CLAUDE) {
+		options->permission_mode = json_text(request->json, "permission_mode");
 		options->mode_is_inherited = true;
 	}
+	if (hook->prefix_in_force && options->directory != NULL)
+		claude_add_options(hook->arena, options);
+}
+
+static bool answer_request(struct hook *hook, struct settings_options *options, struct error *err) {
+	const struct hook_request *request = &hook->request;
+
+	hook->enclosed = call_is_enclosed();
+	if (request->kind == HOOK_DIRECTORY_ADDED)
+		return hook->enclosed || handover_add_directory(request->text, err);
+	complete_options(hook, options);
 	auto_settings struct settings *settings = settings_load(options, NULL, err);
 	if (settings == NULL || !settings_usable(settings, err))
 		return false;
 
-	struct call call = {json_text(input, "command"),
-			    path_absolute(&arena, settings->places.working, directory ?: "."),
-			    json_flag(input, "dangerouslyDisableSandbox"), .parameters = input};
-	return answer_call(&arena, settings, &call, err);
+	const char *directory = json_text(request->json, "cwd") ?: ".";
+	hook->settings = settings;
+	hook->call = (struct call){
+		request->text, path_absolute(hook->arena, settings->places.working, directory),
+		!hook->enclosed && json_flag(request->input, "dangerouslyDisableSandbox"),
+		.parameters = request->input, .never_excluded = hook->enclosed};
+	if (request->kind == HOOK_CALL)
+		return answer_call(hook, err);
+	if (!settings_sandbox_enabled(settings) || hook->enclosed)
+		return true;
+	if (request->kind == HOOK_PATCH) {
+		answer_patch(hook);
+	} else {
+		handover_sweep();
+		hook_reply_with_context(request,
+					briefing_text(hook->arena, settings, request->agent));
+	}
+	return true;
+}
+
+static bool answer_input(struct settings_options *options, struct hook_options given,
+			 struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_buffer struct buffer text = {0};
+	struct hook hook = {&arena};
+
+	if (!fd_read_all(STDIN_FILENO, &text, MAX_REQUEST))
+		return error_set(err, errno, "cannot read the hook's input");
+	auto_json cJSON *json = json_parse(buffer_text(&text), text.length);
+	if (!hook_request_read(&hook.request, json, given.agent, err))
+		return false;
+	hook.prefix_in_force = given.prefix_in_force && hook.request.agent == AGENT_CLAUDE;
+	if (hook.request.kind != HOOK_OTHER && !answer_request(&hook, options, err))
+		return false;
+	return fflush(stdout) == 0 || error_set(err, errno, "cannot write the answer");
 }
 
 /* The agent lets the call through if we crash or hang, so a child does the work. */
-bool hook_answer(struct settings_options *options) {
+bool hook_answer(struct settings_options *options, struct hook_options hook) {
 	struct error err;
 	int status = -1;
 
@@ -132,7 +233,7 @@ bool hook_answer(struct settings_options *options) {
 	if (pid == 0) {
 		signal(SIGALRM, SIG_DFL);
 		alarm(DEADLINE_SECONDS);
-		bool answered = answer_request(options, &err);
+		bool answered = answer_input(options, hook, &err);
 
 		if (!answered)
 			say_error(&err);
@@ -144,13 +245,15 @@ bool hook_answer(struct settings_options *options) {
 	return status == 0;
 }
 
-const char *hook_command_line(struct arena *arena, const strings *profiles, struct error *err) {
-	const char *self = quoted_own_path(arena, err);
+/*
+ * The hook answers before the person does, and the model may see the mark of a call that was then
+ * refused. It must be worthless before the model's next turn.
+ */
+void hook_expire(void) {
+	auto_buffer struct buffer text = {0};
+	bool read = fd_read_all(STDIN_FILENO, &text, MAX_REQUEST);
+	auto_json cJSON *json = read ? json_parse(buffer_text(&text), text.length) : NULL;
 
-	if (self == NULL)
-		return NULL;
-	const char *line = arena_printf(arena, "%s hook", self);
-	vec_each (name, profiles)
-		line = arena_printf(arena, "%s --profile %s", line, shell_quote(arena, *name));
-	return line;
+	handover_expire(json_text(json, "agent_id"),
+			!text_equal(json_text(json, "hook_event_name"), "PostToolBatch"));
 }

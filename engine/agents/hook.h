@@ -1,9 +1,16 @@
-/* hook.h: answering Claude Code's PreToolUse hook. */
+/* hook.h: answering an agent's hook. */
 #pragma once
 
+#include "engine/agents/dialects.h"
 #include "engine/settings/settings.h"
 
-/* Reads a call from stdin and answers on stdout. If false, it has said why: block the call. */
-bool hook_answer(struct settings_options *options);
-/* The shell line by which an agent runs the hook, or NULL. */
-const char *hook_command_line(struct arena *arena, const strings *profiles, struct error *err);
+struct hook_options {
+	enum agent_id agent;  /* AGENT_COUNT: the input tells */
+	bool prefix_in_force; /* Claude Code has started this through the installed prefix */
+};
+
+/* Reads a request from stdin and answers on stdout. If false, it has said why: block the call. */
+bool hook_answer(struct settings_options *options, struct hook_options hook);
+/* After a batch of Claude Code's calls, or a new prompt: ends the leave of those that did not run.
+ */
+void hook_expire(void);

@@ -1,15 +1,57 @@
-/* install.c: putting Cordon's hook into the local settings, and taking it out again. */
+/* install.c: putting Cordon into an agent's settings, and taking it out again. */
 #include "engine/agents/install.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/settings/edit.h"
 #include "engine/settings/save.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
 
-#define HOOKS "hooks.PreToolUse"
 /* A note, which no reader of settings heeds: what sandbox.enabled was before we turned it off. */
 #define EARLIER "_sandboxEnabledBeforeHook"
+
+enum { RECORD_VERSION = 1 };
+
+static const struct hook_row {
+	enum agent_id agent;
+	const char *event, *matcher;
+	bool expires;
+} hook_rows[] = {
+	{AGENT_CLAUDE, "PreToolUse", "Bash"},
+	{AGENT_CLAUDE, "SessionStart"},
+	{AGENT_CLAUDE, "SubagentStart"},
+	{AGENT_CLAUDE, "DirectoryAdded"},
+	{AGENT_CLAUDE, "PostToolBatch", .expires = true},
+	{AGENT_CLAUDE, "UserPromptSubmit", .expires = true},
+	{AGENT_CODEX, "PreToolUse", "Bash|apply_patch"},
+	{AGENT_CODEX, "SessionStart"},
+	{AGENT_GEMINI, "BeforeTool", "run_shell_command"},
+	{AGENT_GEMINI, "SessionStart"},
+};
+
+static const struct edit claude_edits[] = {
+	{EDIT_SET, KEY_CORDON_ENABLED, NULL, "true"},
+	{EDIT_SET, KEY_ENABLED, NULL, "false"},
+	{EDIT_SET, KEY_CREDENTIAL_PRESET, NULL, "\"standard\""},
+	{EDIT_SET, KEY_SHARE_LOCALHOST, NULL, "true"},
+};
+
+/*
+ * The state directory has a record of the file as it was, {"v": 1, "before": TEXT or null,
+ * "after": HASH}. While the file is as we left it, that text comes back whole.
+ */
+struct job {
+	struct arena *arena;
+	const struct site *site;
+	const strings *profiles;
+	const char *self, *record_file;
+	struct document before;
+	bool recorded, existed, found, left_empty;
+};
 
 static const struct node *find(struct arena *arena, const struct document *document,
 			       const char *dotted) {
@@ -18,137 +60,314 @@ static const struct node *find(struct arena *arena, const struct document *docum
 	return document_find(document, &path);
 }
 
-static const struct node *find_note(struct arena *arena, const struct document *document) {
-	const struct node *cordon = find(arena, document, "cordon");
+static const char *json_at(struct arena *arena, const struct document *document,
+			   const char *dotted) {
+	const struct node *node = find(arena, document, dotted);
 
-	for (const struct node *member = cordon != NULL ? cordon->child : NULL; member != NULL;
-	     member = member->next)
-		if (text_equal(member->value->string, EARLIER))
-			return member;
-	return NULL;
+	return node != NULL ? json_print(arena, node->value) : NULL;
+}
+
+static const struct node *first_child(const struct node *node) {
+	return node != NULL ? node->child : NULL;
+}
+
+static const struct node *find_note(struct arena *arena, const struct document *document) {
+	const struct node *member = first_child(find(arena, document, "cordon"));
+
+	while (member != NULL && !text_equal(member->value->string, EARLIER))
+		member = member->next;
+	return member;
 }
 
 static bool set(struct arena *arena, struct document *document, const char *dotted,
 		const char *json, struct error *err) {
 	strings path = strings_split(arena, dotted, ".");
 	auto_json cJSON *value = must(cJSON_Parse(json));
+	const char *repeated = document_repeated_name(document, &path);
 
-	return document_set(document, &path, value, err);
+	return repeated == NULL ? document_set(document, &path, value, err)
+				: error_set(err, 0, "\"%s\" is given twice", repeated);
 }
 
-static const char *without_profiles(struct arena *arena, const char *line) {
-	const char *options = strstr(line, " --profile ");
+/* Takes the member out, and then each object above it that was made for it. */
+static bool unset(const struct job *job, struct document *document, const char *dotted,
+		  struct error *err) {
+	strings path = strings_split(job->arena, dotted, ".");
 
-	return options != NULL ? arena_strndup(arena, line, (size_t)(options - line)) : line;
+	for (bool named = true; path.count > 0; named = false) {
+		const struct node *node = document_find(document, &path);
+
+		if (!named &&
+		    (first_child(node) != NULL || document_find(&job->before, &path) != NULL))
+			break;
+		path.count--;
+		if (node != NULL &&
+		    !document_remove(document, document_find(document, &path), node, err))
+			return false;
+	}
+	return true;
 }
 
-/* Ours even if Cordon has moved since. */
-static bool is_ours(const struct node *hook, const char *command) {
-	auto_arena struct arena arena = {0};
-	const char *text = without_profiles(&arena, json_text_or_empty(hook->value, "command"));
+static bool restore(const struct job *job, struct document *document, const char *dotted,
+		    struct error *err) {
+	const char *earlier = json_at(job->arena, &job->before, dotted);
 
-	return text_equal(text, without_profiles(&arena, command)) ||
-	       text_equal(text, "cordon hook") || text_ends(text, "/cordon hook") ||
-	       text_ends(text, "/cordon' hook");
+	return earlier != NULL ? set(job->arena, document, dotted, earlier, err)
+			       : unset(job, document, dotted, err);
 }
 
-/* Takes out one of our hooks, with its group if that holds no other. Returns false if there is
- * none. */
-static bool remove_one(struct arena *arena, struct document *document, const char *command,
-		       bool *good, struct error *err) {
-	const struct node *groups = find(arena, document, HOOKS);
+struct found_hook {
+	const struct node *group, *hook;
+	const char *program;
+};
 
-	for (const struct node *group = groups != NULL ? groups->child : NULL; group != NULL;
-	     group = group->next) {
-		const struct node *hooks = node_member(group, "hooks");
+static struct found_hook find_hook(struct arena *arena, const struct node *groups) {
+	for (const struct node *group = first_child(groups); group != NULL; group = group->next) {
+		for (const struct node *hook = first_child(node_member(group, "hooks"));
+		     hook != NULL; hook = hook->next) {
+			const char *program = site_hook_program(
+				arena, json_text_or_empty(hook->value, "command"));
 
-		for (const struct node *hook = hooks != NULL ? hooks->child : NULL; hook != NULL;
-		     hook = hook->next) {
-			if (!is_ours(hook, command))
-				continue;
-			bool alone = hooks->child->next == NULL;
-			*good = document_remove(document, alone ? groups : hooks,
-						alone ? group : hook, err);
-			return *good;
+			if (program != NULL)
+				return (struct found_hook){group, hook, program};
 		}
 	}
-	return false;
+	return (struct found_hook){0};
 }
 
-static bool remove_hooks(struct arena *arena, struct document *document, const char *command,
-			 bool *found, struct error *err) {
-	bool good = true;
+struct installed installed_in(struct arena *arena, const struct site *site,
+			      const struct document *document) {
+	const char *event = agent_dialects[site->agent].event;
+	const struct node *shell =
+		site->launcher_key != NULL ? find(arena, document, site->launcher_key) : NULL;
 
-	while (remove_one(arena, document, command, &good, err))
-		*found = true;
-	return good;
+	return (struct installed){
+		event != NULL ? find_hook(arena, node_member(find(arena, document, "hooks"), event))
+					.program
+			      : NULL,
+		shell != NULL ? arena_copy(arena, cJSON_GetStringValue(shell->value)) : NULL};
 }
 
-static bool add_hook(struct document *document, void *command, bool *changed, struct error *err) {
-	auto_arena struct arena arena = {0};
-	auto_json cJSON *group =
-		must(cJSON_Parse("{\"matcher\":\"Bash\",\"hooks\":[{\"type\":\"command\"}]}"));
-	strings path = strings_split(&arena, HOOKS, ".");
-	const struct node *enabled = find(&arena, document, keys[KEY_ENABLED].name);
-	const char *earlier = enabled != NULL ? json_print(&arena, enabled->value) : NULL;
-	bool again = false;
+static bool remove_hooks(const struct job *job, struct document *document, const char *event,
+			 struct error *err) {
+	const char *dotted = arena_printf(job->arena, "hooks.%s", event);
 
+	for (bool any = false;; any = true) {
+		const struct node *groups = find(job->arena, document, dotted);
+		struct found_hook found = find_hook(job->arena, groups);
+
+		if (found.hook == NULL)
+			return !any || first_child(groups) != NULL ||
+			       find(job->arena, &job->before, dotted) != NULL ||
+			       unset(job, document, dotted, err);
+
+		const struct node *hooks = node_member(found.group, "hooks");
+		bool alone = hooks->child->next == NULL;
+		if (!document_remove(document, alone ? groups : hooks,
+				     alone ? found.group : found.hook, err))
+			return false;
+	}
+}
+
+/* A value that the user has changed since stays. Cordon 0.1.0 set only the first two. */
+static bool restore_keys(const struct job *job, struct document *document, bool has_launcher,
+			 struct error *err) {
+	struct arena *arena = job->arena;
+	const struct node *note = find_note(arena, document);
+	const char *noted = note != NULL ? json_print(arena, note->value) : NULL;
+
+	if (note != NULL && !document_remove(document, find(arena, document, "cordon"), note, err))
+		return false;
+	for (size_t i = 0; i < (has_launcher || job->recorded ? COUNT(claude_edits) : 2); i++) {
+		const struct edit *edit = &claude_edits[i];
+		const char *name = keys[edit->key].name;
+
+		if (edit->key != KEY_CORDON_ENABLED &&
+		    !text_equal(json_at(arena, document, name), edit->value))
+			continue;
+		if (!(edit->key == KEY_ENABLED && noted != NULL
+			      ? set(arena, document, name, noted, err)
+			      : restore(job, document, name, err)))
+			return false;
+	}
+	return true;
+}
+
+static const char *hash_of(struct arena *arena, const char *text) {
+	return arena_printf(arena, "%016" PRIx64, text_hash(text, strlen(text)));
+}
+
+/* Returns whether the document is still as it was installed. */
+static bool read_record(struct job *job, const struct document *document) {
+	const char *text = file_text(job->arena, job->record_file, (size_t)MAX_DOCUMENT * 8) ?: "";
+	auto_json cJSON *record = json_parse(text, strlen(text));
+	const char *before = json_text_or_empty(record, "before");
+	struct error err;
+
+	job->recorded = json_count(record, "v") == RECORD_VERSION &&
+			document_parse(&job->before, before, strlen(before), &err);
+	job->existed = !job->recorded || json_text(record, "before") != NULL;
+	return job->recorded && text_equal(json_text(record, "after"),
+					   hash_of(job->arena, buffer_text(&document->text)));
+}
+
+static bool write_record(const struct job *job, const char *before, const struct document *after,
+			 struct error *err) {
+	auto_json cJSON *record = must(cJSON_CreateObject());
+
+	json_put_count(record, "v", RECORD_VERSION);
+	cJSON_AddItemToObject(record, "before",
+			      job->existed ? cJSON_CreateString(before) : cJSON_CreateNull());
+	json_put_text(record, "after", hash_of(job->arena, buffer_text(&after->text)));
+
+	const char *text = json_print(job->arena, record);
+	return file_replace(job->record_file, text, strlen(text), 0600, err);
+}
+
+static bool take_out(struct job *job, struct document *document, struct error *err) {
+	const struct site *site = job->site;
+	struct installed installed = installed_in(job->arena, site, document);
+	bool has_launcher = site_is_launcher(installed.shell);
+
+	job->found = installed.program != NULL || has_launcher;
+	if (!job->found)
+		return true;
+	if (read_record(job, document)) {
+		buffer_truncate(&document->text, 0);
+		buffer_add_text(&document->text, buffer_text(&job->before.text));
+		return document_scan(document, err);
+	}
+	for (const struct hook_row *row = hook_rows; row < hook_rows + COUNT(hook_rows); row++)
+		if (row->agent == site->agent && !remove_hooks(job, document, row->event, err))
+			return false;
+	return (!has_launcher || restore(job, document, site->launcher_key, err)) &&
+	       (site->agent != AGENT_CLAUDE || restore_keys(job, document, has_launcher, err));
+}
+
+static bool add_hook(const struct job *job, struct document *document, const struct hook_row *row,
+		     struct error *err) {
+	struct arena *arena = job->arena;
+	auto_json cJSON *group = must(cJSON_CreateObject());
+	cJSON *hook = must(cJSON_CreateObject());
+	strings path = strings_split(arena, arena_printf(arena, "hooks.%s", row->event), ".");
+	const char *line = site_hook_line(arena, job->self, row->agent, job->profiles);
+	const char *repeated = document_repeated_name(document, &path);
+
+	if (row->matcher != NULL)
+		json_put_text(group, "matcher", row->matcher);
+	json_put_text(hook, "type", "command");
+	json_put_text(hook, "command",
+		      row->expires ? arena_printf(arena, "%s --expire", line) : line);
+	cJSON_AddItemToArray(cJSON_AddArrayToObject(group, "hooks"), hook);
+	return repeated == NULL ? document_append(document, &path, group, err)
+				: error_set(err, 0, "\"%s\" is given twice", repeated);
+}
+
+static bool put_in(const struct job *job, struct document *document, struct error *err) {
+	const struct site *site = job->site;
+	struct arena *arena = job->arena;
+	const char *enabled = json_at(arena, document, keys[KEY_ENABLED].name);
+	const char *displaced = installed_in(arena, site, document).shell;
+
+	for (const struct hook_row *row = hook_rows; row < hook_rows + COUNT(hook_rows); row++)
+		if (row->agent == site->agent && !add_hook(job, document, row, err))
+			return false;
+	if (site->launcher != NULL &&
+	    !set(arena, document, site->launcher_key, json_quote(arena, site->launcher), err))
+		return false;
+	if (displaced != NULL)
+		say("Cordon takes the place of %s in %s, until --uninstall", displaced,
+		    site->launcher_key);
+	if (site->agent != AGENT_CLAUDE)
+		return true;
+	for (size_t i = 0; i < COUNT(claude_edits); i++)
+		if (!set(arena, document, keys[claude_edits[i].key].name, claude_edits[i].value,
+			 err))
+			return false;
+	return enabled == NULL || find_note(arena, document) != NULL ||
+	       set(arena, document, "cordon." EARLIER, enabled, err);
+}
+
+static bool cannot_change(const struct job *job, struct error *err) {
+	error_set(err, 0, "cannot change %s: %s", job->site->file, err->text);
+	return error_cure(err, "it is unchanged: correct it in an editor first");
+}
+
+/* One write turns the agent's own sandbox off and Cordon on, so no failure leaves neither. */
+static bool install_in(struct document *document, void *context, bool *changed, struct error *err) {
+	struct job *job = context;
+	mode_t type = file_type(job->site->file);
+
+	job->existed = S_ISREG(type) || S_ISLNK(type);
+	if (!take_out(job, document, err))
+		return cannot_change(job, err);
+
+	const char *before = buffer_copy(job->arena, &document->text);
+	/* This file is Cordon's own too, and git ignores it. It has always stayed, empty. */
+	if (!job->existed && job->site->agent == AGENT_CLAUDE && job->site->scope == SCOPE_LOCAL) {
+		job->existed = true;
+		before = "{}\n";
+	}
+	if (!put_in(job, document, err))
+		return cannot_change(job, err);
 	*changed = true;
-	json_put_text(json_get(group, "hooks")->child, "command", command);
-	return remove_hooks(&arena, document, command, &again, err) &&
-	       document_append(document, &path, group, err) &&
-	       set(&arena, document, keys[KEY_CORDON_ENABLED].name, "true", err) &&
-	       (again || earlier == NULL || find_note(&arena, document) != NULL ||
-		set(&arena, document, "cordon." EARLIER, earlier, err));
+	return write_record(job, before, document, err) &&
+	       (job->site->launcher == NULL ||
+		site_write_launcher(job->site, job->self, job->profiles, err));
 }
 
-bool hook_install(const struct settings *settings, const char *command, struct error *err) {
+static bool uninstall_from(struct document *document, void *context, bool *changed,
+			   struct error *err) {
+	struct job *job = context;
+
+	if (!take_out(job, document, err))
+		return cannot_change(job, err);
+	*changed = job->found;
+	job->left_empty = first_child(document->root) == NULL && !document->comments;
+	return true;
+}
+
+static bool rewrite(const struct settings *settings, struct job *job,
+		    bool (*edit)(struct document *, void *, bool *, struct error *),
+		    struct error *err) {
+	const struct site *site = job->site;
+	/* Only Claude Code has a file in the project that git should ignore. */
+	enum scope scope = site->scope == SCOPE_LOCAL && site->agent != AGENT_CLAUDE ? SCOPE_PROJECT
+										     : site->scope;
+
+	job->record_file = arena_printf(job->arena, "%s/install-%s.json", settings->places.state,
+					hash_of(job->arena, site->file));
+	bool done = settings_rewrite(settings, scope, site->file, edit, job, err);
+	document_free(&job->before);
+	return done;
+}
+
+bool hook_install(const struct settings *settings, const struct site *site, struct error *err) {
 	auto_arena struct arena arena = {0};
-	struct change change = {.scope = SCOPE_LOCAL};
+	struct job job = {&arena, site, &settings->options->profiles, site_own_path(&arena, err)};
+	struct change change = {
+		site->scope, NULL, {(struct edit *)claude_edits, COUNT(claude_edits)}};
 	struct change undo;
 
-	/* The agent's own sandbox goes off last, so that no failure leaves it with neither. */
-	vec_push(&arena, &change.edits, edit_set_flag(KEY_ENABLED, false));
-	return settings_rewrite(settings, SCOPE_LOCAL, settings->places.local_file, add_hook,
-				(void *)command, err) &&
-	       settings_save(settings, &change, &arena, &undo, err);
+	/* The save finds its values there, and only records that the user trusts them. */
+	return job.self != NULL && rewrite(settings, &job, install_in, err) &&
+	       (site->agent != AGENT_CLAUDE ||
+		settings_save(settings, &change, &arena, &undo, err));
 }
 
-/* With only_if_empty, a list or object that still holds something stays. */
-static bool unset(struct arena *arena, struct document *document, const char *dotted,
-		  bool only_if_empty, struct error *err) {
-	strings path = strings_split(arena, dotted, ".");
-	const struct node *node = document_find(document, &path);
-
-	path.count--;
-	return node == NULL || (only_if_empty && node->child != NULL) ||
-	       document_remove(document, document_find(document, &path), node, err);
-}
-
-static bool take_hook_out(struct document *document, void *command, bool *changed,
-			  struct error *err) {
-	static const char *const containers[] = {HOOKS, "hooks", "cordon", "sandbox"};
+bool hook_uninstall(const struct settings *settings, const struct site *site, bool *found,
+		    struct error *err) {
 	auto_arena struct arena arena = {0};
-	const char *enabled = keys[KEY_ENABLED].name;
+	struct job job = {&arena, site};
 
-	if (!remove_hooks(&arena, document, command, changed, err))
+	if (!rewrite(settings, &job, uninstall_from, err))
 		return false;
-	if (!*changed)
-		return true;
-
-	const struct node *note = find_note(&arena, document);
-	const char *earlier = note != NULL ? json_print(&arena, note->value) : NULL;
-	bool good = note == NULL ? unset(&arena, document, enabled, false, err)
-				 : document_remove(document, find(&arena, document, "cordon"), note,
-						   err) &&
-					   set(&arena, document, enabled, earlier, err);
-	good = good && unset(&arena, document, keys[KEY_CORDON_ENABLED].name, false, err);
-	for (size_t i = 0; i < COUNT(containers); i++)
-		good = good && unset(&arena, document, containers[i], true, err);
-	return good;
-}
-
-bool hook_uninstall(const struct settings *settings, const char *command, struct error *err) {
-	return settings_rewrite(settings, SCOPE_LOCAL, settings->places.local_file, take_hook_out,
-				(void *)command, err);
+	*found = job.found;
+	if (job.found && job.left_empty && !job.existed && unlink(site->file) == 0 &&
+	    site->agent != AGENT_OPENCODE)
+		rmdir(path_parent(&arena, site->file));
+	unlink(job.record_file);
+	if (site->launcher != NULL)
+		unlink(site->launcher);
+	return true;
 }

@@ -1,8 +1,19 @@
-/* install.h: putting Cordon's hook into the local settings, and taking it out again. */
+/* install.h: putting Cordon into an agent's settings, and taking it out again. */
 #pragma once
 
-#include "engine/settings/settings.h"
+#include "engine/agents/site.h"
 
-/* command is the shell line that runs the hook. */
-bool hook_install(const struct settings *settings, const char *command, struct error *err);
-bool hook_uninstall(const struct settings *settings, const char *command, struct error *err);
+/* The hook gets the profiles that the settings were loaded with. */
+bool hook_install(const struct settings *settings, const struct site *site, struct error *err);
+/* *found says whether there was anything to take out. */
+bool hook_uninstall(const struct settings *settings, const struct site *site, bool *found,
+		    struct error *err);
+
+/* What a site's file has of Cordon's. */
+struct installed {
+	const char *program; /* of the hook before a call; or NULL */
+	const char *shell;   /* the value of the launcher's key, be it ours or not; or NULL */
+};
+
+struct installed installed_in(struct arena *arena, const struct site *site,
+			      const struct document *document);

@@ -35,24 +35,39 @@ static int remove_entry(const char *path, UNUSED const struct stat *info, UNUSED
 	return remove(path);
 }
 
-/* Returns what the run printed. Its state goes to a scratch directory: doctor changes nothing. */
+static const char *const scratch_variables[] = {"XDG_STATE_HOME", "XDG_CACHE_HOME"};
+
+bool scratch_enter(struct arena *arena, struct scratch *scratch) {
+	const char *temp = is_directory(env_value("TMPDIR") ?: "") ? getenv("TMPDIR") : "/tmp";
+
+	scratch->path = mkdtemp(arena_printf(arena, "%s/cordon-doctor-XXXXXX", temp));
+	for (size_t i = 0; scratch->path != NULL && i < COUNT(scratch->earlier); i++) {
+		scratch->earlier[i] = arena_strdup(arena, getenv(scratch_variables[i]) ?: "");
+		setenv(scratch_variables[i], scratch->path, 1);
+	}
+	return scratch->path != NULL;
+}
+
+void scratch_leave(const struct scratch *scratch) {
+	for (size_t i = 0; i < COUNT(scratch->earlier); i++)
+		setenv(scratch_variables[i], scratch->earlier[i], 1);
+	nftw(scratch->path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Returns what the run printed. */
 static const char *run_self_check(struct arena *arena, const struct settings *settings,
 				  const char *file) {
 	auto_buffer struct buffer output = {0};
-	char *scratch =
-		arena_printf(arena, "%s/cordon-doctor-XXXXXX",
-			     is_directory(env_value("TMPDIR") ?: "") ? getenv("TMPDIR") : "/tmp");
 	strings argv = strings_split(
 		arena, "cordon run --no-prompt --quiet --keep-fd=3 --timeout=20", " ");
 	auto_close int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	auto_close int self = process_open_self(); /* a rule may hide its path */
 	struct error err;
+	struct scratch scratch;
 	int ends[2];
 
-	if (mkdtemp(scratch) == NULL || !pipe_open(ends))
+	if (!scratch_enter(arena, &scratch) || !pipe_open(ends))
 		return arena_printf(arena, "cannot prepare the self-check: %s", strerror(errno));
-	setenv("XDG_STATE_HOME", scratch, 1);
-	setenv("XDG_CACHE_HOME", scratch, 1);
 	session_add_arguments(arena, &argv, "none", settings);
 	vec_push(arena, &argv, "/dev/fd/3");
 	vec_push(arena, &argv, SELF_CHECK_SUBCOMMAND);
@@ -65,7 +80,7 @@ static const char *run_self_check(struct arena *arena, const struct settings *se
 	close(ends[0]);
 	if (pid > 0)
 		waitpid(pid, NULL, 0);
-	nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	scratch_leave(&scratch);
 	return pid > 0 ? text_trim(arena, buffer_text(&output)) : arena_strdup(arena, err.text);
 }
 

@@ -62,7 +62,8 @@ static void decide_placement(struct evaluation *evaluation, const char *unavaila
 	bool on = settings_sandbox_enabled(settings) && unavailable == NULL;
 
 	if (on && !settings->scrub) {
-		evaluation->exclusion = exclude_find_entry(&evaluation->analysis);
+		if (!evaluation->analysis.call->never_excluded)
+			evaluation->exclusion = exclude_find_entry(&evaluation->analysis);
 		evaluation->retry = evaluation->exclusion == NULL &&
 				    evaluation->analysis.call->retry &&
 				    settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
@@ -160,8 +161,10 @@ static struct verdict find_forced_prompt(struct evaluation *evaluation) {
 					     "is over 10,000 characters"};
 	if (!evaluation->auto_allow && (rule = rules_find_bare(settings, KEY_ASK)) != NULL)
 		return by_rule(analysis->arena, ASK, rule);
-	evaluation->ruling.reviewable = !evaluation->retry || !settings_flag(settings, KEY_BLOCK_READS);
-return (struct verdict){ ASK, analysis->call->hosts.count > 0 ? "the call asks for hosts of its own" : NULL};
+	evaluation->ruling.reviewable =
+		!evaluation->retry || !settings_flag(settings, KEY_BLOCK_READS);
+	return (struct verdict){
+		ASK, analysis->call->hosts.count > 0 ? "the call asks for hosts of its own" : NULL};
 }
 
 /* As in "git commit *": the program, and its verb if it has one. NULL where that is too wide. */
@@ -257,12 +260,12 @@ static struct verdict judge_invocations(struct evaluation *evaluation) {
 
 /* The bot asks nobody. That is a bypass, so an administrator's locks on one hold here too. */
 static bool bot_would_run(const struct evaluation *evaluation) {
-const struct settings *settings = evaluation->analysis.settings;
+	const struct settings *settings = evaluation->analysis.settings;
 
-return settings->options->env_file != NULL && settings->mode != MODE_PLAN &&
-(evaluation->exclusion != NULL || !settings_sandbox_enabled(settings)) &&
-settings_first(settings, KEY_DISABLE_BYPASS) == NULL &&
-!settings_flag(settings, KEY_MANAGED_RULES_ONLY);
+	return settings->options->env_file != NULL && settings->mode != MODE_PLAN &&
+	       (evaluation->exclusion != NULL || !settings_sandbox_enabled(settings)) &&
+	       settings_first(settings, KEY_DISABLE_BYPASS) == NULL &&
+	       !settings_flag(settings, KEY_MANAGED_RULES_ONLY);
 }
 
 static struct verdict judge(struct evaluation *evaluation) {
@@ -281,7 +284,7 @@ static struct verdict judge(struct evaluation *evaluation) {
 		return (struct verdict){ALLOW, "permissions are bypassed", evaluation->exclusion};
 
 	verdict = judge_invocations(evaluation);
-evaluation->ruling.bot_would_run = bot_would_run(evaluation);
+	evaluation->ruling.bot_would_run = bot_would_run(evaluation);
 	if (verdict.decision == ASK && evaluation->retry)
 		verdict.reason = arena_printf(arena, "it asks to run outside the sandbox, and %s",
 					      verdict.reason);
@@ -293,7 +296,8 @@ evaluation->ruling.bot_would_run = bot_would_run(evaluation);
 }
 
 bool gate_requires_sandbox(const struct settings *settings) {
-return settings_sandbox_enabled(settings) && (settings->scrub || settings_flag(settings, KEY_FAIL_IF_UNAVAILABLE));
+	return settings_sandbox_enabled(settings) &&
+	       (settings->scrub || settings_flag(settings, KEY_FAIL_IF_UNAVAILABLE));
 }
 
 struct ruling gate_rule(struct arena *arena, const struct settings *settings,
@@ -382,4 +386,15 @@ const char *gate_shell(struct arena *arena) {
 			return found;
 	}
 	return "/bin/sh";
+}
+
+strings gate_shell_arguments(struct arena *arena, const char *line) {
+	strings argv = {0};
+
+	vec_push(arena, &argv, gate_shell(arena));
+	vec_push(arena, &argv, "-c");
+	if (line[0] == '-' || line[0] == '+')
+		vec_push(arena, &argv, "--");
+	vec_push(arena, &argv, line);
+	return argv;
 }

@@ -10,16 +10,17 @@ struct call {
 	bool retry;	       /* dangerouslyDisableSandbox */
 	strings hosts;
 	const cJSON *parameters; /* the agent's other ones, or NULL */
+	bool never_excluded;
 };
 
 struct ruling {
 	struct verdict verdict;
 	bool sandboxed;
-	bool unavailable;     /* denied because it needs a sandbox, and none can be built */
-	bool expires;	      /* an unanswered prompt turns into No */
-	bool reviewable; /* it asks only for want of an allow rule, so the reviewer may answer */
-bool bot_would_run; /* ... and under a chat bot's .env it runs, if no session is open */
-strings rules;	      /* allow rules that would spare the next prompt; none if none would */
+	bool unavailable;   /* denied because it needs a sandbox, and none can be built */
+	bool expires;	    /* an unanswered prompt turns into No */
+	bool reviewable;    /* it asks only for want of an allow rule, so the reviewer may answer */
+	bool bot_would_run; /* ... and under a chat bot's .env it runs, if no session is open */
+	strings rules;	    /* allow rules that would spare the next prompt; none if none would */
 	strings prefix_rules; /* wider ones to the same end; may be none */
 };
 
@@ -38,3 +39,6 @@ bool gate_remember(const struct settings *settings, const strings *rules, struct
 
 /* The bash or zsh that runs a line of shell text. */
 const char *gate_shell(struct arena *arena);
+
+/* That shell, with the arguments that make it run the line. */
+strings gate_shell_arguments(struct arena *arena, const char *line);

@@ -304,6 +304,8 @@ static void protect_profiles(struct paths *paths) {
 	if (lacking)
 		make_directories(base, 0700);
 	protect_path(paths, directory, ABSENT_HOLD, why);
+	protect_path(paths, places_launchers(&paths->arena, &paths->settings->places), ABSENT_HOLD,
+		     "protected: agents run what is there");
 	vec_each (file, &files) {
 		const char *path = path_join(&paths->arena, directory, *file);
 
@@ -315,9 +317,9 @@ static void protect_profiles(struct paths *paths) {
 static void protect_configuration(struct paths *paths) {
 	const struct settings *settings = paths->settings;
 	const struct places *places = &settings->places;
-const struct entry *reviewer = settings_first(settings, KEY_REVIEWER);
+	const struct entry *reviewer = settings_first(settings, KEY_REVIEWER);
 
-vec_each (source, &settings->sources)
+	vec_each (source, &settings->sources)
 		if ((*source)->file != NULL)
 			protect_path(paths, (*source)->file, ABSENT_HOLD,
 				     "protected: a settings file in use");
@@ -325,7 +327,8 @@ vec_each (source, &settings->sources)
 	if (dialect_of(settings->options)->standalone)
 		return;
 	protect_profiles(paths);
-if (reviewer != NULL) protect_path(paths, reviewer->path, ABSENT_HOLD, "protected: Cordon's reviewer");
+	if (reviewer != NULL)
+		protect_path(paths, reviewer->path, ABSENT_HOLD, "protected: Cordon's reviewer");
 	protect_path(paths, MANAGED_DIRECTORY, ABSENT_HOLD, "protected: managed settings");
 	protect_path(paths, places->config, ABSENT_HOLD, WHY_AGENT);
 	protect_names(paths, places->config, ".credentials.json skills agents commands hooks",

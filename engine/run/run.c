@@ -174,11 +174,14 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 		options->session ?: session_name(&arena, &run->settings.initial->places);
 	run->client = run->report.client =
 		client_create(run->loop, session, !options->no_prompt, &hooks);
+	if (options->for_model)
+		client_shun_terminal(run->client);
 	if (!join_session(run->client, &run->settings, options, err)) {
 		run_free(run);
 		return NULL;
 	}
-	trust_prompt(run->loop, &run->settings, options->agent_call, !options->no_prompt);
+	trust_prompt(run->loop, &run->settings, options->agent_call,
+		     !options->no_prompt && !options->for_model);
 	notices_say(&run->settings.initial->notices, options->quiet);
 	return run;
 }

@@ -28,6 +28,7 @@ struct run_options {
 	int lifeline;	/* the writing end of a pipe: the command ends when its reader does; 0: none
 			 */
 	bool agent_call; /* rules and exclusions matter too */
+	bool for_model;	 /* a model reads the output, and may hold the terminal */
 	host_patterns carried_hosts;
 	bool own_localhost; /* takes no part in cordon.shareLocalhost; nor does a staged run */
 };

@@ -33,7 +33,7 @@ struct client {
 	uint64_t last_id, shown_id;
 	struct tty_prompt *shown;
 	enum answer last_answer;
-	bool settled;
+	bool settled, shuns_terminal;
 };
 
 struct client *client_create(uv_loop_t *loop, const char *name, bool may_ask,
@@ -44,6 +44,10 @@ struct client *client_create(uv_loop_t *loop, const char *name, bool may_ask,
 		.loop = loop, .name = xstrdup(name), .may_ask = may_ask, .hooks = *hooks};
 	random_bytes(client->state.key, sizeof(client->state.key));
 	return client;
+}
+
+void client_shun_terminal(struct client *client) {
+	client->shuns_terminal = true;
 }
 
 static void take_down(struct client *client) {
@@ -215,7 +219,7 @@ bool client_can_ask(struct client *client) {
 	if (client_join(client))
 		return true;
 
-	int terminal = terminal_find();
+	int terminal = client->shuns_terminal ? -1 : terminal_find();
 	return terminal >= 0 && terminal_is_foreground(terminal);
 }
 

@@ -35,6 +35,8 @@ struct client;
 struct client *client_create(uv_loop_t *loop, const char *name, bool may_ask,
 			     const struct client_hooks *hooks);
 void client_destroy(struct client *client);
+/* From now on only a session is asked. */
+void client_shun_terminal(struct client *client);
 
 /* Joins the session if one is open and we have not. Returns whether we are in one. */
 bool client_join(struct client *client);

@@ -4,6 +4,8 @@
 #include "platform/base/arena.h"
 #include "platform/base/json.h"
 
+#define PREFIX_VARIABLE "CLAUDE_CODE_SHELL_PREFIX"
+
 /* Strongest first. */
 enum scope { SCOPE_MANAGED, SCOPE_FLAG, SCOPE_LOCAL, SCOPE_PROJECT, SCOPE_USER, SCOPE_COUNT };
 
@@ -67,7 +69,7 @@ enum key_id {
 	KEY_PUBLISH_PORTS,
 	KEY_SHARE_LOCALHOST,
 	KEY_DEVICES,
-KEY_REVIEWER,
+	KEY_REVIEWER,
 	KEY_NESTED_NAMESPACES,
 	KEY_HOLD_ABSENT,
 	KEY_WRITABLE_ROOT,

@@ -67,6 +67,19 @@ static const char *find_home(void) {
 	return home != NULL && home[0] == '/' ? home : "/nonexistent";
 }
 
+static const char *state_below(struct arena *arena, const char *home) {
+	return path_join(arena, path_xdg(arena, home, "XDG_STATE_HOME", ".local/state"), "cordon");
+}
+
+const char *places_state(struct arena *arena) {
+	return state_below(arena, path_real(arena, find_home()));
+}
+
+const char *places_launchers(struct arena *arena, const struct places *places) {
+	return path_join(arena, path_xdg(arena, places->home, "XDG_CONFIG_HOME", ".config"),
+			 "cordon/launchers");
+}
+
 bool places_find(struct arena *arena, struct places *places, const char *directory,
 		 struct error *err) {
 	auto_free char *working = realpath(directory != NULL ? directory : ".", NULL);
@@ -85,8 +98,7 @@ bool places_find(struct arena *arena, struct places *places, const char *directo
 	places->config =
 		path_absolute(arena, places->working,
 			      path_expand_home(arena, config ?: "~/.claude", places->home));
-	places->state = path_join(
-		arena, path_xdg(arena, places->home, "XDG_STATE_HOME", ".local/state"), "cordon");
+	places->state = state_below(arena, places->home);
 	places->git = git_discover(arena, places->state, places->working);
 	places->project = places->git.root != NULL ? places->git.root : places->working;
 	places->project_id = arena_printf(arena, "%016" PRIx64,

@@ -22,6 +22,11 @@ struct places {
 bool places_find(struct arena *arena, struct places *places, const char *directory,
 		 struct error *err);
 
+/* The state directory, for a caller that has no project yet. */
+const char *places_state(struct arena *arena);
+/* Holds the scripts by which agents start Cordon. */
+const char *places_launchers(struct arena *arena, const struct places *places);
+
 /* The top of the user's checkout that holds the working directory, or else that directory. */
 const char *places_work_tree(struct arena *arena, const struct places *places);
 /* For display: relative to the working directory, or else to home. */

@@ -39,6 +39,7 @@ struct settings_options {
 	const char *permission_mode;
 	bool mode_is_inherited; /* from a session or an agent, which has vetted it already */
 	bool allow_bypass, trust_all;
+	bool agent_defaults; /* Cordon is installed in the agent that calls, so the sandbox is on */
 	const struct dialect *dialect; /* NULL: Claude Code's */
 };
 

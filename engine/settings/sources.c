@@ -274,6 +274,18 @@ static void add_personal(const struct finder *finder) {
 		(omitted & 1U << SCOPE_USER) != 0;
 }
 
+/* Below the user's own file, so that any scope can say otherwise. */
+static void add_agent_defaults(struct settings *settings) {
+	static const char text[] = "{\"cordon\": {\"enabled\": true, \"shareLocalhost\": true}, "
+				   "\"sandbox\": {\"failIfUnavailable\": true, "
+				   "\"credentials\": {\"preset\": \"standard\"}}}";
+	struct source *source = add_source(settings, SCOPE_USER, NULL, settings->places.working);
+	struct error err;
+
+	source->profile = "of the installed hook";
+	parse(source, text, strlen(text), &err);
+}
+
 void sources_find(struct settings *settings, const struct settings *previous) {
 	struct finder finder = {settings, previous};
 
@@ -286,6 +298,8 @@ void sources_find(struct settings *settings, const struct settings *previous) {
 	add_managed(&finder);
 	add_flags(&finder);
 	add_personal(&finder);
+	if (settings->options->agent_defaults)
+		add_agent_defaults(settings);
 }
 
 static void report_unknown_profile(struct settings *settings, const struct entry *choice,

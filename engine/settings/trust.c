@@ -169,6 +169,9 @@ static bool widens(struct settings *settings, const struct entry *entry) {
 		       looseness(entry->list, entry_in_force(entry->next));
 	if (key->flags & RESTRICTS)
 		return false;
+	/* Claude Code takes this one from the file by itself, and commands ignore it. */
+	if (entry->list == KEY_ENV && text_equal(entry->name, PREFIX_VARIABLE))
+		return false;
 	if (entry->list == KEY_ALLOW && !text_among(entry->tool, "Bash Edit"))
 		return false; /* another tool's; a WebFetch rule is judged as an allowed host */
 	return entry->path == NULL || entry->list == KEY_UNIX_SOCKETS ||

@@ -105,6 +105,19 @@ static bool expect(struct sandbox *sandbox, enum wire_kind kind, struct wire_mes
 	return suggest_cure(err);
 }
 
+/* No change to this machine would help there. Returns false. */
+static bool blame_agents_sandbox(struct error *err) {
+	if (env_value("CORDON") == NULL && env_value("SANDBOX_RUNTIME") != NULL)
+		return error_cure(err,
+				  "Claude Code's own sandbox (or srt) is around this, and Cordon "
+				  "cannot start inside it: set sandbox.enabled to false");
+	if (env_value("CORDON") == NULL && env_value("CODEX_SANDBOX_NETWORK_DISABLED") != NULL)
+		return error_cure(err,
+				  "codex's own sandbox is around this, and Cordon cannot start "
+				  "inside it: start codex with -s danger-full-access");
+	return false;
+}
+
 bool sandbox_available(struct sandbox *sandbox, bool host_processes, struct error *err) {
 	struct wire_message message;
 
@@ -113,10 +126,10 @@ bool sandbox_available(struct sandbox *sandbox, bool host_processes, struct erro
 	sandbox->answered = true;
 	if (sandbox->failure.text[0] != '\0') {
 		*err = sandbox->failure;
-		return false;
+		return blame_agents_sandbox(err);
 	}
 	return sandbox->proc_code == 0 || host_processes ||
-	       explain_proc_failure(err, sandbox->proc_code);
+	       explain_proc_failure(err, sandbox->proc_code) || blame_agents_sandbox(err);
 }
 
 static bool receive_handles(struct sandbox *sandbox, struct sandbox_handles *handles,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rig import family, interleaved
 from table import Row, at_most
+from wire import Claude, hook_lines
 
 BWRAP = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-all true".split()
 # For each path that it is given, prints the time at which it found the path unreadable.
@@ -160,3 +161,22 @@ def gate(rig):
     figures = {"cordon": times[3000] - times[0], "300 rules": times[300] - times[0]}
     # Linear growth gives 10 and quadratic 100. The rest is room for noise.
     yield Row("Deciding with 3,000 rules, time added", "ms", figures, "300 rules", at_most(15))
+
+
+def hook(rig):
+    """The three starts that Claude Code makes for one Bash call, less its own shells."""
+    rig.prepare("cordon hook --install")
+    claude = Claude(rig)
+    rig.env.update({name: str(value) for name, value in claude.env.items()})
+    request = rig.write("~/request.json", json.dumps({
+        "hook_event_name": "PreToolUse", "tool_name": "Bash", "cwd": str(rig.project),
+        "permission_mode": "default", "tool_input": {"command": "true"}}))
+    own = {"CLAUDE_PROJECT_DIR": str(rig.project), "AI_AGENT": "claude-code_2_harness"}
+    [before], [after] = (hook_lines(claude.settings, name)
+                         for name in ("PreToolUse", "PostToolBatch"))
+    steps = [rig.timer(claude.prefix, before, input=request, env=own),
+             rig.timer(claude.prefix, claude.text("true")),
+             rig.timer(claude.prefix, after, input=request, env=own)]
+    figures = interleaved({"cordon": lambda: sum(step() for step in steps),
+                           "run": rig.timer("cordon", "run", "-c", "true")}, 200)
+    yield Row("A call through Claude Code's hook and prefix", "ms", figures, "run", at_most(2))

@@ -110,15 +110,17 @@ class Rig(Box):
         assert result.returncode == 0, f"{argv}: {result.stderr}"
         return result.stdout
 
-    def timer(self, program, *arguments):
+    def timer(self, program, *arguments, input=os.devnull, env=None):
         """A function that runs the program, which must succeed, and returns the milliseconds."""
         path = shutil.which(program, path=self.env["PATH"])
-        silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1)]
+        env = {**self.env, **(env or {})}
+        silence = [(os.POSIX_SPAWN_OPEN, fd, file, os.O_RDWR, 0)
+                   for fd, file in enumerate([input, os.devnull])]
         complaints = [(os.POSIX_SPAWN_OPEN, 2, "/tmp/complaints", os.O_WRONLY | os.O_CREAT, 0o600)]
 
         def run():
             began = time.perf_counter()
-            child = os.posix_spawn(path, [program, *arguments], self.env, setsid=True,
+            child = os.posix_spawn(path, [program, *arguments], env, setsid=True,
                                    file_actions=silence + complaints)
             status = os.waitpid(child, 0)[1]
             ended = time.perf_counter()

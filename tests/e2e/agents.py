@@ -81,7 +81,7 @@ trust_level = "trusted"
         mode = PRINT_MODE[self.name]
         # A flag that takes a list would swallow the prompt.
         words = [*mode, script.prompt, *flags]
-        result = self.box.host(*before, self.name, *words, **{"timeout": 180, **options})
+        result = self.box.host(*before, self.name, *words, **{"timeout": 90, **options})
         assert script.finished, (script.results, result.stdout, result.stderr)
         return script
 

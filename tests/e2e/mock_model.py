@@ -1,7 +1,8 @@
 """A scripted model API: Anthropic Messages, OpenAI Responses and Gemini.
 
 A prompt that contains "PLAY name" plays that script's steps, one for each turn. A step is a shell
-line, an object of arguments for the shell tool, or {"tool": NAME, "input": {...}}.
+line, an object of arguments for the shell tool, {"tool": NAME, "input": ...}, or a function that
+returns one of those when its turn comes.
 """
 
 import json
@@ -97,7 +98,11 @@ class ModelHandler(Handler):
                     {"type": "message_stop"})
 
     def openai(self, body, uid):
-        if call := self.server.next_call(body, openai_turns(body)):
+        call = self.server.next_call(body, openai_turns(body))
+        if call and isinstance(call[1], str):
+            item = {"type": "custom_tool_call", "id": "ct_" + uid, "call_id": "call_" + uid,
+                    "name": call[0], "input": call[1]}
+        elif call:
             item = {"type": "function_call", "id": "fc_" + uid, "call_id": "call_" + uid,
                     "name": call[0], "arguments": json.dumps(call[1])}
         else:
@@ -160,6 +165,7 @@ class Model(Web):
         if script.finished:
             return None
         step = script.steps[len(results)]
+        step = step() if callable(step) else step
         if isinstance(step, str):
             step = {SHELL_TOOLS[shell]: step} | ({"description": "step"} if shell == "bash" else {})
         return (step["tool"], step["input"]) if "tool" in step else (shell, step)

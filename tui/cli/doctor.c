@@ -1,6 +1,7 @@
 /* doctor.c: cordon doctor, and the self-check that it runs inside a real sandbox. */
 #include <stdio.h>
 
+#include "engine/agents/checkup.h"
 #include "engine/explain/findings.h"
 #include "engine/explain/self_check.h"
 #include "engine/settings/describe.h"
@@ -65,6 +66,7 @@ static int doctor_main(struct invocation *invocation) {
 	findings_in_settings(arena, &found, &preview);
 	if (findings_pass(&found))
 		self_check_run(arena, &found, preview.paths);
+	checkup_all(arena, &found, settings, findings_pass(&found));
 	if (invocation->json)
 		print_findings_json(arena, &found);
 	else

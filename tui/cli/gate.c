@@ -13,6 +13,8 @@ static int gate_main(struct invocation *invocation) {
 	if (invocation->line == NULL || invocation->operands.count > 0)
 		return usage_error(invocation, "gate takes the whole call as one word: -c LINE");
 	choose_command(invocation);
+	if (invocation->agent_name != NULL)
+		return call_run_for_agent(&invocation->settings, &invocation->run, call);
 	return call_run(&invocation->settings, &invocation->run, call, invocation->result_fd);
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/agents/dialects.h"
 #include "engine/settings/interpret.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -41,6 +42,10 @@ enum {
 	APPLY,
 	INSTALL,
 	UNINSTALL,
+	AGENT,
+	AS_SHELL,
+	EXPIRE,
+	FOR_MODEL,
 	REVOKE,
 	ALL_CHANGES,
 	FORCE,
@@ -73,8 +78,10 @@ static const struct option_row {
 	{SCOPE, FOR_CONFIG, "scope", "SCOPE", "edit the local (default), project or user file"},
 	{CREATE, FOR_CONFIG, "create", NULL, "create a missing allowWrite directory"},
 	{'f', FOR_LOG, "follow", NULL, "go on printing new lines"},
-	{INSTALL, FOR_HOOK, "install", NULL, "add the hook to the local settings"},
-	{UNINSTALL, FOR_HOOK, "uninstall", NULL, "take it out again"},
+	{INSTALL, FOR_HOOK, "install", NULL, "send the agent's shell commands through Cordon"},
+	{UNINSTALL, FOR_HOOK, "uninstall", NULL, "take that out again"},
+	{SCOPE, FOR_HOOK, "scope", "WHERE", "local (default) for this project, or user for all"},
+	{AGENT, FOR_HOOK, "agent", "AGENT", "claude (default), codex, gemini or opencode"},
 	{REVOKE, FOR_TRUST, "revoke", NULL, "forget what was trusted in this repository"},
 	{STAGE, FOR_CHANGES, "stage", "NAME", "the stage to review, if not the default one"},
 	{ALL_CHANGES, FOR_CHANGES, "all", NULL, "apply the risky staged changes too"},
@@ -96,6 +103,10 @@ static const struct option_row {
 	{VERSION, FOR_ALL, "version", NULL, "print the version"},
 	{SESSION, FOR_RUNNING, "session", "NAME", NULL},
 	{RESULT_FD, FOR_CALL, "result-fd", "N", NULL},
+	{AGENT, FOR_CALL, "agent", "AGENT", NULL},
+	{FOR_MODEL, FOR_LINE, "for-model", NULL, NULL},
+	{AS_SHELL, FOR_HOOK, "as-shell", NULL, NULL},
+	{EXPIRE, FOR_HOOK, "expire", NULL, NULL},
 };
 
 enum { GO_ON = -1 };
@@ -216,6 +227,9 @@ static bool *switch_for(struct invocation *invocation, int id) {
 		{'f', &invocation->follow},
 		{INSTALL, &invocation->install},
 		{UNINSTALL, &invocation->uninstall},
+		{AS_SHELL, &invocation->as_shell},
+		{EXPIRE, &invocation->expire},
+		{FOR_MODEL, &invocation->run.for_model},
 		{REVOKE, &invocation->revoke},
 		{ALL_CHANGES, &invocation->all},
 		{FORCE, &invocation->force},
@@ -300,6 +314,14 @@ static int take_option(struct invocation *invocation, int id, const char *value)
 		break;
 	case STAGE:
 		return take_stage(invocation, value ?: STAGE_DEFAULT_NAME);
+	case AGENT:
+		if (agent_find(value) == AGENT_COUNT)
+			return usage_error(
+				invocation,
+				"--agent takes claude, codex, gemini or opencode, not \"%s\"",
+				value);
+		invocation->agent_name = value;
+		break;
 	case SESSION:
 		invocation->run.session = value;
 		break;

@@ -33,7 +33,8 @@ struct invocation {
 	strings operands;
 	const char *line; /* -c */
 	strings hosts;	  /* --host */
-	const char *scope;
+	const char *scope, *agent_name;
+	bool as_shell, expire; /* how an installed agent calls "cordon hook" */
 	bool all, force;
 	int result_fd; /* where "cordon serve" wants to hear how a call went; 0: nowhere */
 	bool json, retry, apply, create, follow, install, uninstall, revoke;

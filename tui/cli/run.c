@@ -6,6 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/agents/call.h"
+#include "engine/agents/dialects.h"
+#include "engine/agents/prefix.h"
 #include "engine/agents/whole/agent.h"
 #include "engine/gate/gate.h"
 #include "engine/run/shell_prompt.h"
@@ -19,13 +22,8 @@ bool choose_command(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;
 	struct run_options *run = &invocation->run;
 
-	if (invocation->line != NULL) {
-		vec_push(arena, &run->argv, gate_shell(arena));
-		vec_push(arena, &run->argv, "-c");
-		if (invocation->line[0] == '-' || invocation->line[0] == '+')
-			vec_push(arena, &run->argv, "--");
-		vec_push(arena, &run->argv, invocation->line);
-	}
+	if (invocation->line != NULL)
+		run->argv = gate_shell_arguments(arena, invocation->line);
 	vec_each (word, &invocation->operands)
 		vec_push(arena, &run->argv, *word);
 	if (run->argv.count > 0)
@@ -90,6 +88,13 @@ static int run_main(struct invocation *invocation) {
 	if (!choose_command(invocation))
 		return usage_error(invocation, "nothing to run: name a program, or use -c LINE");
 	keep_named_pipes(invocation);
+	if (invocation->run.for_model) {
+		struct decided_call call = {"the hook sent it inside the sandbox",
+					    .unconfined_argv = invocation->run.argv};
+
+		invocation->settings.mode_is_inherited = true;
+		return call_run_decided(&invocation->settings, &invocation->run, &call);
+	}
 	return run_to_exit(invocation, EXIT_CORDON);
 }
 
@@ -123,16 +128,16 @@ const struct subcommand shell_command = {"shell",
 
 /* Claude Code hands over one word of shell text, which is never an option of ours. */
 int prefix_main(int argc, char **argv) {
-	static struct invocation invocation = {.subcommand = &run_command};
+	static struct invocation invocation;
+	bool as_shell = argc == 3 && text_equal(argv[1], "-c");
 
-	if (argc != 2) {
-		say("cordon-prefix takes one argument, a line of shell text");
+	if (argc != 2 && !as_shell) {
+		say("cordon-prefix takes a line of shell text, alone or after -c");
 		say("  use it as: CLAUDE_CODE_SHELL_PREFIX=%s", argv[0]);
 		return EXIT_CORDON;
 	}
-	invocation.line = argv[1];
-	invocation.run.explain = true;
-	invocation.settings.directory = env_value("CLAUDE_PROJECT_DIR");
-	choose_command(&invocation);
-	return run_to_exit(&invocation, EXIT_CORDON);
+	invocation.settings.directory =
+		as_shell ? agent_working_directory(&invocation.arena, AGENT_OPENCODE)
+			 : env_value("CLAUDE_PROJECT_DIR") ?: agent_working_directory(&invocation.arena, AGENT_CLAUDE);
+	return prefix_confine(&invocation.settings, &invocation.run, argv[argc - 1]);
 }

@@ -117,7 +117,8 @@ void traffic_refused(struct traffic *traffic, const struct destination *to, cons
 	auto_arena struct arena arena = {0};
 	struct violation violation = {0};
 
-	if (!to->malformed)
+	/* There is no cure to offer for a person's own answer. */
+	if (!to->malformed && !refusals_hold(&traffic->policy->refused, to->host.name))
 		violation.cure =
 			hosts_cure(&arena, traffic->policy->settings->current, &to->host, to->port);
 	if (may_propose(traffic, to))

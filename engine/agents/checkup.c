@@ -1,0 +1,234 @@
+/* checkup.c: doctor's findings on the agents that Cordon is installed in. */
+#include "engine/agents/checkup.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/agents/install.h"
+#include "engine/agents/trial.h"
+#include "engine/settings/describe.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+
+static const enum scope site_scopes[] = {SCOPE_LOCAL, SCOPE_USER}; /* strongest first */
+
+struct checkup {
+	struct arena *arena;
+	findings *found;
+	const struct settings *settings;
+	const struct site *site;
+};
+
+static const char *install_command(const struct checkup *checkup) {
+	const struct site *site = checkup->site;
+
+	return arena_printf(checkup->arena, "cordon hook --install%s%s%s",
+			    site->agent != AGENT_CLAUDE ? " --agent " : "",
+			    site->agent != AGENT_CLAUDE ? agent_dialects[site->agent].name : "",
+			    site->scope == SCOPE_USER ? " --scope user" : "");
+}
+
+/* Returns false. */
+PRINTF(4, 5)
+static bool note(const struct checkup *checkup, enum finding_status status, const char *remedy,
+		 const char *format, ...) {
+	const char *name = arena_printf(checkup->arena, "Hook for %s (%s)",
+					agent_dialects[checkup->site->agent].title,
+					scope_names[checkup->site->scope]);
+	va_list args;
+
+	va_start(args, format);
+	vec_push(checkup->arena, checkup->found,
+		 (struct finding){name, status, arena_vprintf(checkup->arena, format, args),
+				  remedy});
+	va_end(args);
+	return false;
+}
+
+/* A file that is absent or faulty leaves it empty. */
+static void read_document(const char *file, struct document *document) {
+	auto_buffer struct buffer bytes = {0};
+	struct error err;
+
+	if (file_read(file, &bytes, MAX_DOCUMENT))
+		document_parse(document, buffer_text(&bytes), bytes.length, &err);
+}
+
+/* Claude Code's own reading of a key: the strongest file that has it decides. */
+static const cJSON *claude_value(const struct settings *settings, unsigned scopes,
+				 const char *group, const char *name, const struct source **from) {
+	vec_each (each, &settings->sources) {
+		const cJSON *json = (*each)->document.json;
+		const cJSON *value = json_get(group != NULL ? json_get(json, group) : json, name);
+
+		*from = *each;
+		if (value != NULL && (scopes & 1U << (*each)->scope) && (*each)->profile == NULL &&
+		    !(*each)->restrictions_only)
+			return value;
+	}
+	return NULL;
+}
+
+/* The key and the file that turn the user's hooks off, or NULL. */
+static const char *find_hooks_off(struct arena *arena, const struct settings *settings) {
+	static const struct {
+		const char *name;
+		unsigned scopes;
+	} switches[] = {{"disableAllHooks", IN_ANY},
+			{"allowManagedHooksOnly", IN_MANAGED},
+			{"strictPluginOnlyCustomization", IN_MANAGED}};
+	const struct source *from;
+
+	for (size_t i = 0; i < COUNT(switches); i++) {
+		const cJSON *value =
+			claude_value(settings, switches[i].scopes, NULL, switches[i].name, &from);
+		bool off = cJSON_IsTrue(value);
+
+		json_each (item, value)
+			off |= text_equal(cJSON_GetStringValue(item), "hooks");
+		if (off)
+			return arena_printf(arena, "%s in %s", switches[i].name,
+					    source_name(arena, settings, from));
+	}
+	return NULL;
+}
+
+static bool examine_claude(const struct checkup *checkup, const struct installed *installed) {
+	const struct settings *settings = checkup->settings;
+	const struct source *from = NULL;
+	const char *prefix =
+		cJSON_GetStringValue(claude_value(settings, IN_ANY, "env", PREFIX_VARIABLE, &from));
+	const char *off = find_hooks_off(checkup->arena, settings);
+	const char *renew = install_command(checkup);
+
+	if (settings_flag(settings, KEY_ENABLED))
+		note(checkup, FINDING_WARN, "set sandbox.enabled to false there",
+		     "Claude Code's own sandbox stays on (%s), and Cordon cannot start inside it",
+		     entry_origin(checkup->arena, settings, settings_first(settings, KEY_ENABLED),
+				  ", "));
+	if (site_is_launcher(prefix) && off != NULL)
+		return note(checkup, FINDING_WARN, "remove that key, or ask your administrator to",
+			    "hooks are off, by %s: calls are still confined, but there is no "
+			    "auto-allow, "
+			    "exclusion, retry or briefing",
+			    off);
+	if (site_is_launcher(prefix))
+		return true;
+	if (site_is_launcher(installed->shell) && from != NULL)
+		renew = arena_printf(checkup->arena, "remove " PREFIX_VARIABLE " from %s",
+				     source_name(checkup->arena, settings, from));
+	if (off != NULL)
+		return note(checkup, FINDING_FAIL, renew,
+			    "hooks are off, by %s, and Cordon's prefix is not in force: calls run "
+			    "UNCONFINED",
+			    off);
+	return note(checkup, FINDING_WARN, renew,
+		    "Cordon's prefix is not in force, so the hook rewrites each call: a cd does "
+		    "not last, "
+		    "and Monitor, skills and --bare are unconfined");
+}
+
+/* Codex skips a hook until the user trusts it. Only codex can tell whether that trust is current.
+ */
+static bool examine_codex(const struct checkup *checkup) {
+	struct arena *arena = checkup->arena;
+	const char *file =
+		path_join(arena, site_codex_home(arena, &checkup->settings->places), "config.toml");
+	const char *key = arena_printf(arena, "\"%s:pre_tool_use:", checkup->site->file);
+
+	return strstr(file_text(arena, file, MAX_DOCUMENT) ?: "", key) != NULL ||
+	       note(checkup, FINDING_WARN,
+		    "start codex and trust the hooks; only then turn its own sandbox off (-s "
+		    "danger-full-access)",
+		    "codex skips the hook until you trust it");
+}
+
+static bool examine_gemini(const struct checkup *checkup) {
+	for (size_t i = 0; i < COUNT(site_scopes); i++) {
+		const char *file = site_find(checkup->arena, &checkup->settings->places,
+					     AGENT_GEMINI, site_scopes[i])
+					   .file;
+		auto_document struct document document = {0};
+
+		read_document(file, &document);
+		const cJSON *enabled = json_get(json_get(document.json, "hooksConfig"), "enabled");
+		if (enabled != NULL)
+			return !cJSON_IsFalse(enabled) ||
+			       note(checkup, FINDING_FAIL, "remove that key",
+				    "hooks are off, by hooksConfig.enabled in %s: calls run "
+				    "UNCONFINED",
+				    file);
+	}
+	return true;
+}
+
+static bool is_switched_off(const struct settings *settings) {
+	struct settings_options options = *settings->options;
+	struct error err;
+
+	options.agent_defaults = true;
+	auto_settings struct settings *for_calls = settings_load(&options, NULL, &err);
+	return for_calls != NULL && !settings_sandbox_enabled(for_calls);
+}
+
+bool checkup_read(struct arena *arena, findings *found, const struct settings *settings,
+		  const struct site *site) {
+	struct checkup checkup = {arena, found, settings, site};
+	auto_document struct document document = {0};
+
+	read_document(site->file, &document);
+	struct installed installed = installed_in(arena, site, &document);
+	const char *renew = install_command(&checkup);
+	bool has_launcher = site_is_launcher(installed.shell);
+	if (installed.program == NULL && !has_launcher)
+		return false;
+	if (installed.program != NULL && installed.program[0] == '/' &&
+	    access(installed.program, X_OK) != 0)
+		return note(&checkup, FINDING_FAIL, renew, "it runs %s, which is gone",
+			    installed.program);
+	if (has_launcher && access(installed.shell, X_OK) != 0)
+		return note(&checkup, FINDING_FAIL, renew, "%s is gone, so %s", installed.shell,
+			    site->agent == AGENT_OPENCODE ? "calls run UNCONFINED"
+							  : "every call fails");
+	/* The file may have come with the repository, so a trial runs nothing that it names. */
+	if (has_launcher && !text_equal(installed.shell, site->launcher))
+		return note(&checkup, FINDING_WARN, renew,
+			    "it was installed for another directory or user");
+	if (installed.program == NULL && site->agent == AGENT_CLAUDE)
+		return note(&checkup, FINDING_WARN, renew, "the prefix is there, but not the hook");
+	if (is_switched_off(settings))
+		return note(&checkup, FINDING_WARN, "cordon config set cordon.enabled true",
+			    "the sandbox is off, so calls run outside");
+	if (site->agent == AGENT_CLAUDE)
+		return examine_claude(&checkup, &installed);
+	if (site->agent == AGENT_CODEX)
+		return examine_codex(&checkup);
+	return site->agent != AGENT_GEMINI || examine_gemini(&checkup);
+}
+
+static void try_call(const struct checkup *checkup) {
+	const char *output =
+		trial_call(checkup->arena, checkup->site, checkup->settings->places.working);
+
+	if (output == NULL)
+		note(checkup, FINDING_OK, "",
+		     "a trial call, sent as the agent sends it, ran inside the sandbox");
+	else
+		note(checkup, FINDING_WARN, install_command(checkup),
+		     "a trial call did not run inside the sandbox: %s", output);
+}
+
+void checkup_all(struct arena *arena, findings *found, const struct settings *settings,
+		 bool trial) {
+
+	for (enum agent_id agent = 0; agent < AGENT_COUNT; agent++) {
+		for (size_t i = 0; i < COUNT(site_scopes); i++) {
+			struct site site =
+				site_find(arena, &settings->places, agent, site_scopes[i]);
+
+			if (checkup_read(arena, found, settings, &site) && trial)
+				try_call(&(struct checkup){arena, found, settings, &site});
+		}
+	}
+}

@@ -1,0 +1,130 @@
+"""`cordon hook --install` and `--uninstall`, and what doctor makes of the result."""
+
+import json
+import os
+
+import pytest
+
+FILES = {
+    ("claude", "local"): ".claude/settings.local.json",
+    ("claude", "user"): "~/.claude/settings.json",
+    ("codex", "local"): ".codex/hooks.json",
+    ("codex", "user"): "~/.codex/hooks.json",
+    ("gemini", "local"): ".gemini/settings.json",
+    ("gemini", "user"): "~/.gemini/settings.json",
+    ("opencode", "local"): "opencode.json",
+    ("opencode", "user"): "~/.config/opencode/opencode.json",
+}
+OWN = {"shell": "/bin/zsh", "env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/logger"},
+       "sandbox": {"enabled": True, "credentials": {"preset": "standard"}}, "cordon": {},
+       "hooks": {"SessionStart": [], "PreToolUse": [
+           {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]}}
+
+
+def agent_findings(box):
+    return [(check["status"], check["detail"], check["remedy"])
+            for check in box.json("doctor")["checks"] if check["name"].startswith("Hook for")]
+
+
+@pytest.mark.parametrize("agent, scope", FILES)
+def test_uninstall_restores_every_byte(user, agent, scope):
+    file, options = user.path(FILES[agent, scope]), f"--agent {agent} --scope {scope}"
+    for before in (None, b"", b"{ }", json.dumps(OWN).encode(),
+                   b'\xef\xbb\xbf{\r\n\t"hooks": null, // caf\xe9\r\n\t"env": { },\r\n}'):
+        if before is not None:
+            user.write(file, before, 0o600)
+        user.prepare(f"cordon hook --install {options}; cordon hook --install {options}")
+        assert b"cordon" in file.read_bytes()
+        user.prepare(f"cordon hook --uninstall {options}")
+        kept = b"{}\n" if before is None and (agent, scope) == ("claude", "local") else before
+        assert (file.read_bytes() if file.exists() else None) == kept
+    assert not [*user.path("~/.config").glob("cordon/launchers/*")]
+    assert "nothing changed" in user.prepare(f"cordon hook --uninstall {options}")
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "opencode"])
+@pytest.mark.parametrize("before", [{}, OWN])
+def test_uninstall_keeps_what_was_saved_since(user, agent, before):
+    file = user.write(FILES[agent, "local"], json.dumps(before))
+    user.prepare(f"cordon hook --install --agent {agent}")
+    user.write(file, json.dumps({**json.loads(file.read_text()), "model": "x"}))
+    user.prepare(f"cordon hook --install --agent {agent}; cordon hook --uninstall --agent {agent}")
+    assert json.loads(file.read_text()) == {**before, "model": "x"}
+
+
+def test_the_agents_own_sandbox_comes_back_without_the_record(user):
+    user.settings("local", {"sandbox": {"enabled": True}})
+    user.prepare("cordon hook --install; rm -r ~/.local/state; cordon hook --uninstall")
+    assert user.saved("local") == {"sandbox": {"enabled": True}}
+
+
+def test_install_sets_both_keys_and_leaves_nothing_to_trust(user):
+    result = user.cordon("hook", "--install")
+    assert (result.returncode, result.stderr) == (0, "")
+    effective = user.json("config")["settings"]
+    assert effective["cordon"]["shareLocalhost"] is True
+    assert effective["sandbox"]["credentials"]["preset"] == "standard"
+    assert user.cordon("gate", "-c", "true").stderr == ""
+
+
+@pytest.mark.parametrize("text", ["{", '{"hooks": 1}', '{"env": {}, "env": {}}'])
+def test_a_faulty_file_is_left_alone(user, text):
+    file = user.write(user.settings_file("local"), text)
+    result = user.cordon("hook", "--install")
+    assert result.returncode == 2 and "unchanged" in result.stderr and file.read_text() == text
+
+
+@pytest.mark.parametrize("options", ["--install --scope project", "--install --agent vim",
+                                     "--scope user", "--agent opencode"])
+def test_bad_options_change_nothing(user, options):
+    result = user.cordon("hook", *options.split(), input="{}")
+    assert result.returncode == 2 and result.stderr and os.listdir(user.project) == []
+
+
+def test_doctor_sends_each_agents_call_and_changes_nothing(box):
+    assert agent_findings(box) == []
+    box.prepare("for agent in claude codex gemini opencode; do "
+                "cordon hook --install --agent $agent; done")
+    assert [status for status, *_ in agent_findings(box)] == ["ok", "warn", "ok", "ok"]
+    box.write("~/.codex/config.toml",
+              f'[hooks.state."{box.project}/.codex/hooks.json:pre_tool_use:0:0"]\n')
+    before = box.prepare("find ~ . -type f")
+    assert [status for status, *_ in agent_findings(box)] == ["ok"] * 4
+    assert box.prepare("find ~ . -type f") == before
+
+
+@pytest.mark.parametrize("scope, settings, status, named", [
+    ("user", {"disableAllHooks": True}, "warn", "disableAllHooks"),
+    ("managed", {"allowManagedHooksOnly": True}, "warn", "allowManagedHooksOnly"),
+    ("managed", {"sandbox": {"enabled": True}}, "warn", "own sandbox stays on"),
+    ("managed", {"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}}, "warn", "prefix is not in force"),
+    ("managed", {"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}, "disableAllHooks": True}, "fail",
+     "UNCONFINED"),
+])
+def test_install_and_doctor_say_what_is_in_the_way(user, scope, settings, status, named):
+    user.settings(scope, settings)
+    assert named in user.cordon("hook", "--install").stderr
+    first = agent_findings(user)[0]
+    assert first[0] == status and named in first[1]
+
+
+@pytest.mark.parametrize("damage, named", [
+    ("rm ~/.config/cordon/launchers/*", "every call fails"),
+    ("sed -i s,/tmp/bin/,/gone/, .claude/settings.local.json", "/gone/cordon"),
+    ("sed -i s,/tmp/bin/,/gone/, ~/.config/cordon/launchers/*", "did not run"),
+    ("cordon config set cordon.enabled false", "sandbox is off"),
+])
+def test_doctor_notices_an_install_that_is_not_live(user, damage, named):
+    user.prepare(f"cordon hook --install; {damage}")
+    [(status, detail, _)] = agent_findings(user)
+    assert status != "ok" and named in detail
+
+
+def test_doctor_offers_the_new_install_and_runs_nothing_that_a_file_names(user):
+    planted = user.write("cordon/launchers/x", "#!/bin/sh\ntouch ~/ran\n", 0o755)
+    hooks = {"PreToolUse": [{"hooks": [{"command": "/tmp/bin/cordon hook; touch ~/ran"}]}]}
+    for env in {}, {"CLAUDE_CODE_SHELL_PREFIX": str(planted)}:
+        user.settings("local", {"cordon": {"enabled": True}, "hooks": hooks, "env": env})
+        [(status, _, remedy)] = agent_findings(user)
+        assert (status, remedy) == ("warn", "cordon hook --install")
+    assert not user.path("~/ran").exists()
