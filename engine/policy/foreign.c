@@ -26,7 +26,9 @@ struct search {
 static bool is_foreign_but_writable(const char *path, const struct stat *info) {
 	if (info->st_uid == geteuid())
 		return info->st_gid != getegid();
-	return !S_ISLNK(info->st_mode) && access(path, W_OK) == 0;
+	/* The bits too, since root has no more rights than those in the sandbox. */
+	return !S_ISLNK(info->st_mode) && (info->st_mode & (S_IWGRP | S_IWOTH)) &&
+	       access(path, W_OK) == 0;
 }
 
 static bool may_enter(struct search *search, const char *path) {
@@ -75,7 +77,8 @@ static void look_near(struct search *search, const char *top, unsigned budget) {
 
 	if (lstat(top, &info) != 0)
 		return;
-	look_at(search, &queue, top, info.st_dev);
+	if (may_enter(search, top))
+		vec_push(arena, &queue, top);
 	for (size_t i = 0; i < queue.count && budget > 0; i++) {
 		DIR *listing = opendir(queue.items[i]);
 

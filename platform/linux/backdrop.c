@@ -6,6 +6,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/tree.h"
 
 enum { MAX_COPY = 8 << 20, MAX_COPIED = 64 << 20 };
 
@@ -31,14 +32,14 @@ static int open_directory(const struct backdrop *backdrop, const char *path) {
 		return fd;
 
 	auto_close int parent = open_directory(backdrop, path_parent(&arena, path));
-	bool real = lstat(path, &host) == 0 && S_ISDIR(host.st_mode);
 	struct stat above;
-	if (parent < 0 || fstat(parent, &above) != 0 ||
-	    mkdirat(parent, path_name(path), real ? backdrop_mode(path, &host) : 0755) != 0)
+	if (parent < 0 || fstat(parent, &above) != 0 || mkdirat(parent, path_name(path), 0755) != 0)
 		return -1;
 	file_set_times(parent, ".", &above);
-	if (real)
+	if (lstat(path, &host) == 0 && S_ISDIR(host.st_mode)) {
+		tree_set_mode_at(parent, path_name(path), backdrop_mode(path, &host));
 		file_set_times(parent, path_name(path), &host);
+	}
 	return directory_open(parent, path_name(path));
 }
 

@@ -107,9 +107,10 @@ static bool move(int from, const char *name, int to, const char *new_name) {
 	if (renameat2(from, name, to, new_name, RENAME_NOREPLACE) == 0)
 		return true;
 	return fstatat(from, name, &info, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(info.st_mode) &&
-	       (mkdirat(to, new_name, info.st_mode & ALLPERMS) == 0 || errno == EEXIST) &&
-	       move_entries(from, name, to, new_name) && file_set_times(to, new_name, &info) &&
-	       unlinkat(from, name, AT_REMOVEDIR) == 0;
+	       (mkdirat(to, new_name, S_IRWXU) == 0 || errno == EEXIST) &&
+	       move_entries(from, name, to, new_name) &&
+	       tree_set_mode_at(to, new_name, info.st_mode) &&
+	       file_set_times(to, new_name, &info) && unlinkat(from, name, AT_REMOVEDIR) == 0;
 }
 
 /* Only trying tells whether it is needed. A pinned directory gives EBUSY, and stays as it is. */

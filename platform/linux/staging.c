@@ -161,8 +161,7 @@ static bool has_staged(const struct tree *tree, const char *path) {
 
 static bool add_directory(struct tree *tree, const char *path);
 
-/* What can be neither copied nor overlaid is shown read-only. What we cannot even look at is not.
- */
+/* What can be neither copied nor overlaid is shown read-only. */
 static bool add_entry(struct tree *tree, const char *path) {
 	struct staging *staging = tree->mounts->staging;
 	mode_t type = file_type(path);

@@ -215,6 +215,9 @@ def test_a_home_with_mounts_in_it(box):
     assert staged(box, "cat ~/.bashrc ~/bound ~/deep/disk/f; ls ~/.tool | wc -l; ls -A ~/src"
                   ).split() == ["old", "new", "old", "new", "1", "2", "3"]
     assert disk(box) == before
+    assert {os.path.relpath(change["path"], box.home) for change in box.json("changes")["changes"]
+            if change["kind"] != "added"} == {".bashrc", "bound", "deep/disk/f", "src/f", "deep/f",
+                                              "gone/f"}
     assert f"{box.home}/huge could not be staged" in box.sh("echo >>~/huge", flags=STAGE).stderr
 
 
@@ -281,6 +284,20 @@ def test_each_form_of_rename(user, flags):
         "Directory not empty\na/2 b/1 b/pipe d/3 e/4 .[a-z]*\n")
 
 
+def test_a_command_that_is_killed_leaves_no_directory_half_renamed(user):
+    user.prepare("mkdir -p big/{1..20}; touch big/{1..20}/{1..50}")
+    for delay in "0.005", "0.05", "0.15":
+        user.sh(f"mv big moved & sleep {delay}; kill -9 $$", flags=[f"--stage={delay}"])
+        assert staged(user, "ls -A | wc -l; find . -type f | wc -l",
+                      flags=[f"--stage={delay}"]).split() == ["1", "1000"]
+
+
+def test_a_command_cannot_limit_init_through_its_thread(user):
+    assert staged(user, "ulimit -n 99; mkdir a; mv a b; for task in /proc/1/task/*; do "
+                  "prlimit --pid ${task##*/} --nofile=3 2>/dev/null || echo refused; done"
+                  ) == "refused\n" * 2
+
+
 def test_without_a_listener_it_says_what_will_fail(user):
     install(user, "lacking")
     result = user.host("lacking", "listener", "cordon", "run", *STAGE, "-c", "echo 1 >~/f; cat ~/f")
@@ -340,6 +357,9 @@ def test_files_of_another_group(user, setup):
                   "(echo 2 >>roots) 2>/dev/null || echo refused",
                   extra_groups=[OTHER_GROUP]).split() == "1 2 2 3 old new refused".split()
     assert disk(user) == before
+    modified = [change["path"] for change in user.json("changes")["changes"]
+                if change["kind"] == "modified" and ".git" not in change["path"]]
+    assert modified == [f"{user.home}/.bashrc"]
 
 
 @needs_real_root
