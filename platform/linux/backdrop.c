@@ -1,6 +1,7 @@
 /* backdrop.c: what lies between a staged tree's changes and the host's files. */
 #include "platform/linux/backdrop.h"
 
+#include <dirent.h>
 #include <string.h>
 #include <sys/sendfile.h>
 
@@ -9,6 +10,7 @@
 #include "platform/tree.h"
 
 enum { MAX_COPY = 8 << 20, MAX_COPIED = 64 << 20 };
+enum { SMALL_ENTRIES = 48, SMALL_BYTES = 512 << 10 }; /* copied as fast as an overlay is made */
 
 mode_t backdrop_mode(const char *path, const struct stat *host) {
 	mode_t mode = host->st_mode & ALLPERMS;
@@ -88,8 +90,9 @@ bool backdrop_add(struct backdrop *backdrop, const char *path, bool content) {
 	auto_close int parent = open_directory(backdrop, path_parent(&arena, path));
 	const char *name = path_name(path);
 	struct stat host;
+	struct stat above;
 
-	if (parent < 0 || lstat(path, &host) != 0)
+	if (parent < 0 || fstat(parent, &above) != 0 || lstat(path, &host) != 0)
 		return false;
 	if (S_ISDIR(host.st_mode))
 		return add_directory(backdrop, path);
@@ -98,12 +101,62 @@ bool backdrop_add(struct backdrop *backdrop, const char *path, bool content) {
 		return false;
 	}
 
+	bool added;
 	if (S_ISREG(host.st_mode) && content)
-		return make_room(backdrop, host.st_size) && copy_file(parent, name, path);
-	if (S_ISLNK(host.st_mode))
-		return symlinkat(path_link_text(&arena, path) ?: "", parent, name) == 0 &&
-		       file_set_times(parent, name, &host);
-	return mknodat(parent, name, S_ISREG(host.st_mode) ? S_IFREG : S_IFSOCK, 0) == 0;
+		added = make_room(backdrop, host.st_size) && copy_file(parent, name, path);
+	else if (S_ISLNK(host.st_mode))
+		added = symlinkat(path_link_text(&arena, path) ?: "", parent, name) == 0 &&
+			file_set_times(parent, name, &host);
+	else
+		added = mknodat(parent, name, S_ISREG(host.st_mode) ? S_IFREG : S_IFSOCK, 0) == 0;
+	return added && file_set_times(parent, ".", &above);
+}
+
+struct small_tree {
+	struct arena arena;
+	strings paths;
+	off_t bytes;
+};
+
+/* False as soon as the tree turns out too large, or holds something that cannot be copied. */
+static bool gather(struct small_tree *tree, const char *path) {
+	struct stat info;
+
+	if (tree->paths.count == SMALL_ENTRIES || lstat(path, &info) != 0)
+		return false;
+	vec_push(&tree->arena, &tree->paths, path);
+	if (S_ISREG(info.st_mode))
+		return (tree->bytes += info.st_size) <= SMALL_BYTES &&
+		       faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0;
+	if (!S_ISDIR(info.st_mode))
+		return S_ISLNK(info.st_mode);
+
+	DIR *listing = opendir(path);
+	bool small = listing != NULL;
+	for (struct dirent *entry; small && (entry = readdir(listing)) != NULL;)
+		small = path_is_dots(entry->d_name) ||
+			gather(tree, path_join(&tree->arena, path, entry->d_name));
+	if (listing != NULL)
+		closedir(listing);
+	return small;
+}
+
+bool backdrop_add_if_small(struct backdrop *backdrop, const char *directory) {
+	auto_close int known = path_open_exact(backdrop->root, directory, O_PATH);
+	struct small_tree tree = {0};
+	bool copied = known < 0 && gather(&tree, directory) &&
+		      backdrop->copied + tree.bytes <= MAX_COPIED / 2;
+
+	vec_each (path, &tree.paths)
+		copied = copied && backdrop_add(backdrop, *path, true);
+	if (!copied && known < 0) {
+		auto_close int parent =
+			directory_open(backdrop->root, path_parent(&tree.arena, directory));
+
+		tree_remove_at(parent, path_name(directory));
+	}
+	arena_free(&tree.arena);
+	return copied;
 }
 
 /* The host's file is then not even under its cover, and the host cannot take the cover away. */

@@ -16,5 +16,7 @@ bool backdrop_prepare(struct backdrop *backdrop, const struct layout *layout, si
  * of a file. Fails with EEXIST if something stands for it already, and with EFBIG past the limits.
  */
 bool backdrop_add(struct backdrop *backdrop, const char *path, bool content);
+/* Copies a whole directory, if it is small and nothing in it has been added. Returns whether. */
+bool backdrop_add_if_small(struct backdrop *backdrop, const char *directory);
 /* The mode that gives us, as its owner, the rights that we have to the host's path. */
 mode_t backdrop_mode(const char *path, const struct stat *host);

@@ -1,7 +1,7 @@
 /*
  * copier.c: init's thread that copies a staged path up, while the call that needs it waits.
  *
- * A large tree takes long, and init must not wait. The call itself is always left to the kernel, so
+ * A large tree takes long, and init must not wait. We never make the call itself, so
  * nothing is decided here, and a caller that swaps its arguments only spoils its own call.
  */
 #include "platform/linux/copier.h"
@@ -41,12 +41,19 @@ static void *work(UNUSED void *context) {
 	if (unshare(CLONE_FS) != 0 || !filter_allow_only(ALLOW_LIST_INIT))
 		copier.stop = true;
 	for (struct job job; read(copier.jobs[0], &job, sizeof(job)) == sizeof(job);) {
-		for (size_t i = 0; i < COUNT(job.targets); i++)
+		int code = 0;
+
+		for (size_t i = 0; code == 0 && i < COUNT(job.targets); i++)
 			if (job.targets[i] >= 0 && !copier.stop &&
 			    caller_waits(copier.listener, job.id))
-				copy_up(job.targets[i], &copier.stop);
+				code = copy_up(job.targets[i], &copier.stop);
 		close_targets(&job);
-		caller_continue(&(struct caller){.listener = copier.listener, .call.id = job.id});
+		/* For these the kernel's own answer would mislead. */
+		if (code == ENOSPC || code == EDQUOT)
+			caller_answer(copier.listener, job.id, code);
+		else
+			caller_continue(
+				&(struct caller){.listener = copier.listener, .call.id = job.id});
 	}
 	return NULL;
 }

@@ -57,7 +57,9 @@ static bool replace_with_copy(const struct copying *copying, int parent, const c
 	    file_set_times(parent, copying->spare, info) &&
 	    renameat(parent, copying->spare, parent, name) == 0)
 		return true;
+	int code = errno;
 	unlinkat(parent, copying->spare, 0);
+	errno = code;
 	return false;
 }
 
@@ -114,16 +116,19 @@ static bool move(int from, const char *name, int to, const char *new_name) {
 }
 
 /* Only trying tells whether it is needed. A pinned directory gives EBUSY, and stays as it is. */
-static void rebuild(const struct copying *copying, int parent, const char *name) {
+static int rebuild(const struct copying *copying, int parent, const char *name) {
+	int code = 0;
+
 	if (renameat2(parent, name, parent, copying->spare, RENAME_NOREPLACE) != 0) {
 		if (errno != EXDEV || !copy_files(copying, parent, name, 0))
-			return;
-		move(parent, name, parent, copying->spare);
+			return errno;
+		code = move(parent, name, parent, copying->spare) ? 0 : errno;
 	}
 	move(parent, copying->spare, parent, name); /* all of it, or what got there */
+	return code;
 }
 
-void copy_up(int target, const atomic_bool *stop) {
+int copy_up(int target, const atomic_bool *stop) {
 	auto_arena struct arena arena = {0};
 	char self[FD_PATH_SIZE];
 	const char *path = path_link_text(&arena, path_of_fd(self, target)) ?: "";
@@ -136,12 +141,11 @@ void copy_up(int target, const atomic_bool *stop) {
 
 	if (fstat(target, &info) != 0 || fstatat(parent, name, &named, AT_SYMLINK_NOFOLLOW) != 0 ||
 	    !same_file(&info, &named))
-		return;
+		return ESTALE;
 	random_bytes(&number, sizeof(number));
 
 	struct copying copying = {arena_printf(&arena, ".cordon-%jx", (uintmax_t)number), stop};
 	if (S_ISDIR(info.st_mode))
-		rebuild(&copying, parent, name);
-	else
-		replace_with_copy(&copying, parent, name, &info);
+		return rebuild(&copying, parent, name);
+	return replace_with_copy(&copying, parent, name, &info) ? 0 : errno;
 }

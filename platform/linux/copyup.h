@@ -7,8 +7,9 @@
 
 /*
  * target is an O_PATH descriptor. Nothing that a command can see changes, but for inode numbers,
- * owners and groups. Gives up as soon as that is safe once *stop is set.
+ * owners and groups. Gives up as soon as that is safe once *stop is set. Returns 0 or an errno
+ * value.
  */
-void copy_up(int target, const atomic_bool *stop);
+int copy_up(int target, const atomic_bool *stop);
 /* Whether the kernel cannot copy it up, since its owner or group has no number in the sandbox. */
 bool is_foreign(const struct stat *info);

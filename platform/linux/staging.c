@@ -4,16 +4,18 @@
  * A tree is an overlay of the stage's directory for it, the backdrop, and the host's directory.
  * But in a user namespace the kernel takes no directory with a mount below it for a layer. Such a
  * one is staged in pieces: an overlay of the backdrop alone, which gets copies of its files, and an
- * overlay of its own on each subdirectory.
+ * overlay of its own on each subdirectory. That cannot be renamed, so small ones are copied too.
  */
 #include "platform/linux/staging.h"
 
 #include <limits.h>
+#include <linux/magic.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 
 #include "platform/base/fd.h"
@@ -31,6 +33,7 @@ struct staging {
 	int work;
 	unsigned slots; /* of work, one for each overlay */
 	uint64_t began;
+	struct map mounted;	 /* the host's mount points, and all above them */
 	struct map above_mounts; /* the directories that have one of the host's mounts below */
 	strings unstaged;	 /* read-only here, though the host's are not */
 };
@@ -59,10 +62,12 @@ static bool find_mounts(struct staging *staging) {
 	if (table == NULL)
 		return false;
 	while (getmntent_r(table, &entry, line, sizeof(line)) != NULL) {
+		map_mark(&staging->arena, &staging->mounted, entry.mnt_dir);
 		for (char *slash; (slash = strrchr(entry.mnt_dir, '/')) != NULL;) {
 			*slash = '\0';
 			if (!map_mark(&staging->arena, &staging->above_mounts, entry.mnt_dir))
 				break;
+			map_mark(&staging->arena, &staging->mounted, entry.mnt_dir);
 		}
 	}
 	endmntent(table);
@@ -73,6 +78,16 @@ static bool cure_by_moving(struct error *err) {
 	return error_cure(err,
 			  "a stage needs Linux 5.15 or later with overlayfs, and XDG_STATE_HOME "
 			  "on a local disk (ext4, XFS, btrfs), not on NFS or an overlay");
+}
+
+/* Without such attributes the kernel would mount an overlay, and then fail to replace directories.
+ */
+static bool can_keep_changes(int directory) {
+	struct statfs system;
+
+	return fstatfs(directory, &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC &&
+	       system.f_type != NFS_SUPER_MAGIC &&
+	       (fsetxattr(directory, "user.cordon", "", 0, 0) == 0 || errno != ENOTSUP);
 }
 
 bool staging_begin(struct mounts *mounts, const struct layout *layout, struct error *err) {
@@ -86,11 +101,10 @@ bool staging_begin(struct mounts *mounts, const struct layout *layout, struct er
 		error_set(err, errno, "cannot stage writes in %s", layout->stage.work);
 		return cure_by_moving(err);
 	}
-	/* Without such attributes the kernel would mount it, and then fail to replace directories.
-	 */
-	if (fsetxattr(staging->work, "user.cordon", "", 0, 0) == 0)
+	if (can_keep_changes(staging->work))
 		return true;
-	error_set(err, errno, "cannot stage writes: %s takes no extended attributes",
+	error_set(err, 0,
+		  "cannot stage writes: the file system of %s cannot keep an overlay's changes",
 		  layout->stage.work);
 	return cure_by_moving(err);
 }
@@ -132,7 +146,15 @@ static int create_overlay(struct tree *tree, const char *path, int upper, int ho
 
 	if (slot < 0 || backdrop < 0)
 		return -1;
-	return overlay_create((int[]){backdrop, host, -1}, upper, slot, attributes);
+	auto_close int overlay =
+		overlay_create((int[]){backdrop, host, -1}, upper, slot, attributes);
+	struct statvfs mount;
+	if (overlay < 0 || fstatvfs(overlay, &mount) != 0)
+		return -1;
+	/* The kernel makes it read-only if it cannot fill its work directory. */
+	errno = ENOSPC;
+	return (mount.f_flag & ST_RDONLY) && !(attributes & MOUNT_ATTR_RDONLY) ? -1
+									       : take_fd(&overlay);
 }
 
 static bool add_piece(struct tree *tree, const char *path, int fd) {
@@ -169,6 +191,9 @@ static bool add_entry(struct tree *tree, const char *path) {
 	if (type == 0 || map_get(&tree->covered, path) != NULL)
 		return true;
 	if (S_ISDIR(type)) {
+		if (map_get(&staging->mounted, path) == NULL &&
+		    backdrop_add_if_small(&tree->backdrop, path))
+			return true;
 		if (add_directory(tree, path) || errno == ENOTDIR || errno == ELOOP)
 			return true;
 		if (path_within(tree->directory, path))

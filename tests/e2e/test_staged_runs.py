@@ -201,7 +201,7 @@ def test_a_second_command_is_refused_until_the_first_is_gone(user):
 def test_a_home_with_mounts_in_it(box):
     box.prepare("mkdir -p ~/deep/disk ~/fixed ~/src ~/gone; echo old >~/.bashrc; echo TOP >~/key;"
                 "ln -s .bashrc ~/link; echo 1 >~/src/f; echo 1 >~/deep/f; echo 1 >~/gone/f;"
-                "truncate -s 1G ~/huge; touch ~/bound")
+                "truncate -s 1G ~/huge; touch ~/bound; truncate -s 1M ~/gone/f")
     mount("tmpfs", box.path("~/deep/disk"), "tmpfs")
     mount("tmpfs", box.path("~/fixed"), "tmpfs", flags=os.ST_RDONLY)
     bind(box.write("/tmp/elsewhere", "old\n"), box.path("~/bound"))
@@ -219,6 +219,29 @@ def test_a_home_with_mounts_in_it(box):
             if change["kind"] != "added"} == {".bashrc", "bound", "deep/disk/f", "src/f", "deep/f",
                                               "gone/f"}
     assert f"{box.home}/huge could not be staged" in box.sh("echo >>~/huge", flags=STAGE).stderr
+
+
+def test_a_project_with_a_mount_in_it(user):
+    user.prepare("mkdir -p volume large/keys; touch large/{1..60}; echo TOP >large/keys/k;"
+                 "mkdir private; echo TOP >private/k; echo '*/k' >.gitignore;" + REPOSITORY)
+    mount("tmpfs", user.path("volume"), "tmpfs")
+    user.settings("user", filesystem(denyRead=[f"{user.project}/private/k"]))
+    before = disk(user)
+    assert refused(user, "git mv src lib", "cd large; git rm -q 1; git commit -qm x",
+                   "cat private/k", "mv large other") == ["cat private/k", "mv large other"]
+    assert staged(user, "git status --porcelain; ls . lib").split() == [
+        ".:", "large", "lib", "private", "volume", "lib:", "a", "deep", "link"]
+    assert disk(user) == before
+
+
+def test_a_full_disk_leaves_a_directory_whole(user):
+    mount("tmpfs", user.mkdir("/tmp/state"), "tmpfs", options="size=1m,mode=777")
+    user.prepare("mkdir d; for name in 1 2 3 4; do yes | head -c 400k >d/$name; done")
+    result = user.sh("mv d e; ls -A . d", flags=STAGE, env={"XDG_STATE_HOME": "/tmp/state"})
+    if "cannot stage" in result.stderr:
+        pytest.skip("tmpfs has no user attributes before Linux 6.6")
+    assert result.stdout.split() == [".:", "d", "d:", "1", "2", "3", "4"]
+    assert "No space left" in result.stderr
 
 
 def test_a_start_in_a_directory_that_the_stage_has_replaced(user):
