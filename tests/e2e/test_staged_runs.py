@@ -97,8 +97,8 @@ def test_the_rest_of_the_disk_stays_read_only_and_grants_are_held(user):
 
 
 def test_hidden_masked_and_denied_paths_hold(box):
-    box.prepare("mkdir -p a/b/keys c/d e ~/.aws; echo TOP >a/b/keys/k; echo TOP >~/.aws/credentials;"
-                "echo TOP >e/token; echo kept >c/d/locked; mkdir free; echo 1 >c/free")
+    box.prepare("mkdir -p a/b/keys c/d e ~/.aws; echo TOP >a/b/keys/k; echo TOP >e/token;"
+                "echo TOP >~/.aws/credentials; echo kept >c/d/locked; mkdir free; echo 1 >c/free")
     configure(box, mask(f"{box.project}/e/token"), filesystem={
         "denyRead": [f"{box.project}/a/b/keys", "~/.aws/credentials"],
         "denyWrite": [f"{box.project}/c/d/locked", f"{box.project}/not/yet", "~/.zshrc"]})
@@ -352,7 +352,8 @@ def test_npm_replaces_a_package(user):
 def test_hidden_and_masked_files_look_unchanged_to_git(user, age):
     user.prepare(f"echo TOP >.env; echo TOP >token; touch -d '{age}' .env token;" + REPOSITORY
                  + "rm -r .git/info")
-    configure(user, mask(f"{user.project}/token"), filesystem={"denyRead": [f"{user.project}/.env"]})
+    configure(user, mask(f"{user.project}/token"),
+              filesystem={"denyRead": [f"{user.project}/.env"]})
     before = disk(user)
     staged(user, "true")
     assert not [path for path in user.home.glob(".local/state/cordon/stages/*/*/upper/**/index")]
