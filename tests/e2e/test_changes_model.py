@@ -1,21 +1,24 @@
 """Applying as a whole: against the same work done directly, and with a mishap at every moment."""
 
 import itertools
+import json
 import os
 import random
+import time
 from pathlib import Path
 
 import pytest
 
+from box import wait_until
 from processes import install
 from reviewing import changes, having, own_file_system, snapshot, stage, waiting
 
-SEEDS = int(os.environ.get("CORDON_SEEDS", 8))
+SEEDS = int(os.environ.get("CORDON_SEEDS", 8))  # more for a longer search
 OPERATIONS = [
     "echo {n} >{a}", "echo {n} >{a}", "echo {n} >>{a}", ": >{a}", "touch {a}", "mkdir -p {a}",
     "mkdir -p {a}; echo {n} >{a}/{name}", "rm -f {a}", "rm -rf {a}", "rm -rf {a}; mkdir {a}",
     "rm -rf {a}; echo {n} >{a}", "rm -rf {a}; ln -s nowhere{n} {a}", "mv -T {a} {b}",
-    "cp -aT {a} {b}.copy", "chmod {mode} {a}",
+    "cp -aT {a} {name}.copy", "chmod {mode} {a}",
 ]
 
 
@@ -126,3 +129,17 @@ def test_a_journal_of_another_version_is_left_alone(user):
     journal.write_bytes(b"2" + journal.read_bytes()[1:])
     assert "another version" in changes(user, "undo", status=1).stderr
     assert user.path("f").exists() and journal.exists()
+
+
+def test_long_work_shows_progress(user):
+    stage(user, "mkdir d; touch d/busy d/f")
+    [busy] = user.path("~/.local/state/cordon/stages").glob("*/*/upper/**/busy")
+    env = {"LD_PRELOAD": install(user, "slow_disk", "-shared", "-fPIC"),
+           "ASAN_OPTIONS": user.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
+    listing = user.spawn("cordon", "changes", "--json", env=env)
+    wait_until(lambda: any(os.path.realpath(fd) == str(busy.parent)
+                           for fd in Path(f"/proc/{listing.pid}/fd").iterdir()))
+    time.sleep(1.1)
+    busy.unlink()
+    out, err = listing.communicate()
+    assert err.startswith("cordon: looking: ") and len(json.loads(out)["changes"]) == 2

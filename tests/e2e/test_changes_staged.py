@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from box import CHECKOUT
 from reviewing import changes, having, own_file_system, snapshot, stage, waiting
 
 REPOSITORY = "git init -q; echo 1 >f; echo 1 >g; git add -A; git commit -qm first"
@@ -21,7 +22,8 @@ def test_an_install_is_listed_applied_in_two_steps_and_undone(box):
                               "source": "stage", "risk": None, "conflict": False}
     assert "~/.tool/bin/a" in listed and "touched" not in listed
     rows = [line.split() for line in changes(box).stdout.splitlines()]
-    assert rows[0] == ["!", "modified", "~/.bashrc"] and rows[1][0] == "risky:"
+    assert rows[0] == ["!", "modified", "~/.bashrc"]
+    assert " ".join(rows[1]) in (CHECKOUT / "docs/changes.md").read_text()
     assert rows[2:] == [["added", "~/.tool/", "(2", "files,", "12", "B)"], ["deleted", "gone"],
                         ["modified", "kept"]]
 
