@@ -109,6 +109,7 @@ engine = declare_dependency(
       'run/excerpts.c',
       'run/files.c',
       'run/git_config.c',
+      'run/husky.c',
       'run/infer.c',
       'run/join.c',
       'run/localhost/advice.c',

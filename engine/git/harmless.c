@@ -90,9 +90,24 @@ static bool is_listed_submodule(struct arena *arena, const struct git_config_cha
 		resolve_url(arena, last_value(change->real, "remote.origin.url"), listed));
 }
 
+/* Saved without its remote, it would have the host pull that branch from the old one. */
+static bool follows_held_remote(struct arena *arena, const struct git_config_change *change,
+				const struct git_key *merge) {
+	const char *name = arena_printf(
+		arena, "%.*s.remote", (int)(strrchr(merge->name, '.') - merge->name), merge->name);
+	strings before = git_config_values(change->real, name);
+	strings after = git_config_values(change->after, name);
+
+	return merge->values.count > 0 && before.count > 0 && !strings_equal(&before, &after) &&
+	       !names_known_remotes(arena, change->real, &after);
+}
+
 bool git_key_is_harmless(const struct git_config_change *change, const struct git_key *key) {
 	auto_arena struct arena arena = {0};
 
+	if (git_key_matches(key->name, "branch.*.merge") &&
+	    follows_held_remote(&arena, change, key))
+		return false;
 	if (git_key_matches(key->name, ALWAYS))
 		return true;
 	if (git_key_matches(key->name, "submodule.*.url submodule.*.active"))

@@ -107,7 +107,7 @@ const char *unprotect_entry_for(struct arena *arena, const struct paths *paths, 
 		return NULL;
 
 	const char *rule = state.denied->path;
-	if (is_hook(arena, paths, path))
+	if (is_hook(arena, paths, path) && is_tracked(arena, paths, path))
 		rule = path;
 	else if (!text_among(path_name(rule), EDITOR_DIRECTORIES) &&
 		 !(text_among(path_name(rule), AGENT_PROMPTS) &&

@@ -34,7 +34,10 @@ static void choose_markers(struct excerpts *excerpts) {
 	for (size_t i = 0; i < COUNT(codes); i++)
 		add_marker(excerpts, codes[i], strerror(codes[i]));
 	add_marker(excerpts, EBUSY, "Resource busy or locked"); /* libuv's own words */
-	add_marker(excerpts, ENOKEY, "gpg failed to sign");	/* git drops what gpg itself said */
+	add_marker(excerpts, EBUSY, "Could not remove submodule work tree");
+	add_marker(excerpts, EISDIR,
+		   "not writing through dangling symlink"); /* cp, at a placeholder */
+	add_marker(excerpts, ENOKEY, "gpg failed to sign"); /* git drops what gpg itself said */
 	if (locale == (locale_t)0)
 		return;
 	/* The text comes in the character set of the locale in use, not of the one asked about. */

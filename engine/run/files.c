@@ -70,6 +70,12 @@ static bool was_awaited(const struct paths *paths, const char *path) {
 	return false;
 }
 
+/* "git stash -u" and "git clean" remove placeholders, and one line does for all. */
+static bool is_held_again(const struct path_state *state, const char *path) {
+	return state->denied != NULL && state->denied->absent &&
+	       (is_placeholder(path) || file_type(path) == 0);
+}
+
 void files_report(struct report *report, const struct paths *paths,
 		  const struct sandbox_event *event) {
 	auto_arena struct arena arena = {0};
@@ -92,6 +98,10 @@ void files_report(struct report *report, const struct paths *paths,
 			report_note(report, path,
 				    "%s appeared during the run, and was hidden a moment later",
 				    path);
+		else if (is_held_again(&state, path))
+			report_note(report, path,
+				    "placeholders were removed from outside during the run, "
+				    "and their paths were covered again a moment later");
 		else if (state.access != ACCESS_MASKED || state.special->entry != NULL)
 			report_note(report, path,
 				    "%s was replaced from outside during the run, "

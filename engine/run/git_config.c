@@ -229,6 +229,17 @@ void git_configs_sync(struct git_configs *configs, struct report *report) {
 	}
 }
 
+/* git-lfs saves this key as it sets a repository up, and may not say that its hooks failed. */
+static void warn_of_lfs(struct arena *arena, const char *file, const strings *held,
+			struct report *report) {
+	const char *hook = path_join(arena, path_parent(arena, file), "hooks/pre-push");
+
+	if (strings_contain(held, "lfs.repositoryformatversion") && file_type(hook) == 0)
+		report_note(report, hook,
+			    "git-lfs cannot install its hooks from inside, and without them a push "
+			    "leaves out the large files; outside the sandbox: git lfs update");
+}
+
 static void name_held(const struct git_configs *configs, const struct config *config,
 		      struct report *report) {
 	auto_arena struct arena arena = {0};
@@ -247,6 +258,7 @@ static void name_held(const struct git_configs *configs, const struct config *co
 			    "not for your own git; to apply or discard: cordon changes",
 			    strings_name_some(&arena, &names),
 			    places_shorten(&arena, configs->places, config->path));
+	warn_of_lfs(&arena, config->path, &names, report);
 }
 
 void git_configs_finish(struct git_configs *configs, struct report *report) {

@@ -134,8 +134,10 @@ static strings paths_in_line(struct arena *arena, const struct excerpt *excerpt,
 
 	if (strstr(line, "'$'") != NULL)
 		return paths;
+	/* One program may quote the whole message of another. */
 	vec_each (text, &quoted)
-		if (strchr(*text, '/') != NULL)
+		if (strchr(*text, '/') != NULL &&
+		    (strchr(before, '/') == NULL || !strstr(*text, before)))
 			add_path(arena, &paths, *text);
 	if (paths.count == 0)
 		add_path(arena, &paths,

@@ -54,6 +54,10 @@ bool refusal_judge(struct arena *arena, const struct paths *paths, struct refusa
 	if (S_ISLNK(file_type(path)) && paths_state(paths, path).denied == NULL)
 		path = path_parent(arena, path);
 	refusal->verdict = paths_judge_write(arena, paths, path);
+	/* A writable directory may stand in a protected one, as .claude/worktrees does. */
+	if (refusal->verdict.decision != DENY && refusal->intent == FILE_REMOVE &&
+	    paths_state(paths, path_parent(arena, path)).denied != NULL)
+		refusal->verdict = paths_judge_write(arena, paths, path_parent(arena, path));
 	return refusal->verdict.decision == DENY ||
 	       (refusal->intent == FILE_REMOVE && refusal->call == NULL &&
 		judge_holder(arena, paths, refusal));
@@ -129,6 +133,16 @@ static const char *cure_for_protected(struct arena *arena, const struct paths *p
 	return outside;
 }
 
+static const char *cure_for_removal(struct arena *arena, const struct repository *git) {
+	const char *removal = arena_printf(
+		arena, "that checkout is half removed; to finish, outside the sandbox: rm -rf %s",
+		shell_quote(arena, git->root));
+
+	if (text_equal(git->directory, git->common))
+		return removal;
+	return arena_printf(arena, "%s %s", removal, shell_quote(arena, git->directory));
+}
+
 static const char *cure_without_setting(struct arena *arena, const struct paths *paths,
 					const struct refusal *refusal) {
 	const struct repository *git = refusal->intent == FILE_REMOVE && refusal->call == NULL
@@ -138,15 +152,8 @@ static const char *cure_without_setting(struct arena *arena, const struct paths 
 	if (refusal->futile)
 		return "no setting would help: this user may not do that outside the sandbox "
 		       "either";
-	if (git == NULL)
-		return cure_for_protected(arena, paths, refusal);
-
-	const char *removal = arena_printf(
-		arena, "that checkout is half removed; to finish, outside the sandbox: rm -rf %s",
-		shell_quote(arena, git->root));
-	if (text_equal(git->directory, git->common))
-		return removal;
-	return arena_printf(arena, "%s %s", removal, shell_quote(arena, git->directory));
+	return git != NULL ? cure_for_removal(arena, git)
+			   : cure_for_protected(arena, paths, refusal);
 }
 
 /* "rm -r" meets each file below a protected directory, and one line says it all. */
@@ -188,6 +195,8 @@ void refusal_report(struct report *report, const struct paths *paths,
 			proposal_command(&arena, paths->settings, &violation.proposal));
 	else
 		violation.cure = cure_without_setting(&arena, paths, refusal);
+	if (refusal->call != NULL && refusal->intent == FILE_REMOVE)
+		violation.removed_from = path_parent(&arena, path);
 
 	struct event event = {.kind = EVENT_FILE,
 			      .verdict = VERDICT_DENY,
@@ -196,4 +205,24 @@ void refusal_report(struct report *report, const struct paths *paths,
 			      .reason = verdict->reason,
 			      .inferred = refusal->call == NULL};
 	report_violation(report, &violation, report_event(&arena, report, event, verdict->entry));
+}
+
+static bool tried_to_remove(const struct report *report, const char *root) {
+	vec_each (violation, &report->violations)
+		if (violation->removed_from != NULL && path_within(violation->removed_from, root))
+			return true;
+	return false;
+}
+
+void refusals_name_half_removed(struct report *report, const struct paths *paths) {
+	vec_each (violation, &report->violations) {
+		auto_arena struct arena arena = {0};
+		const struct repository *git =
+			violation->removed_from != NULL
+				? half_removed(&arena, paths, violation->removed_from)
+				: NULL;
+
+		if (git != NULL && tried_to_remove(report, git->root))
+			violation->cure = cure_for_removal(&report->arena, git);
+	}
 }

@@ -17,3 +17,6 @@ bool refusal_judge(struct arena *arena, const struct paths *paths, struct refusa
 bool refusal_was_possible(struct arena *arena, const struct refusal *refusal);
 void refusal_report(struct report *report, const struct paths *paths,
 		    const struct refusal *refusal);
+
+/* At exit: a traced removal is judged as it starts, before it is known how far it got. */
+void refusals_name_half_removed(struct report *report, const struct paths *paths);

@@ -110,7 +110,8 @@ void report_violation(struct report *report, const struct violation *violation,
 					    arena_copy(arena, violation->what),
 					    arena_copy(arena, violation->cure),
 					    proposal_copy(arena, proposal), violation->inferred,
-					    violation->about_path});
+					    violation->about_path,
+					    arena_copy(arena, violation->removed_from)});
 		report_log(report, &event);
 	}
 	if (proposal->value != NULL) {

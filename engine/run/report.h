@@ -15,7 +15,8 @@ struct violation {
 	const char *cure;	  /* or NULL */
 	struct proposal proposal; /* the setting that would cover it; none if its value is NULL */
 	bool inferred;
-	bool about_path; /* then line has no room for the rule and the cure */
+	bool about_path;	  /* then line has no room for the rule and the cure */
+	const char *removed_from; /* the directory, if it is a traced removal */
 };
 
 /* Each kind of record has its own, so that a flood of one kind costs none of another. */

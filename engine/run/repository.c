@@ -150,10 +150,11 @@ static void inspect_new(struct arena *arena, struct report *report, const struct
 	}
 	add_keys(arena, git, path_join(arena, git->directory, "config.worktree"), &suspects);
 	if (suspects.count > 0)
-		report_note(report, git->directory,
-			    "the command created a repository that may make git run programs (%s); "
-			    "read those in %s before you run git there",
-			    strings_name_some(arena, &suspects), git->directory);
+		report_note(
+			report, git->directory,
+			"a repository that appeared during the run may make git run programs (%s); "
+			"unless you made it, read those in %s before you run git there",
+			strings_name_some(arena, &suspects), git->directory);
 }
 
 static bool is_copy_of(struct arena *arena, const char *path, const char *original) {
@@ -198,10 +199,12 @@ static void inspect_worktree(struct arena *arena, struct report *report,
 		    !was_known(arena, survey->earlier, git, *file))
 			vec_push(arena, &changed, path_below(*file, git->root));
 	if (changed.count > 0)
-		report_note(report, git->root,
-			    "the command created a worktree in which git would run other code than "
-			    "in the others (%s); read those in %s before you run git there",
-			    strings_name_some(arena, &changed), git->root);
+		report_note(
+			report, git->root,
+			"in a worktree that appeared during the run, git would run other code than "
+			"in the others (%s); unless you made it, read those in %s before you run "
+			"git there",
+			strings_name_some(arena, &changed), git->root);
 }
 
 struct search {
@@ -270,10 +273,11 @@ static void inspect_pointer(struct arena *arena, struct report *report, const st
 
 	if (paths_state(paths, dot_git).access == ACCESS_WRITABLE && !S_ISDIR(file_type(dot_git)) &&
 	    git_discover(arena, NULL, root).directory == NULL)
-		report_note(report, dot_git,
-			    "the command created a .git that points elsewhere; read %s before you "
-			    "run git there",
-			    dot_git);
+		report_note(
+			report, dot_git,
+			"a .git that points elsewhere appeared during the run; unless you made it, "
+			"read %s before you run git there",
+			dot_git);
 }
 
 static void name_if_writable(struct arena *arena, struct report *report, const struct paths *paths,

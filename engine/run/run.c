@@ -8,10 +8,12 @@
 #include "engine/run/control.h"
 #include "engine/run/files.h"
 #include "engine/run/git_config.h"
+#include "engine/run/husky.h"
 #include "engine/run/infer.h"
 #include "engine/run/join.h"
 #include "engine/run/network.h"
 #include "engine/run/plan.h"
+#include "engine/run/refusal.h"
 #include "engine/run/relay.h"
 #include "engine/run/repository.h"
 #include "engine/run/tap.h"
@@ -379,6 +381,9 @@ static bool prepare(struct run *run, struct error *err) {
 		staged_run_plan(run->paths, &run->plan);
 	else
 		run->git_configs = git_configs_prepare(&run->plan, run->paths);
+	if (run->options->stage == NULL && !dialect_of(settings->options)->standalone)
+		husky_prepare(&run->plan, run->paths,
+			      run->agent.context != NULL ? NULL : run->options->label);
 	if (!run->options->quiet)
 		plan_warn(&run->plan, run->paths, &run->secrets);
 	return true;
@@ -428,6 +433,8 @@ bool run_execute(struct run *run, struct error *err) {
 			       run->status != 0);
 	network_drain(run->network);
 	git_configs_finish(run->git_configs, &run->report);
+	husky_finish(&run->report, &run->plan, run->paths);
+	refusals_name_half_removed(&run->report, run->paths);
 	checkouts_inspect(&run->report, run->paths, &checkouts);
 	unprotected_inspect(&run->report, run->paths, &unprotected);
 	unchanged_finish(&run->report, &run->plan, run->paths);
