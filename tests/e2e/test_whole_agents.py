@@ -92,6 +92,12 @@ def test_the_users_changes_arrive_and_the_agents_stay(user):
     assert agent(user, "cat $CODEX_HOME/config.toml", "codex") == "a = 3\n"
 
 
+def test_trust_in_a_hook_moves_with_its_file(user):
+    user.write("~/.codex/config.toml", f'[hooks.state."{user.home}/.codex/hooks.json:a"]\n' * 2)
+    assert agent(user, "cat $CODEX_HOME/config.toml", "codex") == (
+        f'[hooks.state."{private(user, "codex")}/hooks.json:a"]\n' * 2)
+
+
 def test_instructions_are_the_users_own_at_each_start(user):
     user.env["CLAUDE_CONFIG_DIR"] = user.path("~/moved")
     files(user, "~/moved/CLAUDE.md")

@@ -73,10 +73,30 @@ def test_a_conversation_goes_on(user, name, words):
     ("opencode", "~/.config/opencode/skills")])
 def test_the_users_skills_are_offered_after_use_outside(user, name, skills):
     agent = set_up(user, name)
-    user.write(f"{skills}/whaling/SKILL.md", "---\nname: whaling\ndescription: Harpoons\n---\nGo.\n")
+    user.write(f"{skills}/whaling/SKILL.md", "---\nname: whaling\ndescription: Hunt\n---\nGo.\n")
     agent.play("true")
     script = play(agent, "true")
     assert "whaling" in script.request and script.said == []
+
+
+def test_a_codex_hook_that_is_trusted_outside_runs_inside(user):
+    agent = set_up(user, "codex")
+    hook = {"type": "command", "command": "echo $CORDON >from-hook"}
+    user.write("~/.codex/hooks.json", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
+    screen = agent.terminal("--no-daemon")
+    screen.expect("Trust all and continue")
+    screen.answer("2")
+    screen.answer("\r")
+    screen.expect("Ask Codex")
+    play(agent, "true")
+    assert user.path("from-hook").read_text() == "1\n"
+
+
+def test_claude_can_work_in_a_worktree(user):
+    agent = set_up(user, "claude")
+    user.prepare("git commit -q --allow-empty -m first")
+    script = play(agent, "touch made && pwd", words=["--worktree=side", "-p"])
+    assert script.results[0].endswith(".claude/worktrees/side")
 
 
 def test_file_tools_and_mcp_servers_are_inside(user):

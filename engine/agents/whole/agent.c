@@ -81,6 +81,17 @@ static void add_arguments(struct run *run, const struct agent_kind *kind) {
 		say("%s: %s", kind->name, warning);
 }
 
+static bool adds_worktree(const struct agent_kind *kind, const strings *argv) {
+	auto_arena struct arena arena = {0};
+
+	vec_each (word, argv)
+		if (kind->worktree_options != NULL &&
+		    text_among(arena_strndup(&arena, *word, strcspn(*word, "=")),
+			       kind->worktree_options))
+			return true;
+	return false;
+}
+
 static bool share_login(struct whole_agent *agent, bool running, struct error *err) {
 	struct agent_state *state = &agent->state;
 
@@ -153,11 +164,8 @@ struct whole_agent *whole_agent_begin(struct run *run, const struct agent_kind *
 	add_arguments(run, kind);
 
 	const struct places *places = &run->settings.initial->places;
-	vec_each (word, &run->options->argv)
-		if (run->options->stage == NULL &&
-		    text_among(arena_strndup(&run->settings.arena, *word, strcspn(*word, "=")),
-			       kind->worktree_options ?: ""))
-			repositories_make_room_for_worktrees(places);
+	if (run->options->stage == NULL && adds_worktree(kind, &run->options->argv))
+		repositories_make_room_for_worktrees(places);
 
 	struct whole_agent *agent = xcalloc(1, sizeof(*agent));
 

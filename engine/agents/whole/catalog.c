@@ -44,8 +44,9 @@ static const char *option_value(struct arena *arena, const strings *given, const
 }
 
 /* Its sandbox has Cordon's keys, so the same rules hold with that one off. */
-static strings claude_arguments(struct arena *arena, UNUSED const struct agent_kind *kind, const struct settings *settings,
-				const strings *given, const char **warning) {
+static strings claude_arguments(struct arena *arena, UNUSED const struct agent_kind *kind,
+				const struct settings *settings, const strings *given,
+				const char **warning) {
 	const struct entry *enabled = settings->first[KEY_ENABLED];
 	strings words = {0};
 
@@ -86,10 +87,10 @@ static strings codex_urls(struct arena *arena, const struct agent_kind *kind,
 	return toml_values(arena, host_text(arena, kind, places, "config.toml"), "base_url");
 }
 
-static strings codex_arguments(struct arena *arena, const struct agent_kind *kind, const struct settings *settings,
-			       const strings *given, const char **warning) {
-	const char *config =
-		host_text(arena, kind, &settings->places, "config.toml");
+static strings codex_arguments(struct arena *arena, const struct agent_kind *kind,
+			       const struct settings *settings, const strings *given,
+			       const char **warning) {
+	const char *config = host_text(arena, kind, &settings->places, "config.toml");
 	strings modes = toml_values(arena, config, "sandbox_mode");
 	const char *chosen = option_value(arena, given, "-s --sandbox");
 
@@ -119,8 +120,9 @@ static strings gemini_urls(struct arena *arena, const struct agent_kind *kind,
 }
 
 /* No argument overrides the project's file. */
-static strings gemini_arguments(struct arena *arena, UNUSED const struct agent_kind *kind, const struct settings *settings,
-				UNUSED const strings *given, const char **warning) {
+static strings gemini_arguments(struct arena *arena, UNUSED const struct agent_kind *kind,
+				const struct settings *settings, UNUSED const strings *given,
+				const char **warning) {
 	const char *file = path_join(arena, settings->places.working, ".gemini/settings.json");
 	auto_json cJSON *project = members_parse(file_text(arena, file, MAX_DOCUMENT));
 
@@ -191,6 +193,7 @@ const struct agent_kind agent_kinds[] = {
 				 "rules skills/* themes",
 			.copies = "config.toml",
 			.login = "auth.json",
+			.trusted = "hooks.json",
 		}},
 		.url_variables = "OPENAI_BASE_URL",
 		.configured_urls = codex_urls,

@@ -13,6 +13,7 @@ struct agent_directory {
 	const char *links;    /* the user's files that it only reads; the last part may have a * */
 	const char *copies;   /* the user's files that it also writes */
 	const char *login;    /* each FILE, or FILE:KEY with dots in KEY */
+	const char *trusted;  /* a linked file in which the copies record trust, by "PATH: */
 	const char *at_home;  /* files that lie in the home directory, unless variable is set */
 	/* Where other programs share the directory: the agent's part, which * does not match. */
 	const char *part;
@@ -32,8 +33,9 @@ struct agent_kind {
 				   const struct places *places);
 	/* What goes before the user's arguments, above all to turn its own sandbox off. May be
 	 * NULL. */
-	strings (*arguments)(struct arena *arena, const struct agent_kind *kind, const struct settings *settings,
-			     const strings *given, const char **warning);
+	strings (*arguments)(struct arena *arena, const struct agent_kind *kind,
+			     const struct settings *settings, const strings *given,
+			     const char **warning);
 	/* Whether that text of a log-in file is no more than a log-in. May be NULL. */
 	bool (*is_plain_login)(const char *text);
 };

@@ -84,9 +84,29 @@ static const char *with_key_off(struct arena *arena, const char *text, const cha
 	return json_print(arena, root);
 }
 
-static bool bring_copy(struct agent_state *state, struct paths *paths, const char *host,
-		       const char *path, struct error *err) {
+/* What the user has trusted at its real path stays trusted at its private one. */
+static const char *with_trust_moved(struct arena *arena, const struct agent_state *state,
+				    const struct places *places,
+				    const struct agent_directory *directory, const char *text) {
+	auto_buffer struct buffer moved = {0};
+
+	if (text == NULL || directory->trusted == NULL)
+		return text;
+	const char *real = arena_printf(
+		arena, "\"%s:", agent_host_path(arena, places, directory, directory->trusted));
+	for (const char *found; (found = strstr(text, real)) != NULL; text = found + strlen(real))
+		buffer_printf(&moved, "%.*s\"%s/%s/%s:", (int)(found - text), text, state->path,
+			      directory->name, directory->trusted);
+	return arena_printf(arena, "%s%s", buffer_text(&moved), text);
+}
+
+static bool bring_copy(struct agent_state *state, struct paths *paths,
+		       const struct agent_directory *directory, const char *name,
+		       struct error *err) {
 	auto_arena struct arena arena = {0};
+	const struct places *places = &paths->settings->places;
+	const char *host = agent_host_path(&arena, places, directory, name);
+	const char *path = path_join(&arena, directory->name, name);
 	cJSON *copies = json_object_at(state->record, "copies");
 	const char *after = NULL;
 
@@ -96,6 +116,8 @@ static bool bring_copy(struct agent_state *state, struct paths *paths, const cha
 		error_set(err, errno, "cannot read your %s", host);
 		return error_cure(err, "the agent would run without its settings, so mend that");
 	}
+	after = with_trust_moved(&arena, state, places, directory, after);
+
 	const char *own = private_read(&arena, state->own, path, MAX_AGENT_FILE);
 	const char *merged =
 		with_key_off(&arena, merge(&arena, own, json_text(copies, path), after),
@@ -164,10 +186,7 @@ bool agent_settings_bring(struct agent_state *state, struct paths *paths, struct
 				   ""))
 			return agent_state_explain(state, directory->name, err);
 		vec_each (name, &names)
-			if (!bring_copy(state, paths,
-					agent_host_path(arena, &paths->settings->places, directory,
-							*name),
-					path_join(arena, directory->name, *name), err))
+			if (!bring_copy(state, paths, directory, *name, err))
 				return false;
 	}
 	return bring_links(state, paths, err);
