@@ -78,7 +78,7 @@ static const char *find_hooks_off(struct arena *arena, const struct settings *se
 	} switches[] = {{"disableAllHooks", IN_ANY},
 			{"allowManagedHooksOnly", IN_MANAGED},
 			{"strictPluginOnlyCustomization", IN_MANAGED}};
-	const struct source *from;
+	const struct source *from = NULL;
 
 	for (size_t i = 0; i < COUNT(switches); i++) {
 		const cJSON *value =
@@ -87,7 +87,7 @@ static const char *find_hooks_off(struct arena *arena, const struct settings *se
 
 		json_each (item, value)
 			off |= text_equal(cJSON_GetStringValue(item), "hooks");
-		if (off)
+		if (off && from != NULL)
 			return arena_printf(arena, "%s in %s", switches[i].name,
 					    source_name(arena, settings, from));
 	}

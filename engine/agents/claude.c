@@ -87,7 +87,7 @@ bool claude_is_own_command(const char *text) {
 	return text_wildcard("claude-code_*_harness", role) || is_in_settings(project, text);
 }
 
-/* Commas and spaces part the rules, but not within parentheses. */
+/* Takes those tools' rules that have a specifier. Commas and spaces part them, but not in one. */
 static void add_rules(struct arena *arena, strings *rules, const char *list, const char *tools) {
 	while (*(list += strspn(list, ", ")) != '\0') {
 		const char *tool = arena_strndup(arena, list, strcspn(list, ", ("));
@@ -96,8 +96,8 @@ static void add_rules(struct arena *arena, strings *rules, const char *list, con
 
 		for (; list[length] == '(' || (depth > 0 && list[length] != '\0'); length++)
 			depth += (list[length] == '(') - (list[length] == ')');
-		if (depth == 0 && text_among(tool, tools) &&
-		    (length > strlen(tool) || text_equal(tool, "Bash")))
+		if (depth == 0 && text_among(tool, tools) && length > strlen(tool) &&
+		    !text_starts(list, "Bash(*)"))
 			vec_push(arena, rules, arena_strndup(arena, list, length));
 		list += length;
 	}
@@ -121,6 +121,8 @@ static void take_value(struct command_line *line, const char *option, const char
 	else if (text_equal(option, "--settings") && S_ISREG(path_resolve(arena, path).type) &&
 		 !path_is_kernels(path))
 		vec_push(arena, &line->options->flag_settings, path);
+	/* Scripts allow all of Bash to get past the prompts, and do not mean every retry by that.
+	 */
 	else if (text_among(option, "--allowedTools --allowed-tools"))
 		add_rules(arena, &line->allowed, value, "Bash WebFetch");
 	else if (text_among(option, "--disallowedTools --disallowed-tools"))

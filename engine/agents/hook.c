@@ -18,8 +18,7 @@
 
 enum { MAX_REQUEST = 16 << 20 };
 enum { DEADLINE_SECONDS = 30 }; /* must be shorter than the agent's, which lets the call through */
-
-enum { REVIEW_MS = 25000 };
+enum { REVIEW_MS = 25000 };	/* within that deadline */
 
 #define RUNS_INSIDE "runs inside Cordon"
 

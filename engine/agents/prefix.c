@@ -39,8 +39,7 @@ static void relay_directory(void *context) {
 }
 
 static strings shell_arguments(struct arena *arena, const char *text) {
-	/* With a socket for its input, a first-level bash takes its parent for sshd, and reads
-	 * .bashrc. */
+	/* With a socket on stdin, a top-level bash takes its parent for sshd and reads .bashrc. */
 	if (text_equal(env_value("SHLVL") ?: "0", "0"))
 		setenv("SHLVL", "1", 1);
 	return gate_shell_arguments(arena, text);

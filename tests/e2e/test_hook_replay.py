@@ -110,11 +110,14 @@ def test_claude_codes_options_and_added_directories_count(user):
     first, second, later, other = (user.mkdir(f"/tmp/{name}") for name in "abcd")
     user.write("secret", "SECRET")
     claude = installed(user, "--add-dir", first, "../../b", "-p", other,
+                       "--allowedTools", "Bash", "Bash(id *)",
                        "--disallowedTools=Write,Read(./secret) Bash(uname *)")
     claude.event("DirectoryAdded", directory=str(later))
     result = claude.start(f"cat secret; touch {first}/f {second}/f {later}/f {other}/f")
     assert [(path / "f").exists() for path in (first, second, later, other)] == [1, 1, 1, 0]
     assert result.stdout == "" and claude.ask("uname -a")["permissionDecision"] == "deny"
+    assert [claude.ask(line, dangerouslyDisableSandbox=True)["permissionDecision"]
+            for line in ("id -u", "make")] == ["allow", "ask"]
     Claude(user).start(f"touch {later}/g")
     assert not (later / "g").exists()
 
@@ -122,9 +125,10 @@ def test_claude_codes_options_and_added_directories_count(user):
 def test_the_mode_reaches_the_prefix_and_the_rewritten_call(box):
     claude = installed(box)
     line = f"curl -sf http://a.example.test:{box.web('a.example.test').port}/"
-    assert claude.call(line, "bypassPermissions").stdout == "hello\n"
     refused = claude.call(line)
     assert refused.stderr.startswith("\n<sandbox_violations>\ndeny network-outbound a.example")
+    box.terminal("cordon").expect("Mode")
+    assert claude.call(f"{line} -m 5", "bypassPermissions").stdout == "hello\n"
     reply = json.loads(box.prepare("cordon hook", input=json.dumps({
         "tool_name": "Bash", "permission_mode": "bypassPermissions",
         "tool_input": {"command": line}})))

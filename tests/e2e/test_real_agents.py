@@ -52,6 +52,15 @@ def until_exists(path):
     return f"for i in $(seq 100); do test -e {path} && break; sleep 0.1; done"
 
 
+def expect_beside(panel, screen, *texts):
+    """An agent stands still while nobody reads its terminal."""
+    def shown():
+        screen.read(0)
+        return all(text in panel.text for text in texts)
+
+    panel.until(shown, texts, timeout=60)
+
+
 @pytest.fixture
 def claude(user):
     return installed(user, "claude")
@@ -207,8 +216,7 @@ def test_in_a_terminal_beside_the_panel(user, claude):
     script = claude.type_script(screen, line % "a", line % "b", f"touch {extra}/f",
                                 retry("touch ~/approved"), retry("touch ~/refused"))
     for host, key in ("a.example.test", "y"), ("b.example.test", "n"):
-        panel.until(lambda: (screen.read(0), host in panel.text)[1], host)
-        panel.expect("allow this connection")
+        expect_beside(panel, screen, host, "allow this connection")
         panel.answer(key)
         panel.expect_gone("allow this connection")
     for name, key in ("approved", "1"), ("refused", "2"):
@@ -239,7 +247,7 @@ def test_the_others_are_confined_and_never_run_what_asks(user, name, scope):
 
 def test_codex_asks_in_the_panel_once_its_hook_is_trusted(user):
     codex = installed(user, "codex")
-    user.settings("user", {"permissions": {"ask": ["Bash(touch *)"]}})
+    user.settings("user", {"permissions": {"ask": ["Bash(sh *)"]}})
     assert "until you trust it" in user.cordon("doctor").stdout
     panel = user.terminal("cordon")
     panel.expect("Mode")
@@ -249,11 +257,26 @@ def test_codex_asks_in_the_panel_once_its_hook_is_trusted(user):
     screen.answer("\r")
     screen.expect("Ask Codex")
     script = codex.type_script(screen, {"cmd": PROBE, "tty": True, "yield_time_ms": 30000})
-    panel.expect("the ask rule")
+    expect_beside(panel, screen, "the ask rule")
     panel.answer("y")
     screen.until(lambda: script.finished, "the call")
     assert "inside 42" in script.results[0] and was_confined(user)
     assert "ok    Hook for codex" in user.cordon("doctor").stdout
+
+
+@pytest.mark.parametrize("name, flags, ready", [("gemini", ["-y"], "Type your message"),
+                                                ("opencode", [], "Ask anything")])
+def test_a_host_is_asked_in_the_panel_beside_the_terminal(user, name, flags, ready):
+    agent = installed(user, name)
+    port = user.web("a.example.test").port
+    panel = user.terminal("cordon")
+    screen = agent.terminal(*flags)
+    screen.until(lambda: ready in screen.text, ready, timeout=90)
+    script = agent.type_script(screen, f"curl -s http://a.example.test:{port}/")
+    expect_beside(panel, screen, "a.example.test", "allow this connection")
+    panel.answer("y")
+    screen.until(lambda: script.finished, "the call", timeout=60)
+    assert "hello" in script.results[0]
 
 
 def test_codex_under_its_own_sandbox_names_the_cause(user):
