@@ -50,10 +50,12 @@ struct connection {
 
 	/* From the latest verdict. */
 	unsigned epoch;
-	bool may_terminate, has_secrets, via_upstream;
+	uint64_t judged_at;
+	bool may_terminate, has_secrets, via_upstream, check_each, has_rules, tls_only;
 
 	bool name_allowed; /* the other name in its TLS hello */
 	bool terminated;
+	bool intercepted;     /* a tunnel that holds plain HTTP, which is read */
 	bool server_verified; /* the server has proved its name, so secrets may go to it */
 	struct fetched_secrets *secrets;
 	struct exchange *exchange;
@@ -65,6 +67,8 @@ struct proxy {
 	const struct proxy_setup *setup;
 	const struct proxy_parent *parent;
 	TAILQ_HEAD(, connection) connections, waiting;
+	TAILQ_HEAD(, request_check) checks; /* those that wait */
+	uint32_t last_check;
 	size_t connection_count, terminated_count;
 	uint64_t last_id;
 	unsigned epoch;	       /* of the policy, ... */

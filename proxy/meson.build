@@ -7,6 +7,7 @@ proxy = declare_dependency(
       'connection.c',
       'dns.c',
       'http/body.c',
+      'http/check.c',
       'http/exchange.c',
       'http/forward.c',
       'http/head.c',

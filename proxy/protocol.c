@@ -18,6 +18,9 @@ void code_proxy_setup(struct codec *codec, void *value) {
 	code_value(codec, setup->custom_socks);
 	code_value(codec, setup->max_terminated);
 	code_value(codec, setup->handshake_timeout_ms);
+	code_value(codec, setup->exact_host);
+	code_value(codec, setup->normalize_paths);
+	code_string(codec, &setup->stripped_headers);
 	code_string(codec, &setup->roots);
 }
 

@@ -14,6 +14,7 @@
 #define WORKER_NAME "cordon-proxy"
 
 enum { MAX_CONNECTIONS = 16384 };
+enum { MAX_CHECKS = 1024 }; /* requests that wait for a person, or for their status */
 
 /* The worker's descriptors. */
 enum {
@@ -28,6 +29,9 @@ struct proxy_setup {
 	struct upstream_proxy for_tunnels, for_plain_http;
 	bool custom_http, custom_socks; /* that listener leads to the user's own proxy, untouched */
 	unsigned max_terminated, handshake_timeout_ms;
+	bool exact_host; /* a request must name its connection's host and port to the letter */
+	bool normalize_paths;
+	const char *stripped_headers; /* of responses, separated by spaces; or NULL */
 	const char *roots; /* PEM, to verify servers with; NULL if there will be no TLS */
 };
 
@@ -59,6 +63,13 @@ enum request_kind {
 	REQUEST_CLOSE,	  /* id, sent, received: its server is closed; flag: the client too */
 	REQUEST_FAULT,	  /* id, number: enum fault, text */
 	REQUEST_OVERLOAD, /* flag: for want of descriptors, not past MAX_CONNECTIONS */
+
+	/* About one HTTP request, which number tells from the client's others. */
+	REQUEST_PATH,	/* text: the start of a path that the next REQUEST_CHECK has no room for */
+	REQUEST_CHECK,	/* id, number, method, text: path, flag: traits, port: defect; gives
+			   REPLY_CHECK */
+	REQUEST_STATUS, /* id, number, port: the response's status, or 0; for one that waits or is
+			   watched */
 	REQUEST_KINDS,
 };
 
@@ -87,12 +98,13 @@ struct request {
 	uint32_t kind, number;
 	uint16_t port, flag;
 	char process[PROCESS_NAME_SIZE];
-	char text[256];
+	char method[24], text[256];
 	char date[32], hash[2 * DIGEST_SIZE + 4];
 };
 
 enum reply_kind {
 	REPLY_VERDICT, /* for REQUEST_CONNECT, with the connected socket */
+	REPLY_CHECK,   /* number; for a refusal, code: its status */
 	ORDER_LISTEN,  /* listener, port, text: host; with the socket */
 	ORDER_SERVE,   /* port: a published one of the command's; with a client of it */
 	ORDER_RESET,   /* id: its host is no longer allowed */
@@ -100,7 +112,14 @@ enum reply_kind {
 	ORDER_FINISH,  /* the command has ended: pass on what it sent, then exit */
 };
 
-enum outcome { OUTCOME_ALLOWED, OUTCOME_REFUSED, OUTCOME_ADDRESS_REFUSED, OUTCOME_FAILED };
+enum outcome {
+	OUTCOME_ALLOWED,
+	OUTCOME_REFUSED,
+	OUTCOME_ADDRESS_REFUSED,
+	OUTCOME_FAILED,
+	OUTCOME_REQUEST_REFUSED,
+	OUTCOME_AMBIGUOUS, /* these two only in a REPLY_CHECK */
+};
 
 enum listener_kind {
 	LISTENER_HTTP,
@@ -118,11 +137,18 @@ struct reply {
 	int code;	/* an errno value, for OUTCOME_FAILED */
 	unsigned epoch; /* changes whenever the policy may have */
 	enum listener_kind listener;
+	uint32_t number;
 	uint16_t port;
 	bool terminate, has_secrets, via_upstream;
-	char text[263]; /* unless allowed: why not */
+	bool check_each; /* every request that is read needs a verdict */
+	bool has_rules;	 /* and what cannot be read needs one too */
+	bool tls_only;	 /* a tunnel must be an HTTP proxy's, and hold HTTPS */
+	bool watched;	 /* an allowed request's status is wanted */
+	char text[263];	 /* unless allowed: why not */
 };
-_Static_assert(sizeof(struct reply) == 33 + 263, "struct reply has padding");
+_Static_assert(sizeof(struct reply) == 41 + 263, "struct reply has padding");
+
+#define REASON_OPAQUE "refuseOpaqueTunnels is set, and the tunnel would not be read"
 
 /* How every sentinel starts, except a whole token's. */
 #define SENTINEL_PREFIX "fake_value_"

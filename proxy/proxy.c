@@ -2,6 +2,7 @@
 #include "proxy/proxy.h"
 
 #include "platform/base/fd.h"
+#include "proxy/http/check.h"
 #include "proxy/listener.h"
 #include "proxy/stream.h"
 
@@ -12,6 +13,7 @@ struct proxy *proxy_create(uv_loop_t *loop, const struct proxy_setup *setup,
 	*proxy = (struct proxy){.loop = loop, .setup = setup, .parent = parent, .spare_fd = -1};
 	TAILQ_INIT(&proxy->connections);
 	TAILQ_INIT(&proxy->waiting);
+	TAILQ_INIT(&proxy->checks);
 	return proxy;
 }
 
@@ -42,6 +44,8 @@ static void reset(struct proxy *proxy, uint64_t id) {
 void proxy_take_reply(struct proxy *proxy, const struct reply *reply, int fd) {
 	if (reply->kind == REPLY_VERDICT)
 		take_verdict(proxy, reply, fd);
+	else if (reply->kind == REPLY_CHECK)
+		request_check_take_verdict(proxy, reply);
 	else if (reply->kind == ORDER_LISTEN)
 		listener_add(proxy, reply, fd);
 	else if (reply->kind == ORDER_SERVE)

@@ -117,6 +117,22 @@ static bool await_upstream_tls(struct connection *connection) {
 	return shake_hands(connection, FAULT_UPSTREAM, reached_upstream);
 }
 
+static void note_verdict(struct connection *connection, const struct reply *verdict) {
+	connection->epoch = verdict->epoch;
+	connection->judged_at = uv_now(connection->proxy->loop);
+	connection->may_terminate = verdict->terminate;
+	connection->has_secrets = verdict->has_secrets;
+	connection->check_each = verdict->check_each;
+	connection->has_rules = verdict->has_rules;
+	connection->tls_only = verdict->tls_only;
+}
+
+void server_confirm(struct connection *connection, const struct reply *verdict) {
+	note_verdict(connection, verdict);
+	connection->proxy->epoch = verdict->epoch;
+	connection->proxy->confirmed_at = connection->judged_at;
+}
+
 /* Returns whether it allows. If not, the client has been answered. */
 static bool heed(struct connection *connection, const struct reply *verdict) {
 	if (verdict->outcome != OUTCOME_ALLOWED) {
@@ -124,9 +140,7 @@ static bool heed(struct connection *connection, const struct reply *verdict) {
 		connection->respond(connection, verdict->outcome, verdict->text, verdict->code);
 		return false;
 	}
-	connection->epoch = verdict->epoch;
-	connection->may_terminate = verdict->terminate;
-	connection->has_secrets = verdict->has_secrets;
+	note_verdict(connection, verdict);
 	return true;
 }
 
@@ -152,27 +166,26 @@ static void on_connected(struct connection *connection, const struct reply *verd
 
 static void on_confirmed(struct connection *connection, const struct reply *verdict,
 			 UNUSED int fd) {
-	struct proxy *proxy = connection->proxy;
-
 	if (!heed(connection, verdict))
 		return;
-	proxy->epoch = verdict->epoch;
-	proxy->confirmed_at = uv_now(proxy->loop);
+	server_confirm(connection, verdict);
 	connection->respond(connection, OUTCOME_ALLOWED, NULL, 0);
 }
 
 /* The parent looks at the settings once a millisecond, so asking more often would tell no more. */
-static bool verdict_is_fresh(const struct connection *connection) {
+bool server_verdict_is_fresh(const struct connection *connection) {
 	const struct proxy *proxy = connection->proxy;
 
-	return connection->epoch == proxy->epoch && proxy->confirmed_at == uv_now(proxy->loop);
+	return connection->judged_at == uv_now(proxy->loop) ||
+	       (connection->epoch == proxy->epoch && proxy->confirmed_at == uv_now(proxy->loop));
 }
 
 bool server_open(struct connection *connection, responder *respond) {
 	const struct destination *to = &connection->to;
 
 	connection->respond = respond;
-	if (connection->server != NULL && !verdict_is_fresh(connection))
+	if (connection->server != NULL && !connection->check_each &&
+	    !server_verdict_is_fresh(connection))
 		return connection_ask(connection, (struct request){.kind = REQUEST_CONFIRM},
 				      on_confirmed);
 	if (connection->server != NULL) {

@@ -7,3 +7,7 @@
 bool server_open(struct connection *connection, responder *respond);
 /* Starts TLS with the server of a tunnel that is now terminated, and responds again. */
 bool server_secure(struct connection *connection);
+
+/* Takes note of a later verdict that still allows the host. */
+void server_confirm(struct connection *connection, const struct reply *verdict);
+bool server_verdict_is_fresh(const struct connection *connection);

@@ -52,6 +52,10 @@ static bool reply(struct connection *connection, enum socks_reply code) {
 
 static void answer_request(struct connection *connection, enum outcome outcome,
 			   UNUSED const char *reason, int code) {
+	if (outcome == OUTCOME_ALLOWED && connection->tls_only) {
+		connection_report_fault(connection, FAULT_REQUEST, REASON_OPAQUE);
+		outcome = OUTCOME_REFUSED;
+	}
 	if (outcome == OUTCOME_FAILED)
 		reply(connection,
 		      code == ECONNREFUSED ? SOCKS_CONNECTION_REFUSED : SOCKS_HOST_UNREACHABLE);

@@ -16,6 +16,7 @@
 
 /* Past 64 MiB of pipes, the kernel shrinks every new pipe of this user's, in any program. */
 enum { PIPE_SIZE = 256 * 1024, MAX_PIPES = 8 };
+enum { OPENING_TIMEOUT_MS = 2000 }; /* for the rest of a first line that may be a request's */
 
 static void close_pipe(struct proxy *proxy, const int pipe[2]) {
 	close(pipe[0]);
@@ -151,6 +152,63 @@ bool tunnel_begin_opaque(struct connection *connection) {
 	return connection_enter(connection, relay, 0);
 }
 
+static bool await_leave(struct connection *connection) {
+	enum check_state state = connection->exchange->check.state;
+
+	if (state == CHECK_ALLOWED && !connection->terminated)
+		return tunnel_begin_opaque(connection);
+	if (state != CHECK_WAITING || connection->client->gone)
+		connection_close(connection, true);
+	return false;
+}
+
+/* For a tunnel whose requests cannot be read. */
+static bool relay_if_allowed(struct connection *connection, enum request_defect defect) {
+	if (connection->tls_only) {
+		connection_report_fault(connection, FAULT_REQUEST, REASON_OPAQUE);
+		connection_close(connection, true);
+		return false;
+	}
+	if (!connection->has_rules)
+		return tunnel_begin_opaque(connection);
+
+	struct exchange *exchange = connection->exchange = xcalloc(1, sizeof(*exchange));
+	request_check_tunnel(&exchange->check, connection, &exchange->arena, defect);
+	return connection_enter(connection, await_leave, 0);
+}
+
+enum opening { OPENING_UNSURE, OPENING_HTTP, OPENING_OTHER };
+
+/* Redis, IMAP and IRC also start with a word and a space. Only the first line's end tells. */
+static enum opening classify_opening(const struct connection *connection) {
+	const struct buffer *in = &connection->client->in;
+	size_t blank = strspn(buffer_text(in), "\r\n");
+	struct buffer line = {.data = (char *)buffer_text(in) + blank,
+			      .length = in->length - blank};
+	const char *end = memchr(line.data, '\n', line.length);
+
+	if (end != NULL)
+		return memmem(line.data, (size_t)(end - line.data), " HTTP/", 6) != NULL
+			       ? OPENING_HTTP
+			       : OPENING_OTHER;
+	if (in->length >= HTTP_MAX_HEAD)
+		return OPENING_HTTP;
+	if (!http_may_be_request(&line) || connection->client->ended || connection->timed_out)
+		return OPENING_OTHER;
+	return OPENING_UNSURE;
+}
+
+static bool read_cleartext(struct connection *connection) {
+	enum opening opening = classify_opening(connection);
+
+	if (opening == OPENING_UNSURE)
+		return stream_fill(connection->client, HTTP_MAX_HEAD);
+	if (opening == OPENING_OTHER)
+		return relay_if_allowed(connection, DEFECT_NOT_HTTP);
+	connection->intercepted = true;
+	return http_await_next_request(connection);
+}
+
 static bool await_client_tls(struct connection *connection) {
 	struct error err;
 	enum tls_progress progress = tls_handshake(connection->client, &err);
@@ -213,16 +271,29 @@ static bool ask_about_name(struct connection *connection, const struct hello *he
 
 static bool read_first_bytes(struct connection *connection) {
 	struct stream *client = connection->client;
+	bool must_read = connection->has_rules || connection->tls_only;
 	struct hello hello;
 
-	pass_all(connection, TO_CLIENT); /* some servers speak first */
+	/* Some servers speak first. None of HTTP's does. */
+	if (must_read) {
+		stream_flush(client);
+		stream_fill(connection->server, 1);
+		if (connection->server->in.length > 0)
+			return relay_if_allowed(connection, DEFECT_NOT_HTTP);
+		if ((client->ended && client->in.length == 0) || connection->server->ended)
+			return connection_shutdown(connection);
+	} else {
+		pass_all(connection, TO_CLIENT);
+	}
 	if (close_if_done(connection))
 		return true;
 
 	enum hello_result result = hello_parse((const unsigned char *)buffer_text(&client->in),
 					       client->in.length, &hello);
 	if (result == HELLO_NOT_TLS || (client->ended && client->in.length < 2))
-		return tunnel_begin_opaque(connection);
+		return connection->has_rules && !connection->tls_only
+			       ? connection_enter(connection, read_cleartext, OPENING_TIMEOUT_MS)
+			       : relay_if_allowed(connection, DEFECT_NOT_HTTP);
 	if (result == HELLO_INCOMPLETE && !client->ended && !connection->timed_out) {
 		if (client->in.length > 1 && !uv_is_active((uv_handle_t *)&connection->timer))
 			connection_enter(connection, read_first_bytes,
@@ -241,7 +312,7 @@ static bool read_first_bytes(struct connection *connection) {
 		return ask_about_name(connection, &hello);
 	if (connection->may_terminate && hello.speaks_http1 && connection->received == 0)
 		return terminate(connection, &hello);
-	return tunnel_begin_opaque(connection);
+	return relay_if_allowed(connection, DEFECT_UNREADABLE_TLS);
 }
 
 bool tunnel_begin(struct connection *connection) {

@@ -25,6 +25,12 @@ static void put_host(cJSON *json, const struct event *event) {
 	if (event->host != NULL)
 		json_put_text(json, "host", event->host);
 	json_put_count(json, "port", event->port);
+	if (event->method != NULL) {
+		json_put_text(json, "method", event->method);
+		json_put_text(json, "path", event->path);
+	}
+	if (event->status != 0)
+		json_put_count(json, "status", (uint64_t)event->status);
 	if (has_counts(event)) {
 		json_put_count(json, "sent", event->sent);
 		json_put_count(json, "received", event->received);
@@ -91,6 +97,9 @@ struct event event_from_json(struct arena *arena, const cJSON *json) {
 		.open = json_flag(json, "open"),
 		.sent = json_count(json, "sent"),
 		.received = json_count(json, "received"),
+		.method = json_text(json, "method"),
+		.path = json_text(json, "path"),
+		.status = (int)(json_count(json, "status") % 1000),
 		.inferred = json_flag(json, "inferred"),
 		.sandboxed = json_flag(json, "sandboxed"),
 		.proposal = {json_text(proposal, "key"), json_text_or_empty(proposal, "value"),
@@ -102,9 +111,17 @@ struct event event_from_json(struct arena *arena, const cJSON *json) {
 
 struct event event_copy(struct arena *arena, const struct event *event) {
 	struct event copy = *event;
-	const char **texts[] = {&copy.command,	    &copy.target,	  &copy.process,
-				&copy.reason,	    &copy.rule,		  &copy.host,
-				&copy.proposal.key, &copy.proposal.value, &copy.proposal.create};
+	const char **texts[] = {&copy.command,
+				&copy.target,
+				&copy.process,
+				&copy.reason,
+				&copy.rule,
+				&copy.host,
+				&copy.proposal.key,
+				&copy.proposal.value,
+				&copy.proposal.create,
+				&copy.method,
+				&copy.path};
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		*texts[i] = arena_copy(arena, *texts[i]);
@@ -120,16 +137,25 @@ const char *event_time(struct arena *arena, const struct event *event, bool with
 	return arena_strdup(arena, text);
 }
 
+const char *event_subject(struct arena *arena, const struct event *event) {
+	if (event->method == NULL)
+		return event->target;
+	return arena_printf(arena, "%s %s%s", event->method, event->target, event->path ?: "");
+}
+
 const char *event_line(struct arena *arena, const struct event *event) {
 	auto_buffer struct buffer line = {0};
 
 	buffer_printf(&line, "%s  %-6s %-7s %s", event_time(arena, event, true),
-		      verdict_names[event->verdict], kind_names[event->kind], event->target);
+		      verdict_names[event->verdict], kind_names[event->kind],
+		      event_subject(arena, event));
 	if (event->process[0] != '\0')
 		buffer_printf(&line, " (%s)", event->process);
 	if (event->inferred)
 		buffer_add_text(&line, " (inferred)");
 	buffer_printf(&line, ": %s", event->reason);
+	if (event->status != 0)
+		buffer_printf(&line, ", status %d", event->status);
 	if (event->rule != NULL)
 		buffer_printf(&line, " [%s]", event->rule);
 	if (has_counts(event))

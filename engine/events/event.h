@@ -41,6 +41,8 @@ struct event {
 	uint64_t connection; /* for news of a single one; else 0 */
 	bool open;
 	uint64_t sent, received;
+	const char *method, *path; /* of one request, without its query; else NULL */
+	int status;		   /* that it was answered with; 0: none */
 
 	bool inferred;	/* EVENT_FILE: from the command's output, not seen to happen */
 	bool sandboxed; /* EVENT_COMMAND */
@@ -59,6 +61,8 @@ cJSON *event_to_json(const struct event *event);
 struct event event_from_json(struct arena *arena, const cJSON *json);
 struct event event_copy(struct arena *arena, const struct event *event);
 
+/* Its target, with the method and path of a request. */
+const char *event_subject(struct arena *arena, const struct event *event);
 /* One escaped line for a person. */
 const char *event_line(struct arena *arena, const struct event *event);
 /* HH:MM:SS in local time, with the date before it if wanted. */

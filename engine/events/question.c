@@ -3,8 +3,8 @@
 
 #include "platform/base/text.h"
 
-static const char *const kind_names[] = {"host", "command", "confirm"};
-static const char *const answer_names[] = {"none", "no", "yes", "always", "alwaysPrefix"};
+static const char *const kind_names[] = {"host", "command", "request", "confirm"};
+static const char *const answer_names[] = {"none", "no", "reads", "yes", "always", "alwaysPrefix"};
 
 const char *answer_name(enum answer answer) {
 	return answer_names[answer];
@@ -32,16 +32,37 @@ bool question_is_about(const struct question *question, const char *host) {
 	return question->kind == QUESTION_HOST && text_equal(question->host, host);
 }
 
+static void put_destination(cJSON *json, const struct question *question) {
+	json_put_text(json, "host", question->host);
+	json_put_count(json, "port", question->port);
+	json_put_text(json, "process", question->process);
+	json_put_text(json, "command", question->command);
+}
+
+static void put_request(cJSON *json, const struct question *question) {
+	auto_free char *text = xprintf("Do you want to allow %s %s:%u%s?", question->method,
+				       question->host, question->port, question->path);
+
+	json_put_text(json, "method", question->method);
+	json_put_text(json, "path", question->path);
+	cJSON_AddBoolToObject(json, "writes", question->writes);
+	json_put_text(json, "reason", question->reason);
+	/* A session of an older release shows a kind that it does not know by this alone. */
+	json_put_text(json, "question", text);
+}
+
 cJSON *question_to_json(const struct question *question) {
 	cJSON *json = must(cJSON_CreateObject());
 
 	json_put_text(json, "kind", kind_names[question->kind]);
 	switch (question->kind) {
 	case QUESTION_HOST:
-		json_put_text(json, "host", question->host);
-		json_put_count(json, "port", question->port);
-		json_put_text(json, "process", question->process);
-		json_put_text(json, "command", question->command);
+		put_destination(json, question);
+		cJSON_AddBoolToObject(json, "canLimitToReads", question->can_limit);
+		break;
+	case QUESTION_REQUEST:
+		put_destination(json, question);
+		put_request(json, question);
 		break;
 	case QUESTION_COMMAND:
 		json_put_text(json, "command", question->command);
@@ -76,6 +97,10 @@ struct question question_from_json(struct arena *arena, const cJSON *json) {
 		.host = copy_text(arena, json, "host"),
 		.process = copy_text(arena, json, "process"),
 		.port = (uint16_t)json_count(json, "port"),
+		.can_limit = json_flag(json, "canLimitToReads"),
+		.method = copy_text(arena, json, "method"),
+		.path = copy_text(arena, json, "path"),
+		.writes = json_flag(json, "writes"),
 		.reason = copy_text(arena, json, "reason"),
 		.sandboxed = json_flag(json, "sandboxed"),
 		.hosts = json_strings(arena, json, "hosts"),
@@ -89,6 +114,8 @@ struct question question_from_json(struct arena *arena, const cJSON *json) {
 
 struct question question_copy(struct arena *arena, const struct question *question) {
 	auto_json cJSON *json = question_to_json(question);
+	struct question copy = question_from_json(arena, json);
 
-	return question_from_json(arena, json);
+	copy.key = arena_copy(arena, question->key);
+	return copy;
 }

@@ -3,7 +3,7 @@
 
 #include "platform/base/json.h"
 
-enum question_kind { QUESTION_HOST, QUESTION_COMMAND, QUESTION_CONFIRM };
+enum question_kind { QUESTION_HOST, QUESTION_COMMAND, QUESTION_REQUEST, QUESTION_CONFIRM };
 
 struct question {
 	enum question_kind kind;
@@ -14,6 +14,12 @@ struct question {
 	/* QUESTION_HOST */
 	const char *host, *process;
 	uint16_t port;
+	bool can_limit; /* the command could hold the host to reading */
+
+	/* QUESTION_REQUEST, with host, process, port and reason. Both are empty for a tunnel. */
+	const char *method, *path;
+	bool writes;
+	const char *key; /* the same for all that one answer covers */
 
 	/* QUESTION_COMMAND */
 	const char *reason;
@@ -28,6 +34,7 @@ struct question {
 enum answer {
 	ANSWER_NONE, /* nobody could be asked, or the time ran out */
 	ANSWER_NO,
+	ANSWER_READS, /* a host, for reading only. To any other question it is a No */
 	ANSWER_YES,
 	ANSWER_ALWAYS,
 	ANSWER_ALWAYS_PREFIX, /* save the wider rules that the question offers */

@@ -2,13 +2,17 @@
 #include "engine/explain/check.h"
 
 #include <string.h>
+#include <strings.h>
 
+#include "engine/events/redact.h"
 #include "engine/explain/findings.h"
+#include "engine/explain/request_cure.h"
 #include "engine/gate/gate.h"
 #include "engine/policy/judge.h"
 #include "engine/settings/describe.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/net/url_glob.h"
 #include "platform/probe.h"
 
 static struct verdict check_host(const struct settings *settings, const struct check *check) {
@@ -23,6 +27,45 @@ static struct verdict check_host(const struct settings *settings, const struct c
 	    !host_parse_authority(&host, &port, target, length))
 		return (struct verdict){DENY, REASON_MALFORMED};
 	return hosts_judge(settings, &check->grants, &host, port);
+}
+
+static bool check_request(struct arena *arena, const struct settings *settings,
+			  const struct check *check, struct check_result *result,
+			  struct error *err) {
+	strings words = strings_split(arena, check->target, " ");
+	const char *url = words.count == 2 ? words.items[1] : "";
+	bool secure = strncasecmp(url, "https://", 8) == 0;
+	uint16_t port = secure ? 443 : 80;
+	struct host host;
+
+	if (!secure && strncasecmp(url, "http://", 7) != 0) {
+		error_set(err, 0, "cannot check the request \"%s\"",
+			  url_without_login(arena, check->target));
+		return error_cure(err,
+				  "give a method and a URL, as in: POST https://example.com/api");
+	}
+	const char *authority = strchr(url, '/') + 2;
+	const char *path = authority + strcspn(authority, "/?#");
+	const char *login = memrchr(authority, '@', (size_t)(path - authority));
+	size_t length = strcspn(path, "?#");
+	struct request_summary request = {
+		words.items[0], length > 0 ? arena_strndup(arena, path, length) : "/",
+		request_query_traits(
+			arena_strndup(arena, path + length, strcspn(path + length, "#"))),
+		length > MAX_URL_PATH ? DEFECT_LONG_PATH : DEFECT_NONE};
+
+	authority = login != NULL ? login + 1 : authority;
+	if (!host_parse_authority(&host, &port, authority, (size_t)(path - authority))) {
+		result->verdict = (struct verdict){DENY, REASON_MALFORMED};
+		return true;
+	}
+	struct request_verdict judged =
+		requests_judge(arena, settings, &check->grants, &host, port, &request);
+	result->verdict = judged.verdict;
+	if (judged.verdict.decision == DENY &&
+	    hosts_judge(settings, &check->grants, &host, port).decision != DENY)
+		result->cure = request_cure(arena, settings, &host, port, request.path, &judged);
+	return true;
 }
 
 static bool check_path(struct arena *arena, const struct settings *settings,
@@ -55,8 +98,8 @@ bool check_run(struct arena *arena, const struct settings *settings, const struc
 	if (!text_among(check->kind, CHECK_KINDS) ||
 	    (check->target[0] == '\0' && !result->is_command)) {
 		error_set(err, 0, "cannot check \"%s %s\"", check->kind, check->target);
-		return error_cure(err, "give read, write or socket and a path; host and a name; or "
-				       "command and a line");
+		return error_cure(err, "give read, write or socket and a path; host and a name; "
+				       "request, a method and a URL; or command and a line");
 	}
 	if (result->is_command) {
 		struct call call = {check->target, check->directory, check->retry, check->hosts};
@@ -67,6 +110,8 @@ bool check_run(struct arena *arena, const struct settings *settings, const struc
 		result->sandboxed = ruling.sandboxed;
 	} else if (text_equal(check->kind, "host")) {
 		result->verdict = check_host(settings, check);
+	} else if (text_equal(check->kind, "request")) {
+		return check_request(arena, settings, check, result, err);
 	} else {
 		return check_path(arena, settings, check, &result->verdict, err);
 	}
@@ -79,6 +124,8 @@ cJSON *check_json(const struct settings *settings, const struct check_result *re
 	json_put_text(json, "verdict", decision_name(result->verdict.decision));
 	json_put_text(json, "reason", result->verdict.reason);
 	cJSON_AddItemToObject(json, "origin", entry_origin_json(settings, result->verdict.entry));
+	if (result->cure != NULL)
+		json_put_text(json, "cure", result->cure);
 	if (result->is_command)
 		cJSON_AddBoolToObject(json, "sandboxed", result->sandboxed);
 	return json;

@@ -3,11 +3,11 @@
 
 #include "engine/policy/hosts.h"
 
-#define CHECK_KINDS "read write socket host command"
+#define CHECK_KINDS "read write socket host request command"
 
 struct check {
-	const char *kind; /* one of CHECK_KINDS */
-	const char *target;
+	const char *kind;      /* one of CHECK_KINDS */
+	const char *target;    /* for a request: METHOD URL */
 	const char *directory; /* where relative paths start */
 	struct host_grants grants;
 	bool retry; /* these two are for a command */
@@ -17,6 +17,7 @@ struct check {
 struct check_result {
 	struct verdict verdict;
 	bool is_command, sandboxed;
+	const char *cure; /* for a request that is not allowed, or NULL */
 };
 
 /* The result borrows from settings. */

@@ -56,22 +56,27 @@ const char *hosts_entry_for(struct arena *arena, const struct host *host, uint16
 	return host_format(arena, host, host->is_address || host_is_localhost(host) ? port : 0);
 }
 
+const char *cure_by_removing(struct arena *arena, const struct settings *settings,
+			     const struct entry *deny) {
+	if (entry_in(deny, IN_MANAGED))
+		return arena_printf(arena, "only an administrator can allow it: %s denies \"%s\"",
+				    source_name(arena, settings, deny->source), deny->text);
+	if (entry_in(deny, IN_ADMIN) || deny->source->profile != NULL)
+		return arena_printf(arena, "to allow it: take \"%s\" off the deny list (%s)",
+				    deny->text, source_name(arena, settings, deny->source));
+	return arena_printf(
+		arena, "to allow it, first: %s",
+		cure_command(arena, "remove", deny->source->scope, deny->key, deny->text));
+}
+
 const char *hosts_cure(struct arena *arena, const struct settings *settings,
 		       const struct host *host, uint16_t port) {
 	const struct entry *deny = hosts_find_deny(settings, host, port);
 	const char *text = hosts_entry_for(arena, host, port);
 	enum scope scope = hosts_saving_scope(settings);
 
-	if (deny != NULL && entry_in(deny, IN_MANAGED))
-		return arena_printf(arena, "only an administrator can allow it: %s denies \"%s\"",
-				    source_name(arena, settings, deny->source), deny->text);
-	if (deny != NULL && (entry_in(deny, IN_ADMIN) || deny->source->profile != NULL))
-		return arena_printf(arena, "to allow it: take \"%s\" off the deny list (%s)",
-				    deny->text, source_name(arena, settings, deny->source));
 	if (deny != NULL)
-		return arena_printf(
-			arena, "to allow it, first: %s",
-			cure_command(arena, "remove", deny->source->scope, deny->key, deny->text));
+		return cure_by_removing(arena, settings, deny);
 
 	if (settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY))
 		return arena_printf(arena,

@@ -7,6 +7,9 @@
 const char *cure_by_adding(struct arena *arena, const struct settings *settings, enum scope scope,
 			   enum key_id key, const char *value);
 
+const char *cure_by_removing(struct arena *arena, const struct settings *settings,
+			     const struct entry *deny);
+
 /* The scope in which a saved host would count, or SCOPE_COUNT if there is none. */
 enum scope hosts_saving_scope(const struct settings *settings);
 /* Whether "don't ask again" can be offered. */

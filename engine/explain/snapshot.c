@@ -22,6 +22,7 @@ void snapshot_add_check(struct snapshot *snapshot, const struct check *check) {
 	copy.target = arena_strdup(arena, check->target);
 	copy.directory = arena_strdup(arena, check->directory);
 	copy.grants.approved = strings_copy(arena, &check->grants.approved);
+	copy.grants.read_only = strings_copy(arena, &check->grants.read_only);
 	copy.hosts = strings_copy(arena, &check->hosts);
 	vec_push(arena, &snapshot->checks, (struct snapshot_check){copy});
 }
@@ -36,7 +37,7 @@ static void run_checks(struct snapshot *snapshot, bool hosts) {
 	vec_each (each, &snapshot->checks) {
 		if (snapshot->settings == NULL)
 			each->err = snapshot->err;
-		else if (text_equal(each->check.kind, "host") == hosts)
+		else if (text_among(each->check.kind, "host request") == hosts)
 			each->answered = check_run(&snapshot->arena, snapshot->settings,
 						   &each->check, &each->result, &each->err);
 	}

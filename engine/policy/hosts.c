@@ -1,6 +1,7 @@
 /* hosts.c: which hosts a command may reach. */
 #include "engine/policy/hosts.h"
 
+#include "engine/policy/host_rules.h"
 #include "engine/settings/dialect.h"
 #include "platform/base/text.h"
 #include "platform/interfaces.h"
@@ -12,6 +13,12 @@ bool hosts_locked(const struct settings *settings) {
 	return dialect_of(settings->options)->standalone ||
 	       settings_flag(settings, KEY_STRICT_ALLOWLIST) ||
 	       settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY);
+}
+
+const struct entry *hosts_find_lock(const struct settings *settings) {
+	return settings_first(settings, settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY)
+						? KEY_MANAGED_DOMAINS_ONLY
+						: KEY_STRICT_ALLOWLIST);
 }
 
 bool entry_is_host_port(const struct entry *entry) {
@@ -37,8 +44,7 @@ static const char *class_of(const struct settings *settings, const struct in6_ad
 								     : class;
 }
 
-/* What neither "everything" nor a range includes. */
-static bool is_local(const struct settings *settings, const struct host *host) {
+bool hosts_is_local(const struct settings *settings, const struct host *host) {
 	return host->is_address ? class_of(settings, &host->address) != NULL
 				: host_is_localhost(host);
 }
@@ -69,7 +75,7 @@ static const struct entry *find_allow(const struct settings *settings, const str
 			return entry;
 		broad = broad ?: entry;
 	}
-	return broad != NULL && !is_local(settings, host) ? broad : NULL;
+	return broad != NULL && !hosts_is_local(settings, host) ? broad : NULL;
 }
 
 static const char *deny_reason(const struct settings *settings, const struct entry *deny) {
@@ -79,30 +85,23 @@ static const char *deny_reason(const struct settings *settings, const struct ent
 	return "host is on the deny list";
 }
 
-struct verdict hosts_judge(const struct settings *settings, const struct host_grants *grants,
-			   const struct host *host, uint16_t port) {
-	const struct entry *entry = hosts_find_deny(settings, host, port);
+static struct verdict judge_unlisted(const struct settings *settings,
+				     const struct host_grants *grants, const struct host *host,
+				     uint16_t port) {
 	enum permission_mode mode = settings->mode;
 
-	if (entry != NULL)
-		return (struct verdict){DENY, deny_reason(settings, entry), entry};
-	if ((entry = find_allow(settings, host, port)) != NULL)
-		return (struct verdict){ALLOW, "host is on the allow list", entry};
-	if (hosts_locked(settings)) {
-		enum key_id lock = settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY)
-					   ? KEY_MANAGED_DOMAINS_ONLY
-					   : KEY_STRICT_ALLOWLIST;
-
-		return (struct verdict){DENY, REASON_UNLISTED, settings_first(settings, lock),
-					true};
-	}
+	if (hosts_locked(settings))
+		return (struct verdict){DENY, REASON_UNLISTED, hosts_find_lock(settings), true};
 	if (strings_contain(&grants->approved, host->name))
 		return (struct verdict){ALLOW, "approved for this session"};
 	vec_each (pattern, &grants->carried)
 		if (host_pattern_matches(pattern, host, port))
 			return (struct verdict){ALLOW, "approved for this command"};
+	if (strings_contain(&grants->read_only, host->name))
+		return (struct verdict){ALLOW, "approved for reading, for this session",
+					.reads_only = true};
 	if ((mode == MODE_BYPASS || (mode == MODE_PLAN && settings->bypass_available)) &&
-	    !is_local(settings, host))
+	    !hosts_is_local(settings, host))
 		return (struct verdict){ALLOW, "permissions are bypassed"};
 	if (mode == MODE_DONT_ASK || (mode == MODE_AUTO && !grants->in_session))
 		return (struct verdict){DENY, REASON_UNLISTED,
@@ -113,8 +112,37 @@ struct verdict hosts_judge(const struct settings *settings, const struct host_gr
 	return (struct verdict){ASK, REASON_UNLISTED, NULL, true};
 }
 
+struct verdict hosts_judge(const struct settings *settings, const struct host_grants *grants,
+			   const struct host *host, uint16_t port) {
+	auto_arena struct arena arena = {0};
+	const struct entry *entry = hosts_find_deny(settings, host, port);
+	struct host_rules rules = host_rules_find(&arena, settings, host, port);
+	struct verdict verdict;
+
+	if (entry != NULL)
+		return (struct verdict){DENY, deny_reason(settings, entry), entry};
+	if (rules.shuts != NULL)
+		return (struct verdict){DENY, rules.shuts->target->why, rules.shuts->entry};
+	if ((entry = find_allow(settings, host, port)) != NULL)
+		verdict = (struct verdict){ALLOW, "host is on the allow list", entry};
+	else if (rules.admits != NULL)
+		verdict = (struct verdict){ALLOW, "a request rule names the host",
+					   rules.admits->entry};
+	else
+		verdict = judge_unlisted(settings, grants, host, port);
+	verdict.has_rules = rules.reads != NULL || verdict.reads_only;
+	if (!verdict.has_rules || verdict.decision == DENY || port == 0)
+		return verdict;
+
+	const char *obstacle = host_reading_obstacle(grants->initial ?: settings, host, port);
+	if (obstacle == NULL)
+		return verdict;
+	return (struct verdict){DENY, obstacle, rules.reads != NULL ? rules.reads->entry : NULL,
+				.has_rules = true};
+}
+
 bool hosts_open_to_review(const struct settings *settings, const struct host *host) {
-return !hosts_locked(settings) && !is_local(settings, host);
+	return !hosts_locked(settings) && !hosts_is_local(settings, host);
 }
 
 bool hosts_in_domains(const struct settings *settings, const struct host *host, uint16_t port) {

@@ -14,6 +14,8 @@ struct host_grants {
 	strings approved;      /* names that a person said Yes to */
 	host_patterns carried; /* by this one command */
 	bool in_session;
+	strings read_only;		/* names that a person allowed to be read */
+	const struct settings *initial; /* that a running command started under; else NULL */
 };
 
 /* Port 0 asks whether any port could be reached. */
@@ -30,6 +32,10 @@ const char *hosts_forbid_address(const struct settings *settings, const struct h
 
 /* Whether the reviewer may answer for an unlisted host: not for one on this machine. */
 bool hosts_open_to_review(const struct settings *settings, const struct host *host);
+/* What neither "everything" nor a range includes. */
+bool hosts_is_local(const struct settings *settings, const struct host *host);
 bool hosts_locked(const struct settings *settings);
+/* The entry that locks them, or NULL. */
+const struct entry *hosts_find_lock(const struct settings *settings);
 /* Whether the entry makes a port inside lead to the host's. */
 bool entry_is_host_port(const struct entry *entry);

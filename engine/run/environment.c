@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/policy/host_rules.h"
 #include "engine/secrets/scrub.h"
 #include "platform/base/text.h"
 #include "platform/process.h"
@@ -146,7 +147,7 @@ strings environment_sandboxed(struct arena *arena, const struct paths *paths,
 		put(&environment, masked->name, masked->value);
 	put_all(&environment, "SANDBOX_RUNTIME CORDON", "1");
 	point_at_proxy(&environment, direct);
-	if (settings_first(settings, KEY_TLS) != NULL)
+	if (settings_need_authority(settings))
 		put_all(&environment, bundle_variables, TRUST_BUNDLE);
 	if (paths->temp != NULL)
 		put(&environment, "TMPDIR", paths->temp);

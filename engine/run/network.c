@@ -1,11 +1,13 @@
 /* network.c: a command's listeners, and the worker that starts when one of them is first used. */
 #include "engine/run/network.h"
 
+#include "engine/policy/host_rules.h"
 #include "engine/policy/upstream.h"
 #include "engine/run/localhost/fixed_ports.h"
 #include "engine/run/localhost/localhost.h"
 #include "engine/run/proxy/child.h"
 #include "engine/run/proxy/host_policy.h"
+#include "engine/run/proxy/request_policy.h"
 #include "engine/run/proxy/traffic.h"
 #include "engine/secrets/roots.h"
 #include "platform/base/fd.h"
@@ -26,6 +28,7 @@ struct network {
 	struct arena arena;
 	uv_loop_t *loop;
 	struct host_policy policy;
+	struct request_policy requests;
 	struct monitor_config config;
 	struct publisher *publisher;
 	struct localhost *localhost;
@@ -49,6 +52,14 @@ static bool is_published(void *context, uint16_t port) {
 static struct host_decision decide(void *context, struct arena *arena, const struct destination *to,
 				   enum route route) {
 	return host_policy_decide(&((struct network *)context)->policy, arena, to, route);
+}
+
+static struct request_decision decide_request(void *context, struct arena *arena,
+					      const struct destination *to, enum route route,
+					      const struct request_summary *request,
+					      bool may_wait) {
+	return request_policy_decide(&((struct network *)context)->requests, arena, to, route,
+				     request, may_wait);
 }
 
 static const char *forbid_address(void *context, const struct destination *to,
@@ -121,7 +132,15 @@ static bool spawn_worker(struct network *network, char *const *environment, stru
 		.custom_socks = config->custom_socks_port != 0,
 		.max_terminated = (unsigned)settings_number(settings, KEY_TLS_MAX_TUNNELS),
 		.handshake_timeout_ms = (unsigned)settings_number(settings, KEY_TLS_HANDSHAKE_MS),
+		.exact_host = settings_flag(settings, KEY_SRT_HOST_MATCH),
+		.normalize_paths =
+			requests_all_judged(settings) &&
+			text_equal(settings_text(settings, KEY_SRT_AMBIGUOUS_TARGET), "normalize"),
 	};
+
+	settings_each (entry, settings, KEY_SRT_STRIP_HEADERS)
+		setup.stripped_headers =
+			arena_printf(&arena, "%s%s ", setup.stripped_headers ?: "", entry->text);
 
 	if (uses_tls(config)) {
 		if (!crypto_load(err))
@@ -202,7 +221,7 @@ static bool configure(struct network *network, const struct settings *settings, 
 	config->spool_directory = settings->places.state;
 	if (!upstream_find(&network->arena, settings, &config->upstream, err))
 		return false;
-	if (settings_first(settings, KEY_TLS) != NULL) {
+	if (settings_need_authority(settings)) {
 		config->authority = tls_authority_create(
 			certificate != NULL ? certificate->path : NULL,
 			certificate != NULL ? settings_first(settings, KEY_TLS_KEY)->path : NULL,
@@ -228,7 +247,7 @@ static bool open_localhost(struct network *network, const struct network_owner *
 }
 
 static void on_review(void *network) {
-network_reconsider(network);
+	network_reconsider(network);
 }
 
 struct network *network_create(const struct network_owner *owner, struct plan_switches *switches,
@@ -243,11 +262,12 @@ struct network *network_create(const struct network_owner *owner, struct plan_sw
 		.report = owner->report,
 		.injection = &owner->secrets->injection,
 		.carried = owner->carried_hosts,
-.reviews = {on_review, network},
+		.reviews = {on_review, network},
 	};
+	network->requests.hosts = &network->policy;
 	network->config = (struct monitor_config){
 		.hooks = {network, is_published, find_local, decide, forbid_address, send_reply,
-			  send_answer},
+			  send_answer, decide_request},
 		.traffic = traffic_create(&network->policy),
 		.sandbox = owner->sandbox,
 		.injection = &owner->secrets->injection,
@@ -293,8 +313,12 @@ void network_reconsider(struct network *network) {
 
 void network_take_answer(struct network *network, const struct question *question,
 			 enum answer answer) {
-	host_policy_take_answer(&network->policy, question->host, answer);
+	if (question->kind == QUESTION_REQUEST)
+		request_policy_take_answer(&network->requests, question, answer);
+	else
+		host_policy_take_answer(&network->policy, question->host, answer);
 	network_reconsider(network);
+	network->requests.granted = NULL;
 }
 
 static bool matches(const void *pattern, const struct destination *to) {
@@ -345,8 +369,8 @@ static void on_patience_lost(void *context) {
 void network_drain(struct network *network) {
 	localhost_stop(network->localhost);
 	publisher_stop(network->publisher);
-host_reviews_stop(&network->policy.reviews);
-network->patience = alarm_open(network->loop, on_patience_lost, network);
+	host_reviews_stop(&network->policy.reviews);
+	network->patience = alarm_open(network->loop, on_patience_lost, network);
 	network->drain_deadline = now_ms() + DRAIN_LIMIT_MS;
 	/* A command may send its last words and exit before we have even seen it connect. */
 	vec_each (listener, &network->listeners)
@@ -371,7 +395,8 @@ void network_destroy(struct network *network) {
 	traffic_free(network->config.traffic);
 	tls_authority_free(network->config.authority);
 	host_reviews_free(&network->policy.reviews);
-arena_free(&network->policy.arena);
+	arena_free(&network->requests.arena);
+	arena_free(&network->policy.arena);
 	arena_free(&network->arena);
 	free(network);
 }

@@ -14,7 +14,7 @@ enum { MAX_LABEL = 300, MAX_PRINTED = 50 };
 enum { MAX_KEPT = 4096, MAX_KEPT_BYTES = 1 << 20 }; /* of each quota */
 
 /* The user's own shell may have expanded a secret into the command line, and so into a path. */
-static const char *redact(struct arena *arena, const struct report *report, const char *text) {
+const char *report_redact(struct arena *arena, const struct report *report, const char *text) {
 	for (const struct entry *entry = report->settings->initial->first[KEY_CREDENTIAL_VARIABLES];
 	     entry != NULL; entry = entry->next)
 		text = redact_secret(arena, text, entry->name != NULL ? getenv(entry->name) : NULL);
@@ -30,8 +30,9 @@ const char *report_label(struct report *report) {
 
 	if (label != NULL)
 		return label;
-	label = redact(&arena, report,
-		       arena_strndup(&arena, report->command, strnlen(report->command, 8192)));
+	label = report_redact(
+		&arena, report,
+		arena_strndup(&arena, report->command, strnlen(report->command, 8192)));
 	label = arena_printf(&report->arena, "%.*s%s", MAX_LABEL, label,
 			     strlen(label) > MAX_LABEL ? "..." : "");
 	if (report->secrets != NULL)
@@ -44,7 +45,9 @@ struct event report_event(struct arena *arena, struct report *report, struct eve
 	event.time = time(NULL);
 	event.pid = getpid();
 	event.command = report_label(report);
-	event.target = redact(arena, report, event.target);
+	event.target = report_redact(arena, report, event.target);
+	if (event.path != NULL)
+		event.path = report_redact(arena, report, event.path);
 	event.process = event.process ?: "";
 	if (rule != NULL)
 		event.rule = entry_origin(arena, report->settings->initial, rule, ", ");
@@ -173,7 +176,7 @@ void report_verdict(struct report *report, const struct verdict *verdict, bool s
 		.kind = EVENT_COMMAND,
 		.verdict = verdict->decision == ALLOW ? VERDICT_ALLOW : VERDICT_DENY,
 		.target = report_label(report),
-		.reason = redact(&arena, report, verdict->reason),
+		.reason = report_redact(&arena, report, verdict->reason),
 		.sandboxed = sandboxed,
 	};
 

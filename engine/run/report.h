@@ -42,6 +42,7 @@ struct report {
 	int log_error;
 };
 
+const char *report_redact(struct arena *arena, const struct report *report, const char *text);
 /* The command, shortened and without secrets. */
 const char *report_label(struct report *report);
 /* Fills in who and when, and takes the secrets out. rule may be NULL. */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "engine/policy/host_rules.h"
 #include "engine/run/checkout.h"
 #include "engine/run/control.h"
 #include "engine/run/files.h"
@@ -346,7 +347,7 @@ static bool prepare(struct run *run, struct error *err) {
 	const struct settings *settings = run->settings.initial;
 
 	if (settings->first[KEY_CREDENTIAL_FILES] != NULL ||
-	    settings->first[KEY_CREDENTIAL_VARIABLES] != NULL || settings->first[KEY_TLS] != NULL)
+	    settings->first[KEY_CREDENTIAL_VARIABLES] != NULL || settings_need_authority(settings))
 		process_forbid_dumps();
 	run->settings.frozen = true;
 	if (run->options->stage == NULL && !dialect_of(settings->options)->standalone)

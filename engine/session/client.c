@@ -6,6 +6,7 @@
 #include "engine/session/link.h"
 #include "engine/session/tty_prompt.h"
 #include "platform/base/fd.h"
+#include "platform/base/text.h"
 #include "platform/socket.h"
 #include "platform/terminal.h"
 
@@ -120,6 +121,7 @@ static void take_state(struct client *client, const struct shared_state *shared)
 	arena_free(&state->arena);
 	*state = *shared;
 	state->approved = strings_copy(&state->arena, &shared->approved);
+	state->read_only = strings_copy(&state->arena, &shared->read_only);
 	state->directories = strings_copy(&state->arena, &shared->directories);
 	state->mode = arena_copy(&state->arena, shared->mode);
 	client->has_state = true;
@@ -245,6 +247,13 @@ bool client_is_asking_about(const struct client *client, const char *host) {
 	return false;
 }
 
+bool client_is_asking(const struct client *client, const char *key) {
+	for (size_t i = 0; i < client->open_count; i++)
+		if (text_equal(client->open[i].question.key, key))
+			return true;
+	return false;
+}
+
 enum answer client_ask_now(struct client *client, const struct question *question) {
 	client->settled = false;
 	if (!client_ask(client, question))
@@ -270,7 +279,7 @@ static void ignore_host(UNUSED void *context, UNUSED const char *entry) {
 }
 
 enum session_status session_consult(struct arena *arena, struct settings_options *options,
-				    strings *approved) {
+				    struct host_grants *grants) {
 	static const struct client_hooks hooks = {.introduce = introduce_observer,
 						  .state_changed = ignore,
 						  .close_host = ignore_host,
@@ -288,7 +297,9 @@ enum session_status session_consult(struct arena *arena, struct settings_options
 		say("%s is stopped or busy, so its mode, directories and approvals are unknown",
 		    client_describe_session(arena, client));
 	shared_state_apply(arena, &client->state, options, true);
-	*approved = strings_copy(arena, &client->state.approved);
+	grants->approved = strings_copy(arena, &client->state.approved);
+	grants->read_only = strings_copy(arena, &client->state.read_only);
+	grants->in_session = status == SESSION_ANSWERED;
 	client_destroy(client);
 	return status;
 }

@@ -5,6 +5,7 @@
 
 #include "engine/events/event.h"
 #include "engine/events/question.h"
+#include "engine/policy/hosts.h"
 #include "engine/session/protocol.h"
 #include "engine/session/state.h"
 #include "engine/settings/settings.h"
@@ -54,6 +55,7 @@ bool client_can_ask(struct client *client);
 /* Returns false, and never calls back, if nobody can be asked. */
 bool client_ask(struct client *client, const struct question *question);
 bool client_is_asking_about(const struct client *client, const char *host);
+bool client_is_asking(const struct client *client, const char *key);
 /* Asks, and waits for the answer. */
 enum answer client_ask_now(struct client *client, const struct question *question);
 /* Withdraws what is open, as the command has ended. */
@@ -64,4 +66,4 @@ void client_report(struct client *client, const struct event *event);
 
 /* For a question that runs nothing: applies the open session's state, if there is one. */
 enum session_status session_consult(struct arena *arena, struct settings_options *options,
-				    strings *approved);
+				    struct host_grants *grants);

@@ -26,20 +26,52 @@ static void offer_rule(struct arena *arena, struct prompt_text *text, enum answe
 		   arena_printf(arena, "Yes, and don't ask again for %s", rule));
 }
 
-static void word_host(struct arena *arena, struct prompt_text *text,
-		      const struct question *question) {
-	const char *host = question->host;
+static const char *bracketed(struct arena *arena, const char *host) {
+	return strchr(host, ':') != NULL ? arena_printf(arena, "[%s]", host) : host;
+}
 
-	if (strchr(host, ':') != NULL)
-		host = arena_printf(arena, "[%s]", host);
-	text->title = "Network request outside of sandbox";
-	add_line(arena, text, "Host: %s:%u  (Yes covers all its ports)", host, question->port);
+static void add_sender(struct arena *arena, struct prompt_text *text,
+		       const struct question *question) {
 	add_line(arena, text, "From: %s%s`%.90s%s`", question->process,
 		 question->process[0] != '\0' ? ", in " : "", question->command,
 		 strlen(question->command) > 90 ? "..." : "");
+}
+
+static void word_host(struct arena *arena, struct prompt_text *text,
+		      const struct question *question) {
+	const char *host = bracketed(arena, question->host);
+
+	text->title = "Network request outside of sandbox";
+	add_line(arena, text, "Host: %s:%u  (Yes covers all its ports)", host, question->port);
+	add_sender(arena, text, question);
 	text->question = "Do you want to allow this connection?";
 	if (question->can_remember)
 		offer_rule(arena, text, ANSWER_ALWAYS, host);
+	add_option(arena, text, ANSWER_NO, "No (esc)");
+}
+
+static void word_request(struct arena *arena, struct prompt_text *text,
+			 const struct question *question) {
+	enum { SHOWN = 300 };
+	bool tunnel = question->method[0] == '\0';
+	size_t length = strlen(question->path);
+
+	text->title = tunnel ? "Connection that request rules cannot read"
+			     : "Request that a rule asks about";
+	add_line(arena, text, "Host: %s:%u", bracketed(arena, question->host), question->port);
+	if (!tunnel)
+		add_line(arena, text, "%s: %s %.*s%s", question->writes ? "Write" : "Read",
+			 question->method, SHOWN, question->path,
+			 length > SHOWN
+				 ? arena_printf(arena, "... (%zu more bytes)", length - SHOWN)
+				 : "");
+	add_sender(arena, text, question);
+	add_line(arena, text, "Why: %s", question->reason);
+	text->question = tunnel ? "Do you want to allow this connection?"
+				: "Do you want to allow this request?";
+	if (question->can_remember)
+		add_option(arena, text, ANSWER_ALWAYS,
+			   "Yes, and the same again while this command runs");
 	add_option(arena, text, ANSWER_NO, "No (esc)");
 }
 
@@ -79,6 +111,8 @@ struct prompt_text prompt_text(struct arena *arena, const struct question *quest
 	add_option(arena, &text, ANSWER_YES, "Yes");
 	if (question->kind == QUESTION_HOST)
 		word_host(arena, &text, question);
+	else if (question->kind == QUESTION_REQUEST)
+		word_request(arena, &text, question);
 	else if (question->kind == QUESTION_COMMAND)
 		word_command(arena, &text, question);
 	else

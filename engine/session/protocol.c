@@ -18,6 +18,7 @@ static void put_state(cJSON *json, const struct shared_state *state) {
 	auto_arena struct arena arena = {0};
 
 	json_put_strings(json, "approved", &state->approved);
+	json_put_strings(json, "readOnly", &state->read_only);
 	json_put_strings(json, "directories", &state->directories);
 	json_put_text(json, "mode", state->mode);
 	cJSON_AddBoolToObject(json, "allowBypass", state->allow_bypass);
@@ -68,6 +69,7 @@ static const struct shared_state *read_state(struct arena *arena, const cJSON *j
 		return NULL;
 	memcpy(state->key, key.data, key.length);
 	state->approved = json_strings(arena, json, "approved");
+	state->read_only = json_strings(arena, json, "readOnly");
 	state->directories = json_strings(arena, json, "directories");
 	state->mode = arena_copy(arena, json_text(json, "mode"));
 	state->allow_bypass = json_flag(json, "allowBypass");

@@ -75,12 +75,16 @@ void session_answer(struct session *session, uint64_t prompt_id, enum answer ans
 		return;
 
 	const char *host = prompt->question.kind == QUESTION_HOST ? prompt->question.host : NULL;
+	if (answer == ANSWER_READS && !prompt->question.can_limit)
+		answer = ANSWER_NO;
 	prompt->answer = answer;
 	session->expiries = answer == ANSWER_NONE ? session->expiries + 1 : 0;
 	if (host != NULL && answer == ANSWER_NO)
 		refusals_add(&session->refusals, host);
-	if (host != NULL && answer >= ANSWER_YES) {
-		strings_add(&session->state.arena, &session->state.approved,
+	if (host != NULL && answer >= ANSWER_READS) {
+		strings_add(&session->state.arena,
+			    answer == ANSWER_READS ? &session->state.read_only
+						   : &session->state.approved,
 			    arena_strdup(&session->state.arena, host));
 		share_state(session);
 	}
@@ -129,6 +133,8 @@ static void take_question(struct session_command *command, uint64_t id,
 
 	if (host != NULL && strings_contain(&session->state.approved, host))
 		send_answer(command, id, ANSWER_YES);
+	else if (host != NULL && strings_contain(&session->state.read_only, host))
+		send_answer(command, id, ANSWER_READS);
 	else if (host != NULL && refusals_hold(&session->refusals, host))
 		send_answer(command, id, ANSWER_NO);
 	else if (!can_show(session, question, waiting))
@@ -281,8 +287,10 @@ void session_revoke_host(struct session *session, const char *entry) {
 	struct session_command *command;
 	struct host_pattern pattern;
 
-	if (host_pattern_parse(&pattern, entry) && pattern.kind == HOST_EXACT)
+	if (host_pattern_parse(&pattern, entry) && pattern.kind == HOST_EXACT) {
 		remove_string(&session->state.approved, pattern.host.name);
+		remove_string(&session->state.read_only, pattern.host.name);
+	}
 	share_state(session);
 	TAILQ_FOREACH (command, &session->commands, entry)
 		link_send(command->link, &(struct message){MESSAGE_CLOSE, .host = entry});

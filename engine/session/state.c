@@ -22,7 +22,7 @@ void shared_state_apply(struct arena *arena, const struct shared_state *state,
 }
 
 void shared_state_end_grants(struct shared_state *state) {
-	state->approved.count = 0;
+	state->approved.count = state->read_only.count = 0;
 	state->directories.count = 0;
 	state->allow_bypass = false;
 	if (text_equal(state->mode, mode_names[MODE_BYPASS]))

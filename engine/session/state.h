@@ -6,7 +6,8 @@
 struct shared_state {
 	struct arena arena;
 	strings approved, directories;
-	const char *mode; /* NULL: as the settings say */
+	strings read_only; /* hosts that are approved for reading */
+	const char *mode;  /* NULL: as the settings say */
 	bool allow_bypass;
 	unsigned char key[SENTINEL_KEY_SIZE];
 };

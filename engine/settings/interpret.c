@@ -5,6 +5,7 @@
 
 #include "engine/settings/credentials.h"
 #include "engine/settings/record.h"
+#include "engine/settings/request_rule.h"
 #include "engine/settings/rule.h"
 #include "engine/settings/variables.h"
 #include "platform/base/glob.h"
@@ -151,11 +152,12 @@ static void interpret_path(struct settings *settings, struct entry *entry) {
 		entry_reject(settings, entry, "an empty path names nothing");
 		return;
 	}
-	if (entry->key == KEY_REVIEWER && entry->text[0] != '/' && !text_starts(entry->text, "~/")) {
-entry_reject(settings, entry, "must be an absolute path");
-return;
-}
-if (!json_flag(value, "literal") && takes_variables(entry)) {
+	if (entry->key == KEY_REVIEWER && entry->text[0] != '/' &&
+	    !text_starts(entry->text, "~/")) {
+		entry_reject(settings, entry, "must be an absolute path");
+		return;
+	}
+	if (!json_flag(value, "literal") && takes_variables(entry)) {
 		take_path_with_variables(settings, entry);
 	} else if (json_flag(value, "literal") || from_option ||
 		   !(keys[entry->key].flags & IS_LIST)) {
@@ -178,8 +180,7 @@ static bool ends_in_number(const struct host *host) {
 	       label[1 + strspn(label + 1, "0123456789-")] == '\0';
 }
 
-static const struct host_pattern *parse_host(struct arena *arena, const char *text,
-					     bool restricts) {
+const struct host_pattern *host_entry_parse(struct arena *arena, const char *text, bool restricts) {
 	struct host_pattern *pattern = arena_new(arena, struct host_pattern);
 
 	if (host_pattern_parse(pattern, text))
@@ -195,7 +196,7 @@ static const char *respell_host(struct settings *settings, const char *text) {
 	strings readings = readings_of(arena, &settings->places, NULL, TEXT_HOST, text).list;
 	const char *last = readings.count > 1 ? readings.items[readings.count - 1] : NULL;
 
-	if (last == NULL || parse_host(arena, last, false) == NULL)
+	if (last == NULL || host_entry_parse(arena, last, false) == NULL)
 		last = "HOST, *.HOST, HOST:PORT, [ADDRESS]:PORT or ADDRESS/BITS, in ASCII";
 	return arena_printf(arena, "\"%s\" matches nothing; write %s", text, last);
 }
@@ -215,13 +216,13 @@ static void add_if_host(struct arena *arena, strings *hosts, const char *text, b
 			    restricts);
 		if (restricts)
 			add_if_host(arena, hosts, arena_printf(arena, "[%s]", text), restricts);
-	} else if (parse_host(arena, text, restricts) != NULL) {
+	} else if (host_entry_parse(arena, text, restricts) != NULL) {
 		vec_push(arena, hosts, text);
 	}
 }
 
 static void take_host(struct settings *settings, struct entry *entry, const char *text) {
-	entry->host = parse_host(&settings->arena, text, entry_restricts(entry));
+	entry->host = host_entry_parse(&settings->arena, text, entry_restricts(entry));
 }
 
 bool entry_take_host(struct settings *settings, struct entry *entry, const char *text) {
@@ -287,6 +288,9 @@ void entry_interpret(struct settings *settings, struct entry *entry) {
 		break;
 	case TYPE_RULE:
 		rule_interpret(settings, entry);
+		break;
+	case TYPE_REQUEST:
+		request_rule_interpret(settings, entry);
 		break;
 	case TYPE_TEXT:
 		interpret_text(settings, entry);

@@ -29,5 +29,7 @@ char *strip_subtree(struct arena *arena, const char *written);
 bool port_pair_parse(const char *text, uint16_t *outer, uint16_t *inner);
 /* In place of a pair: every port that the command listens on. */
 #define PUBLISH_AUTO "auto"
+/* NULL if it names no host. */
+const struct host_pattern *host_entry_parse(struct arena *arena, const char *text, bool restricts);
 /* Unbracketed, with two colons or more. */
 bool host_entry_is_ambiguous(const char *text);

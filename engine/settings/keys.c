@@ -12,6 +12,7 @@ const char *const scope_names[SCOPE_COUNT] = {"managed", "flag", "local", "proje
 #define NETWORK "sandbox.network."
 #define TLS NETWORK "tlsTerminate."
 #define SECRETS "sandbox.credentials."
+#define REQUESTS "cordon.requests."
 
 const struct key keys[KEY_COUNT] = {
 	[KEY_ENABLED] = {"sandbox.enabled", TYPE_BOOL, IN_ANY, RESTRICTS | GATE_ONLY,
@@ -131,10 +132,24 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_SHARE_LOCALHOST] =
 		{"cordon.shareLocalhost", TYPE_BOOL, IN_ANY, 0,
 		 "Let this project's commands reach each other's servers on localhost"},
+	[KEY_REQUEST_ALLOW_READ] =
+		{REQUESTS "allowRead", TYPE_REQUEST, IN_ANY, IS_LIST | MANAGED_WINS,
+		 "Where commands may send GET and HEAD requests, and fetch with git: HOST[/PATH]"},
+	[KEY_REQUEST_ALLOW_WRITE] = {REQUESTS "allowWrite", TYPE_REQUEST, IN_ANY,
+				     IS_LIST | MANAGED_WINS, "Where commands may send any request"},
+	[KEY_REQUEST_ASK_READ] = {REQUESTS "askRead", TYPE_REQUEST, IN_ANY, IS_LIST | RESTRICTS,
+				  "Where every request is asked about"},
+	[KEY_REQUEST_ASK_WRITE] = {REQUESTS "askWrite", TYPE_REQUEST, IN_ANY, IS_LIST | RESTRICTS,
+				   "Where a request that may write is asked about"},
+	[KEY_REQUEST_DENY_READ] = {REQUESTS "denyRead", TYPE_REQUEST, IN_ANY, IS_LIST | RESTRICTS,
+				   "Where every request is refused"},
+	[KEY_REQUEST_DENY_WRITE] = {REQUESTS "denyWrite", TYPE_REQUEST, IN_ANY, IS_LIST | RESTRICTS,
+				    "Where a request that may write is refused"},
 	[KEY_DEVICES] = {"cordon.devices", TYPE_PATH, IN_TRUSTED, IS_LIST | MANAGED_WINS,
 			 "Device nodes to show, as in /dev/nvidia*"},
-	[KEY_REVIEWER] = {"cordon.reviewer", TYPE_PATH, IN_TRUSTED, MANAGED_WINS, "A program that answers yes or no in your place, in the auto mode"},
-[KEY_NESTED_NAMESPACES] = {"cordon.allowNestedUserNamespaces", TYPE_BOOL, IN_TRUSTED, 0,
+	[KEY_REVIEWER] = {"cordon.reviewer", TYPE_PATH, IN_TRUSTED, MANAGED_WINS,
+			  "A program that answers yes or no in your place, in the auto mode"},
+	[KEY_NESTED_NAMESPACES] = {"cordon.allowNestedUserNamespaces", TYPE_BOOL, IN_TRUSTED, 0,
 				   "Let commands build sandboxes of their own; turns Landlock off"},
 	[KEY_HOLD_ABSENT] =
 		{"cordon.holdAbsentPaths", TYPE_BOOL, IN_TRUSTED, ON_BY_DEFAULT,
@@ -199,6 +214,24 @@ const struct key keys[KEY_COUNT] = {
 				       SRT_ONLY},
 	[KEY_SRT_SAFE_DIRECTORIES] = {"sandbox.git.safeDirectories", TYPE_TEXT, IN_ANY,
 				      SRT_ONLY | IS_LIST},
+	[KEY_SRT_ALLOW_READ] = {NETWORK "allowRead", TYPE_REQUEST, IN_ANY, SRT_ONLY | IS_LIST},
+	[KEY_SRT_ALLOW_WRITE] = {NETWORK "allowWrite", TYPE_REQUEST, IN_ANY, SRT_ONLY | IS_LIST},
+	[KEY_SRT_ASK_READ] = {NETWORK "askRead", TYPE_REQUEST, IN_ANY,
+			      SRT_ONLY | IS_LIST | RESTRICTS},
+	[KEY_SRT_ASK_WRITE] = {NETWORK "askWrite", TYPE_REQUEST, IN_ANY,
+			       SRT_ONLY | IS_LIST | RESTRICTS},
+	[KEY_SRT_DENY_READ] = {NETWORK "denyRead", TYPE_REQUEST, IN_ANY,
+			       SRT_ONLY | IS_LIST | RESTRICTS},
+	[KEY_SRT_DENY_WRITE] = {NETWORK "denyWrite", TYPE_REQUEST, IN_ANY,
+				SRT_ONLY | IS_LIST | RESTRICTS},
+	[KEY_SRT_STRIP_HEADERS] = {NETWORK "stripResponseHeaders", TYPE_TEXT, IN_ANY,
+				   SRT_ONLY | IS_LIST | RESTRICTS},
+	[KEY_SRT_REFUSE_OPAQUE] = {NETWORK "refuseOpaqueTunnels", TYPE_BOOL, IN_ANY,
+				   SRT_ONLY | RESTRICTS},
+	[KEY_SRT_HOST_MATCH] = {NETWORK "requireHostMatch", TYPE_BOOL, IN_ANY,
+				SRT_ONLY | RESTRICTS},
+	[KEY_SRT_AMBIGUOUS_TARGET] = {NETWORK "ambiguousRequestTarget", TYPE_CHOICE, IN_ANY,
+				      SRT_ONLY, .choices = "refuse asSpelled normalize"},
 };
 
 /* If name starts like prefix, returns the rest of name. */

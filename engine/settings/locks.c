@@ -39,6 +39,12 @@ static void discard(struct settings *settings, enum key_id list, unsigned scopes
 	}
 }
 
+static void discard_hosts(struct settings *settings, unsigned scopes, const char *reason) {
+	discard(settings, KEY_ALLOWED_DOMAINS, scopes, ALL, reason);
+	discard(settings, KEY_REQUEST_ALLOW_READ, scopes, ALL, reason);
+	discard(settings, KEY_REQUEST_ALLOW_WRITE, scopes, ALL, reason);
+}
+
 static void discard_choice(struct settings *settings, enum key_id key, const char *choice,
 			   const char *reason) {
 	for (struct entry *entry = settings->first[key]; entry != NULL; entry = entry->next)
@@ -129,7 +135,7 @@ static void lock_to_managed(struct settings *settings) {
 	if (settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY)) {
 		const char *reason = "managed settings set allowManagedDomainsOnly";
 
-		discard(settings, KEY_ALLOWED_DOMAINS, others, ALL, reason);
+		discard_hosts(settings, others, reason);
 		discard(settings, KEY_HTTP_PROXY_PORT, others, ALL, reason);
 		discard(settings, KEY_SOCKS_PROXY_PORT, others, ALL, reason);
 	}
@@ -162,6 +168,10 @@ static void lock_if_managed(struct settings *settings, enum key_id list) {
 }
 
 static void lock_cordon_keys(struct settings *settings) {
+	/* Another scope's allowWrite would undo a managed "read only". */
+	if (settings_managed_sets(settings, KEY_REQUEST_ALLOW_READ))
+		discard(settings, KEY_REQUEST_ALLOW_WRITE, IN_ANY & ~IN_MANAGED, ALL,
+			"managed settings set cordon.requests.allowRead");
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		if (keys[list].flags & MANAGED_WINS)
 			lock_if_managed(settings, list);
@@ -186,9 +196,8 @@ void locks_apply_to_profiles(struct settings *settings) {
 
 static void lock_admin_required(struct settings *settings) {
 	static const enum key_id lists[] = {
-		KEY_EXCLUDED_COMMANDS, KEY_IGNORE_VIOLATIONS, KEY_ALLOWED_DOMAINS,
-		KEY_UNIX_SOCKETS,      KEY_MACH_LOOKUP,	      KEY_HTTP_PROXY_PORT,
-		KEY_SOCKS_PROXY_PORT,  KEY_UNPROTECT,	      KEY_ALLOW_WRITE};
+		KEY_EXCLUDED_COMMANDS, KEY_IGNORE_VIOLATIONS, KEY_UNIX_SOCKETS, KEY_MACH_LOOKUP,
+		KEY_HTTP_PROXY_PORT,   KEY_SOCKS_PROXY_PORT,  KEY_UNPROTECT,	KEY_ALLOW_WRITE};
 	static const enum key_id weakening[] = {KEY_WEAKER_NESTED, KEY_WEAKER_NETWORK,
 						KEY_ALL_UNIX_SOCKETS, KEY_LOCAL_BINDING,
 						KEY_SHARE_LOCALHOST};
@@ -201,6 +210,7 @@ static void lock_admin_required(struct settings *settings) {
 		return;
 	for (size_t i = 0; i < COUNT(lists); i++)
 		discard(settings, lists[i], IN_REPOSITORY, ALL, reason);
+	discard_hosts(settings, IN_REPOSITORY, reason);
 	discard_choice(settings, KEY_WRITABLE_ROOT, "repository", reason);
 	discard_choice(settings, KEY_GIT_CONFIG, "filter", reason);
 	for (size_t i = 0; i < COUNT(weakening); i++)
@@ -216,10 +226,14 @@ static void lock_narrowly(struct settings *settings) {
 
 	if (settings_flag(settings, KEY_STRICT_ALLOWLIST)) {
 		reason = "strictAllowlist is set, so a repository cannot add hosts or proxies";
-		discard(settings, KEY_ALLOWED_DOMAINS, IN_REPOSITORY, ALL, reason);
+		discard_hosts(settings, IN_REPOSITORY, reason);
 	} else if (first_in(settings, KEY_DENIED_DOMAINS, IN_ADMIN) != NULL) {
 		reason = "a repository's proxy would sidestep the administrator's denied hosts";
 	}
+	for (enum key_id list = KEY_REQUEST_ALLOW_READ; list <= KEY_REQUEST_DENY_WRITE; list++)
+		if (reason == NULL && first_in(settings, list, IN_ADMIN) != NULL)
+			reason = "a repository's proxy would sidestep the administrator's request "
+				 "rules";
 	if (reason != NULL) {
 		discard(settings, KEY_HTTP_PROXY_PORT, IN_REPOSITORY, ALL, reason);
 		discard(settings, KEY_SOCKS_PROXY_PORT, IN_REPOSITORY, ALL, reason);

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "engine/settings/guess.h"
+#include "engine/settings/interpret.h"
 #include "engine/settings/record.h"
+#include "platform/base/text.h"
 
 static bool is_known(const struct reader *reader, const char *name) {
 	return key_find(name, reader->dialect->foreign_keys) != KEY_COUNT ||
@@ -83,6 +85,22 @@ static bool value_fits(const struct reader *reader, enum key_id id, bool at_top,
 	}
 }
 
+/* The filesystem has lists of these names too, but hosts in "network" or "cordon" are not meant as
+ * files. */
+static enum key_id as_request_list(const struct reader *reader, const char *group,
+				   const struct node *member) {
+	const struct node *item = cJSON_IsArray(member->value) ? member->child : member;
+	const char *text = item != NULL ? cJSON_GetStringValue(item->value) ?: "" : "";
+	const char *host = arena_strndup(reader->arena, text, strcspn(text, "/"));
+	bool names_hosts =
+		node_member(item, "path") != NULL ||
+		(strchr(host, '.') != NULL && host_entry_parse(reader->arena, host, true) != NULL);
+
+	if (!names_hosts || !text_among(group, "sandbox.network cordon"))
+		return KEY_COUNT;
+	return key_find(member_name(reader, "cordon.requests", member), 0);
+}
+
 const char *member_key(const struct reader *reader, const char *group, const char *name,
 		       const struct node *member, bool *in_place) {
 	unsigned foreign = reader->dialect->foreign_keys;
@@ -95,6 +113,10 @@ const char *member_key(const struct reader *reader, const char *group, const cha
 		return NULL;
 	if (known) /* written with dots */
 		return only_widens(reader, name, member) ? NULL : name;
+
+	enum key_id list = as_request_list(reader, group, member);
+	if (list != KEY_COUNT)
+		return keys[list].name;
 
 	struct key_guess guess = key_guess(reader->arena, group, member->value->string, foreign);
 	if (!guess.same_name || strchr(member->value->string, ' ') != NULL ||

@@ -44,6 +44,7 @@ static const char *check_type(const struct reader *reader, struct entry *entry) 
 	case TYPE_AWS_PAIR:
 		return cJSON_IsObject(value) ? NULL : "an object";
 	case TYPE_CREDENTIAL:
+	case TYPE_REQUEST:
 	case TYPE_ANY:
 	case TYPE_PORTS:
 		return NULL;

@@ -7,10 +7,12 @@
 
 static const char *type_name(struct arena *arena, const struct key *key) {
 	static const char *const names[] = {
-		[TYPE_BOOL] = "boolean", [TYPE_NUMBER] = "number",     [TYPE_TEXT] = "string",
-		[TYPE_PATH] = "path",	 [TYPE_HOST] = "host",	       [TYPE_RULE] = "rule",
-		[TYPE_PORTS] = "port",	 [TYPE_CREDENTIAL] = "object", [TYPE_AWS_PAIR] = "object",
-		[TYPE_GROUP] = "object", [TYPE_ANY] = "anything"};
+		[TYPE_BOOL] = "boolean",    [TYPE_NUMBER] = "number",
+		[TYPE_TEXT] = "string",	    [TYPE_PATH] = "path",
+		[TYPE_HOST] = "host",	    [TYPE_RULE] = "rule",
+		[TYPE_PORTS] = "port",	    [TYPE_CREDENTIAL] = "object",
+		[TYPE_AWS_PAIR] = "object", [TYPE_GROUP] = "object",
+		[TYPE_ANY] = "anything",    [TYPE_REQUEST] = "request rule"};
 
 	if (key->type == TYPE_CHOICE) {
 		strings choices = strings_split(arena, key->choices, " ");
@@ -67,11 +69,26 @@ static cJSON *credential_schema(const char *target) {
 	return must(cJSON_Parse(text));
 }
 
+static cJSON *request_schema(bool restricts) {
+	auto_free char *text = xprintf(
+		"{\"type\":[\"string\",\"object\"],\"required\":[\"path\"],"
+		"\"additionalProperties\":false,\"properties\":{\"path\":{\"type\":[\"string\","
+		"\"array\"],\"minItems\":1,\"items\":{\"type\":\"string\"}}%s}}",
+		restricts ? ",\"unless\":{\"type\":\"array\",\"items\":{\"type\":[\"string\","
+			    "\"object\"]}},\"reason\":{\"type\":\"string\"},"
+			    "\"yesLasts\":{\"enum\":[\"request\",\"session\"]}"
+			  : "");
+
+	return must(cJSON_Parse(text));
+}
+
 static cJSON *value_schema(struct arena *arena, enum key_id id) {
 	const struct key *key = &keys[id];
 
 	if (key->type == TYPE_CREDENTIAL)
 		return credential_schema(id == KEY_CREDENTIAL_FILES ? "path" : "name");
+	if (key->type == TYPE_REQUEST)
+		return request_schema(key->flags & RESTRICTS);
 	if (key->type == TYPE_PORTS)
 		return must(cJSON_Parse("{\"type\":[\"integer\",\"string\"]}"));
 	if (key->type == TYPE_AWS_PAIR)

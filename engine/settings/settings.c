@@ -10,6 +10,7 @@
 #include "engine/settings/profiles.h"
 #include "engine/settings/read.h"
 #include "engine/settings/record.h"
+#include "engine/settings/request_index.h"
 #include "engine/settings/sources.h"
 #include "engine/settings/trust.h"
 #include "platform/base/glob.h"
@@ -275,6 +276,7 @@ struct settings *settings_load(const struct settings_options *options,
 	trust_apply(settings);
 	settle_mode(settings);
 	settle_precedence(settings);
+	request_index_build(settings);
 	return settings;
 }
 

@@ -80,6 +80,7 @@ struct entry {
 	const struct host_pattern *host;
 	const char *tool, *specifier; /* of a rule; no specifier is NULL */
 	const struct credential *credential;
+	const struct request_rule *request;
 	const char *reading; /* the path, host or command that it is taken for, or NULL */
 	bool alternative;    /* a further reading of a restriction, with the same node and text */
 
@@ -99,6 +100,7 @@ struct settings {
 	struct places places;
 	VEC(struct source *) sources; /* strongest first, then profiles; absent files too */
 	struct entry *first[KEY_COUNT], *last[KEY_COUNT];
+	const struct request_index *requests; /* NULL without request rules */
 	notices notices;
 	size_t notices_at[NOTICE_FATAL + 1]; /* by level, those past the limit included */
 	size_t alternatives;		     /* the entries that are further readings */

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "engine/settings/credentials.h"
+#include "engine/settings/interpret.h"
 #include "engine/settings/record.h"
+#include "engine/settings/request_rule.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -19,10 +21,9 @@ static const char *advise(struct arena *arena, UNUSED enum scope scope, enum key
 
 static bool read_unknown(struct settings *settings, const struct source *source, const char *group,
 			 const struct node *member) {
-	static const char meaningless[] = "allowPty allowLocalPorts seccomp javaAgentJarPath";
-	static const char unsupported[] =
-		"allowRead allowWrite askRead askWrite denyRead denyWrite "
-		"refuseOpaqueTunnels requireHostMatch mitmProxy";
+	static const char meaningless[] = "allowPty allowLocalPorts seccomp javaAgentJarPath "
+					  "windows allowPlaintextHeaderSet ruleCallbacks";
+	static const char unsupported[] = "filterRequest mitmProxy";
 	const char *name = member->value->string;
 
 	if (!text_equal(group, "sandbox.network") || !text_among(name, unsupported))
@@ -33,15 +34,34 @@ static bool read_unknown(struct settings *settings, const struct source *source,
 	return true;
 }
 
+static bool is_valid_pattern(const struct host_pattern *pattern, bool restricts) {
+	if (pattern->kind == HOST_ANY || pattern->kind == HOST_WILDCARD)
+		return restricts;
+	return pattern->host.is_address || strchr(pattern->host.name, '.') != NULL ||
+	       (pattern->kind == HOST_EXACT && text_equal(pattern->host.name, "localhost"));
+}
+
 static bool accepts_host(const struct entry *entry) {
 	struct host_pattern pattern;
 
-	if (!host_pattern_parse(&pattern, entry->text))
-		return false;
-	if (pattern.kind == HOST_ANY)
-		return entry->list != KEY_ALLOWED_DOMAINS;
-	return pattern.host.is_address || strchr(pattern.host.name, '.') != NULL ||
-	       (pattern.kind == HOST_EXACT && text_equal(pattern.host.name, "localhost"));
+	return host_pattern_parse(&pattern, entry->text) &&
+	       is_valid_pattern(&pattern, entry->list != KEY_ALLOWED_DOMAINS);
+}
+
+static bool accepts_targets(const request_targets *targets, bool restricts) {
+	vec_each (target, targets)
+		if (target->host != NULL && !is_valid_pattern(target->host, restricts) &&
+		    !(restricts && target->host->kind == HOST_SUBDOMAINS))
+			return false;
+	return true;
+}
+
+static void check_request_rules(struct settings *settings, enum key_id list) {
+	settings_each (entry, settings, list)
+		if (!accepts_targets(&entry->request->targets, entry_restricts(entry)) ||
+		    !accepts_targets(&entry->request->exceptions, false))
+			entry_notice(settings, NOTICE_FATAL, entry,
+				     "%s has a domain pattern that is not valid", entry->text);
 }
 
 static void check_hosts(struct settings *settings, enum key_id list) {
@@ -84,6 +104,8 @@ static void check_entries(struct settings *settings) {
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		if (keys[list].type == TYPE_HOST)
 			check_hosts(settings, list);
+		else if (keys[list].type == TYPE_REQUEST && (keys[list].flags & SRT_ONLY))
+			check_request_rules(settings, list);
 		else if (keys[list].type == TYPE_CREDENTIAL)
 			check_masks(settings, list);
 	}

@@ -15,6 +15,7 @@ void exchange_free(struct connection *connection) {
 	if (exchange == NULL)
 		return;
 	connection->exchange = NULL;
+	request_check_end(&exchange->check);
 	rewrite_free(exchange->rewrite);
 	buffer_free(&exchange->request_body.trailers);
 	buffer_free(&exchange->response_body.trailers);
@@ -137,6 +138,7 @@ static bool pass_response_head(struct connection *connection) {
 
 	head.upgrade = head.status == 101;
 	http_strip_hop(&arena, &head);
+	request_check_response(&exchange->check, &head);
 	head.minor_version = 1;
 	if (head.status >= 200) {
 		exchange->responding = true;
@@ -262,7 +264,7 @@ bool exchange_begin(struct connection *connection) {
 	exchange->reused_server = connection->received > 0;
 	http_body_start(&exchange->request_body, head);
 	http_strip_hop(&exchange->arena, head);
-	if (connection->has_secrets)
+	if (connection->has_secrets && !connection->intercepted)
 		exchange->rewrite = fetched_secrets_rewrite(connection, head, &fault);
 	if (fault != NULL)
 		return refuse(connection, fault);

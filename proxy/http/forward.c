@@ -73,14 +73,55 @@ static void answer_connect(struct connection *connection, enum outcome outcome, 
 	}
 }
 
-static void answer_request(struct connection *connection, enum outcome outcome, const char *reason,
-			   UNUSED int code) {
+static void send_request(struct connection *connection, enum outcome outcome, const char *reason,
+			 UNUSED int code) {
 	if (outcome != OUTCOME_ALLOWED)
 		reject_outcome(connection, outcome, reason);
 	else if (connection->terminated && !connection->server_verified)
 		server_secure(connection);
 	else
 		exchange_begin(connection);
+}
+
+static bool await_check(struct connection *connection) {
+	struct exchange *exchange = connection->exchange;
+	const struct request_check *check = &exchange->check;
+	struct stream *server = connection->server;
+
+	if (check->state == CHECK_REFUSED)
+		return http_reject(connection, check->status, check->phrase,
+				   check->error != NULL
+					   ? arena_printf(&exchange->arena, "X-Proxy-Error: %s\r\n",
+							  check->error)
+					   : "",
+				   check->text);
+	if (connection->client->gone || connection->client->failure != 0) {
+		connection_close(connection, true);
+		return false;
+	}
+	if (check->state == CHECK_WAITING)
+		return stream_flush(connection->client) || stream_fill(server, 1);
+	if (server->ended || server->in.length > 0) { /* it grew tired while a person thought */
+		connection_drop_server(connection);
+		return server_open(connection, send_request);
+	}
+	connection->respond = send_request;
+	send_request(connection, OUTCOME_ALLOWED, NULL, 0);
+	return true;
+}
+
+static void answer_request(struct connection *connection, enum outcome outcome, const char *reason,
+			   UNUSED int code) {
+	struct exchange *exchange = connection->exchange;
+	struct http_head *head = &exchange->request;
+
+	if (outcome != OUTCOME_ALLOWED) {
+		reject_outcome(connection, outcome, reason);
+		return;
+	}
+	request_check_begin(&exchange->check, connection, &exchange->arena, head,
+			    head->framing == BODY_CHUNKED || head->length > 0);
+	connection_enter(connection, await_check, 0);
 }
 
 /* Splits an absolute URL, leaving the path as the target. Returns the authority, or NULL. */
@@ -106,21 +147,19 @@ static bool names_target(const struct connection *connection, const char *author
 	       text_equal(host.name, connection->to.host.name);
 }
 
-static bool route_terminated(struct connection *connection) {
+/* The tunnel has settled the server. The check sees to it that Host names the same. */
+static bool route_in_tunnel(struct connection *connection) {
 	struct exchange *exchange = connection->exchange;
 	struct http_head *head = &exchange->request;
-	const char *in_target = take_authority(exchange, "https://");
+	const char *in_target =
+		take_authority(exchange, connection->terminated ? "https://" : "http://");
 	const char *in_header = http_get(head, "Host");
 
 	if (head->target[0] != '/' && !text_equal(head->target, "*"))
 		return reject_malformed(connection, "malformed request target");
-	if ((in_target != NULL && !names_target(connection, in_target)) ||
-	    (in_header != NULL && !names_target(connection, in_header))) {
-		connection_report_fault(connection, FAULT_REQUEST, "Host names another host");
-		return http_reject(connection, 421, "Misdirected Request", "",
-				   "The request names another host than the connection");
-	}
-	if (in_header == NULL)
+	if (in_target != NULL && (in_header == NULL || names_target(connection, in_header)))
+		http_set(&exchange->arena, head, "Host", in_target);
+	else if (in_header == NULL)
 		http_set(&exchange->arena, head, "Host",
 			 host_format(&exchange->arena, &connection->to.host, connection->to.port));
 	return server_open(connection, answer_request);
@@ -147,7 +186,8 @@ static bool route(struct connection *connection) {
 	to->malformed = !valid;
 	connection->route = tunnel ? ROUTE_TUNNEL : ROUTE_PLAIN_HTTP;
 	/* The URL is what was judged, so it is what the server must see. */
-	http_set(&exchange->arena, head, "Host", authority);
+	if (!connection->proxy->setup->exact_host || http_get(head, "Host") == NULL)
+		http_set(&exchange->arena, head, "Host", authority);
 	return server_open(connection, tunnel ? answer_connect : answer_request);
 }
 
@@ -177,7 +217,8 @@ static bool read_request(struct connection *connection) {
 	buffer_consume(in, size);
 	if (fault != NULL)
 		return reject_malformed(connection, fault);
-	return connection->terminated ? route_terminated(connection) : route(connection);
+	return connection->terminated || connection->intercepted ? route_in_tunnel(connection)
+								 : route(connection);
 }
 
 bool http_begin(struct connection *connection) {

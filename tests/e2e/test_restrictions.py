@@ -47,6 +47,9 @@ STRICT = {
         "writableRoot": None, "gitConfig": "readonly",
         "unprotect": None,
         "publishPorts": None, "shareLocalhost": False, "devices": None, "reviewer": None},
+    "cordon.requests": {  # the filesystem has lists with the last four names
+        "askRead": ["c.test"], "askWrite": ["d.test/a"],
+        **dict.fromkeys(["allowRead", "allowWrite", "denyRead", "denyWrite"])},
     "cordon.limits": {"processes": 900, "memoryMiB": 900, "fileSizeMiB": 900, "cpuSeconds": 900},
 }
 VALUES = {f"{group}.{leaf}".lstrip("."): value

@@ -141,8 +141,8 @@ def test_nested_user_namespaces_need_their_key(user):
 
 
 def test_a_file_that_cannot_be_used_runs_nothing(user):
-    lacking = ["allowRead", "allowWrite", "askRead", "askWrite", "denyRead", "denyWrite",
-               "refuseOpaqueTunnels", "requireHostMatch", "mitmProxy"]
+    no_switches = ["allowRead", "allowWrite", "askRead", "askWrite", "denyRead", "denyWrite",
+               "filterRequest", "mitmProxy"]
     faults = [
         ("", ".srt-settings.json"), (" \n", ".srt-settings.json"), ("{", ".srt-settings.json"),
         ("[]", ".srt-settings.json"), ('{"network": {}}', "filesystem"),
@@ -158,7 +158,7 @@ def test_a_file_that_cannot_be_used_runs_nothing(user):
          "extract has no group in parentheses\n"),
         (document({"tlsTerminate": {}, "allowedDomains": ["*.api.test"]},
                   credentials={"envVars": [mask("A", injectHosts=["api.test"])]}), "injectHosts"),
-        *((document({key: True}), key) for key in lacking),
+        *((document({key: True}), key) for key in no_switches),
     ]
     for text, cause in faults:
         user.write("~/.srt-settings.json", text)

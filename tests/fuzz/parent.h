@@ -14,10 +14,12 @@
 #include "engine/secrets/authority.h"
 #include "engine/secrets/injection.h"
 #include "platform/base/text.h"
+#include "platform/net/url_glob.h"
 #include "platform/sandbox.h"
 #include "tests/fuzz/fuzz.h"
 
 #define SECRET_HOST "api.test"
+#define RULED_HOST "ruled.test"
 #define SECRET "made-up-token"
 #define AWS_SECRET "made-up-aws-key"
 
@@ -40,7 +42,7 @@ static struct {
 
 static bool is_allowed(const struct destination *to) {
 	return !to->malformed &&
-	       (text_among(to->host.name, SECRET_HOST " a.test") ||
+	       (text_among(to->host.name, SECRET_HOST " a.test " RULED_HOST) ||
 		(text_equal(to->host.name, "ask.test") && parent.asked_host_allowed));
 }
 
@@ -50,13 +52,40 @@ static bool is_any(UNUSED const void *context, UNUSED const struct destination *
 
 static struct host_decision decide(UNUSED void *context, struct arena *arena,
 				   const struct destination *to, enum route route) {
+	bool ruled = text_equal(to->host.name, RULED_HOST);
+
 	if (text_equal(to->host.name, "ask.test") && parent.asked_host_waits)
 		return (struct host_decision){HOST_WAITS};
 	if (!is_allowed(to))
 		return (struct host_decision){HOST_REFUSED, "refused"};
-	return (struct host_decision){HOST_ALLOWED, NULL, parent.epoch, route == ROUTE_TUNNEL,
+	return (struct host_decision){HOST_ALLOWED,
+				      NULL,
+				      parent.epoch,
+				      route == ROUTE_TUNNEL,
 				      injection_select(arena, &parent.injection, &to->host,
-						       text_equal(to->host.name, SECRET_HOST))};
+						       text_equal(to->host.name, SECRET_HOST)),
+				      ruled,
+				      ruled};
+}
+
+/* On RULED_HOST, only "/open" is allowed, and "/ask" where ask.test is. */
+static struct request_decision decide_request(void *context, struct arena *arena,
+					      const struct destination *to, enum route route,
+					      const struct request_summary *request,
+					      bool may_wait) {
+	struct request_decision decision = {decide(context, arena, to, route),
+					    {{ALLOW, "refused"}, 403}};
+	bool asks = text_equal(request->path, "/ask") && request->defect == DEFECT_NONE;
+
+	require(strlen(request->path) <= MAX_URL_PATH && request->defect < DEFECTS);
+	if (!decision.host.has_rules ||
+	    (text_equal(request->path, "/open") && request->defect == DEFECT_NONE))
+		return decision;
+	if (asks && parent.asked_host_waits && may_wait)
+		decision.request.verdict.decision = ASK;
+	else if (!(decision.answered = asks && may_wait && parent.asked_host_allowed))
+		decision.request.verdict.decision = DENY;
+	return decision;
 }
 
 static void change_policy(struct monitor *monitor, uint8_t choice) {
@@ -145,6 +174,18 @@ void traffic_fault(UNUSED struct traffic *traffic, UNUSED const struct destinati
 	require(fault < FAULTS && strlen(reason) < 300);
 }
 
+void traffic_request_refused(UNUSED struct traffic *traffic, const struct destination *to,
+			     UNUSED const struct request_summary *request,
+			     UNUSED const struct request_verdict *result) {
+	require(text_equal(to->host.name, RULED_HOST));
+}
+
+void traffic_request_asked(UNUSED struct traffic *traffic, UNUSED const struct destination *to,
+			   UNUSED const struct request_summary *request, UNUSED bool allowed,
+			   int status) {
+	require(status >= 0 && status <= 999);
+}
+
 void traffic_overload(UNUSED struct traffic *traffic, UNUSED bool descriptors) {
 }
 
@@ -165,7 +206,8 @@ static struct monitor *create_monitor(void (*send)(void *, const struct reply *,
 
 	if (parent.config.authority == NULL) {
 		parent.config = (struct monitor_config){
-			.hooks = {NULL, is_published, find_local, decide, NULL, send, answer},
+			.hooks = {NULL, is_published, find_local, decide, NULL, send, answer,
+				  decide_request},
 			.custom_socks_port = CUSTOM_PORT,
 			.authority = tls_authority_create(NULL, NULL, &err),
 			.injection = &parent.injection,

@@ -15,21 +15,21 @@ static int check_main(struct invocation *invocation) {
 	static const int statuses[] = {[ALLOW] = 0, [DENY] = EXIT_FAILURE, [ASK] = EXIT_ASK};
 	struct arena *arena = &invocation->arena;
 	const char *here = path_current(arena);
+	const char **words = invocation->operands.items;
+	size_t count = invocation->operands.count;
+	bool is_request = count > 0 && text_equal(words[0], "request");
 	struct check_result result;
 	struct error err;
 
-	if (invocation->operands.count != 2 ||
-	    !text_among(invocation->operands.items[0], CHECK_KINDS))
-		return usage_error(
-			invocation,
-			"give read, write, socket, host or command, and one thing to check");
+	if (count != (is_request ? 3 : 2) || !text_among(words[0], CHECK_KINDS))
+		return usage_error(invocation, "give read, write, socket, host or command, and one "
+					       "thing to check; or request, a method and a URL");
 
-	struct check check = {invocation->operands.items[0], invocation->operands.items[1],
-			      here ?: "/", .retry = invocation->retry, .hosts = invocation->hosts};
-	enum session_status session =
-		session_consult(arena, &invocation->settings, &check.grants.approved);
-	check.grants.in_session = session == SESSION_ANSWERED;
-	if (session == SESSION_SILENT && text_among(check.kind, "host command")) {
+	struct check check = {
+		words[0], is_request ? arena_printf(arena, "%s %s", words[1], words[2]) : words[1],
+		here ?: "/", .retry = invocation->retry, .hosts = invocation->hosts};
+	enum session_status session = session_consult(arena, &invocation->settings, &check.grants);
+	if (session == SESSION_SILENT && text_among(check.kind, "host request command")) {
 		say("  the answer depends on them: continue the session (fg) or close it, and ask "
 		    "again");
 		return EXIT_USAGE;
@@ -54,15 +54,18 @@ static int check_main(struct invocation *invocation) {
 		if (result.verdict.entry != NULL)
 			print_line("  decided by: %s",
 				   entry_origin(arena, settings, result.verdict.entry, ", "));
+		if (result.cure != NULL)
+			print_line("  %s", result.cure);
 	}
 	return statuses[result.verdict.decision];
 }
 
 const struct subcommand check_command = {
 	"check",
-	"say what would happen to a path, host or command, and why",
+	"say what would happen to a path, host, request or command, and why",
 	"cordon check [OPTION...] read|write|socket PATH\n       cordon check [OPTION...] host "
 	"HOST[:PORT]\n"
+	"       cordon check [OPTION...] request METHOD URL\n"
 	"       cordon check [OPTION...] command LINE",
 	FOR_ALL | FOR_JSON | FOR_CALL,
 	EXIT_USAGE,

@@ -33,11 +33,11 @@ static void print_row(struct arena *arena, const struct overview_row *row) {
 
 static int show(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;
-	strings approved = {0};
+	struct host_grants grants = {0};
 	findings found = {0};
 	struct error err;
 
-	session_consult(arena, &invocation->settings, &approved);
+	session_consult(arena, &invocation->settings, &grants);
 	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
@@ -54,7 +54,7 @@ static int show(struct invocation *invocation) {
 		return 0;
 	}
 	findings_in_settings(arena, &found, &preview);
-	overview sections = overview_build(arena, preview.paths, &found, &approved);
+	overview sections = overview_build(arena, preview.paths, &found, &grants.approved);
 	vec_each (section, &sections) {
 		if (section->rows.count > 0 || section->empty != NULL)
 			puts(styled(arena, "1", section->title));

@@ -64,7 +64,7 @@ static int srt_main(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;
 	const char *here = path_current(arena);
 	const char *file = NULL;
-	bool debug = false;
+	bool debug = env_value("SRT_DEBUG") != NULL;
 	int status = parse(invocation, &file, &debug);
 
 	if (status != GO_ON)

@@ -32,7 +32,7 @@ static uint64_t digest_of_rules(const struct settings *settings) {
 
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		settings_each (entry, settings, list)
-			if (!(keys[list].flags & GATE_ONLY) &&
+			if (!(keys[list].flags & GATE_ONLY) && keys[list].type != TYPE_REQUEST &&
 			    (keys[list].type != TYPE_HOST ||
 			     (!broker && entry_is_host_port(entry))))
 				digest = digest * 31 + list +

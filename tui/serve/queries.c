@@ -45,18 +45,25 @@ static void start(struct rpc *rpc, uv_loop_t *loop, const cJSON *id, struct snap
 	snapshot_start(loop, snapshot, reply, query);
 }
 
-/* {"command": LINE} and {"host": HOST} are short for a kind and a target. */
+/* {"command": LINE}, {"host": HOST} and {"method": METHOD, "url": URL} are short for a kind and a
+ * target. */
 static const char *kind_of_check(const cJSON *params) {
 	if (json_text(params, "kind") != NULL)
 		return json_text(params, "kind");
 	if (json_get(params, "command") != NULL)
 		return "command";
+	if (json_get(params, "url") != NULL)
+		return "request";
 	return json_get(params, "host") != NULL ? "host" : "";
 }
 
-static const char *target_of_check(const cJSON *params, const char *kind) {
+static const char *target_of_check(struct arena *arena, const cJSON *params, const char *kind) {
 	const char *target = json_text(params, "target") ?: json_text(params, kind);
+	const char *method = json_text(params, "method");
 
+	if (text_equal(kind, "request") && method != NULL)
+		return arena_printf(arena, "%s %s", method,
+				    target ?: json_text_or_empty(params, "url"));
 	return target ?: json_text(params, "path");
 }
 
@@ -66,9 +73,11 @@ void query_check(struct rpc *rpc, const struct session *session, const struct se
 	const char *kind = kind_of_check(params);
 	struct check check = {
 		kind,
-		target_of_check(params, kind),
+		target_of_check(&arena, params, kind),
 		path_absolute(&arena, settings->places.working, json_text(params, "cwd") ?: "."),
-		{.approved = session->state.approved, .in_session = true},
+		{.approved = session->state.approved,
+		 .in_session = true,
+		 .read_only = session->state.read_only},
 		json_flag(params, "dangerouslyDisableSandbox"),
 		json_strings(&arena, params, "hosts"),
 	};

@@ -160,6 +160,10 @@ static void on_prompt(void *context, const struct session_prompt *prompt) {
 		return;
 	}
 	cJSON *params = question_to_json(&prompt->question);
+	/* Clients switch on the kind. To one that knows no requests, this is a host to ask about.
+	 */
+	if (prompt->question.kind == QUESTION_REQUEST)
+		cJSON_ReplaceItemInObject(params, "kind", json_string("host"));
 	cJSON_AddItemToObject(params, "call",
 			      call != NULL ? cJSON_Duplicate(call, false) : cJSON_CreateNull());
 	rpc_call(&server->rpc, id, "prompt", params);

@@ -29,7 +29,7 @@ struct flow {
 	bool allowed, open, via_upstream;
 	bool local; /* its server is a command's, so no host is judged */
 	struct in6_addr inner_address;
-	bool terminate, has_secrets; /* from the latest decision */
+	bool terminate, has_secrets, check_each, has_rules, tls_only; /* from the latest decision */
 	unsigned epoch;
 	struct destination *named; /* the other name in its TLS hello */
 	bool named_allowed;

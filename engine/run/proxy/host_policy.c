@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/explain/cure.h"
+#include "engine/policy/host_rules.h"
 #include "engine/run/report.h"
 #include "engine/session/client.h"
 #include "engine/session/reviewer.h"
@@ -14,27 +15,21 @@ static bool is_for_reviewer(const struct settings *settings, const struct destin
 	       hosts_open_to_review(settings, &to->host);
 }
 
+struct host_grants host_policy_grants(const struct host_policy *policy, const struct host *host) {
+	const struct shared_state *state = client_state(policy->client);
+
+	return (struct host_grants){
+		strings_contain(&policy->approved, host->name) ? policy->approved : state->approved,
+		policy->carried, client_in_session(policy->client), state->read_only,
+		policy->settings->initial};
+}
+
 struct verdict host_policy_judge(const struct host_policy *policy, const struct destination *to) {
-	struct host_grants grants = {client_state(policy->client)->approved, policy->carried,
-				     client_in_session(policy->client)};
+	struct host_grants grants = host_policy_grants(policy, &to->host);
 
 	if (to->malformed)
 		return (struct verdict){DENY, REASON_MALFORMED};
-	if (strings_contain(&policy->approved, to->host.name))
-		grants.approved = policy->approved;
-
-	struct verdict verdict =
-		hosts_judge(policy->settings->current, &grants, &to->host, to->port);
-	if (!is_for_reviewer(policy->settings->current, to, &verdict))
-		return verdict;
-	switch (host_reviews_state(&policy->reviews, to->host.name, to->port)) {
-	case REVIEW_YES:
-		return (struct verdict){ALLOW, "the reviewer approved it"};
-	case REVIEW_NO:
-		return (struct verdict){DENY, REASON_REVIEWER_DENIED};
-	default:
-		return (struct verdict){ASK, verdict.reason, NULL, true};
-	}
+	return hosts_judge(policy->settings->current, &grants, &to->host, to->port);
 }
 
 static bool ask(struct host_policy *policy, const struct destination *to,
@@ -47,6 +42,9 @@ static bool ask(struct host_policy *policy, const struct destination *to,
 		.host = to->host.name,
 		.process = to->process,
 		.port = to->port,
+		.can_limit = client_in_session(policy->client) &&
+			     host_reading_obstacle(policy->settings->initial, &to->host,
+						   to->port) == NULL,
 	};
 
 	/* A lookup alone is not worth a question: the connection that follows it will ask. */
@@ -61,23 +59,31 @@ static bool ask(struct host_policy *policy, const struct destination *to,
 }
 
 static bool is_terminated(const struct settings *settings, const struct destination *to) {
-	settings_each (entry, settings, KEY_TLS_EXCLUDE)
-		if (host_pattern_matches(entry->host, &to->host, to->port))
-			return false;
-	return settings_first(settings, KEY_TLS) != NULL;
+	return settings_first(settings, KEY_TLS) != NULL &&
+	       host_reading_obstacle(settings, &to->host, to->port) == NULL;
 }
 
-/* listed: an entry allows the host. A person's Yes gives it no secret. */
 static struct host_decision allow(const struct host_policy *policy, struct arena *arena,
-				  const struct destination *to, enum route route, bool listed) {
+				  const struct destination *to, enum route route,
+				  const struct verdict *verdict) {
 	const struct settings *initial = policy->settings->initial;
 	const struct settings *current = policy->settings->current;
+	bool tunnel = route == ROUTE_TUNNEL;
 	struct host_decision decision = {
-		HOST_ALLOWED, .epoch = policy->settings->changes + policy->changes,
-		.terminate = route == ROUTE_TUNNEL && is_terminated(initial, to)};
-	bool readable = route == ROUTE_TUNNEL ? decision.terminate
-					      : settings_flag(initial, KEY_PLAINTEXT_INJECT);
+		HOST_ALLOWED,
+		.epoch = policy->settings->changes + policy->changes,
+		.terminate = tunnel && (verdict->has_rules || is_terminated(initial, to)),
+		.check_each = verdict->has_rules || requests_all_judged(initial),
+		.has_rules = verdict->has_rules,
+		.tls_only = tunnel && settings_flag(initial, KEY_SRT_REFUSE_OPAQUE)};
+	/* Neither a person's Yes nor a request rule, which any repository may add, gives a host a
+	 * secret. */
+	bool listed = verdict->entry != NULL && verdict->entry->request == NULL;
+	bool readable =
+		tunnel ? is_terminated(initial, to) : settings_flag(initial, KEY_PLAINTEXT_INJECT);
 
+	if (decision.tls_only && !decision.terminate)
+		return (struct host_decision){HOST_REFUSED, REASON_OPAQUE};
 	if (listed && readable && policy->injection->swaps.count > 0) {
 		decision.secrets = injection_select(arena, policy->injection, &to->host,
 						    hosts_in_domains(current, &to->host, to->port));
@@ -95,7 +101,7 @@ struct host_decision host_policy_decide(struct host_policy *policy, struct arena
 
 	struct verdict verdict = host_policy_judge(policy, to);
 	if (verdict.decision == ALLOW)
-		return allow(policy, arena, to, route, verdict.entry != NULL);
+		return allow(policy, arena, to, route, &verdict);
 	if (verdict.decision == ASK && refusals_hold(&policy->refused, to->host.name))
 		return (struct host_decision){HOST_REFUSED, REASON_USER_DENIED};
 	return (struct host_decision){
@@ -107,6 +113,8 @@ void host_policy_take_answer(struct host_policy *policy, const char *name, enum 
 	struct host host;
 	struct error err;
 
+	if (answer == ANSWER_READS) /* the session has noted it */
+		return;
 	if (answer < ANSWER_YES)
 		refusals_add(answer == ANSWER_NO ? &policy->refused : &policy->unanswered, name);
 	else if (!client_in_session(policy->client))

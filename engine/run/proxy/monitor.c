@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "engine/run/proxy/check_queue.h"
 #include "engine/run/proxy/dial.h"
 #include "engine/run/proxy/grants.h"
 #include "engine/run/proxy/traffic.h"
@@ -17,6 +18,7 @@ struct monitor {
 	struct dialler dialler;
 	LIST_HEAD(, flow) flows[BUCKETS]; /* by id */
 	TAILQ_HEAD(, flow) waiting;
+	struct check_queue checks;
 	size_t flow_count;
 	uint64_t last_number;
 };
@@ -43,7 +45,10 @@ static void send_verdict(const struct flow *flow, enum outcome outcome, const ch
 			      flow->epoch,
 			      .terminate = flow->terminate,
 			      .has_secrets = flow->has_secrets,
-			      .via_upstream = flow->via_upstream};
+			      .via_upstream = flow->via_upstream,
+			      .check_each = flow->check_each,
+			      .has_rules = flow->has_rules,
+			      .tls_only = flow->tls_only};
 
 	text_copy(reply.text, sizeof(reply.text), reason);
 	hooks->send(hooks->context, &reply, fd);
@@ -113,12 +118,23 @@ static void consider(struct flow *flow) {
 		return;
 	set_waiting(flow, WAITING_FOR_NOTHING);
 	if (waiting == WAITING_FOR_NAME) {
-		flow->named_allowed = allowed;
+		flow->named_allowed = allowed && !decision.has_rules;
+		if (allowed && decision.has_rules) {
+			/* Its requests would be judged as those of the host that was connected to,
+			 * or not at all. */
+			traffic_fault(config->traffic, to, FAULT_REQUEST,
+				      "it has request rules, so connect to it by its own name");
+			send_verdict(flow, OUTCOME_REFUSED, "", ECONNREFUSED, -1);
+			return;
+		}
 	} else {
 		flow->allowed = allowed;
 		flow->epoch = decision.epoch;
 		flow->terminate = decision.terminate;
 		flow->has_secrets = decision.secrets.swaps.count > 0;
+		flow->check_each = decision.check_each;
+		flow->has_rules = decision.has_rules;
+		flow->tls_only = decision.tls_only;
 	}
 	if (!allowed) {
 		traffic_refused(config->traffic, to, decision.reason);
@@ -197,7 +213,8 @@ static const char *serve_connect(struct monitor *monitor, struct flow *flow,
 	flow->to = destination_in(request, request->port, request->process);
 	flow->to.malformed |= request->flag != 0 || request->port == 0;
 	flow->allowed = flow->named_allowed = flow->via_upstream = flow->terminate =
-		flow->has_secrets = flow->local = false;
+		flow->has_secrets = flow->local = flow->check_each = flow->has_rules =
+			flow->tls_only = false;
 	switch (flow->route) {
 	case ROUTE_CUSTOM_HTTP:
 		return connect_custom(flow, monitor->config->custom_http_port);
@@ -304,6 +321,7 @@ static void close_server(struct flow *flow) {
 }
 
 static void forget(struct flow *flow) {
+	check_queue_forget(&flow->monitor->checks, flow->id);
 	close_server(flow);
 	LIST_REMOVE(flow, link);
 	flow->monitor->flow_count--;
@@ -333,6 +351,21 @@ static const char *serve_overload(struct monitor *monitor, UNUSED struct flow *f
 	return NULL;
 }
 
+static const char *serve_path(struct monitor *monitor, UNUSED struct flow *flow,
+			      const struct request *request) {
+	return check_queue_add_path(&monitor->checks, request->text);
+}
+
+static const char *serve_check(struct monitor *monitor, struct flow *flow,
+			       const struct request *request) {
+	return check_queue_add(&monitor->checks, flow, request);
+}
+
+static const char *serve_status(struct monitor *monitor, struct flow *flow,
+				const struct request *request) {
+	return check_queue_finish(&monitor->checks, flow->id, request->number, request->port);
+}
+
 enum {
 	NEEDS_FLOW = 1 << 0,
 	MAKES_FLOW = 1 << 1,
@@ -360,6 +393,9 @@ static const struct {
 	[REQUEST_CLOSE] = {NEEDS_FLOW, serve_close},
 	[REQUEST_FAULT] = {NEEDS_FLOW, serve_fault},
 	[REQUEST_OVERLOAD] = {0, serve_overload},
+	[REQUEST_PATH] = {0, serve_path},
+	[REQUEST_CHECK] = {NEEDS_FLOW, serve_check},
+	[REQUEST_STATUS] = {NEEDS_FLOW, serve_status},
 };
 
 static struct flow *find_flow(struct monitor *monitor, uint64_t id, bool make) {
@@ -388,7 +424,8 @@ const char *monitor_take_request(struct monitor *monitor, const void *message, s
 	if (request.kind >= REQUEST_KINDS)
 		return "an unknown request";
 	if (!is_terminated(request.process) || !is_terminated(request.text) ||
-	    !is_terminated(request.date) || !is_terminated(request.hash))
+	    !is_terminated(request.method) || !is_terminated(request.date) ||
+	    !is_terminated(request.hash))
 		return "text without an end";
 
 	unsigned needs = services[request.kind].needs;
@@ -411,6 +448,7 @@ struct monitor *monitor_create(uv_loop_t *loop, const struct monitor_config *con
 	monitor->config = config;
 	monitor->dialler = (struct dialler){loop, forbid_address, on_dialled};
 	TAILQ_INIT(&monitor->waiting);
+	check_queue_init(&monitor->checks, config);
 	return monitor;
 }
 
@@ -420,6 +458,7 @@ void monitor_reconsider(struct monitor *monitor) {
 		if (flow->waiting != WAITING_FOR_SOCKETS)
 			consider(flow);
 	}
+	check_queue_reconsider(&monitor->checks);
 }
 
 void monitor_reset(struct monitor *monitor,

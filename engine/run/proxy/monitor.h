@@ -6,6 +6,7 @@
 
 #include <uv.h>
 
+#include "engine/policy/requests.h"
 #include "platform/net/upstream.h"
 #include "proxy/protocol.h"
 
@@ -15,6 +16,13 @@ struct host_decision {
 	unsigned epoch;	    /* changes whenever the policy may have */
 	bool terminate;
 	struct host_secrets secrets;
+	bool check_each, has_rules, tls_only; /* as in struct reply */
+};
+
+struct request_decision {
+	struct host_decision host;	/* the rest is for a host that is allowed */
+	struct request_verdict request; /* ASK: it waits for a person */
+	bool answered;			/* a person has just allowed it */
 };
 
 /* A destination that is no host: a server of the command's own, or of another command's. */
@@ -38,6 +46,12 @@ struct monitor_hooks {
 	/* To the worker: on its channel, and to where it waits. Each takes fd, which may be -1. */
 	void (*send)(void *context, const struct reply *reply, int fd);
 	void (*answer)(void *context, const struct reply *reply, int fd);
+
+	/* may_wait: there is room for it to wait for a person. */
+	struct request_decision (*decide_request)(void *context, struct arena *arena,
+						  const struct destination *to, enum route route,
+						  const struct request_summary *request,
+						  bool may_wait);
 };
 
 /* Borrowed by the monitor for its whole life. */

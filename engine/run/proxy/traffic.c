@@ -4,12 +4,13 @@
 #include <inttypes.h>
 
 #include "engine/explain/cure.h"
+#include "engine/explain/request_cure.h"
 #include "engine/run/proxy/host_policy.h"
 #include "engine/run/report.h"
 #include "engine/session/client.h"
 #include "platform/net/address.h"
 
-enum { MAX_LOGGED_TARGETS = 4096, MAX_REMARKS = 20 };
+enum { MAX_LOGGED_TARGETS = 4096, MAX_REMARKS = 20, MAX_SHOWN_PATH = 500 };
 
 struct traffic {
 	struct arena arena;
@@ -115,12 +116,17 @@ static bool may_propose(const struct traffic *traffic, const struct destination 
 
 void traffic_refused(struct traffic *traffic, const struct destination *to, const char *reason) {
 	auto_arena struct arena arena = {0};
+	const struct settings *settings = traffic->policy->settings->current;
+	struct verdict verdict = host_policy_judge(traffic->policy, to);
 	struct violation violation = {0};
 
-	/* There is no cure to offer for a person's own answer. */
-	if (!to->malformed && !refusals_hold(&traffic->policy->refused, to->host.name))
-		violation.cure =
-			hosts_cure(&arena, traffic->policy->settings->current, &to->host, to->port);
+	/* A person's own answer has no cure. Where the host is fine, the reason has the cure. */
+	if (verdict.decision == DENY && verdict.entry != NULL && verdict.entry->request != NULL &&
+	    !verdict.has_rules)
+		violation.cure = cure_by_removing(&arena, settings, verdict.entry);
+	else if (!to->malformed && !refusals_hold(&traffic->policy->refused, to->host.name) &&
+		 verdict.decision != ALLOW && (verdict.unlisted || !verdict.has_rules))
+		violation.cure = hosts_cure(&arena, settings, &to->host, to->port);
 	if (may_propose(traffic, to))
 		violation.proposal = (struct proposal){
 			KEY_ALLOWED_DOMAINS, hosts_entry_for(&arena, &to->host, to->port)};
@@ -136,6 +142,79 @@ void traffic_address_refused(struct traffic *traffic, const struct destination *
 	refuse(traffic, to, reason,
 	       (struct violation){.cure = hosts_cure(&arena, traffic->policy->settings->current,
 						     &host, to->port)});
+}
+
+static struct event request_event(struct arena *arena, const struct traffic *traffic,
+				  const struct destination *to,
+				  const struct request_summary *request, struct event event,
+				  const struct entry *rule) {
+	event.kind = EVENT_HOST;
+	event.target = host_format(arena, &to->host, to->port);
+	event.process = to->process;
+	event.host = to->host.name;
+	event.port = to->port;
+	if (request_is_tunnel(request)) {
+		event.status = 0;
+	} else {
+		event.method = request->method;
+		event.path = request->path;
+	}
+	event = report_event(arena, traffic->report, event, rule);
+	if (event.path != NULL &&
+	    strlen(event.path) >
+		    MAX_SHOWN_PATH) /* only now: a secret cut in two would not be found */
+		event.path = arena_printf(arena, "%.*s...", MAX_SHOWN_PATH, event.path);
+	return event;
+}
+
+void traffic_request_refused(struct traffic *traffic, const struct destination *to,
+			     const struct request_summary *request,
+			     const struct request_verdict *result) {
+	auto_arena struct arena arena = {0};
+	bool secure = request->traits & TRAIT_SECURE;
+	struct event event = request_event(&arena, traffic, to, request,
+					   (struct event){.verdict = VERDICT_DENY,
+							  .reason = result->verdict.reason,
+							  .status = result->status},
+					   result->verdict.entry);
+	const char *what =
+		event.path == NULL
+			? event.target
+			: arena_printf(&arena, "%s %s://%s%s", event.method,
+				       secure ? "https" : "http",
+				       host_format(&arena, &to->host,
+						   to->port == (secure ? 443 : 80) ? 0 : to->port),
+				       event.path);
+	struct violation violation = {
+		arena_printf(&arena, "deny %s %s (%s)",
+			     event.path != NULL ? "http-request" : "network-outbound", what,
+			     event.reason),
+		arena_printf(&arena, "%s%s: %s", what,
+			     to->process[0] != '\0' ? arena_printf(&arena, " (%s)", to->process)
+						    : "",
+			     event.reason),
+		request_cure(&arena, traffic->policy->settings->current, &to->host, to->port,
+			     event.path, result)};
+
+	report_violation(traffic->report, &violation, event);
+}
+
+void traffic_request_asked(struct traffic *traffic, const struct destination *to,
+			   const struct request_summary *request, bool allowed, int status) {
+	auto_arena struct arena arena = {0};
+	struct event event =
+		request_event(&arena, traffic, to, request,
+			      (struct event){.verdict = allowed ? VERDICT_ALLOW : VERDICT_FAILED,
+					     .reason = allowed ? "user allowed"
+							       : "the client left before an answer",
+					     .status = status},
+			      NULL);
+
+	if (allowed || report_first_time(traffic->report, arena_printf(&arena, "%s%s", event.target,
+								       event.path ?: ""))) {
+		report_log(traffic->report, &event);
+		client_report(traffic->policy->client, &event);
+	}
 }
 
 void traffic_fault(struct traffic *traffic, const struct destination *to, enum fault fault,

@@ -1,0 +1,8 @@
+/* request_cure.h: what would let a refused request through. */
+#pragma once
+
+#include "engine/policy/requests.h"
+
+const char *request_cure(struct arena *arena, const struct settings *settings,
+			 const struct host *host, uint16_t port, const char *path,
+			 const struct request_verdict *result);

@@ -1,0 +1,85 @@
+/* request_policy.c: a running command's requests: the rules, and asking about them. */
+#include "engine/run/proxy/request_policy.h"
+
+#include <inttypes.h>
+
+#include "engine/session/client.h"
+#include "platform/base/text.h"
+
+/* Short enough for struct refusals, where a clash costs no more than a refusal. */
+static const char *short_key(struct arena *arena, const char *key) {
+	return arena_printf(arena, "%" PRIx64, text_hash(key, strlen(key)));
+}
+
+static void settle(struct request_decision *decision, enum decision outcome, const char *reason) {
+	decision->request.verdict.decision = outcome;
+	decision->request.verdict.reason = reason;
+}
+
+static void consult(struct request_policy *policy, struct arena *arena,
+		    struct request_decision *decision, const struct question *question,
+		    bool may_wait) {
+	struct client *client = policy->hosts->client;
+	const char *key = question->key;
+
+	decision->answered = policy->granted != NULL && text_equal(policy->granted->key, key);
+	if (decision->answered ||
+	    (question->can_remember && map_get(&policy->allowed, key) != NULL))
+		settle(decision, ALLOW, question->reason);
+	else if (refusals_hold(&policy->refused, short_key(arena, key)))
+		settle(decision, DENY,
+		       arena_printf(arena, REASON_USER_DENIED "; %s", question->reason));
+	else if (!may_wait || refusals_hold(&policy->unanswered, short_key(arena, key)) ||
+		 !(client_is_asking(client, key) || client_ask(client, question)))
+		settle(decision, DENY,
+		       arena_printf(arena, "%s, and nobody could be asked", question->reason));
+}
+
+struct request_decision request_policy_decide(struct request_policy *policy, struct arena *arena,
+					      const struct destination *to, enum route route,
+					      const struct request_summary *request,
+					      bool may_wait) {
+	struct host_policy *hosts = policy->hosts;
+	struct request_decision decision = {host_policy_decide(hosts, arena, to, route)};
+	struct host_grants grants = host_policy_grants(hosts, &to->host);
+
+	if (decision.host.verdict != HOST_ALLOWED)
+		return decision;
+	decision.request = requests_judge(arena, hosts->settings->current, &grants, &to->host,
+					  to->port, request);
+
+	const struct verdict *verdict = &decision.request.verdict;
+	if (verdict->decision != ASK)
+		return decision;
+
+	struct question question = {
+		.kind = QUESTION_REQUEST,
+		.can_remember = !decision.request.ask_each_time,
+		.command = report_label(hosts->report),
+		.host = to->host.name,
+		.process = to->process,
+		.port = to->port,
+		.method = request->method,
+		.path = report_redact(arena, hosts->report, request->path),
+		.writes = decision.request.writes,
+		.reason = verdict->reason,
+	};
+	/* A Yes to a GET must not cover its twin that carries a body. */
+	question.key = arena_printf(arena, "%d %s %s %s", question.writes, request->method,
+				    host_format(arena, &to->host, to->port), question.path);
+	consult(policy, arena, &decision, &question, may_wait);
+	return decision;
+}
+
+void request_policy_take_answer(struct request_policy *policy, const struct question *question,
+				enum answer answer) {
+	auto_arena struct arena arena = {0};
+
+	if (answer < ANSWER_YES)
+		refusals_add(answer == ANSWER_NONE ? &policy->unanswered : &policy->refused,
+			     short_key(&arena, question->key));
+	else
+		policy->granted = question;
+	if (answer > ANSWER_YES)
+		map_mark(&policy->arena, &policy->allowed, question->key);
+}
