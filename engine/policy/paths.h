@@ -87,6 +87,7 @@ struct paths {
 	strings kept_links;		/* links to show even inside a hidden directory */
 	strings quarantine, quarantine_later;
 	strings blanks;
+	strings lenient;     /* read-only directories where this run may write, to no effect */
 	strings unprotected; /* what cordon.unprotect makes writable */
 	VEC(struct idle_entry) idle;
 	strings warnings;

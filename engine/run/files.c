@@ -35,6 +35,9 @@ static void take_file_call(struct report *report, const struct paths *paths,
 
 	struct refusal refusal = {locate(&arena, event->path, intent), intent, event->call,
 				  event->process};
+	vec_each (directory, &paths->lenient)
+		if (text_equal(path_parent(&arena, refusal.path), *directory))
+			return;
 	if (refusal_judge(&arena, paths, &refusal) && refusal_was_possible(&arena, &refusal))
 		refusal_report(report, paths, &refusal);
 }

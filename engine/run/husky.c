@@ -68,6 +68,7 @@ static void add_layer(struct plan *plan, struct paths *paths, const char *direct
 		directory, ACCESS_LAYERED,
 		.layer = arena_printf(arena, "%s/%" PRIx64, layers_directory(arena, paths),
 				      text_hash(directory, strlen(directory)))};
+	strings_add(arena, &paths->lenient, directory);
 }
 
 void husky_prepare(struct plan *plan, struct paths *paths, const char *line) {
@@ -111,15 +112,11 @@ static void name_dropped(struct arena *arena, struct report *report,
 
 void husky_finish(struct report *report, const struct plan *plan, const struct paths *paths) {
 	auto_arena struct arena arena = {0};
-	const char *layers = NULL;
 
-	vec_each (rule, &plan->rules) {
-		if (rule->access == ACCESS_LAYERED &&
-		    paths_state(paths, rule->path).access == ACCESS_READONLY) {
+	if (paths->lenient.count == 0)
+		return;
+	vec_each (rule, &plan->rules)
+		if (strings_contain(&paths->lenient, rule->path))
 			name_dropped(&arena, report, rule);
-			layers = layers_directory(&arena, paths);
-		}
-	}
-	if (layers != NULL)
-		tree_remove(layers);
+	tree_remove(layers_directory(&arena, paths));
 }

@@ -27,9 +27,10 @@ def explained(box, line, *flags):
     return box.sh(line, flags=["--explain", *flags])
 
 
-def test_huskys_installer_runs_again_and_the_hooks_still_work(box):
+@pytest.mark.parametrize("flags", [[], ["--trace"]])
+def test_huskys_installer_runs_again_and_the_hooks_still_work(box, flags):
     install_husky(box)
-    result = box.sh("husky && git commit -q --allow-empty -m x")
+    result = box.sh("husky && git commit -q --allow-empty -m x", flags=flags)
     assert (result.returncode, result.stderr) == (0, "linted\n")
     assert not list(box.path("~/.local/state/cordon/husky").iterdir())
 
