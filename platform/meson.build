@@ -22,6 +22,7 @@ platform = declare_dependency(
       'base/certificates.c',
       'base/codec.c',
       'base/crypto.c',
+      'base/directory_watch.c',
       'base/error.c',
       'base/fd.c',
       'base/file.c',

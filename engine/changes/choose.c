@@ -89,6 +89,9 @@ static bool mark(struct review *review, const struct choice *choice, obstacle_fi
 	vec_each (change, &review->changes) {
 		enum match match = names.list.count > 0 ? match_of(&names, change) : MATCH_BROAD;
 
+		if (choice->picked != NULL)
+			match = choice->picked[change - review->changes.items] ? MATCH_EXACT
+									       : MATCH_NONE;
 		change->named = match != MATCH_NONE;
 		change->obstacle =
 			change->named && find != NULL ? find(change, match, choice) : OBSTACLE_NONE;
@@ -143,10 +146,14 @@ bool choose_to_show(struct review *review, const struct choice *choice, struct e
 	return mark(review, choice, NULL, err);
 }
 
+static bool is_partial(const struct choice *choice) {
+	return choice->names.count > 0 || choice->picked != NULL;
+}
+
 /* With no name, all of the stage is meant, and so also what its command has yet to write. */
 static bool check_stage(const struct review *review, const struct choice *choice,
 			struct error *err) {
-	if (choice->names.count > 0 || review->stage_obstacle.code == 0)
+	if (is_partial(choice) || review->stage_obstacle.code == 0)
 		return true;
 	*err = review->stage_obstacle;
 	return false;
@@ -164,7 +171,7 @@ bool choose_to_discard(struct review *review, const struct choice *choice, struc
 		return false;
 	/* Whoever names just a stage means just that. */
 	vec_each (change, &review->changes)
-		if (review->options.stage != NULL && choice->names.count == 0 &&
+		if (review->options.stage != NULL && !is_partial(choice) &&
 		    !change->source->in_bulk)
 			change->named = change->chosen = false;
 	keep_units_whole(&review->changes, true);

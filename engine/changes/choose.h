@@ -4,10 +4,11 @@
 #include "engine/changes/change.h"
 
 struct choice {
-	strings names;	  /* paths and git keys; none for everything */
-	const char *base; /* where relative paths start */
-	bool all;	  /* risky changes too */
-	bool force;	  /* conflicts too */
+	strings names;	    /* paths and git keys; none for everything */
+	const char *base;   /* where relative paths start */
+	bool all;	    /* risky changes too */
+	bool force;	    /* conflicts too */
+	const bool *picked; /* in place of names: for each change, whether it is meant; or NULL */
 };
 
 /*

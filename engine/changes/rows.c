@@ -4,8 +4,8 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
-static struct change_row begin_row(const struct pending_change *first) {
-	struct change_row row = {*first};
+static struct change_row begin_row(const struct pending_change *first, size_t index) {
+	struct change_row row = {*first, index};
 
 	row.whole.size = 0;
 	if (first->fold != NULL && !text_equal(first->fold, first->path)) {
@@ -51,8 +51,10 @@ change_rows changes_fold(struct arena *arena, const pending_changes *changes,
 	vec_each (change, changes) {
 		if (wanted != NULL && !wanted(change))
 			continue;
+		size_t index = (size_t)(change - changes->items);
 		if (fold == NULL || change->fold != fold)
-			vec_push(arena, &rows, begin_row(change));
+			vec_push(arena, &rows, begin_row(change, index));
+		rows.items[rows.count - 1].end = index + 1;
 		fold = change->fold;
 		add_to_row(arena, &rows.items[rows.count - 1], change);
 	}

@@ -8,6 +8,7 @@ struct change_row {
 	/* Stands for them all: with their size, and any risk, bar, conflict or obstacle among them.
 	 */
 	struct pending_change whole;
+	size_t first, end; /* their places in the list */
 	size_t files;
 	VEC(const struct pending_change *) risks; /* the top of each risky place inside */
 };

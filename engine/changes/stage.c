@@ -30,13 +30,13 @@ bool stage_check_name(const char *name, struct error *err) {
 			 MAX_NAME, name);
 }
 
-static const char *stages_of(struct arena *arena, const struct places *places) {
+const char *stages_directory(struct arena *arena, const struct places *places) {
 	return arena_printf(arena, "%s/stages/%s", path_real(arena, places->state),
 			    places->project_id);
 }
 
 strings stage_names(struct arena *arena, const struct places *places) {
-	strings found = directory_subdirectories(arena, stages_of(arena, places));
+	strings found = directory_subdirectories(arena, stages_directory(arena, places));
 	strings names = {0};
 
 	vec_each (name, &found)
@@ -154,7 +154,7 @@ struct stage *stage_open(const struct places *places, const char *name, enum sta
 	struct stage *stage = xcalloc(1, sizeof(*stage));
 	stage->lock = -1;
 	stage->name = arena_strdup(&stage->arena, name);
-	stage->directory = path_join(&stage->arena, stages_of(&stage->arena, places), name);
+	stage->directory = path_join(&stage->arena, stages_directory(&stage->arena, places), name);
 	stage->upper = part(stage, "upper");
 	stage->bases.file = part(stage, "bases");
 	if (use == STAGE_READ)

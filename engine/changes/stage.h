@@ -48,6 +48,8 @@ struct stage {
 
 /* Letters, digits, '.', '_' and '-'; at most 64, and the first is a letter or a digit. */
 bool stage_check_name(const char *name, struct error *err);
+/* Where the project's stages lie. It may not exist yet. */
+const char *stages_directory(struct arena *arena, const struct places *places);
 /* The project's stages, sorted. */
 strings stage_names(struct arena *arena, const struct places *places);
 

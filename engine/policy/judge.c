@@ -30,8 +30,7 @@ static bool is_kept(const struct paths *paths, const char *link) {
 	return strings_contain(&paths->kept_links, link);
 }
 
-/* The state where path lands, or at the first link on the way that a command cannot see. */
-static struct path_state follow(struct arena *arena, const struct paths *paths, const char *path) {
+struct path_state paths_follow(struct arena *arena, const struct paths *paths, const char *path) {
 	struct resolved real = path_resolve(arena, path);
 
 	vec_each (link, &real.links) {
@@ -52,7 +51,7 @@ struct verdict paths_judge_read(struct arena *arena, const struct paths *paths, 
 	if (is_usual_device(path))
 		return (struct verdict){ALLOW, "one of the usual devices"};
 
-	struct path_state state = follow(arena, paths, path);
+	struct path_state state = paths_follow(arena, paths, path);
 	if (state.access == ACCESS_HIDDEN)
 		return hidden(arena, &state);
 	if (state.access == ACCESS_MASKED)
@@ -74,7 +73,7 @@ struct verdict paths_judge_write(struct arena *arena, const struct paths *paths,
 	if (is_usual_device(path))
 		return (struct verdict){ALLOW, "one of the usual devices"};
 
-	struct path_state state = follow(arena, paths, path);
+	struct path_state state = paths_follow(arena, paths, path);
 	switch (state.access) {
 	case ACCESS_WRITABLE:
 		return by_rule(arena, ALLOW, "writable", state.granted);

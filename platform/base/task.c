@@ -3,7 +3,7 @@
 
 #include "platform/base/alloc.h"
 
-enum { PATIENCE_NS = 100 * 1000 * 1000 };
+enum { PATIENCE_MS = 100, BRIEF_PATIENCE_MS = 4 };
 enum { MAX_AWAITED = 3 }; /* with more of them pending, the next will not be quick either */
 
 struct task {
@@ -47,7 +47,8 @@ static void on_loop(uv_work_t *request, UNUSED int status) {
 	free(task);
 }
 
-void task_run(uv_loop_t *loop, void (*work)(void *), void (*done)(void *), void *data) {
+static void start(uv_loop_t *loop, void (*work)(void *), void (*done)(void *), void *data,
+		  uint64_t patience_ms) {
 	struct task *task = xcalloc(1, sizeof(*task));
 	sigset_t all;
 	sigset_t before;
@@ -65,11 +66,19 @@ void task_run(uv_loop_t *loop, void (*work)(void *), void (*done)(void *), void 
 
 	uv_mutex_lock(&task->mutex);
 	if (!task->has_finished && pending <= MAX_AWAITED)
-		uv_cond_timedwait(&task->finished, &task->mutex, PATIENCE_NS);
+		uv_cond_timedwait(&task->finished, &task->mutex, patience_ms * 1000 * 1000);
 	bool quick = task->has_finished;
 	uv_mutex_unlock(&task->mutex);
 	if (quick)
 		deliver(task);
+}
+
+void task_run(uv_loop_t *loop, void (*work)(void *), void (*done)(void *), void *data) {
+	start(loop, work, done, data, PATIENCE_MS);
+}
+
+void task_run_briefly(uv_loop_t *loop, void (*work)(void *), void (*done)(void *), void *data) {
+	start(loop, work, done, data, BRIEF_PATIENCE_MS);
 }
 
 size_t tasks_pending(void) {

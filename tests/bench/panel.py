@@ -52,22 +52,28 @@ def open_panel(rig, key, tab):
     return screen
 
 
+def idle_row(screen, what):
+    screen.pause(1)
+    before = processor_ms(screen.process.pid)
+    screen.pause(3)
+    return Row(f"Panel: processor time in 3 idle seconds{what}", "ms",
+               {"cordon": processor_ms(screen.process.pid) - before}, None, at_most(0))
+
+
+def keys_row(screen, keys, what):
+    latencies = []
+    for key in keys:
+        shown = screen.text
+        latencies.append(key_latency(screen, key, lambda: screen.text != shown))
+    return Row(f"Panel: {what}", "ms", slow_but_not_slowest(latencies), None, at_most(FRAME_MS))
+
+
 def many_rows(rig):
     hosts = [f"host{number}.example.test" for number in range(10_000)]
     rig.settings("user", {"sandbox": {"network": {"allowedDomains": hosts}}})
     screen = open_panel(rig, "3", "[3 Config]")
-
-    before = processor_ms(screen.process.pid)
-    screen.pause(3)
-    yield Row("Panel: processor time in 3 idle seconds", "ms",
-              {"cordon": processor_ms(screen.process.pid) - before}, None, at_most(0))
-
-    latencies = []
-    for _ in range(20):
-        shown = screen.text
-        latencies.append(key_latency(screen, "j", lambda: screen.text != shown))
-    yield Row("Panel: a key, with 10,000 Config rows", "ms", slow_but_not_slowest(latencies), None,
-              at_most(FRAME_MS))
+    yield idle_row(screen, "")
+    yield keys_row(screen, "j" * 20, "a key, with 10,000 Config rows")
     screen.send("q")
     screen.wait()
 
@@ -99,6 +105,43 @@ def many_events(rig):
     yield Row("Panel: memory after 45,000 connections", "MiB", figures, "25,000", at_most(1.1))
 
 
+def many_files(rig):
+    """Links to a few files fill directories as well as files do, and sooner."""
+    for directory, count in [("a", 100_000), *((f"b/{number}", 1000) for number in range(400))]:
+        top = rig.mkdir(directory)
+        for number in range(count):
+            if number % 1000 == 0:
+                (original := top / f"file{number}").touch()
+            else:
+                os.link(original, f"{top}/file{number}")
+    screen = open_panel(rig, "7", "[7 Files]")
+    screen.send("j")
+    screen.expect("> ▸ a")
+    screen.pause(0.2)
+    yield keys_row(screen, "\r" * 21, "opening 100,000 of 500,000 files")
+    screen.expect("file1000")
+    yield keys_row(screen, "j" * 20, "a key, in that directory")
+    yield keys_row(screen, "/" + "9876\x7f\x7f\x7f\x7f" * 3, "a key, finding a name there")
+    screen.send("\r")
+    yield idle_row(screen, ", in Files")
+    screen.send("q")
+    screen.wait()
+    rig.prepare("rm -r a b")
+
+
+def many_changes(rig):
+    staged = rig.sh("for i in $(seq 5000); do seq 500 > f$i; done", flags=["--stage"])
+    assert staged.returncode == 0, staged.stderr
+    screen = open_panel(rig, "8", "[8 Changes (5000)]")
+    yield keys_row(screen, "j " * 10, "a key, with 5,000 changes and their diffs")
+    yield idle_row(screen, ", in Changes")
+    screen.send("q")
+    screen.wait()
+    assert rig.cordon("changes", "discard").returncode == 0
+
+
 def panel(rig):
+    yield from many_files(rig)
+    yield from many_changes(rig)
     yield from many_rows(rig)
     yield from many_events(rig)

@@ -14,8 +14,8 @@ const char *count_text(struct arena *arena, size_t count, const char *noun) {
 	return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-static const char *name_of(struct arena *arena, const struct review *review,
-			   const struct pending_change *change) {
+const char *change_label(struct arena *arena, const struct review *review,
+			 const struct pending_change *change) {
 	return arena_printf(arena, "%s%s",
 			    change_name(arena, &review->paths->settings->places, change),
 			    change->is_directory ? "/" : "");
@@ -37,12 +37,13 @@ static void print_row(struct arena *arena, const struct review *review,
 		aside = arena_printf(arena, "  (%s, %s)", count_text(arena, row->files, "file"),
 				     size_text(arena, whole->size));
 	print_line("%s %-9s %s%s", whole->risk != NULL ? "!" : " ", change_kind_names[whole->kind],
-		   name_of(arena, review, whole), aside);
+		   change_label(arena, review, whole), aside);
 	vec_each (risky, &row->risks)
 		print_remark(arena, "33", "risky:",
 			     text_equal((*risky)->path, whole->path)
 				     ? (*risky)->risk
-				     : arena_printf(arena, "%s: %s", name_of(arena, review, *risky),
+				     : arena_printf(arena, "%s: %s",
+						    change_label(arena, review, *risky),
 						    (*risky)->risk));
 	if (whole->barred != NULL)
 		print_remark(arena, "31", "never applied:", whole->barred);
@@ -137,8 +138,8 @@ static bool is_left(const struct pending_change *change) {
 	return change->obstacle != OBSTACLE_NONE && !change->done;
 }
 
-static const char *obstacle_text(struct arena *arena, const struct review *review,
-				 const struct pending_change *change, const char *verb) {
+const char *obstacle_text(struct arena *arena, const struct review *review,
+			  const struct pending_change *change, const char *verb) {
 	switch (change->obstacle) {
 	case OBSTACLE_BARRED:
 		return arena_printf(arena, "%s, so it is never applied; discard it",
@@ -163,7 +164,7 @@ void say_obstacles(struct review *review, const char *verb) {
 	change_rows rows = changes_fold(arena, &review->changes, is_left);
 
 	for (size_t i = 0; i < rows.count && i < MAX_OBSTACLES_SAID; i++)
-		say("left %s: %s", name_of(arena, review, &rows.items[i].whole),
+		say("left %s: %s", change_label(arena, review, &rows.items[i].whole),
 		    obstacle_text(arena, review, &rows.items[i].whole, verb));
 	if (rows.count > MAX_OBSTACLES_SAID)
 		say("left %zu more; for the list: cordon changes", rows.count - MAX_OBSTACLES_SAID);

@@ -11,3 +11,9 @@ bool print_diffs(struct review *review);
 void say_obstacles(struct review *review, const char *verb);
 /* As in "3 changes". */
 const char *count_text(struct arena *arena, size_t count, const char *noun);
+
+/* Its name, with a slash if it is a directory. */
+const char *change_label(struct arena *arena, const struct review *review,
+			 const struct pending_change *change);
+const char *obstacle_text(struct arena *arena, const struct review *review,
+			  const struct pending_change *change, const char *verb);

@@ -272,7 +272,7 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 	const struct history_item *item = row != NULL ? row->data : NULL;
 
 	if (row == NULL)
-		return "1-6 tabs";
+		return "1-8 tabs";
 	return arena_printf(arena, "%s%sl learn%s",
 			    item != NULL && item->event.host != NULL
 				    ? "a allow  A always  d deny  r revoke  "

@@ -24,9 +24,12 @@ bool add_lock_notice(const struct settings *settings, struct list *list, enum ke
 
 void add_choice(struct list *list, const char *label, bool chosen, int kind, int value,
 		const char *meaning) {
+	const char *detail = arena_printf(&list->arena, "%s: %s", label, meaning);
+
 	list_add(list,
 		 (struct row){arena_printf(&list->arena, "(%s) %s", chosen ? "•" : " ", label),
-			      meaning, arena_printf(&list->arena, "%s: %s", label, meaning),
+			      meaning,
+			      text_width(detail) + 3 <= list->area.width ? detail : meaning,
 			      chosen ? STYLE_GOOD : STYLE_PLAIN, 2, true,
 			      (uint64_t)(kind * 100 + value), kind, value});
 }

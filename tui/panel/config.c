@@ -155,8 +155,6 @@ static bool press_on_row(struct panel *panel, const struct row *selected, uint32
 }
 
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
-	auto_arena struct arena arena = {0};
-
 	if (panel->filtering || press->key == PRESS_ESCAPE) {
 		press_in_filter(panel, press);
 		return true;
@@ -178,10 +176,7 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 		panel_refresh(panel);
 		return true;
 	case 's':
-		panel->scope = panel->scope == SCOPE_USER ? SCOPE_LOCAL : panel->scope + 1;
-		panel_say(panel, STYLE_ACCENT, "Additions go to %s",
-			  places_shorten(&arena, &panel->settings->places,
-					 settings_file(panel->settings, panel->scope)));
+		panel_next_scope(panel);
 		return true;
 	default:
 		return row != NULL && press_on_row(panel, row, press->key);

@@ -19,6 +19,7 @@ struct form {
 	bool (*submit)(struct panel *panel, struct form *form);
 	strings (*complete)(struct panel *panel, struct form *form, struct arena *arena);
 	const char *action; /* what Enter does */
+	const void *data;   /* the opener's, in the arena */
 
 	bool awaits_answer; /* the checker's: what is typed is what is being checked */
 

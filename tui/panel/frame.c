@@ -1,26 +1,20 @@
-/* frame.c: what surrounds every tab: the header, the tab bar and the footer. */
+/* frame.c: what surrounds every tab: the tab bar and the footer. */
 #include "tui/panel/frame.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/explain/overview.h"
-#include "platform/base/path.h"
 #include "platform/base/watch.h"
+#include "tui/panel/changes_model.h"
+#include "tui/panel/file_tree.h"
 #include "tui/panel/forms.h"
+#include "tui/panel/header.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
 #include "tui/panel/terminal.h"
 
 enum { MARGIN = 2, KEY_GAP = 2 };
-enum {
-	FRAME_MS = 30,
-	LEAST_WIDTH = 40,
-	LEAST_HEIGHT = 10,
-	ROWS_ABOVE = 3,
-	ROWS_BELOW = 3,
-	ROOMY = 80
-};
+enum { FRAME_MS = 30, LEAST_WIDTH = 40, LEAST_HEIGHT = 10, ROWS_ABOVE = 3, ROWS_BELOW = 3 };
 
 void panel_redraw_soon(struct panel *panel) {
 	if (!panel->done && !alarm_is_set(panel->frame))
@@ -39,6 +33,8 @@ void panel_show_tab(struct panel *panel, enum tab_id tab) {
 	panel->filtering = false;
 	if (tab == TAB_TERMINAL)
 		shell_enter(panel);
+	if (tabs[tab]->enter != NULL)
+		tabs[tab]->enter(panel);
 }
 
 void panel_say(struct panel *panel, enum style style, const char *format, ...) {
@@ -72,43 +68,17 @@ struct list *panel_list(struct panel *panel) {
 	return list;
 }
 
-static void draw_header(const struct panel *panel, struct arena *arena, int width) {
-	const struct settings *settings = panel->settings;
-	const struct session *session = panel->session;
-	strings states = overview_mode(arena, settings);
-	struct error err;
-
-	if (!settings_usable(settings, &err))
-		states = strings_split(arena, "settings are broken", ",");
-	else if (!settings_sandbox_enabled(settings))
-		states.items[0] = "sandbox off for agents";
-	if (width < ROOMY && session->command_count > 0)
-		states.count = 1;
-	if (session->command_count > 0)
-		vec_push(arena, &states,
-			 arena_printf(arena, "%zu running", session->command_count));
-	if (session->prompt_count > 0)
-		vec_push(arena, &states, arena_printf(arena, "%zu waiting", session->prompt_count));
-
-	const char *state = strings_join(arena, &states, " · ");
-	int state_x = width - 1 - text_width(state);
-	enum style style = session->prompt_count > 0 || !settings_sandbox_enabled(settings)
-				   ? STYLE_CAUTION
-				   : STYLE_GOOD;
-	draw_text(1, 0, width, STYLE_HEADING, "cordon");
-	draw_shortened(9, 0, state_x - 11, STYLE_PLAIN,
-		       path_abbreviate(arena, settings->places.working, settings->places.home));
-	draw_text(state_x, 0, width, settings_usable(settings, &err) ? style : STYLE_FAULT, state);
-}
-
 /* In a narrow window the labels take two rows, the second on the rule, so that each stays whole. */
 static void draw_tab_bar(struct panel *panel, struct arena *arena, int width) {
 	const char *labels[TAB_COUNT];
 	int needed = 1;
 
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++) {
-		labels[tab] = arena_printf(arena, tab == panel->tab ? "[%d %s]" : " %d %s ",
-					   tab + 1, tabs[tab]->title);
+		size_t count = tab == TAB_CHANGES ? changes_count(panel) : 0;
+
+		labels[tab] = arena_printf(arena, tab == panel->tab ? "[%d %s%s]" : " %d %s%s ",
+					   tab + 1, tabs[tab]->title,
+					   count > 0 ? arena_printf(arena, " (%zu)", count) : "");
 		needed += text_width(labels[tab]);
 	}
 
@@ -120,6 +90,7 @@ static void draw_tab_bar(struct panel *panel, struct arena *arena, int width) {
 		at.width = draw_text(at.x, at.y, width - at.x,
 				     tab == panel->tab ? STYLE_HEADING : STYLE_PLAIN, labels[tab]);
 		panel->tab_labels[tab] = at;
+		draw_text(at.x + at.width, at.y, width - at.x - at.width, STYLE_PLAIN, " ");
 		at.x += at.width + gap;
 	}
 }
@@ -170,15 +141,17 @@ static void draw_footer_keys(struct panel *panel, struct arena *arena, struct ar
 	draw_keys(arena, own, modal ? "" : "? help  q quit", whole.height - 1, whole.width);
 }
 
-/* A long message grows upward over the list: an error must be readable to its end. */
-static void draw_status(const struct panel *panel, struct arena *arena, struct area whole) {
+/* A long message grows upward over the list: an error must be readable to its end. Returns the row
+ * of the rule above it. */
+static int draw_status(const struct panel *panel, struct arena *arena, struct area whole) {
 	strings lines = text_wrap(arena, panel->status, whole.width - 3);
 	int y = whole.height - 1 - (int)lines.count;
 
 	draw_fill((struct area){0, y - 1, whole.width, (int)lines.count + 1}, STYLE_PLAIN);
 	draw_rule(1, y - 1, whole.width - 2);
-	vec_each (line, &lines)
-		draw_text(2, y++, whole.width - 3, panel->status_style, *line);
+	for (size_t i = 0; i < lines.count; i++)
+		draw_text(2, y + (int)i, whole.width - 3, panel->status_style, lines.items[i]);
+	return y - 1;
 }
 
 static void draw_tab(struct panel *panel, struct arena *arena, struct area whole) {
@@ -187,6 +160,7 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 	const char *detail = row != NULL ? row->detail : NULL;
 	enum style style = STYLE_MUTED;
 	int y = whole.height - 2;
+	int rule = y - 1;
 
 	if (row != NULL && tabs[panel->tab]->detail != NULL)
 		detail = tabs[panel->tab]->detail(panel, arena, row);
@@ -201,12 +175,14 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 	}
 	if (panel->filtering) {
 		draw_text(2, y, 1, STYLE_ACCENT, "/");
-		input_draw(&panel->filter, 3, y, whole.width - 4);
+		input_draw(panel->tab == TAB_FILES ? &panel->files->filter : &panel->filter, 3, y,
+			   whole.width - 4);
 	} else if (panel->status[0] != '\0') {
-		draw_status(panel, arena, whole);
+		rule = draw_status(panel, arena, whole);
 	} else if (detail != NULL) {
 		draw_text(2, y, whole.width - 3, style, detail);
 	}
+	header_draw(panel, whole.width, rule);
 	draw_footer_keys(panel, arena, whole);
 }
 
@@ -228,7 +204,7 @@ void panel_draw(struct panel *panel) {
 	} else {
 		panel->body = (struct area){0, ROWS_ABOVE, whole.width,
 					    whole.height - ROWS_ABOVE - ROWS_BELOW};
-		draw_header(panel, &arena, whole.width);
+
 		draw_tab(panel, &arena, whole);
 		if (prompt != NULL)
 			prompt_draw(prompt, above_keys);

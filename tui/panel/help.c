@@ -5,9 +5,11 @@
 #include "tui/panel/panel.h"
 
 static const char *const everywhere[] = {
-	"1-6 Tab     change tab (also left and right)",
+	"1-8 Tab     change tab (also left and right)",
 	"j k         move (also arrows, PgUp, PgDn, g, G)",
-	"Enter       choose, or show the whole row",
+	"Enter       choose, or open the row's details",
+	"i Esc       go into the details, and back",
+	"J K         scroll the details beside a list",
 	"c           check a path, a host or a command",
 	"u           undo the last saved change",
 	"q           quit; running commands go on",
@@ -44,6 +46,21 @@ static const char *const *const in_tabs[TAB_COUNT] = {
 					       "Enter       give them to it again",
 					       "PgUp PgDn   scroll (also the mouse wheel)",
 					       "r           restart the shell", NULL},
+	[TAB_FILES] = (const char *const[]){"Enter       open or close a directory",
+					    "Backspace   go to the directory above",
+					    "h a         hide the path, allow reading it",
+					    "p w         deny writes, allow them",
+					    "m           mask the file",
+					    "d           delete the entry that decides",
+					    "s           choose where additions are saved",
+					    "/           find a name in the open directories",
+					    "r           look at the disk again", NULL},
+	[TAB_CHANGES] = (const char *const[]){"Space *     mark the row, mark all or none",
+					      "a d         apply, discard the marked or selected",
+					      "A           apply all without risk or conflict",
+					      "u           undo the last apply",
+					      "n           show the next stage",
+					      "r           compare with the host again", NULL},
 };
 
 static void add_section(struct form *form, const char *title, const char *const *lines) {

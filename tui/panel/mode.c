@@ -3,6 +3,7 @@
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
+#include "tui/panel/summary.h"
 
 enum { ROW_SANDBOX = 1, ROW_PERMISSION };
 enum { AUTO_ALLOW, REGULAR, NO_SANDBOX };
@@ -58,6 +59,8 @@ static void fill(struct panel *panel, struct list *list) {
 				arena_printf(&list->arena, "Not available: %s", obstacle);
 		}
 	}
+	if (!pane_is_beside(panel))
+		summary_add(panel, list);
 }
 
 static void choose_sandbox(struct panel *panel, int choice) {
@@ -111,7 +114,8 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 
 static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *arena,
 			     UNUSED const struct row *row) {
-	return "Enter choose  j/k move  1-6 tabs  u undo";
+	return "Enter choose  i what is protected  1-8 tabs  u undo";
 }
 
-const struct tab mode_tab = {"Mode", fill, press, key_hints};
+const struct tab mode_tab = {"Mode",	      fill, press, key_hints, .describe = summary_describe,
+			     .least_list = 80};

@@ -92,7 +92,7 @@ bool panel_load(struct panel *panel, struct error *err) {
 		return false;
 	}
 	panel->settings = snapshot->settings;
-	panel->settings_watch = settings_watch_open(panel->loop, on_files_changed, panel);
+	panel->settings_watch = directory_watch_open(panel->loop, on_files_changed, panel);
 	settings_watch_update(panel->settings_watch, panel->settings);
 	return true;
 }
@@ -119,7 +119,7 @@ void panel_probe(struct panel *panel) {
 }
 
 void panel_free_model(struct panel *panel) {
-	settings_watch_close(panel->settings_watch);
+	directory_watch_close(panel->settings_watch);
 	snapshot_free(panel->loaded.latest);
 	snapshot_free(panel->view.latest);
 	arena_free(&panel->kernel_arena);
@@ -154,6 +154,15 @@ bool panel_save(struct panel *panel, const struct change *change) {
 
 bool panel_save_one(struct panel *panel, enum scope scope, struct edit edit) {
 	return panel_save(panel, &(struct change){scope, NULL, {&edit, 1, 1}});
+}
+
+void panel_next_scope(struct panel *panel) {
+	auto_arena struct arena arena = {0};
+
+	panel->scope = panel->scope == SCOPE_USER ? SCOPE_LOCAL : panel->scope + 1;
+	panel_say(panel, STYLE_ACCENT, "Additions go to %s",
+		  places_shorten(&arena, &panel->settings->places,
+				 settings_file(panel->settings, panel->scope)));
 }
 
 void panel_undo(struct panel *panel) {

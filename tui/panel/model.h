@@ -19,6 +19,7 @@ void panel_probe(struct panel *panel);
 /* Saves, reloads, and says how it went. */
 bool panel_save(struct panel *panel, const struct change *change);
 bool panel_save_one(struct panel *panel, enum scope scope, struct edit edit);
+void panel_next_scope(struct panel *panel);
 void panel_undo(struct panel *panel);
 /* Says why not, if its scope cannot be edited. */
 bool panel_may_edit(struct panel *panel, const struct entry *entry);

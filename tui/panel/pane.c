@@ -5,16 +5,21 @@
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 
-enum { BESIDE_FROM = 110, WIDEST_LIST = 100, SCROLL_ROWS = 3 };
+enum { BESIDE_FROM = 110, WIDEST_LIST = 96, LEAST_PANE = 50, SCROLL_ROWS = 3 };
 
 bool pane_is_beside(const struct panel *panel) {
-	return tabs[panel->tab]->describe != NULL && panel->body.width >= BESIDE_FROM;
+	const struct tab *tab = tabs[panel->tab];
+
+	return tab->describe != NULL && panel->body.width >= BESIDE_FROM &&
+	       panel->body.width >= tab->least_list + LEAST_PANE;
 }
 
 struct area pane_list_area(const struct panel *panel) {
 	struct area area = panel->body;
 	int share = area.width * (tabs[panel->tab]->list_percent ?: 50) / 100;
 
+	if (share < tabs[panel->tab]->least_list)
+		share = tabs[panel->tab]->least_list;
 	if (pane_is_beside(panel))
 		area.width = share < WIDEST_LIST ? share : WIDEST_LIST;
 	return area;

@@ -9,7 +9,9 @@
 #include "platform/signals.h"
 #include "tui/cli/subcommands.h"
 #include "tui/panel/activity.h"
+#include "tui/panel/changes_model.h"
 #include "tui/panel/checker.h"
+#include "tui/panel/file_tree.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/help.h"
@@ -18,7 +20,8 @@
 #include "tui/panel/terminal.h"
 
 const struct tab *const tabs[TAB_COUNT] = {&mode_tab,	      &overrides_tab, &config_tab,
-					   &dependencies_tab, &activity_tab,  &terminal_tab};
+					   &dependencies_tab, &activity_tab,  &terminal_tab,
+					   &files_tab,	      &changes_tab};
 
 static bool press_tab_label(struct panel *panel, const struct press *press) {
 	for (enum tab_id tab = 0; press->key == PRESS_CLICK && tab < TAB_COUNT; tab++) {
@@ -160,6 +163,7 @@ static void event_loop(struct panel *panel) {
 	/* Undo watch_open()'s O_NONBLOCK: the user's shell and curses' output share that flag. */
 	fd_set_blocking(STDIN_FILENO, true);
 	panel_refresh_view(panel);
+	changes_open(panel);
 	choose_first_view(panel);
 	panel_draw(panel);
 	while (!panel->done)
@@ -171,6 +175,7 @@ static void event_loop(struct panel *panel) {
 
 static void release(struct panel *panel) {
 	panel->done = true;
+	changes_finish(panel);
 	session_close(panel->session);
 	prompt_close(&panel->asked);
 	prompt_close(&panel->confirming);
@@ -179,6 +184,8 @@ static void release(struct panel *panel) {
 	if (tasks_pending() > 0) /* a walk is going on, which exit() would wait for */
 		process_exit_like(0);
 	history_free(&panel->history);
+	files_close(panel);
+	changes_close(panel);
 	panel_free_model(panel);
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
 		list_free(&panel->lists[tab]);

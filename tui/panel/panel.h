@@ -4,7 +4,6 @@
 #include "engine/explain/snapshot.h"
 #include "engine/session/server.h"
 #include "engine/settings/save.h"
-#include "engine/settings/watch.h"
 #include "tui/panel/history.h"
 #include "tui/panel/pane.h"
 #include "tui/panel/tabs.h"
@@ -30,7 +29,7 @@ struct panel {
 	struct change just_saved;	 /* until the next view shows what became of it */
 	struct arena kernel_arena;
 	findings kernel;
-	struct settings_watch *settings_watch;
+	struct directory_watch *settings_watch;
 	VEC(struct change) undo;
 	enum scope scope;
 
@@ -47,6 +46,8 @@ struct panel {
 	struct prompt *asked;	   /* a command's question, which lies on top */
 	struct prompt *confirming; /* one of the panel's own */
 	struct history history;
+	struct file_tree *files;
+	struct changes_model *changes;
 	struct shell *shell;
 	VEC(pid_t) shell_pids; /* not yet reaped */
 	bool checking;	       /* the checker's answer is on its way */

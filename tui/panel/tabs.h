@@ -10,6 +10,8 @@ enum tab_id {
 	TAB_DEPENDENCIES,
 	TAB_ACTIVITY,
 	TAB_TERMINAL,
+	TAB_FILES,
+	TAB_CHANGES,
 	TAB_COUNT
 };
 
@@ -33,8 +35,11 @@ struct tab {
 	 */
 	void (*describe)(struct panel *panel, const struct row *row, struct list *pane);
 	int list_percent; /* of the width, with the pane beside it; 0: half */
+	int least_list;	  /* columns that the list needs, even if the pane must wait for them */
+	/* Called when the tab comes into sight. May be NULL. */
+	void (*enter)(struct panel *panel);
 };
 
 extern const struct tab mode_tab, overrides_tab, config_tab, dependencies_tab, activity_tab,
-	terminal_tab;
+	terminal_tab, files_tab, changes_tab;
 extern const struct tab *const tabs[TAB_COUNT];

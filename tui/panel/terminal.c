@@ -226,7 +226,7 @@ static bool press(struct panel *panel, UNUSED const struct row *row, const struc
 static const char *key_hints(struct panel *panel, UNUSED struct arena *arena,
 			     UNUSED const struct row *row) {
 	return shell_has_keys(panel) ? "Ctrl-] back to the panel's keys"
-				     : "Enter type  1-6 tabs  r restart  PgUp/PgDn scroll";
+				     : "Enter type  1-8 tabs  r restart  PgUp/PgDn scroll";
 }
 
 const struct tab terminal_tab = {"Terminal", NULL, press, key_hints};

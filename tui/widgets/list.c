@@ -148,12 +148,7 @@ static void draw_row(const struct list *list, const struct row *row, int y, bool
 			x, y, right - x, style, row->text);
 		return;
 	}
-	int text_end = x + draw_shortened(x, y, note_x - GAP - x, style, row->text);
-
-	/* A note leaves its column if it can be whole that way. */
-	int latest = right - text_width(row->note);
-	if (latest < note_x && latest >= text_end + GAP)
-		note_x = latest;
+	draw_shortened(x, y, note_x - GAP - x, style, row->text);
 	draw_text(note_x, y, right - note_x, lit ? style : row->note_style ?: STYLE_MUTED, row->note);
 }
 
@@ -162,9 +157,13 @@ void list_draw(struct list *list, struct area area) {
 
 	list->area = area;
 	scroll_to_selection(list);
-	for (size_t i = list->top; i < list->rows.count && i < list->top + (size_t)area.height; i++)
+	for (size_t i = list->top; i < list->rows.count && i < list->top + (size_t)area.height;
+	     i++) {
+		if (list->annotate != NULL)
+			list->annotate(list->context, list, &list->rows.items[i]);
 		draw_row(list, &list->rows.items[i], area.y + (int)(i - list->top),
 			 i == list->selected);
+	}
 	/* On the rule that the panel draws below. */
 	if (list->top + (size_t)area.height < list->rows.count) {
 		int width = snprintf(more, sizeof(more), " %zu more ",

@@ -31,6 +31,10 @@ struct list {
 	bool covered; /* the keys go elsewhere, so its selection is only marked */
 	int note_column;
 	struct area area;
+	/* For rows whose notes are costly: called on each that is about to be drawn. May be NULL.
+	 */
+	void (*annotate)(void *context, struct list *list, struct row *row);
+	void *context;
 };
 
 /* To fill it anew: clear, add, then settle. The selection stays where it was, if it can. */

@@ -141,7 +141,7 @@ static void use_style(enum style style) {
 		int named, shade;
 	} looks[] = {
 		[STYLE_PLAIN] = {A_NORMAL, -1, -1},
-		[STYLE_MUTED] = {A_NORMAL, -1, 243},
+		[STYLE_MUTED] = {A_NORMAL, -1, 244},
 		[STYLE_BOLD] = {A_BOLD, -1, -1},
 		[STYLE_HEADING] = {A_BOLD, COLOR_CYAN, 32},
 		[STYLE_ACCENT] = {A_NORMAL, COLOR_CYAN, 32},

@@ -1,0 +1,116 @@
+"""The Files tab on a real pty, checked against what a command then gets."""
+
+import re
+
+from test_panel import open_panel
+
+
+def open_files(box, **options):
+    screen = open_panel(box, **options)
+    screen.send("7")
+    screen.expect("[7 Files]", "protected")
+    return screen
+
+
+def expect_row(screen, name, note):
+    row = re.compile(rf"^[ >▸▾+-]*{re.escape(name)} +{re.escape(note)} *(│|$)", re.M)
+    screen.until(lambda: row.search(screen.text), f"{name}: {note}")
+
+
+def find(screen, name):
+    screen.send(f"/\x15{name}\r")
+    screen.until(lambda: "Esc clear filter" in screen.text
+                 and re.search(rf"^ *> [ ▸▾] {re.escape(name)} ", screen.text, re.M), name)
+
+
+def test_the_tree_gives_each_path_its_verdict_reason_and_origin(box):
+    box.prepare("git init -q; mkdir -p src ~/.aws /tmp/out; touch .env a.txt; ln -s ~/.aws cloud")
+    box.settings("user", {"sandbox": {"filesystem": {"denyRead": ["~/.aws"],
+                                                     "allowWrite": ["/tmp/out"]}}})
+    box.settings("project", {"sandbox": {"filesystem": {"denyRead": ["./.env"]}}})
+    screen = open_files(box, columns=160)
+    for name, note in [("src", "writable"), (".env", "hidden · project"),
+                       ("cloud", "hidden · user"), (".mcp.json", "protected · absent"),
+                       ("/tmp/out", "writable · user")]:
+        expect_row(screen, name, note)
+    assert "▸ hooks" not in screen.text
+
+    find(screen, ".git")
+    screen.send("\r")
+    find(screen, "hooks")
+    expect_row(screen, "hooks", "protected")
+    screen.expect("built in; no entry can change this")
+    screen.send("w")
+    screen.expect("no grant lifts it")
+    find(screen, ".env")
+    screen.expect("refused", "project · .claude/settings.json · sandbox.filesystem.denyRead")
+    assert not box.settings_file("local").exists()
+
+
+def test_keys_hide_protect_allow_and_mask_just_the_selected_path(user):
+    user.prepare("echo 1 > 'k[e]y*'; echo 2 > key; echo real > token; mkdir deploy ~/out")
+    screen = open_files(user)
+    find(screen, "k[e]y*")
+    screen.send("h")
+    expect_row(screen, "k[e]y*", "hidden · local")
+    assert user.sh("cat key 'k[e]y*'").stdout == "2\n"
+    screen.send("d")
+    expect_row(screen, "k[e]y*", "writable")
+
+    find(screen, "deploy")
+    screen.send("sp")
+    expect_row(screen, "deploy", "protected · project")
+    screen.expect("saves to project")
+    assert user.saved("project")["sandbox"]["filesystem"] == {"denyWrite": ["./deploy"]}
+    assert "Read-only" in user.run("touch", "deploy/x").stderr
+    screen.send("u")
+    expect_row(screen, "deploy", "writable")
+
+    find(screen, "token")
+    screen.send("m")
+    screen.expect("for which hosts?")
+    screen.send("\rapi.test\r")
+    expect_row(screen, "token", "masked · user")
+    assert user.run("cat", "token").stdout.startswith("fake_value_")
+    assert user.saved("user")["sandbox"]["credentials"]["files"][0]["injectHosts"] == ["api.test"]
+
+    screen.send("\033")
+    screen.expect_gone("Esc clear filter")
+    screen.send("Gkk\r")
+    find(screen, "out")
+    screen.send("w")
+    expect_row(screen, "out", "writable · project")
+    assert user.run("touch", user.home / "out/x").returncode == 0
+
+
+def test_a_wide_grant_and_a_lifted_protection_ask_first(user):
+    user.prepare("mkdir .vscode")
+    screen = open_files(user)
+    screen.send("Gw")
+    screen.expect("This covers all of the project")
+    screen.answer("n")
+    screen.expect_gone("This covers")
+    assert not user.settings_file("local").exists()
+    find(screen, ".vscode")
+    screen.send("w")
+    screen.expect("cordon.unprotect", "Save this in local settings?")
+    screen.answer("y")
+    expect_row(screen, ".vscode", "writable")
+    assert user.run("touch", ".vscode/x").returncode == 0
+
+
+def test_a_long_directory_is_paged_and_searched_and_odd_names_stay_text(user):
+    user.prepare(r"mkdir many; cd many; seq -w 2500 | xargs touch; touch $(printf '0\033[31m')")
+    user.settings("user", {"sandbox": {"filesystem": {"denyRead": [f"{user.project}/many/2400"]}}})
+    screen = open_files(user, columns=80, rows=24)
+    screen.send("j\r")
+    screen.expect("0001")
+    screen.send("G")
+    screen.expect("1501 more")
+    expect_row(screen, "2400", "hidden · user")
+    find(screen, "2499")
+    screen.send("\r")
+    screen.expect("Esc back", "many/2499", "allowed")
+    screen.send("/\x1531m\rh")
+    screen.expect("[31m", "Settings cannot spell this name")
+    assert b"0\033[31m" not in screen.raw

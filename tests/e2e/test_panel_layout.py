@@ -1,0 +1,75 @@
+"""The panel's frame: the header, first sight, the pane of details, sizes and colours."""
+
+import re
+
+from pyte.graphics import FG_BG_256
+
+from test_panel import click, open_panel
+
+TITLES = ["Mode", "Overrides", "Config", "Dependencies", "Activity", "Terminal", "Files", "Changes"]
+
+
+def test_first_sight_says_what_is_protected_and_the_header_what_needs_attention(user):
+    user.prepare("mkdir ~/.aws")
+    screen = open_panel(user, columns=80, rows=24)
+    screen.expect(f"write only to {user.project}", "keys and tokens too", "all are asked about")
+    assert not re.search("strict|locked|to trust", screen.text)
+
+    user.settings("user", {"sandbox": {"filesystem": {"denyRead": ["~/.aws"]},
+                                       "network": {"allowedDomains": ["a.test"]}}})
+    user.settings("managed", {"sandbox": {"enabled": True, "allowUnsandboxedCommands": False}})
+    user.settings("project", {"permissions": {"allow": ["Bash(make *)"]}})
+    screen.send("i")
+    screen.expect("They read all but ~/.aws", "1 listed host", "Locked by stronger settings",
+                  "What to do next", "t reviews what this repository asks for")
+    user.spawn("cordon", "run", "sleep", "60")
+    for size in (160, 45), (80, 24), (60, 16):
+        screen.resize(*size)
+        screen.pause(0.2)
+        screen.expect("sandbox on", "strict", "locked", "1 to trust", "1 warning", "1 running",
+                      "saves to local",
+                      *(f"{number} {title}" for number, title in enumerate(TITLES, 1)))
+
+
+def test_details_are_beside_a_wide_list_and_in_place_of_a_narrow_one(user):
+    screen = open_panel(user, columns=110, rows=24)
+    screen.send("4j")
+    screen.expect("│  Mounts", "User namespaces")
+    screen.resize(109, 24)
+    screen.expect_gone("│")
+    screen.send("\r")
+    screen.expect_gone("User namespaces")
+    screen.expect("result   ok", "Esc back")
+    screen.send("\033")
+    screen.expect("User namespaces")
+    screen.resize(60, 16)
+    screen.expect("required: isolation without…")
+    click(screen, "7 Files")
+    screen.expect("[7 Files]")
+
+
+def test_the_new_tabs_need_neither_colour_nor_unicode(user):
+    screen = open_panel(user, env={"NO_COLOR": "1", "LC_ALL": "C"})
+    screen.send("7")
+    screen.expect(f"> - {user.project}", "+ ~", "protected - absent", "|")
+    screen.send("8")
+    screen.expect("Nothing waits")
+    assert screen.raw.isascii() and not re.search(rb"\033\[[\d;]*38;5", screen.raw)
+
+
+def test_every_colour_can_be_read_on_white_and_on_black(user):
+    def luminance(colour):
+        parts = [int(colour[i:i + 2], 16) / 255 for i in (0, 2, 4)]
+        linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in parts]
+        return sum(weight * c for weight, c in zip((0.2126, 0.7152, 0.0722), linear))
+
+    screen = open_panel(user)
+    screen.send("7")
+    screen.expect("absent")
+    user.write(user.settings_file("project"), "{")
+    screen.expect("settings are broken", "No command can start")
+    colours = set(re.findall(rb"38;5;(\d+)", screen.raw))
+    assert len(colours) >= 5
+    for number in colours:
+        light = luminance(FG_BG_256[int(number)]) + 0.05
+        assert min(1.05 / light, light / 0.05) > 3.5, number
