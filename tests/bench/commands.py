@@ -43,12 +43,16 @@ def start(rig):
 
 
 def staged(rig):
-    contenders = {"cordon": rig.timer("cordon", "run", "--stage", "true"),
-                  "bwrap": rig.timer(*BWRAP)}
-    yield Row("Staged start", "ms", interleaved(contenders, 200), "bwrap", at_most(2.5))
+    def measure(title, name):
+        figures = interleaved({"cordon": rig.timer("cordon", "run", f"--stage={name}", "true"),
+                               "bwrap": rig.timer(*BWRAP)}, 200)
+        return Row(title, "ms", figures, "bwrap", at_most(2.5))
+
+    yield measure("Staged start", "first")
     plant(rig.home, 0, 100_000)
-    yield Row("Staged start, 100,000 files at home", "ms", interleaved(contenders, 200), "bwrap",
-              at_most(2.5))
+    yield measure("Staged start, 100,000 files at home", "second")
+    # By now each run has to free the work directories of an earlier one.
+    yield measure("The same, after 200 short runs in the stage", "second")
 
 
 def memory(rig):
