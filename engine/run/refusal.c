@@ -114,6 +114,12 @@ static const char *cure_for_protected(struct arena *arena, const struct paths *p
 
 	if (dialect_of(paths->settings->options)->standalone)
 		return outside;
+	if (refusal->intent == FILE_READ && refusal->verdict.entry != NULL &&
+	    refusal->verdict.entry->list == KEY_DENY_READ)
+		return arena_printf(arena,
+				    "%s or, if it is a file that the tool insists on, mask it in "
+				    "place of that entry (sandbox.credentials.files)",
+				    outside);
 	if (path_within(refusal->path, worktrees) && !is_directory(worktrees))
 		return arena_printf(arena,
 				    "commands can use that directory once it is there; outside the "

@@ -170,6 +170,16 @@ def test_nothing_is_told_of_what_a_hidden_directory_holds(user):
     assert explained(user, line).stderr == empty and len(named(empty)) == 4
 
 
+def test_a_hidden_file_that_a_tool_needs_can_be_masked_instead(user):
+    file = user.write(".env", "TOKEN=secret\n")
+    user.settings("user", {"permissions": {"deny": ["Read(./.env)"]}})
+    assert "mask it in place of that entry" in explained(user, "cat .env").stderr
+    user.settings("user", {"sandbox": {"credentials": {"files": [
+        {"path": str(file), "mode": "mask", "extract": "=(.*)"}]}}})
+    shown = explained(user, "cat .env").stdout
+    assert shown.startswith("TOKEN=") and "secret" not in shown
+
+
 def test_with_no_path_to_be_found_trace_is_named(user):
     result = explained(user, "cd; touch x")
     assert "--trace" in result.stderr and not named(result.stderr)
