@@ -27,7 +27,7 @@ struct quota {
 struct report {
 	struct arena arena;
 	const char *command; /* as a person would type it, secrets and all */
-	bool quiet;
+	bool quiet, for_model;
 	const struct live_settings *settings;
 	struct client *client;
 	const struct secrets *secrets; /* NULL until they are known */

@@ -163,8 +163,10 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 	run->signals = -1;
 	run->ends_at = options->timeout_ms > 0 ? now_ms() + options->timeout_ms : 0;
 	fd_limit_waits(must_end, run);
-	run->report = (struct report){
-		.command = options->label, .quiet = options->quiet, .settings = &run->settings};
+	run->report = (struct report){.command = options->label,
+				      .quiet = options->quiet,
+				      .for_model = options->for_model,
+				      .settings = &run->settings};
 	if (!open_loop(run, err) ||
 	    !live_settings_load(&run->settings, settings_options, options->quiet, err)) {
 		run_free(run);

@@ -270,3 +270,13 @@ def test_in_auto_mode_the_reviewer_answers_for_a_retry(user):
     claude = installed(user)
     assert [claude.ask(f"mkdir ~/{name}", "auto", dangerouslyDisableSandbox=True)
             ["permissionDecision"] for name in ("good", "bad", "odd")] == ["allow", "deny", "ask"]
+
+
+def test_after_a_no_the_model_is_offered_no_cure(user):
+    claude = installed(user)
+    panel = user.terminal("cordon")
+    panel.expect("Mode")
+    call = user.spawn(claude.prefix, claude.text("curl -s http://a.example.test/"), env=claude.env)
+    panel.expect("allow this connection")
+    panel.answer("n")
+    assert call.communicate(timeout=30)[1].endswith("user denied\n")

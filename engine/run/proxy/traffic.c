@@ -119,13 +119,16 @@ void traffic_refused(struct traffic *traffic, const struct destination *to, cons
 	const struct settings *settings = traffic->policy->settings->current;
 	struct verdict verdict = host_policy_judge(traffic->policy, to);
 	struct violation violation = {0};
+	/* A person may think again, but a model is not to argue with a No. */
+	bool declined = traffic->policy->report->for_model &&
+			refusals_hold(&traffic->policy->refused, to->host.name);
 
-	/* A person's own answer has no cure. Where the host is fine, the reason has the cure. */
+	/* Where the host is fine, the reason has the cure. */
 	if (verdict.decision == DENY && verdict.entry != NULL && verdict.entry->request != NULL &&
 	    !verdict.has_rules)
 		violation.cure = cure_by_removing(&arena, settings, verdict.entry);
-	else if (!to->malformed && !refusals_hold(&traffic->policy->refused, to->host.name) &&
-		 verdict.decision != ALLOW && (verdict.unlisted || !verdict.has_rules))
+	else if (!to->malformed && !declined && verdict.decision != ALLOW &&
+		 (verdict.unlisted || !verdict.has_rules))
 		violation.cure = hosts_cure(&arena, settings, &to->host, to->port);
 	if (may_propose(traffic, to))
 		violation.proposal = (struct proposal){
