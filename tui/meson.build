@@ -47,6 +47,7 @@ tui = declare_dependency(
       'panel/prompts.c',
       'panel/summary.c',
       'panel/terminal.c',
+      'panel/undo.c',
       'serve/calls.c',
       'serve/queries.c',
       'serve/rpc.c',

@@ -116,14 +116,7 @@ static void show_next(struct client *client) {
 }
 
 static void take_state(struct client *client, const struct shared_state *shared) {
-	struct shared_state *state = &client->state;
-
-	arena_free(&state->arena);
-	*state = *shared;
-	state->approved = strings_copy(&state->arena, &shared->approved);
-	state->read_only = strings_copy(&state->arena, &shared->read_only);
-	state->directories = strings_copy(&state->arena, &shared->directories);
-	state->mode = arena_copy(&state->arena, shared->mode);
+	shared_state_copy(&client->state, shared);
 	client->has_state = true;
 	client->hooks.state_changed(client->hooks.context);
 }

@@ -283,8 +283,18 @@ static void remove_string(strings *list, const char *text) {
 	list->count = kept;
 }
 
-void session_revoke_host(struct session *session, const char *entry) {
+void session_close_host(struct session *session, const char *entry) {
+	auto_arena struct arena arena = {0};
 	struct session_command *command;
+	struct host host;
+
+	if (host_parse(&host, entry, strlen(entry))) /* an approved address has no brackets */
+		entry = host_format(&arena, &host, 0);
+	TAILQ_FOREACH (command, &session->commands, entry)
+		link_send(command->link, &(struct message){MESSAGE_CLOSE, .host = entry});
+}
+
+void session_revoke_host(struct session *session, const char *entry) {
 	struct host_pattern pattern;
 
 	if (host_pattern_parse(&pattern, entry) && pattern.kind == HOST_EXACT) {
@@ -292,8 +302,24 @@ void session_revoke_host(struct session *session, const char *entry) {
 		remove_string(&session->state.read_only, pattern.host.name);
 	}
 	share_state(session);
-	TAILQ_FOREACH (command, &session->commands, entry)
-		link_send(command->link, &(struct message){MESSAGE_CLOSE, .host = entry});
+	session_close_host(session, entry);
+}
+
+static void close_lost_hosts(struct session *session, const strings *before, const strings *now) {
+	vec_each (entry, before)
+		if (!strings_contain(now, *entry))
+			session_close_host(session, *entry);
+}
+
+void session_restore(struct session *session, const struct shared_state *state) {
+	struct shared_state left = session->state;
+
+	session->state.arena = (struct arena){0};
+	shared_state_copy(&session->state, state);
+	share_state(session);
+	close_lost_hosts(session, &left.approved, &state->approved);
+	close_lost_hosts(session, &left.read_only, &state->read_only);
+	arena_free(&left.arena);
 }
 
 void session_set_mode(struct session *session, enum permission_mode mode) {

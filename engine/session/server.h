@@ -78,4 +78,8 @@ void session_revoke_host(struct session *session, const char *entry);
 void session_set_mode(struct session *session, enum permission_mode mode);
 void session_add_directory(struct session *session, const char *path);
 void session_remove_directory(struct session *session, const char *path);
+/* Goes back to an earlier state, and closes the connections whose approval that ends. */
+void session_restore(struct session *session, const struct shared_state *state);
+/* Closes the connections that the entry matches. */
+void session_close_host(struct session *session, const char *entry);
 void session_stop_command(struct session *session, pid_t pid);

@@ -21,6 +21,16 @@ void shared_state_apply(struct arena *arena, const struct shared_state *state,
 				    arena_strdup(arena, *directory));
 }
 
+void shared_state_copy(struct shared_state *copy, const struct shared_state *state) {
+	arena_free(&copy->arena);
+	*copy = *state;
+	copy->arena = (struct arena){0};
+	copy->approved = strings_copy(&copy->arena, &state->approved);
+	copy->read_only = strings_copy(&copy->arena, &state->read_only);
+	copy->directories = strings_copy(&copy->arena, &state->directories);
+	copy->mode = arena_copy(&copy->arena, state->mode);
+}
+
 void shared_state_end_grants(struct shared_state *state) {
 	state->approved.count = state->read_only.count = 0;
 	state->directories.count = 0;

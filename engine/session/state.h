@@ -16,5 +16,8 @@ struct shared_state {
 void shared_state_apply(struct arena *arena, const struct shared_state *state,
 			struct settings_options *options, bool directories);
 
+/* Frees what copy held. */
+void shared_state_copy(struct shared_state *copy, const struct shared_state *state);
+
 /* For a session that has ended: drops what it allowed, and keeps a mode that restricts. */
 void shared_state_end_grants(struct shared_state *state);

@@ -189,20 +189,21 @@ bool edit_check(struct arena *arena, const struct settings *settings, enum scope
 
 /* What the user saves is trusted by that act. */
 static bool trust_additions(const struct settings *settings, const struct change *change,
-			    const char *file, struct error *err) {
+			    struct arena *arena, struct change *undo, struct error *err) {
 	__attribute__((cleanup(trial_free))) struct trial trial = {0};
 	entries added = {0};
 
 	if (!trial_run(&trial, settings, change, err))
 		return false;
-	trial.source.file = file;
+	trial.source.file = undo->file;
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
 		     entry = entry->next)
 			if ((entry->ignored == NULL || entry->variable_unset) &&
 			    (!(keys[list].flags & RESTRICTS) || !(keys[list].flags & IS_LIST)))
 				vec_push(&trial.settings.arena, &added, entry);
-	return added.count == 0 || trust_record_locked(settings, &added, true, err);
+	return added.count == 0 ||
+	       trust_record_locked(settings, &added, true, arena, &undo->trust, err);
 }
 
 bool is_stale_mask_file(const char *path) {
@@ -317,8 +318,10 @@ static bool apply_change(struct document *document, void *context, bool *changed
 	}
 	*changed = undo->count > 0;
 	/* Trust first: a running command that sees the new file must find it trusted. */
+	if (saving->change->is_undo)
+		return trust_restore_locked(&saving->settings->places, &saving->change->trust, err);
 	return saving->change->scope == SCOPE_USER ||
-	       trust_additions(saving->settings, saving->change, file, err);
+	       trust_additions(saving->settings, saving->change, saving->arena, saving->undo, err);
 }
 
 bool settings_save(const struct settings *settings, const struct change *change,
@@ -326,7 +329,8 @@ bool settings_save(const struct settings *settings, const struct change *change,
 	const char *file =
 		change->file != NULL ? change->file : settings_file(settings, change->scope);
 
-	*undo = (struct change){.scope = change->scope, .file = arena_strdup(arena, file)};
+	*undo = (struct change){
+		.scope = change->scope, .file = arena_strdup(arena, file), .is_undo = true};
 	return settings_rewrite(settings, change->scope, file, apply_change,
 				&(struct saving){settings, change, arena, undo}, err);
 }

@@ -3,6 +3,7 @@
 
 #include "engine/events/notice.h"
 #include "engine/settings/settings.h"
+#include "engine/settings/trust.h"
 
 enum edit_action { EDIT_SET, EDIT_UNSET, EDIT_ADD, EDIT_REMOVE };
 
@@ -19,6 +20,9 @@ struct change {
 	enum scope scope; /* local, project or user */
 	const char *file; /* NULL: that scope's usual file */
 	edits edits;
+	/* An undo trusts nothing that it adds, but puts these answers back. */
+	bool is_undo;
+	trust_undo trust;
 };
 
 struct edit edit_add_text(struct arena *arena, enum key_id key, const char *text);

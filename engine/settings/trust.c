@@ -288,29 +288,50 @@ bool trust_matters_to_run(const struct settings *settings) {
 }
 
 bool trust_record_locked(const struct settings *settings, const entries *list, bool trusted,
-			 struct error *err) {
-	auto_arena struct arena arena = {0};
+			 struct arena *arena, trust_undo *undo, struct error *err) {
 	auto_json cJSON *record = read_record(&settings->places, err);
 
 	if (record == NULL)
 		return false;
 	vec_each (entry, list) {
-		cJSON *file = json_object_at(json_get(record, "files"), (*entry)->source->file);
-		const char *name = identity(&arena, *entry);
+		const char *path = (*entry)->source->file;
+		cJSON *file = json_object_at(json_get(record, "files"), path);
+		const char *name = identity(arena, *entry);
 
 		if (name == NULL)
 			return crypto_load(err);
-		cJSON_DeleteItemFromObjectCaseSensitive(file, name);
+		auto_json cJSON *old = cJSON_DetachItemFromObjectCaseSensitive(file, name);
+		if (old == NULL || cJSON_IsTrue(old) != trusted)
+			vec_push(arena, undo,
+				 (struct earlier_answer){arena_strdup(arena, path), name,
+							 old != NULL, cJSON_IsTrue(old)});
 		cJSON_AddBoolToObject(file, name, trusted);
 	}
 	return write_record(&settings->places, record, err);
 }
 
+bool trust_restore_locked(const struct places *places, const trust_undo *undo, struct error *err) {
+	auto_json cJSON *record = undo->count > 0 ? read_record(places, err) : NULL;
+
+	if (record == NULL)
+		return undo->count == 0;
+	vec_each (answer, undo) {
+		cJSON *file = json_object_at(json_get(record, "files"), answer->file);
+
+		cJSON_DeleteItemFromObjectCaseSensitive(file, answer->identity);
+		if (answer->existed)
+			cJSON_AddBoolToObject(file, answer->identity, answer->trusted);
+	}
+	return write_record(places, record, err);
+}
+
 bool trust_record(const struct settings *settings, const entries *list, bool trusted,
 		  struct error *err) {
+	auto_arena struct arena arena = {0};
 	auto_close int lock = state_lock(&settings->places, err);
 
-	return lock >= 0 && trust_record_locked(settings, list, trusted, err);
+	return lock >= 0 &&
+	       trust_record_locked(settings, list, trusted, &arena, &(trust_undo){0}, err);
 }
 
 bool trust_revoke(const struct settings *settings, size_t *count, struct error *err) {

@@ -20,6 +20,14 @@ bool trust_matters_to_run(const struct settings *settings);
 struct question trust_question(struct arena *arena, const struct settings *settings,
 			       const entries *pending);
 
+/* What the record said before an answer replaced it. */
+struct earlier_answer {
+	const char *file, *identity;
+	bool existed, trusted;
+};
+
+typedef VEC(struct earlier_answer) trust_undo;
+
 /* Records an answer for these entries. A No is kept so that the question is asked only once. */
 bool trust_record(const struct settings *settings, const entries *list, bool trusted,
 		  struct error *err);
@@ -28,6 +36,7 @@ bool trust_revoke(const struct settings *settings, size_t *count, struct error *
 
 /* Serialises all writers of settings and trust. Returns a descriptor to close, or -1. */
 int state_lock(const struct places *places, struct error *err);
-/* trust_record(), for a caller that holds the lock. */
+/* trust_record(), for a caller that holds the lock. Adds what it changes to undo. */
 bool trust_record_locked(const struct settings *settings, const entries *list, bool trusted,
-			 struct error *err);
+			 struct arena *arena, trust_undo *undo, struct error *err);
+bool trust_restore_locked(const struct places *places, const trust_undo *undo, struct error *err);

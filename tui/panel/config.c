@@ -192,7 +192,7 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 	const struct entry *entry = row != NULL ? row->entry : NULL;
 	bool of_session =
 		row != NULL && (row->session_host != NULL || row->session_directory != NULL);
-	bool crowded = entry != NULL && panel->undo.count > 0 && panel->body.width < ROOM_FOR_KEYS;
+	bool crowded = entry != NULL && undo_available(panel) && panel->body.width < ROOM_FOR_KEYS;
 	strings shown = {0};
 
 	if (panel->filter.text[0] != '\0')
@@ -204,7 +204,7 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 		vec_push(arena, &shown, "e edit");
 	if (entry != NULL || of_session)
 		vec_push(arena, &shown, "d delete");
-	if (panel->undo.count > 0)
+	if (undo_available(panel))
 		vec_push(arena, &shown, "u undo");
 	vec_push(
 		arena, &shown,

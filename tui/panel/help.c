@@ -11,7 +11,7 @@ static const char *const everywhere[] = {
 	"i Esc       go into the details, and back",
 	"J K         scroll the details beside a list",
 	"c           check a path, a host or a command",
-	"u           undo the last saved change",
+	"u           undo the last change or answer",
 	"q           quit; running commands go on",
 	NULL,
 };

@@ -4,6 +4,7 @@
 #include "engine/settings/sources.h"
 #include "engine/settings/trust.h"
 #include "engine/settings/watch.h"
+#include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "tui/panel/editors.h"
 #include "tui/panel/frame.h"
@@ -131,12 +132,12 @@ bool panel_save(struct panel *panel, const struct change *change) {
 	struct change undo;
 	struct error err;
 
-	if (!settings_save(panel->settings, change, &panel->arena, &undo, &err)) {
+	if (!settings_save(panel->settings, change, &panel->undo->arena, &undo, &err)) {
 		panel_say_error(panel, &err);
 		return false;
 	}
-	if (undo.edits.count > 0)
-		vec_push(&panel->arena, &panel->undo, undo);
+	if (undo.edits.count > 0 || undo.trust.count > 0)
+		undo_record_save(panel, change, &undo);
 	panel_refresh(panel);
 	vec_each (edit, &change->edits)
 		if (obstacle == NULL && !panel->loaded.busy)
@@ -165,24 +166,6 @@ void panel_next_scope(struct panel *panel) {
 				 settings_file(panel->settings, panel->scope)));
 }
 
-void panel_undo(struct panel *panel) {
-	auto_arena struct arena arena = {0};
-	struct change unused;
-	struct error err;
-
-	if (panel->undo.count == 0) {
-		panel_say(panel, STYLE_MUTED, "Nothing to undo");
-	} else if (!settings_save(panel->settings, &panel->undo.items[panel->undo.count - 1],
-				  &arena, &unused, &err)) {
-		panel_say_error(panel, &err);
-	} else {
-		panel->undo.count--;
-		panel_refresh(panel);
-		panel_say(panel, STYLE_GOOD, "Undone in %s",
-			  places_shorten(&arena, &panel->settings->places, unused.file));
-	}
-}
-
 bool panel_may_edit(struct panel *panel, const struct entry *entry) {
 	if (entry == NULL)
 		panel_say(panel, STYLE_CAUTION, "This row is built in, and no setting changes it");
@@ -207,6 +190,40 @@ bool panel_delete(struct panel *panel, const struct entry *entry) {
 						  {&edit, 1, 1}});
 }
 
+static bool undo_trust(struct panel *panel, const void *earlier, struct error *err) {
+	auto_close int lock = state_lock(&panel->settings->places, err);
+
+	return lock >= 0 && trust_restore_locked(&panel->settings->places, earlier, err);
+}
+
+static bool record_trust(struct panel *panel, const entries *list, bool trusted,
+			 struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_close int lock = state_lock(&panel->settings->places, err);
+	trust_undo *earlier = arena_new(&panel->undo->arena, trust_undo);
+	strings lines = trust_question(&arena, panel->settings, list).lines;
+
+	if (lock < 0 ||
+	    !trust_record_locked(panel->settings, list, trusted, &panel->undo->arena, earlier, err))
+		return false;
+	undo_record(panel, undo_trust, earlier, "%s %s", trusted ? "trusted" : "declined",
+		    strings_name_some(&arena, &lines));
+	return true;
+}
+
+bool panel_trust(struct panel *panel, const entries *list, bool trusted) {
+	struct error err;
+
+	if (!record_trust(panel, list, trusted, &err)) {
+		panel_say_error(panel, &err);
+		return false;
+	}
+	panel_refresh(panel);
+	panel_say(panel, trusted ? STYLE_GOOD : STYLE_MUTED,
+		  trusted ? "Trusted (u undoes)" : "Left out; t in Config asks again");
+	return true;
+}
+
 static const char *fingerprint(struct arena *arena, const struct question *question) {
 	auto_json cJSON *json = question_to_json(question);
 
@@ -218,17 +235,11 @@ static void on_trust_answer(struct panel *panel, struct prompt *prompt, bool yes
 	auto_arena struct arena arena = {0};
 	entries pending = trust_pending(&arena, panel->settings);
 	struct question now = trust_question(&arena, panel->settings, &pending);
-	struct error err;
 
-	if (!text_equal(fingerprint(&arena, &now), prompt->data)) {
+	if (text_equal(fingerprint(&arena, &now), prompt->data))
+		panel_trust(panel, &pending, yes);
+	else
 		panel_review_trust(panel);
-	} else if (!trust_record(panel->settings, &pending, yes, &err)) {
-		panel_say_error(panel, &err);
-	} else {
-		panel_refresh(panel);
-		panel_say(panel, yes ? STYLE_GOOD : STYLE_MUTED,
-			  yes ? "Trusted" : "Left out; t in Config asks again");
-	}
 }
 
 void panel_review_trust(struct panel *panel) {

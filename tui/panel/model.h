@@ -20,7 +20,8 @@ void panel_probe(struct panel *panel);
 bool panel_save(struct panel *panel, const struct change *change);
 bool panel_save_one(struct panel *panel, enum scope scope, struct edit edit);
 void panel_next_scope(struct panel *panel);
-void panel_undo(struct panel *panel);
+/* Records an answer about these entries of the repository's, and says how it went. */
+bool panel_trust(struct panel *panel, const entries *list, bool trusted);
 /* Says why not, if its scope cannot be edited. */
 bool panel_may_edit(struct panel *panel, const struct entry *entry);
 bool panel_delete(struct panel *panel, const struct entry *entry);

@@ -95,6 +95,7 @@ static void on_keyboard(void *context, UNUSED int events) {
 			buffer_truncate(input, 0);
 		} else if (press_read(&press, input->data, input->length)) {
 			take_press(panel, &press);
+			undo_end_step(panel);
 			buffer_consume(input, press.size);
 		} else {
 			break;
@@ -162,6 +163,7 @@ static void event_loop(struct panel *panel) {
 
 	/* Undo watch_open()'s O_NONBLOCK: the user's shell and curses' output share that flag. */
 	fd_set_blocking(STDIN_FILENO, true);
+	shared_state_copy(&panel->recorded_state, &panel->session->state);
 	panel_refresh_view(panel);
 	changes_open(panel);
 	choose_first_view(panel);
@@ -193,6 +195,8 @@ static void release(struct panel *panel) {
 	alarm_close(&panel->frame);
 	fd_close(&panel->signals);
 	buffer_free(&panel->keyboard);
+	undo_free(panel->undo);
+	arena_free(&panel->recorded_state.arena);
 	arena_free(&panel->arena);
 	uv_run(panel->loop, UV_RUN_NOWAIT);
 }
@@ -200,6 +204,7 @@ static void release(struct panel *panel) {
 static int panel_main(struct invocation *invocation) {
 	struct panel panel = {.loop = uv_default_loop(),
 			      .given_options = &invocation->settings,
+			      .undo = &(struct undo_log){.arena = {0}},
 			      .scope = SCOPE_LOCAL};
 	struct session_hooks hooks = {&panel, on_commands_changed, on_prompts_changed,
 				      on_prompts_changed, on_event};

@@ -7,6 +7,7 @@
 #include "tui/panel/history.h"
 #include "tui/panel/pane.h"
 #include "tui/panel/tabs.h"
+#include "tui/panel/undo.h"
 #include "tui/widgets/input.h"
 
 /* The latest complete snapshot. One more at most is on its way. */
@@ -30,7 +31,8 @@ struct panel {
 	struct arena kernel_arena;
 	findings kernel;
 	struct directory_watch *settings_watch;
-	VEC(struct change) undo;
+	struct undo_log *undo;
+	struct shared_state recorded_state; /* the session's, as far as the undo log knows */
 	enum scope scope;
 
 	enum tab_id tab;

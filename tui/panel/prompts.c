@@ -23,10 +23,12 @@ static void on_answer(void *context, enum answer answer) {
 	panel_redraw_soon(panel);
 	if (prompt == panel->asked) {
 		session_answer(panel->session, prompt->prompt_id, answer);
+		undo_end_step(panel);
 		return;
 	}
 	panel->confirming = NULL;
 	prompt->answered(panel, prompt, answer >= ANSWER_YES);
+	undo_end_step(panel);
 	prompt_close(&prompt);
 }
 
