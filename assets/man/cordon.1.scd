@@ -32,8 +32,9 @@ standard error and start with "cordon: ".
 
 *cordon*
 	Open the panel: the settings and where each comes from, the running
-	commands and their connections, the prompts, and a sandboxed shell. *1* to
-	*6* choose a tab, *?* lists the keys, *q* quits.
+	commands and their connections, the prompts, a sandboxed shell, each
+	path's verdict, and the changes that wait for review. *1* to *8* choose a
+	tab, *?* lists the keys, *q* quits.
 
 *cordon run* [*--*] _program_ [_argument_...], *cordon run -c* _line_
 	Run it in the sandbox, always: _sandbox.enabled_, exclusions and Bash rules

@@ -115,7 +115,7 @@ def many_files(rig):
             else:
                 os.link(original, f"{top}/file{number}")
     screen = open_panel(rig, "7", "[7 Files]")
-    screen.send("j")
+    screen.send("jj")
     screen.expect("> ▸ a")
     screen.pause(0.2)
     yield keys_row(screen, "\r" * 21, "opening 100,000 of 500,000 files")

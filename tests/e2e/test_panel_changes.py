@@ -13,6 +13,20 @@ def open_changes(box, **options):
     return screen
 
 
+def wait_for_rest(screen, seconds=0.3):
+    """A list that was made while a run ended is made once more, and refuses keys until then."""
+    def runs():
+        threads = Path(f"/proc/{screen.process.pid}/task")
+        return [path.read_text() for path in threads.glob("*/schedstat")]
+
+    def rests():
+        before = runs()
+        screen.pause(seconds)
+        return before and runs() == before
+
+    screen.until(rests, "the panel to rest")
+
+
 def test_it_follows_a_run_shows_the_diff_and_applies_discards_and_undoes(box):
     box.write("a", "old\n")
     screen = open_changes(box)
@@ -21,6 +35,7 @@ def test_it_follows_a_run_shows_the_diff_and_applies_discards_and_undoes(box):
     screen.expect("[8 Changes (3)]", "modified a", "-old", "+new    line")
     assert b"line\033[31m" not in screen.raw
 
+    wait_for_rest(screen)
     screen.send("  ")
     screen.expect("[x] modified a", "[x] added    b", "a apply 2", "+3")
     screen.send("a")
@@ -86,6 +101,7 @@ def test_only_what_was_on_the_screen_is_applied(user):
 
     stage(user, "rm .bashrc; echo staged > late")
     screen.expect("+staged")
+    wait_for_rest(screen)
     user.write("late", "host\n")
     screen.send("a")
     screen.expect("nothing was done", "conflict")
@@ -99,6 +115,7 @@ def test_a_narrow_window_opens_the_diff_and_other_sources_and_stages_show(user):
     screen.expect("core.pager", "git-config", "(1)")
     stage(user, "seq 100 > long", name="try")
     screen.expect("Other stages: try")
+    wait_for_rest(screen)
     screen.send("n")
     screen.expect('The stage "try"', "added    long")
     screen.send("G\r")
@@ -116,20 +133,10 @@ def test_a_narrow_window_opens_the_diff_and_other_sources_and_stages_show(user):
 
 
 def test_once_it_has_caught_up_nothing_wakes_it(user):
-    def runs():
-        return [path.read_text() for path in Path(f"/proc/{screen.process.pid}/task")
-                .glob("*/schedstat")]
-
-    def rests():
-        before = runs()
-        screen.pause(1.2)
-        return runs() == before
-
     user.prepare("git init -q")
     screen = open_changes(user)
     user.run("git", "config", "core.pager", "less")
     stage(user, "echo 1 > a")
     screen.expect("(2)")
     screen.send("78")
-    assert runs()
-    screen.until(rests, "the panel to rest")
+    wait_for_rest(screen, 1.2)

@@ -21,7 +21,12 @@ def test_first_sight_says_what_is_protected_and_the_header_what_needs_attention(
     user.settings("project", {"permissions": {"allow": ["Bash(make *)"]}})
     screen.send("i")
     screen.expect("They read all but ~/.aws", "1 listed host", "Locked by stronger settings",
-                  "What to do next", "t reviews what this repository asks for")
+                  "What to do next",  "t reviews what this repository asks for")
+    screen.send("\x1b[6~")
+    screen.expect("Protected paths", ".mcp.json")
+    screen.send("\r")
+    screen.expect("Configure mode")
+    assert "cannot change" not in screen.text and "Saved" not in screen.text
     user.spawn("cordon", "run", "sleep", "60")
     for size in (160, 45), (80, 24), (60, 16):
         screen.resize(*size)

@@ -137,7 +137,7 @@ static void describe(struct panel *panel, const struct row *row, struct list *pa
 
 static const char *detail_of(const struct panel *panel, struct arena *arena,
 			     const struct row *row) {
-	if (!is_path(row) || pane_is_beside(panel) || panel->pane.focused)
+	if (!is_path(row) || pane_is_beside(panel))
 		return NULL;
 	return browse_judge(arena, paths_of(panel), row->data).write.reason;
 }
@@ -187,7 +187,7 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 		panel_refresh(panel);
 	} else if (row == NULL) {
 		return false;
-	} else if (key == PRESS_ENTER && row->kind != ROW_FILE && !panel->pane.focused) {
+	} else if (key == PRESS_ENTER && row->kind != ROW_FILE) {
 		panel->lists[TAB_FILES].moved = true;
 		files_toggle(panel, row);
 	} else if (key == PRESS_BACKSPACE) {
@@ -205,7 +205,7 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 		return "Enter keep the filter  Esc clear it";
 	if (panel->files->filter.text[0] != '\0' && !panel->pane.focused)
 		vec_push(arena, &shown, "Esc clear filter");
-	if (row != NULL && row->kind != ROW_FILE && !panel->pane.focused)
+	if (row != NULL && row->kind != ROW_FILE)
 		vec_push(arena, &shown, "Enter open");
 	if (is_path(row)) {
 		struct path_report report = browse_judge(arena, paths_of(panel), row->data);

@@ -179,7 +179,7 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 			   whole.width - 4);
 	} else if (panel->status[0] != '\0') {
 		rule = draw_status(panel, arena, whole);
-	} else if (detail != NULL) {
+	} else if (detail != NULL && !pane_is_only_read(panel)) {
 		draw_text(2, y, whole.width - 3, style, detail);
 	}
 	header_draw(panel, whole.width, rule);

@@ -1,7 +1,9 @@
 /* pane.c: the details of the selected row: beside the list, or in its place. */
-
 #include "tui/panel/pane.h"
 
+#include <string.h>
+
+#include "platform/base/text.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 
@@ -78,6 +80,10 @@ void pane_draw(struct panel *panel, bool covered) {
 	}
 }
 
+bool pane_is_only_read(struct panel *panel) {
+	return panel->pane.focused && list_selected(pane_rows(panel)) == NULL;
+}
+
 static bool press_own_key(struct panel *panel, uint32_t key) {
 	struct pane *pane = &panel->pane;
 	struct list *rows = pane_rows(panel);
@@ -96,7 +102,9 @@ bool pane_press(struct panel *panel, struct press *press) {
 	struct pane *pane = &panel->pane;
 	bool in_pane = pane->focused;
 
-	if (pane->focused && press->key == PRESS_ESCAPE) {
+	/* Enter must not choose a row of the list, which may be out of sight. */
+	if (pane->focused && (press->key == PRESS_ESCAPE ||
+			      (press->key == PRESS_ENTER && pane_is_only_read(panel)))) {
 		pane->focused = false;
 		return true;
 	}
@@ -119,5 +127,7 @@ bool pane_press(struct panel *panel, struct press *press) {
 const char *pane_keys(struct panel *panel, struct arena *arena) {
 	const char *own = tabs[panel->tab]->keys(panel, arena, pane_active_row(panel));
 
+	if (pane_is_only_read(panel) && text_starts(own, "Enter ") && strstr(own, "  ") != NULL)
+		own = strstr(own, "  ") + 2;
 	return panel->pane.focused ? arena_printf(arena, "Esc back  %s", own) : own;
 }

@@ -13,6 +13,8 @@ struct pane {
 };
 
 bool pane_is_beside(const struct panel *panel);
+/* Whether it has the keys, but no row to choose. */
+bool pane_is_only_read(struct panel *panel);
 /* What the current tab's list has of the body. */
 struct area pane_list_area(const struct panel *panel);
 /* The row that the keys act on: the pane's if it has them and a selection, else the list's. */

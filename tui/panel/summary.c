@@ -1,6 +1,7 @@
 /* summary.c: what is protected now and what to do next, for someone who is new. */
 #include "tui/panel/summary.h"
 
+#include "engine/explain/browse.h"
 #include "engine/policy/hosts.h"
 #include "engine/settings/trust.h"
 #include "platform/base/path.h"
@@ -9,6 +10,8 @@
 #include "tui/panel/changes_model.h"
 #include "tui/panel/choices.h"
 #include "tui/panel/panel.h"
+
+enum { MAX_LISTED = 100 };
 
 strings summary_locks(struct arena *arena, const struct settings *settings) {
 	strings locks = {0};
@@ -158,7 +161,32 @@ void summary_add(const struct panel *panel, struct list *list) {
 	add_steps(panel, list);
 }
 
+static void add_protected_paths(const struct paths *paths, struct list *list) {
+	struct arena *arena = &list->arena;
+	strings found = browse_protected(arena, paths);
+
+	list_add_heading(list, "Protected paths");
+	for (size_t i = 0; i < found.count && i < MAX_LISTED; i++) {
+		struct path_state state = paths_state(paths, found.items[i]);
+		const struct path_rule *rule = state.hidden ?: state.denied ?: state.special;
+
+		if (rule != NULL)
+			list_add(list,
+				 (struct row){
+					 places_shorten(arena, &paths->settings->places,
+							found.items[i]),
+					 rule->why
+						 ?: arena_printf(arena, "by %s settings",
+								 scope_names[rule->entry->source
+										     ->scope])});
+	}
+	if (found.count > MAX_LISTED)
+		list_add_paragraph(list, 0, STYLE_MUTED, "Files shows the rest.");
+}
+
 void summary_describe(struct panel *panel, UNUSED const struct row *row, struct list *pane) {
 	list_add_heading(pane, "What is protected now");
 	summary_add(panel, pane);
+	if (panel->view.latest != NULL)
+		add_protected_paths(panel->view.latest->preview.paths, pane);
 }
