@@ -48,6 +48,7 @@ root = include_directories('.')
 
 # Only the headers of these: the runs that need them load them (platform/base/lazy.h).
 openssl = dependency('openssl', version: '>= 3.0').partial_dependency(compile_args: true)
+nghttp2 = dependency('libnghttp2').partial_dependency(compile_args: true)
 pcre2 = dependency('libpcre2-8').partial_dependency(compile_args: true)
 vterm = dependency('vterm').partial_dependency(compile_args: true)
 

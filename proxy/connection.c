@@ -3,11 +3,21 @@
 
 #include "platform/base/text.h"
 #include "proxy/http/exchange.h"
+#include "proxy/http2/session.h"
 #include "proxy/inject/fetch.h"
 #include "proxy/stream.h"
 #include "proxy/tunnel.h"
 
 enum { LINGER_TIMEOUT_MS = 2000 };
+
+static struct connection *enlist(struct proxy *proxy, struct connection *connection) {
+	connection->proxy = proxy;
+	uv_timer_init(proxy->loop, &connection->timer);
+	connection->timer.data = connection;
+	TAILQ_INSERT_TAIL(&proxy->connections, connection, link);
+	proxy->connection_count++;
+	return connection;
+}
 
 struct connection *connection_create(struct proxy *proxy, int fd) {
 	struct connection *connection = xcalloc(1, sizeof(*connection));
@@ -18,12 +28,43 @@ struct connection *connection_create(struct proxy *proxy, int fd) {
 		return NULL;
 	}
 	connection->client->readable = true;
-	connection->proxy = proxy;
-	uv_timer_init(proxy->loop, &connection->timer);
-	connection->timer.data = connection;
-	TAILQ_INSERT_TAIL(&proxy->connections, connection, link);
-	proxy->connection_count++;
+	return enlist(proxy, connection);
+}
+
+struct connection *connection_fork(struct connection *original) {
+	struct proxy *proxy = original->proxy;
+
+	if (proxy->connection_count >= MAX_CONNECTIONS)
+		return NULL;
+
+	struct connection *connection = xcalloc(1, sizeof(*connection));
+	*connection = (struct connection){.client = stream_open_memory(proxy->loop, connection),
+					  .id = ++proxy->last_id,
+					  .forked = true,
+					  .terminated = true,
+					  .offers_http2 = original->offers_http2};
+	connection_share(original, enlist(proxy, connection), SHARE_DESTINATION);
 	return connection;
+}
+
+void connection_share(const struct connection *from, struct connection *to, enum share share) {
+	to->to = from->to;
+	to->route = from->route;
+	to->via_upstream = from->via_upstream;
+	to->name_allowed = from->name_allowed;
+	to->proxy->parent->tell(
+		&(struct request){to->id, from->id, .kind = REQUEST_SHARE, .number = share});
+}
+
+void connection_move_server(struct connection *from, struct connection *to) {
+	connection_share(from, to, SHARE_HAND_OVER);
+	to->server = from->server;
+	to->server->owner = to;
+	to->server->bytes_read = &to->received;
+	to->server->bytes_written = &to->sent;
+	to->server_verified = from->server_verified;
+	from->server = NULL;
+	from->server_verified = false;
 }
 
 void connection_run(void *context) {
@@ -33,6 +74,30 @@ void connection_run(void *context) {
 		continue;
 	stream_watch(connection->client);
 	stream_watch(connection->server);
+}
+
+static void unready(struct connection *connection) {
+	if (connection->ready)
+		TAILQ_REMOVE(&connection->proxy->ready, connection, ready_link);
+	connection->ready = false;
+}
+
+static void run_ready(uv_prepare_t *handle) {
+	struct proxy *proxy = handle->data;
+
+	for (struct connection *next; (next = TAILQ_FIRST(&proxy->ready)) != NULL;) {
+		unready(next);
+		connection_run(next);
+	}
+	uv_prepare_stop(handle);
+}
+
+void connection_run_soon(struct connection *connection) {
+	if (connection->ready || connection->stage == NULL)
+		return;
+	connection->ready = true;
+	TAILQ_INSERT_TAIL(&connection->proxy->ready, connection, ready_link);
+	uv_prepare_start(&connection->proxy->before_sleep, run_ready);
 }
 
 /* No timeout here: the answer may be a person's. */
@@ -109,7 +174,9 @@ void connection_close(struct connection *connection, bool reset) {
 	if (connection->client == NULL)
 		return;
 	connection->stage = NULL;
+	unready(connection);
 	stop_waiting(connection);
+	http2_session_free(&connection->http2);
 	connection_resume_client(connection, ECONNRESET);
 	exchange_free(connection);
 	fetched_secrets_free(&connection->secrets);
@@ -120,7 +187,7 @@ void connection_close(struct connection *connection, bool reset) {
 		report_close(connection, true);
 	TAILQ_REMOVE(&proxy->connections, connection, link);
 	proxy->connection_count--;
-	proxy->terminated_count -= connection->terminated;
+	proxy->terminated_count -= connection->terminated && !connection->forked;
 	uv_close((uv_handle_t *)&connection->timer, release);
 }
 

@@ -34,13 +34,14 @@ struct backlog {
 
 struct connection {
 	struct proxy *proxy;
-	TAILQ_ENTRY(connection) link, waiting_link;
+	TAILQ_ENTRY(connection) link, waiting_link, ready_link;
 	struct stream *client, *server;
 	stage *stage; /* NULL once closed */
 	responder *respond;
 	verdict_handler *on_verdict; /* set while it waits for one */
 	uv_timer_t timer;
-	bool timed_out;
+	bool timed_out, ready;
+	bool forked; /* from one that a client opened: it serves a part of HTTP/2 */
 
 	uint64_t id; /* 0 until the parent has heard of it */
 	struct destination to;
@@ -58,6 +59,8 @@ struct connection {
 	bool intercepted;     /* a tunnel that holds plain HTTP, which is read */
 	bool server_verified; /* the server has proved its name, so secrets may go to it */
 	struct fetched_secrets *secrets;
+	bool offers_http2; /* to its server */
+	struct http2_session *http2;
 	struct exchange *exchange;
 	struct backlog backlogs[2]; /* by direction */
 };
@@ -66,7 +69,8 @@ struct proxy {
 	uv_loop_t *loop;
 	const struct proxy_setup *setup;
 	const struct proxy_parent *parent;
-	TAILQ_HEAD(, connection) connections, waiting;
+	TAILQ_HEAD(, connection) connections, waiting, ready;
+	uv_prepare_t before_sleep; /* runs those that are ready */
 	TAILQ_HEAD(, request_check) checks; /* those that wait */
 	uint32_t last_check;
 	size_t connection_count, terminated_count;
@@ -81,7 +85,15 @@ struct proxy {
 };
 
 struct connection *connection_create(struct proxy *proxy, int fd);
+/* Another to the same destination, with a client in memory. NULL if there are too many. */
+struct connection *connection_fork(struct connection *original);
+/* Gives to the destination of from, here and in the parent. It has to ask for its own verdict. */
+void connection_share(const struct connection *from, struct connection *to, enum share share);
+void connection_move_server(struct connection *from, struct connection *to);
+
 void connection_run(void *context); /* the connection */
+/* For one connection to wake another: it runs before the loop next sleeps. */
+void connection_run_soon(struct connection *connection);
 /* Moves on to next, which has timeout_ms to finish; 0 for no limit. Returns true. */
 bool connection_enter(struct connection *connection, stage *next, uint64_t timeout_ms);
 /* For a stage that needs more from the client: reads, and closes if none will come. */

@@ -63,6 +63,7 @@ enum request_kind {
 	REQUEST_CLOSE,	  /* id, sent, received: its server is closed; flag: the client too */
 	REQUEST_FAULT,	  /* id, number: enum fault, text */
 	REQUEST_OVERLOAD, /* flag: for want of descriptors, not past MAX_CONNECTIONS */
+	REQUEST_SHARE,	  /* id, sent: another id, whose destination it takes; number: enum share */
 
 	/* About one HTTP request, which number tells from the client's others. */
 	REQUEST_PATH,	/* text: the start of a path that the next REQUEST_CHECK has no room for */
@@ -72,6 +73,9 @@ enum request_kind {
 			   watched */
 	REQUEST_KINDS,
 };
+
+/* The streams of HTTP/2 each count as a client, and may use one server together. */
+enum share { SHARE_DESTINATION, SHARE_SERVER, SHARE_HAND_OVER, SHARES };
 
 enum route {
 	ROUTE_TUNNEL,

@@ -14,6 +14,9 @@ struct proxy *proxy_create(uv_loop_t *loop, const struct proxy_setup *setup,
 	TAILQ_INIT(&proxy->connections);
 	TAILQ_INIT(&proxy->waiting);
 	TAILQ_INIT(&proxy->checks);
+	TAILQ_INIT(&proxy->ready);
+	uv_prepare_init(loop, &proxy->before_sleep);
+	proxy->before_sleep.data = proxy;
 	return proxy;
 }
 
@@ -96,18 +99,17 @@ bool proxy_is_sending(const struct proxy *proxy, uint64_t *sent) {
 	return sending || listeners_have_clients(proxy);
 }
 
-void proxy_destroy(struct proxy *proxy) {
+static void release(uv_handle_t *handle) {
+	free(handle->data);
+}
 
-	for (struct connection *each = TAILQ_FIRST(&proxy->connections), *next; each != NULL;
-	     each = next) {
-		next = TAILQ_NEXT(each, link);
-		connection_close(each, false);
-	}
+void proxy_destroy(struct proxy *proxy) {
+	while (!TAILQ_EMPTY(&proxy->connections))
+		connection_close(TAILQ_FIRST(&proxy->connections), false);
 	listeners_close(proxy);
 	if (proxy->spare_pipe[1] > 0) {
 		close(proxy->spare_pipe[0]);
 		close(proxy->spare_pipe[1]);
 	}
-
-	free(proxy);
+	uv_close((uv_handle_t *)&proxy->before_sleep, release);
 }

@@ -5,6 +5,7 @@
 
 #include "platform/base/text.h"
 #include "proxy/http/head.h"
+#include "proxy/http2/server.h"
 #include "proxy/stream.h"
 #include "proxy/tls/session.h"
 
@@ -26,8 +27,16 @@ static bool succeed(struct connection *connection) {
 	connection->server_verified = connection->terminated;
 	connection->server->bytes_read = &connection->received;
 	connection->server->bytes_written = &connection->sent;
+	if (tls_protocol(connection->server) == TLS_HTTP2 && !http2_adopt_server(connection))
+		return fail(connection, FAULT_OTHER, EMFILE, "too many connections");
 	connection->respond(connection, OUTCOME_ALLOWED, NULL, 0);
 	return true;
+}
+
+bool server_retry_with_http2(struct connection *connection, responder *respond) {
+	connection->offers_http2 = true;
+	connection_drop_server(connection);
+	return server_open(connection, respond);
 }
 
 static bool shake_hands(struct connection *connection, enum fault fault, stage *next) {
@@ -44,16 +53,24 @@ static bool shake_hands(struct connection *connection, enum fault fault, stage *
 		return false;
 	case TLS_DONE:
 		return next(connection);
-	default:
-		return fail(connection, fault, EPROTO, err.text);
+	case TLS_NO_PROTOCOL:
+		if (!connection->offers_http2)
+			return server_retry_with_http2(connection, connection->respond);
+		break;
+	case TLS_FAILED:
+		break;
 	}
+	return fail(connection, fault, EPROTO, err.text);
 }
 
-static bool start_tls(struct connection *connection, const struct host *host, stage *handshake) {
+static bool start_tls(struct connection *connection, const struct host *host, const char *protocols,
+		      stage *handshake) {
 	struct error err;
 
 	if (!tls_connect(connection->server, host, &err))
 		return fail(connection, FAULT_TLS, EPROTO, err.text);
+	if (protocols != NULL)
+		tls_offer(connection->server, protocols);
 	return connection_enter(connection, handshake, HANDSHAKE_TIMEOUT_MS);
 }
 
@@ -62,7 +79,12 @@ static bool await_server_tls(struct connection *connection) {
 }
 
 bool server_secure(struct connection *connection) {
-	return start_tls(connection, &connection->to.host, await_server_tls);
+	/* The server is offered what the client offered. Without a request, that may be no HTTP. */
+	const char *protocols = connection->exchange != NULL ? ALPN_HTTP1 : NULL;
+
+	return start_tls(connection, &connection->to.host,
+			 connection->offers_http2 ? ALPN_HTTP2 ALPN_HTTP1 : protocols,
+			 await_server_tls);
 }
 
 static bool reached_server(struct connection *connection) {
@@ -158,7 +180,7 @@ static void on_connected(struct connection *connection, const struct reply *verd
 	} else if (!connection->via_upstream) {
 		reached_server(connection);
 	} else if (upstream_of(connection)->tls) {
-		start_tls(connection, &upstream_of(connection)->host, await_upstream_tls);
+		start_tls(connection, &upstream_of(connection)->host, NULL, await_upstream_tls);
 	} else {
 		reached_upstream(connection);
 	}
@@ -176,6 +198,8 @@ static void on_confirmed(struct connection *connection, const struct reply *verd
 bool server_verdict_is_fresh(const struct connection *connection) {
 	const struct proxy *proxy = connection->proxy;
 
+	if (connection->judged_at == 0) /* a fork, which has had none of its own yet */
+		return false;
 	return connection->judged_at == uv_now(proxy->loop) ||
 	       (connection->epoch == proxy->epoch && proxy->confirmed_at == uv_now(proxy->loop));
 }
@@ -184,6 +208,7 @@ bool server_open(struct connection *connection, responder *respond) {
 	const struct destination *to = &connection->to;
 
 	connection->respond = respond;
+	http2_share_server(connection);
 	if (connection->server != NULL && !connection->check_each &&
 	    !server_verdict_is_fresh(connection))
 		return connection_ask(connection, (struct request){.kind = REQUEST_CONFIRM},

@@ -8,6 +8,9 @@ bool server_open(struct connection *connection, responder *respond);
 /* Starts TLS with the server of a tunnel that is now terminated, and responds again. */
 bool server_secure(struct connection *connection);
 
+/* For a server that would not speak HTTP/1.1: dials it again, and offers HTTP/2 as well. */
+bool server_retry_with_http2(struct connection *connection, responder *respond);
+
 /* Takes note of a later verdict that still allows the host. */
 void server_confirm(struct connection *connection, const struct reply *verdict);
 bool server_verdict_is_fresh(const struct connection *connection);

@@ -25,6 +25,16 @@ struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *
 	return stream;
 }
 
+struct stream *stream_open_memory(uv_loop_t *loop, void *owner) {
+	struct stream *stream = xcalloc(1, sizeof(*stream));
+
+	/* It is never readable or writable, so no call is made on its descriptor. */
+	*stream = (struct stream){.fd = -1, .owner = owner};
+	uv_idle_init(loop, &stream->unused);
+	stream->unused.data = stream;
+	return stream;
+}
+
 static void release(uv_handle_t *handle) {
 	free(handle->data);
 }
@@ -36,12 +46,14 @@ void stream_close(struct stream **link, bool reset) {
 		return;
 	*link = NULL;
 	uv_close((uv_handle_t *)&stream->poll, release);
+	if (stream->far != NULL)
+		stream->on_change(stream->far, true);
 	if (stream->tls != NULL)
 		tls_close(stream);
-	if (reset)
+	if (reset && stream->fd >= 0)
 		setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
 			   sizeof(struct linger));
-	close(stream->fd);
+	fd_close(&stream->fd);
 	buffer_free(&stream->in);
 	buffer_free(&stream->out);
 }
@@ -62,7 +74,9 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
 }
 
 void stream_watch(struct stream *stream) {
-	if (stream == NULL)
+	if (stream != NULL && stream->far != NULL)
+		stream->on_change(stream->far, false);
+	if (stream == NULL || stream->fd < 0)
 		return;
 	/*
 	 * epoll reports a reset only for a socket that it watches, and libuv watches none without
@@ -151,11 +165,13 @@ bool stream_flush(struct stream *stream) {
 }
 
 bool stream_finish(struct stream *stream) {
+	stream->finishing = true;
 	if (stream->out.length > 0 || stream->shut)
 		return stream_flush(stream);
 	if (stream->tls != NULL && !stream->ends_cut && !tls_finish(stream))
 		return stream_note_write(stream, -1);
-	shutdown(stream->fd, SHUT_WR);
+	if (stream->fd >= 0)
+		shutdown(stream->fd, SHUT_WR);
 	stream->shut = true;
 	return true;
 }

@@ -13,11 +13,15 @@
 enum { STREAM_BATCH = 128 * 1024 }; /* read this much at a time, and queue no more to write */
 
 struct stream {
-	int fd;
-	uv_poll_t poll;
+	int fd; /* -1: it is in memory, and its far end works on the two buffers */
+	union {
+		uv_poll_t poll;
+		uv_idle_t unused; /* so that one in memory, too, is freed by the loop */
+	};
 	int wanted, watched; /* UV_READABLE, UV_WRITABLE */
 	bool readable, writable;
 	bool ended, shut; /* the peer has sent all it will; so have we */
+	bool finishing;	  /* we will have, once all is written */
 	bool gone;	  /* the peer has reset; what it sent before may still be unread */
 	bool alerted;	  /* the watch for that has gone off */
 	bool cut;	  /* the peer's TLS ended without close_notify, so the end may be forged */
@@ -28,10 +32,13 @@ struct stream {
 	struct ssl_st *tls, *outer_tls;	      /* the outer one leads to an https proxy */
 	void (*wake)(void *owner);
 	void *owner;
+	void (*on_change)(void *far, bool closed); /* when the owner has done all it can */
+	void *far;
 };
 
 /* Takes fd. Returns NULL if the loop cannot watch it. */
 struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *owner);
+struct stream *stream_open_memory(uv_loop_t *loop, void *owner);
 /* With reset, the peer sees an error instead of a clean end. Sets *link to NULL. */
 void stream_close(struct stream **link, bool reset);
 void stream_watch(struct stream *stream);

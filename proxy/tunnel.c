@@ -10,6 +10,9 @@
 #include "proxy/connection.h"
 #include "proxy/http/exchange.h"
 #include "proxy/http/forward.h"
+#include "proxy/http2/client.h"
+#include "proxy/http2/server.h"
+#include "proxy/server.h"
 #include "proxy/stream.h"
 #include "proxy/tls/hello.h"
 #include "proxy/tls/session.h"
@@ -213,6 +216,8 @@ static bool await_client_tls(struct connection *connection) {
 	struct error err;
 	enum tls_progress progress = tls_handshake(connection->client, &err);
 
+	if (progress == TLS_DONE && tls_protocol(connection->client) == TLS_HTTP2)
+		return http2_begin(connection);
 	if (progress == TLS_DONE)
 		return http_await_next_request(connection);
 	if (progress == TLS_WAITING && !connection->timed_out)
@@ -236,6 +241,16 @@ static const char *fetch_certificate(void *context, struct arena *arena) {
 	return file >= 0 && codec_unpack(arena, file, code_pem, &pem) ? pem : NULL;
 }
 
+/* The client gets the version that its server chose. A failure is for its first request to hear. */
+static void on_server_choice(struct connection *connection, UNUSED enum outcome outcome,
+			     UNUSED const char *reason, UNUSED int code) {
+	connection->offers_http2 = http2_has_server(connection);
+	if (connection->offers_http2)
+		tls_leaf_prefer_http2(connection->client->tls);
+	connection_enter(connection, await_client_tls,
+			 connection->proxy->setup->handshake_timeout_ms);
+}
+
 static bool terminate(struct connection *connection, const struct hello *hello) {
 	struct proxy *proxy = connection->proxy;
 	const struct host *name = hello->has_name ? &hello->name : &connection->to.host;
@@ -249,6 +264,11 @@ static bool terminate(struct connection *connection, const struct hello *hello) 
 	}
 	connection->terminated = true;
 	proxy->terminated_count++;
+	if (hello->speaks_http2) {
+		connection->offers_http2 = true;
+		connection->respond = on_server_choice;
+		return server_secure(connection);
+	}
 	return connection_enter(connection, await_client_tls, proxy->setup->handshake_timeout_ms);
 }
 
@@ -310,7 +330,8 @@ static bool read_first_bytes(struct connection *connection) {
 	if (hello.has_name && !connection->name_allowed &&
 	    !text_equal(hello.name.name, connection->to.host.name))
 		return ask_about_name(connection, &hello);
-	if (connection->may_terminate && hello.speaks_http1 && connection->received == 0)
+	if (connection->may_terminate && (hello.speaks_http1 || hello.speaks_http2) &&
+	    connection->received == 0)
 		return terminate(connection, &hello);
 	return relay_if_allowed(connection, DEFECT_UNREADABLE_TLS);
 }

@@ -6,6 +6,7 @@
 #include "platform/base/fd.h"
 #include "platform/confine.h"
 #include "platform/process.h"
+#include "proxy/http2/library.h"
 #include "proxy/serve.h"
 #include "proxy/tls/session.h"
 
@@ -15,7 +16,8 @@ static bool start(struct arena *arena, struct proxy_setup *setup, struct error *
 	if (!codec_unpack(arena, source, code_proxy_setup, setup))
 		return error_set(err, errno, "cannot read its setup");
 	/* Afterwards no library or configuration file can be loaded. */
-	return (setup->roots == NULL || tls_prepare(setup->roots, err)) && process_confine(err);
+	return (setup->roots == NULL || (tls_prepare(setup->roots, err) && http2_load(err))) &&
+	       process_confine(err);
 }
 
 int worker_main(void) {

@@ -20,7 +20,7 @@ static const char proxy_variables[] =
 static const char bundle_variables[] =
 	"NODE_EXTRA_CA_CERTS SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT DENO_CERT "
 	"GIT_SSL_CAINFO AWS_CA_BUNDLE CARGO_HTTP_CAINFO CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE "
-	"NIX_SSL_CERT_FILE";
+	"NIX_SSL_CERT_FILE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH";
 
 static const char *value_in(const char *variable, const char *name) {
 	size_t length = strlen(name);

@@ -46,8 +46,10 @@
 	F(SSL_ctrl)                                                                                \
 	F(SSL_do_handshake)                                                                        \
 	F(SSL_free)                                                                                \
+	F(SSL_get0_alpn_selected)                                                                  \
 	F(SSL_get0_param)                                                                          \
 	F(SSL_get_error)                                                                           \
+	F(SSL_get_ex_data)                                                                         \
 	F(SSL_get_rbio)                                                                            \
 	F(SSL_get_shutdown)                                                                        \
 	F(SSL_get_verify_result)                                                                   \
@@ -56,11 +58,14 @@
 	F(SSL_is_init_finished)                                                                    \
 	F(SSL_new)                                                                                 \
 	F(SSL_read)                                                                                \
+	F(SSL_select_next_proto)                                                                   \
 	F(SSL_set1_host)                                                                           \
 	F(SSL_set_accept_state)                                                                    \
+	F(SSL_set_alpn_protos)                                                                     \
 	F(SSL_set_bio)                                                                             \
 	F(SSL_set_connect_state)                                                                   \
 	F(SSL_set_default_read_buffer_len)                                                         \
+	F(SSL_set_ex_data)                                                                         \
 	F(SSL_set_hostflags)                                                                       \
 	F(SSL_set_options)                                                                         \
 	F(SSL_set_read_ahead)                                                                      \

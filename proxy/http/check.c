@@ -196,19 +196,22 @@ static void report_status(struct request_check *check, int status) {
 				  .number = check->number, .port = (uint16_t)status});
 }
 
-void request_check_response(struct request_check *check, struct http_head *response) {
-	const char *stripped = check->connection->proxy->setup->stripped_headers;
+void strip_response_headers(const struct proxy_setup *setup, struct http_head *response) {
 	size_t kept = 0;
 
-	if (check->watched && (response->status >= 200 || response->status == 101))
-		report_status(check, response->status);
-	if (stripped == NULL)
+	if (setup->stripped_headers == NULL)
 		return;
 	vec_each (header, &response->headers)
-		if (!is_named(header, stripped) ||
+		if (!is_named(header, setup->stripped_headers) ||
 		    is_named(header, "content-length transfer-encoding"))
 			response->headers.items[kept++] = *header;
 	response->headers.count = kept;
+}
+
+void request_check_response(struct request_check *check, struct http_head *response) {
+	if (check->watched && (response->status >= 200 || response->status == 101))
+		report_status(check, response->status);
+	strip_response_headers(check->connection->proxy->setup, response);
 }
 
 void request_check_end(struct request_check *check) {

@@ -51,6 +51,7 @@ void request_check_tunnel(struct request_check *check, struct connection *connec
  * final status, and removes the headers that the settings strip.
  */
 void request_check_response(struct request_check *check, struct http_head *response);
+void strip_response_headers(const struct proxy_setup *setup, struct http_head *response);
 /* Due once for each check, before its connection closes. Withdraws one that waits. */
 void request_check_end(struct request_check *check);
 

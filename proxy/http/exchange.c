@@ -3,10 +3,12 @@
 
 #include <strings.h>
 
+#include "platform/base/text.h"
 #include "proxy/http/forward.h"
 #include "proxy/inject/fetch.h"
 #include "proxy/server.h"
 #include "proxy/stream.h"
+#include "proxy/tls/session.h"
 #include "proxy/tunnel.h"
 
 void exchange_free(struct connection *connection) {
@@ -110,6 +112,19 @@ static bool finish(struct connection *connection) {
 	return http_await_next_request(connection);
 }
 
+static void resume_with_new_server(struct connection *connection, enum outcome outcome,
+				   const char *reason, int code);
+
+/* Some servers that speak only HTTP/2 say nothing of it in the handshake, and then hang up. */
+static bool may_want_http2(const struct connection *connection) {
+	const struct exchange *exchange = connection->exchange;
+
+	return connection->terminated && !connection->offers_http2 && !exchange->reused_server &&
+	       tls_protocol(connection->server) == TLS_UNNAMED &&
+	       exchange->request.framing == BODY_NONE &&
+	       text_among(exchange->request.method, "GET HEAD");
+}
+
 static bool pass_response_head(struct connection *connection) {
 	auto_arena struct arena arena = {0};
 	struct exchange *exchange = connection->exchange;
@@ -122,6 +137,8 @@ static bool pass_response_head(struct connection *connection) {
 	/* Our connection went stale. Clients know what to do when theirs has: try a new one. */
 	if (server->in.length == 0 && exchange->reused_server)
 		return connection_shutdown(connection);
+	if (size == 0 && server->ended && may_want_http2(connection))
+		return server_retry_with_http2(connection, resume_with_new_server);
 	const char *fault = size == 0 ? "the server sent no complete response"
 				      : http_parse_response(&arena, &head, server->in.data, size,
 							    exchange->request.method);
@@ -221,8 +238,8 @@ static bool send_head(struct connection *connection) {
 	return connection_enter(connection, relay, 0);
 }
 
-static void resume_after_spool(struct connection *connection, enum outcome outcome,
-			       const char *reason, UNUSED int code) {
+static void resume_with_new_server(struct connection *connection, enum outcome outcome,
+				   const char *reason, UNUSED int code) {
 	if (outcome == OUTCOME_ALLOWED)
 		send_head(connection);
 	else
@@ -246,7 +263,7 @@ static bool spool(struct connection *connection) {
 		if (!connection->server->ended && connection->server->in.length == 0)
 			return send_head(connection);
 		connection_drop_server(connection); /* it grew tired of waiting */
-		return server_open(connection, resume_after_spool);
+		return server_open(connection, resume_with_new_server);
 	}
 	if (size > 0 || request_broke(connection))
 		return true;

@@ -6,9 +6,22 @@
 
 #include "platform/base/text.h"
 
+/* Not strspn(), which builds such a table for every call. */
 static size_t token_length(const char *text) {
-	return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-0123456789"
-			    "!#$%&'*+.^_`|~");
+	static const bool in_token[256] = {
+		['a' ... 'z'] = 1, ['A' ... 'Z'] = 1, ['0' ... '9'] = 1, ['#' ... '\''] = 1,
+		['^' ... '`'] = 1, ['!'] = 1,	      ['*'] = 1,	 ['+'] = 1,
+		['-'] = 1,	   ['.'] = 1,	      ['|'] = 1,	 ['~'] = 1};
+	size_t length = 0;
+
+	while (in_token[(unsigned char)text[length]])
+		length++;
+	return length;
+}
+
+/* Most names differ in their first letter. */
+static bool same_name(const char *a, const char *b) {
+	return (*a | ' ') == (*b | ' ') && strcasecmp(a, b) == 0;
 }
 
 size_t http_head_size(const struct buffer *input) {
@@ -81,13 +94,13 @@ static size_t count_headers(const struct http_head *head, const char *name) {
 	size_t count = 0;
 
 	vec_each (header, &head->headers)
-		count += strcasecmp(header->name, name) == 0;
+		count += same_name(header->name, name);
 	return count;
 }
 
 const char *http_get(const struct http_head *head, const char *name) {
 	vec_each (header, &head->headers)
-		if (strcasecmp(header->name, name) == 0)
+		if (same_name(header->name, name))
 			return header->value;
 	return NULL;
 }
@@ -107,13 +120,13 @@ static bool list_has(const char *list, const char *word) {
 
 static bool any_lists(const struct http_head *head, const char *name, const char *word) {
 	vec_each (header, &head->headers)
-		if (strcasecmp(header->name, name) == 0 && list_has(header->value, word))
+		if (same_name(header->name, name) && list_has(header->value, word))
 			return true;
 	return false;
 }
 
 static bool is_connection_header(const char *name) {
-	return strcasecmp(name, "Connection") == 0 || strcasecmp(name, "Proxy-Connection") == 0;
+	return same_name(name, "Connection") || same_name(name, "Proxy-Connection");
 }
 
 static const char *settle_framing(struct http_head *head, enum http_framing otherwise) {
@@ -198,9 +211,15 @@ const char *http_parse_response(struct arena *arena, struct http_head *head, con
 	return fault;
 }
 
+const char *http_parse_fields(struct arena *arena, struct http_head *head,
+			      const struct buffer *lines) {
+	*head = (struct http_head){0};
+	return parse_headers(arena, head, arena_printf(arena, "%s\r\n", buffer_text(lines)), true);
+}
+
 bool http_name_among(const char *name, const char *const *names, size_t count) {
 	for (size_t i = 0; i < count; i++)
-		if ((*name | ' ') == (*names[i] | ' ') && strcasecmp(name, names[i]) == 0)
+		if (same_name(name, names[i]))
 			return true;
 	return false;
 }
@@ -213,7 +232,7 @@ void http_set(struct arena *arena, struct http_head *head, const char *name, con
 	size_t kept = 0;
 
 	vec_each (header, &head->headers) {
-		if (strcasecmp(header->name, name) != 0) {
+		if (!same_name(header->name, name)) {
 			head->headers.items[kept++] = *header;
 		} else if (value != NULL) {
 			head->headers.items[kept++] = (struct http_header){header->name, value};
@@ -231,7 +250,7 @@ static const char *connection_options(struct arena *arena, const struct http_hea
 	const char *named = "";
 
 	vec_each (header, &head->headers)
-		if (strcasecmp(header->name, "Connection") == 0 && strlen(named) < MAX_LENGTH)
+		if (same_name(header->name, "Connection") && strlen(named) < MAX_LENGTH)
 			named = arena_printf(arena, "%s,%.*s", named, MAX_LENGTH, header->value);
 	return named;
 }
@@ -250,7 +269,8 @@ void http_strip_hop(struct arena *arena, struct http_head *head) {
 
 	vec_each (header, &head->headers)
 		if (!http_name_among(header->name, always, COUNT(always)) &&
-		    (!list_has(named, header->name) || list_has(essential, header->name)))
+		    (*named == '\0' || !list_has(named, header->name) ||
+		     list_has(essential, header->name)))
 			head->headers.items[kept++] = *header;
 	head->headers.count = kept;
 	if (head->upgrade)
@@ -269,6 +289,16 @@ static void add_pieces(struct buffer *out, const char *const *pieces) {
 		buffer_add_text(out, *pieces);
 }
 
+void http_write_fields(struct buffer *out, const struct http_head *head) {
+	vec_each (header, &head->headers) {
+		char *line = buffer_reserve(out, strlen(header->name) + strlen(header->value) + 4);
+		char *end = stpcpy(stpcpy(stpcpy(stpcpy(line, header->name), ": "), header->value),
+				   "\r\n");
+
+		buffer_commit(out, (size_t)(end - line));
+	}
+}
+
 void http_write_head(struct buffer *out, const struct http_head *head) {
 	const char *version = head->minor_version > 0 ? "HTTP/1.1" : "HTTP/1.0";
 	char status[] = {' ',
@@ -283,7 +313,7 @@ void http_write_head(struct buffer *out, const struct http_head *head) {
 			   (const char *[]){head->method, " ", head->target, " ", version, NULL});
 	else
 		add_pieces(out, (const char *[]){version, status, head->phrase, NULL});
-	vec_each (header, &head->headers)
-		add_pieces(out, (const char *[]){"\r\n", header->name, ": ", header->value, NULL});
-	buffer_add_text(out, "\r\n\r\n");
+	buffer_add_text(out, "\r\n");
+	http_write_fields(out, head);
+	buffer_add_text(out, "\r\n");
 }

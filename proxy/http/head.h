@@ -32,6 +32,9 @@ const char *http_parse_request(struct arena *arena, struct http_head *head, cons
 			       size_t size);
 const char *http_parse_response(struct arena *arena, struct http_head *head, const char *bytes,
 				size_t size, const char *method);
+/* Trailers: whole lines, without the empty one. */
+const char *http_parse_fields(struct arena *arena, struct http_head *head,
+			      const struct buffer *lines);
 
 /* The first value of a header, or NULL. */
 const char *http_get(const struct http_head *head, const char *name);
@@ -42,5 +45,6 @@ void http_add(struct arena *arena, struct http_head *head, const char *name, con
 void http_set(struct arena *arena, struct http_head *head, const char *name, const char *value);
 /* Removes the headers that concern one hop only; the caller then says what holds for the next. */
 void http_strip_hop(struct arena *arena, struct http_head *head);
+void http_write_fields(struct buffer *out, const struct http_head *head);
 void http_write_head(struct buffer *out, const struct http_head *head);
 bool http_value_is_clean(const char *value, size_t length);

@@ -68,6 +68,8 @@ static bool parse_body(struct reader body, struct hello *hello) {
 
 			hello->speaks_http1 |=
 				protocol.left == 8 && memcmp(protocol.next, "http/1.", 7) == 0;
+			hello->speaks_http2 |=
+				protocol.left == 2 && memcmp(protocol.next, "h2", 2) == 0;
 		}
 	}
 	return body.left == 0;

@@ -11,6 +11,7 @@ struct hello {
 	bool has_name, name_malformed;
 	struct host name;
 	bool speaks_http1; /* it offers HTTP/1, or names no protocol at all */
+	bool speaks_http2;
 };
 
 enum hello_result hello_parse(const unsigned char *bytes, size_t size, struct hello *hello);

@@ -17,20 +17,25 @@ static struct leaf {
 	X509 *certificate;
 } leaves[CACHE_SIZE];
 
-static int choose_http1(UNUSED SSL *session, const unsigned char **chosen, unsigned char *length,
-			const unsigned char *offered, unsigned size, UNUSED void *context) {
-	static const unsigned char http1[] = "\x08http/1.1";
+static int choose_protocol(SSL *session, const unsigned char **chosen, unsigned char *length,
+			   const unsigned char *offered, unsigned size, UNUSED void *context) {
+	const char *ours = SSL_get_app_data(session) ?: ALPN_HTTP1 ALPN_HTTP2;
 
-	*chosen = http1 + 1;
-	*length = http1[0];
-	return memmem(offered, size, http1, sizeof(http1) - 1) != NULL ? SSL_TLSEXT_ERR_OK
-								       : SSL_TLSEXT_ERR_NOACK;
+	return SSL_select_next_proto((unsigned char **)chosen, length, (const unsigned char *)ours,
+				     (unsigned)strlen(ours), offered,
+				     size) == OPENSSL_NPN_NEGOTIATED
+		       ? SSL_TLSEXT_ERR_OK
+		       : SSL_TLSEXT_ERR_NOACK;
+}
+
+void tls_leaf_prefer_http2(SSL *session) {
+	SSL_set_app_data(session, ALPN_HTTP2 ALPN_HTTP1);
 }
 
 static SSL_CTX *create_context(void) {
 	SSL_CTX *context = must(SSL_CTX_new(TLS_server_method()));
 
-	SSL_CTX_set_alpn_select_cb(context, choose_http1, NULL);
+	SSL_CTX_set_alpn_select_cb(context, choose_protocol, NULL);
 	SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
 	SSL_CTX_set_num_tickets(context, 0);
 	return context;

@@ -4,6 +4,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <string.h>
 
 #include "platform/base/crypto.h"
 #include "platform/socket.h"
@@ -73,6 +74,22 @@ bool tls_connect(struct stream *stream, const struct host *host, struct error *e
 	return named || crypto_error(err, "cannot ask for the server's name");
 }
 
+void tls_offer(struct stream *stream, const char *protocols) {
+	SSL_set_alpn_protos(stream->tls, (const unsigned char *)protocols,
+			    (unsigned)strlen(protocols));
+}
+
+enum tls_protocol tls_protocol(const struct stream *stream) {
+	const unsigned char *name = NULL;
+	unsigned length = 0;
+
+	if (stream->tls != NULL)
+		SSL_get0_alpn_selected(stream->tls, &name, &length);
+	if (length == 0)
+		return TLS_UNNAMED;
+	return length == 2 && memcmp(name, "h2", 2) == 0 ? TLS_HTTP2 : TLS_HTTP1;
+}
+
 enum tls_progress tls_handshake(struct stream *stream, struct error *err) {
 	SSL *session = stream->tls;
 
@@ -96,12 +113,15 @@ enum tls_progress tls_handshake(struct stream *stream, struct error *err) {
 		SSL_set_bio(session, socket, socket);
 	}
 	long verdict = SSL_get_verify_result(session);
+	int reason = ERR_GET_REASON(ERR_peek_last_error());
+
 	if (verdict != X509_V_OK)
 		error_set(err, 0, "the server's certificate does not verify: %s",
 			  X509_verify_cert_error_string(verdict));
 	else
 		crypto_error(err, "the TLS handshake failed");
-	return TLS_FAILED;
+	return reason == SSL_AD_REASON_OFFSET + SSL_AD_NO_APPLICATION_PROTOCOL ? TLS_NO_PROTOCOL
+									       : TLS_FAILED;
 }
 
 static ssize_t explain(const struct stream *stream, int result) {

@@ -17,8 +17,16 @@ bool tls_accept(struct stream *stream, const struct host *host, certificate_sour
 		void *context, struct error *err);
 bool tls_connect(struct stream *stream, const struct host *host, struct error *err);
 
-enum tls_progress { TLS_WAITING, TLS_DONE, TLS_FAILED };
+/* After tls_connect(): a list of protocols for the server to choose from. */
+void tls_offer(struct stream *stream, const char *protocols);
+
+/* TLS_NO_PROTOCOL is a failure too: the server speaks none of those offered. */
+enum tls_progress { TLS_WAITING, TLS_DONE, TLS_FAILED, TLS_NO_PROTOCOL };
 enum tls_progress tls_handshake(struct stream *stream, struct error *err);
+
+enum tls_protocol { TLS_UNNAMED, TLS_HTTP1, TLS_HTTP2 };
+/* What the handshake chose. */
+enum tls_protocol tls_protocol(const struct stream *stream);
 
 /* As recv() and send(). */
 ssize_t tls_read(struct stream *stream, char *bytes, size_t size);

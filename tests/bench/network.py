@@ -13,7 +13,7 @@ from processes import worker_of
 from rig import CLIENT, HOST, family, interleaved
 from table import Row, at_least, at_most
 
-HTTP_PORT, TLS_PORT, TINYPROXY_PORT = 8080, 8443, 8888
+HTTP_PORT, TLS_PORT, HTTP2_PORT, TINYPROXY_PORT = 8080, 8443, 8444, 8888
 LARGE = 256 << 20
 ALLOWED = {"allowedDomains": [HOST]}
 THROUGH_TINYPROXY = ["env", f"http_proxy=http://127.0.0.1:{TINYPROXY_PORT}"]
@@ -32,6 +32,7 @@ http {{
     server {{
         listen {HTTP_PORT} backlog=4096;
         listen {TLS_PORT} ssl;
+        listen {HTTP2_PORT} ssl http2;
         ssl_protocols TLSv1.3;
         ssl_certificate certificate.pem;
         ssl_certificate_key key.pem;
@@ -174,7 +175,8 @@ def stalled(rig):
     run.communicate()
 
 
-def tls(rig):
+def terminating(rig, url):
+    """By contender, the words that run a program with TLS terminated and a token masked."""
     start_nginx(rig)
     certificate = "/tmp/site/certificate.pem"
     rig.env.update(SSL_CERT_FILE=certificate, CURL_CA_BUNDLE=certificate,
@@ -182,10 +184,14 @@ def tls(rig):
     prefixes = rig.sandboxes(network={**ALLOWED, "tlsTerminate": {}},
                              credentials={"envVars": [{"name": "TOKEN", "mode": "mask"}]})
     prefixes["direct"] = []
-    url = f"https://{HOST}:{TLS_PORT}"
     chain = rig.output(*prefixes["cordon"], "curl", "-fsS", "-w", "%{certs}", f"{url}/small")
     assert Path(certificate).read_text().strip() not in chain, "TLS was not terminated"
+    return prefixes
 
+
+def tls(rig):
+    url = f"https://{HOST}:{TLS_PORT}"
+    prefixes = terminating(rig, url)
     figures = interleaved({name: partial(download, rig, prefix, f"{url}/large")
                            for name, prefix in prefixes.items()}, 3)
     yield Row("Terminated TLS throughput", "MiB/s", figures, "direct", at_least(0.4))
@@ -195,3 +201,20 @@ def tls(rig):
     figures = interleaved({name: partial(request_rate, rig, prefix, arguments)
                            for name, prefix in prefixes.items()}, 3)
     yield Row("Terminated TLS keep-alive request rate", "/s", figures, "direct", at_least(0.3))
+
+
+def http2(rig):
+    def rate(prefix):
+        report = rig.output(*prefix, "sh", "-c", "h2load -c8 -m10 -n50000 "
+                            f'-H "Authorization: Bearer $TOKEN" {url}/small')
+        assert "protocol: h2" in report and "50000 2xx" in report, report
+        return float(re.search(r"(\S+) req/s", report)[1])
+
+    url = f"https://{HOST}:{HTTP2_PORT}"
+    prefixes = terminating(rig, url)
+    prefixes.pop("srt", None)  # it speaks no HTTP/2
+    figures = interleaved({name: partial(rate, prefix) for name, prefix in prefixes.items()}, 5)
+    yield Row("Terminated HTTP/2 request rate", "/s", figures, "direct", at_least(0.4))
+    figures = interleaved({name: partial(download, rig, prefix, "--http2", f"{url}/large")
+                           for name, prefix in prefixes.items()}, 3)
+    yield Row("Terminated HTTP/2 throughput", "MiB/s", figures, "direct", at_least(0.4))

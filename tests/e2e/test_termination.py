@@ -17,7 +17,7 @@ from web import Handler
 SYSTEM_BUNDLE = Path("/etc/ssl/certs/ca-certificates.crt")
 BUNDLE_VARIABLES = """NODE_EXTRA_CA_CERTS SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT
     GIT_SSL_CAINFO AWS_CA_BUNDLE CARGO_HTTP_CAINFO DENO_CERT CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE
-    NIX_SSL_CERT_FILE""".split()
+    NIX_SSL_CERT_FILE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH""".split()
 CLIENT = r'''
 import json, os, socket, ssl, sys
 port = int(sys.argv[1])
@@ -80,7 +80,7 @@ def test_a_run_without_termination_loads_no_tls_library(user):
 
 
 def test_which_connections_get_which_certificate(user):
-    server = serve(user, "other.test", "a.svc.test", protocols=["h2", "http/1.1"])
+    server = serve(user, "other.test", "a.svc.test")
     configure(user, hosts=["api.test", "other.test", "*.svc.test", REMOTE],
               tls={"excludeDomains": ["*.svc.test", "unlisted.test"]})
     seen = python(user, CLIENT + f'''
@@ -93,11 +93,12 @@ except OSError:
 show([issuer(usual), usual.selected_alpn_protocol(), get(usual)], [old.version(), get(old)],
      [bare.getpeercert()["subjectAltName"], get(bare, "{REMOTE}")],
      [fronted.getpeercert()["subjectAltName"], get(fronted, "other.test")], unlisted,
-     issuer(secured(protocols=["h2"])), issuer(secured("a.svc.test")),
+     issuer(secured(protocols=["h2"])), issuer(secured(protocols=["other"])),
+     issuer(secured("a.svc.test")),
      tunnel("unlisted.test")[1][9:12])''', server.port)
     assert seen == [["Cordon sandbox", "http/1.1", "200"], ["TLSv1.2", "200"],
                     [[["IP Address", REMOTE]], "200"], [[["DNS", "other.test"]], "421"], "closed",
-                    "Test root", "Test root", "403"]
+                    "Cordon sandbox", "Test root", "Test root", "403"]
 
 
 def test_other_protocols_pass_untouched(user):

@@ -141,6 +141,7 @@ def test_a_taken_over_worker_gets_only_the_secrets_of_a_host_that_it_is_connecte
     ("request connect 2 9 80 a.test", "an unknown route"),
     (f"request connect 2 {CUSTOM_HTTP} 80 a.test", "a proxy that is not set"),
     (f"request connect 2 {PUBLISHED} 22 -", "a port that is not published"),
+    ("request share 2 1 0 -", "to share what there is not"),
     ("request fault 1 9 0 -", "an unknown fault"),
     ("request resume 0 0 0 -", "out of range"),
 ])

@@ -7,6 +7,7 @@ foreach name : [
   'hello',
   'hosts',
   'http',
+  'http2',
   'monitor',
   'proxy',
   'session',
@@ -17,7 +18,7 @@ foreach name : [
 ]
   executable(
     name,
-    name + '.c',
+    name == 'http2' ? ['http2.c', 'proxy.c'] : name + '.c',
     dependencies: engine,
     link_args: '-fsanitize=fuzzer',
     implicit_include_directories: false,

@@ -9,6 +9,7 @@
 #include "platform/base/fd.h"
 #include "platform/socket.h"
 #include "proxy/connection.h"
+#include "proxy/http2/bridge.h"
 #include "proxy/tls/session.h"
 #include "tests/fuzz/parent.h"
 
@@ -161,6 +162,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 	proxy_report_progress(world.proxy);
 	proxy_destroy(world.proxy);
 	uv_run(uv_default_loop(), UV_RUN_NOWAIT);
+	require(bridges_busy() == 0);
 	require(end_dial(true, &(bool){0}) < 0); /* the parent was told of every end */
 	monitor_destroy(world.monitor);
 	for (size_t i = 0; i < world.queued; i++)

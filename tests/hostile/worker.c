@@ -87,8 +87,8 @@ static const char *describe_file(struct arena *arena, uint32_t kind, int fd) {
 /* words: KIND ID NUMBER PORT TEXT */
 static const char *try_request(struct arena *arena, const char *const *words) {
 	static const char *const kinds[REQUEST_KINDS] = {
-		"connect", "confirm", "name",	  "lookup", "certificate", "secrets", "signature",
-		"spool",   "resume",  "progress", "close",  "fault",	   "overload"};
+		"connect", "confirm", "name",	  "lookup", "certificate", "secrets",  "signature",
+		"spool",   "resume",  "progress", "close",  "fault",	   "overload", "share"};
 	struct request request = {
 		.kind = text_index(words[0], kinds, REQUEST_KINDS),
 		.id = strtoull(words[1], NULL, 10),

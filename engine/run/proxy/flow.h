@@ -27,7 +27,8 @@ struct flow {
 	} waiting;
 	struct dial *dial;
 	bool allowed, open, via_upstream;
-	bool local; /* its server is a command's, so no host is judged */
+	bool borrows; /* its server is another flow's, and is reported there */
+	bool local;   /* its server is a command's, so no host is judged */
 	struct in6_addr inner_address;
 	bool terminate, has_secrets, check_each, has_rules, tls_only; /* from the latest decision */
 	unsigned epoch;

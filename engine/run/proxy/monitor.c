@@ -74,6 +74,7 @@ static void on_dialled(void *owner, const struct dial_result *result) {
 		traffic_overload(traffic, true);
 	if (result->fd >= 0) {
 		flow->open = true;
+		flow->borrows = false;
 		flow->number = ++flow->monitor->last_number;
 		flow->sent = flow->received = 0;
 		send_verdict(flow, OUTCOME_ALLOWED, "", 0, result->fd);
@@ -301,7 +302,7 @@ static const char *serve_resume(struct monitor *monitor, UNUSED struct flow *flo
 }
 
 static void note_change(struct flow *flow, enum flow_change change) {
-	if (flow->open && is_judged(flow))
+	if (flow->open && !flow->borrows && is_judged(flow))
 		traffic_change(flow->monitor->config->traffic, flow, change);
 }
 
@@ -366,6 +367,42 @@ static const char *serve_status(struct monitor *monitor, struct flow *flow,
 	return check_queue_finish(&monitor->checks, flow->id, request->number, request->port);
 }
 
+static struct flow *find_flow(struct monitor *monitor, uint64_t id, bool make) {
+	struct flow *flow;
+
+	LIST_FOREACH (flow, &monitor->flows[id % BUCKETS], link)
+		if (flow->id == id)
+			return flow;
+	if (!make || monitor->flow_count == MAX_CONNECTIONS)
+		return NULL;
+	flow = xcalloc(1, sizeof(*flow));
+	*flow = (struct flow){.monitor = monitor, .id = id};
+	LIST_INSERT_HEAD(&monitor->flows[id % BUCKETS], flow, link);
+	monitor->flow_count++;
+	return flow;
+}
+
+/* It gains nothing by this: each grant and each request is still decided by itself. */
+static const char *serve_share(struct monitor *monitor, struct flow *flow,
+			       const struct request *request) {
+	struct flow *other = find_flow(monitor, request->sent, false);
+
+	if (other == NULL || request->number >= SHARES || flow->open ||
+	    (request->number != SHARE_DESTINATION && !other->open))
+		return "a request to share what there is not";
+	flow->to = other->to;
+	flow->route = other->route;
+	flow->local = other->local;
+	flow->allowed = other->allowed;
+	flow->via_upstream = other->via_upstream;
+	flow->named_allowed = false;
+	flow->open = request->number != SHARE_DESTINATION;
+	flow->borrows = request->number != SHARE_HAND_OVER || other->borrows;
+	flow->number = other->number;
+	other->borrows |= request->number == SHARE_HAND_OVER;
+	return NULL;
+}
+
 enum {
 	NEEDS_FLOW = 1 << 0,
 	MAKES_FLOW = 1 << 1,
@@ -396,22 +433,8 @@ static const struct {
 	[REQUEST_PATH] = {0, serve_path},
 	[REQUEST_CHECK] = {NEEDS_FLOW, serve_check},
 	[REQUEST_STATUS] = {NEEDS_FLOW, serve_status},
+	[REQUEST_SHARE] = {NEEDS_FLOW | MAKES_FLOW | NEEDS_IDLE, serve_share},
 };
-
-static struct flow *find_flow(struct monitor *monitor, uint64_t id, bool make) {
-	struct flow *flow;
-
-	LIST_FOREACH (flow, &monitor->flows[id % BUCKETS], link)
-		if (flow->id == id)
-			return flow;
-	if (!make || monitor->flow_count == MAX_CONNECTIONS)
-		return NULL;
-	flow = xcalloc(1, sizeof(*flow));
-	*flow = (struct flow){.monitor = monitor, .id = id};
-	LIST_INSERT_HEAD(&monitor->flows[id % BUCKETS], flow, link);
-	monitor->flow_count++;
-	return flow;
-}
 
 #define is_terminated(text) (memchr(text, '\0', sizeof(text)) != NULL)
 

@@ -1,0 +1,7 @@
+/* client.h: a client that speaks HTTP/2. */
+#pragma once
+
+#include "proxy/connection.h"
+
+/* The stage after a TLS handshake that chose it. */
+bool http2_begin(struct connection *connection);
