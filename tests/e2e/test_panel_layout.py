@@ -23,7 +23,7 @@ def test_first_sight_says_what_is_protected_and_the_header_what_needs_attention(
     screen.expect("They read all but ~/.aws", "1 listed host", "Locked by stronger settings",
                   "What to do next",  "t reviews what this repository asks for")
     screen.send("\x1b[6~")
-    screen.expect("Protected paths", ".mcp.json")
+    screen.expect("Protected paths", "protected: a shell runs it")
     screen.send("\r")
     screen.expect("Configure mode")
     assert "cannot change" not in screen.text and "Saved" not in screen.text
