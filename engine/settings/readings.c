@@ -134,6 +134,20 @@ static void backslashes(struct search *search, const char *text) {
 	add(search, path);
 }
 
+/* A name that has wildcards in it, as the shell completes it. */
+static void escaped_wildcards(struct search *search, const char *text) {
+	auto_buffer struct buffer pattern = {0};
+
+	for (; *text != '\0'; text++) {
+		bool escapes =
+			text[0] == '\\' && text[1] != '\0' && strchr("*?[]", text[1]) != NULL;
+
+		text += escapes;
+		buffer_printf(&pattern, escapes && *text != ']' ? "[%c]" : "%c", *text);
+	}
+	add(search, buffer_copy(search->arena, &pattern));
+}
+
 static void named_home(struct search *search, const char *text) {
 	size_t length = strcspn(text, "/");
 	const struct passwd *account =
@@ -321,6 +335,7 @@ static const struct {
 	{path_list, PATHS},
 	{rule_syntax, PATHS},
 	{glob_blanks, PATHS},
+	{escaped_wildcards, PATHS},
 	{backslashes, PATHS},
 	{variables, PATHS},
 	{named_home, PATHS},

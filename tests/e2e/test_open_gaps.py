@@ -28,7 +28,8 @@ def test_a_new_worktrees_hooks_are_named_only_if_they_differ(user, key, script):
     user.prepare(REPOSITORY + f"git config {key}")
     clean(user.sh("git worktree add -q same"))
     said = user.sh(f"git worktree add -q other && echo id >>other/{script}").stderr
-    assert f"({script}); read those in {user.path('other')}" in said and "same" not in said
+    assert f"({script}); unless you made it, read those in {user.path('other')}" in said
+    assert "same" not in said
 
 
 def test_a_repository_in_node_modules_goes_unnamed(user):

@@ -154,6 +154,7 @@ PATHS = {
     "./{j,{k, l}}/m": "l/m", "./n, ./o": "o", "\u00a0./p\u200b": "p", "'./q'": "q",
     "r\\s": "r/s", "** /*.t": "x/y.t", "./u\\ v": "u v", "./$id.tsx": "$id.tsx",
     "./w\u00a0x": "w\u00a0x", "/tmp/home/absolute": "~/absolute",
+    "./app/\\[id\\]/z": "app/[id]/z",
 }
 
 
