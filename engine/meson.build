@@ -91,6 +91,7 @@ engine = declare_dependency(
       'git/repository.c',
       'git/restat.c',
       'git/survey.c',
+      'policy/access_rules.c',
       'policy/expand.c',
       'policy/foreign.c',
       'policy/hard_links.c',

@@ -21,7 +21,7 @@ bool path_is_kernels(const char *path) {
 	       (path_within(path, "/dev") && !path_within(path, "/dev/shm"));
 }
 
-static struct path_node *node_at(struct paths *paths, const char *path) {
+struct path_node *paths_node(struct paths *paths, const char *path) {
 	struct path_node *node = map_get(&paths->nodes, path);
 
 	if (node == NULL) {
@@ -33,7 +33,7 @@ static struct path_node *node_at(struct paths *paths, const char *path) {
 }
 
 void paths_add(struct paths *paths, struct path_rule rule) {
-	struct path_node *node = node_at(paths, rule.path);
+	struct path_node *node = paths_node(paths, rule.path);
 	const struct path_rule *rival = node->rules[rule.kind];
 
 	node->held_as_directory |= rule.if_absent == ABSENT_HOLD && !rule.is_file;
@@ -49,8 +49,6 @@ void paths_add(struct paths *paths, struct path_rule rule) {
 	if (!rule.unlisted)
 		vec_push(&paths->arena, &paths->rules, added);
 }
-
-static struct path_state state_at(const struct paths *paths, const char *path, bool as_now);
 
 /* In one look, since another run's placeholder may come and go between two. */
 static bool is_vacant(const char *path) {
@@ -105,7 +103,7 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 	if (rule.absent && real.error != 0 && real.error != ENOENT)
 		rule.if_absent = ABSENT_IGNORE; /* it cannot come to exist */
 	if (rule.absent && rule.if_absent == ABSENT_QUARANTINE &&
-	    state_at(paths, rule.path, false).access == ACCESS_WRITABLE)
+	    paths_state_later(paths, rule.path).access == ACCESS_WRITABLE)
 		vec_push(arena, &paths->quarantine, rule.path);
 	paths_add(paths, rule);
 
@@ -213,9 +211,10 @@ static struct path_state state_at(const struct paths *paths, const char *path, b
 	at.state.hidden = at.secret ?: at.state.hidden ?: at.blocked;
 	at.state.access = access_in(&at.state, at.content);
 	bool own = at.state.granted != NULL && at.state.granted->kind == RULE_OWN;
-if (paths->stage != NULL && !own && (at.state.access == ACCESS_WRITABLE ||
-				     (at.state.access == ACCESS_READONLY && at.staged != NULL &&
-				      at.state.denied == NULL))) {
+	if (paths->stage != NULL && !own &&
+	    (at.state.access == ACCESS_WRITABLE ||
+	     (at.state.access == ACCESS_READONLY && at.staged != NULL &&
+	      at.state.denied == NULL))) {
 		at.state.access = ACCESS_STAGED;
 		at.state.special = at.state.granted ?: at.staged;
 	}
@@ -226,6 +225,10 @@ if (paths->stage != NULL && !own && (at.state.access == ACCESS_WRITABLE ||
 
 struct path_state paths_state(const struct paths *paths, const char *path) {
 	return state_at(paths, path, true);
+}
+
+struct path_state paths_state_later(const struct paths *paths, const char *path) {
+	return state_at(paths, path, false);
 }
 
 bool rule_denies_within_allowed(const struct paths *paths, const struct path_rule *rule) {
@@ -401,115 +404,6 @@ struct paths *paths_build_staged(const struct settings *settings, const struct s
 		return paths;
 	paths_free(paths);
 	return NULL;
-}
-
-static struct access_rule access_rule_at(const struct paths *paths, const char *path) {
-	const struct path_node *node = map_get(&paths->nodes, path);
-	const struct path_rule *deny =
-		node != NULL ? node->rules[RULE_DENY_WRITE] ?: node->rules[RULE_SEAL] : NULL;
-	struct path_state state = state_at(paths, path, false);
-	struct access_rule rule = {path, state.access};
-
-	if (deny != NULL) {
-		rule.absent = deny->absent;
-		rule.hold = deny->if_absent == ABSENT_HOLD;
-		rule.is_file = !node->held_as_directory;
-	}
-	if (rule.access == ACCESS_LAYERED)
-		rule.layer = state.special->layer;
-	if (rule.access == ACCESS_STAGED)
-		rule.layer = paths_are_scratch(paths, path) ? paths->stage->scratch
-							    : paths->stage->changes;
-	if (rule.access == ACCESS_MASKED) {
-		rule.content = state.special->content;
-		rule.content_size = state.special->content_size;
-	}
-	return rule;
-}
-
-/* Returns the read-only directories that hold a hidden or masked file, and gives each a node. */
-static struct map find_secrets(struct paths *paths) {
-	struct arena *arena = &paths->arena;
-	struct map asked = {0};
-	struct map found = {0};
-
-	vec_each (each, &paths->rules) {
-		const struct path_rule *rule = *each;
-		size_t length = (size_t)(path_name(rule->path) - 1 - rule->path);
-
-		if ((rule->kind != RULE_DENY_READ && rule->kind != RULE_SECRET &&
-		     rule->kind != RULE_MASK) ||
-		    length == 0 || map_get_prefix(&asked, rule->path, length) != NULL)
-			continue;
-
-		const char *parent = path_parent(arena, rule->path);
-		if (state_at(paths, parent, false).access != ACCESS_READONLY) {
-			map_mark(arena, &asked, parent);
-		} else if (paths_state(paths, rule->path).access != ACCESS_READONLY &&
-			   !path_is_kernels(parent) && S_ISREG(file_type(rule->path))) {
-			map_mark(arena, &asked, parent);
-			map_mark(arena, &found, parent);
-			node_at(paths, parent);
-		}
-	}
-	return found;
-}
-
-static bool is_allowed_by_name(const struct paths *paths, const char *path) {
-	static const enum key_id lists[] = {KEY_ALLOW_READ, KEY_ALLOW_WRITE};
-
-	for (size_t i = 0; i < COUNT(lists); i++)
-		settings_each (entry, paths->settings, lists[i])
-			if (text_equal(entry->path, path))
-				return true;
-	return false;
-}
-
-/* Whether a restriction wins at its path, or would once something is there. */
-static bool prevails(struct paths *paths, const struct path_rule *rule) {
-	if (rule->kind == RULE_DENY_WRITE || rule->kind == RULE_SEAL)
-		return !rule->absent || rule->if_absent == ABSENT_HOLD;
-	if (rule->absent)
-		return rule->kind == RULE_DENY_READ && !is_allowed_by_name(paths, rule->path);
-
-	enum access access = paths_state(paths, path_real(&paths->arena, rule->path)).access;
-	return access == ACCESS_HIDDEN || access == ACCESS_MASKED;
-}
-
-static void plan_followed(struct paths *paths, struct plan *plan) {
-	vec_each (rule, &paths->followed) {
-		bool write = rule->kind == RULE_DENY_WRITE || rule->kind == RULE_SEAL;
-
-		if (prevails(paths, rule))
-			vec_push(&paths->arena, &plan->followed,
-				 (struct access_rule){rule->path,
-						      write ? ACCESS_READONLY : ACCESS_HIDDEN,
-						      .hold = rule->if_absent == ABSENT_HOLD});
-	}
-}
-
-void paths_plan(struct paths *paths, struct plan *plan) {
-	struct map with_secrets = find_secrets(paths);
-
-	vec_push(&paths->arena, &plan->rules, access_rule_at(paths, "/"));
-	strings_sort(&paths->node_paths);
-	vec_each (path, &paths->node_paths) {
-		const struct path_node *node = map_get(&paths->nodes, *path);
-		struct access_rule rule = access_rule_at(paths, *path);
-
-		rule.has_secrets = map_get(&with_secrets, *path) != NULL;
-
-		/* Inside a private directory, such a rule would ask for another. */
-		if (!text_equal(*path, "/") &&
-		    (rule.access != ACCESS_PRIVATE || node->rules[RULE_PRIVATE] != NULL))
-			vec_push(&paths->arena, &plan->rules, rule);
-	}
-	plan_followed(paths, plan);
-	plan->pinned = paths->pinned;
-	plan->kept_links = paths->kept_links;
-	plan->quarantine = paths->quarantine;
-	plan->quarantine_later = paths->quarantine_later;
-	plan->blanks = paths->blanks;
 }
 
 void paths_free(struct paths *paths) {

@@ -117,6 +117,8 @@ void paths_free(struct paths *paths);
 
 /* For a path that is real already. */
 struct path_state paths_state(const struct paths *paths, const char *path);
+/* The same, once the host has created the missing parents of what is denied. */
+struct path_state paths_state_later(const struct paths *paths, const char *path);
 /* Adds a rule on a real path. */
 void paths_add(struct paths *paths, struct path_rule rule);
 /* Adds a rule on whatever path leads to, and protects the way there. */
@@ -124,13 +126,12 @@ void paths_restrict(struct paths *paths, struct path_rule rule);
 /* Whether the rule is a write deny that takes something away. */
 bool rule_denies_within_allowed(const struct paths *paths, const struct path_rule *rule);
 
-/* Fills in the plan's access rules and lists of paths, which then borrow from paths. */
-void paths_plan(struct paths *paths, struct plan *plan);
-
 /* The rules on one path: at most one of each kind. */
 struct path_node {
 	const struct path_rule *rules[RULE_KINDS];
 	bool held_as_directory; /* by any rule, kept or not */
 };
+/* Makes it if there is none, and then borrows path. */
+struct path_node *paths_node(struct paths *paths, const char *path);
 /* In /proc, /sys or /dev, which no grant opens. */
 bool path_is_kernels(const char *path);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/policy/access_rules.h"
 #include "engine/policy/judge.h"
 #include "engine/policy/tools.h"
 #include "engine/run/environment.h"
