@@ -15,6 +15,7 @@ proxy = declare_dependency(
       'http2/client.c',
       'http2/fields.c',
       'http2/library.c',
+      'http2/outgoing.c',
       'http2/server.c',
       'http2/session.c',
       'inject/fetch.c',

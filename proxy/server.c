@@ -204,19 +204,26 @@ bool server_verdict_is_fresh(const struct connection *connection) {
 	       (connection->epoch == proxy->epoch && proxy->confirmed_at == uv_now(proxy->loop));
 }
 
+static bool needs_confirming(const struct connection *connection) {
+	return !connection->check_each && !server_verdict_is_fresh(connection);
+}
+
+bool server_use_if_allowed(struct connection *connection) {
+	if (needs_confirming(connection))
+		return connection_ask(connection, (struct request){.kind = REQUEST_CONFIRM},
+				      on_confirmed);
+	connection->respond(connection, OUTCOME_ALLOWED, NULL, 0);
+	return true;
+}
+
 bool server_open(struct connection *connection, responder *respond) {
 	const struct destination *to = &connection->to;
 
 	connection->respond = respond;
 	http2_share_server(connection);
-	if (connection->server != NULL && !connection->check_each &&
-	    !server_verdict_is_fresh(connection))
-		return connection_ask(connection, (struct request){.kind = REQUEST_CONFIRM},
-				      on_confirmed);
-	if (connection->server != NULL) {
-		respond(connection, OUTCOME_ALLOWED, NULL, 0);
-		return true;
-	}
+	if (connection->server != NULL)
+		return (needs_confirming(connection) && http2_confirm_together(connection)) ||
+		       server_use_if_allowed(connection);
 
 	struct request request = {.kind = REQUEST_CONNECT,
 				  .number = connection->route,

@@ -5,6 +5,8 @@
 
 /* Has the destination judged, gets a server unless there is one, and calls respond. */
 bool server_open(struct connection *connection, responder *respond);
+/* The rest of that for a connection that has its server. */
+bool server_use_if_allowed(struct connection *connection);
 /* Starts TLS with the server of a tunnel that is now terminated, and responds again. */
 bool server_secure(struct connection *connection);
 

@@ -1,34 +1,31 @@
 /* bridge.c: HTTP/2 streams, one after another, as HTTP/1.1 on a struct stream in memory. */
 #include "proxy/http2/bridge.h"
 
-#include <string.h>
-
 #include "platform/base/text.h"
-#include "proxy/http/check.h"
 #include "proxy/http2/fields.h"
+#include "proxy/http2/outgoing.h"
 #include "proxy/stream.h"
 
 /* A window bounds what waits here, but also a stream's speed over a long distance. So it grows. */
 enum { MAX_WINDOW = 4 << 20, MAX_GROWTH = 32 << 20 };
-enum { MAX_INTERIM = 8 }; /* no window holds 1xx responses back, so further ones are dropped */
+
 enum { KEPT_CAPACITY = 16384 };
 
 static size_t growth, busy; /* of all bridges */
 
-static struct connection *connection_of(const struct bridge *bridge) {
+struct connection *bridge_connection(const struct bridge *bridge) {
 	return bridge->stream->owner;
 }
 
-/* The bridge on the other side of the same exchange, if that side speaks HTTP/2 too. */
-static struct bridge *opposite(const struct bridge *bridge) {
-	const struct connection *connection = connection_of(bridge);
+struct bridge *bridge_opposite(const struct bridge *bridge) {
+	const struct connection *connection = bridge_connection(bridge);
 	const struct stream *other =
 		bridge->session->to_client ? connection->server : connection->client;
 
 	return other != NULL ? other->far : NULL;
 }
 
-static void note_request(struct bridge *bridge, const struct http_head *request) {
+void bridge_note_request(struct bridge *bridge, const struct http_head *request) {
 	bridge->is_head = text_equal(request->method, "HEAD");
 	bridge->is_safe = bridge->is_head || text_equal(request->method, "GET");
 	bridge->is_http10 = request->minor_version == 0;
@@ -59,10 +56,6 @@ static void reset_stream(const struct bridge *bridge, uint32_t code) {
 	nghttp2_submit_rst_stream(bridge->session->frames, 0, bridge->id, code);
 	connection_run_soon(bridge->session->connection);
 }
-
-/*
- * From frames to text.
- */
 
 /* A message that states its length would look whole before its stream has said so. */
 static void hold_last_byte(struct bridge *bridge) {
@@ -102,7 +95,7 @@ static void take_head(struct bridge *bridge, struct arena *arena, struct http_he
 
 	http2_block_to_head(arena, head);
 	if (head->method != NULL)
-		note_request(bridge, head);
+		bridge_note_request(bridge, head);
 	in->begun = head->method != NULL || head->status >= 200;
 	if (in->begun)
 		choose_framing(bridge, arena, head, last);
@@ -121,7 +114,7 @@ void bridge_take_block(struct bridge *bridge, struct arena *arena, struct http_h
 		http_write_fields(&bridge->in.trailers, block);
 	if (last)
 		bridge_take_end(bridge);
-	connection_run_soon(connection_of(bridge));
+	connection_run_soon(bridge_connection(bridge));
 }
 
 void bridge_refuse_block(struct bridge *bridge) {
@@ -151,7 +144,7 @@ void bridge_take_data(struct bridge *bridge, const char *bytes, size_t size) {
 	if (in->framing == BODY_LENGTH && (in->left -= size) == 0)
 		hold_last_byte(bridge);
 	in->unacknowledged += size;
-	connection_run_soon(connection_of(bridge));
+	connection_run_soon(bridge_connection(bridge));
 }
 
 void bridge_take_end(struct bridge *bridge) {
@@ -168,7 +161,7 @@ void bridge_take_end(struct bridge *bridge) {
 		buffer_free(&in->trailers);
 	}
 	stream->ended |= in->framing == BODY_UNTIL_CLOSE;
-	connection_run_soon(connection_of(bridge));
+	connection_run_soon(bridge_connection(bridge));
 }
 
 /* Lets the peer send as much again as has been passed on. */
@@ -190,144 +183,6 @@ static void open_window(struct bridge *bridge) {
 	in->since_growth = 0;
 	nghttp2_session_set_local_window_size(frames, 0, bridge->id, (int32_t)in->window);
 }
-
-/*
- * From text to frames.
- */
-
-static size_t next_content(struct bridge *bridge) {
-	struct outgoing *out = &bridge->out;
-
-	if (out->content == 0)
-		out->content = http_body_next(&out->body, &bridge->stream->out);
-	return out->content;
-}
-
-static bool is_all_sent(struct bridge *bridge) {
-	const struct http_body *body = &bridge->out.body;
-
-	return next_content(bridge) == 0 && !body->malformed &&
-	       (body->done || (body->framing == BODY_UNTIL_CLOSE && bridge->stream->shut));
-}
-
-static const struct buffer *trailers_of(const struct bridge *bridge) {
-	const struct bridge *source = opposite(bridge);
-
-	return source != NULL && source->in.trailers.length > 0 ? &source->in.trailers
-								: &bridge->out.body.trailers;
-}
-
-static bool send_trailers(struct bridge *bridge) {
-	auto_arena struct arena arena = {0};
-	struct http_head trailers;
-
-	if (http_parse_fields(&arena, &trailers, trailers_of(bridge)) != NULL)
-		return false;
-	if (bridge->session->to_client)
-		strip_response_headers(connection_of(bridge)->proxy->setup, &trailers);
-
-	http2_fields fields = http2_fields_of(&arena, &trailers);
-	return nghttp2_submit_trailer(bridge->session->frames, bridge->id, fields.items,
-				      fields.count) == 0;
-}
-
-/* The connection waits for us only while its output is full, or when it wants to end that. */
-static void note_room(const struct bridge *bridge, size_t before) {
-	if (before >= STREAM_BATCH || bridge->stream->finishing)
-		connection_run_soon(connection_of(bridge));
-}
-
-static ssize_t read_content(nghttp2_session *frames, int32_t id, uint8_t *room, size_t room_size,
-			    uint32_t *flags, UNUSED nghttp2_data_source *source,
-			    UNUSED void *context) {
-	struct bridge *bridge = nghttp2_session_get_stream_user_data(frames, id);
-	size_t total = 0;
-
-	if (bridge == NULL)
-		return NGHTTP2_ERR_DEFERRED; /* its reset is on the way */
-
-	struct outgoing *out = &bridge->out;
-	size_t waiting = bridge->stream->out.length;
-	while (total < room_size && next_content(bridge) > 0) {
-		size_t size = out->content < room_size - total ? out->content : room_size - total;
-
-		memcpy(room + total, bridge->stream->out.data, size);
-		buffer_consume(&bridge->stream->out, size);
-		out->content -= size;
-		total += size;
-	}
-	bool all_sent = is_all_sent(bridge);
-	note_room(bridge, waiting);
-	if (all_sent) {
-		bool trailers = trailers_of(bridge)->length > 0;
-
-		*flags = NGHTTP2_DATA_FLAG_EOF | (trailers ? NGHTTP2_DATA_FLAG_NO_END_STREAM : 0);
-		out->ended = !trailers || send_trailers(bridge);
-		return out->ended ? (ssize_t)total : NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
-	}
-	if (total > 0)
-		return (ssize_t)total;
-	out->deferred = !out->body.malformed && !bridge->stream->shut;
-	return out->deferred ? NGHTTP2_ERR_DEFERRED : NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
-}
-
-/* Sends the head that stream->out starts with. */
-static bool send_head(struct bridge *bridge, size_t size) {
-	static const nghttp2_data_provider content = {.read_callback = read_content};
-	auto_arena struct arena arena = {0};
-	nghttp2_session *frames = bridge->session->frames;
-	struct buffer *text = &bridge->stream->out;
-	struct outgoing *out = &bridge->out;
-	struct http_head head;
-
-	if ((bridge->session->to_client
-		     ? http_parse_response(&arena, &head, text->data, size,
-					   bridge->is_head ? "HEAD" : "GET")
-		     : http_parse_request(&arena, &head, text->data, size)) != NULL)
-		return false;
-	buffer_consume(text, size);
-
-	http2_fields fields = http2_fields_of(&arena, &head);
-	if (head.status / 100 == 1)
-		return ++bridge->interim_count > MAX_INTERIM ||
-		       nghttp2_submit_headers(frames, 0, bridge->id, NULL, fields.items,
-					      fields.count, NULL) == 0;
-	out->begun = true;
-	out->keep_alive = head.keep_alive;
-	http_body_start(&out->body, &head);
-	/* gRPC tells an answer without messages by the head that ends its stream. */
-	out->ended = is_all_sent(bridge) && trailers_of(bridge)->length == 0;
-	if (bridge->session->to_client)
-		return nghttp2_submit_response(frames, bridge->id, fields.items, fields.count,
-					       out->ended ? NULL : &content) == 0;
-
-	int32_t id = nghttp2_submit_request(frames, NULL, fields.items, fields.count,
-					    out->ended ? NULL : &content, bridge);
-	note_request(bridge, &head);
-	if (id > 0)
-		bridge_take_stream(bridge, id);
-	return id > 0;
-}
-
-/* Returns false if the message can never be whole. */
-static bool send_heads(struct bridge *bridge) {
-	struct stream *stream = bridge->stream;
-	bool to_client = bridge->session->to_client;
-
-	while (!bridge->out.begun && stream->out.length > 0 && to_client == (bridge->id != 0)) {
-		size_t size = http_head_size(&stream->out);
-		size_t waiting = stream->out.length;
-
-		if (size == 0 || !send_head(bridge, size))
-			return false;
-		note_room(bridge, waiting);
-	}
-	return bridge->out.begun || bridge->id == 0 || !stream->shut;
-}
-
-/*
- * The two ends.
- */
 
 /* Its connection has closed. */
 static void cut_stream(const struct bridge *bridge) {
@@ -356,7 +211,7 @@ static void release(struct bridge *bridge) {
 }
 
 void bridge_abandon(struct bridge *bridge) {
-	struct connection *connection = connection_of(bridge);
+	struct connection *connection = bridge_connection(bridge);
 	struct stream *stream = bridge->stream;
 
 	if (bridge->session->to_client) {
@@ -371,7 +226,7 @@ void bridge_abandon(struct bridge *bridge) {
 
 void bridge_take_close(struct bridge *bridge, uint32_t code) {
 	struct stream *stream = bridge->stream;
-	struct bridge *client = bridge->session->to_client ? NULL : opposite(bridge);
+	struct bridge *client = bridge->session->to_client ? NULL : bridge_opposite(bridge);
 	bool whole = bridge->in.ended && bridge->out.ended && code == NGHTTP2_NO_ERROR;
 	bool reusable = whole && (!bridge->session->to_client || bridge->out.keep_alive);
 
@@ -382,7 +237,7 @@ void bridge_take_close(struct bridge *bridge, uint32_t code) {
 	if (!reusable)
 		bridge_abandon(bridge);
 	else if (stream->out.length > 0) /* the next request has been waiting */
-		connection_run_soon(connection_of(bridge));
+		connection_run_soon(bridge_connection(bridge));
 }
 
 static void on_change(void *far, bool closed) {
@@ -394,17 +249,14 @@ static void on_change(void *far, bool closed) {
 		release(bridge);
 		return;
 	}
-	if (!send_heads(bridge)) {
+	if (!outgoing_send(bridge)) {
 		bridge_abandon(bridge);
 		return;
 	}
 	if (bridge->id != 0)
 		open_window(bridge);
-	if (bridge->out.deferred && (stream->out.length > 0 || stream->shut)) {
-		bridge->out.deferred = false;
-		nghttp2_session_resume_data(session->frames, bridge->id);
-	}
-	if (connection_of(bridge)->exchange == NULL &&
+
+	if (bridge_connection(bridge)->exchange == NULL &&
 	    stream->in.capacity + stream->out.capacity > KEPT_CAPACITY)
 		stream_trim(stream);
 	if (nghttp2_session_want_write(session->frames))

@@ -12,6 +12,8 @@
 #include "proxy/http/body.h"
 #include "proxy/http2/session.h"
 
+enum { MAX_INTERIM = 8 }; /* no window holds 1xx responses back, so further ones are dropped */
+
 struct bridge {
 	struct http2_session *session;
 	TAILQ_ENTRY(bridge) link;
@@ -43,6 +45,10 @@ struct bridge {
 
 /* Becomes the far end of a stream in memory, and goes when that is closed. */
 struct bridge *bridge_open(struct http2_session *session, struct stream *stream);
+struct connection *bridge_connection(const struct bridge *bridge);
+/* The one on the other side of the same exchange, if that side speaks HTTP/2 too. */
+struct bridge *bridge_opposite(const struct bridge *bridge);
+void bridge_note_request(struct bridge *bridge, const struct http_head *request);
 /* Whether it could carry another request. */
 bool bridge_is_idle(const struct bridge *bridge);
 /* Its session has no more use for it, so its stream ends. Frees it. */

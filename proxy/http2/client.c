@@ -35,7 +35,7 @@ static struct bridge *accept_stream(struct http2_session *session) {
 		bridge = open_lane(session);
 	}
 	if (bridge == NULL)
-		connection_report_fault(session->connection, FAULT_OTHER,
+		connection_report_fault(session->connection, FAULT_REQUEST,
 					"over 1,024 HTTP/2 streams are open");
 	return bridge;
 }

@@ -6,6 +6,7 @@
 #include "proxy/http2/server.h"
 
 #include "proxy/http2/bridge.h"
+#include "proxy/server.h"
 #include "proxy/stream.h"
 
 static struct http2_session *session_behind(const struct stream *stream) {
@@ -51,6 +52,39 @@ static bool carry(struct connection *carrier) {
 	stream_finish(carrier->server);
 	connection_close(carrier, false);
 	return false;
+}
+
+static bool await_carrier(struct connection *lane) {
+	const struct http2_session *session = session_behind(lane->server);
+
+	return (session == NULL || session->connection->on_verdict == NULL) &&
+	       server_use_if_allowed(lane);
+}
+
+/* The lanes run at once, while the verdict is fresh. After any other, each asks for its own. */
+static void on_verdict(struct connection *carrier, const struct reply *verdict, UNUSED int fd) {
+	if (verdict->outcome == OUTCOME_ALLOWED)
+		server_confirm(carrier, verdict);
+	for (struct bridge *each = TAILQ_FIRST(&carrier->http2->bridges), *next; each != NULL;
+	     each = next) {
+		next = TAILQ_NEXT(each, link);
+		if (bridge_connection(each)->stage == await_carrier)
+			connection_run(bridge_connection(each));
+	}
+}
+
+bool http2_confirm_together(struct connection *lane) {
+	const struct http2_session *session = session_behind(lane->server);
+
+	if (session == NULL || !lane->forked || lane->judged_at == 0)
+		return false;
+
+	struct connection *carrier = session->connection;
+	if (carrier->on_verdict == NULL) {
+		connection_ask(carrier, (struct request){.kind = REQUEST_CONFIRM}, on_verdict);
+		connection_enter(carrier, carry, 0); /* its other streams go on meanwhile */
+	}
+	return connection_enter(lane, await_carrier, 0);
 }
 
 static void attach(struct connection *connection, struct http2_session *session) {

@@ -11,5 +11,7 @@ bool http2_adopt_server(struct connection *connection);
 bool http2_has_server(const struct connection *connection);
 /* Gives a lane without a server the one that its client's other lanes use, if there is one. */
 void http2_share_server(struct connection *lane);
+/* Streams come in batches, so one question to the parent serves many. False if it cannot here. */
+bool http2_confirm_together(struct connection *lane);
 /* If the client's connection has such a server, its lanes share that from now on. */
 void http2_pass_server_to_lanes(struct connection *connection);

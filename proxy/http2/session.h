@@ -8,7 +8,7 @@
 #include "proxy/http/head.h"
 
 enum {
-	HTTP2_MAX_STREAMS = 100,	 /* at once, for one client */
+	HTTP2_MAX_STREAMS = 256,	 /* at once, for one client */
 	HTTP2_FIRST_WINDOW = 128 * 1024, /* of a stream */
 };
 

@@ -196,15 +196,28 @@ def test_the_limit_on_streams_and_what_they_leave_behind(stage):
     client.ping()
     worker = worker_of(stage.inside.pid)
     before = descriptors(worker), memory_kib(worker)
-    assert client.h2.remote_settings.max_concurrent_streams == 100
-    numbers = [client.request(f"/{n}") for n in range(100)]
-    for n in reversed(range(100)):
+    assert client.h2.remote_settings.max_concurrent_streams == 256
+    numbers = [client.request(f"/{n}") for n in range(256)]
+    for n in range(256):  # more than the server takes at once
         server.answer(server.accept(f"/{n}"), str(n).encode())
-    assert [int(client.outcome(number).body) for number in numbers] == list(range(100))
+    assert [int(client.outcome(number).body) for number in numbers] == list(range(256))
     assert descriptors(worker) == before[0] and memory_kib(worker) < before[1] + 16384
     client.socket.close()
     server.until(lambda: server.goaway is not None)
     wait_until(lambda: descriptors(worker) == before[0] - 2, "both sockets to close")
+
+
+def test_the_limit_on_all_of_a_commands_streams(stage):
+    for _ in range(4):
+        full, _ = stage.connect("h2")
+        numbers = [full.request() for _ in range(256)]
+        full.ping()
+    client, server = stage.connect("h2")
+    assert client.outcome(client.request()).reset == ErrorCodes.REFUSED_STREAM
+    full.h2.reset_stream(numbers[0])
+    full.ping()
+    assert_works(client, server)
+    assert "over 1,024 HTTP/2 streams" in stage.inside.end()
 
 
 def test_a_flood_of_resets_ends_its_connection_only(stage):
