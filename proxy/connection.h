@@ -56,6 +56,7 @@ struct connection {
 
 	bool name_allowed; /* the other name in its TLS hello */
 	bool terminated;
+	bool fetches_https;   /* the client sent an https:// URL, and left TLS to us */
 	bool intercepted;     /* a tunnel that holds plain HTTP, which is read */
 	bool server_verified; /* the server has proved its name, so secrets may go to it */
 	struct fetched_secrets *secrets;
@@ -83,6 +84,11 @@ struct proxy {
 	size_t pipe_count;
 	int spare_fd; /* given up to turn a client away when descriptors run out */
 };
+
+/* Whether we speak TLS with its server. */
+static inline bool connection_uses_tls(const struct connection *connection) {
+	return connection->terminated || connection->fetches_https;
+}
 
 struct connection *connection_create(struct proxy *proxy, int fd);
 /* Another to the same destination, with a client in memory. NULL if there are too many. */

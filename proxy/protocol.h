@@ -65,6 +65,8 @@ enum request_kind {
 	REQUEST_OVERLOAD, /* flag: for want of descriptors, not past MAX_CONNECTIONS */
 	REQUEST_SHARE,	  /* id, sent: another id, whose destination it takes; number: enum share */
 
+	REQUEST_ROOTS, /* answered at once; gives a file that holds the trusted roots, as PEM */
+
 	/* About one HTTP request, which number tells from the client's others. */
 	REQUEST_PATH,	/* text: the start of a path that the next REQUEST_CHECK has no room for */
 	REQUEST_CHECK,	/* id, number, method, text: path, flag: traits, port: defect; gives

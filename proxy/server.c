@@ -24,7 +24,7 @@ static bool fail(struct connection *connection, enum fault fault, int code, cons
 }
 
 static bool succeed(struct connection *connection) {
-	connection->server_verified = connection->terminated;
+	connection->server_verified = connection_uses_tls(connection);
 	connection->server->bytes_read = &connection->received;
 	connection->server->bytes_written = &connection->sent;
 	if (tls_protocol(connection->server) == TLS_HTTP2 && !http2_adopt_server(connection))
@@ -88,7 +88,7 @@ bool server_secure(struct connection *connection) {
 }
 
 static bool reached_server(struct connection *connection) {
-	return connection->terminated ? server_secure(connection) : succeed(connection);
+	return connection_uses_tls(connection) ? server_secure(connection) : succeed(connection);
 }
 
 static bool await_tunnel(struct connection *connection) {

@@ -5,6 +5,7 @@
 
 #include "platform/net/address.h"
 #include "proxy/connection.h"
+#include "proxy/http/forward.h"
 #include "proxy/server.h"
 #include "proxy/stream.h"
 #include "proxy/tunnel.h"
@@ -82,6 +83,9 @@ bool socks_begin(struct connection *connection) {
 	const unsigned char *bytes = (const unsigned char *)buffer_text(in);
 	bool foreign = in->length > 0 && bytes[0] != VERSION;
 
+	/* $RSYNC_PROXY names this port, and rsync speaks HTTP to it. */
+	if (foreign && bytes[0] == 'C' && !connection->proxy->setup->custom_http)
+		return connection_enter(connection, http_begin, GREETING_TIMEOUT_MS);
 	if (!foreign && (in->length < 2 || in->length < 2 + (size_t)bytes[1]))
 		return connection_read_more(connection, MAX_MESSAGE);
 

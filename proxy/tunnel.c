@@ -19,6 +19,7 @@
 
 /* Past 64 MiB of pipes, the kernel shrinks every new pipe of this user's, in any program. */
 enum { PIPE_SIZE = 256 * 1024, MAX_PIPES = 8 };
+enum { SILENCE_MS = 100 };	    /* after which the server is given a chance to speak */
 enum { OPENING_TIMEOUT_MS = 2000 }; /* for the rest of a first line that may be a request's */
 
 static void close_pipe(struct proxy *proxy, const int pipe[2]) {
@@ -158,7 +159,7 @@ bool tunnel_begin_opaque(struct connection *connection) {
 static bool await_leave(struct connection *connection) {
 	enum check_state state = connection->exchange->check.state;
 
-	if (state == CHECK_ALLOWED && !connection->terminated)
+	if (state == CHECK_ALLOWED)
 		return tunnel_begin_opaque(connection);
 	if (state != CHECK_WAITING || connection->client->gone)
 		connection_close(connection, true);
@@ -212,6 +213,42 @@ static bool read_cleartext(struct connection *connection) {
 	return http_await_next_request(connection);
 }
 
+static bool read_first_words(struct connection *connection);
+
+/* After a failure, an HTTP client must still get its 502. */
+static void on_secured(struct connection *connection, UNUSED enum outcome outcome,
+		       UNUSED const char *reason, UNUSED int code) {
+	connection_enter(connection, read_first_words,
+			 connection->server == NULL || connection->client->in.length > 0
+				 ? OPENING_TIMEOUT_MS
+				 : IDLE_TIMEOUT_MS);
+}
+
+/* Inside terminated TLS there may be Redis or IMAP. A silent client may wait for its server. */
+static bool read_first_words(struct connection *connection) {
+	struct stream *client = connection->client;
+	struct stream *server = connection->server;
+	bool ready = server != NULL && connection->server_verified;
+	bool silent = client->in.length == 0;
+	bool greeted = ready && server->in.length > 0;
+
+	if (stream_fill(client, HTTP_MAX_HEAD) || (ready && stream_fill(server, 1)))
+		return true;
+
+	enum opening opening = classify_opening(connection);
+	if (opening == OPENING_HTTP ||
+	    (silent && !greeted && (client->ended || (ready && server->ended))))
+		return http_await_next_request(connection);
+	if (opening == OPENING_UNSURE && !greeted)
+		return false;
+	if (server == NULL || (ready && silent && !greeted))
+		return connection_shutdown(connection);
+	if (ready)
+		return relay_if_allowed(connection, DEFECT_UNREADABLE_TLS);
+	connection->respond = on_secured;
+	return server_secure(connection);
+}
+
 static bool await_client_tls(struct connection *connection) {
 	struct error err;
 	enum tls_progress progress = tls_handshake(connection->client, &err);
@@ -219,7 +256,7 @@ static bool await_client_tls(struct connection *connection) {
 	if (progress == TLS_DONE && tls_protocol(connection->client) == TLS_HTTP2)
 		return http2_begin(connection);
 	if (progress == TLS_DONE)
-		return http_await_next_request(connection);
+		return connection_enter(connection, read_first_words, SILENCE_MS);
 	if (progress == TLS_WAITING && !connection->timed_out)
 		return false;
 	if (progress == TLS_WAITING)

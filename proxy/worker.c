@@ -15,7 +15,8 @@ static bool start(struct arena *arena, struct proxy_setup *setup, struct error *
 
 	if (!codec_unpack(arena, source, code_proxy_setup, setup))
 		return error_set(err, errno, "cannot read its setup");
-	/* Afterwards no library or configuration file can be loaded. */
+	/* Afterwards no library can be loaded, and any client may yet send an https:// URL. */
+	crypto_load(&(struct error){0});
 	return (setup->roots == NULL || (tls_prepare(setup->roots, err) && http2_load(err))) &&
 	       process_confine(err);
 }

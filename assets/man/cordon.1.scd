@@ -55,7 +55,7 @@ standard error and start with "cordon: ".
 	exclusions decide whether it runs, is asked about or is refused, and
 	whether it runs inside the sandbox.
 
-*cordon check* *read*|*write*|*socket* _path_, *host* _host_[:_port_], *command* _line_
+*cordon check* *read*|*write*|*socket* _path_, *host* _host_[:_port_], *request* _method_ _url_, *command* _line_
 	Say what would happen, and which entry in which file decides. Runs nothing.
 
 *cordon config*

@@ -367,6 +367,10 @@ static struct paths *build(const struct settings *settings, bool create,
 		paths_add_entries(paths);
 		return paths;
 	}
+	if (text_equal(settings_text(settings, KEY_SRT_FILES_DEFAULT), "allow"))
+		paths_add(paths, (struct path_rule){RULE_GRANT, "/",
+						    settings_first(settings, KEY_SRT_FILES_DEFAULT),
+						    "filesystem.default allows it"});
 	if (dialect_of(settings->options)->default_grants != NULL) {
 		add_default_grants(paths);
 	} else if (!add_working_places(paths, err)) {

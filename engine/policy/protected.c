@@ -344,6 +344,12 @@ bool paths_add_protected(struct paths *paths, struct error *err) {
 	vec_each (rule, &paths->rules)
 		if ((*rule)->kind <= RULE_GRANT)
 			vec_push(&paths->arena, &paths->grants, *rule);
+	/* Under this default of srt's, the file lists all that is to be protected. */
+	if (text_equal(settings_text(paths->settings, KEY_SRT_FILES_DEFAULT), "allow")) {
+		protected_git_begin(paths, &paths->arena, NULL, &paths->git);
+		protect_state(paths);
+		return true;
+	}
 	/* Held writes make the host run nothing. But git must still find hidden files unchanged. */
 	if (paths->stage != NULL) {
 		protected_git_begin(paths, &paths->arena, NULL, &paths->git);

@@ -181,6 +181,8 @@ static void protect_input(struct paths *paths, const struct git_input *input) {
 			protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
 		break;
 	case GIT_CONFIG:
+		if (input->setting == NULL && settings_flag(paths->settings, KEY_SRT_GIT_CONFIG))
+			break;
 		if (input->setting == NULL)
 			protect_part(paths, path);
 		else

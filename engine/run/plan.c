@@ -77,8 +77,10 @@ bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets 
 			(*rule)->kind == RULE_DENY_READ || (*rule)->kind == RULE_BLOCK;
 	plan->unix_sockets = paths_socket_patterns(&paths->arena, paths);
 	plan->environment = environment_sandboxed(&paths->arena, paths, secrets, direct);
-	if (direct)
+	if (direct) {
 		system_files_redirect_lookups(paths);
+		system_files_steer_wget(paths);
+	}
 	if (authority != NULL)
 		system_files_trust(paths, authority);
 	system_files_adopt_ssh(paths);

@@ -43,6 +43,15 @@ void system_files_redirect_lookups(struct paths *paths) {
 				  hostname));
 }
 
+/* It takes $ftp_proxy for an HTTP proxy, and gives up. The broker carries it as it is. */
+void system_files_steer_wget(struct paths *paths) {
+	const char *content = file_text(&paths->arena, "/etc/wgetrc", MAX_SYSTEM_FILE);
+
+	if (content != NULL)
+		show_content(paths, "/etc/wgetrc",
+			     arena_printf(&paths->arena, "%s\nftp_proxy =\n", content));
+}
+
 /* Inside, root's files seem to belong to nobody, and ssh refuses to include such a file. */
 void system_files_adopt_ssh(struct paths *paths) {
 	static const char directory[] = "/etc/ssh/ssh_config.d";

@@ -8,5 +8,6 @@
 
 void system_files_redirect_lookups(struct paths *paths);
 void system_files_adopt_ssh(struct paths *paths);
+void system_files_steer_wget(struct paths *paths);
 /* Adds the authority to the roots that programs trust. */
 void system_files_trust(struct paths *paths, const struct tls_authority *authority);

@@ -232,6 +232,13 @@ const struct key keys[KEY_COUNT] = {
 				SRT_ONLY | RESTRICTS},
 	[KEY_SRT_AMBIGUOUS_TARGET] = {NETWORK "ambiguousRequestTarget", TYPE_CHOICE, IN_ANY,
 				      SRT_ONLY, .choices = "refuse asSpelled normalize"},
+	[KEY_SRT_DEFAULT] = {"sandbox.default", TYPE_CHOICE, IN_ANY, SRT_ONLY,
+			     .choices = "deny allow"},
+	[KEY_SRT_NETWORK_DEFAULT] = {NETWORK "default", TYPE_CHOICE, IN_ANY, SRT_ONLY,
+				     .choices = "deny"},
+	[KEY_SRT_FILES_DEFAULT] = {FILES "default", TYPE_CHOICE, IN_ANY, SRT_ONLY,
+				   .choices = "deny allow"},
+	[KEY_SRT_GIT_CONFIG] = {FILES "allowGitConfig", TYPE_BOOL, IN_ANY, SRT_ONLY},
 };
 
 /* If name starts like prefix, returns the rest of name. */

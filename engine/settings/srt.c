@@ -101,6 +101,12 @@ static void check_document(struct settings *settings, const struct source *sourc
 }
 
 static void check_entries(struct settings *settings) {
+	const struct entry *usual = settings_first(settings, KEY_SRT_DEFAULT);
+
+	if (usual != NULL && text_equal(usual->text, "allow"))
+		entry_notice(settings, NOTICE_FATAL, usual,
+			     "\"allow\" is for macOS only, as in srt")
+			->cure = "for files alone, set filesystem.default";
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		if (keys[list].type == TYPE_HOST)
 			check_hosts(settings, list);

@@ -36,14 +36,10 @@ static bool has_header(const struct http_head *head, const char *names) {
 	return false;
 }
 
-static bool is_secure(const struct connection *connection) {
-	return connection->terminated;
-}
-
 static bool is_misdirected(const struct connection *connection, const struct http_head *head) {
 	const char *authority = http_get(head, "Host");
 	bool exact = connection->proxy->setup->exact_host;
-	uint16_t port = !exact ? connection->to.port : is_secure(connection) ? 443 : 80;
+	uint16_t port = !exact ? connection->to.port : connection_uses_tls(connection) ? 443 : 80;
 	struct host host;
 
 	if (exact && connection->name_allowed)
@@ -64,7 +60,8 @@ static struct request_summary summarize(const struct connection *connection, str
 		arena_strndup(arena, head->target, length > MAX_URL_PATH ? 64 : length),
 		request_query_traits(head->target + length)};
 
-	request.traits |= (is_secure(connection) ? TRAIT_SECURE : 0) | (has_body ? TRAIT_BODY : 0);
+	request.traits |=
+		(connection_uses_tls(connection) ? TRAIT_SECURE : 0) | (has_body ? TRAIT_BODY : 0);
 	if (head->upgrade ||
 	    has_header(head, "x-http-method-override x-http-method x-method-override x-method"))
 		request.traits |= TRAIT_DISGUISED;
@@ -111,15 +108,9 @@ static void refuse(struct request_check *check, int status, const char *error, c
 	check->text = text;
 }
 
-/* A fragment is no part of a request, and servers differ in what they make of one. */
-static const char *target_to_forward(const struct proxy_setup *setup, struct arena *arena,
-				     const char *target) {
-	size_t length = strcspn(target, "?#");
+static const char *normalize(struct arena *arena, const char *target) {
+	size_t length = strcspn(target, "?");
 
-	if (strchr(target, '#') != NULL)
-		target = arena_strndup(arena, target, strcspn(target, "#"));
-	if (!setup->normalize_paths)
-		return target;
 	return arena_printf(arena, "%s%s",
 			    url_path_normalize(arena, arena_strndup(arena, target, length)),
 			    target + length);
@@ -132,7 +123,9 @@ void request_check_begin(struct request_check *check, struct connection *connect
 	check->connection = connection;
 	check->arena = arena;
 	check->state = CHECK_ALLOWED;
-	head->target = target_to_forward(connection->proxy->setup, arena, head->target);
+	/* A fragment is no part of a request, and servers differ in what they make of one. */
+	if (strchr(head->target, '#') != NULL)
+		head->target = arena_strndup(arena, head->target, strcspn(head->target, "#"));
 	/* It is only an offer, so the request can go on without it. */
 	if (connection->has_rules && upgrade != NULL &&
 	    (!head->upgrade || strcasecmp(upgrade, "h2c") == 0)) {
@@ -147,6 +140,9 @@ void request_check_begin(struct request_check *check, struct connection *connect
 
 		ask(check, &summary);
 	}
+	/* The parent sees the spelling, and refuses it where a rule would judge another path. */
+	if (connection->proxy->setup->normalize_paths)
+		head->target = normalize(arena, head->target);
 }
 
 void request_check_tunnel(struct request_check *check, struct connection *connection,

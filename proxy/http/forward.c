@@ -4,10 +4,12 @@
 #include <string.h>
 #include <strings.h>
 
+#include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "proxy/http/exchange.h"
 #include "proxy/server.h"
 #include "proxy/stream.h"
+#include "proxy/tls/session.h"
 #include "proxy/tunnel.h"
 
 bool http_reject(struct connection *connection, int status, const char *phrase, const char *headers,
@@ -165,26 +167,49 @@ static bool route_in_tunnel(struct connection *connection) {
 	return server_open(connection, answer_request);
 }
 
+/* Few commands need it, so the roots are fetched only now. */
+static bool prepare_tls(const struct proxy *proxy, struct error *err) {
+	auto_arena struct arena arena = {0};
+	auto_close int file = -1;
+	const char *roots;
+
+	if (tls_is_prepared())
+		return true;
+	proxy->parent->call(&(struct request){.kind = REQUEST_ROOTS}, &file);
+	if (file < 0 || !codec_unpack(&arena, file, code_pem, &roots))
+		return error_set(err, 0,
+				 "cannot fetch an https:// URL, since OpenSSL did not load");
+	return tls_prepare(roots, err);
+}
+
 static bool route(struct connection *connection) {
 	struct exchange *exchange = connection->exchange;
 	struct http_head *head = &exchange->request;
 	struct destination *to = &connection->to;
 	bool tunnel = text_equal(head->method, "CONNECT");
-	const char *authority = tunnel ? head->target : take_authority(exchange, "http://");
-	uint16_t port = tunnel ? 0 : 80;
+	bool secure = !tunnel && strncasecmp(head->target, "https:", 6) == 0;
+	const char *authority =
+		tunnel ? head->target : take_authority(exchange, secure ? "https://" : "http://");
+	uint16_t port = tunnel ? 0 : secure ? 443 : 80;
 	struct host host;
+	struct error err;
 
 	if (authority == NULL)
-		return reject_malformed(connection, "a proxy needs an http:// URL, or CONNECT");
+		return reject_malformed(connection,
+					"a proxy needs an http:// or https:// URL, or CONNECT");
 	bool valid = host_parse_authority(&host, &port, authority, strlen(authority));
 	if (tunnel && ((valid && port == 0) || head->framing == BODY_CHUNKED || head->length > 0))
 		return reject_malformed(connection, "CONNECT takes HOST:PORT and no body");
-	if (tunnel || port != to->port || !text_equal(host.name, to->host.name))
+	if (secure && !prepare_tls(connection->proxy, &err))
+		return http_reject(connection, 502, "Bad Gateway", "", err.text);
+	if (tunnel || secure != connection->fetches_https || port != to->port ||
+	    !text_equal(host.name, to->host.name))
 		connection_drop_server(connection);
 	to->host = host;
 	to->port = port;
 	to->malformed = !valid;
-	connection->route = tunnel ? ROUTE_TUNNEL : ROUTE_PLAIN_HTTP;
+	connection->fetches_https = secure;
+	connection->route = tunnel || secure ? ROUTE_TUNNEL : ROUTE_PLAIN_HTTP;
 	/* The URL is what was judged, so it is what the server must see. */
 	if (!connection->proxy->setup->exact_host || http_get(head, "Host") == NULL)
 		http_set(&exchange->arena, head, "Host", authority);

@@ -27,6 +27,10 @@ bool tls_prepare(const char *roots, struct error *err) {
 	return true;
 }
 
+bool tls_is_prepared(void) {
+	return client_context != NULL;
+}
+
 static void configure(SSL *session) {
 	SSL_set_mode(session, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
 	/* Many peers close without notice. tls_read() notes that, for when no framing would tell.

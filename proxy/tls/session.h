@@ -12,6 +12,8 @@ struct stream;
 /* Loads all that TLS needs from files. Call it once, before anything else here. */
 bool tls_prepare(const char *roots, struct error *err);
 
+bool tls_is_prepared(void);
+
 /* Each starts a handshake. tls_accept() reads the hello from the stream's input. */
 bool tls_accept(struct stream *stream, const struct host *host, certificate_source *fetch,
 		void *context, struct error *err);

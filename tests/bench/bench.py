@@ -18,8 +18,8 @@ from table import HEADING, format_row  # noqa: E402
 BENCHMARKS = {function.__name__: function for function in (
     commands.start, commands.staged, commands.memory, commands.globs, commands.hidden,
     commands.window, commands.work, commands.gate, commands.hook, network.tunnel, network.requests,
-    network.worker, network.tunnels, network.stalled, network.tls, network.http2, panel.panel,
-    changes.changes)}
+    network.rules, network.worker, network.tunnels, network.stalled, network.tls, network.http2,
+    panel.panel, changes.changes)}
 
 
 def measure(benchmark, rig):

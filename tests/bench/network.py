@@ -1,5 +1,6 @@
 """The proxy, beside tinyproxy and beside no proxy at all. The server is nginx on loopback."""
 
+import json
 import os
 import re
 import socket
@@ -118,6 +119,26 @@ def requests(rig):
     yield Row("Keep-alive request rate", "/s", rates("-c8"), "tinyproxy", at_least(1))
     times = {name: 1000 / rate for name, rate in rates("-c1 -H 'Connection: close'").items()}
     yield Row("New connection and one request", "ms", times, "tinyproxy", at_most(1))
+
+
+def rules(rig):
+    def rate(count):
+        shapes = [f"{HOST}/blocked/%d", f"{HOST}/**/pack-%d", f"{HOST}/v*/x%d/*.json", "h%d.test/a"]
+        lists = {"denyRead": [shapes[n % 4] % n for n in range(count)]}
+        file = rig.write(f"~/rules-{count}.json", json.dumps({
+            "sandbox": {"network": {**ALLOWED, "tlsTerminate": {}}}, "cordon": {"requests": lists}}))
+        return partial(request_rate, rig, ["cordon", "run", "--settings", file, "--"],
+                       f"-c8 -s {script} https://{HOST}:{TLS_PORT}/")
+
+    start_nginx(rig)
+    rig.env.update(SSL_CERT_FILE="/tmp/site/certificate.pem")
+    rig.prepare("for n in $(seq 64); do ln small small-$n; done", cwd="/tmp/site")
+    script = rig.write("paths.lua", 'function request() return wrk.format(nil, "/small-" .. '
+                                    "math.random(64)) end")
+    figures = interleaved({"cordon": rate(1000), "one rule": rate(1), "no rule": rate(0)}, 9)
+    yield Row("Request rate with 1,000 rules", "/s", figures, "one rule", at_least(0.95))
+    yield Row("The same, beside requests that are not judged", "/s", figures, "no rule",
+              at_least(0.5))
 
 
 def worker(rig):

@@ -10,6 +10,7 @@ foreach name : [
   'http2',
   'monitor',
   'proxy',
+  'requests',
   'session',
   'settings',
   'shell',

@@ -44,7 +44,8 @@ static bool send_request(struct monitor *monitor, const struct request *request,
 
 	seen.request = request;
 	bool good = monitor_take_request(monitor, request, size) == NULL;
-	bool waits = good && request->kind >= REQUEST_LOOKUP && request->kind <= REQUEST_SPOOL;
+	bool waits = good && ((request->kind >= REQUEST_LOOKUP && request->kind <= REQUEST_SPOOL) ||
+			      request->kind == REQUEST_ROOTS);
 
 	require(seen.answers == before + waits);
 	if (good && request->kind == REQUEST_CLOSE && request->id < CLIENTS)

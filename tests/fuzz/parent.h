@@ -29,7 +29,7 @@ struct dial {
 	struct dial **slot;
 	struct dialler *dialler;
 	void *owner;
-	bool gets_secret;
+	bool gets_secret, ruled;
 };
 
 static struct {
@@ -37,6 +37,7 @@ static struct {
 	struct injection injection;
 	struct dial dials[MAX_DIALS];
 	bool asked_host_allowed, asked_host_waits;
+	bool dialled_ruled_host; /* in the dial that ended last */
 	unsigned epoch;
 } parent;
 
@@ -88,6 +89,10 @@ static struct request_decision decide_request(void *context, struct arena *arena
 	return decision;
 }
 
+static const char *forbid_address(UNUSED void *context, UNUSED const struct destination *to, UNUSED const struct in6_addr *address) {
+return "made up";
+}
+
 static void change_policy(struct monitor *monitor, uint8_t choice) {
 	parent.asked_host_allowed = choice & 1;
 	parent.asked_host_waits = choice & 2;
@@ -111,6 +116,8 @@ void dial_host(struct dial **slot, struct dialler *dialler, void *owner, const s
 		(text_equal(host->name, "localhost") && port == CUSTOM_PORT));
 	require(port != 0);
 	start_dial(slot, dialler, owner, text_equal(host->name, SECRET_HOST));
+	if (*slot != NULL)
+		(*slot)->ruled = text_equal(host->name, RULED_HOST);
 }
 
 void dial_inside(struct dial **slot, struct dialler *dialler, void *owner,
@@ -149,6 +156,7 @@ static int end_dial(bool succeed, bool *gets_secret) {
 		if (++dial == parent.dials + MAX_DIALS)
 			return -1;
 	*gets_secret = dial->gets_secret;
+	parent.dialled_ruled_host = dial->ruled;
 	require(!succeed || socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
 	dial_cancel(dial->slot);
 	dial->dialler->done(dial->owner, &(struct dial_result){ends[0], ECONNREFUSED, "failed"});
@@ -206,7 +214,7 @@ static struct monitor *create_monitor(void (*send)(void *, const struct reply *,
 
 	if (parent.config.authority == NULL) {
 		parent.config = (struct monitor_config){
-			.hooks = {NULL, is_published, find_local, decide, NULL, send, answer,
+			.hooks = {NULL, is_published, find_local, decide, forbid_address, send, answer,
 				  decide_request},
 			.custom_socks_port = CUSTOM_PORT,
 			.authority = tls_authority_create(NULL, NULL, &err),

@@ -20,6 +20,7 @@ static struct {
 	struct proxy *proxy;
 	const char *listeners[LISTENERS];
 	int clients[PEERS], servers[PEERS];
+	bool awaits_first_request[PEERS]; /* a server with rules */
 	bool may_see_secret[PEERS], input_has_secret;
 	struct message {
 		struct reply reply;
@@ -58,6 +59,21 @@ static void receive(int fd, bool may_see_secret) {
 		memmem(buffer_text(&bytes), bytes.length, SECRET, strlen(SECRET)) == NULL);
 }
 
+/* Whatever first reaches a host with rules is a request that they allow. */
+static void check_first_request(size_t peer) {
+	enum { TLS_HANDSHAKE = 22 };
+	char line[128] = "";
+
+	if (!world.awaits_first_request[peer] ||
+	    recv(world.servers[peer], line, sizeof(line) - 1, MSG_PEEK) <= 0)
+		return;
+	world.awaits_first_request[peer] = false;
+
+	const char *target = strchrnul(line, ' ');
+	if (line[0] != TLS_HANDSHAKE && strcspn(line, " ") < 100)
+		require(text_starts(target, " /open") || text_starts(target, " /ask"));
+}
+
 static void settle(bool deliver) {
 	for (int round = 0; round < 3; round++) {
 		for (size_t i = 0; deliver && i < world.queued; i++)
@@ -66,6 +82,7 @@ static void settle(bool deliver) {
 		uv_run(uv_default_loop(), UV_RUN_NOWAIT);
 	}
 	for (size_t i = 0; i < PEERS; i++) {
+		check_first_request(i);
 		receive(world.clients[i], false);
 		receive(world.servers[i], world.may_see_secret[i]);
 	}
@@ -115,6 +132,9 @@ static void take_step(char letter, size_t peer, const uint8_t *bytes, size_t siz
 			*fd = connect_from_outside();
 		else if (letter == 'D' || letter == 'F')
 			*fd = end_dial(letter == 'D', &world.may_see_secret[peer]);
+		if (letter < 'a')
+			world.awaits_first_request[peer] =
+				letter == 'D' && parent.dialled_ruled_host;
 	}
 	settle(letter != 'h'); /* so a verdict may also come late */
 }

@@ -92,7 +92,8 @@ static void conclude(struct attempt *attempt, int code) {
 
 	if (code == 0) {
 		watch_close(&attempt->watch);
-		finish(dial, (struct dial_result){take_fd(&attempt->fd)});
+		finish(dial,
+		       (struct dial_result){take_fd(&attempt->fd), .address = attempt->address});
 		return;
 	}
 	if (dial->last_code != ECONNREFUSED) /* that says more than a missing IPv6 route */

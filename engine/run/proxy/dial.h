@@ -12,6 +12,7 @@ struct dial_result {
 	int code; /* then an errno value */
 	const char *reason;
 	const struct in6_addr *forbidden; /* set if all addresses were: the first of them */
+	struct in6_addr address;	  /* that fd leads to */
 };
 
 /* What the dials of one command share. */

@@ -30,6 +30,8 @@ struct flow {
 	bool borrows; /* its server is another flow's, and is reported there */
 	bool local;   /* its server is a command's, so no host is judged */
 	struct in6_addr inner_address;
+	bool is_ftp; /* a control or a data connection, to ftp_address */
+	struct in6_addr ftp_address;
 	bool terminate, has_secrets, check_each, has_rules, tls_only; /* from the latest decision */
 	unsigned epoch;
 	struct destination *named; /* the other name in its TLS hello */

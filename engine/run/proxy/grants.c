@@ -3,6 +3,7 @@
 
 #include "engine/secrets/authority.h"
 #include "engine/secrets/injection.h"
+#include "engine/secrets/roots.h"
 #include "platform/base/file.h"
 
 /* Nothing, unless the flow has a server that the policy still allows. */
@@ -53,4 +54,12 @@ const char *grant_signature(struct arena *arena, const struct monitor_config *co
 			return injection_sign(arena, config->injection, key, request->text,
 					      request->date, request->hash);
 	return NULL;
+}
+
+int grant_roots(void) {
+	auto_arena struct arena arena = {0};
+	struct error err;
+
+	return crypto_load(&err) ? codec_pack(code_pem, &(const char *){tls_all_roots(&arena)})
+				 : -1;
 }

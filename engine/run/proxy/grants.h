@@ -12,3 +12,6 @@ int grant_spool(const struct monitor_config *config, const struct flow *flow);
 /* NULL if it is refused. */
 const char *grant_signature(struct arena *arena, const struct monitor_config *config,
 			    const struct flow *flow, const struct request *request);
+
+/* A file, or -1. It holds certificates only. */
+int grant_roots(void);

@@ -11,7 +11,7 @@
 #include "platform/base/text.h"
 #include "platform/sandbox.h"
 
-enum { BUCKETS = 256 };
+enum { BUCKETS = 256, FTP_PORT = 21 };
 
 struct monitor {
 	const struct monitor_config *config;
@@ -21,6 +21,7 @@ struct monitor {
 	struct check_queue checks;
 	size_t flow_count;
 	uint64_t last_number;
+	bool has_seen_ftp;
 };
 
 static bool is_judged(const struct flow *flow) {
@@ -64,6 +65,29 @@ static const char *forbid_address(void *owner, const struct in6_addr *address) {
 		       : NULL;
 }
 
+static void set_ftp_address(struct flow *flow, const struct in6_addr *address) {
+	flow->ftp_address = *address;
+	flow->is_ftp = flow->monitor->has_seen_ftp = true;
+}
+
+/* An FTP server names the place of its data by address. That stands for the name that led to it. */
+static void follow_ftp(struct flow *flow) {
+	const struct monitor_hooks *hooks = &flow->monitor->config->hooks;
+const struct flow *control;
+
+	for (size_t i = 0; flow->monitor->has_seen_ftp && flow->to.host.is_address && i < BUCKETS;
+	     i++) {
+		LIST_FOREACH (control, &flow->monitor->flows[i], link) {
+			if (control->open && control->to.port == FTP_PORT && control->is_ftp &&
+			    IN6_ARE_ADDR_EQUAL(&control->ftp_address, &flow->to.host.address) && hooks->forbid_address(hooks->context, &(struct destination){control->to.host, flow->to.port}, &control->ftp_address) == NULL) {
+				set_ftp_address(flow, &control->ftp_address);
+				flow->to.host = control->to.host;
+				return;
+			}
+		}
+	}
+}
+
 static void on_dialled(void *owner, const struct dial_result *result) {
 	auto_arena struct arena arena = {0};
 	struct flow *flow = owner;
@@ -73,6 +97,8 @@ static void on_dialled(void *owner, const struct dial_result *result) {
 	if (result->code == EMFILE)
 		traffic_overload(traffic, true);
 	if (result->fd >= 0) {
+		if (flow->to.port == FTP_PORT && is_judged(flow) && !flow->via_upstream)
+			set_ftp_address(flow, &result->address);
 		flow->open = true;
 		flow->borrows = false;
 		flow->number = ++flow->monitor->last_number;
@@ -98,10 +124,12 @@ static void dial_destination(struct flow *flow) {
 	const struct upstream_proxy *upstream =
 		upstream_choose(&monitor->config->upstream, &flow->to.host, flow->to.port,
 				flow->route == ROUTE_PLAIN_HTTP);
+	struct host host = flow->to.host;
 
+	if (flow->is_ftp)
+		host_from_address(&host, &flow->ftp_address);
 	flow->via_upstream = upstream != NULL;
-	dial_host(&flow->dial, &monitor->dialler, flow,
-		  upstream != NULL ? &upstream->host : &flow->to.host,
+	dial_host(&flow->dial, &monitor->dialler, flow, upstream != NULL ? &upstream->host : &host,
 		  upstream != NULL ? upstream->port : flow->to.port);
 }
 
@@ -195,8 +223,10 @@ static const char *connect_named(struct flow *flow) {
 	struct local_server server = hooks->find_local(hooks->context, &flow->to);
 
 	flow->local = server.kind != SERVER_NOT_LOCAL;
-	if (!flow->local)
+	if (!flow->local) {
+		follow_ftp(flow);
 		return wait_for(flow, WAITING_TO_CONNECT);
+	}
 	flow->epoch = UINT_MAX; /* the worker must not take its verdicts for news of the policy */
 	if (server.kind == SERVER_OWN)
 		return connect_inside(flow, server.address);
@@ -213,6 +243,7 @@ static const char *serve_connect(struct monitor *monitor, struct flow *flow,
 	flow->route = request->number;
 	flow->to = destination_in(request, request->port, request->process);
 	flow->to.malformed |= request->flag != 0 || request->port == 0;
+	flow->is_ftp = false;
 	flow->allowed = flow->named_allowed = flow->via_upstream = flow->terminate =
 		flow->has_secrets = flow->local = flow->check_each = flow->has_rules =
 			flow->tls_only = false;
@@ -282,6 +313,11 @@ static const char *serve_secrets(struct monitor *monitor, struct flow *flow,
 static const char *serve_spool(struct monitor *monitor, struct flow *flow,
 			       UNUSED const struct request *request) {
 	return answer_with_file(monitor, grant_spool(monitor->config, flow));
+}
+
+static const char *serve_roots(struct monitor *monitor, UNUSED struct flow *flow,
+			       UNUSED const struct request *request) {
+	return answer_with_file(monitor, grant_roots());
 }
 
 static const char *serve_signature(struct monitor *monitor, struct flow *flow,
@@ -430,6 +466,7 @@ static const struct {
 	[REQUEST_CLOSE] = {NEEDS_FLOW, serve_close},
 	[REQUEST_FAULT] = {NEEDS_FLOW, serve_fault},
 	[REQUEST_OVERLOAD] = {0, serve_overload},
+	[REQUEST_ROOTS] = {0, serve_roots},
 	[REQUEST_PATH] = {0, serve_path},
 	[REQUEST_CHECK] = {NEEDS_FLOW, serve_check},
 	[REQUEST_STATUS] = {NEEDS_FLOW, serve_status},
