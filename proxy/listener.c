@@ -10,9 +10,9 @@
 #include "proxy/connection.h"
 #include "proxy/dns.h"
 #include "proxy/http/forward.h"
+#include "proxy/opening.h"
 #include "proxy/server.h"
 #include "proxy/socks.h"
-#include "proxy/tunnel.h"
 
 enum { MAX_DNS_MESSAGE = 1232 };
 

@@ -23,6 +23,7 @@ proxy = declare_dependency(
       'inject/sigv4.c',
       'inject/swap.c',
       'listener.c',
+      'opening.c',
       'protocol.c',
       'proxy.c',
       'serve.c',

@@ -54,7 +54,7 @@ static bool shake_hands(struct connection *connection, enum fault fault, stage *
 	case TLS_DONE:
 		return next(connection);
 	case TLS_NO_PROTOCOL:
-		if (!connection->offers_http2)
+		if (connection->terminated && !connection->offers_http2)
 			return server_retry_with_http2(connection, connection->respond);
 		break;
 	case TLS_FAILED:

@@ -6,9 +6,9 @@
 #include "platform/net/address.h"
 #include "proxy/connection.h"
 #include "proxy/http/forward.h"
+#include "proxy/opening.h"
 #include "proxy/server.h"
 #include "proxy/stream.h"
-#include "proxy/tunnel.h"
 
 enum { VERSION = 5, CONNECT = 1, NO_AUTHENTICATION = 0, NO_METHOD_ACCEPTED = 0xff };
 enum { IPV4 = 1, NAME = 3, IPV6 = 4 };

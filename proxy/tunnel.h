@@ -3,7 +3,7 @@
 
 #include "proxy/connection.h"
 
-/* Looks at the client's first bytes, unless the route has no host to judge. */
-bool tunnel_begin(struct connection *connection);
+/* Passes on what the server says first. Returns whether that has ended the connection. */
+bool tunnel_pass_greeting(struct connection *connection);
 bool tunnel_begin_opaque(struct connection *connection);
 void tunnel_free(struct connection *connection);

@@ -59,11 +59,11 @@ static bool check_request(struct arena *arena, const struct settings *settings,
 		result->verdict = (struct verdict){DENY, REASON_MALFORMED};
 		return true;
 	}
+	struct verdict of_host = hosts_judge(settings, &check->grants, &host, port);
 	struct request_verdict judged =
-		requests_judge(arena, settings, &check->grants, &host, port, &request);
+		requests_judge(arena, settings, of_host, &host, port, &request);
 	result->verdict = judged.verdict;
-	if (judged.verdict.decision == DENY &&
-	    hosts_judge(settings, &check->grants, &host, port).decision != DENY)
+	if (judged.verdict.decision == DENY && of_host.decision != DENY)
 		result->cure = request_cure(arena, settings, &host, port, request.path, &judged);
 	return true;
 }

@@ -131,7 +131,7 @@ struct verdict hosts_judge(const struct settings *settings, const struct host_gr
 	else
 		verdict = judge_unlisted(settings, grants, host, port);
 	verdict.has_rules = rules.reads != NULL || verdict.reads_only;
-	if (!verdict.has_rules || verdict.decision == DENY || port == 0)
+	if (!verdict.has_rules || port == 0)
 		return verdict;
 
 	const char *obstacle = host_reading_obstacle(grants->initial ?: settings, host, port);

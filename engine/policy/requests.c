@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/policy/host_rules.h"
+#include "engine/policy/hosts.h"
 #include "engine/settings/dialect.h"
 #include "platform/base/text.h"
 #include "platform/net/url_path.h"
@@ -200,10 +201,9 @@ static struct request_verdict judge_by_rules(struct arena *arena, const struct s
 }
 
 struct request_verdict requests_judge(struct arena *arena, const struct settings *settings,
-				      const struct host_grants *grants, const struct host *host,
+				      struct verdict of_host, const struct host *host,
 				      uint16_t port, const struct request_summary *request) {
-	struct request_verdict result = {hosts_judge(settings, grants, host, port), 403};
-	struct verdict of_host = result.verdict;
+	struct request_verdict result = {of_host, 403};
 
 	if (of_host.decision == DENY)
 		return result;

@@ -1,7 +1,7 @@
 /* requests.h: which requests a command may send to a host that it can reach. */
 #pragma once
 
-#include "engine/policy/hosts.h"
+#include "engine/policy/verdict.h"
 #include "platform/net/http_request.h"
 
 struct request_verdict {
@@ -13,9 +13,9 @@ struct request_verdict {
 	bool ambiguous; /* refused since its path is not in its normal form */
 };
 
-/* Judges the host too. The verdict borrows from arena and settings. */
+/* of_host is the verdict on the host. The result borrows from arena and settings. */
 struct request_verdict requests_judge(struct arena *arena, const struct settings *settings,
-				      const struct host_grants *grants, const struct host *host,
+				      struct verdict of_host, const struct host *host,
 				      uint16_t port, const struct request_summary *request);
 /* Whether even hosts without rules have each request looked at, as under srt. */
 bool requests_all_judged(const struct settings *settings);

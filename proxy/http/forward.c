@@ -7,10 +7,10 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "proxy/http/exchange.h"
+#include "proxy/opening.h"
 #include "proxy/server.h"
 #include "proxy/stream.h"
 #include "proxy/tls/session.h"
-#include "proxy/tunnel.h"
 
 bool http_reject(struct connection *connection, int status, const char *phrase, const char *headers,
 		 const char *text) {

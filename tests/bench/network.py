@@ -126,7 +126,8 @@ def rules(rig):
         shapes = [f"{HOST}/blocked/%d", f"{HOST}/**/pack-%d", f"{HOST}/v*/x%d/*.json", "h%d.test/a"]
         lists = {"denyRead": [shapes[n % 4] % n for n in range(count)]}
         file = rig.write(f"~/rules-{count}.json", json.dumps({
-            "sandbox": {"network": {**ALLOWED, "tlsTerminate": {}}}, "cordon": {"requests": lists}}))
+            "sandbox": {"network": {**ALLOWED, "tlsTerminate": {}}},
+            "cordon": {"requests": lists}}))
         return partial(request_rate, rig, ["cordon", "run", "--settings", file, "--"],
                        f"-c8 -s {script} https://{HOST}:{TLS_PORT}/")
 

@@ -142,7 +142,7 @@ def test_nested_user_namespaces_need_their_key(user):
 
 def test_a_file_that_cannot_be_used_runs_nothing(user):
     no_switches = ["allowRead", "allowWrite", "askRead", "askWrite", "denyRead", "denyWrite",
-               "filterRequest", "mitmProxy"]
+                   "filterRequest", "mitmProxy"]
     faults = [
         ("", ".srt-settings.json"), (" \n", ".srt-settings.json"), ("{", ".srt-settings.json"),
         ("[]", ".srt-settings.json"), ('{"network": {}}', "filesystem"),

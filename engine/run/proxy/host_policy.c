@@ -15,7 +15,7 @@ static bool is_for_reviewer(const struct settings *settings, const struct destin
 	       hosts_open_to_review(settings, &to->host);
 }
 
-struct host_grants host_policy_grants(const struct host_policy *policy, const struct host *host) {
+static struct host_grants grants_for(const struct host_policy *policy, const struct host *host) {
 	const struct shared_state *state = client_state(policy->client);
 
 	return (struct host_grants){
@@ -25,11 +25,26 @@ struct host_grants host_policy_grants(const struct host_policy *policy, const st
 }
 
 struct verdict host_policy_judge(const struct host_policy *policy, const struct destination *to) {
-	struct host_grants grants = host_policy_grants(policy, &to->host);
+	struct host_grants grants = grants_for(policy, &to->host);
 
 	if (to->malformed)
 		return (struct verdict){DENY, REASON_MALFORMED};
-	return hosts_judge(policy->settings->current, &grants, &to->host, to->port);
+
+	struct verdict verdict =
+		hosts_judge(policy->settings->current, &grants, &to->host, to->port);
+	if (!is_for_reviewer(policy->settings->current, to, &verdict))
+		return verdict;
+	switch (host_reviews_state(&policy->reviews, to->host.name, to->port)) {
+	case REVIEW_YES:
+		return (struct verdict){ALLOW, "the reviewer approved it",
+					.has_rules = verdict.has_rules};
+	case REVIEW_NO:
+		return (struct verdict){DENY, REASON_REVIEWER_DENIED};
+	default:
+		verdict.decision = ASK;
+		verdict.entry = NULL;
+		return verdict;
+	}
 }
 
 static bool ask(struct host_policy *policy, const struct destination *to,

@@ -28,7 +28,6 @@ struct host_policy {
 	unsigned changes; /* other than to the settings */
 };
 
-struct host_grants host_policy_grants(const struct host_policy *policy, const struct host *host);
 /* Asks nobody, and looks at no file. */
 struct verdict host_policy_judge(const struct host_policy *policy, const struct destination *to);
 /* Follows the settings files, and puts the question if one is due. */

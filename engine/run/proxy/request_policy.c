@@ -41,12 +41,12 @@ struct request_decision request_policy_decide(struct request_policy *policy, str
 					      bool may_wait) {
 	struct host_policy *hosts = policy->hosts;
 	struct request_decision decision = {host_policy_decide(hosts, arena, to, route)};
-	struct host_grants grants = host_policy_grants(hosts, &to->host);
 
 	if (decision.host.verdict != HOST_ALLOWED)
 		return decision;
-	decision.request = requests_judge(arena, hosts->settings->current, &grants, &to->host,
-					  to->port, request);
+	decision.request =
+		requests_judge(arena, hosts->settings->current, host_policy_judge(hosts, to),
+			       &to->host, to->port, request);
 
 	const struct verdict *verdict = &decision.request.verdict;
 	if (verdict->decision != ASK)
