@@ -6,8 +6,15 @@
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
 
 static const char *const kind_names[] = {"host",  "file", "socket", "command",
-					 "guard", "port", "unknown"};
+					 "guard", "port", "run",    "unknown"};
 static const char *const verdict_names[] = {"allow", "deny", "failed", "note", "closed", "unknown"};
+
+uint64_t event_clock(void) {
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
 
 const char *event_kind_name(enum event_kind kind) {
 	return kind_names[kind];
@@ -15,6 +22,10 @@ const char *event_kind_name(enum event_kind kind) {
 
 const char *event_verdict_name(enum event_verdict verdict) {
 	return verdict_names[verdict];
+}
+
+bool event_is_listener(const struct event *event) {
+	return event->kind == EVENT_PORT && event->verdict == VERDICT_NOTE;
 }
 
 static bool has_counts(const struct event *event) {
@@ -25,6 +36,8 @@ static void put_host(cJSON *json, const struct event *event) {
 	if (event->host != NULL)
 		json_put_text(json, "host", event->host);
 	json_put_count(json, "port", event->port);
+	if (event->address != NULL)
+		json_put_text(json, "address", event->address);
 	if (event->method != NULL) {
 		json_put_text(json, "method", event->method);
 		json_put_text(json, "path", event->path);
@@ -50,6 +63,7 @@ cJSON *event_to_json(const struct event *event) {
 	json_put_count(json, "v", EVENT_VERSION);
 	json_put_text(json, "time", stamp);
 	json_put_count(json, "pid", (uint64_t)event->pid);
+	json_put_count(json, "run", event->run);
 	json_put_text(json, "command", event->command);
 	json_put_text(json, "kind", kind_names[event->kind]);
 	json_put_text(json, "verdict", verdict_names[event->verdict]);
@@ -59,10 +73,18 @@ cJSON *event_to_json(const struct event *event) {
 	json_put_text(json, "rule", event->rule);
 	if (event->kind == EVENT_HOST)
 		put_host(json, event);
-	if (event->kind == EVENT_PORT) {
+	if (event->kind == EVENT_PORT)
 		json_put_count(json, "port", event->port);
+	if (event->published != 0)
+		json_put_count(json, "published", event->published);
+	if (event->kind == EVENT_PORT || event->kind == EVENT_RUN)
 		cJSON_AddBoolToObject(json, "open", event->open);
+	if (event->kind == EVENT_RUN && !event->open) {
+		json_put_count(json, "exit", (uint64_t)event->exit_status);
+		json_put_count(json, "durationMs", event->duration_ms);
 	}
+	if (event->cure != NULL)
+		json_put_text(json, "cure", event->cure);
 	if (event->inferred)
 		cJSON_AddTrueToObject(json, "inferred");
 	if (event->kind == EVENT_COMMAND)
@@ -84,6 +106,7 @@ struct event event_from_json(struct arena *arena, const cJSON *json) {
 	struct event event = {
 		.time = dated ? timegm(&parts) : 0,
 		.pid = (pid_t)json_count(json, "pid"),
+		.run = json_count(json, "run"),
 		.kind = text_index(json_text(json, "kind"), kind_names, EVENT_UNKNOWN),
 		.verdict = text_index(json_text(json, "verdict"), verdict_names, VERDICT_UNKNOWN),
 		.command = json_text_or_empty(json, "command"),
@@ -91,6 +114,11 @@ struct event event_from_json(struct arena *arena, const cJSON *json) {
 		.process = json_text_or_empty(json, "process"),
 		.reason = json_text_or_empty(json, "reason"),
 		.rule = json_text(json, "rule"),
+		.cure = json_text(json, "cure"),
+		.address = json_text(json, "address"),
+		.published = (uint16_t)json_count(json, "published"),
+		.exit_status = (uint8_t)json_count(json, "exit"),
+		.duration_ms = json_count(json, "durationMs"),
 		.host = json_text(json, "host"),
 		.port = (uint16_t)json_count(json, "port"),
 		.connection = json_count(json, "connection"),
@@ -116,7 +144,9 @@ struct event event_copy(struct arena *arena, const struct event *event) {
 				&copy.process,
 				&copy.reason,
 				&copy.rule,
+				&copy.cure,
 				&copy.host,
+				&copy.address,
 				&copy.proposal.key,
 				&copy.proposal.value,
 				&copy.proposal.create,

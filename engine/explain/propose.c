@@ -116,7 +116,7 @@ static bool looks_transient(struct arena *arena, const char *name) {
 }
 
 /* Where it would count under the locks in force. */
-static enum scope proposal_scope(const struct settings *settings, enum key_id key) {
+enum scope proposal_scope(const struct settings *settings, enum key_id key) {
 	if (key == KEY_ALLOWED_DOMAINS)
 		return hosts_saving_scope(settings) == SCOPE_LOCAL ? SCOPE_LOCAL : SCOPE_USER;
 
@@ -250,6 +250,17 @@ static bool create(const char *path, struct error *err) {
 	return errno == EEXIST || error_set(err, errno, "cannot create %s", path);
 }
 
+bool proposal_prepare(struct arena *arena, const struct proposal *proposal, struct change *change,
+		      struct error *err) {
+	struct edit edit = edit_add_text(arena, proposal->key, proposal->value);
+
+	if (!(keys[proposal->key].flags & IS_LIST) &&
+	    !edit_parse(arena, &edit, EDIT_SET, keys[proposal->key].name, proposal->value, err))
+		return false;
+	vec_push(arena, &change->edits, edit);
+	return proposal->create == NULL || create(proposal->create, err);
+}
+
 bool proposals_apply(const struct settings *settings, const proposals *list, struct error *err) {
 	auto_arena struct arena arena = {0};
 
@@ -257,14 +268,7 @@ bool proposals_apply(const struct settings *settings, const proposals *list, str
 		struct change change = {.scope = proposal_scope(settings, proposal->key)};
 		struct change undo;
 
-		struct edit edit = edit_add_text(&arena, proposal->key, proposal->value);
-
-		if (!(keys[proposal->key].flags & IS_LIST) &&
-		    !edit_parse(&arena, &edit, EDIT_SET, keys[proposal->key].name, proposal->value,
-				err))
-			return false;
-		vec_push(&arena, &change.edits, edit);
-		if ((proposal->create != NULL && !create(proposal->create, err)) ||
+		if (!proposal_prepare(&arena, proposal, &change, err) ||
 		    !settings_save(settings, &change, &arena, &undo, err))
 			return false;
 	}

@@ -5,6 +5,8 @@
 #include "engine/policy/paths.h"
 #include "platform/sandbox.h"
 
+struct change;
+
 struct proposal {
 	enum key_id key;
 	const char *value;
@@ -29,6 +31,11 @@ const char *proposal_command(struct arena *arena, const struct settings *setting
 /* The prompt that offers them. */
 struct question proposals_question(struct arena *arena, const struct settings *settings,
 				   const proposals *list);
+/* The local scope, unless the key would not count there. */
+enum scope proposal_scope(const struct settings *settings, enum key_id key);
+/* Adds its edit to change, and creates the path that it needs. */
+bool proposal_prepare(struct arena *arena, const struct proposal *proposal, struct change *change,
+		      struct error *err);
 bool proposals_apply(const struct settings *settings, const proposals *list, struct error *err);
 
 /* Writing at, above or below these runs code on the host, though no rule protects them. */

@@ -350,6 +350,10 @@ void network_take_event(struct network *network, const struct sandbox_event *eve
 	}
 }
 
+void network_publish(struct network *network, uint16_t port, bool wanted) {
+	localhost_publish(network->localhost, port, wanted);
+}
+
 void network_report_ports(const struct network *network) {
 	localhost_report_ports(network->localhost);
 }

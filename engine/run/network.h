@@ -39,7 +39,8 @@ void network_close_host(struct network *network, const struct host_pattern *patt
 void network_close_lapsed(struct network *network);
 /* Takes a SANDBOX_PORT or SANDBOX_SOCKETS event. */
 void network_take_event(struct network *network, const struct sandbox_event *event);
-/* These two are for the session. */
+/* These three are for the session. */
+void network_publish(struct network *network, uint16_t port, bool wanted);
 void network_report_ports(const struct network *network);
 void network_report_progress(struct network *network);
 

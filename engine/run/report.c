@@ -2,6 +2,7 @@
 #include "engine/run/report.h"
 
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "engine/events/log.h"
@@ -44,6 +45,7 @@ struct event report_event(struct arena *arena, struct report *report, struct eve
 			  const struct entry *rule) {
 	event.time = time(NULL);
 	event.pid = getpid();
+	event.run = report->began;
 	event.command = report_label(report);
 	event.target = report_redact(arena, report, event.target);
 	if (event.path != NULL)
@@ -102,10 +104,28 @@ bool report_first_time(struct report *report, const char *key) {
 	return admit(report, &report->other_keys, key);
 }
 
+/* A proposal with a secret in it is left out: with "[hidden]" in its place it would be wrong. */
+static void add_remedy(struct arena *arena, const struct report *report,
+		       const struct violation *violation, struct event *event) {
+	const struct proposal *proposal = &violation->proposal;
+	const char *whole = proposal->create ?: proposal->value;
+
+	if (proposal->value != NULL && text_equal(report_redact(arena, report, whole), whole)) {
+		event->proposal.key = keys[proposal->key].name;
+		event->proposal.value = proposal->value;
+		event->proposal.create = proposal->create;
+	} else if (proposal->value == NULL && violation->cure != NULL) {
+		event->cure = report_redact(arena, report, violation->cure);
+	}
+}
+
 void report_violation(struct report *report, const struct violation *violation,
 		      struct event event) {
+	auto_arena struct arena scratch = {0};
 	const struct proposal *proposal = &violation->proposal;
 	struct arena *arena = &report->arena;
+
+	add_remedy(&scratch, report, violation, &event);
 
 	if (admit(report, &report->refusals[event.kind], violation->line)) {
 		vec_push(arena, &report->violations,
@@ -116,11 +136,6 @@ void report_violation(struct report *report, const struct violation *violation,
 					    violation->about_path,
 					    arena_copy(arena, violation->removed_from)});
 		report_log(report, &event);
-	}
-	if (proposal->value != NULL) {
-		event.proposal.key = keys[proposal->key].name;
-		event.proposal.value = proposal->value;
-		event.proposal.create = proposal->create;
 	}
 	client_report(report->client, &event);
 }
@@ -168,6 +183,32 @@ void report_left_running(struct report *report, const char *names, int count) {
 		      "ended %d process%s that the command left running (%s); to keep a server, "
 		      "run it in the foreground of a command of its own",
 		      count, count == 1 ? "" : "es", names);
+}
+
+/* Runs have a file of their own, so that they neither crowd the log nor surprise its readers. */
+static void report_run(struct report *report, struct event event) {
+	auto_arena struct arena arena = {0};
+
+	event.kind = EVENT_RUN;
+	event.verdict = VERDICT_NOTE;
+	event.target = event.reason = "";
+	event = report_event(&arena, report, event, NULL);
+	log_append(report->settings->initial->places.runs, &event);
+	client_report(report->client, &event);
+}
+
+void report_start(struct report *report) {
+	report_run(report, (struct event){.open = true});
+}
+
+void report_end(struct report *report, int status) {
+	uint64_t now = event_clock();
+
+	client_join(report->client); /* a panel may have opened in the last second */
+	report_run(report,
+		   (struct event){.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status)
+								     : WEXITSTATUS(status),
+				  .duration_ms = now > report->began ? now - report->began : 0});
 }
 
 void report_verdict(struct report *report, const struct verdict *verdict, bool sandboxed) {

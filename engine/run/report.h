@@ -27,6 +27,7 @@ struct quota {
 struct report {
 	struct arena arena;
 	const char *command; /* as a person would type it, secrets and all */
+	uint64_t began;	     /* by event_clock() */
 	bool quiet, for_model;
 	const struct live_settings *settings;
 	struct client *client;
@@ -63,6 +64,9 @@ void report_remark(struct report *report, const char *format, ...) PRINTF(2, 3);
 void report_note(struct report *report, const char *path, const char *format, ...) PRINTF(3, 4);
 /* names has those of the first few. */
 void report_left_running(struct report *report, const char *names, int count);
+/* These two are for the list of runs and the session. status is as from wait(). */
+void report_start(struct report *report);
+void report_end(struct report *report, int status);
 void report_verdict(struct report *report, const struct verdict *verdict, bool sandboxed);
 
 /* Prints what was refused, each with its cure. */

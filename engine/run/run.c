@@ -29,8 +29,7 @@
 #include "platform/signals.h"
 #include "platform/terminal.h"
 
-enum { JOIN_EVERY_MS = 1250 }; /* an idle run's only wake-up, and to be rarer than once a second */
-enum { EVENTS_AT_ONCE = 64 };  /* a traced command must not keep us from signals and timers */
+enum { EVENTS_AT_ONCE = 64 }; /* a traced command must not keep us from signals and timers */
 enum { SPARE_FDS = 32 };
 
 static void introduce(void *context, struct message *hello) {
@@ -38,6 +37,7 @@ static void introduce(void *context, struct message *hello) {
 
 	hello->command = report_label(&run->report);
 	hello->traced = run->options->trace;
+	hello->run = run->report.began;
 }
 
 static void on_session_state(void *context) {
@@ -66,6 +66,13 @@ static void on_close_host(void *context, const char *entry) {
 
 	if (run->started && host_pattern_parse(&pattern, entry))
 		network_close_host(run->network, &pattern);
+}
+
+static void on_publish(void *context, uint16_t port, bool wanted) {
+	struct run *run = context;
+
+	if (run->started)
+		network_publish(run->network, port, wanted);
 }
 
 static void on_stop(void *context) {
@@ -164,6 +171,7 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 	run->ends_at = options->timeout_ms > 0 ? now_ms() + options->timeout_ms : 0;
 	fd_limit_waits(must_end, run);
 	run->report = (struct report){.command = options->label,
+				      .began = event_clock(),
 				      .quiet = options->quiet,
 				      .for_model = options->for_model,
 				      .settings = &run->settings};
@@ -174,7 +182,7 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 	}
 
 	struct client_hooks hooks = {run,	    introduce, on_session_state, on_answer,
-				     on_close_host, on_stop,   on_terminal_lent};
+				     on_close_host, on_stop,   on_terminal_lent, on_publish};
 	const char *session =
 		options->session ?: session_name(&arena, &run->settings.initial->places);
 	run->client = run->report.client =
@@ -284,7 +292,7 @@ static void on_tick(void *context) {
 	if (client_join(run->client))
 		network_report_progress(run->network);
 	git_configs_sync(run->git_configs, &run->report);
-	alarm_set(run->tick, JOIN_EVERY_MS);
+	alarm_set(run->tick, PROGRESS_EVERY_MS);
 }
 
 static void event_loop(struct run *run) {
@@ -297,7 +305,7 @@ static void event_loop(struct run *run) {
 	if (run->options->lifeline != 0)
 		run->lifeline = watch_open(run->loop, run->options->lifeline, on_caller_gone, run);
 	run->tick = alarm_open(run->loop, on_tick, run);
-	alarm_set(run->tick, JOIN_EVERY_MS);
+	alarm_set(run->tick, PROGRESS_EVERY_MS);
 	run->deadline = alarm_open(run->loop, on_deadline, run);
 	if (timeout_ms > 0) {
 		run->ends_at = now_ms() + timeout_ms;
@@ -424,6 +432,7 @@ bool run_execute(struct run *run, struct error *err) {
 	tap_start(run->tap, run->loop);
 	let_go_of_pipes(run->options);
 	terminal_unblock(STDERR_FILENO);
+	report_start(&run->report);
 	event_loop(run);
 
 	client_withdraw(run->client);
@@ -455,11 +464,17 @@ bool run_execute(struct run *run, struct error *err) {
 	return true;
 }
 
+static int final_status(const struct run *run) {
+	return run->timed_out ? W_EXITCODE(EXIT_TIMED_OUT, 0) : run->status;
+}
+
 void run_free(struct run *run) {
 	tap_close(&run->tap);
 	excerpts_free(&run->excerpts);
 	network_destroy(run->network);
 	report_finish(&run->report);
+	if (run->started)
+		report_end(&run->report, final_status(run));
 	fd_limit_waits(NULL, NULL);
 	client_destroy(run->client);
 	alarm_close(&run->deadline);
@@ -476,7 +491,7 @@ void run_free(struct run *run) {
 }
 
 void run_exit(struct run *run) {
-	int status = run->timed_out ? W_EXITCODE(EXIT_TIMED_OUT, 0) : run->status;
+	int status = final_status(run);
 	bool by_key = run->interrupted_by_key;
 
 	if (run->timed_out)

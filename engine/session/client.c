@@ -145,6 +145,8 @@ static void on_message(void *context, const struct message *message) {
 		client->hooks.close_host(client->hooks.context, message->host);
 	else if (message->type == MESSAGE_STOP)
 		client->hooks.stop(client->hooks.context);
+	else if (message->type == MESSAGE_PUBLISH && client->hooks.publish != NULL)
+		client->hooks.publish(client->hooks.context, message->port, message->wanted);
 }
 
 bool client_join(struct client *client) {
@@ -256,8 +258,8 @@ enum answer client_ask_now(struct client *client, const struct question *questio
 }
 
 void client_report(struct client *client, const struct event *event) {
-	if (client->link != NULL &&
-	    (event->kind == EVENT_GUARD || !link_is_congested(client->link)))
+	if (client->link != NULL && (event->kind == EVENT_GUARD || event->kind == EVENT_RUN ||
+				     !link_is_congested(client->link)))
 		link_send(client->link, &(struct message){MESSAGE_EVENT, .event = event});
 }
 

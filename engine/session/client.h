@@ -29,6 +29,7 @@ struct client_hooks {
 	void (*stop)(void *context);
 	/* A question is about to take the terminal, or has given it back. */
 	void (*terminal_lent)(void *context, bool lent);
+	void (*publish)(void *context, uint16_t port, bool wanted); /* may be NULL */
 };
 
 struct client;
@@ -61,7 +62,7 @@ enum answer client_ask_now(struct client *client, const struct question *questio
 /* Withdraws what is open, as the command has ended. */
 void client_withdraw(struct client *client);
 
-/* Tells the session, unless it is far behind and the event is no warning. */
+/* Tells the session, unless it is far behind and the event is no warning or status. */
 void client_report(struct client *client, const struct event *event);
 
 /* For a question that runs nothing: applies the open session's state, if there is one. */

@@ -12,7 +12,7 @@
 enum { PROTOCOL_VERSION = 1 };
 
 static const char *const type_names[] = {"hello",  "ask",   "event", "state",
-					 "answer", "close", "stop"};
+					 "answer", "close", "stop",  "publish"};
 
 static void put_state(cJSON *json, const struct shared_state *state) {
 	auto_arena struct arena arena = {0};
@@ -35,6 +35,7 @@ cJSON *message_to_json(const struct message *message) {
 		json_put_count(json, "v", PROTOCOL_VERSION);
 		json_put_text(json, "command", message->command);
 		cJSON_AddBoolToObject(json, "traced", message->traced);
+		json_put_count(json, "run", message->run);
 		break;
 	case MESSAGE_ASK:
 		json_put_count(json, "id", message->id);
@@ -50,6 +51,10 @@ cJSON *message_to_json(const struct message *message) {
 	case MESSAGE_ANSWER:
 		json_put_count(json, "id", message->id);
 		json_put_text(json, "answer", answer_name(message->answer));
+		break;
+	case MESSAGE_PUBLISH:
+		json_put_count(json, "port", message->port);
+		cJSON_AddBoolToObject(json, "wanted", message->wanted);
 		break;
 	case MESSAGE_CLOSE:
 		json_put_text(json, "host", message->host);
@@ -86,6 +91,9 @@ bool message_from_json(struct arena *arena, const cJSON *json, struct message *m
 		.command = arena_strdup(arena, json_text_or_empty(json, "command")),
 		.host = arena_strdup(arena, json_text_or_empty(json, "host")),
 		.traced = json_flag(json, "traced"),
+		.wanted = json_flag(json, "wanted"),
+		.port = (uint16_t)json_count(json, "port"),
+		.run = json_count(json, "run"),
 		.id = json_count(json, "id"),
 		.answer = answer_find(json_text(json, "answer")),
 	};

@@ -4,22 +4,27 @@
 #include "engine/events/question.h"
 #include "engine/settings/places.h"
 
+/* An idle run's only wake-up, rarer than once a second: it joins, and reports its bytes. */
+enum { PROGRESS_EVERY_MS = 1250 };
+
 enum message_type {
-	MESSAGE_HELLO,	/* from the command, first: command, traced */
+	MESSAGE_HELLO,	/* from the command, first: command, traced, run */
 	MESSAGE_ASK,	/* id, question */
 	MESSAGE_EVENT,	/* event */
 	MESSAGE_STATE,	/* from the session: state */
 	MESSAGE_ANSWER, /* id, answer */
 	MESSAGE_CLOSE,	/* host: an entry whose connections must end */
 	MESSAGE_STOP,
+	MESSAGE_PUBLISH, /* port, wanted */
 	MESSAGE_UNKNOWN, /* from a later release, and skipped */
 };
 
 struct message {
 	enum message_type type;
 	const char *command, *host;
-	bool traced;
-	uint64_t id;
+	bool traced, wanted;
+	uint16_t port;
+	uint64_t id, run;
 	enum answer answer;
 	const struct question *question;
 	const struct event *event;

@@ -177,6 +177,7 @@ static void on_message(void *context, const struct message *message) {
 	} else if (message->type == MESSAGE_HELLO) {
 		command->text = xstrdup(message->command);
 		command->traced = message->traced;
+		command->run = message->run;
 		send_state(session, command);
 		tell_of_commands(session);
 	} else if (message->type == MESSAGE_ASK) {
@@ -336,10 +337,18 @@ void session_remove_directory(struct session *session, const char *path) {
 	remove_string(&session->state.directories, path);
 }
 
-void session_stop_command(struct session *session, pid_t pid) {
+static void send_to(struct session *session, pid_t pid, const struct message *message) {
 	struct session_command *command;
 
 	TAILQ_FOREACH (command, &session->commands, entry)
 		if (command->pid == pid)
-			link_send(command->link, &(struct message){MESSAGE_STOP});
+			link_send(command->link, message);
+}
+
+void session_stop_command(struct session *session, pid_t pid) {
+	send_to(session, pid, &(struct message){MESSAGE_STOP});
+}
+
+void session_publish_port(struct session *session, pid_t pid, uint16_t port, bool wanted) {
+	send_to(session, pid, &(struct message){MESSAGE_PUBLISH, .port = port, .wanted = wanted});
 }

@@ -19,6 +19,7 @@ struct session_command {
 	char *text; /* NULL until it has said hello */
 	bool traced;
 	uint64_t started_ms;
+	uint64_t run; /* as in its events */
 };
 
 struct session_prompt {
@@ -83,3 +84,5 @@ void session_restore(struct session *session, const struct shared_state *state);
 /* Closes the connections that the entry matches. */
 void session_close_host(struct session *session, const char *entry);
 void session_stop_command(struct session *session, pid_t pid);
+/* Publishes a port that the command listens on, or stops. An EVENT_PORT says how it went. */
+void session_publish_port(struct session *session, pid_t pid, uint16_t port, bool wanted);

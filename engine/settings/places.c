@@ -108,17 +108,19 @@ bool places_find(struct arena *arena, struct places *places, const char *directo
 				     path_xdg(arena, places->home, "XDG_CACHE_HOME", ".cache"),
 				     places->project_id);
 	places->log = arena_printf(arena, "%s/log/%s", places->state, places->project_id);
+	places->runs = arena_printf(arena, "%s/runs/%s", places->state, places->project_id);
 	places->outermost = find_outermost(arena, places);
 	find_settings_files(arena, places);
 	return true;
 }
 
 void places_copy(struct arena *arena, struct places *copy, const struct places *places) {
-	const char **fields[] = {
-		&copy->home,	      &copy->working,	 &copy->config,	       &copy->git.root,
-		&copy->git.directory, &copy->git.common, &copy->git.main_root, &copy->project,
-		&copy->project_id,    &copy->outermost,	 &copy->state,	       &copy->cache,
-		&copy->log,	      &copy->local_file, &copy->project_file,  &copy->user_file};
+	const char **fields[] = {&copy->home,	       &copy->working,	     &copy->config,
+				 &copy->git.root,      &copy->git.directory, &copy->git.common,
+				 &copy->git.main_root, &copy->project,	     &copy->project_id,
+				 &copy->outermost,     &copy->state,	     &copy->cache,
+				 &copy->log,	       &copy->runs,	     &copy->local_file,
+				 &copy->project_file,  &copy->user_file};
 
 	_Static_assert(COUNT(fields) == sizeof(*copy) / sizeof(char *), "a field is not copied");
 	*copy = *places;

@@ -14,7 +14,7 @@ struct places {
 	const char *project; /* the git root, else the working directory */
 	const char *project_id;
 	const char *outermost; /* the highest checkout of ours around it, below home; or NULL */
-	const char *state, *cache, *log; /* Cordon's own; they may not exist yet */
+	const char *state, *cache, *log, *runs; /* Cordon's own; they may not exist yet */
 	const char *local_file, *project_file, *user_file;
 };
 

@@ -120,7 +120,7 @@ def test_the_wheel_scrolls_a_prompt_and_leaves_its_selection(user):
 
 def test_activity_outlives_the_rows_that_it_drops(user):
     user.settings("user", {"sandbox": {"network": {"deniedDomains": ["*.example.test"]}}})
-    screen = open_panel(user)
+    screen = open_panel(user, columns=109)
     screen.send("5")
     process = user.spawn("cordon", "run", "-c", "curl -s first.example.test; read; "
                          "curl -s 'h[1-600].example.test' >/dev/null", stdin=subprocess.PIPE,
@@ -165,7 +165,7 @@ def test_revoking_or_denying_a_host_closes_its_connections(user, key, verdict):
     user.name(HOST)
     server = socket.create_server(("0.0.0.0", 0))
     port = server.getsockname()[1]
-    screen = open_panel(user)
+    screen = open_panel(user, columns=109)
     screen.send("5")
     process = user.spawn("cordon", "run", "-c", f"cat </dev/tcp/{HOST}/{port}")
     screen.expect(PROMPT)
@@ -182,7 +182,7 @@ def test_revoking_or_denying_a_host_closes_its_connections(user, key, verdict):
 def test_a_refusal_can_be_allowed_or_learnt_from_its_row(user):
     web = user.web(HOST)
     user.mkdir("~/out")
-    screen = open_panel(user)
+    screen = open_panel(user, columns=109)
     screen.send("5")
     line = f"touch ~/out/x; curl -sf {HOST}:{web.port}"
     assert user.sh(line, flags=["--trace", "--no-prompt"]).returncode != 0

@@ -1,284 +1,322 @@
-/* activity.c: the Activity tab: running commands, and their connections and refusals. */
-#include "tui/panel/activity.h"
-
-#include <string.h>
-
-#include "engine/explain/cure.h"
-#include "engine/explain/propose.h"
-#include "engine/policy/hosts.h"
-#include "engine/settings/describe.h"
+/* activity.c: the Activity tab: runs, live and past, with their hosts, ports and refusals. */
+#include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/base/watch.h"
+#include "tui/panel/activity_actions.h"
+#include "tui/panel/activity_model.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
-#include "tui/panel/prompts.h"
+#include "tui/panel/run_rows.h"
 
-enum { ROOM_FOR_TIME = 75 };
-enum { ROW_COMMAND = 1, ROW_HISTORY };
+/* Past so many rows, runs start folded: making the rows must take far less than a frame. */
+enum { UNFOLDED_ROWS = 500 };
+enum { JOIN_MS = PROGRESS_EVERY_MS + 250 };
 
-/* A row borrows its item, which this may drop. Stale rows are made again before any use. */
-void activity_add(struct panel *panel, const struct event *event) {
-	if (event->kind == EVENT_PORT && event->verdict == VERDICT_NOTE)
-		return; /* a test suite's listeners would crowd the refusals out */
-	history_add(&panel->history, event);
-	panel->stale[TAB_ACTIVITY] = true;
-	if (panel->tab == TAB_ACTIVITY)
-		panel_redraw_soon(panel);
+static const struct history_item *item_of(const struct row *row) {
+	return row != NULL && row->kind == ROW_ITEM ? row->data : NULL;
 }
 
-static const struct session_command *find_command(const struct session *session, pid_t pid) {
-	const struct session_command *command;
-
-	TAILQ_FOREACH (command, &session->commands, entry)
-		if (command->pid == pid)
-			return command;
-	return NULL;
+static const struct past_run *run_of(const struct row *row) {
+	return item_of(row) != NULL ? item_of(row)->run : row != NULL ? row->data : NULL;
 }
 
-static enum style style_of(enum event_verdict verdict) {
-	if (verdict == VERDICT_ALLOW)
-		return STYLE_PLAIN;
-	return verdict == VERDICT_DENY ? STYLE_FAULT : STYLE_CAUTION;
+/* What its items must match: nothing, if the run itself does. */
+static const char *item_filter(const struct activity *activity, const struct past_run *run) {
+	return run_matches(run, activity->filter.text) ? "" : activity->filter.text;
 }
 
-static void add_item(const struct session *session, struct list *list,
-		     const struct history_item *item) {
-	struct arena *arena = &list->arena;
-	const struct event *event = &item->event;
-	const char *why = event->rule ?: event->reason;
-	strings notes = {0};
+/* Where no pane shows a run's items, they stand below it. */
+static bool is_unfolded(const struct panel *panel, const struct past_run *run, size_t rows) {
+	bool sought = item_filter(&panel->activity, run)[0] != '\0';
 
-	if (event->process[0] != '\0')
-		vec_push(arena, &notes, event->process);
-	if (item->count > 1)
-		vec_push(arena, &notes, arena_printf(arena, "x%u", (unsigned)item->count));
-	if (item->open > 0 && find_command(session, event->pid) != NULL)
-		vec_push(arena, &notes, arena_printf(arena, "%u open", (unsigned)item->open));
-	if (event->connection != 0)
-		vec_push(arena, &notes,
-			 arena_printf(arena, "%s out, %s in", size_text(arena, item->sent),
-				      size_text(arena, item->received)));
-	vec_push(arena, &notes, why);
-
-	const char *text =
-		arena_printf(arena, "%-6s %s", event_verdict_name(event->verdict), event->target);
-	if (list->area.width >= ROOM_FOR_TIME)
-		text = arena_printf(arena, "%s %s", event_time(arena, event, false), text);
-	list_add(list,
-		 (struct row){
-			 .text = text,
-			 .note = strings_join(arena, &notes, " · "),
-			 .detail = arena_printf(arena, "%s · in `%s`", why, event->command),
-			 .style = style_of(event->verdict),
-			 .indent = 2,
-			 .selectable = true,
-			 .id = item->id * 2, /* even, since add_command() takes the odd ones */
-			 .kind = ROW_HISTORY,
-			 .value = event->pid,
-			 .data = item,
-		 });
+	return !pane_is_beside(panel) &&
+	       ((run->recent || sought) && rows < UNFOLDED_ROWS) != run->toggled;
 }
 
-static void add_command(struct list *list, const struct session_command *command) {
-	const char *text = arena_strdup(&list->arena, command->text ?: "");
+static bool passes_filter(const struct activity *activity, const struct past_run *run) {
+	const char *wanted = item_filter(activity, run);
 
-	list_add(list, (struct row){
-			       .text = text,
-			       .note = arena_printf(&list->arena, "pid %d%s", command->pid,
-						    command->traced ? " · traced" : ""),
-			       .detail = text,
-			       .indent = 2,
-			       .selectable = true,
-			       .id = (uint64_t)command->pid * 2 + 1,
-			       .kind = ROW_COMMAND,
-			       .value = command->pid,
-		       });
+	for (size_t i = 0; wanted[0] != '\0' && i < run->item_count; i++)
+		if (item_matches(run->items[i], wanted))
+			return true;
+	return wanted[0] == '\0';
+}
+
+static void add_run(const struct panel *panel, struct list *list, const struct past_run *run) {
+	const char *wanted = item_filter(&panel->activity, run);
+	bool unfolded = is_unfolded(panel, run, list->rows.count);
+
+	list_add(list, run_row(&list->arena, run));
+	for (size_t i = 0; unfolded && i < run->item_count; i++)
+		if (item_matches(run->items[i], wanted))
+			list_add(list, item_row(&list->arena, run->items[i]));
+}
+
+static void add_live_runs(struct panel *panel, struct list *list) {
+	const struct history *history = &panel->activity.history;
+	uint64_t soonest = 0;
+
+	list_add_heading(list, "Running");
+	for (size_t i = 0; i < history->count; i++) {
+		if (history->runs[i]->live && passes_filter(&panel->activity, history->runs[i])) {
+			add_run(panel, list, history->runs[i]);
+			soonest = sooner(soonest, run_changes_in(history->runs[i]));
+		}
+	}
+	if (soonest != 0)
+		alarm_set(panel->activity.tick, soonest);
+	else
+		list_add_paragraph(
+			list, 2, STYLE_MUTED,
+			history->live_count > 0
+				? "Nothing that matches."
+				: "Nothing. Use tab 6, or `cordon run` in another terminal.");
+}
+
+/* A run that has not ended may well be about to join a panel that has just opened. */
+static bool is_awaited(const struct activity *activity, const struct past_run *run) {
+	uint64_t since_opening = event_clock() - activity->opened;
+
+	if (run->outcome != RUN_UNKNOWN || run->recent || run->stamp == 0 ||
+	    since_opening >= JOIN_MS)
+		return false;
+	alarm_set(activity->tick, JOIN_MS - since_opening);
+	return true;
 }
 
 static void fill(struct panel *panel, struct list *list) {
-	const struct session_command *command;
+	const struct activity *activity = &panel->activity;
+	const char *heading = NULL;
 
-	list_add_heading(list, "Running");
-	TAILQ_FOREACH (command, &panel->session->commands, entry)
-		add_command(list, command);
-	if (panel->session->command_count == 0)
-		list_add_paragraph(list, 2, STYLE_MUTED,
-				   "Nothing. Use tab 6, or `cordon run` in another terminal.");
-	list_add_heading(list, "Connections and refusals, newest first");
-	for (size_t i = 0; i < panel->history.count; i++)
-		add_item(panel->session, list, panel->history.items[i]);
-	if (panel->history.count == 0)
-		list_add_paragraph(list, 2, STYLE_MUTED,
-				   "None yet. `cordon log` shows earlier ones.");
-}
+	list->text_percent = 48;
+	list->moved |= panel->pane.focused; /* an open run stays open when another starts */
+	add_live_runs(panel, list);
+	for (size_t i = 0; i < activity->history.count; i++) {
+		const struct past_run *run = activity->history.runs[i];
 
-static void on_learn_answer(struct panel *panel, struct prompt *prompt, bool yes) {
-	struct error err;
-
-	if (yes && !proposals_apply(panel->settings, prompt->data, &err))
-		panel_say_error(panel, &err);
-	else if (yes)
-		panel_say(panel, STYLE_GOOD, "Saved; it holds from the next command");
-	panel_refresh(panel);
-}
-
-static proposals proposals_of(const struct history *history, struct arena *arena, pid_t pid) {
-	proposals list = {0};
-
-	for (size_t i = history->count; i-- > 0;) {
-		const struct event *event = &history->items[i]->event;
-		struct proposal proposal = {key_find(event->proposal.key ?: "", SRT_ONLY),
-					    event->proposal.value, event->proposal.create};
-
-		if (event->pid == pid && proposal.key != KEY_COUNT)
-			proposals_add(arena, &list, &proposal);
+		if (run->live || is_awaited(activity, run) || !passes_filter(activity, run))
+			continue;
+		const char *day = run_day(&list->arena, run);
+		if (!text_equal(day, heading))
+			list_add_heading(list, heading = day);
+		add_run(panel, list, run);
 	}
-	return list;
+	if (activity_is_loading(activity))
+		list_add_paragraph(list, 2, STYLE_MUTED, "Reading the log.");
+	else if (heading == NULL && activity->filter.text[0] != '\0')
+		list_add_paragraph(list, 2, STYLE_MUTED,
+				   "No past run matches. Esc clears the filter.");
 }
 
-static void learn(struct panel *panel, pid_t pid) {
-	auto_arena struct arena arena = {0};
-	proposals list = proposals_of(&panel->history, &arena, pid);
+/* The pane is narrow, so an item's notes and its fix go below it. */
+static void describe_item(const struct panel *panel, const struct history_item *item,
+			  struct list *pane) {
+	struct row row = item_row(&pane->arena, item);
+	const char *note = row.note;
+	const char *fix = fix_text(panel, &pane->arena, &item->event);
 
-	if (list.count == 0) {
-		panel_say(
-			panel, STYLE_MUTED,
-			"Nothing to propose. For paths that its output does not name, run it with "
-			"--trace.");
+	row.note = NULL;
+	list_add(pane, row);
+	list_add_paragraph(pane, 9, STYLE_MUTED, note);
+	if (fix != NULL)
+		list_add_paragraph(pane, 9, STYLE_ACCENT, fix);
+}
+
+static void describe(struct panel *panel, const struct row *row, struct list *pane) {
+	static const char *const titles[GROUP_COUNT] = {"Warnings", "Refused", "Listening", "Hosts",
+							"Other"};
+	const struct past_run *run = run_of(row);
+
+	if (run == NULL) {
+		list_add_paragraph(
+			pane, 0, STYLE_MUTED,
+			"Each run shows its hosts, its ports and what it was refused here.");
 		return;
 	}
-	struct prompt *prompt = panel_confirm(
-		panel, proposals_question(&arena, panel->settings, &list), on_learn_answer);
-	proposals *kept = arena_new(&prompt->arena, proposals);
-	*kept = proposals_of(&panel->history, &prompt->arena, pid);
-	prompt->data = kept;
-}
+	run_describe(run, pane);
 
-static struct verdict judge(const struct panel *panel, const struct host *host, uint16_t port) {
-	return hosts_judge(
-		panel->settings,
-		&(struct host_grants){panel->session->state.approved, .in_session = true}, host,
-		port);
-}
+	const char *wanted = item_filter(&panel->activity, run);
+	for (enum item_group group = 0; group < GROUP_COUNT; group++) {
+		size_t shown = 0;
 
-static void allow_host(struct panel *panel, const struct host *host, uint16_t port, bool for_good) {
-	auto_arena struct arena arena = {0};
-	enum scope scope = hosts_saving_scope(panel->settings);
-	struct verdict verdict =
-		hosts_judge(panel->settings,
-			    &(struct host_grants){{&(const char *){host->name}, 1}}, host, port);
-	bool denied = verdict.decision == DENY && verdict.entry != NULL &&
-		      verdict.entry->list == KEY_DENIED_DOMAINS;
-
-	if (denied || (for_good ? scope == SCOPE_COUNT : verdict.decision == DENY)) {
-		panel_say(panel, STYLE_CAUTION, "Not from here; %s",
-			  hosts_cure(&arena, panel->settings, host, port));
-	} else if (for_good) {
-		panel_save_one(panel, scope,
-			       edit_add_text(&arena, KEY_ALLOWED_DOMAINS,
-					     hosts_entry_for(&arena, host, port)));
-	} else {
-		session_approve_host(panel->session, host->name);
-		panel_invalidate_tab(panel, TAB_CONFIG);
-		panel_say(panel, STYLE_GOOD, "%s is allowed until the panel closes", host->name);
+		for (size_t i = 0; i < run->item_count; i++) {
+			if (item_group(run->items[i]) != group ||
+			    !item_matches(run->items[i], wanted))
+				continue;
+			if (shown++ == 0)
+				list_add_heading(pane, titles[group]);
+			describe_item(panel, run->items[i], pane);
+		}
+	}
+	if (run->item_count == 0) {
+		list_add(pane, (struct row){""});
+		list_add_paragraph(pane, 0, STYLE_MUTED, "No hosts, and no refusal was seen.");
 	}
 }
 
-static void revoke_host(struct panel *panel, const struct host *host, uint16_t port) {
-	auto_arena struct arena arena = {0};
-	const struct entry *entry = judge(panel, host, port).entry;
+/* The item that key acts on. For a run it is the first in its pane that takes the key. */
+static const struct history_item *target_of(const struct panel *panel, const struct row *row,
+					    uint32_t key) {
+	const struct past_run *run = run_of(row);
+	const struct history_item *first = NULL;
 
-	/* The rule goes first, so that a client which reconnects at once finds it gone. */
-	if (entry != NULL && entry->list == KEY_ALLOWED_DOMAINS &&
-	    entry->host->kind == HOST_EXACT && !entry_in(entry, IN_ADMIN) &&
-	    !panel_delete(panel, entry))
-		return;
-	session_revoke_host(panel->session, host_format(&arena, host, 0));
-	panel_invalidate_tab(panel, TAB_CONFIG);
+	if (run == NULL || item_of(row) != NULL)
+		return run != NULL && item_takes_key(item_of(row), key) ? item_of(row) : NULL;
 
-	struct verdict verdict = judge(panel, host, port);
-	if (verdict.decision == ALLOW && !panel->loaded.busy)
-		panel_say(panel, STYLE_CAUTION, "Closed, but still allowed (%s); d denies it",
-			  verdict.entry != NULL
-				  ? entry_origin(&arena, panel->settings, verdict.entry, " · ")
-				  : verdict.reason);
-	else
-		panel_say(panel, STYLE_GOOD, "Revoked %s, and closed its connections", host->name);
+	const char *wanted = item_filter(&panel->activity, run);
+	for (size_t i = 0; i < run->item_count; i++)
+		if (item_takes_key(run->items[i], key) && item_matches(run->items[i], wanted) &&
+		    (first == NULL || item_group(run->items[i]) < item_group(first)))
+			first = run->items[i];
+	return first;
 }
 
-static bool press_on_host(struct panel *panel, const struct event *event, uint32_t key) {
-	auto_arena struct arena arena = {0};
-	const char *name = event->host ?: "";
-	uint16_t port = event->port;
-	struct host host;
+/*
+ * A command can put a new item first at any moment. So one that the person has not picked is
+ * named before anything is done to it, unless it is the only one or a question follows.
+ */
+static bool needs_second_press(struct panel *panel, const struct row *row,
+			       const struct history_item *item, uint32_t key) {
+	struct activity *activity = &panel->activity;
+	struct list *list = panel->pane.focused ? &panel->pane.list : &panel->lists[TAB_ACTIVITY];
+	bool picked = list->moved && (row->kind == ROW_ITEM || item->run->item_count == 1);
+	bool named = activity->armed == item->id && activity->armed_key == key;
 
-	if (!host_parse(&host, name, strlen(name)))
+	activity->armed = 0;
+	if (key == 'f' || picked || named)
 		return false;
-	if (key == 'a' || key == 'A')
-		allow_host(panel, &host, port, key == 'A');
-	else if (key == 'r')
-		revoke_host(panel, &host, port);
-	else if (key != 'd')
-		return false;
-	else if (panel_save_one(
-			 panel, panel->scope,
-			 edit_add_text(&arena, KEY_DENIED_DOMAINS, host_format(&arena, &host, 0))))
-		session_revoke_host(panel->session, host_format(&arena, &host, 0));
+	list_select(list, list->selected);
+	activity->armed = item->id;
+	activity->armed_key = key;
+	panel_say(panel, STYLE_CAUTION, "Press %c again to %s %s", (char)key,
+		  key == 'd'		       ? "deny"
+		  : key == 'r'		       ? "revoke"
+		  : key != 'p'		       ? "allow"
+		  : item->event.published == 0 ? "publish"
+					       : "stop publishing",
+		  item->event.target);
 	return true;
 }
 
 static void show_details(struct panel *panel, const struct event *event) {
+	auto_arena struct arena arena = {0};
 	const struct {
 		const char *name, *text;
 	} fields[] = {
-		{"target", event->target},   {"verdict", event_verdict_name(event->verdict)},
-		{"reason", event->reason},   {"rule", event->rule ?: ""},
-		{"process", event->process}, {"command", event->command},
+		{"target", event_subject(&arena, event)},
+		{"verdict", event_verdict_name(event->verdict)},
+		{"reason", event->reason},
+		{"seen", event->inferred ? "inferred from the command's output" : NULL},
+		{"rule", event->rule},
+		{"remedy", fix_text(panel, &arena, event)},
+		{"time", event_time(&arena, event, true)},
+		{"process", event->process},
+		{"command", event->command},
 	};
 	struct form *form = form_open(panel, "Details");
 
 	for (size_t i = 0; i < COUNT(fields); i++)
-		if (fields[i].text[0] != '\0')
+		if (fields[i].text != NULL && fields[i].text[0] != '\0')
 			form_note(form, i == 0 ? STYLE_BOLD : STYLE_PLAIN, "%-8s %s",
 				  fields[i].name, fields[i].text);
 }
 
-static bool press(struct panel *panel, const struct row *row, const struct press *press) {
-	const struct history_item *item = row != NULL ? row->data : NULL;
-	struct list *list = &panel->lists[TAB_ACTIVITY];
+static bool can_fold(const struct panel *panel, const struct row *row) {
+	return row != NULL && row->kind == ROW_RUN && run_of(row)->item_count > 0 &&
+	       !pane_is_beside(panel) && !panel->pane.focused;
+}
 
-	if (row == NULL)
-		return false;
-	if (press->key == 'x' && find_command(panel->session, row->value) != NULL) {
-		session_stop_command(panel->session, row->value);
+static bool press_on_row(struct panel *panel, const struct row *row, uint32_t key) {
+	const struct history_item *target = target_of(panel, row, key);
+	struct past_run *run = (struct past_run *)run_of(row);
+
+	if (target != NULL) {
+		if (!needs_second_press(panel, row, target, key))
+			item_press(panel, target, key);
+	} else if (key == 'x' && run->live) {
+		session_stop_command(panel->session, run->pid);
+		undo_record(panel, NULL, NULL, "stopped `%s`", run->command);
 		panel_say(panel, STYLE_GOOD, "Told it to stop; after two seconds it is killed");
-	} else if (press->key == 'l') {
-		learn(panel, row->value);
-	} else if (item != NULL && press->key == PRESS_ENTER) {
-		show_details(panel, &item->event);
-	} else if (item != NULL && !list->moved && (press->key == 'a' || press->key == 'A')) {
-		/* Until now the selection followed the newest row, which may have just changed. */
-		list_select(list, list->selected);
-		panel_say(panel, STYLE_CAUTION, "Press %c again to allow %s", (char)press->key,
-			  item->event.target);
+	} else if (key == 'l') {
+		run_learn(panel, run);
+	} else if (key == PRESS_ENTER && row->kind == ROW_ITEM) {
+		show_details(panel, &item_of(row)->event);
+	} else if (key == ' ' && can_fold(panel, row)) {
+		run->toggled = !run->toggled;
+		panel_invalidate_tab(panel, TAB_ACTIVITY);
 	} else {
-		return item != NULL && press_on_host(panel, &item->event, press->key);
+		return false;
 	}
 	return true;
 }
 
-static const char *key_hints(struct panel *panel, struct arena *arena, const struct row *row) {
-	const struct history_item *item = row != NULL ? row->data : NULL;
+static void press_in_filter(struct panel *panel, const struct press *press) {
+	uint32_t key = press->key;
+	bool cleared = key == PRESS_ESCAPE || key == CONTROL('c');
 
-	if (row == NULL)
-		return "1-8 tabs";
-	return arena_printf(arena, "%s%sl learn%s",
-			    item != NULL && item->event.host != NULL
-				    ? "a allow  A always  d deny  r revoke  "
-				    : "",
-			    find_command(panel->session, row->value) != NULL ? "x stop  " : "",
-			    item != NULL ? "  Enter details" : "");
+	if (cleared)
+		input_set(&panel->activity.filter, "");
+	else if (panel->filtering && input_press(&panel->activity.filter, press))
+		panel->lists[TAB_ACTIVITY].moved = false;
+	panel->filtering = !cleared && key != PRESS_ENTER && key != PRESS_DOWN && key != PRESS_UP;
+	panel->pane.focused = false;
+	panel_invalidate_tab(panel, TAB_ACTIVITY);
 }
 
-const struct tab activity_tab = {"Activity", fill, press, key_hints};
+static bool press(struct panel *panel, const struct row *row, const struct press *press) {
+	if (panel->filtering || press->key == '/' || press->key == PRESS_ESCAPE) {
+		press_in_filter(panel, press);
+		return true;
+	}
+	if (press->key == 's') {
+		panel_next_scope(panel);
+		panel_invalidate_tab(panel, TAB_ACTIVITY);
+		return true;
+	}
+	return row != NULL && press_on_row(panel, row, press->key);
+}
+
+static const char *detail_of(const struct panel *panel, struct arena *arena,
+			     const struct row *row) {
+	const struct history_item *refusal = target_of(panel, row, 'f');
+	const struct history_item *item = item_of(row);
+	const char *fix = refusal != NULL ? fix_text(panel, arena, &refusal->event) : NULL;
+
+	if (fix != NULL)
+		return fix;
+	return item != NULL
+		       ? item->event.rule ?: item->event.reason
+		       : arena_printf(arena, "pid %d · %s", run_of(row)->pid, run_of(row)->command);
+}
+
+static const char *key_hints(struct panel *panel, struct arena *arena, const struct row *row) {
+	const struct history_item *port = target_of(panel, row, 'p');
+	bool refused = target_of(panel, row, 'f') != NULL;
+	strings shown = {0};
+
+	if (panel->filtering)
+		return "Enter keep the filter  Esc clear it";
+	if (panel->activity.filter.text[0] != '\0' && !panel->pane.focused)
+		vec_push(arena, &shown, "Esc clear filter");
+	if (refused)
+		vec_push(arena, &shown, "f fix");
+	if (port != NULL)
+		vec_push(arena, &shown, port->event.published == 0 ? "p publish" : "p unpublish");
+	if (row != NULL && row->kind == ROW_RUN)
+		vec_push(arena, &shown, run_of(row)->live ? "x stop  Enter open" : "Enter open");
+	if (target_of(panel, row, 'a') != NULL)
+		vec_push(arena, &shown, "a allow  A always  d deny  r revoke");
+	vec_push(arena, &shown, "/ filter");
+	if (can_fold(panel, row))
+		vec_push(arena, &shown, "Space fold");
+	if (refused)
+		vec_push(arena, &shown, "l learn  s scope");
+	if (item_of(row) != NULL)
+		vec_push(arena, &shown, "Enter details");
+	return strings_join(arena, &shown, "  ");
+}
+
+const struct tab activity_tab = {"Activity",	    fill, press, key_hints, detail_of, describe,
+				 .list_percent = 55};

@@ -175,8 +175,10 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 	}
 	if (panel->filtering) {
 		draw_text(2, y, 1, STYLE_ACCENT, "/");
-		input_draw(panel->tab == TAB_FILES ? &panel->files->filter : &panel->filter, 3, y,
-			   whole.width - 4);
+		input_draw(panel->tab == TAB_FILES	? &panel->files->filter
+			   : panel->tab == TAB_ACTIVITY ? &panel->activity.filter
+							: &panel->filter,
+			   3, y, whole.width - 4);
 	} else if (panel->status[0] != '\0') {
 		rule = draw_status(panel, arena, whole);
 	} else if (detail != NULL && !pane_is_only_read(panel)) {
@@ -202,6 +204,8 @@ void panel_draw(struct panel *panel) {
 		if (prompt != NULL)
 			prompt->input.ignore_until = UINT64_MAX;
 	} else {
+		/* It has other rows beside a pane, where it may happen to be just as wide. */
+		panel->stale[TAB_ACTIVITY] |= panel->body.width != whole.width;
 		panel->body = (struct area){0, ROWS_ABOVE, whole.width,
 					    whole.height - ROWS_ABOVE - ROWS_BELOW};
 

@@ -8,7 +8,7 @@
 #include "platform/process.h"
 #include "platform/signals.h"
 #include "tui/cli/subcommands.h"
-#include "tui/panel/activity.h"
+#include "tui/panel/activity_model.h"
 #include "tui/panel/changes_model.h"
 #include "tui/panel/checker.h"
 #include "tui/panel/file_tree.h"
@@ -125,7 +125,8 @@ static void on_frame(void *context) {
 }
 
 static void on_commands_changed(void *context) {
-	panel_invalidate_tab(context, TAB_ACTIVITY);
+	activity_follow_session(context);
+	panel_redraw_soon(context); /* the header counts them */
 }
 
 static void on_prompts_changed(void *context, UNUSED const struct session_prompt *prompt) {
@@ -134,7 +135,7 @@ static void on_prompts_changed(void *context, UNUSED const struct session_prompt
 }
 
 static void on_event(void *context, const struct event *event) {
-	activity_add(context, event);
+	activity_take_event(context, event);
 }
 
 static void choose_first_view(struct panel *panel) {
@@ -166,6 +167,7 @@ static void event_loop(struct panel *panel) {
 	shared_state_copy(&panel->recorded_state, &panel->session->state);
 	panel_refresh_view(panel);
 	changes_open(panel);
+	activity_open(panel);
 	choose_first_view(panel);
 	panel_draw(panel);
 	while (!panel->done)
@@ -185,7 +187,7 @@ static void release(struct panel *panel) {
 	shell_free(panel->shell);
 	if (tasks_pending() > 0) /* a walk is going on, which exit() would wait for */
 		process_exit_like(0);
-	history_free(&panel->history);
+	activity_close(&panel->activity);
 	files_close(panel);
 	changes_close(panel);
 	panel_free_model(panel);

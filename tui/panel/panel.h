@@ -4,7 +4,7 @@
 #include "engine/explain/snapshot.h"
 #include "engine/session/server.h"
 #include "engine/settings/save.h"
-#include "tui/panel/history.h"
+#include "tui/panel/activity_model.h"
 #include "tui/panel/pane.h"
 #include "tui/panel/tabs.h"
 #include "tui/panel/undo.h"
@@ -47,7 +47,7 @@ struct panel {
 	struct form *form;
 	struct prompt *asked;	   /* a command's question, which lies on top */
 	struct prompt *confirming; /* one of the panel's own */
-	struct history history;
+	struct activity activity;
 	struct file_tree *files;
 	struct changes_model *changes;
 	struct shell *shell;

@@ -95,7 +95,9 @@ void list_settle(struct list *list) {
 			    id_of(&list->rows.items[i]) == list->selected_id)
 				index = i;
 	select_near(list, index, 1);
-	list->note_column = MARGIN + widest_noted_text(list, list->area.width * 2 / 3) + GAP;
+	list->note_column =
+		MARGIN +
+		widest_noted_text(list, list->area.width * (list->text_percent ?: 67) / 100) + GAP;
 }
 
 const struct row *list_selected(const struct list *list) {

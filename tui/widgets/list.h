@@ -27,8 +27,9 @@ struct list {
 	VEC(struct row) rows;
 	size_t selected, top;
 	uint64_t selected_id;
-	bool moved;   /* the user has chosen a row; until then the first is selected */
-	bool covered; /* the keys go elsewhere, so its selection is only marked */
+	bool moved;	  /* the user has chosen a row; until then the first is selected */
+	bool covered;	  /* the keys go elsewhere, so its selection is only marked */
+	int text_percent; /* the most of the width that texts take from notes; 0: two thirds */
 	int note_column;
 	struct area area;
 	/* For rows whose notes are costly: called on each that is about to be drawn. May be NULL.

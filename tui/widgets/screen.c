@@ -159,8 +159,9 @@ static void use_style(enum style style) {
 
 /* What this terminal can show in a character's place. */
 static wchar_t showable(uint32_t character) {
-	static const wchar_t in_ascii[][3] = {L"·-", L"…~", L"•*", L"▸+", L"▾-",
-					      L"→>", L"─-", L"│|", L"┬+", L"┴+"};
+	static const wchar_t in_ascii[][3] = {L"·-", L"…~", L"•*", L"▸+", L"▾-", L"→>", L"─-",
+					      L"│|", L"┬+", L"┴+", L"●*", L"✓+", L"✗x", L"▁_",
+					      L"▂.", L"▃:", L"▄-", L"▅=", L"▆+", L"▇#"};
 
 	if (character < 0x80)
 		return (wchar_t)(character >= ' ' && character != 0x7f ? character : '?');

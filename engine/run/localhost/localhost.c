@@ -72,13 +72,15 @@ static struct own_port *find_own(const struct localhost *localhost, uint16_t por
 static void report_port(const struct localhost *localhost, const struct own_port *own, bool open) {
 	auto_arena struct arena arena = {0};
 	struct report *report = localhost->owner.report;
-	struct event event = {.kind = EVENT_PORT,
-			      .verdict = VERDICT_NOTE,
-			      .target = arena_printf(&arena, "localhost:%u", own->port),
-			      .process = own->process,
-			      .reason = open ? "listening" : "no longer listening",
-			      .port = own->port,
-			      .open = open};
+	struct event event = {
+		.kind = EVENT_PORT,
+		.verdict = VERDICT_NOTE,
+		.target = arena_printf(&arena, "localhost:%u", own->port),
+		.process = own->process,
+		.reason = open ? "listening" : "no longer listening",
+		.port = own->port,
+		.open = open,
+		.published = open ? publisher_outer(localhost->owner.publisher, own->port) : 0};
 
 	event = report_event(&arena, report, event, NULL);
 	client_report(report->client, &event);
@@ -87,6 +89,19 @@ static void report_port(const struct localhost *localhost, const struct own_port
 void localhost_report_ports(const struct localhost *localhost) {
 	vec_each (own, &localhost->ports)
 		report_port(localhost, own, true);
+}
+
+void localhost_publish(struct localhost *localhost, uint16_t port, bool wanted) {
+	struct own_port *own = find_own(localhost, port);
+
+	if (!wanted)
+		publisher_withdraw(localhost->owner.publisher, port);
+	else if (own != NULL)
+		publisher_add(localhost->owner.publisher, port);
+	if (own != NULL) {
+		own->hint_due = 0;
+		report_port(localhost, own, true);
+	}
 }
 
 static void give_hints(void *context) {

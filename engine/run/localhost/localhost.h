@@ -26,6 +26,8 @@ struct local_server localhost_find_server(struct localhost *localhost,
 					  const struct destination *to);
 /* Takes the two sockets that sandbox_request_sockets() asked for, if it waits for any. */
 bool localhost_supply_sockets(struct localhost *localhost, const int sockets[2]);
+/* For the session, which is told how it went. */
+void localhost_publish(struct localhost *localhost, uint16_t port, bool wanted);
 /* Tells a session that has just been joined which ports the command listens on. */
 void localhost_report_ports(const struct localhost *localhost);
 /* The command has ended, and its servers with it. */

@@ -11,7 +11,9 @@
 #include "platform/net/address.h"
 #include "platform/socket.h"
 
-enum { MAX_COMPLAINTS = 5 };
+enum { MAX_COMPLAINTS = 5, MAX_OTHER_PORTS = 20 };
+
+enum { LOW_PORT_OFFSET = 8000 }; /* 80 becomes 8080, which needs no privilege */
 
 /* One address of a published port. */
 struct endpoint {
@@ -153,6 +155,38 @@ bool publisher_names(const struct publisher *publisher, uint16_t inner) {
 
 bool publisher_covers(const struct publisher *publisher, uint16_t inner) {
 	return publisher->automatic || publisher_names(publisher, inner);
+}
+
+uint16_t publisher_outer(const struct publisher *publisher, uint16_t inner) {
+	const struct endpoint *endpoint;
+
+	LIST_FOREACH (endpoint, &publisher->endpoints, link)
+		if (endpoint->inner == inner && endpoint->watch != NULL)
+			return endpoint->outer;
+	return 0;
+}
+
+void publisher_add(struct publisher *publisher, uint16_t inner) {
+	struct endpoint model = {.publisher = publisher, .inner = inner, .named = true};
+	unsigned first = inner < IPPORT_RESERVED ? LOW_PORT_OFFSET + inner : inner;
+
+	if (publisher->stopped || publisher_outer(publisher, inner) != 0)
+		return;
+	for (unsigned outer = first; outer <= first + MAX_OTHER_PORTS && outer <= UINT16_MAX;
+	     outer++) {
+		model.outer = (uint16_t)outer;
+		if (add_endpoints(model))
+			return;
+	}
+}
+
+void publisher_withdraw(struct publisher *publisher, uint16_t inner) {
+	for (struct endpoint *endpoint = LIST_FIRST(&publisher->endpoints), *next; endpoint != NULL;
+	     endpoint = next) {
+		next = LIST_NEXT(endpoint, link);
+		if (endpoint->inner == inner)
+			remove_endpoint(endpoint);
+	}
 }
 
 /* Servers often try a port before they use it, hence the memory of the last one. */

@@ -91,7 +91,7 @@ void traffic_change(struct traffic *traffic, const struct flow *flow, enum flow_
 
 /* violation has its cure and proposal already, if there are any. */
 static void refuse(struct traffic *traffic, const struct destination *to, const char *reason,
-		   struct violation violation) {
+		   struct violation violation, const char *address) {
 	auto_arena struct arena arena = {0};
 	const char *target = host_format(&arena, &to->host, to->port);
 	const char *who = to->process[0] != '\0' ? arena_printf(&arena, " (%s)", to->process)
@@ -100,8 +100,10 @@ static void refuse(struct traffic *traffic, const struct destination *to, const 
 
 	violation.line = arena_printf(&arena, "deny network-outbound %s (%s)", target, reason);
 	violation.what = arena_printf(&arena, "%s%s: %s", target, who, reason);
-	report_violation(traffic->report, &violation,
-			 host_event(&arena, traffic, to, VERDICT_DENY, reason));
+
+	struct event event = host_event(&arena, traffic, to, VERDICT_DENY, reason);
+	event.address = address;
+	report_violation(traffic->report, &violation, event);
 }
 
 static bool may_propose(const struct traffic *traffic, const struct destination *to) {
@@ -133,7 +135,7 @@ void traffic_refused(struct traffic *traffic, const struct destination *to, cons
 	if (may_propose(traffic, to))
 		violation.proposal = (struct proposal){
 			KEY_ALLOWED_DOMAINS, hosts_entry_for(&arena, &to->host, to->port)};
-	refuse(traffic, to, reason, violation);
+	refuse(traffic, to, reason, violation, NULL);
 }
 
 void traffic_address_refused(struct traffic *traffic, const struct destination *to,
@@ -144,7 +146,8 @@ void traffic_address_refused(struct traffic *traffic, const struct destination *
 	host_from_address(&host, address);
 	refuse(traffic, to, reason,
 	       (struct violation){.cure = hosts_cure(&arena, traffic->policy->settings->current,
-						     &host, to->port)});
+						     &host, to->port)},
+	       host.name);
 }
 
 static struct event request_event(struct arena *arena, const struct traffic *traffic,
@@ -225,7 +228,7 @@ void traffic_fault(struct traffic *traffic, const struct destination *to, enum f
 	auto_arena struct arena arena = {0};
 
 	if (fault == FAULT_REQUEST) {
-		refuse(traffic, to, reason, (struct violation){0});
+		refuse(traffic, to, reason, (struct violation){0}, NULL);
 		return;
 	}
 

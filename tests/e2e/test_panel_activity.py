@@ -1,0 +1,189 @@
+"""Activity: runs, live and past."""
+
+import json
+import socket
+import subprocess
+import time
+import urllib.request
+
+import pytest
+
+from test_log import log_file
+from test_panel import open_panel
+
+HOST = "files.example.test"
+LOCAL = ".claude/settings.local.json"
+
+
+def open_activity(box, **options):
+    screen = open_panel(box, **options)
+    screen.send("5")
+    screen.expect("[5 Activity]")
+    return screen
+
+
+def allowed(box, scope):
+    return box.saved(scope).get("sandbox", {}).get("network", {}).get("allowedDomains", [])
+
+
+def runs_file(box):
+    (path,) = box.path("~/.local/state/cordon/runs").iterdir()
+    return path
+
+
+def test_runs_made_without_a_panel_are_there_and_stay(box):
+    web = box.web(HOST)
+    box.sh(f"curl -s {HOST}:{web.port}; exit 3", flags=["--allow-host", HOST])
+    box.sh("sleep 9", flags=["--timeout", "0.2"])
+    screen = open_activity(box, columns=160)
+    box.sh("kill $$")
+    for _ in range(2):
+        screen.expect("Today", "exit 3 · ", " · 1 host", "exit 124 · ", "exit 143 · ")
+        screen.send("G")
+        screen.expect("Hosts", f"allow  {HOST}:{web.port}", " B in, ")
+        screen.send("q")
+        screen.wait()
+        screen = open_activity(box, columns=160)
+
+
+def test_runs_stay_out_of_the_log_and_hold_no_secret(user):
+    user.mkdir("~/made-up-secret")
+    user.sh("touch ~/made-up-secret/x; exit 2", flags=["--trace"],
+            env={"API_TOKEN": "made-up-secret"})
+    [refusal] = map(json.loads, user.cordon("log", "--json").stdout.splitlines())
+    start, end = map(json.loads, runs_file(user).read_text().splitlines())
+    assert (start["open"], end["exit"], end["v"]) == (True, 2, 1)
+    assert start["run"] == end["run"] == refusal["run"]
+    assert "made-up" not in runs_file(user).read_text() + log_file(user).read_text()
+    assert runs_file(user).stat().st_mode & 0o777 == 0o600
+
+
+def test_a_run_from_before_the_panel_shows_what_it_did_unheard(user):
+    process = user.spawn("cordon", "run", "--no-prompt", "-c",
+                         "echo up; read; curl -s late.example.test; exit 4", stdin=subprocess.PIPE)
+    assert process.stdout.readline() == "up\n"
+    screen = open_activity(user)
+    process.communicate("\n")
+    screen.expect("exit 4 · ", "deny   late.example.test:80")
+    assert "x2" not in screen.text
+
+
+@pytest.mark.parametrize("columns", [60, 160])
+def test_an_inferred_refusal_of_a_past_run_is_fixed_in_the_chosen_scope(user, columns):
+    user.mkdir("~/out")
+    assert user.sh("touch ~/out/x", flags=["--explain"]).returncode == 1
+    screen = open_activity(user, columns=columns, rows=16)
+    screen.expect("1 refused", "f fix: allowWrite ~/out, in local settings")
+    screen.send("ss" + "\r" * (columns == 60))
+    screen.expect("inferred", "in user settings")
+    screen.send("f")
+    screen.expect("sandbox.filesystem.allowWrite ~/out", "save it in user settings?")
+    screen.answer("y")
+    screen.expect("fixed: allowWrite ~/out")
+    assert user.saved("user")["sandbox"]["filesystem"]["allowWrite"] == ["~/out"]
+    assert user.sh("touch ~/out/x").returncode == 0
+    screen.send("G" * (columns > 60) + "u")
+    screen.expect("Undone", "f fix: allowWrite ~/out")
+    assert user.sh("touch ~/out/y").returncode == 1
+
+
+def test_a_refusal_with_no_fix_says_why(user):
+    user.settings("user", {"sandbox": {"network": {"deniedDomains": [HOST]}}})
+    user.sh(f"curl -s {HOST}")
+    screen = open_activity(user)
+    screen.expect("1 refused")
+    screen.send("f")
+    screen.expect("No setting is proposed; to allow it, first: cordon config remove")
+
+
+@pytest.mark.parametrize("taken", [False, True])
+def test_one_key_publishes_a_port_of_a_running_command(user, taken):
+    user.write("page", "from inside")
+    screen = open_activity(user, columns=160)
+    user.spawn("cordon", "run", "python3", "-m", "http.server", "-b", "127.0.0.1", "5173")
+    screen.expect("listening on 5173", "inside only")
+    with socket.socket() as other:
+        if taken:
+            other.bind(("127.0.0.1", 5173))
+        port = 5173 + taken
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.1", port))
+        screen.send("gp")
+        screen.expect(f"Port 5173 is at localhost:{port}", f"published at {port}")
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    assert opener.open(f"http://127.0.0.1:{port}/page").read() == b"from inside"
+    screen.send("u")
+    screen.expect("published port 5173", "inside only")
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", port))
+
+
+def test_a_transfer_shows_its_rate_while_it_lasts(user):
+    user.name(HOST)
+    with socket.create_server(("0.0.0.0", 0)) as server:
+        screen = open_activity(user, columns=160)
+        user.spawn("cordon", "run", "--allow-host", HOST, "-c",
+                   f"cat </dev/tcp/{HOST}/{server.getsockname()[1]} >/dev/null")
+        with server.accept()[0] as connection:
+            connection.sendall(b"x" * 1280 * 1024)
+            screen.expect("1 open · 1.2 MiB in", "iB/s")
+            screen.expect_gone("B/s")
+
+
+def test_the_filter_finds_commands_statuses_and_hosts(user):
+    user.sh(": first; exit 7")
+    user.write("job", f"curl -s {HOST} other.example.test")
+    user.sh(". ./job", flags=["--no-prompt"])
+    screen = open_activity(user, columns=80)
+    screen.expect(": first", "./job")
+    screen.send("/FILES.ex\r")
+    screen.expect(f"deny   {HOST}")
+    assert "first" not in screen.text and "other.example" not in screen.text
+    screen.send("/\x15exit 7")
+    screen.expect(": first")
+    assert "./job" not in screen.text
+    screen.send("\033")
+    screen.expect("./job")
+    screen.send("g ")
+    screen.expect("deny   other.example.test")
+
+
+def test_revoking_deletes_an_allow_that_a_deny_outweighs(user):
+    screen = open_activity(user, columns=100)
+    user.sh(f"curl -s {HOST}", flags=["--no-prompt"])
+    screen.expect(f"deny   {HOST}", "Nothing. Use tab 6")
+    screen.send("GA")
+    screen.until(lambda: user.settings_file("local").exists(), "the allow")
+    assert allowed(user, "local") == [HOST]
+    screen.send("d")
+    screen.until(lambda: "deniedDomains" in user.path(LOCAL).read_text(), "the deny")
+    screen.send("r")
+    screen.expect(f"Revoked {HOST}", "its deny stays")
+    assert allowed(user, "local") == []
+
+
+def test_allowing_a_name_that_resolved_to_loopback_offers_the_address(user):
+    web = user.web(HOST)
+    user.name("loop.example.test", "127.0.0.1")
+    line = f"curl -sf loop.example.test:{web.port}"
+    screen = open_activity(user, columns=100)
+    assert user.sh(line, flags=["--allow-host", "loop.example.test"]).returncode != 0
+    screen.expect("deny   loop.example.test", "Nothing. Use tab 6")
+    screen.send("Ga")
+    screen.expect("resolved to 127.0.0.1", f"allowedDomains 127.0.0.1:{web.port}")
+    screen.answer("y")
+    screen.expect("Saved")
+    assert user.sh(line).stdout == "hello\n"
+
+
+def test_a_full_log_with_old_and_damaged_lines_opens(user):
+    user.sh("touch ~/x", flags=["--trace"])
+    event = json.loads(log_file(user).read_text())
+    del event["run"]  # as 0.1.0 wrote it
+    lines = [json.dumps({**event, "pid": n // 3, "command": f"old {n // 3} \033[2J",
+                         "target": f"/t{n}", "time": time.strftime(
+                             "%FT%TZ", time.gmtime(1_700_000_000 + n))}) for n in range(15_000)]
+    log_file(user).write_text("\n".join([*lines, "[]", "x" * 200_000, '{"v":1,"tim']))
+    screen = open_activity(user, columns=160)
+    screen.expect("touch ~/x", "2023-11-1", "old 4999 \\x1b[2J", "no exit status · 3 refused")
+    screen.until(lambda: "deny   /t13503" in screen.text or screen.send("G"), "the 500th run")
