@@ -6,6 +6,7 @@
 #pragma once
 
 #include "platform/base/map.h"
+#include "platform/tree.h"
 
 struct mover {
 	/* What is unfinished has this name, in the directory that it goes to or leaves. */
@@ -13,7 +14,10 @@ struct mover {
 	void (*tick)(void *context); /* called for each piece of long work */
 	void *context;
 
-	struct arena arena; /* the caller frees it */
+	bool syncs; /* a copy is on the disk before it gets its name */
+
+	struct tree_cache parents; /* the caller clears it, and frees the arena */
+	struct arena arena;
 	struct map inodes;
 	VEC(struct linked_file *) linked;
 };

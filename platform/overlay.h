@@ -9,6 +9,9 @@ bool overlay_is_whiteout(const struct stat *entry);
 /* Whether the directory replaces those below it, rather than adding to them. */
 bool overlay_is_opaque(int directory);
 
+/* Whether the entry began as a copy of a lower one, perhaps under another name. */
+bool overlay_is_copy(int directory, const char *name);
+
 /* Neither may be used while the overlay is mounted. */
 bool overlay_make_whiteout(int directory, const char *name);
 bool overlay_clear_opaque(int directory);

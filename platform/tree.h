@@ -13,7 +13,8 @@
 /* A directory that is held open, as a base for the calls that end in "at". */
 struct tree_directory {
 	int fd;
-	mode_t mode; /* to put back, or 0 */
+	mode_t mode;	  /* to put back, or 0 */
+	bool is_borrowed; /* from a cache, which closes it */
 };
 #define NO_DIRECTORY ((struct tree_directory){-1})
 
@@ -28,6 +29,23 @@ struct tree_directory tree_enter_parent(const char *path, enum tree_access acces
 void tree_leave(struct tree_directory *directory);
 #define auto_leave __attribute__((cleanup(tree_leave)))
 
+/*
+ * The last few directories that were entered, for work on many files side by side. Zero-initialise
+ * one, and clear it at the end, and whenever a directory may have moved, gone or changed its mode.
+ */
+struct tree_cache {
+	struct tree_cache_slot {
+		char *path;
+		int fd;
+	} slots[4];	    /* the last used is first, so three can be borrowed at once */
+	bool has_opened_up; /* so a mode that we see may not last */
+};
+struct tree_directory tree_cache_enter_parent(struct tree_cache *cache, const char *path,
+					      enum tree_access access);
+/* As tree_stat(). */
+bool tree_cache_stat(struct tree_cache *cache, const char *path, struct stat *info);
+void tree_cache_clear(struct tree_cache *cache);
+
 /* Appends the names in it, sorted. */
 bool tree_list(struct arena *arena, const struct tree_directory *directory, strings *names);
 /* A mode of 0 says that nothing is there, as when a link or a file is in the way. */
@@ -37,6 +55,9 @@ bool tree_exists(const char *path);
 /* Opens a regular file for reading, or returns -1. */
 int tree_open_at(int parent, const char *name);
 bool tree_set_mode_at(int parent, const char *name, mode_t mode);
+
+/* Waits until a file is on the disk; for anything else, all of its file system. */
+bool tree_sync_at(int parent, const char *name);
 
 /* Whether that errno value, from entering a directory, says that there is none. */
 bool tree_means_absent(int code);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "engine/git/ask.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -13,6 +14,7 @@
 #include "platform/overlay.h"
 
 #define SECOND INT64_C(1000000000)
+#define NO_INODE UINT64_MAX /* in a base that nothing on the host equals */
 
 /*
  * We learn which paths were staged only after the run. So a base is what the host had by then, and
@@ -103,7 +105,7 @@ void bases_renew(struct bases *bases, const char *path) {
 
 void bases_spoil(struct bases *bases, const char *path) {
 	read_once(bases);
-	put(bases, path, (struct base){.inode = UINT64_MAX});
+	put(bases, path, (struct base){.inode = NO_INODE});
 }
 
 void bases_inherit(struct bases *bases, const char *path) {
@@ -129,10 +131,52 @@ bool bases_had_mode(struct bases *bases, const char *path, mode_t mode) {
 struct survey {
 	struct bases *bases;
 	struct buffer path, records;
+	struct map tracked; /* by names in the work tree */
+	bool knows_tracked;
 };
 
+static bool is_tracked(struct survey *survey) {
+	struct bases *bases = survey->bases;
+	const char *const list[] = {"ls-files", "-z", NULL};
+	auto_buffer struct buffer answer = {0};
+
+	if (bases->work_tree == NULL || !path_within(survey->path.data, bases->work_tree))
+		return false;
+	if (!survey->knows_tracked && git_ask(&(struct git_question){list, -1, bases->work_tree},
+					      &answer, &(struct error){0}) == GIT_ANSWERED)
+		git_each_record (name, &answer)
+			map_mark(&bases->arena, &survey->tracked,
+				 arena_strdup(&bases->arena, name));
+	survey->knows_tracked = true;
+	return map_get(&survey->tracked, path_below(survey->path.data, bases->work_tree)) != NULL;
+}
+
+/*
+ * For a path that the host lacks, in a directory whose names it has changed during the run. Nothing
+ * records what was there at the start. But a file that was edited in place is a copy, and one that
+ * was replaced, as by "sed -i", is likely to be tracked. One that was only renamed has its old
+ * time.
+ */
+static bool was_deleted_meanwhile(struct survey *survey, int parent, const char *name) {
+	struct stat staged;
+
+	if (fstatat(parent, name, &staged, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    overlay_is_whiteout(&staged))
+		return false;
+	if (S_ISDIR(staged.st_mode))
+		return overlay_is_copy(parent, name);
+	return (nanoseconds(staged.st_mtim) >= survey->bases->since &&
+		overlay_is_copy(parent, name)) ||
+	       is_tracked(survey);
+}
+
 /* What the host has of the directory that an entry lies in. */
-enum host_side { HOST_ABSENT, HOST_REPLACED, HOST_SHOWN };
+enum host_side {
+	HOST_ABSENT,
+	HOST_REPLACED,
+	HOST_SHOWN,
+	HOST_BUSY, /* shown, and names came or went there during the run */
+};
 
 static void record(struct survey *survey, int parent, const char *name, bool maybe_directory,
 		   enum host_side side);
@@ -161,21 +205,28 @@ static void record(struct survey *survey, int parent, const char *name, bool may
 	struct stat host;
 	bool present = side != HOST_ABSENT && lstat(survey->path.data, &host) == 0;
 
+	const struct base *known = map_get(&survey->bases->by_path, survey->path.data);
+	bool deleted = known == NULL && !present && side == HOST_BUSY &&
+		       was_deleted_meanwhile(survey, parent, name);
+
 	if (directory >= 0) {
 		if (!present || !S_ISDIR(host.st_mode))
 			side = HOST_ABSENT;
-		else if (overlay_is_opaque(directory))
+		else if (side == HOST_REPLACED || overlay_is_opaque(directory))
 			side = HOST_REPLACED;
+		else
+			side = is_newer(&host, survey->bases->since) ? HOST_BUSY : HOST_SHOWN;
 		record_entries(survey, directory, side);
 		/* Left there, it would bring back a directory that the host removes. */
-		if (side == HOST_SHOWN && fstat(directory, &staged) == 0 &&
+		if (side >= HOST_SHOWN && fstat(directory, &staged) == 0 &&
 		    staged.st_mode == host.st_mode && unlinkat(parent, name, AT_REMOVEDIR) == 0)
 			return;
 	}
 
-	const struct base *known = map_get(&survey->bases->by_path, survey->path.data);
 	struct base base =
 		known != NULL ? *known : base_of(survey->bases->since, present ? &host : NULL);
+	if (deleted)
+		base.inode = NO_INODE;
 	/* There is no telling which side changed a directory's mode during the run. */
 	if (known == NULL && present && S_ISDIR(host.st_mode) && is_newer(&host, base.since) &&
 	    fstat(directory, &staged) == 0 && staged.st_mode != host.st_mode)

@@ -10,7 +10,8 @@
 struct bases {
 	struct arena arena;
 	const char *file;
-	int64_t since; /* when the use of the stage began that the file does not have yet */
+	const char *work_tree; /* of the project's repository, or NULL */
+	int64_t since;	       /* when the use of the stage began that the file does not have yet */
 	struct map by_path;
 	bool read;
 };

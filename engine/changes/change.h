@@ -34,7 +34,7 @@ struct pending_change {
 	const char *unit; /* the path that is applied whole or not at all */
 	void *detail;	  /* the source's own */
 
-	bool risk_is_shared; /* it is that of another change in its unit */
+	bool risk_is_shared, conflict_is_shared; /* it is that of another change in its unit */
 	bool named, chosen;
 	enum change_obstacle obstacle;
 	bool done; /* apply() or discard() sets it */
@@ -49,6 +49,7 @@ struct review_options {
 	bool will_change;  /* apply, discard or undo follows, so the locks are kept */
 	/* Called often during long work; may be NULL. total is 0 where it is not known. */
 	void (*progress)(enum review_work work, size_t done, size_t total);
+	const struct places *viewer; /* what names are relative to; NULL for the settings' places */
 };
 
 /* All that waits in one project. */

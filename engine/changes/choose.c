@@ -6,7 +6,7 @@
 #include "platform/base/path.h"
 
 struct name {
-	const char *word;
+	const char *word, *path;
 	bool is_broad; /* the project, the home directory, or what holds one of them */
 	bool used;
 };
@@ -32,8 +32,10 @@ static void read_names(struct review *review, const struct choice *choice, struc
 		const char *real = path_join(arena, path_real(arena, path_parent(arena, path)),
 					     path_name(path));
 
-		name->is_broad =
-			path_within(places->working, real) || path_within(places->home, real);
+		name->path = path;
+		name->is_broad = path_within(places->working, real) ||
+				 path_within(review->options.viewer->working, real) ||
+				 path_within(places->home, real);
 		name->used = name->word[0] != '\0' && map_get(&names->by_path, path) != NULL;
 		if (name->word[0] == '\0' || name->used)
 			continue;
@@ -81,6 +83,16 @@ static enum match match_of(struct names *names, const struct pending_change *cha
 typedef enum change_obstacle obstacle_finder(const struct pending_change *change, enum match match,
 					     const struct choice *choice);
 
+static bool refuse_name(struct review *review, const struct name *name, struct error *err) {
+	const char *target = path_real(&review->arena, name->path);
+
+	error_set(err, 0, "no change waits at \"%s\"", name->word);
+	if (S_ISLNK(file_type(name->path)))
+		return error_cure(err, "nothing was done; it is a link, so try: %s",
+				  places_shorten(&review->arena, review->options.viewer, target));
+	return error_cure(err, "nothing was done; for the list: cordon changes");
+}
+
 static bool mark(struct review *review, const struct choice *choice, obstacle_finder *find,
 		 struct error *err) {
 	struct names names = {0};
@@ -98,10 +110,8 @@ static bool mark(struct review *review, const struct choice *choice, obstacle_fi
 		change->chosen = change->named && change->obstacle == OBSTACLE_NONE;
 	}
 	vec_each (name, &names.list)
-		if (!name->used) {
-			error_set(err, 0, "no change waits at \"%s\"", name->word);
-			return error_cure(err, "nothing was done; for the list: cordon changes");
-		}
+		if (!name->used)
+			return refuse_name(review, name, err);
 	return true;
 }
 

@@ -102,7 +102,7 @@ static void add_heading(struct buffer *out, const char *name, mode_t old, mode_t
 
 /* Escaped here, since a line feed in it would make a line of the diff. */
 static const char *label_of(struct arena *arena, const struct review *review, const char *path) {
-	return text_escape(arena, places_shorten(arena, &review->paths->settings->places, path));
+	return text_escape(arena, places_shorten(arena, review->options.viewer, path));
 }
 
 void diff_versions(const struct review *review, const char *path, const struct version *old,

@@ -78,9 +78,19 @@ static bool fingerprint_at(int parent, const char *name, uint64_t *fingerprint) 
 	return true;
 }
 
+static bool fingerprint_in(int parent, const char *path, uint64_t *fingerprint) {
+	return (parent >= 0 || tree_means_absent(errno)) &&
+	       fingerprint_at(parent, path_name(path), fingerprint);
+}
+
 bool fingerprint_tree(const char *path, uint64_t *fingerprint) {
 	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_READ);
 
-	return (parent.fd >= 0 || tree_means_absent(errno)) &&
-	       fingerprint_at(parent.fd, path_name(path), fingerprint);
+	return fingerprint_in(parent.fd, path, fingerprint);
+}
+
+bool fingerprint_cached(struct tree_cache *cache, const char *path, uint64_t *fingerprint) {
+	auto_leave struct tree_directory parent = tree_cache_enter_parent(cache, path, TREE_READ);
+
+	return fingerprint_in(parent.fd, path, fingerprint);
 }

@@ -99,8 +99,8 @@ static bool diff(struct review *review, const struct pending_change *change, str
 		 UNUSED struct error *err) {
 	struct arena *arena = &review->arena;
 	const struct held_key *held = change->detail;
-	const char *file = text_escape(
-		arena, places_shorten(arena, &review->paths->settings->places, held->file));
+	const char *file =
+		text_escape(arena, places_shorten(arena, review->options.viewer, held->file));
 	size_t removed = held->was.count;
 	size_t added = held->key.values.count;
 

@@ -7,11 +7,15 @@
 #include <unistd.h>
 
 #include "platform/base/file.h"
+#include "platform/base/map.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/tree.h"
 
 #define VERSION "1"
+
+/* Syncing a whole file system waits for every other program's writes too. */
+enum { MAX_SYNCED_SINGLY = 100 };
 
 static const char *steps_file(struct arena *arena, const char *directory, bool open) {
 	return path_join(arena, directory, open ? "open" : "done");
@@ -117,6 +121,38 @@ bool journal_set_open(struct journal *journal, bool open, struct error *err) {
 		return error_set(err, errno, "cannot rename %s", file);
 	journal->is_open = open;
 	return true;
+}
+
+static bool keeps_old_versions(const struct journal *journal) {
+	vec_each (step, &journal->steps)
+		if (step->kind == STEP_REPLACE && step->before != 0)
+			return true;
+	return false;
+}
+
+/* New files count too, since a rename is a new file and a deleted one. */
+void journal_sync_applied(const struct journal *journal) {
+	auto_arena struct arena arena = {0};
+	struct map synced = {0}; /* file systems */
+	size_t files = 0;
+
+	if (!keeps_old_versions(journal))
+		return;
+
+	vec_each (step, &journal->steps) {
+		struct stat info;
+
+		if (step->kind != STEP_REPLACE || step->source == NULL ||
+		    !tree_stat(step->path, &info) || info.st_mode == 0 || S_ISLNK(info.st_mode))
+			continue;
+
+		auto_leave struct tree_directory parent = tree_enter_parent(step->path, TREE_READ);
+		if (S_ISREG(info.st_mode) && files++ < MAX_SYNCED_SINGLY)
+			tree_sync_at(parent.fd, path_name(step->path));
+		else if (map_mark(&arena, &synced,
+				  arena_printf(&arena, "%jx", (uintmax_t)info.st_dev)))
+			tree_sync_at(parent.fd, ".");
+	}
 }
 
 /* The steps go first: with only some backups left, they would tell a wrong story. */

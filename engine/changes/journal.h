@@ -47,6 +47,8 @@ bool journal_write(struct journal *journal, struct error *err);
 bool journal_read(struct journal *journal, struct error *err);
 /* Needs no free space. */
 bool journal_set_open(struct journal *journal, bool open, struct error *err);
+/* If it keeps any old version, waits until the new ones are on the disk. Needs the steps. */
+void journal_sync_applied(const struct journal *journal);
 void journal_remove(const struct journal *journal);
 const char *journal_backup(struct arena *arena, const struct journal *journal,
 			   const struct step *step);

@@ -10,6 +10,7 @@
 #include <sys/file.h>
 
 #include "engine/changes/git_keys.h"
+#include "engine/changes/journal.h"
 #include "engine/changes/left_behind.h"
 #include "engine/changes/quarantined.h"
 #include "engine/changes/risk.h"
@@ -67,8 +68,18 @@ static void find_last_journal(struct review *review) {
 static void drop_earlier_journals(struct review *review) {
 	strings journals = find_journals(review);
 
-	for (size_t i = 0; i + 1 < journals.count; i++)
+	for (size_t i = 0; i + 1 < journals.count; i++) {
+		/* Else a power cut could find the old versions gone, and the new ones unwritten. */
+		each_source(source) {
+			struct journal journal = {
+				&review->arena,
+				path_join(&review->arena, journals.items[i], source->name)};
+
+			if (journal_read(&journal, &(struct error){0}))
+				journal_sync_applied(&journal);
+		}
 		tree_remove(journals.items[i]);
+	}
 }
 
 /* What keeps one change of a unit back keeps them all. */
@@ -84,6 +95,7 @@ static void share_within_unit(struct pending_change *first, struct pending_chang
 		change->risk_is_shared = change->risk == NULL && all.risk != NULL;
 		change->risk = change->risk ?: all.risk;
 		change->barred = change->barred ?: all.barred;
+		change->conflict_is_shared = !change->conflict && all.conflict;
 		change->conflict = all.conflict;
 	}
 }
@@ -109,6 +121,7 @@ struct review *review_open(const struct paths *paths, const struct review_option
 	struct review *review = xcalloc(1, sizeof(*review));
 
 	*review = (struct review){.paths = paths, .options = *options};
+	review->options.viewer = options->viewer ?: &paths->settings->places;
 	review->risks = risks_find(&review->arena, paths);
 	if (!take_lock(review, err) || !list(review, err)) {
 		review_close(review);

@@ -12,6 +12,8 @@
 #define WHY_HOLDING "the settings hide, mask or deny writing something in it"
 #define GIT_OBEYS "config config.worktree hooks commondir gitdir attributes git-rebase-todo"
 
+const char risk_outside[] = "outside the writable directories";
+
 /* Each map is from a real path to a reason. */
 struct risks {
 	const struct paths *paths;
@@ -55,6 +57,19 @@ static void take_place(struct arena *arena, struct risks *risks, const char *pla
 	}
 }
 
+/* A start-up file is often a link into a repository of dotfiles, where it has a harmless name. */
+static void take_home_links(struct arena *arena, struct risks *risks, const char *home) {
+	strings names = directory_names(arena, home);
+
+	vec_each (name, &names) {
+		const char *path = path_join(arena, home, *name);
+
+		if (is_dangerous_name(*name) && S_ISLNK(file_type(path)))
+			take_place(arena, risks, path_real(arena, path),
+				   arena_printf(arena, "the host obeys it as ~/%s", *name));
+	}
+}
+
 struct risks *risks_find(struct arena *arena, const struct paths *paths) {
 	struct risks *risks = arena_new(arena, struct risks);
 	strings places = sensitive_places(arena, &paths->settings->places);
@@ -75,6 +90,7 @@ struct risks *risks_find(struct arena *arena, const struct paths *paths) {
 		take_place(arena, risks,
 			   path_absolute(arena, paths->settings->places.working, *directory),
 			   "in a directory on PATH");
+	take_home_links(arena, risks, paths->settings->places.home);
 	vec_each (link, &paths->pinned)
 		map_put(arena, &risks->obeyed, *link, "on the way to a protected path");
 	return risks;
@@ -173,6 +189,6 @@ const char *risks_judge(const struct risks *risks, const struct risk_case *chang
 	if (change->git_directory != NULL)
 		why = why ?: judge_git(path_below(path, change->git_directory));
 	if (why == NULL && state.granted == NULL && !is_own_tree(risks, change->new_tree))
-		return "outside the writable directories";
+		return risk_outside;
 	return why;
 }

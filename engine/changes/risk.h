@@ -11,6 +11,9 @@ struct risk_case {
 	const char *git_directory; /* at or above it, or NULL */
 };
 
+/* The reason where there is no more particular one. */
+extern const char risk_outside[];
+
 /* Lives in the arena, and borrows paths. */
 struct risks *risks_find(struct arena *arena, const struct paths *paths);
 /* Each returns the reason, or NULL. */

@@ -9,8 +9,9 @@ struct change_row {
 	 */
 	struct pending_change whole;
 	size_t first, end; /* their places in the list */
-	size_t files;
-	VEC(const struct pending_change *) risks; /* the top of each risky place inside */
+	size_t files, conflicts;
+	const struct pending_change *first_conflict; /* or NULL */
+	VEC(const struct pending_change *) risks;    /* the top of each risky place inside */
 };
 typedef VEC(struct change_row) change_rows;
 

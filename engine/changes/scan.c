@@ -182,6 +182,9 @@ static void classify(struct scan *scan, struct entry_pair *at, int staged, int h
 
 static void find_cover(struct scan *scan, struct entry_pair *at,
 		       const struct tree_directory *staged, const struct tree_directory *host) {
+	/* A renamed directory is opaque, and would remove whatever is applied to its new place. */
+	if (host->fd < 0 && scan->tidies && !upper_clear_opaque(staged))
+		scan->left_opaque = true;
 	at->covers = host->fd >= 0 && (at->covers || staged->fd < 0 || upper_is_opaque(staged));
 	if (!at->covers || staged->fd < 0 || !scan->tidies || scan->left_opaque)
 		return;

@@ -1,6 +1,7 @@
 /* stage.c: where a project's staged writes are kept. */
 #include "engine/changes/stage.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,6 +44,24 @@ strings stage_names(struct arena *arena, const struct places *places) {
 		if (stage_check_name(*name, &(struct error){0}))
 			vec_push(arena, &names, *name);
 	return names;
+}
+
+bool stage_is_idle(const struct places *places, const char *name) {
+	auto_arena struct arena arena = {0};
+	const char *directory = path_join(&arena, stages_directory(&arena, places), name);
+	struct stat lock;
+
+	return file_type(path_join(&arena, directory, "bases")) == 0 &&
+	       (stat(path_join(&arena, directory, "lock"), &lock) != 0 || lock.st_size == 0);
+}
+
+const char *stage_working_directory(struct arena *arena, const struct places *places,
+				    const char *name) {
+	const char *link =
+		arena_printf(arena, "%s/%s/working", stages_directory(arena, places), name);
+	char text[PATH_MAX + 1] = "";
+
+	return readlink(link, text, PATH_MAX) > 0 ? arena_strdup(arena, text) : NULL;
 }
 
 static const char *part(struct stage *stage, const char *name) {
@@ -157,6 +176,7 @@ struct stage *stage_open(const struct places *places, const char *name, enum sta
 	stage->directory = path_join(&stage->arena, stages_directory(&stage->arena, places), name);
 	stage->upper = part(stage, "upper");
 	stage->bases.file = part(stage, "bases");
+	stage->bases.work_tree = arena_copy(&stage->arena, places->git.root);
 	if (use == STAGE_READ)
 		stage->user = read_lock(stage);
 	if ((use != STAGE_CREATE || make_directories(stage->directory, 0700) ||
@@ -190,6 +210,17 @@ bool stage_remove(struct stage *stage, struct error *err) {
 
 	release(stage);
 	return removed;
+}
+
+void stage_note_working_directory(struct stage *stage, const struct places *places) {
+	const char *known = stage_working_directory(&stage->arena, places, stage->name);
+
+	if (text_equal(known, places->working) ||
+	    (known != NULL && path_within(places->working, known) &&
+	     file_type(stage->bases.file) != 0))
+		return;
+	unlink(part(stage, "working"));
+	(void)!symlink(places->working, part(stage, "working"));
 }
 
 static bool lies_in_any(const char *path, const strings *trees) {

@@ -12,6 +12,7 @@
  *            it: see platform/overlay.h. Attributes named user.overlay.* are no part of a file
  *   bases    for each path in upper/, "TIME INODE CTIME PATH" and a NUL: when the run that first
  *            staged it began, and what the host had there at its end (0 0: nothing)
+ *   working  a link to the directory that its commands ran in, whose policy judges its changes
  *   scratch/ like upper/, for the temp directory and tool caches. It is never applied
  *   work/    overlayfs's own. A sandbox locks it for as long as a command could write
  * Other names in the directory are free for whoever holds the lock.
@@ -53,6 +54,12 @@ const char *stages_directory(struct arena *arena, const struct places *places);
 /* The project's stages, sorted. */
 strings stage_names(struct arena *arena, const struct places *places);
 
+/* Whether one has no change, and no command that could make one. */
+bool stage_is_idle(const struct places *places, const char *name);
+/* The directory that its commands ran in, or NULL. */
+const char *stage_working_directory(struct arena *arena, const struct places *places,
+				    const char *name);
+
 /*
  * label is what to call us if another is refused. On failure err->code is ENOENT if there is no
  * such stage, and EBUSY if it is in use.
@@ -66,6 +73,8 @@ bool stage_remove(struct stage *stage, struct error *err);
 
 /* Where the staged version of a host's path is. */
 const char *stage_path(struct arena *arena, const struct stage *stage, const char *path);
+/* Keeps the earlier one, if that holds this one and its changes still wait. */
+void stage_note_working_directory(struct stage *stage, const struct places *places);
 bool stage_add_trees(struct stage *stage, const strings *roots, struct error *err);
 
 /*

@@ -140,7 +140,7 @@ static void note_other_stages(struct review *review, const char *name) {
 	strings names = stage_names(arena, places_of(review));
 
 	vec_each (other, &names)
-		if (!text_equal(*other, name))
+		if (!text_equal(*other, name) && !stage_is_idle(places_of(review), *other))
 			vec_push(arena, &review->other_stages, *other);
 }
 

@@ -38,6 +38,7 @@ static void begin_work(struct work *work, struct transaction *transaction, enum 
 }
 
 static void end_work(struct work *work) {
+	tree_cache_clear(&work->mover.parents);
 	arena_free(&work->mover.arena);
 }
 #define auto_work __attribute__((cleanup(end_work)))
@@ -59,21 +60,36 @@ static mode_t mode_at(const char *path) {
 
 /*
  * Puts in at path, and keeps what was there as out; either may be NULL. A file that replaces a file
- * does so in one step, so that its name is never missing.
+ * does so in one step, so that its name is never missing. Where the host's own version has to be
+ * copied, a power cut must not find the original gone and the copy unwritten.
  */
-static bool exchange(struct mover *mover, const char *in, const char *path, mode_t present,
+static bool exchange(struct work *work, const char *in, const char *path, mode_t present,
 		     const char *out) {
-	if (present != 0 && in != NULL && !S_ISDIR(present) && !S_ISDIR(mode_at(in)))
-		return (out == NULL || tree_duplicate(mover, path, out)) &&
-		       tree_move(mover, in, path, true);
-	if (present != 0 &&
-	    !(out != NULL ? tree_move(mover, path, out, false) : tree_drop(mover, path)))
-		return false;
-	return in == NULL || tree_move(mover, in, path, false);
+	struct mover *mover = &work->mover;
+	struct stat new = {0};
+
+	if (in != NULL)
+		tree_cache_stat(&mover->parents, in, &new);
+
+	bool moves_tree = S_ISDIR(present) || S_ISDIR(new.st_mode);
+	bool replaces = present != 0 && in != NULL && !moves_tree;
+	bool done = true;
+
+	mover->syncs = work->kind == WORK_APPLYING;
+	if (replaces)
+		done = out == NULL || tree_duplicate(mover, path, out);
+	else if (present != 0)
+		done = out != NULL ? tree_move(mover, path, out, false) : tree_drop(mover, path);
+	mover->syncs = work->kind == WORK_UNDOING;
+	done = done && (in == NULL || tree_move(mover, in, path, replaces));
+	if (moves_tree)
+		tree_cache_clear(&mover->parents);
+	return done;
 }
 
 /* With a mode of 0, it removes the directory, unless the user has put something there. */
-static bool set_directory(const char *path, mode_t present, mode_t mode) {
+static bool set_directory(struct work *work, const char *path, mode_t present, mode_t mode) {
+	tree_cache_clear(&work->mover.parents);
 	if (present == 0)
 		return tree_make_directory(path, mode);
 
@@ -127,10 +143,9 @@ static bool take_back(struct work *work, const struct step *step) {
 	if (standing_of(journal, step) == NOT_TAKEN)
 		return tree_remove(journal_backup(&arena, journal, step));
 	if (step->kind == STEP_DIRECTORY)
-		return set_directory(step->path, present, (mode_t)step->before);
+		return set_directory(work, step->path, present, (mode_t)step->before);
 	return (present != 0 || tree_make_parents(step->path)) &&
-	       exchange(&work->mover,
-			step->before != 0 ? journal_backup(&arena, journal, step) : NULL,
+	       exchange(work, step->before != 0 ? journal_backup(&arena, journal, step) : NULL,
 			step->path, present, can_return(step) ? step->source : NULL);
 }
 
@@ -285,6 +300,8 @@ static bool set_time_to_now(const char *path) {
 }
 
 static bool prepare(struct work *work, struct step *step) {
+	struct tree_cache *parents = &work->mover.parents;
+
 	if (step->kind == STEP_DIRECTORY) {
 		step->before = mode_at(step->path);
 		if (step->before == 0 && is_in_shared_directory(step->path))
@@ -293,7 +310,7 @@ static bool prepare(struct work *work, struct step *step) {
 			step->after &= step->before | ~(uint64_t)(S_ISUID | S_ISGID);
 		return true;
 	}
-	if (step->seen != 0 && !fingerprint_tree(step->path, &step->before))
+	if (step->seen != 0 && !fingerprint_cached(parents, step->path, &step->before))
 		return false;
 	if (step->source == NULL)
 		return true;
@@ -301,7 +318,7 @@ static bool prepare(struct work *work, struct step *step) {
 	bool shared = step->is_tree && is_in_shared_directory(step->path);
 	if (!tree_prepare(&work->mover, step->source,
 			  shared ? ARRIVAL_SHARED_GROUP : ARRIVAL_ON_HOST) ||
-	    !fingerprint_tree(step->source, &step->after))
+	    !fingerprint_cached(parents, step->source, &step->after))
 		return false;
 	/* With the old size and time, neither we nor make nor git could tell the two apart. */
 	return step->after != step->before ||
@@ -312,14 +329,14 @@ static bool take(struct work *work, const struct step *step, struct error *err) 
 	auto_arena struct arena arena = {0};
 	const struct journal *journal = &work->transaction->journal;
 	struct stat present;
-	bool taken = tree_stat(step->path, &present);
+	bool taken = tree_cache_stat(&work->mover.parents, step->path, &present);
 
 	if (taken && fingerprint_inode(&present) != step->seen)
 		return error_set(err, 0, "%s changed on the host just now", step->path);
 	if (taken && step->kind == STEP_DIRECTORY)
-		taken = set_directory(step->path, present.st_mode, (mode_t)step->after);
+		taken = set_directory(work, step->path, present.st_mode, (mode_t)step->after);
 	else if (taken)
-		taken = exchange(&work->mover, step->source, step->path, present.st_mode,
+		taken = exchange(work, step->source, step->path, present.st_mode,
 				 journal_backup(&arena, journal, step));
 	return taken || error_set(err, errno, "cannot apply %s", step->path);
 }
@@ -352,6 +369,7 @@ bool transaction_run(struct transaction *transaction, struct error *err) {
 		journal_remove(journal);
 		return error_cure(err, "none of these changes was applied; they still wait");
 	}
+	tree_cache_clear(&work.mover.parents); /* the host has had time to move them */
 	for (;
 	     work.done < journal->steps.count && take(&work, &journal->steps.items[work.done], err);
 	     work.done++)

@@ -11,6 +11,12 @@ bool upper_is_opaque(const struct tree_directory *staged) {
 	return overlay_is_opaque(fd);
 }
 
+bool upper_clear_opaque(const struct tree_directory *staged) {
+	auto_close int fd = openat(staged->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return !overlay_is_opaque(fd) || overlay_clear_opaque(fd);
+}
+
 /* From the bottom up, so that the stage means the same at every moment. */
 bool upper_make_transparent(struct stage *stage, const char *path,
 			    const struct tree_directory *staged,
@@ -37,8 +43,7 @@ bool upper_make_transparent(struct stage *stage, const char *path,
 			return false;
 	}
 
-	auto_close int fd = openat(staged->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return overlay_clear_opaque(fd);
+	return upper_clear_opaque(staged);
 }
 
 bool upper_make_directory(struct stage *stage, const char *path) {

@@ -5,6 +5,7 @@
 #include "platform/tree.h"
 
 bool upper_is_opaque(const struct tree_directory *staged);
+bool upper_clear_opaque(const struct tree_directory *staged);
 /* Gives an opaque directory a whiteout for each of the host's names, and lets it merge again. */
 bool upper_make_transparent(struct stage *stage, const char *path,
 			    const struct tree_directory *staged, const struct tree_directory *host);

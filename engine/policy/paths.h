@@ -72,6 +72,7 @@ struct staged_places {
 	const char *changes; /* for review */
 	const char *scratch; /* those in the temp directory and the tool caches */
 	const char *work;    /* what only this run needs */
+	int64_t since;	     /* when this run began, in nanoseconds since 1970 */
 };
 
 struct paths {

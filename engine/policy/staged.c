@@ -52,6 +52,16 @@ bool paths_are_scratch(const struct paths *paths, const char *path) {
 	       (text_equal(grant->path, paths->temp) || text_equal(grant->path, paths->cache));
 }
 
+bool paths_were_staged_earlier(const struct paths *paths, const char *path) {
+	auto_arena struct arena arena = {0};
+	struct stat info;
+
+	return paths->stage != NULL && file_type(path) == 0 &&
+	       lstat(arena_printf(&arena, "%s%s", paths->stage->changes, path), &info) == 0 &&
+	       info.st_ctim.tv_sec * INT64_C(1000000000) + info.st_ctim.tv_nsec <
+		       paths->stage->since;
+}
+
 strings paths_staged_roots(struct arena *arena, const struct paths *paths) {
 	strings roots = {0};
 

@@ -10,3 +10,6 @@ bool paths_finish_staged(struct paths *paths, struct error *err);
 bool paths_are_scratch(const struct paths *paths, const char *path);
 /* The places whose writes are up for review. Some may lie in others. */
 strings paths_staged_roots(struct arena *arena, const struct paths *paths);
+
+/* Whether only the stage has path, and had it before this run. */
+bool paths_were_staged_earlier(const struct paths *paths, const char *path);

@@ -6,6 +6,7 @@
 
 #include "engine/changes/quarantined.h"
 #include "engine/explain/cure.h"
+#include "engine/policy/staged.h"
 #include "engine/run/refusal.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -94,7 +95,7 @@ void files_report(struct report *report, const struct paths *paths,
 			    "quarantined %s, a protected path that appeared during "
 			    "the run; it is now %s: if it is yours, see `cordon changes`",
 			    path, path_name(quarantine_name(&arena, path, event->number)));
-	} else {
+	} else if (!paths_were_staged_earlier(paths, path)) {
 		struct path_state state = paths_state(paths, path);
 
 		if (was_awaited(paths, path))

@@ -389,7 +389,7 @@ static bool prepare(struct run *run, struct error *err) {
 						   network_authority(run->network), err))
 		return false;
 	if (run->options->stage != NULL)
-		staged_run_plan(run->paths, &run->plan);
+		staged_run_plan(&run->staged, run->paths, &run->plan);
 	else
 		run->git_configs = git_configs_prepare(&run->plan, run->paths);
 	if (run->options->stage == NULL && !dialect_of(settings->options)->standalone)

@@ -14,9 +14,13 @@
 /* A prompt that reads $CORDON tells in its own way. */
 #define MARK_PS1 "[[ $PS1 == *'" MARK "'* || $PS1 == *CORDON* ]] || PS1='" MARK "'$PS1"
 
-static const char bashrc[] = "[ -r ~/.bashrc ] && . ~/.bashrc\n"
-			     "_cordon_prompt() { local s=$?; " MARK_PS1 "; return $s; }\n"
-			     "PROMPT_COMMAND+=(_cordon_prompt)\n";
+/* It has been read by now. Saved, it would wait in the stage as a risky change. */
+#define KEEP_NO_HISTORY "[[ -z ${CORDON_STAGE-} ]] || unset HISTFILE; "
+
+static const char bashrc[] =
+	"[ -r ~/.bashrc ] && . ~/.bashrc\n"
+	"_cordon_prompt() { local s=$?; " KEEP_NO_HISTORY MARK_PS1 "; return $s; }\n"
+	"PROMPT_COMMAND+=(_cordon_prompt)\n";
 
 /* Zsh has no option for another start-up file, so ZDOTDIR leads to ours until it has read both. */
 static const char zshenv[] = "_cordon_dir=$ZDOTDIR ZDOTDIR=$CORDON_ZDOTDIR\n"
@@ -24,7 +28,7 @@ static const char zshenv[] = "_cordon_dir=$ZDOTDIR ZDOTDIR=$CORDON_ZDOTDIR\n"
 			     "CORDON_ZDOTDIR=$ZDOTDIR ZDOTDIR=$_cordon_dir\n";
 static const char zshrc[] = "ZDOTDIR=$CORDON_ZDOTDIR; unset CORDON_ZDOTDIR _cordon_dir\n"
 			    "[[ -r $ZDOTDIR/.zshrc ]] && . $ZDOTDIR/.zshrc\n"
-			    "_cordon_prompt() { " MARK_PS1 " }\n"
+			    "_cordon_prompt() { " KEEP_NO_HISTORY MARK_PS1 " }\n"
 			    "precmd_functions+=(_cordon_prompt)\n";
 static const char start_zsh[] =
 	"d=$(mktemp -d /dev/shm/zsh.XXXXXX) && printf %s \"$1\" >$d/.zshenv && "

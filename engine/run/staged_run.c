@@ -15,10 +15,10 @@ struct paths *staged_run_begin(struct staged_run *staged, const struct settings 
 
 	if (stage == NULL)
 		return NULL;
-	*staged = (struct staged_run){stage,
-				      {stage->upper,
-				       path_join(&stage->arena, stage->directory, "scratch"),
-				       path_join(&stage->arena, stage->directory, "work")}};
+	*staged = (struct staged_run){
+		stage,
+		{stage->upper, path_join(&stage->arena, stage->directory, "scratch"),
+		 path_join(&stage->arena, stage->directory, "work"), stage->bases.since}};
 
 	struct paths *paths = staged_check_settled(&settings->places, name, err)
 				      ? paths_build_staged(settings, &staged->places, err)
@@ -27,6 +27,7 @@ struct paths *staged_run_begin(struct staged_run *staged, const struct settings 
 		return NULL;
 	staged->is_settled = true;
 	index_bases_note(stage, &paths->git);
+	stage_note_working_directory(stage, &settings->places);
 
 	strings roots = paths_staged_roots(&paths->arena, paths);
 	if (stage_add_trees(stage, &roots, err))
@@ -35,7 +36,7 @@ struct paths *staged_run_begin(struct staged_run *staged, const struct settings 
 	return NULL;
 }
 
-void staged_run_plan(struct paths *paths, struct plan *plan) {
+void staged_run_plan(const struct staged_run *staged, struct paths *paths, struct plan *plan) {
 	struct error err;
 
 	plan->stage.foreign = paths_find_foreign(paths, &plan->switches.trap_writes);
@@ -49,6 +50,8 @@ void staged_run_plan(struct paths *paths, struct plan *plan) {
 				      err.text, err.cure));
 	plan->stage.work = paths->stage->work;
 	plan->stage.directory = plan->directory;
+	strings_add(&paths->arena, &plan->environment,
+		    arena_printf(&paths->arena, "CORDON_STAGE=%s", staged->stage->name));
 	/* A tree with a mount in it is staged in pieces, and git would stop at the edge of one. */
 	strings_add(&paths->arena, &plan->environment, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1");
 }

@@ -18,7 +18,7 @@ struct staged_run {
 struct paths *staged_run_begin(struct staged_run *staged, const struct settings *settings,
 			       const char *name, const char *label, struct error *err);
 /* Adds to a plan that is complete otherwise. */
-void staged_run_plan(struct paths *paths, struct plan *plan);
+void staged_run_plan(const struct staged_run *staged, struct paths *paths, struct plan *plan);
 /* Names the limits of staging that the command may have met. */
 void staged_run_explain(const struct staged_run *staged, struct report *report,
 			const struct excerpts *excerpts, bool failed);

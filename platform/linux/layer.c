@@ -24,8 +24,6 @@
 #include "platform/overlay.h"
 #include "platform/tree.h"
 
-#define ORIGIN "user.overlay.origin"
-
 enum { MAX_SLOTS = 256, MAX_DEPTH = 128 };
 
 /* Moves the upper layer's entries into the lower, so that it alone shows what both did. */
@@ -40,7 +38,7 @@ static void merge(int from, int into, unsigned depth) {
 		if (target >= 0 && !overlay_is_opaque(source) && depth < MAX_DEPTH) {
 			/* Without this mark, whiteouts would be listed where no other layer has it.
 			 */
-			fsetxattr(target, ORIGIN, "", 0, 0);
+			fsetxattr(target, OVERLAY_ORIGIN, "", 0, 0);
 			merge(source, target, depth + 1);
 			unlinkat(from, *name, AT_REMOVEDIR);
 		} else if (renameat(from, *name, into, *name) != 0) {

@@ -13,10 +13,12 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/linux/overlayfs.h"
 #include "platform/tree.h"
 
 #ifndef SYS_listxattrat
 #define SYS_listxattrat 465
+#define SYS_removexattrat 466
 #endif
 
 enum { COPY_CHUNK = 16 << 20, MAX_ATTRIBUTE = 65536 };
@@ -188,7 +190,9 @@ static bool copy_into_place(struct mover *mover, struct name_at from, struct nam
 			    bool replace) {
 	struct name_at draft = {to.directory, mover->draft};
 
-	if (copy(mover, from, draft) && rename_once(draft, to, replace))
+	if (copy(mover, from, draft) &&
+	    (!mover->syncs || tree_sync_at(draft.directory, draft.name)) &&
+	    rename_once(draft, to, replace))
 		return true;
 	int saved = errno;
 	tree_remove_at(draft.directory, draft.name);
@@ -205,14 +209,17 @@ static bool drop(struct mover *mover, struct name_at at) {
 }
 
 bool tree_drop(struct mover *mover, const char *path) {
-	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_WRITE);
+	auto_leave struct tree_directory parent =
+		tree_cache_enter_parent(&mover->parents, path, TREE_WRITE);
 
 	return parent.fd >= 0 && drop(mover, (struct name_at){parent.fd, path_name(path)});
 }
 
 bool tree_move(struct mover *mover, const char *from, const char *to, bool replace) {
-	auto_leave struct tree_directory source = tree_enter_parent(from, TREE_WRITE);
-	auto_leave struct tree_directory target = tree_enter_parent(to, TREE_WRITE);
+	auto_leave struct tree_directory source =
+		tree_cache_enter_parent(&mover->parents, from, TREE_WRITE);
+	auto_leave struct tree_directory target =
+		tree_cache_enter_parent(&mover->parents, to, TREE_WRITE);
 	struct name_at old = {source.fd, path_name(from)};
 	struct name_at new = {target.fd, path_name(to)};
 
@@ -223,8 +230,10 @@ bool tree_move(struct mover *mover, const char *from, const char *to, bool repla
 }
 
 bool tree_duplicate(struct mover *mover, const char *from, const char *to) {
-	auto_leave struct tree_directory source = tree_enter_parent(from, TREE_READ);
-	auto_leave struct tree_directory target = tree_enter_parent(to, TREE_WRITE);
+	auto_leave struct tree_directory source =
+		tree_cache_enter_parent(&mover->parents, from, TREE_READ);
+	auto_leave struct tree_directory target =
+		tree_cache_enter_parent(&mover->parents, to, TREE_WRITE);
 	struct name_at old = {source.fd, path_name(from)};
 	struct name_at new = {target.fd, path_name(to)};
 
@@ -234,9 +243,18 @@ bool tree_duplicate(struct mover *mover, const char *from, const char *to) {
 	       copy_into_place(mover, old, new, false);
 }
 
-/* Most files have none, and since Linux 6.13 that can be asked without a long path. */
-static bool may_have_attributes(struct name_at at) {
-	return syscall(SYS_listxattrat, at.directory, at.name, AT_SYMLINK_NOFOLLOW, NULL, 0) != 0;
+/*
+ * Most files have no attribute, or only the overlay's mark of a copy. Since Linux 6.13 those two
+ * cases need no long path. Returns whether none is left.
+ */
+static bool drop_origin(struct name_at at) {
+	char list[sizeof(OVERLAY_ORIGIN)];
+	long size = syscall(SYS_listxattrat, at.directory, at.name, AT_SYMLINK_NOFOLLOW, list,
+			    sizeof(list));
+
+	return size == 0 ||
+	       (size == sizeof(list) && text_equal(list, OVERLAY_ORIGIN) &&
+		syscall(SYS_removexattrat, at.directory, at.name, AT_SYMLINK_NOFOLLOW, list) == 0);
 }
 
 static bool drop_marks(struct name_at at, mode_t mode) {
@@ -277,7 +295,7 @@ static bool disarm(struct name_at at, mode_t old, enum arrival arrival) {
 	if (S_ISCHR(mode) || S_ISBLK(mode) || S_ISSOCK(mode))
 		return unlinkat(at.directory, at.name, 0) == 0;
 	return (mode == old || tree_set_mode_at(at.directory, at.name, mode)) &&
-	       (S_ISLNK(mode) || !may_have_attributes(at) || drop_marks(at, mode));
+	       (S_ISLNK(mode) || drop_origin(at) || drop_marks(at, mode));
 }
 
 static bool prepare(struct mover *mover, int parent, const char *path, enum arrival arrival) {
@@ -305,13 +323,15 @@ static bool prepare(struct mover *mover, int parent, const char *path, enum arri
 }
 
 bool tree_prepare(struct mover *mover, const char *path, enum arrival arrival) {
-	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_WRITE);
+	auto_leave struct tree_directory parent =
+		tree_cache_enter_parent(&mover->parents, path, TREE_WRITE);
 
 	return parent.fd >= 0 && prepare(mover, parent.fd, path, arrival);
 }
 
 static bool part(struct mover *mover, const char *path) {
-	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_WRITE);
+	auto_leave struct tree_directory parent =
+		tree_cache_enter_parent(&mover->parents, path, TREE_WRITE);
 	struct name_at at = {parent.fd, path_name(path)};
 
 	return parent.fd >= 0 && copy_into_place(mover, at, at, true);

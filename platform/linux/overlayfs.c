@@ -24,6 +24,14 @@ bool overlay_is_opaque(int directory) {
 	return fgetxattr(directory, OVERLAY_OPAQUE, &value, 1) == 1 && value == 'y';
 }
 
+bool overlay_is_copy(int directory, const char *name) {
+	auto_arena struct arena arena = {0};
+	char self[FD_PATH_SIZE];
+
+	return lgetxattr(path_join(&arena, path_of_fd(self, directory), name), OVERLAY_ORIGIN, NULL,
+			 0) >= 0;
+}
+
 bool overlay_make_whiteout(int directory, const char *name) {
 	return mknodat(directory, name, S_IFCHR, 0) == 0;
 }

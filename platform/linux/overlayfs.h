@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#define OVERLAY_ORIGIN "user.overlay.origin"
 #define OVERLAY_OPAQUE "user.overlay.opaque"
 
 /*

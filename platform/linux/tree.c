@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "platform/base/fd.h"
@@ -65,8 +66,56 @@ void tree_leave(struct tree_directory *directory) {
 
 	if (directory->mode != 0)
 		set_mode(directory->fd, directory->mode);
-	fd_close(&directory->fd);
-	directory->mode = 0;
+	if (!directory->is_borrowed)
+		fd_close(&directory->fd);
+	*directory = NO_DIRECTORY;
+	errno = saved;
+}
+
+static void vacate(struct tree_cache_slot *slot) {
+	if (slot->path != NULL)
+		close(slot->fd);
+	free(slot->path);
+	slot->path = NULL;
+}
+
+static bool holds_parent(const struct tree_cache_slot *slot, const char *path, size_t length) {
+	return slot->path != NULL && strncmp(slot->path, path, length) == 0 &&
+	       slot->path[length] == '\0';
+}
+
+/* Only a directory whose mode is in nobody's way is kept. */
+struct tree_directory tree_cache_enter_parent(struct tree_cache *cache, const char *path,
+					      enum tree_access access) {
+	size_t length = (size_t)(path_name(path) - path);
+	size_t at = 0;
+
+	while (at + 1 < COUNT(cache->slots) && !holds_parent(&cache->slots[at], path, length))
+		at++;
+
+	struct tree_cache_slot slot = cache->slots[at];
+	if (!holds_parent(&slot, path, length)) {
+		struct tree_directory parent = tree_enter_parent(path, access);
+		struct stat info;
+
+		cache->has_opened_up |= parent.mode != 0;
+		if (parent.fd < 0 || cache->has_opened_up || fstat(parent.fd, &info) != 0 ||
+		    (info.st_mode & S_IRWXU) != S_IRWXU)
+			return parent;
+		vacate(&slot);
+		slot = (struct tree_cache_slot){must(strndup(path, length)), parent.fd};
+	}
+	memmove(cache->slots + 1, cache->slots, at * sizeof(slot));
+	cache->slots[0] = slot;
+	return (struct tree_directory){slot.fd, .is_borrowed = true};
+}
+
+void tree_cache_clear(struct tree_cache *cache) {
+	int saved = errno;
+
+	for (size_t i = 0; i < COUNT(cache->slots); i++)
+		vacate(&cache->slots[i]);
+	cache->has_opened_up = false;
 	errno = saved;
 }
 
@@ -101,11 +150,22 @@ bool tree_means_absent(int code) {
 	return code == ENOENT || code == ENOTDIR || code == ELOOP;
 }
 
+static bool stat_in(int parent, const char *path, struct stat *info) {
+	bool known = parent >= 0 || tree_means_absent(errno);
+
+	return tree_stat_at(parent, path_name(path), info) && known;
+}
+
 bool tree_stat(const char *path, struct stat *info) {
 	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_READ);
-	bool known = parent.fd >= 0 || tree_means_absent(errno);
 
-	return tree_stat_at(parent.fd, path_name(path), info) && known;
+	return stat_in(parent.fd, path, info);
+}
+
+bool tree_cache_stat(struct tree_cache *cache, const char *path, struct stat *info) {
+	auto_leave struct tree_directory parent = tree_cache_enter_parent(cache, path, TREE_READ);
+
+	return stat_in(parent.fd, path, info);
 }
 
 bool tree_exists(const char *path) {
@@ -138,6 +198,17 @@ bool tree_set_mode_at(int parent, const char *name, mode_t mode) {
 	auto_close int fd = path_open_exact(parent, name, O_PATH);
 
 	return fd >= 0 && set_mode(fd, mode);
+}
+
+/* EINVAL says that the file system has nothing to sync. */
+bool tree_sync_at(int parent, const char *name) {
+	auto_close int file = tree_open_at(parent, name);
+
+	if (file >= 0)
+		return fsync(file) == 0 || errno == EINVAL;
+
+	auto_close int above = openat(parent, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return above >= 0 && syncfs(above) == 0;
 }
 
 bool tree_make_directory(const char *path, mode_t mode) {

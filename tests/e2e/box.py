@@ -1,6 +1,7 @@
 """A scratch machine for one test: its own /tmp, /etc, network, HOME and project."""
 
 import ctypes
+import functools
 import json
 import os
 import re
@@ -10,6 +11,8 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+import pytest
 
 from screen import Screen
 from web import Web
@@ -44,6 +47,21 @@ def mount(source, target, kind="", flags=0, options=""):
 
 def bind(source, target):
     mount(source, target, flags=_BIND | _RECURSIVE)
+
+
+@functools.cache
+def stage_obstacle():
+    """Why the scratch directory cannot hold a stage, or None. It mounts, so call it in a box."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as top:
+        lower, upper, work = (tempfile.mkdtemp(dir=top) for _ in range(3))
+        try:
+            os.setxattr(upper, "user.probe", b"y")
+            mount("overlay", lower, "overlay",
+                  options=f"lowerdir={lower},upperdir={upper},workdir={work},userxattr,volatile")
+        except OSError as error:
+            return error.strerror
+        _check(_libc.umount(os.fsencode(lower)), "umount")
+    return None
 
 
 def wait_until(condition, what="the condition", timeout=15):
@@ -192,6 +210,8 @@ class Box:
     def spawn(self, *argv, env=None, cwd=".", **options):
         """Starts argv with pipes. It is killed when the test ends."""
         argv = [word if isinstance(word, bytes) else str(word) for word in argv]
+        if any("--stage" in os.fsdecode(word) for word in argv) and stage_obstacle():
+            pytest.skip(f"the file system of {SCRATCH} cannot hold a stage: {stage_obstacle()}")
         if not self.as_root and REAL_ROOT:
             options = {"user": self.uid, "group": self.uid, "extra_groups": [], **options}
         elif not self.as_root:

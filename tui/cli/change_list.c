@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/changes/rows.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/output.h"
 #include "tui/cli/pager.h"
@@ -16,14 +17,25 @@ const char *count_text(struct arena *arena, size_t count, const char *noun) {
 
 const char *change_label(struct arena *arena, const struct review *review,
 			 const struct pending_change *change) {
-	return arena_printf(arena, "%s%s",
-			    change_name(arena, &review->paths->settings->places, change),
+	return arena_printf(arena, "%s%s", change_name(arena, review->options.viewer, change),
 			    change->is_directory ? "/" : "");
 }
 
 static void print_remark(struct arena *arena, const char *style, const char *label,
 			 const char *text) {
 	printf("%12s%s %s\n", "", styled(arena, style, label), text_escape(arena, text));
+}
+
+static const char *conflict_text(struct arena *arena, const struct review *review,
+				 const struct change_row *row) {
+	const struct pending_change *first = row->first_conflict;
+
+	if (first == NULL || text_equal(first->path, row->whole.path))
+		return "it has changed on the host since";
+	return arena_printf(
+		arena, "%s %s changed on the host since", change_label(arena, review, first),
+		row->conflicts == 1 ? "has"
+				    : arena_printf(arena, "and %zu more have", row->conflicts - 1));
 }
 
 static void print_row(struct arena *arena, const struct review *review,
@@ -48,7 +60,7 @@ static void print_row(struct arena *arena, const struct review *review,
 	if (whole->barred != NULL)
 		print_remark(arena, "31", "never applied:", whole->barred);
 	else if (whole->conflict)
-		print_remark(arena, "31", "conflict:", "it has changed on the host since");
+		print_remark(arena, "31", "conflict:", conflict_text(arena, review, row));
 }
 
 void print_changes(struct review *review) {
@@ -111,19 +123,27 @@ static void print_diff(FILE *out, struct buffer *diff, bool colour) {
 	}
 }
 
+/* Git's objects and logs would bury the work that they record. */
+enum diff_rank { DIFF_RISKY, DIFF_PLAIN, DIFF_GIT_DATA, DIFF_RANKS };
+
+static enum diff_rank diff_rank_of(const struct pending_change *change) {
+	if (change->risk != NULL && !change->risk_is_shared)
+		return DIFF_RISKY;
+	return change->unit != NULL && text_equal(path_name(change->unit), ".git") ? DIFF_GIT_DATA
+										   : DIFF_PLAIN;
+}
+
 bool print_diffs(struct review *review) {
 	bool colour = colour_wanted(STDOUT_FILENO);
 	FILE *out = review->changes.count > 0 ? pager_open() : stdout;
 	struct error err;
 	bool complete = true;
 
-	/* The risky ones first, as in the list. */
-	for (int risky = 1; risky >= 0; risky--)
+	for (enum diff_rank rank = 0; rank < DIFF_RANKS; rank++)
 		vec_each (change, &review->changes) {
 			auto_buffer struct buffer diff = {0};
 
-			if (!change->named || ferror(out) ||
-			    (change->risk != NULL && !change->risk_is_shared) != risky)
+			if (!change->named || ferror(out) || diff_rank_of(change) != rank)
 				continue;
 			complete &= change->source->diff(review, change, &diff, &err);
 			print_diff(out, &diff, colour);
@@ -151,9 +171,8 @@ const char *obstacle_text(struct arena *arena, const struct review *review,
 	case OBSTACLE_UNNAMED:
 		return arena_printf(arena, "a change from %s must be named", change->source->name);
 	case OBSTACLE_PART:
-		return arena_printf(
-			arena, "%s all of %s or none of it; name that", verb,
-			places_shorten(arena, &review->paths->settings->places, change->unit));
+		return arena_printf(arena, "%s all of %s or none of it; name that", verb,
+				    places_shorten(arena, review->options.viewer, change->unit));
 	default:
 		return "something in it stays";
 	}

@@ -1,6 +1,7 @@
 /* changes.c: cordon changes. */
 #include "engine/changes/choose.h"
 #include "engine/changes/review.h"
+#include "engine/changes/stage.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/change_list.h"
@@ -21,6 +22,12 @@ static int fail(const struct error *err) {
 	return EXIT_FAILURE;
 }
 
+static void say_other_stages(struct review *review) {
+	if (review->other_stages.count > 0)
+		say("other stages: %s; to review one: cordon changes --stage=NAME",
+		    strings_name_some(&review->arena, &review->other_stages));
+}
+
 static int list(const struct task *task) {
 	if (task->json)
 		print_changes_json(task->review);
@@ -29,9 +36,8 @@ static int list(const struct task *task) {
 	else
 		print_changes(task->review);
 	fflush(stdout);
-	if (!task->json && task->review->other_stages.count > 0)
-		say("other stages: %s; to review one: cordon changes --stage=NAME",
-		    strings_name_some(&task->review->arena, &task->review->other_stages));
+	if (!task->json)
+		say_other_stages(task->review);
 	return 0;
 }
 
@@ -40,6 +46,8 @@ static int diff(const struct task *task) {
 
 	if (!choose_to_show(task->review, &task->choice, &err))
 		return fail(&err);
+	if (task->review->changes.count == 0)
+		say_other_stages(task->review);
 	return print_diffs(task->review) ? 0 : EXIT_FAILURE;
 }
 
@@ -60,6 +68,8 @@ static int conclude(const struct task *task, const char *verb, const char *forma
 	else if (review->changes.count == 0)
 		print_line("Nothing waits for review.");
 	fflush(stdout);
+	if (review->changes.count == 0)
+		say_other_stages(review);
 	if (err != NULL)
 		return fail(err);
 	say_obstacles(review, verb);
@@ -97,8 +107,7 @@ static int undo(const struct task *task) {
 	for (size_t i = 0; !task->choice.force && i < conflicts.count && i < MAX_CONFLICTS_SAID;
 	     i++)
 		say("conflict: %s has changed since it was applied",
-		    places_shorten(&review->arena, &review->paths->settings->places,
-				   conflicts.items[i]));
+		    places_shorten(&review->arena, review->options.viewer, conflicts.items[i]));
 	return fail(&err);
 }
 
@@ -126,9 +135,9 @@ static const char *find_misfit(const struct verb *verb, const struct invocation 
 }
 
 static int run_verb(const struct verb *verb, struct invocation *invocation,
-		    const struct paths *paths) {
+		    const struct paths *paths, const struct places *viewer) {
 	struct review_options options = {invocation->run.stage, .will_change = verb->changes,
-					 .progress = progress_show};
+					 .progress = progress_show, .viewer = viewer};
 	struct task task = {
 		.choice = {.base = path_current(&invocation->arena) ?: "/",
 			   .all = invocation->all,
@@ -151,6 +160,22 @@ static int run_verb(const struct verb *verb, struct invocation *invocation,
 	return verb->run(&task);
 }
 
+/*
+ * What is writable depends on the working directory. Judged from a subdirectory, all that a command
+ * did above it would be risky. Returns the directory to judge from instead, or NULL.
+ */
+static const char *find_judging_directory(struct invocation *invocation,
+					  const struct places *places) {
+	const char *name = invocation->run.stage ?: STAGE_DEFAULT_NAME;
+	const char *ran_in = stage_working_directory(&invocation->arena, places, name);
+
+	if (ran_in == NULL || stage_is_idle(places, name) || path_within(ran_in, places->working) ||
+	    !is_directory(ran_in))
+		return NULL;
+	/* A link in its place could lead to another project. */
+	return text_equal(path_real(&invocation->arena, ran_in), ran_in) ? ran_in : NULL;
+}
+
 static int changes_main(struct invocation *invocation) {
 	const char *name = invocation->operands.count > 0 ? invocation->operands.items[0] : "list";
 	const struct verb *verb = verbs;
@@ -165,13 +190,21 @@ static int changes_main(struct invocation *invocation) {
 		return usage_error(invocation, "%s takes no %s", name,
 				   find_misfit(verb, invocation));
 
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	auto_settings struct settings *here = load_or_say(&invocation->settings);
+	if (here == NULL)
+		return EXIT_FAILURE;
+
+	struct settings_options options = invocation->settings;
+	options.directory = find_judging_directory(invocation, &here->places);
+	auto_settings struct settings *there =
+		options.directory != NULL ? load_or_say(&options) : NULL;
+	const struct settings *settings = options.directory != NULL ? there : here;
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	/* Settings that do not parse may have been meant to deny a path. */
 	struct paths *paths =
 		settings_usable(settings, &err) ? paths_build(settings, false, &err) : NULL;
-	int status = paths != NULL ? run_verb(verb, invocation, paths) : fail(&err);
+	int status = paths != NULL ? run_verb(verb, invocation, paths, &here->places) : fail(&err);
 	paths_free(paths);
 	return status;
 }
