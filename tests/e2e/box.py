@@ -12,8 +12,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import pytest
-
 from screen import Screen
 from web import Web
 
@@ -210,8 +208,6 @@ class Box:
     def spawn(self, *argv, env=None, cwd=".", **options):
         """Starts argv with pipes. It is killed when the test ends."""
         argv = [word if isinstance(word, bytes) else str(word) for word in argv]
-        if any("--stage" in os.fsdecode(word) for word in argv) and stage_obstacle():
-            pytest.skip(f"the file system of {SCRATCH} cannot hold a stage: {stage_obstacle()}")
         if not self.as_root and REAL_ROOT:
             options = {"user": self.uid, "group": self.uid, "extra_groups": [], **options}
         elif not self.as_root:

@@ -1,10 +1,11 @@
 """Fixtures. Every test gets its own mount and network namespace, HOME and project."""
 
+import os
 import signal
 
 import pytest
 
-from box import Box
+from box import SCRATCH, Box, stage_obstacle
 
 
 def pytest_configure():
@@ -14,8 +15,18 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
+class SkippingBox(Box):
+    """Skips a test at its first use of a stage, on a machine that can hold none."""
+
+    def spawn(self, *argv, **options):
+        words = (os.fsdecode(word) if isinstance(word, bytes) else str(word) for word in argv)
+        if any("--stage" in word for word in words) and stage_obstacle():
+            pytest.skip(f"the file system of {SCRATCH} cannot hold a stage: {stage_obstacle()}")
+        return super().spawn(*argv, **options)
+
+
 def _box(as_root):
-    box = Box(as_root)
+    box = SkippingBox(as_root)
     try:
         box.enter()
         yield box
