@@ -33,7 +33,7 @@ def fetch(host, port):
 
 
 def test_the_manuals_example(user):
-    section = (CHECKOUT / "docs/agents.md").read_text().split("## A reviewer")[1]
+    section = (CHECKOUT / "docs/gate.md").read_text().split("## A reviewer")[1]
     program, commands = re.findall(r"```\w+\n(.*?)```", section, re.S)[:2]
     user.write("~/bin/review", program, 0o755)
     user.write("Makefile", "test:\n\t@echo tested\n")

@@ -154,7 +154,7 @@ def test_bad_lines_get_an_error_and_the_server_goes_on(user):
 
 
 def test_the_client_in_the_manual_works(user):
-    manual = (CHECKOUT / "docs/agents.md").read_text()
+    manual = (CHECKOUT / "docs/serve.md").read_text()
     user.write("client.py", re.search(r"```python\n(.*?)```", manual, re.S)[1])
     result = user.host("/usr/bin/python3", "client.py")
     assert result.returncode == 0, result.stderr
