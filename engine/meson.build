@@ -9,6 +9,7 @@ engine = declare_dependency(
       'agents/call_pool.c',
       'agents/checkup.c',
       'agents/claude.c',
+      'agents/codex.c',
       'agents/dialects.c',
       'agents/handover.c',
       'agents/hook.c',

@@ -4,37 +4,26 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 
-static const char *way_out(const struct settings *settings, enum agent_id agent) {
-	if (agent == AGENT_CLAUDE && settings_flag(settings, KEY_ALLOW_UNSANDBOXED) &&
-	    !settings->scrub)
-		return "If the task needs what was refused, retry that one call with "
-		       "dangerouslyDisableSandbox: true, which asks the user. Do not retry what "
-		       "the "
-		       "user denied.";
-	return "A call cannot ask to leave the sandbox. If the task needs what was refused, tell "
-	       "the "
-	       "user.";
-}
-
-const char *briefing_text(struct arena *arena, const struct settings *settings,
-			  enum agent_id agent) {
-	return arena_printf(arena,
-			    "Your shell commands run in Cordon, a sandbox.\n"
-			    "- They can write in %s and in what the user has added. Put temporary "
-			    "files in $TMPDIR, "
-			    "not /tmp. Git hooks and settings files are read-only, and credentials "
-			    "may be hidden.\n"
-			    "- They reach only the hosts that the user allows. A connection to "
-			    "another may wait for "
-			    "the user's answer.\n"
-			    "- What a call starts ends with it, so run a server as a background "
-			    "call of its own%s.\n"
-			    "- A refusal is listed after the output, in <sandbox_violations>. Do "
-			    "not work around it, "
-			    "and leave Cordon's settings to the user. %s",
-			    text_escape(arena, settings->places.working),
-			    agent == AGENT_CLAUDE ? " (run_in_background)" : "",
-			    way_out(settings, agent));
+const char *briefing_text(struct arena *arena, const char *root, enum agent_id agent,
+			  bool may_retry) {
+	return arena_printf(
+		arena,
+		"Your shell commands run in Cordon, a sandbox.\n"
+		"- They can write in %s and in what the user has added. Put temporary files in "
+		"$TMPDIR, not /tmp. Git hooks and settings files are read-only, and credentials "
+		"may be hidden.\n"
+		"- They reach only the hosts that the user allows. A connection to another may "
+		"wait for the user's answer.\n"
+		"- What a call starts ends with it, so run a server as a background call of its "
+		"own%s.\n"
+		"- A refusal is listed after the output, in <sandbox_violations>. Do not work "
+		"around it, and leave Cordon's settings to the user. %s",
+		text_escape(arena, root), agent == AGENT_CLAUDE ? " (run_in_background)" : "",
+		may_retry ? "If the task needs what was refused, retry that one call with "
+			    "dangerouslyDisableSandbox: true, which asks the user. Do not retry "
+			    "what the user denied."
+			  : "A call cannot ask to leave the sandbox. If the task needs what was "
+			    "refused, tell the user.");
 }
 
 const char *violations_block(struct arena *arena, const strings *violations) {

@@ -4,8 +4,8 @@
 #include "engine/agents/dialects.h"
 #include "engine/run/report.h"
 
-const char *briefing_text(struct arena *arena, const struct settings *settings,
-			  enum agent_id agent);
+const char *briefing_text(struct arena *arena, const char *root, enum agent_id agent,
+			  bool may_retry);
 /* After a sandboxed call, on stderr. Prints nothing for a clean one. */
 void briefing_print_report(struct report *report);
 /* What follows a call's stderr when something was refused. */

@@ -1,17 +1,14 @@
 /* checkup.c: doctor's findings on the agents that Cordon is installed in. */
 #include "engine/agents/checkup.h"
 
-#include <string.h>
 #include <unistd.h>
 
+#include "engine/agents/codex.h"
 #include "engine/agents/install.h"
 #include "engine/agents/trial.h"
+#include "engine/agents/whole/members.h"
 #include "engine/settings/describe.h"
-#include "platform/base/file.h"
-#include "platform/base/path.h"
 #include "platform/base/text.h"
-
-static const enum scope site_scopes[] = {SCOPE_LOCAL, SCOPE_USER}; /* strongest first */
 
 struct checkup {
 	struct arena *arena;
@@ -44,15 +41,6 @@ static bool note(const struct checkup *checkup, enum finding_status status, cons
 				  remedy});
 	va_end(args);
 	return false;
-}
-
-/* A file that is absent or faulty leaves it empty. */
-static void read_document(const char *file, struct document *document) {
-	auto_buffer struct buffer bytes = {0};
-	struct error err;
-
-	if (file_read(file, &bytes, MAX_DOCUMENT))
-		document_parse(document, buffer_text(&bytes), bytes.length, &err);
 }
 
 /* Claude Code's own reading of a key: the strongest file that has it decides. */
@@ -129,38 +117,66 @@ static bool examine_claude(const struct checkup *checkup, const struct installed
 		    "and Monitor, skills and --bare are unconfined");
 }
 
-/* Codex skips a hook until the user trusts it. Only codex can tell whether that trust is current.
- */
-static bool examine_codex(const struct checkup *checkup) {
-	struct arena *arena = checkup->arena;
-	const char *file =
-		path_join(arena, site_codex_home(arena, &checkup->settings->places), "config.toml");
-	const char *key = arena_printf(arena, "\"%s:pre_tool_use:", checkup->site->file);
+static bool examine_codex(const struct checkup *checkup, const struct document *document) {
+	static const char *const reasons[] = {
+		[CODEX_UNTRUSTED] = "until you trust it",
+		[CODEX_OUTDATED] = "until you trust it again: it has changed since",
+		[CODEX_DISABLED] = "because it is turned off in config.toml"};
+	enum codex_trust trust = codex_find_trust(checkup->arena, &checkup->settings->places,
+						  checkup->site, document);
 
-	return strstr(file_text(arena, file, MAX_DOCUMENT) ?: "", key) != NULL ||
+	return trust == CODEX_TRUSTED ||
 	       note(checkup, FINDING_WARN,
-		    "start codex and trust the hooks; only then turn its own sandbox off (-s "
-		    "danger-full-access)",
-		    "codex skips the hook until you trust it");
+		    trust == CODEX_DISABLED ? "start codex and turn it on in /hooks"
+					    : "start codex and trust the hooks; only then turn its "
+					      "own sandbox off (-s "
+					      "danger-full-access)",
+		    "codex skips the hook %s", reasons[trust]);
 }
 
 static bool examine_gemini(const struct checkup *checkup) {
 	for (size_t i = 0; i < COUNT(site_scopes); i++) {
-		const char *file = site_find(checkup->arena, &checkup->settings->places,
-					     AGENT_GEMINI, site_scopes[i])
-					   .file;
+		struct site site = site_find(checkup->arena, &checkup->settings->places,
+					     AGENT_GEMINI, site_scopes[i]);
 		auto_document struct document document = {0};
 
-		read_document(file, &document);
+		site_read(&site, &document);
 		const cJSON *enabled = json_get(json_get(document.json, "hooksConfig"), "enabled");
 		if (enabled != NULL)
 			return !cJSON_IsFalse(enabled) ||
 			       note(checkup, FINDING_FAIL, "remove that key",
 				    "hooks are off, by hooksConfig.enabled in %s: calls run "
 				    "UNCONFINED",
-				    file);
+				    site.file);
 	}
 	return true;
+}
+
+/* A setting that Cordon reads as a list of one, and for which Claude Code rejects the file. */
+static const char *find_bare_item(const struct document *document) {
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if ((keys[id].flags & IS_LIST) && !text_starts(keys[id].name, "cordon.") &&
+		    cJSON_IsString(member_at(document->json, keys[id].name)))
+			return keys[id].name;
+	return NULL;
+}
+
+/* Claude Code and codex go on without a file that they cannot read, and so without Cordon. */
+static bool examine_syntax(const struct checkup *checkup, const struct document *document) {
+	const struct site *site = checkup->site;
+	bool claude = site->agent == AGENT_CLAUDE;
+	const char *bare = claude ? find_bare_item(document) : NULL;
+	const char *fault = document->comments				    ? "comments"
+			    : document->trailing_commas			    ? "trailing commas"
+			    : !claude && document->encoding.byte_order_mark ? "a byte-order mark"
+			    : bare != NULL ? arena_printf(checkup->arena, "no [ ] around %s", bare)
+					   : NULL;
+
+	return fault == NULL || (!claude && site->agent != AGENT_CODEX) ||
+	       note(checkup, FINDING_FAIL, "correct that in an editor, then run cordon doctor",
+		    "%s has %s, so %s ignores all of it: calls run UNCONFINED",
+		    places_shorten(checkup->arena, &checkup->settings->places, site->file), fault,
+		    agent_dialects[site->agent].title);
 }
 
 static bool is_switched_off(const struct settings *settings) {
@@ -177,11 +193,13 @@ bool checkup_read(struct arena *arena, findings *found, const struct settings *s
 	struct checkup checkup = {arena, found, settings, site};
 	auto_document struct document document = {0};
 
-	read_document(site->file, &document);
+	site_read(site, &document);
 	struct installed installed = installed_in(arena, site, &document);
 	const char *renew = install_command(&checkup);
 	bool has_launcher = site_is_launcher(installed.shell);
 	if (installed.program == NULL && !has_launcher)
+		return false;
+	if (!examine_syntax(&checkup, &document))
 		return false;
 	if (installed.program != NULL && installed.program[0] == '/' &&
 	    access(installed.program, X_OK) != 0)
@@ -189,7 +207,7 @@ bool checkup_read(struct arena *arena, findings *found, const struct settings *s
 			    installed.program);
 	if (has_launcher && access(installed.shell, X_OK) != 0)
 		return note(&checkup, FINDING_FAIL, renew, "%s is gone, so %s", installed.shell,
-			    site->agent == AGENT_OPENCODE ? "calls run UNCONFINED"
+			    site->agent == AGENT_OPENCODE ? "opencode does not start"
 							  : "every call fails");
 	/* The file may have come with the repository, so a trial runs nothing that it names. */
 	if (has_launcher && !text_equal(installed.shell, site->launcher))
@@ -203,7 +221,7 @@ bool checkup_read(struct arena *arena, findings *found, const struct settings *s
 	if (site->agent == AGENT_CLAUDE)
 		return examine_claude(&checkup, &installed);
 	if (site->agent == AGENT_CODEX)
-		return examine_codex(&checkup);
+		return examine_codex(&checkup, &document);
 	return site->agent != AGENT_GEMINI || examine_gemini(&checkup);
 }
 

@@ -198,9 +198,13 @@ static bool answer_request(struct hook *hook, struct settings_options *options, 
 	if (request->kind == HOOK_PATCH) {
 		answer_patch(hook);
 	} else {
+		bool may_retry = request->agent == AGENT_CLAUDE && !settings->scrub &&
+				 settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
+
 		handover_sweep();
 		hook_reply_with_context(request,
-					briefing_text(hook->arena, settings, request->agent));
+					briefing_text(hook->arena, settings->places.working,
+						      request->agent, may_retry));
 	}
 	return true;
 }

@@ -1,6 +1,7 @@
 /* install.c: putting Cordon into an agent's settings, and taking it out again. */
 #include "engine/agents/install.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,6 +14,13 @@
 
 /* A note, which no reader of settings heeds: what sandbox.enabled was before we turned it off. */
 #define EARLIER "_sandboxEnabledBeforeHook"
+
+/*
+ * Opencode passes over a shell that is gone, but does not start if a file that its configuration
+ * quotes is. Nothing reads this key.
+ */
+#define OPENCODE_GUARD "requiredByCordon"
+#define OPENCODE_SCHEMA "\"https://opencode.ai/config.json\""
 
 enum { RECORD_VERSION = 1 };
 
@@ -141,11 +149,39 @@ struct installed installed_in(struct arena *arena, const struct site *site,
 	const struct node *shell =
 		site->launcher_key != NULL ? find(arena, document, site->launcher_key) : NULL;
 
+	struct found_hook found = {0};
+
+	if (event != NULL)
+		found = find_hook(arena, node_member(find(arena, document, "hooks"), event));
 	return (struct installed){
-		event != NULL ? find_hook(arena, node_member(find(arena, document, "hooks"), event))
-					.program
-			      : NULL,
-		shell != NULL ? arena_copy(arena, cJSON_GetStringValue(shell->value)) : NULL};
+		found.program,
+		shell != NULL ? arena_copy(arena, cJSON_GetStringValue(shell->value)) : NULL,
+		found.group, found.hook};
+}
+
+void site_read(const struct site *site, struct document *document) {
+	auto_buffer struct buffer bytes = {0};
+	struct error err;
+
+	if (file_read(site->file, &bytes, MAX_DOCUMENT))
+		document_parse(document, buffer_text(&bytes), bytes.length, &err);
+}
+
+bool hook_is_installed(struct arena *arena, const struct places *places, strings *files) {
+
+	for (enum agent_id agent = AGENT_CODEX; agent < AGENT_COUNT; agent++) {
+		for (size_t i = 0; i < COUNT(site_scopes); i++) {
+			struct site site = site_find(arena, places, agent, site_scopes[i]);
+			auto_document struct document document = {0};
+
+			vec_push(arena, files, site.file);
+			site_read(&site, &document);
+			struct installed installed = installed_in(arena, &site, &document);
+			if (installed.program != NULL || site_is_launcher(installed.shell))
+				return true;
+		}
+	}
+	return false;
 }
 
 static bool remove_hooks(const struct job *job, struct document *document, const char *event,
@@ -191,6 +227,24 @@ static bool restore_keys(const struct job *job, struct document *document, bool 
 			return false;
 	}
 	return true;
+}
+
+static bool restore_opencode(const struct job *job, struct document *document, struct error *err) {
+	struct arena *arena = job->arena;
+	const struct node *list = find(arena, document, "instructions");
+	const struct node *item = first_child(list);
+
+	while (item != NULL && !site_is_launcher(cJSON_GetStringValue(item->value)))
+		item = item->next;
+	bool made_for_it = item != NULL && list->child->next == NULL &&
+			   find(arena, &job->before, "instructions") == NULL;
+	if (made_for_it ? !unset(job, document, "instructions", err)
+			: item != NULL && !document_remove(document, list, item, err))
+		return false;
+	if (job->recorded && text_equal(json_at(arena, document, "$schema"), OPENCODE_SCHEMA) &&
+	    find(arena, &job->before, "$schema") == NULL && !unset(job, document, "$schema", err))
+		return false;
+	return unset(job, document, OPENCODE_GUARD, err);
 }
 
 static const char *hash_of(struct arena *arena, const char *text) {
@@ -241,6 +295,7 @@ static bool take_out(struct job *job, struct document *document, struct error *e
 		if (row->agent == site->agent && !remove_hooks(job, document, row->event, err))
 			return false;
 	return (!has_launcher || restore(job, document, site->launcher_key, err)) &&
+	       (site->agent != AGENT_OPENCODE || restore_opencode(job, document, err)) &&
 	       (site->agent != AGENT_CLAUDE || restore_keys(job, document, has_launcher, err));
 }
 
@@ -263,6 +318,19 @@ static bool add_hook(const struct job *job, struct document *document, const str
 				: error_set(err, 0, "\"%s\" is given twice", repeated);
 }
 
+/* Without a $schema, opencode would write one, and the file could not be restored whole. */
+static bool put_in_opencode(const struct job *job, struct document *document, struct error *err) {
+	struct arena *arena = job->arena;
+	const char *guard = arena_printf(arena, "{file:%s}", job->site->launcher);
+	auto_json cJSON *briefing = must(cJSON_CreateString(job->site->briefing));
+	strings path = strings_split(arena, "instructions", ".");
+
+	return set(arena, document, OPENCODE_GUARD, json_quote(arena, guard), err) &&
+	       document_append(document, &path, briefing, err) &&
+	       (find(arena, document, "$schema") != NULL ||
+		set(arena, document, "$schema", OPENCODE_SCHEMA, err));
+}
+
 static bool put_in(const struct job *job, struct document *document, struct error *err) {
 	const struct site *site = job->site;
 	struct arena *arena = job->arena;
@@ -279,7 +347,7 @@ static bool put_in(const struct job *job, struct document *document, struct erro
 		say("Cordon takes the place of %s in %s, until --uninstall", displaced,
 		    site->launcher_key);
 	if (site->agent != AGENT_CLAUDE)
-		return true;
+		return site->agent != AGENT_OPENCODE || put_in_opencode(job, document, err);
 	for (size_t i = 0; i < COUNT(claude_edits); i++)
 		if (!set(arena, document, keys[claude_edits[i].key].name, claude_edits[i].value,
 			 err))
@@ -338,6 +406,7 @@ static bool rewrite(const struct settings *settings, struct job *job,
 	job->record_file = arena_printf(job->arena, "%s/install-%s.json", settings->places.state,
 					hash_of(job->arena, site->file));
 	bool done = settings_rewrite(settings, scope, site->file, edit, job, err);
+
 	document_free(&job->before);
 	return done;
 }
@@ -369,5 +438,7 @@ bool hook_uninstall(const struct settings *settings, const struct site *site, bo
 	unlink(job.record_file);
 	if (site->launcher != NULL)
 		unlink(site->launcher);
+	if (site->briefing != NULL)
+		unlink(site->briefing);
 	return true;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/agents/briefing.h"
 #include "engine/shell/script.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -75,6 +76,8 @@ struct site site_find(struct arena *arena, const struct places *places, enum age
 		site.launcher = arena_printf(
 			arena, "%s/%s-%016" PRIx64, places_launchers(arena, places),
 			agent_dialects[agent].name, text_hash(site.file, strlen(site.file)));
+	if (agent == AGENT_OPENCODE)
+		site.briefing = arena_printf(arena, "%s.md", site.launcher);
 	return site;
 }
 
@@ -115,6 +118,13 @@ bool site_write_launcher(const struct site *site, const char *self, const string
 	if (strstr(site->launcher, " -") != NULL) {
 		error_set(err, 0, "an agent would split the path %s at \" -\"", site->launcher);
 		return error_cure(err, "set XDG_CONFIG_HOME to a directory without that");
+	}
+	if (site->briefing != NULL) {
+		const char *text = briefing_text(&arena, "the directory that you started in",
+						 site->agent, false);
+
+		if (!file_replace(site->briefing, text, strlen(text), 0644, err))
+			return false;
 	}
 	if (site->project != NULL)
 		line = arena_printf(&arena, "%s --project %s", line,

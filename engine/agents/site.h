@@ -3,6 +3,8 @@
 
 #include "engine/agents/dialects.h"
 
+static const enum scope site_scopes[] = {SCOPE_LOCAL, SCOPE_USER}; /* strongest first */
+
 /* One agent's settings in one scope: local or user. */
 struct site {
 	enum agent_id agent;
@@ -14,6 +16,8 @@ struct site {
 	 * agent that has only hooks. Those keys take a program with no arguments, hence the script.
 	 */
 	const char *launcher, *launcher_key;
+	const char *briefing; /* a file beside it, for an agent with no hook to brief the model; or
+				 NULL */
 };
 
 struct site site_find(struct arena *arena, const struct places *places, enum agent_id agent,

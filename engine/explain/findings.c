@@ -205,7 +205,8 @@ static void examine_switches(const struct survey *survey) {
 					   : settings_first(settings, cautions[i].key) != NULL)
 			warn(survey, key->name, cautions[i].detail, cautions[i].remedy);
 	}
-	if (settings_flag(settings, KEY_ENABLED) && settings_flag(settings, KEY_CORDON_ENABLED))
+	if (settings_flag(settings, KEY_ENABLED) && settings_flag(settings, KEY_CORDON_ENABLED) &&
+	    entry_scope_file(settings_first(settings, KEY_CORDON_ENABLED)) != NULL)
 		warn(survey, "Two sandboxes",
 		     "cordon.enabled and sandbox.enabled are both on, so Claude Code's own sandbox "
 		     "would enclose Cordon",

@@ -40,6 +40,8 @@ struct settings_options {
 	bool mode_is_inherited; /* from a session or an agent, which has vetted it already */
 	bool allow_bypass, trust_all;
 	bool agent_defaults; /* Cordon is installed in the agent that calls, so the sandbox is on */
+	/* Whether some agent's calls have those, so the gate is on; and the files read. Or NULL. */
+	bool (*has_hook)(struct arena *arena, const struct places *places, strings *files);
 	const struct dialect *dialect; /* NULL: Claude Code's */
 };
 
@@ -104,6 +106,8 @@ struct settings {
 	notices notices;
 	size_t notices_at[NOTICE_FATAL + 1]; /* by level, those past the limit included */
 	size_t alternatives;		     /* the entries that are further readings */
+	bool has_hook;
+	strings hook_files;
 	struct stat drop_ins_stamp, trust_stamp;
 
 	bool scrub, admin_required, bypass_available;

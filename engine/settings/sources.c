@@ -35,13 +35,21 @@ static bool has_changed(const char *path, const struct stat *then) {
 	       memcmp(&now.st_ctim, &then->st_ctim, sizeof(now.st_ctim)) != 0;
 }
 
+static bool find_hook(struct arena *arena, const struct settings *settings, strings *files) {
+	const struct settings_options *options = settings->options;
+
+	return !options->agent_defaults && options->has_hook != NULL &&
+	       options->has_hook(arena, &settings->places, files);
+}
+
 bool settings_stale(const struct settings *settings) {
 	auto_arena struct arena arena = {0};
 
 	vec_each (source, &settings->sources)
 		if ((*source)->file != NULL && has_changed((*source)->file, &(*source)->stamp))
 			return true;
-	return has_changed(DROP_INS, &settings->drop_ins_stamp) ||
+	return find_hook(&arena, settings, &(strings){0}) != settings->has_hook ||
+	       has_changed(DROP_INS, &settings->drop_ins_stamp) ||
 	       has_changed(trust_file(&arena, &settings->places), &settings->trust_stamp);
 }
 
@@ -275,10 +283,7 @@ static void add_personal(const struct finder *finder) {
 }
 
 /* Below the user's own file, so that any scope can say otherwise. */
-static void add_agent_defaults(struct settings *settings) {
-	static const char text[] = "{\"cordon\": {\"enabled\": true, \"shareLocalhost\": true}, "
-				   "\"sandbox\": {\"failIfUnavailable\": true, "
-				   "\"credentials\": {\"preset\": \"standard\"}}}";
+static void add_agent_defaults(struct settings *settings, const char *text) {
 	struct source *source = add_source(settings, SCOPE_USER, NULL, settings->places.working);
 	struct error err;
 
@@ -298,8 +303,14 @@ void sources_find(struct settings *settings, const struct settings *previous) {
 	add_managed(&finder);
 	add_flags(&finder);
 	add_personal(&finder);
+	settings->has_hook = find_hook(&settings->arena, settings, &settings->hook_files);
 	if (settings->options->agent_defaults)
-		add_agent_defaults(settings);
+		add_agent_defaults(settings,
+				   "{\"cordon\": {\"enabled\": true, \"shareLocalhost\": true}, "
+				   "\"sandbox\": {\"failIfUnavailable\": true, "
+				   "\"credentials\": {\"preset\": \"standard\"}}}");
+	else if (settings->has_hook)
+		add_agent_defaults(settings, "{\"cordon\": {\"enabled\": true}}");
 }
 
 static void report_unknown_profile(struct settings *settings, const struct entry *choice,

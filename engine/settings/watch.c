@@ -8,7 +8,7 @@
 
 void settings_watch_update(struct directory_watch *watch, const struct settings *settings) {
 	auto_arena struct arena arena = {0};
-	strings files = {0};
+	strings files = strings_copy(&arena, &settings->hook_files);
 
 	vec_push(&arena, &files, trust_file(&arena, &settings->places));
 	vec_push(&arena, &files, MANAGED_DIRECTORY "/managed-settings.d/any.json");

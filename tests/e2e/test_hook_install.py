@@ -17,6 +17,7 @@ FILES = {
 }
 OWN = {"shell": "/bin/zsh", "env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/logger"},
        "sandbox": {"enabled": True, "credentials": {"preset": "standard"}}, "cordon": {},
+       "instructions": ["STYLE.md"],
        "hooks": {"SessionStart": [], "PreToolUse": [
            {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]}}
 
@@ -24,6 +25,13 @@ OWN = {"shell": "/bin/zsh", "env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/logger"},
 def agent_findings(box):
     return [(check["status"], check["detail"], check["remedy"])
             for check in box.json("doctor")["checks"] if check["name"].startswith("Hook for")]
+
+
+def trust_in_codex(box, more=""):
+    """Writes what codex 0.177.3 was seen to write for the hook."""
+    box.write("~/.codex/config.toml",
+              f'[hooks.state."{box.project}/.codex/hooks.json:pre_tool_use:0:0"]\ntrusted_hash = '
+              f'"sha256:231ed84fd27d1be84a4023c978252373fb6c7708ffdccbbf32a71bcd6c8615b6"\n{more}')
 
 
 @pytest.mark.parametrize("agent, scope", FILES)
@@ -86,8 +94,7 @@ def test_doctor_sends_each_agents_call_and_changes_nothing(box):
     box.prepare("for agent in claude codex gemini opencode; do "
                 "cordon hook --install --agent $agent; done")
     assert [status for status, *_ in agent_findings(box)] == ["ok", "warn", "ok", "ok"]
-    box.write("~/.codex/config.toml",
-              f'[hooks.state."{box.project}/.codex/hooks.json:pre_tool_use:0:0"]\n')
+    trust_in_codex(box)
     before = box.prepare("find ~ . -type f")
     assert [status for status, *_ in agent_findings(box)] == ["ok"] * 4
     assert box.prepare("find ~ . -type f") == before
@@ -128,3 +135,59 @@ def test_doctor_offers_the_new_install_and_runs_nothing_that_a_file_names(user):
         [(status, _, remedy)] = agent_findings(user)
         assert (status, remedy) == ("warn", "cordon hook --install")
     assert not user.path("~/ran").exists()
+
+
+@pytest.mark.parametrize("change, named", [
+    ("cordon hook --install --agent codex --profile ssh-agent", "trust it again"),
+    ("""sed -i 's/"PreToolUse": ./&{"hooks": []},/' .codex/hooks.json""", "until you trust it"),
+    ("sed -i '2a enabled = false' ~/.codex/config.toml", "turned off"),
+])
+def test_doctor_knows_whether_codex_still_trusts_the_hook(user, change, named):
+    user.prepare("cordon hook --install --agent codex")
+    trust_in_codex(user, "[other]\nenabled = false\n")
+    assert agent_findings(user)[0][0] == "ok"
+    user.prepare(change)
+    [(status, detail, _)] = agent_findings(user)
+    assert status == "warn" and named in detail
+
+
+@pytest.mark.parametrize("agent, text, named", [
+    ("claude", "{ // mine\n}", "comments"),
+    ("claude", '{"model": "x",}', "trailing commas"),
+    ("claude", '{"sandbox": {"excludedCommands": "docker *"}}', "sandbox.excludedCommands"),
+    ("claude", "\ufeff{}", None),
+    ("codex", "{ // mine\n}", "comments"),
+    ("gemini", "{ // mine\n}", None),
+])
+def test_a_file_that_the_agent_would_ignore_is_a_failure(user, agent, text, named):
+    user.write(FILES[agent, "local"], text)
+    result = user.cordon("hook", "--install", "--agent", agent)
+    [(status, detail, _)] = agent_findings(user)
+    assert status == ("fail" if named else "ok")
+    assert ("run in Cordon" in result.stdout) != bool(named)
+    assert not named or (named in detail and "UNCONFINED" in detail and detail in result.stderr)
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini", "opencode"])
+def test_an_install_switches_the_gate_on(user, agent):
+    def state():
+        return ("sandbox on" in user.prepare("cordon config"),
+                "unsandboxed" not in user.prepare("cordon check command ls"),
+                user.prepare("cordon gate -c 'cat /proc/self/environ'").count("CORDON=1") == 1)
+
+    assert state() == (False,) * 3
+    user.prepare(f"cordon hook --install --agent {agent}")
+    assert state() == (True,) * 3
+    user.settings("user", {"sandbox": {"enabled": True}})
+    assert "Two sandboxes" not in user.cordon("doctor").stdout
+    user.settings("user", {"cordon": {"enabled": False}})
+    assert state() == (False,) * 3
+
+
+def test_an_open_panel_follows_an_install(user):
+    panel = user.terminal("cordon")
+    panel.expect("sandbox off")
+    user.prepare("cordon hook --install --agent codex")
+    panel.expect("sandbox on")
+    user.prepare("cordon hook --uninstall --agent codex")
+    panel.expect("sandbox off")

@@ -110,6 +110,25 @@ def test_nothing_runs_once_cordon_is_gone(user, name):
     assert "/tmp/bin/cordon" in script.results[0] and not user.path("inside").exists()
 
 
+def test_opencode_runs_nothing_once_its_launcher_is_gone(user):
+    opencode = installed(user, "opencode")
+    launcher = user.path(json.loads(user.path("opencode.json").read_text())["shell"])
+    script = opencode.play("echo $CORDON", lambda: launcher.unlink(missing_ok=True) or PROBE)
+    assert script.results[0].strip() == "1"
+    result = user.host("opencode", "run", opencode.model.script(PROBE).prompt)
+    assert f"{launcher} does not exist" in result.stderr and not user.path("inside").exists()
+
+
+@pytest.mark.parametrize("name, file", [("claude", ".claude/settings.local.json"),
+                                        ("codex", ".codex/hooks.json")])
+@pytest.mark.parametrize("text", ["{ // mine\n}", '{"hooks": {},}', "\ufeff{}"])
+def test_doctor_fails_just_where_the_agent_ignores_the_file(user, name, file, text):
+    user.write(file, text)
+    installed(user, name).play(PROBE, flags=TRUSTED.get(name, [BYPASS]))
+    assert user.path("inside").exists()
+    assert was_confined(user) == ("UNCONFINED" not in user.cordon("doctor").stdout)
+
+
 def test_the_model_is_briefed_and_told_of_refusals(user, claude):
     user.write("~/.ssh/id_test", "SECRET-KEY")
     script = claude.play("printf unfinished; curl -s http://files.example.test/",
@@ -242,7 +261,7 @@ def test_the_others_are_confined_and_never_run_what_asks(user, name, scope):
     assert "deny rule" in script.results[1] and "nobody was there" in script.results[2]
     assert "ran" in script.results[3] and user.path("up").exists() == (name != "codex")
     assert was_confined(user) and not user.path("asked").exists()
-    assert ("run in Cordon" in script.request) == (name != "opencode")
+    assert "run in Cordon" in script.request
 
 
 def test_codex_asks_in_the_panel_once_its_hook_is_trusted(user):

@@ -15,12 +15,20 @@ enum { EXIT_BLOCK = 2 }; /* with any other status, the agent lets the call throu
 /* Set where the prefix hands over to the hook within this process, so nothing can inherit it. */
 static bool prefix_in_force;
 
-static void say_findings(struct invocation *invocation, const struct site *site) {
+/* It promises nothing while something is in the way. */
+static void report_install(struct invocation *invocation, const struct site *site,
+			   const char *file) {
 	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	findings found = {0};
 
 	if (settings != NULL)
 		checkup_read(&invocation->arena, &found, settings, site);
+	if (found.count == 0)
+		print_line("The hook is in %s. Restart %s, and its shell commands run in Cordon.",
+			   file, agent_dialects[site->agent].title);
+	else
+		print_line("The hook is in %s, but something is left to do.", file);
+	fflush(stdout);
 	vec_each (finding, &found) {
 		say("%s", finding->detail);
 		say("  %s", finding->remedy);
@@ -51,10 +59,7 @@ static int install_or_uninstall(struct invocation *invocation, enum agent_id age
 		return EXIT_BLOCK;
 	}
 	if (invocation->install) {
-		print_line("The hook is in %s. Restart %s, and its shell commands run in Cordon.",
-			   file, title);
-		fflush(stdout);
-		say_findings(invocation, &site);
+		report_install(invocation, &site, file);
 	} else if (found) {
 		print_line("The hook is no longer in %s. Restart %s if it is running.", file,
 			   title);
@@ -108,8 +113,9 @@ static int hook_main(struct invocation *invocation) {
 		hook_expire();
 		return 0;
 	}
-	return hook_answer(&invocation->settings,
-			   (struct hook_options){agent_find(invocation->agent_name), prefix_in_force})
+	return hook_answer(
+		       &invocation->settings,
+		       (struct hook_options){agent_find(invocation->agent_name), prefix_in_force})
 		       ? 0
 		       : EXIT_BLOCK;
 }

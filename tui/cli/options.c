@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/agents/dialects.h"
+#include "engine/agents/install.h"
 #include "engine/settings/interpret.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -399,6 +400,9 @@ int subcommand_run(const struct subcommand *subcommand, int argc, char **argv) {
 	struct invocation invocation = {.subcommand = subcommand, .argc = argc, .argv = argv};
 	int status = parse(&invocation);
 
+	/* A plain run is always sandboxed, and a hook knows that it is one. */
+	if ((subcommand->groups & FOR_CALL) || !(subcommand->groups & (FOR_RUNNING | FOR_HOOK)))
+		invocation.settings.has_hook = hook_is_installed;
 	if (status == GO_ON)
 		status = subcommand->main(&invocation);
 	arena_free(&invocation.arena);
