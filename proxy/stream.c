@@ -6,7 +6,7 @@
 #include "platform/base/fd.h"
 #include "proxy/tls/session.h"
 
-enum { SMALL_WRITE = 4096, MAX_UNSENT = 128 * 1024 };
+enum { SMALL_WRITE = 4096, MAX_UNSENT = 256 * 1024 };
 
 struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *owner) {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
