@@ -167,6 +167,7 @@ engine = declare_dependency(
       'session/prompt.c',
       'session/prompt_input.c',
       'session/protocol.c',
+      'session/pty_shell.c',
       'session/refusals.c',
       'session/reviewer.c',
       'session/server.c',

@@ -32,6 +32,7 @@ struct terminal_loan {
 void terminal_take(struct terminal_loan *loan, int fd, enum terminal_mode mode);
 /* Leaves the modes alone if another program has set its own in the meantime. */
 void terminal_give_back(struct terminal_loan *loan, int fd);
+void terminal_set_size(int fd, int width, int height);
 void terminal_copy_size(int from, int to);
 /* The same, less one column; or two, if that is the size that it has. */
 void terminal_copy_narrower(int from, int to);

@@ -60,6 +60,7 @@ tui = declare_dependency(
       'widgets/input.c',
       'widgets/keyboard.c',
       'widgets/list.c',
+      'widgets/reflow.c',
       'widgets/screen.c',
     ),
     dependencies: [engine, curses, vterm],

@@ -17,3 +17,9 @@ bool lazy_load(const char *file, const struct lazy_slot *slots, size_t count, st
 	}
 	return true;
 }
+
+bool lazy_has(const char *file, const char *name) {
+	void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+
+	return library != NULL && dlsym(library, name) != NULL;
+}

@@ -37,4 +37,6 @@ struct lazy_slot {
 	void **address;
 };
 
+/* For telling a library's versions apart. */
+bool lazy_has(const char *file, const char *name);
 bool lazy_load(const char *file, const struct lazy_slot *slots, size_t count, struct error *err);

@@ -82,6 +82,11 @@ void terminal_give_back(struct terminal_loan *loan, int fd) {
 	loan->taken = false;
 }
 
+void terminal_set_size(int fd, int width, int height) {
+	ioctl(fd, TIOCSWINSZ,
+	      &(struct winsize){(unsigned short)height, (unsigned short)width, 0, 0});
+}
+
 void terminal_copy_size(int from, int to) {
 	struct winsize size;
 

@@ -26,15 +26,20 @@ void panel_invalidate_tab(struct panel *panel, enum tab_id tab) {
 	panel_redraw_soon(panel);
 }
 
-void panel_show_tab(struct panel *panel, enum tab_id tab) {
+void panel_pass_tab(struct panel *panel, enum tab_id tab) {
 	list_free(&panel->pane.list);
 	panel->pane = (struct pane){.stale = true};
 	panel->tab = tab;
 	panel->filtering = false;
-	if (tab == TAB_TERMINAL)
-		shell_enter(panel);
+	shell_leave(panel);
 	if (tabs[tab]->enter != NULL)
 		tabs[tab]->enter(panel);
+}
+
+void panel_show_tab(struct panel *panel, enum tab_id tab) {
+	panel_pass_tab(panel, tab);
+	if (tab == TAB_TERMINAL)
+		shell_enter(panel);
 }
 
 void panel_say(struct panel *panel, enum style style, const char *format, ...) {

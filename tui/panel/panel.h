@@ -51,8 +51,7 @@ struct panel {
 	struct file_tree *files;
 	struct changes_model *changes;
 	struct shell *shell;
-	VEC(pid_t) shell_pids; /* not yet reaped */
-	bool checking;	       /* the checker's answer is on its way */
+	bool checking; /* the checker's answer is on its way */
 
 	struct buffer keyboard;
 	int signals;

@@ -6,6 +6,9 @@
 
 #include "platform/base/lazy.h"
 #include "tui/widgets/escape_filter.h"
+#include "tui/widgets/reflow.h"
+
+#define LIBRARY "libvterm.so.0"
 
 // clang-format off
 #define FUNCTIONS(F) \
@@ -28,16 +31,9 @@
 // clang-format on
 
 bool emulator_library_load(struct error *err);
-LAZY_LIBRARY(emulator_library_load, "libvterm.so.0", FUNCTIONS)
+LAZY_LIBRARY(emulator_library_load, LIBRARY, FUNCTIONS)
 
 enum { MAX_REPLIES = 1 << 20 };
-/* libvterm's mark for a wide character's second cell. */
-static const uint32_t WIDE_TAIL = UINT32_MAX;
-
-struct past_line {
-	int width;
-	VTermScreenCell cells[];
-};
 
 struct emulator {
 	VTerm *terminal;
@@ -46,7 +42,7 @@ struct emulator {
 	struct buffer *replies;
 	int width, height;
 	bool cursor_visible, full_screen;
-	struct past_line *past[SCROLLBACK_LINES]; /* a ring, whose newest line is before next */
+	struct cell_line *past[SCROLLBACK_LINES]; /* a ring, whose newest line is before next */
 	int next, past_count, scrolled;
 };
 
@@ -70,24 +66,37 @@ static int set_property(VTermProp property, VTermValue *value, void *context) {
 static int keep_line(int width, const VTermScreenCell *cells, void *context) {
 	struct emulator *emulator = context;
 
-	while (width > 0 && cells[width - 1].chars[0] == 0)
-		width--;
-	struct past_line *line = must(malloc(sizeof(*line) + (size_t)width * sizeof(*cells)));
-	line->width = width;
-	memcpy(line->cells, cells, (size_t)width * sizeof(*cells));
 	free(emulator->past[emulator->next]);
-	emulator->past[emulator->next] = line;
+	emulator->past[emulator->next] = cell_line_create(cells, width);
 	emulator->next = (emulator->next + 1) % SCROLLBACK_LINES;
 	emulator->past_count += emulator->past_count < SCROLLBACK_LINES;
 	emulator_scroll(emulator, emulator->scrolled > 0); /* what is being read stays put */
 	return 1;
 }
 
+/*
+ * Its structures have changed while its file name has not, and its own check of that aborts. So we
+ * tell its releases apart by a function that each added.
+ */
+static bool check_release(struct error *err) {
+	enum { NEWEST_KNOWN = 3 };
+	int built = VTERM_VERSION_MINOR < NEWEST_KNOWN ? VTERM_VERSION_MINOR : NEWEST_KNOWN;
+	int found = lazy_has(LIBRARY, "vterm_screen_enable_reflow")	       ? NEWEST_KNOWN
+		    : lazy_has(LIBRARY, "vterm_state_set_selection_callbacks") ? 2
+									       : 1;
+
+	if (found == built)
+		return true;
+	error_set(err, 0, "Terminal was built for libvterm 0.%d, but this machine has 0.%d%s",
+		  VTERM_VERSION_MINOR, found, found == NEWEST_KNOWN ? " or later" : "");
+	return error_cure(err, "build Cordon here, or use cordon shell in another window");
+}
+
 struct emulator *emulator_create(int width, int height, struct buffer *replies, struct error *err) {
 	static const VTermScreenCallbacks callbacks = {.settermprop = set_property,
 						       .sb_pushline = keep_line};
 
-	if (!emulator_library_load(err))
+	if (!emulator_library_load(err) || !check_release(err))
 		return NULL;
 
 	struct emulator *emulator = xcalloc(1, sizeof(*emulator));
@@ -113,18 +122,37 @@ void emulator_free(struct emulator *emulator) {
 	free(emulator);
 }
 
-void emulator_show(struct emulator *emulator, const char *bytes, size_t size) {
+static void feed(struct emulator *emulator, const char *bytes, size_t size) {
 	enum { PIECE = 1024 }; /* libvterm puts a piece's characters on its stack */
+
+	for (size_t at = 0, end; at < size; at = end) {
+		end = size - at < PIECE ? size : at + PIECE;
+		/* It has several decoders, and may give each a part of a character. */
+		while (end < size && (bytes[end] & 0xc0) == 0x80)
+			end++;
+		vterm_input_write(emulator->terminal, bytes + at, end - at);
+	}
+}
+
+void emulator_show(struct emulator *emulator, const char *bytes, size_t size) {
+	static const char erase_scrollback[] = "\033[3J";
 	auto_buffer struct buffer tame = {0};
 
 	escape_filter_pass(&emulator->filter, bytes, size, &tame);
-	for (size_t at = 0, end; at < tame.length; at = end) {
-		end = tame.length - at < PIECE ? tame.length : at + PIECE;
-		while (end < tame.length && (tame.data[end] & 0xc0) == 0x80)
-			end++; /* it has several decoders, and may give each a part of a character
-				*/
-		vterm_input_write(emulator->terminal, tame.data + at, end - at);
+
+	const char *rest = buffer_text(&tame);
+	const char *end = rest + tame.length;
+	for (const char *found; (found = memmem(rest, (size_t)(end - rest), erase_scrollback,
+						strlen(erase_scrollback))) != NULL;
+	     rest = found + strlen(erase_scrollback)) {
+		feed(emulator, rest, (size_t)(found - rest));
+		emulator->past_count = emulator->scrolled = 0;
 	}
+	feed(emulator, rest, (size_t)(end - rest));
+}
+
+bool emulator_is_full_screen(const struct emulator *emulator) {
+	return emulator->full_screen;
 }
 
 void emulator_press(struct emulator *emulator, const struct press *press) {
@@ -183,23 +211,90 @@ static void move_cursor(struct emulator *emulator, VTermPos to) {
 	order(emulator, sequence);
 }
 
-/* Older libvterm leaves the margins, the cursor and the saved cursor outside a smaller screen. */
+/* The line that many above the screen's first. */
+static const struct cell_line *line_back(const struct emulator *emulator, int count) {
+	return emulator->past[(emulator->next - count + SCROLLBACK_LINES) % SCROLLBACK_LINES];
+}
+
+/* What draws a screen again, and where its cursor then is. */
+struct picture {
+	struct reflow reflow;
+	VTermPos cursor;
+};
+
+/* A full-screen program lays its screen out itself, so that one is only clipped. */
+static struct picture take_picture(struct emulator *emulator, int width, int height) {
+	struct picture picture = {{width, .clips = emulator->full_screen}};
+	auto_free VTermScreenCell *cells = xcalloc((size_t)emulator->width, sizeof(*cells));
+	auto_free struct cell_line **rows =
+		xcalloc((size_t)emulator->height, sizeof(struct cell_line *));
+	VTermPos cursor = cursor_of(emulator);
+	int used = cursor.row + 1;
+
+	for (int y = 0; y < emulator->height; y++) {
+		for (int x = 0; x < emulator->width; x++)
+			vterm_screen_get_cell(emulator->screen, (VTermPos){y, x}, &cells[x]);
+		rows[y] = cell_line_create(cells, emulator->width);
+		used = rows[y]->width > 0 && y >= used ? y + 1 : used;
+	}
+	for (int back = emulator->full_screen ? 0 : emulator->past_count; back > 0; back--)
+		reflow_add(&picture.reflow, line_back(emulator, back), 0);
+
+	int first = picture.reflow.has_lines ? picture.reflow.at.row + 1 : 0;
+	for (int y = 0; y < emulator->height; y++) {
+		bool kept = y < used && (y < height || !emulator->full_screen);
+		VTermPos at = kept ? reflow_add(&picture.reflow, rows[y], cursor.col) : cursor;
+
+		if (y == cursor.row)
+			picture.cursor = at;
+	}
+	/* What was cleared away stays above a screen that was not full. */
+	int top = picture.reflow.at.row + 1 - height;
+	for (; used < emulator->height && top < first; top++)
+		buffer_add_text(&picture.reflow.text, "\033[m\r\n");
+	picture.cursor.row -= top > 0 ? top : 0;
+	for (int y = 0; y < emulator->height; y++)
+		free(rows[y]);
+	return picture;
+}
+
+/* Keeps the pen. Older libvterm leaves the cursor and the saved cursor outside a smaller screen. */
+static void draw_picture(struct emulator *emulator, struct picture *picture) {
+	order(emulator, "\033[H\0337\033[m\033(B\017\033[2J");
+	feed(emulator, buffer_text(&picture->reflow.text), picture->reflow.text.length);
+	order(emulator, "\0338");
+	move_cursor(emulator, picture->cursor);
+	order(emulator, "\0337");
+	buffer_free(&picture->reflow.text);
+}
+
+/* libvterm's own resizing loses text, so everything is taken off the screens and drawn again. */
 bool emulator_resize(struct emulator *emulator, int width, int height) {
+	bool full_screen = emulator->full_screen;
+	struct picture alternate = {0};
+
 	if (width == emulator->width && height == emulator->height)
 		return false;
+	if (full_screen) {
+		alternate = take_picture(emulator, width, height);
+		order(emulator, "\033[?1049l");
+	}
 
-	VTermPos cursor = cursor_of(emulator);
-	order(emulator, "\033[?69h\033[s\033[?69l\033[r");
-	move_cursor(emulator, cursor);
+	struct picture primary = take_picture(emulator, width, height);
+	order(emulator, "\033[?69h\033[s\033[?69l\033[r\033[H"); /* no margins */
 	vterm_set_size(emulator->terminal, height, width);
-	cursor = cursor_of(emulator);
-	if (emulator->full_screen)
-		order(emulator, "\0338"); /* where the shell goes on afterwards */
-	move_cursor(emulator, cursor_of(emulator));
-	order(emulator, "\0337");
-	move_cursor(emulator, cursor);
 	emulator->width = width;
 	emulator->height = height;
+	emulator->past_count = emulator->scrolled = 0;
+	draw_picture(emulator, &primary);
+	if (full_screen) {
+		order(emulator, "\033[?1049h");
+		draw_picture(emulator, &alternate);
+		/* Where the shell goes on afterwards. */
+		move_cursor(emulator, primary.cursor);
+		order(emulator, "\0337");
+		move_cursor(emulator, alternate.cursor);
+	}
 	return true;
 }
 
@@ -237,10 +332,7 @@ void emulator_draw(struct emulator *emulator, struct area area, bool focused) {
 
 	for (int y = 0; y < area.height; y++) {
 		int row = y - emulator->scrolled;
-		const struct past_line *past =
-			row < 0 ? emulator->past[(emulator->next + row + SCROLLBACK_LINES) %
-						 SCROLLBACK_LINES]
-				: NULL;
+		const struct cell_line *past = row < 0 ? line_back(emulator, -row) : NULL;
 
 		for (int x = 0; x < area.width; x++) {
 			if (past != NULL && x < past->width)

@@ -14,9 +14,10 @@ struct emulator *emulator_create(int width, int height, struct buffer *replies, 
 void emulator_free(struct emulator *emulator);
 
 void emulator_show(struct emulator *emulator, const char *bytes, size_t size);
+bool emulator_is_full_screen(const struct emulator *emulator);
 void emulator_press(struct emulator *emulator, const struct press *press);
 /* Upward for a positive count. Returns how far back the view now is. */
 int emulator_scroll(struct emulator *emulator, int lines);
-/* Returns whether the size changed. */
+/* Keeps the text, and returns whether the size changed. */
 bool emulator_resize(struct emulator *emulator, int width, int height);
 void emulator_draw(struct emulator *emulator, struct area area, bool focused);

@@ -28,10 +28,20 @@ static uint32_t name_sequence(struct press *press) {
 		const char *spellings; /* what follows the ESC */
 		uint32_t key;
 	} names[] = {
-		{"[A OA", PRESS_UP},	{"[B OB", PRESS_DOWN},	       {"[C OC", PRESS_RIGHT},
-		{"[D OD", PRESS_LEFT},	{"[H OH [1~ [7~", PRESS_HOME}, {"[F OF [4~ [8~", PRESS_END},
-		{"[5~", PRESS_PAGE_UP}, {"[6~", PRESS_PAGE_DOWN},      {"[3~", PRESS_DELETE},
-		{"[Z", PRESS_BACK_TAB}, {"[200~", PRESS_PASTE_START},  {"[201~", PRESS_PASTE_END},
+		{"[A OA", PRESS_UP},
+		{"[B OB", PRESS_DOWN},
+		{"[C OC", PRESS_RIGHT},
+		{"[D OD", PRESS_LEFT},
+		{"[H OH [1~ [7~", PRESS_HOME},
+		{"[F OF [4~ [8~", PRESS_END},
+		{"[5~", PRESS_PAGE_UP},
+		{"[6~", PRESS_PAGE_DOWN},
+		{"[3~", PRESS_DELETE},
+		{"[Z", PRESS_BACK_TAB},
+		{"[200~", PRESS_PASTE_START},
+		{"[201~", PRESS_PASTE_END},
+		{"[5;2~", PRESS_SHIFT_PAGE_UP},
+		{"[6;2~", PRESS_SHIFT_PAGE_DOWN},
 	};
 	char spelling[8] = "?";
 
