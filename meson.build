@@ -50,6 +50,7 @@ root = include_directories('.')
 openssl = dependency('openssl', version: '>= 3.0').partial_dependency(compile_args: true)
 nghttp2 = dependency('libnghttp2').partial_dependency(compile_args: true)
 pcre2 = dependency('libpcre2-8').partial_dependency(compile_args: true)
+psl = dependency('libpsl').partial_dependency(compile_args: true)
 vterm = dependency('vterm').partial_dependency(compile_args: true)
 
 libuv = dependency('libuv')

@@ -172,6 +172,7 @@ engine = declare_dependency(
       'session/reviewer.c',
       'session/server.c',
       'session/state.c',
+      'session/target.c',
       'session/tty_prompt.c',
       'settings/bot_env.c',
       'settings/credentials.c',

@@ -40,6 +40,7 @@ struct destination {
 	struct host host;
 	uint16_t port; /* 0: only a name is being looked up */
 	bool malformed;
+	bool allowed_once; /* the parent's note: a person allowed this very connection */
 	char process[PROCESS_NAME_SIZE]; /* empty if unknown */
 };
 

@@ -30,11 +30,21 @@ standard error and start with "cordon: ".
 
 # SUBCOMMANDS
 
-*cordon*
+*cordon* [*--all*]
 	Open the panel: the settings and where each comes from, the running
 	commands and their connections, the prompts, a sandboxed shell, each
 	path's verdict, and the changes that wait for review. *1* to *8* choose a
-	tab, *?* lists the keys, *q* quits.
+	tab, *?* lists the keys, *u* undoes, *q* quits.
+
+	A host can be allowed once (*o*), for the session (*1*), for good (*2*) or
+	for reading (*r*), and refused now (*3*) or for good (*N*). *t* chooses its
+	port, the host or its domain, *s* the scope to save in, and *l* puts the
+	prompts aside until *!*.
+
+	The panel also hears its repository's other worktrees, and with *--all*
+	every project that has no session of its own. *P* switches between them.
+	Each has its own approvals, directories and permission mode; the other
+	options hold only for the project that the panel starts in.
 
 *cordon run* [*--*] _program_ [_argument_...], *cordon run -c* _line_
 	Run it in the sandbox, always: _sandbox.enabled_, exclusions and Bash rules

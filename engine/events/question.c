@@ -4,7 +4,8 @@
 #include "platform/base/text.h"
 
 static const char *const kind_names[] = {"host", "command", "request", "confirm"};
-static const char *const answer_names[] = {"none", "no", "reads", "yes", "always", "alwaysPrefix"};
+static const char *const answer_names[] = {"none", "no",  "never",  "reads",
+					   "once", "yes", "always", "alwaysPrefix"};
 
 const char *answer_name(enum answer answer) {
 	return answer_names[answer];
@@ -59,6 +60,9 @@ cJSON *question_to_json(const struct question *question) {
 	case QUESTION_HOST:
 		put_destination(json, question);
 		cJSON_AddBoolToObject(json, "canLimitToReads", question->can_limit);
+		cJSON_AddBoolToObject(json, "canNarrow", question->can_narrow);
+		cJSON_AddBoolToObject(json, "needsUserScope", question->needs_user_scope);
+		json_put_text(json, "file", question->file ?: "");
 		break;
 	case QUESTION_REQUEST:
 		put_destination(json, question);
@@ -98,6 +102,9 @@ struct question question_from_json(struct arena *arena, const cJSON *json) {
 		.process = copy_text(arena, json, "process"),
 		.port = (uint16_t)json_count(json, "port"),
 		.can_limit = json_flag(json, "canLimitToReads"),
+		.can_narrow = json_flag(json, "canNarrow"),
+		.needs_user_scope = json_flag(json, "needsUserScope"),
+		.file = copy_text(arena, json, "file"),
 		.method = copy_text(arena, json, "method"),
 		.path = copy_text(arena, json, "path"),
 		.writes = json_flag(json, "writes"),

@@ -14,7 +14,10 @@ struct question {
 	/* QUESTION_HOST */
 	const char *host, *process;
 	uint16_t port;
-	bool can_limit; /* the command could hold the host to reading */
+	bool can_limit;	 /* the command could hold the host to reading */
+	bool can_narrow; /* it knows "once", and approvals of a port or a domain; 0.1.0 does not */
+	bool needs_user_scope; /* a rule in the project's files would not count for it */
+	const char *file;      /* where it would save a rule itself */
 
 	/* QUESTION_REQUEST, with host, process, port and reason. Both are empty for a tunnel. */
 	const char *method, *path;
@@ -34,7 +37,9 @@ struct question {
 enum answer {
 	ANSWER_NONE, /* nobody could be asked, or the time ran out */
 	ANSWER_NO,
+	ANSWER_NEVER, /* a host, and a deny is saved */
 	ANSWER_READS, /* a host, for reading only. To any other question it is a No */
+	ANSWER_ONCE,  /* a host, for the connections that wait for the port asked about */
 	ANSWER_YES,
 	ANSWER_ALWAYS,
 	ANSWER_ALWAYS_PREFIX, /* save the wider rules that the question offers */

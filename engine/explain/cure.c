@@ -2,6 +2,7 @@
 #include "engine/explain/cure.h"
 
 #include "engine/policy/hosts.h"
+#include "engine/session/target.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
@@ -36,20 +37,28 @@ bool hosts_can_remember(const struct settings *settings) {
 	       !settings_flag(settings, KEY_MANAGED_RULES_ONLY);
 }
 
-bool hosts_remember(const struct settings *settings, const struct host *host, struct error *err) {
+enum scope answer_scope(const struct settings *settings, const struct question *question,
+			enum scope wanted) {
+	enum scope usual =
+		question->kind == QUESTION_HOST ? hosts_saving_scope(settings) : SCOPE_LOCAL;
+
+	if (question->needs_user_scope || usual == SCOPE_USER)
+		return SCOPE_USER;
+	return settings->options->omitted_scopes & 1U << wanted ? SCOPE_LOCAL : wanted;
+}
+
+bool hosts_remember(const struct settings *settings, enum scope scope, const char *entry,
+		    bool allows, struct error *err) {
 	auto_arena struct arena arena = {0};
-	struct change change = {.scope = hosts_saving_scope(settings)};
+	struct edit edit = target_rule(&arena, entry, allows);
 	struct change undo;
 
 	if (!hosts_can_remember(settings))
 		return error_set(err, 0,
 				 "no rule for %s is saved: none would count under these settings",
-				 host->name);
-	vec_push(&arena, &change.edits,
-		 edit_add_text(&arena, KEY_ALLOW,
-			       arena_printf(&arena, "WebFetch(domain:%s)",
-					    host_format(&arena, host, 0))));
-	return settings_save(settings, &change, &arena, &undo, err);
+				 entry);
+	return settings_save(settings, &(struct change){scope, NULL, {&edit, 1, 1}}, &arena, &undo,
+			     err);
 }
 
 const char *hosts_entry_for(struct arena *arena, const struct host *host, uint16_t port) {

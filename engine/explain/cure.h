@@ -1,6 +1,7 @@
 /* cure.h: what would let something through, and saving it. */
 #pragma once
 
+#include "engine/events/question.h"
 #include "engine/settings/settings.h"
 
 /* "to allow it: " and how to add value to the list. */
@@ -14,7 +15,12 @@ const char *cure_by_removing(struct arena *arena, const struct settings *setting
 enum scope hosts_saving_scope(const struct settings *settings);
 /* Whether "don't ask again" can be offered. */
 bool hosts_can_remember(const struct settings *settings);
-bool hosts_remember(const struct settings *settings, const struct host *host, struct error *err);
+/* The scope in which an answer is saved: the one wanted, if a rule would count there. */
+enum scope answer_scope(const struct settings *settings, const struct question *question,
+			enum scope wanted);
+/* Saves the rule that allows or denies the entry. */
+bool hosts_remember(const struct settings *settings, enum scope scope, const char *entry,
+		    bool allows, struct error *err);
 /* The narrowest entry that allows it: with the port for a local address, where all would be much.
  */
 const char *hosts_entry_for(struct arena *arena, const struct host *host, uint16_t port);

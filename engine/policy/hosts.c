@@ -1,6 +1,8 @@
 /* hosts.c: which hosts a command may reach. */
 #include "engine/policy/hosts.h"
 
+#include <string.h>
+
 #include "engine/policy/host_rules.h"
 #include "engine/settings/dialect.h"
 #include "platform/base/text.h"
@@ -85,6 +87,23 @@ static const char *deny_reason(const struct settings *settings, const struct ent
 	return "host is on the deny list";
 }
 
+bool approval_parse(struct host_pattern *pattern, const char *approval) {
+	*pattern = (struct host_pattern){.kind = HOST_EXACT};
+	return host_parse(&pattern->host, approval, strlen(approval)) ||
+	       host_pattern_parse(pattern, approval);
+}
+
+bool approvals_cover(const strings *approvals, const struct host *host, uint16_t port) {
+	struct host_pattern pattern;
+
+	vec_each (approval, approvals)
+		if (text_equal(*approval, host->name) ||
+		    (strpbrk(*approval, "*:") != NULL && approval_parse(&pattern, *approval) &&
+		     host_pattern_matches(&pattern, host, port)))
+			return true;
+	return false;
+}
+
 static struct verdict judge_unlisted(const struct settings *settings,
 				     const struct host_grants *grants, const struct host *host,
 				     uint16_t port) {
@@ -92,12 +111,14 @@ static struct verdict judge_unlisted(const struct settings *settings,
 
 	if (hosts_locked(settings))
 		return (struct verdict){DENY, REASON_UNLISTED, hosts_find_lock(settings), true};
-	if (strings_contain(&grants->approved, host->name))
+	if (approvals_cover(&grants->approved, host, port))
 		return (struct verdict){ALLOW, "approved for this session"};
+	if (grants->once)
+		return (struct verdict){ALLOW, "approved once"};
 	vec_each (pattern, &grants->carried)
 		if (host_pattern_matches(pattern, host, port))
 			return (struct verdict){ALLOW, "approved for this command"};
-	if (strings_contain(&grants->read_only, host->name))
+	if (approvals_cover(&grants->read_only, host, port))
 		return (struct verdict){ALLOW, "approved for reading, for this session",
 					.reads_only = true};
 	if ((mode == MODE_BYPASS || (mode == MODE_PLAN && settings->bypass_available)) &&

@@ -11,12 +11,17 @@ typedef VEC(struct host_pattern) host_patterns;
 
 /* What holds besides the settings. */
 struct host_grants {
-	strings approved;      /* names that a person said Yes to */
+	strings approved;      /* what a person said Yes to */
 	host_patterns carried; /* by this one command */
 	bool in_session;
-	strings read_only;		/* names that a person allowed to be read */
+	strings read_only;		/* what a person allowed to be read */
 	const struct settings *initial; /* that a running command started under; else NULL */
+	bool once;			/* a person allowed the very connection that is judged */
 };
+
+/* An approval is a name, an address without brackets, HOST:PORT or *.DOMAIN. */
+bool approval_parse(struct host_pattern *pattern, const char *approval);
+bool approvals_cover(const strings *approvals, const struct host *host, uint16_t port);
 
 /* Port 0 asks whether any port could be reached. */
 struct verdict hosts_judge(const struct settings *settings, const struct host_grants *grants,

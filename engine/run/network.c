@@ -316,9 +316,9 @@ void network_take_answer(struct network *network, const struct question *questio
 	if (question->kind == QUESTION_REQUEST)
 		request_policy_take_answer(&network->requests, question, answer);
 	else
-		host_policy_take_answer(&network->policy, question->host, answer);
+		host_policy_take_answer(&network->policy, question, answer);
 	network_reconsider(network);
-	network->requests.granted = NULL;
+	network->requests.granted = network->policy.once = NULL;
 }
 
 static bool matches(const void *pattern, const struct destination *to) {

@@ -267,7 +267,7 @@ void relay_resize(struct relay *relay, struct sandbox *sandbox) {
 }
 
 /* A program that reads single keys also moves the cursor, and would lose count of its lines. */
-static bool draws_its_screen(const struct relay *relay) {
+bool relay_draws_its_screen(const struct relay *relay) {
 	struct termios modes;
 
 	if (relay->screen_modes.alternate)
@@ -292,7 +292,7 @@ static void cover(struct relay *relay, bool covered) {
 void relay_lend(struct relay *relay, bool lent) {
 	if (lent && !relay->lent)
 		flush_output(relay);
-	if (lent != relay->covered && (!lent || draws_its_screen(relay)))
+	if (lent != relay->covered && (!lent || relay_draws_its_screen(relay)))
 		cover(relay, lent);
 	relay->lent = lent;
 	if (!lent && relay->wants_keys)

@@ -12,6 +12,8 @@ bool relay_starts_in_foreground(void);
 /* Takes master, the command's terminal. keyboard is the user's. Errors go to excerpts. */
 struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foreground,
 			 struct excerpts *excerpts);
+/* Whether a line of ours would land in the middle of what the command draws. */
+bool relay_draws_its_screen(const struct relay *relay);
 /* While a question has the user's terminal. */
 void relay_lend(struct relay *relay, bool lent);
 

@@ -133,6 +133,20 @@ static void on_terminal_lent(void *context, bool lent) {
 		relay_lend(run->relay, lent);
 }
 
+/* Not in a session's own commands, nor over a screen that the command draws. */
+static void on_wait(void *context, const struct question *question) {
+	auto_arena struct arena arena = {0};
+	const struct run *run = context;
+	const struct run_options *options = run->options;
+
+	if (options->quiet || options->for_model || options->session != NULL ||
+	    !isatty(STDERR_FILENO) || (run->relay != NULL && relay_draws_its_screen(run->relay)))
+		return;
+	say("%s waits for your answer in %s",
+	    question->host != NULL && question->host[0] != '\0' ? question->host : "this command",
+	    client_state(run->client)->where ?: client_describe_session(&arena, run->client));
+}
+
 static bool can_open(size_t count) {
 	auto_close int fd = count > 0 ? dup(STDERR_FILENO) : -1;
 
@@ -159,7 +173,6 @@ static bool open_loop(struct run *run, struct error *err) {
 
 struct run *run_begin(const struct settings_options *settings_options, struct run_options *options,
 		      struct error *err) {
-	auto_arena struct arena arena = {0};
 	struct run *run = xcalloc(1, sizeof(*run));
 
 	if (options->explain && !options->trace)
@@ -182,11 +195,11 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 	}
 
 	struct client_hooks hooks = {run,	    introduce, on_session_state, on_answer,
-				     on_close_host, on_stop,   on_terminal_lent, on_publish};
-	const char *session =
-		options->session ?: session_name(&arena, &run->settings.initial->places);
+				     on_close_host, on_stop,   on_terminal_lent, on_publish,
+				     on_wait};
 	run->client = run->report.client =
-		client_create(run->loop, session, !options->no_prompt, &hooks);
+		client_create(run->loop, &run->settings.initial->places, options->session,
+			      !options->no_prompt, &hooks);
 	if (options->for_model)
 		client_shun_terminal(run->client);
 	if (!join_session(run->client, &run->settings, options, err)) {

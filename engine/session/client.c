@@ -21,7 +21,9 @@ struct open_question {
 
 struct client {
 	uv_loop_t *loop;
-	char *name;
+	struct arena arena;
+	const char *project;
+	strings names; /* of the sessions to try, in order */
 	bool may_ask;
 	struct client_hooks hooks;
 	struct link *link;
@@ -37,12 +39,18 @@ struct client {
 	bool settled, shuns_terminal;
 };
 
-struct client *client_create(uv_loop_t *loop, const char *name, bool may_ask,
-			     const struct client_hooks *hooks) {
+struct client *client_create(uv_loop_t *loop, const struct places *places, const char *name,
+			     bool may_ask, const struct client_hooks *hooks) {
 	struct client *client = xcalloc(1, sizeof(*client));
+	struct arena *arena = &client->arena;
 
-	*client = (struct client){
-		.loop = loop, .name = xstrdup(name), .may_ask = may_ask, .hooks = *hooks};
+	*client = (struct client){.loop = loop, .may_ask = may_ask, .hooks = *hooks};
+	client->project = arena_strdup(arena, places->project);
+	vec_push(arena, &client->names, arena_copy(arena, name) ?: session_name(arena, places));
+	if (name == NULL && places->git.common != NULL)
+		vec_push(arena, &client->names, session_name_for_worktrees(arena, places));
+	if (name == NULL)
+		vec_push(arena, &client->names, session_name_for_all(arena));
 	random_bytes(client->state.key, sizeof(client->state.key));
 	return client;
 }
@@ -71,7 +79,7 @@ void client_destroy(struct client *client) {
 	client_withdraw(client);
 	link_close(&client->link);
 	arena_free(&client->state.arena);
-	free(client->name);
+	arena_free(&client->arena);
 	explicit_bzero(client, sizeof(*client));
 	free(client);
 }
@@ -85,6 +93,8 @@ static void settle(struct client *client, uint64_t id, enum answer answer) {
 			(--client->open_count - i) * sizeof(client->open[0]));
 		if (answer > ANSWER_YES && !closed.question.can_remember)
 			answer = ANSWER_YES;
+		if (answer == ANSWER_NEVER && !closed.question.can_remember)
+			answer = ANSWER_NO;
 		client->settled = true;
 		client->last_answer = answer;
 		client->hooks.answered(client->hooks.context, &closed.question, answer);
@@ -149,13 +159,24 @@ static void on_message(void *context, const struct message *message) {
 		client->hooks.publish(client->hooks.context, message->port, message->wanted);
 }
 
-bool client_join(struct client *client) {
-	errno = 0;
-	int fd = client->link == NULL ? local_socket_connect(client->name) : -1;
+/* A session that is merely busy is not passed over: its mode holds for the project. */
+static int connect_to_first(struct client *client) {
+	vec_each (name, &client->names) {
+		errno = 0;
+		int fd = local_socket_connect(*name);
 
-	client->queue_full = client->link == NULL && fd < 0 && errno == EAGAIN;
+		client->queue_full = fd < 0 && errno == EAGAIN;
+		if (fd >= 0 || client->queue_full)
+			return fd;
+	}
+	return -1;
+}
+
+bool client_join(struct client *client) {
+	int fd = client->link == NULL ? connect_to_first(client) : -1;
+
 	if (fd >= 0) {
-		struct message hello = {MESSAGE_HELLO};
+		struct message hello = {MESSAGE_HELLO, .project = client->project};
 
 		client->session_pid = local_socket_peer(fd);
 		client->hooks.introduce(client->hooks.context, &hello);
@@ -232,6 +253,8 @@ bool client_ask(struct client *client, const struct question *question) {
 	else
 		link_send(client->link,
 			  &(struct message){MESSAGE_ASK, .id = added->id, .question = question});
+	if (!added->on_terminal && client->open_count == 1)
+		client->hooks.began_to_wait(client->hooks.context, question);
 	return true;
 }
 
@@ -285,8 +308,7 @@ enum session_status session_consult(struct arena *arena, struct settings_options
 	if (uv_default_loop() == NULL || !places_find(arena, &places, options->directory, &err))
 		return SESSION_NONE;
 
-	struct client *client =
-		client_create(uv_default_loop(), session_name(arena, &places), false, &hooks);
+	struct client *client = client_create(uv_default_loop(), &places, NULL, false, &hooks);
 	enum session_status status = client_connect(client);
 	if (status == SESSION_SILENT)
 		say("%s is stopped or busy, so its mode, directories and approvals are unknown",

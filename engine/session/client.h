@@ -30,12 +30,16 @@ struct client_hooks {
 	/* A question is about to take the terminal, or has given it back. */
 	void (*terminal_lent)(void *context, bool lent);
 	void (*publish)(void *context, uint16_t port, bool wanted); /* may be NULL */
+	/* A question has gone to the session, and no other was open. */
+	void (*began_to_wait)(void *context, const struct question *question);
 };
 
 struct client;
 
-struct client *client_create(uv_loop_t *loop, const char *name, bool may_ask,
-			     const struct client_hooks *hooks);
+/* Without a name it tries the project's own session, its repository's panel, and the one for all.
+ */
+struct client *client_create(uv_loop_t *loop, const struct places *places, const char *name,
+			     bool may_ask, const struct client_hooks *hooks);
 void client_destroy(struct client *client);
 /* From now on only a session is asked. */
 void client_shun_terminal(struct client *client);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/session/target.h"
 #include "platform/base/text.h"
 
 #define add_line(arena, text, ...)                                                                 \
@@ -37,16 +38,40 @@ static void add_sender(struct arena *arena, struct prompt_text *text,
 		 strlen(question->command) > 90 ? "..." : "");
 }
 
+static void add_rule(struct arena *arena, struct prompt_text *text, const char *entry,
+		     bool allows) {
+	struct edit edit = target_rule(arena, entry, allows);
+
+	add_line(arena, text, "  %c adds %s %s", allows ? '2' : 'N',
+		 strrchr(keys[edit.key].name, '.') + 1, edit.value);
+}
+
 static void word_host(struct arena *arena, struct prompt_text *text,
-		      const struct question *question) {
+		      const struct question *question, const char *entry, const char *file) {
 	const char *host = bracketed(arena, question->host);
 
+	if (entry != NULL)
+		text->options.items[0].label = "1. Yes, for this session";
+	entry = entry ?: host;
 	text->title = "Network request outside of sandbox";
-	add_line(arena, text, "Host: %s:%u  (Yes covers all its ports)", host, question->port);
+	add_line(arena, text, "Host: %s:%u  (Yes covers %s)", host, question->port,
+		 text_equal(entry, host) ? "all its ports"
+		 : entry[0] == '*'	 ? entry
+					 : "only this port");
 	add_sender(arena, text, question);
 	text->question = "Do you want to allow this connection?";
-	if (question->can_remember)
-		offer_rule(arena, text, ANSWER_ALWAYS, host);
+	if (question->can_narrow)
+		vec_push(arena, &text->shortcuts, (struct prompt_option){ANSWER_ONCE, "o once"});
+	if (question->can_limit)
+		vec_push(arena, &text->shortcuts,
+			 (struct prompt_option){ANSWER_READS, "r reads only"});
+	if (question->can_remember) {
+		add_line(arena, text, "In %s:", file);
+		add_rule(arena, text, entry, true);
+		add_rule(arena, text, entry, false);
+		offer_rule(arena, text, ANSWER_ALWAYS, entry);
+		vec_push(arena, &text->shortcuts, (struct prompt_option){ANSWER_NEVER, "N never"});
+	}
 	add_option(arena, text, ANSWER_NO, "No (esc)");
 }
 
@@ -76,7 +101,7 @@ static void word_request(struct arena *arena, struct prompt_text *text,
 }
 
 static void word_command(struct arena *arena, struct prompt_text *text,
-			 const struct question *question) {
+			 const struct question *question, const char *file) {
 	strings lines = strings_split(arena, question->command, "\n");
 
 	text->title = question->sandboxed ? "Bash command" : "Bash command (unsandboxed)";
@@ -87,6 +112,8 @@ static void word_command(struct arena *arena, struct prompt_text *text,
 	add_line(arena, text, "Why: %s", question->reason);
 	if (question->expires_ms > 0)
 		add_line(arena, text, "Without a key in two minutes, the answer is No.");
+	if (question->can_remember && file != NULL && *file != '\0')
+		add_line(arena, text, "Rules are saved in %s", file);
 	text->question = "Do you want to run this command?";
 	if (question->can_remember)
 		offer_rule(arena, text, ANSWER_ALWAYS, strings_join(arena, &question->rules, ", "));
@@ -105,17 +132,22 @@ static void word_confirm(struct arena *arena, struct prompt_text *text,
 	vec_push(arena, &text->options, (struct prompt_option){ANSWER_NO, "2. No (esc)"});
 }
 
-struct prompt_text prompt_text(struct arena *arena, const struct question *question) {
+struct prompt_text prompt_text_for(struct arena *arena, const struct question *question,
+				   const char *entry, const char *file) {
 	struct prompt_text text = {0};
 
 	add_option(arena, &text, ANSWER_YES, "Yes");
 	if (question->kind == QUESTION_HOST)
-		word_host(arena, &text, question);
+		word_host(arena, &text, question, entry, file);
 	else if (question->kind == QUESTION_REQUEST)
 		word_request(arena, &text, question);
 	else if (question->kind == QUESTION_COMMAND)
-		word_command(arena, &text, question);
+		word_command(arena, &text, question, file);
 	else
 		word_confirm(arena, &text, question);
 	return text;
+}
+
+struct prompt_text prompt_text(struct arena *arena, const struct question *question) {
+	return prompt_text_for(arena, question, NULL, question->file);
 }

@@ -5,15 +5,23 @@
 
 struct prompt_option {
 	enum answer answer;
-	const char *label; /* starts with its digit */
+	const char *label; /* starts with its key */
 };
+
+typedef VEC(struct prompt_option) prompt_options;
 
 /* Everything in it is escaped. */
 struct prompt_text {
 	const char *title;
 	strings lines;
 	const char *question;
-	VEC(struct prompt_option) options;
+	prompt_options options;
+	prompt_options shortcuts; /* answers that only their key gives */
+	const char *controls;	  /* keys that change the prompt, and answer nothing; or NULL */
 };
 
 struct prompt_text prompt_text(struct arena *arena, const struct question *question);
+
+/* For a session: a host's answer covers entry, and a rule is saved in file. */
+struct prompt_text prompt_text_for(struct arena *arena, const struct question *question,
+				   const char *entry, const char *file);

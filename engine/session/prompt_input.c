@@ -19,7 +19,10 @@ enum { QUIET_BEFORE_MS = 400, QUIET_AFTER_MS = 40 };
 static void commit(void *context) {
 	struct prompt_input *input = context;
 
-	input->answered(input->context, input->pending);
+	if (input->control != '\0')
+		input->controlled(input->context, input->control);
+	else
+		input->answered(input->context, input->pending);
 }
 
 void prompt_input_start(struct prompt_input *input, uv_loop_t *loop, const struct prompt_text *text,
@@ -48,6 +51,9 @@ static enum answer answer_to(const struct prompt_input *input, const char *key) 
 
 	if (text_among(key, "\r \n"))
 		return input->text->options.items[input->selected].answer;
+	vec_each (shortcut, &input->text->shortcuts)
+		if (key[0] == shortcut->label[0] && key[1] == '\0')
+			return shortcut->answer;
 	vec_each (option, &input->text->options)
 		if (text_among(key, spellings[option->answer]) ||
 		    (key[0] == option->label[0] && key[1] == '\0'))
@@ -67,12 +73,16 @@ void prompt_input_feed(struct prompt_input *input, const char *bytes, size_t siz
 	if (size > 0 && size < sizeof(key) && memchr(bytes, '\0', size) == NULL)
 		memcpy(key, bytes, size);
 	alarm_cancel(input->alarm);
+	input->control = key[1] == '\0' && strchr(input->text->controls ?: "", key[0]) != NULL
+				 ? key[0]
+				 : '\0';
 
 	if (heard && text_among(key, "k \033[A \033OA"))
 		input->selected = (input->selected + count - 1) % count;
 	else if (heard && text_among(key, "j \t \033[B \033OB"))
 		input->selected = (input->selected + 1) % count;
-	else if (heard && (input->pending = answer_to(input, key)) != ANSWER_NONE)
+	else if (heard && (input->control != '\0' ||
+			   (input->pending = answer_to(input, key)) != ANSWER_NONE))
 		alarm_set(input->alarm, QUIET_AFTER_MS);
 	else
 		prompt_input_pause(input);

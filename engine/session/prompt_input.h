@@ -11,8 +11,10 @@ struct prompt_input {
 	bool pasting;
 	uint64_t ignore_until;
 	enum answer pending;
+	char control; /* the key that is pending instead; or 0 */
 	struct alarm *alarm;
 	void (*answered)(void *context, enum answer answer);
+	void (*controlled)(void *context, char key); /* for a text with controls */
 	void *context;
 };
 

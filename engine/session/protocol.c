@@ -1,6 +1,7 @@
 /* protocol.c: the messages between a session and one command, as JSON. */
 #include "engine/session/protocol.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@ static void put_state(cJSON *json, const struct shared_state *state) {
 	json_put_strings(json, "readOnly", &state->read_only);
 	json_put_strings(json, "directories", &state->directories);
 	json_put_text(json, "mode", state->mode);
+	json_put_text(json, "where", state->where);
 	cJSON_AddBoolToObject(json, "allowBypass", state->allow_bypass);
 	json_put_text(json, "key",
 		      base64_encode(&arena, state->key, sizeof(state->key), BASE64_URL));
@@ -33,6 +35,7 @@ cJSON *message_to_json(const struct message *message) {
 	switch (message->type) {
 	case MESSAGE_HELLO:
 		json_put_count(json, "v", PROTOCOL_VERSION);
+		json_put_text(json, "project", message->project);
 		json_put_text(json, "command", message->command);
 		cJSON_AddBoolToObject(json, "traced", message->traced);
 		json_put_count(json, "run", message->run);
@@ -77,6 +80,7 @@ static const struct shared_state *read_state(struct arena *arena, const cJSON *j
 	state->read_only = json_strings(arena, json, "readOnly");
 	state->directories = json_strings(arena, json, "directories");
 	state->mode = arena_copy(arena, json_text(json, "mode"));
+	state->where = arena_copy(arena, json_text(json, "where"));
 	state->allow_bypass = json_flag(json, "allowBypass");
 	return state;
 }
@@ -88,6 +92,7 @@ bool message_from_json(struct arena *arena, const cJSON *json, struct message *m
 
 	*message = (struct message){
 		.type = text_index(json_text(json, "type"), type_names, MESSAGE_UNKNOWN),
+		.project = arena_strdup(arena, json_text_or_empty(json, "project")),
 		.command = arena_strdup(arena, json_text_or_empty(json, "command")),
 		.host = arena_strdup(arena, json_text_or_empty(json, "host")),
 		.traced = json_flag(json, "traced"),
@@ -117,4 +122,16 @@ bool message_from_json(struct arena *arena, const cJSON *json, struct message *m
 
 const char *session_name(struct arena *arena, const struct places *places) {
 	return arena_printf(arena, "cordon/%u/%s", geteuid(), places->project_id);
+}
+
+const char *session_name_for_worktrees(struct arena *arena, const struct places *places) {
+	const char *common = places->git.common;
+
+	return common != NULL ? arena_printf(arena, "cordon/%u/worktrees/%016" PRIx64, geteuid(),
+					     text_hash(common, strlen(common)))
+			      : NULL;
+}
+
+const char *session_name_for_all(struct arena *arena) {
+	return arena_printf(arena, "cordon/%u/all", geteuid());
 }

@@ -8,7 +8,7 @@
 enum { PROGRESS_EVERY_MS = 1250 };
 
 enum message_type {
-	MESSAGE_HELLO,	/* from the command, first: command, traced, run */
+	MESSAGE_HELLO,	/* from the command, first: project, command, traced, run */
 	MESSAGE_ASK,	/* id, question */
 	MESSAGE_EVENT,	/* event */
 	MESSAGE_STATE,	/* from the session: state */
@@ -21,7 +21,7 @@ enum message_type {
 
 struct message {
 	enum message_type type;
-	const char *command, *host;
+	const char *project, *command, *host;
 	bool traced, wanted;
 	uint16_t port;
 	uint64_t id, run;
@@ -37,3 +37,8 @@ bool message_from_json(struct arena *arena, const cJSON *json, struct message *m
 
 /* Where a project's session listens. */
 const char *session_name(struct arena *arena, const struct places *places);
+
+/* Where a panel hears a repository's other worktrees; NULL outside a repository. */
+const char *session_name_for_worktrees(struct arena *arena, const struct places *places);
+/* Where "cordon --all" listens. */
+const char *session_name_for_all(struct arena *arena);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "engine/policy/hosts.h"
+#include "engine/session/target.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
@@ -65,32 +67,88 @@ static struct session_prompt *prompt_about(const struct session *session, const 
 	return NULL;
 }
 
-void session_answer(struct session *session, uint64_t prompt_id, enum answer answer) {
+struct session_prompt *session_find_prompt(const struct session *session, uint64_t prompt_id) {
 	struct session_prompt *prompt;
 
 	TAILQ_FOREACH (prompt, &session->prompts, entry)
 		if (prompt->id == prompt_id)
 			break;
+	return prompt;
+}
+
+/* To a host's question Yes grants nothing by itself, so a port that was not shown is asked anew. */
+static void settle(struct session *session, struct session_prompt *prompt, enum answer answer) {
+	if (prompt->question.kind == QUESTION_HOST &&
+	    (answer == ANSWER_NO || answer == ANSWER_NEVER))
+		refusals_add(&session->refusals, prompt->question.host);
+	vec_each (waiter, &prompt->waiters)
+		send_answer(waiter->command, waiter->id,
+			    answer == ANSWER_ONCE && waiter->port != prompt->question.port
+				    ? ANSWER_YES
+				    : answer);
+	close_prompt(session, prompt);
+}
+
+static void settle_covered(struct session *session, const char *entry, enum answer answer) {
+	for (struct session_prompt *prompt = TAILQ_FIRST(&session->prompts), *next; prompt != NULL;
+	     prompt = next) {
+		next = TAILQ_NEXT(prompt, entry);
+		if (target_covers(entry, &prompt->question))
+			settle(session, prompt, answer);
+	}
+}
+
+static void grant(struct session *session, strings *list, const char *entry) {
+	struct host host;
+
+	if (host_parse(&host, entry, strlen(entry))) /* 0.1.0 compares names, without brackets */
+		entry = host.name;
+	strings_add(&session->state.arena, list, arena_strdup(&session->state.arena, entry));
+	share_state(session);
+}
+
+/* An answer that the question does not offer becomes the nearest that allows no more. */
+static enum answer as_offered(const struct question *question, enum answer answer) {
+	if (answer == ANSWER_READS && !question->can_limit)
+		return ANSWER_NO;
+	if (question->kind == QUESTION_HOST)
+		return answer;
+	return answer == ANSWER_ONCE ? ANSWER_YES : answer == ANSWER_NEVER ? ANSWER_NO : answer;
+}
+
+void session_answer_for(struct session *session, uint64_t prompt_id, enum answer answer,
+			const char *entry) {
+	auto_arena struct arena arena = {0};
+	struct session_prompt *prompt = session_find_prompt(session, prompt_id);
+
 	if (prompt == NULL)
 		return;
-
-	const char *host = prompt->question.kind == QUESTION_HOST ? prompt->question.host : NULL;
-	if (answer == ANSWER_READS && !prompt->question.can_limit)
-		answer = ANSWER_NO;
-	prompt->answer = answer;
+	entry = prompt->question.kind == QUESTION_HOST
+			? arena_strdup(&arena, entry ?: prompt->question.host)
+			: NULL;
+	prompt->answer = answer = as_offered(&prompt->question, answer);
 	session->expiries = answer == ANSWER_NONE ? session->expiries + 1 : 0;
-	if (host != NULL && answer == ANSWER_NO)
-		refusals_add(&session->refusals, host);
-	if (host != NULL && answer >= ANSWER_READS) {
-		strings_add(&session->state.arena,
-			    answer == ANSWER_READS ? &session->state.read_only
-						   : &session->state.approved,
-			    arena_strdup(&session->state.arena, host));
-		share_state(session);
-	}
-	vec_each (waiter, &prompt->waiters)
-		send_answer(waiter->command, waiter->id, answer);
-	close_prompt(session, prompt);
+	if (entry != NULL && answer == ANSWER_READS)
+		grant(session, &session->state.read_only, entry);
+	else if (entry != NULL && answer >= ANSWER_YES)
+		grant(session, &session->state.approved, entry);
+	settle(session, prompt, answer);
+	if (entry != NULL) /* only the prompt's own commands save a rule */
+		settle_covered(session, entry,
+			       answer > ANSWER_YES	? ANSWER_YES
+			       : answer == ANSWER_NEVER ? ANSWER_NO
+							: answer);
+}
+
+void session_answer(struct session *session, uint64_t prompt_id, enum answer answer) {
+	session_answer_for(session, prompt_id, answer, NULL);
+}
+
+void session_rejudge(struct session *session, uint64_t prompt_id) {
+	struct session_prompt *prompt = session_find_prompt(session, prompt_id);
+
+	if (prompt != NULL && prompt->question.kind == QUESTION_HOST)
+		settle(session, prompt, ANSWER_YES);
 }
 
 void session_note_input(struct session *session) {
@@ -115,14 +173,26 @@ static void open_prompt(struct session_command *command, uint64_t id,
 	struct session *session = command->session;
 	struct session_prompt *prompt = xcalloc(1, sizeof(*prompt));
 
-	*prompt = (struct session_prompt){
-		.id = ++session->last_prompt_id, .pid = command->pid, .session = session};
+	*prompt = (struct session_prompt){.id = ++session->last_prompt_id,
+					  .pid = command->pid,
+					  .opened_ms = now_ms(),
+					  .session = session};
 	prompt->question = question_copy(&prompt->arena, question);
-	vec_push(&prompt->arena, &prompt->waiters, (struct prompt_waiter){command, id});
+	vec_push(&prompt->arena, &prompt->waiters,
+		 (struct prompt_waiter){command, id, question->port});
 	TAILQ_INSERT_TAIL(&session->prompts, prompt, entry);
 	session->prompt_count++;
 	start_clock(session);
 	session->hooks.prompt_opened(session->hooks.context, prompt);
+}
+
+/* A command that knows only names would ask again at once if a wider approval answered it. */
+static bool is_approved(const strings *approvals, const struct question *question) {
+	vec_each (approval, approvals)
+		if (question->can_narrow ? target_covers(*approval, question)
+					 : question_is_about(question, *approval))
+			return true;
+	return false;
 }
 
 static void take_question(struct session_command *command, uint64_t id,
@@ -131,16 +201,17 @@ static void take_question(struct session_command *command, uint64_t id,
 	const char *host = question->kind == QUESTION_HOST ? question->host : NULL;
 	struct session_prompt *waiting = prompt_about(session, host);
 
-	if (host != NULL && strings_contain(&session->state.approved, host))
+	if (is_approved(&session->state.approved, question))
 		send_answer(command, id, ANSWER_YES);
-	else if (host != NULL && strings_contain(&session->state.read_only, host))
+	else if (is_approved(&session->state.read_only, question))
 		send_answer(command, id, ANSWER_READS);
 	else if (host != NULL && refusals_hold(&session->refusals, host))
 		send_answer(command, id, ANSWER_NO);
 	else if (!can_show(session, question, waiting))
 		send_answer(command, id, ANSWER_NONE);
 	else if (waiting != NULL)
-		vec_push(&waiting->arena, &waiting->waiters, (struct prompt_waiter){command, id});
+		vec_push(&waiting->arena, &waiting->waiters,
+			 (struct prompt_waiter){command, id, question->port});
 	else
 		open_prompt(command, id, question);
 }
@@ -168,6 +239,17 @@ static void drop_command(struct session_command *command) {
 	tell_of_commands(session);
 }
 
+static struct session *hand_over(struct session_command *command, const char *project) {
+	struct session *lobby = command->session;
+	struct session *session = lobby->hooks.route(lobby->hooks.context, project) ?: lobby;
+
+	TAILQ_REMOVE(&lobby->commands, command, entry);
+	lobby->command_count--;
+	TAILQ_INSERT_TAIL(&session->commands, command, entry);
+	session->command_count++;
+	return command->session = session;
+}
+
 static void on_message(void *context, const struct message *message) {
 	struct session_command *command = context;
 	struct session *session = command->session;
@@ -175,6 +257,8 @@ static void on_message(void *context, const struct message *message) {
 	if (message == NULL || (command->text == NULL) != (message->type == MESSAGE_HELLO)) {
 		drop_command(command);
 	} else if (message->type == MESSAGE_HELLO) {
+		if (session->hooks.route != NULL)
+			session = hand_over(command, message->project);
 		command->text = xstrdup(message->command);
 		command->traced = message->traced;
 		command->run = message->run;
@@ -210,41 +294,62 @@ static void on_command(void *context, UNUSED int events) {
 	session->command_count++;
 }
 
-struct session *session_open(uv_loop_t *loop, const struct settings *settings,
-			     const struct session_hooks *hooks, struct error *err) {
-	auto_arena struct arena arena = {0};
-	const char *name = session_name(&arena, &settings->places);
+struct session *session_listen(uv_loop_t *loop, const char *name,
+			       const struct session_hooks *hooks) {
 	int listener = local_socket_listen(name);
-	bool owns_project = listener >= 0;
-	unsigned char nonce[8];
 
-	if (!owns_project) {
-		random_bytes(nonce, sizeof(nonce));
-		name = arena_printf(&arena, "%s/%s", name, text_hex(&arena, nonce, sizeof(nonce)));
-		listener = local_socket_listen(name);
-	}
-	if (listener < 0) {
-		error_set(err, errno, "cannot open the session's socket");
-		error_cure(err, "if this is inside a sandbox, start it outside");
+	if (listener < 0)
 		return NULL;
-	}
 
 	struct session *session = xcalloc(1, sizeof(*session));
-	*session = (struct session){.loop = loop,
-				    .hooks = *hooks,
-				    .name = xstrdup(name),
-				    .owns_project = owns_project,
-				    .listener = listener};
+	*session = (struct session){
+		.loop = loop, .hooks = *hooks, .name = xstrdup(name), .listener = listener};
 	TAILQ_INIT(&session->commands);
 	TAILQ_INIT(&session->prompts);
 	session->watch = watch_open(loop, listener, on_command, session);
 	session->retry = alarm_open(loop, resume_accepting, session);
 	random_bytes(session->state.key, sizeof(session->state.key));
+	return session;
+}
+
+static void take_options(struct session *session, const struct settings *settings) {
 	session->state.allow_bypass = settings->bypass_available;
 	if (settings->options->permission_mode != NULL)
 		session->state.mode = mode_names[settings->mode];
 	vec_each (directory, &settings->options->added_directories)
 		session_add_directory(session, *directory);
+}
+
+struct session *session_open_guest(uv_loop_t *loop, const struct settings *settings,
+				   const struct session_hooks *hooks, struct error *err) {
+	auto_arena struct arena arena = {0};
+	unsigned char nonce[8];
+
+	random_bytes(nonce, sizeof(nonce));
+	struct session *session = session_listen(
+		loop,
+		arena_printf(&arena, "%s/%s", session_name(&arena, &settings->places),
+			     text_hex(&arena, nonce, sizeof(nonce))),
+		hooks);
+	if (session == NULL) {
+		error_set(err, errno, "cannot open the session's socket");
+		error_cure(err, "if this is inside a sandbox, start it outside");
+		return NULL;
+	}
+	take_options(session, settings);
+	return session;
+}
+
+struct session *session_open(uv_loop_t *loop, const struct settings *settings,
+			     const struct session_hooks *hooks, struct error *err) {
+	auto_arena struct arena arena = {0};
+	struct session *session =
+		session_listen(loop, session_name(&arena, &settings->places), hooks);
+
+	if (session == NULL)
+		return session_open_guest(loop, settings, hooks, err);
+	session->owns_project = true;
+	take_options(session, settings);
 	return session;
 }
 
@@ -265,14 +370,9 @@ void session_close(struct session *session) {
 	free(session);
 }
 
-void session_approve_host(struct session *session, const char *host) {
-	const struct session_prompt *prompt = prompt_about(session, host);
-
-	strings_add(&session->state.arena, &session->state.approved,
-		    arena_strdup(&session->state.arena, host));
-	share_state(session);
-	if (prompt != NULL)
-		session_answer(session, prompt->id, ANSWER_YES);
+void session_approve_host(struct session *session, const char *entry) {
+	grant(session, &session->state.approved, entry);
+	settle_covered(session, entry, ANSWER_YES);
 }
 
 static void remove_string(strings *list, const char *text) {
@@ -295,12 +395,24 @@ void session_close_host(struct session *session, const char *entry) {
 		link_send(command->link, &(struct message){MESSAGE_CLOSE, .host = entry});
 }
 
+static void remove_approvals(strings *list, const struct host_pattern *revoked) {
+	struct host_pattern pattern;
+	size_t kept = 0;
+
+	vec_each (item, list)
+		if (!approval_parse(&pattern, *item) || pattern.kind != revoked->kind ||
+		    !text_equal(pattern.host.name, revoked->host.name) ||
+		    (revoked->port != 0 && revoked->port != pattern.port))
+			list->items[kept++] = *item;
+	list->count = kept;
+}
+
 void session_revoke_host(struct session *session, const char *entry) {
 	struct host_pattern pattern;
 
-	if (host_pattern_parse(&pattern, entry) && pattern.kind == HOST_EXACT) {
-		remove_string(&session->state.approved, pattern.host.name);
-		remove_string(&session->state.read_only, pattern.host.name);
+	if (approval_parse(&pattern, entry)) {
+		remove_approvals(&session->state.approved, &pattern);
+		remove_approvals(&session->state.read_only, &pattern);
 	}
 	share_state(session);
 	session_close_host(session, entry);

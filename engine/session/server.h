@@ -27,13 +27,15 @@ struct session_prompt {
 	struct arena arena;
 	uint64_t id;
 	pid_t pid; /* of the first to ask */
+	uint64_t opened_ms;
 	struct question question;
-	enum answer answer; /* once closed; ANSWER_NONE if it was withdrawn or ran out of time */
+	enum answer answer; /* once closed; ANSWER_NONE unless it got one of its own in time */
 	struct session *session;
 	struct alarm *expiry; /* runs from when it is first in the queue */
 	VEC(struct prompt_waiter {
 		struct session_command *command;
 		uint64_t id;
+		uint16_t port;
 	}) waiters;
 };
 
@@ -45,6 +47,8 @@ struct session_hooks {
 	/* Answered or withdrawn. It is off the queue already, and is freed afterwards. */
 	void (*prompt_closed)(void *context, const struct session_prompt *prompt);
 	void (*event)(void *context, const struct event *event);
+	/* A lobby's: the session that takes a command of that project; or NULL. */
+	struct session *(*route)(void *context, const char *project);
 };
 
 struct session {
@@ -66,15 +70,29 @@ struct session {
 
 struct session *session_open(uv_loop_t *loop, const struct settings *settings,
 			     const struct session_hooks *hooks, struct error *err);
+/* One that leaves the project's name free, and gets its commands from a lobby. */
+struct session *session_open_guest(uv_loop_t *loop, const struct settings *settings,
+				   const struct session_hooks *hooks, struct error *err);
+/* One that grants nothing yet; with a route hook, a lobby. NULL if the name is taken. */
+struct session *session_listen(uv_loop_t *loop, const char *name,
+			       const struct session_hooks *hooks);
 void session_close(struct session *session);
 
 /* ANSWER_NONE says that the prompt's time ran out. An unknown id is no error. */
 void session_answer(struct session *session, uint64_t prompt_id, enum answer answer);
+/* The same, for all waiting hosts that the entry matches. The prompt's commands save the host. */
+void session_answer_for(struct session *session, uint64_t prompt_id, enum answer answer,
+			const char *entry);
+/* Closes a host's prompt. Its commands judge again, and ask again if they still have to. */
+void session_rejudge(struct session *session, uint64_t prompt_id);
+/* NULL once it is closed. */
+struct session_prompt *session_find_prompt(const struct session *session, uint64_t prompt_id);
 /* Somebody is there: the clock of the first prompt stops, and those that expire are shown again. */
 void session_note_input(struct session *session);
 
-void session_approve_host(struct session *session, const char *host);
-/* Ends the approval if there is one, and closes the connections that the entry matches. */
+/* Takes HOST, HOST:PORT or *.DOMAIN, and settles the prompts that it covers. */
+void session_approve_host(struct session *session, const char *entry);
+/* Ends that approval, for a host those of its ports too, and closes the connections. */
 void session_revoke_host(struct session *session, const char *entry);
 void session_set_mode(struct session *session, enum permission_mode mode);
 void session_add_directory(struct session *session, const char *path);

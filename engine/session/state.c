@@ -29,6 +29,7 @@ void shared_state_copy(struct shared_state *copy, const struct shared_state *sta
 	copy->read_only = strings_copy(&copy->arena, &state->read_only);
 	copy->directories = strings_copy(&copy->arena, &state->directories);
 	copy->mode = arena_copy(&copy->arena, state->mode);
+	copy->where = arena_copy(&copy->arena, state->where);
 }
 
 void shared_state_end_grants(struct shared_state *state) {

@@ -8,6 +8,7 @@ struct shared_state {
 	strings approved, directories;
 	strings read_only; /* hosts that are approved for reading */
 	const char *mode;  /* NULL: as the settings say */
+	const char *where; /* for a person who has to find it; or NULL */
 	bool allow_bypass;
 	unsigned char key[SENTINEL_KEY_SIZE];
 };

@@ -41,6 +41,10 @@ static void draw(const struct tty_prompt *prompt) {
 	buffer_printf(&out, "  %s\n", prompt->text.question);
 	vec_each (option, &prompt->text.options)
 		buffer_printf(&out, "    %s\n", option->label);
+	vec_each (shortcut, &prompt->text.shortcuts)
+		buffer_printf(&out, "    %s", shortcut->label);
+	if (prompt->text.shortcuts.count > 0)
+		buffer_add_byte(&out, '\n');
 	fd_write_text(prompt->fd, out.data);
 	draw_choice(prompt);
 }
@@ -49,7 +53,10 @@ static void settle(void *context, enum answer answer) {
 	struct tty_prompt *prompt = context;
 
 	prompt->settled = true;
-	fd_write_text(prompt->fd, answer >= ANSWER_YES ? "Yes\n" : "No\n");
+	fd_write_text(prompt->fd, answer == ANSWER_ONCE	   ? "Once\n"
+				  : answer == ANSWER_NEVER ? "Never\n"
+				  : answer >= ANSWER_YES   ? "Yes\n"
+							   : "No\n");
 	prompt->answered(prompt->context, answer);
 }
 

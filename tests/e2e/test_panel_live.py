@@ -80,7 +80,7 @@ def test_prompts_queue_and_are_withdrawn_with_their_command(user):
     screen.expect(PROMPT, "3. No")
     second = fetch(user, web, "other.example.test")
     screen.expect("2 waiting")
-    assert "other" not in screen.text
+    assert "Host: other" not in screen.text
     first.terminate()
     screen.expect("Host: other.example.test", "1 waiting")
     screen.answer("j")
@@ -273,7 +273,7 @@ def test_odd_output_cannot_hang_the_panel_or_reach_the_outer_terminal(user):
     screen.resize(60, 16)
     screen.send("\rprintf '\\e8x\\ec'; echo al''ive\r")
     screen.expect("alive")
-    assert screen.display.title == ""
+    assert screen.display.title == f"cordon {user.project}"  # the panel's own
 
 
 def test_random_bytes_and_resizes_leave_terminal_working(user):

@@ -14,6 +14,7 @@ units = [
   'socks_requests',
   'stamps',
   'streams',
+  'targets',
   'terminal_output',
   'tls_hellos',
 ]

@@ -49,6 +49,7 @@ enum {
 	FOR_MODEL,
 	REVOKE,
 	ALL_CHANGES,
+	ALL_PROJECTS,
 	FORCE,
 	SESSION,
 	RESULT_FD,
@@ -87,6 +88,7 @@ static const struct option_row {
 	{STAGE, FOR_CHANGES, "stage", "NAME", "the stage to review, if not the default one"},
 	{ALL_CHANGES, FOR_CHANGES, "all", NULL, "apply the risky staged changes too"},
 	{FORCE, FOR_CHANGES, "force", NULL, "overwrite what has changed on the host since"},
+	{ALL_PROJECTS, FOR_PANEL, "all", NULL, "hear every project that has no session of its own"},
 	{SETTINGS, FOR_ALL, "settings", "FILE|JSON", "more settings, which only managed ones beat"},
 	{SOURCES, FOR_ALL, "setting-sources", "LIST", "load only these of user,project,local"},
 	{PROFILE, FOR_ALL, "profile", "PROFILE", "add a named set of settings, such as ssh-agent"},
@@ -233,6 +235,7 @@ static bool *switch_for(struct invocation *invocation, int id) {
 		{FOR_MODEL, &invocation->run.for_model},
 		{REVOKE, &invocation->revoke},
 		{ALL_CHANGES, &invocation->all},
+		{ALL_PROJECTS, &invocation->all},
 		{FORCE, &invocation->force},
 	};
 

@@ -19,6 +19,7 @@ enum option_group {
 	FOR_TRUST = 1 << 9,
 	FOR_CHANGES = 1 << 10,
 	FOR_STAGE = 1 << 12,
+	FOR_PANEL = 1 << 14,
 };
 
 /* A parsed command line. */

@@ -121,12 +121,8 @@ static void show_details(struct panel *panel, const struct overview_row *row) {
 }
 
 static void delete_row(struct panel *panel, const struct overview_row *row) {
-	auto_arena struct arena arena = {0};
-	struct host host;
-
-	if (row->session_host != NULL &&
-	    host_parse(&host, row->session_host, strlen(row->session_host))) {
-		session_revoke_host(panel->session, host_format(&arena, &host, 0));
+	if (row->session_host != NULL) {
+		session_revoke_host(panel->session, row->session_host);
 	} else if (row->session_directory != NULL) {
 		session_remove_directory(panel->session, row->session_directory);
 	} else {

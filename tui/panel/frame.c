@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "platform/base/watch.h"
+#include "tui/panel/approvals.h"
 #include "tui/panel/changes_model.h"
 #include "tui/panel/file_tree.h"
 #include "tui/panel/forms.h"
@@ -45,6 +46,7 @@ void panel_show_tab(struct panel *panel, enum tab_id tab) {
 void panel_say(struct panel *panel, enum style style, const char *format, ...) {
 	va_list args;
 
+	panel = panel->projects->shown;
 	va_start(args, format);
 	vsnprintf(panel->status, sizeof(panel->status), format, args);
 	va_end(args);
@@ -195,13 +197,16 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 
 void panel_draw(struct panel *panel) {
 	auto_arena struct arena arena = {0};
-	struct prompt *prompt = panel->asked ?: panel->confirming;
 
+	panel = panel->projects->shown;
 	if (panel->done)
 		return;
+	approvals_update(panel);
 	alarm_cancel(panel->frame);
+
+	struct prompt *prompt = panel->asked ?: panel->confirming;
 	struct area whole = screen_begin();
-	struct area above_keys = {0, 0, whole.width, whole.height - 1};
+	struct area over_tab = {0, 1, whole.width, whole.height - 2};
 	struct area below_tabs = {0, ROWS_ABOVE - 1, whole.width, whole.height - ROWS_ABOVE};
 	if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT) {
 		draw_text(0, 0, whole.width, STYLE_CAUTION, "Too small: Cordon needs 60x16");
@@ -215,8 +220,10 @@ void panel_draw(struct panel *panel) {
 					    whole.height - ROWS_ABOVE - ROWS_BELOW};
 
 		draw_tab(panel, &arena, whole);
-		if (prompt != NULL)
-			prompt_draw(prompt, above_keys);
+		if (panel->asked != NULL)
+			approvals_draw(panel, over_tab);
+		else if (prompt != NULL)
+			prompt_draw(prompt, (struct dialog){0}, over_tab);
 		else if (panel->form != NULL)
 			form_draw(panel->form, below_tabs);
 	}

@@ -1,11 +1,11 @@
 /* header.c: the panel's top line: the project, its state, and what needs attention. */
-
 #include "tui/panel/header.h"
 
 #include "engine/explain/overview.h"
 #include "engine/settings/trust.h"
 #include "platform/base/path.h"
 #include "tui/cli/change_list.h"
+#include "tui/panel/approvals.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/summary.h"
 
@@ -44,6 +44,8 @@ static badges find_badges(struct arena *arena, const struct panel *panel) {
 	const struct session *session = panel->session;
 	size_t untrusted = trust_pending(arena, panel->settings).count;
 	size_t warnings = summary_warnings(panel);
+	size_t projects = panel->projects->panels.count;
+	const char *waiting = approvals_badge(arena, panel);
 	badges list = {0};
 
 	add_mode(arena, &list, panel->settings);
@@ -61,10 +63,12 @@ static badges find_badges(struct arena *arena, const struct panel *panel) {
 		vec_push(
 			arena, &list,
 			(struct badge){arena_printf(arena, "%zu running", session->command_count)});
-	if (session->prompt_count > 0)
+	if (projects > 1)
 		vec_push(arena, &list,
-			 (struct badge){arena_printf(arena, "%zu waiting", session->prompt_count),
-					STYLE_CAUTION});
+			 (struct badge){arena_printf(arena, "%zu projects (P)", projects),
+					STYLE_ACCENT, RANK_STRICT});
+	if (waiting != NULL)
+		vec_push(arena, &list, (struct badge){waiting, STYLE_CAUTION});
 	return list;
 }
 

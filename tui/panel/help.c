@@ -12,6 +12,8 @@ static const char *const everywhere[] = {
 	"J K         scroll the details beside a list",
 	"c           check a path, a host or a command",
 	"u           undo the last change or answer",
+	"!           show the prompts that were put aside",
+	"P           switch to another project or worktree",
 	"q           quit; running commands go on",
 	NULL,
 };
@@ -20,6 +22,9 @@ static const char *const in_prompts[] = {
 	"1 y         yes",
 	"2 a         yes, and save a rule",
 	"3 n Esc     no",
+	"o N r       a host: once, never, for reading only",
+	"t s         for its port, host or domain; the scope",
+	"l ] [       later; the next or previous prompt",
 	"            Keys count after a short pause.",
 	NULL,
 };

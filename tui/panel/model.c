@@ -77,11 +77,12 @@ static void on_settings(void *context, struct snapshot *snapshot) {
 
 	if (adopt(panel, &panel->loaded, snapshot)) {
 		panel->settings = snapshot->settings;
+		panel->has_new_settings = true;
 		settings_watch_update(panel->settings_watch, panel->settings);
 	}
 	if (panel->loaded.outdated)
 		request(panel, &panel->loaded, on_settings);
-	else
+	else if (panel->started)
 		request(panel, &panel->view, on_view);
 }
 

@@ -1,14 +1,10 @@
-/* panel.c: cordon, with no subcommand: the loop, and who gets each key. */
+/* panel.c: one project's panel: opening it, and who gets each key. */
 #include "tui/panel/panel.h"
 
 #include "engine/settings/trust.h"
-#include "platform/base/fd.h"
-#include "platform/base/task.h"
 #include "platform/base/watch.h"
-#include "platform/process.h"
-#include "platform/signals.h"
-#include "tui/cli/subcommands.h"
 #include "tui/panel/activity_model.h"
+#include "tui/panel/approvals.h"
 #include "tui/panel/changes_model.h"
 #include "tui/panel/checker.h"
 #include "tui/panel/file_tree.h"
@@ -16,6 +12,7 @@
 #include "tui/panel/frame.h"
 #include "tui/panel/help.h"
 #include "tui/panel/model.h"
+#include "tui/panel/projects.h"
 #include "tui/panel/prompts.h"
 #include "tui/panel/terminal.h"
 
@@ -50,6 +47,10 @@ static void press_global_key(struct panel *panel, uint32_t key) {
 		open_help(panel);
 	else if (key == 'u')
 		panel_undo(panel);
+	else if (key == '!')
+		approvals_resume(panel);
+	else if (key == 'P')
+		open_project_picker(panel);
 	else if (key == 'c')
 		open_checker(panel);
 	else if (key == CONTROL('l'))
@@ -58,7 +59,7 @@ static void press_global_key(struct panel *panel, uint32_t key) {
 		screen_suspend();
 }
 
-static void take_press(struct panel *panel, struct press *press) {
+void panel_press(struct panel *panel, struct press *press) {
 	bool typing = panel->form != NULL ? panel->form->submit != NULL
 					  : panel->filtering || shell_has_keys(panel);
 
@@ -83,47 +84,6 @@ static void take_press(struct panel *panel, struct press *press) {
 		press_global_key(panel, press->key);
 }
 
-static void on_keyboard(void *context, UNUSED int events) {
-	struct panel *panel = context;
-	struct buffer *input = &panel->keyboard;
-	ssize_t got = fd_read_some(STDIN_FILENO, input, 4096);
-	struct press press;
-
-	panel->done |= got == 0 || (got < 0 && errno != EAGAIN);
-	session_note_input(panel->session);
-	while (!panel->done && input->length > 0) {
-		struct prompt *prompt = panel->asked ?: panel->confirming;
-
-		if (prompt != NULL) {
-			prompt_feed(prompt, input->data, input->length);
-			buffer_truncate(input, 0);
-		} else if (press_read(&press, input->data, input->length)) {
-			take_press(panel, &press);
-			undo_end_step(panel);
-			buffer_consume(input, press.size);
-		} else {
-			break;
-		}
-	}
-	panel_draw(panel);
-}
-
-static void on_signal(void *context, UNUSED int events) {
-	struct panel *panel = context;
-
-	for (int number; (number = signals_next(panel->signals, NULL)) != 0;) {
-		if (number == SIGWINCH)
-			screen_resize();
-		else if (number == SIGTSTP)
-			screen_suspend();
-		else if (number == SIGCHLD)
-			shell_reap(panel);
-		else
-			panel->done = true;
-	}
-	panel_redraw_soon(panel);
-}
-
 static void on_frame(void *context) {
 	panel_draw(context);
 }
@@ -133,8 +93,11 @@ static void on_commands_changed(void *context) {
 	panel_redraw_soon(context); /* the header counts them */
 }
 
-static void on_prompts_changed(void *context, UNUSED const struct session_prompt *prompt) {
-	prompts_follow_session(context);
+static void on_prompt_opened(void *context, const struct session_prompt *prompt) {
+	approvals_announce(context, prompt);
+}
+
+static void on_prompt_closed(void *context, UNUSED const struct session_prompt *prompt) {
 	panel_invalidate_tab(context, TAB_CONFIG); /* it lists the session's hosts */
 }
 
@@ -151,7 +114,10 @@ static void choose_first_view(struct panel *panel) {
 		     : !findings_pass(&panel->findings) || !settings_usable(panel->settings, &err)
 			     ? TAB_CONFIG
 			     : TAB_MODE;
-	if (!panel->session->owns_project)
+	if (panel != panel->projects->panels.items[0])
+		panel_say(panel, STYLE_ACCENT,
+			  "This project has its own approvals and mode; P switches");
+	else if (!panel->session->owns_project)
 		panel_say(panel, STYLE_CAUTION,
 			  "Another session has this project: only Terminal asks here");
 	else if (panel->tab == TAB_MODE)
@@ -162,35 +128,53 @@ static void choose_first_view(struct panel *panel) {
 		panel_review_trust(panel);
 }
 
-static void event_loop(struct panel *panel) {
-	struct watch *signal_watch = watch_open(panel->loop, panel->signals, on_signal, panel);
-	struct watch *keyboard = watch_open(panel->loop, STDIN_FILENO, on_keyboard, panel);
+struct panel *panel_open(struct projects *projects, const char *guest_directory,
+			 struct error *err) {
+	struct panel *panel = xcalloc(1, sizeof(*panel));
+	struct session_hooks hooks = {panel, on_commands_changed, on_prompt_opened,
+				      on_prompt_closed, on_event};
 
-	/* Undo watch_open()'s O_NONBLOCK: the user's shell and curses' output share that flag. */
-	fd_set_blocking(STDIN_FILENO, true);
+	*panel = (struct panel){projects->loop, projects, projects->options,
+				.undo = &projects->undo, .scope = SCOPE_LOCAL};
+	if (guest_directory != NULL) {
+		struct settings_options *plain = arena_new(&panel->arena, struct settings_options);
+
+		plain->directory = arena_strdup(&panel->arena, guest_directory);
+		panel->given_options = plain;
+	}
+	panel->frame = alarm_open(panel->loop, on_frame, panel);
+	if (panel_load(panel, err))
+		panel->session = (guest_directory != NULL ? session_open_guest : session_open)(
+			panel->loop, panel->settings, &hooks, err);
+	if (panel->session == NULL) {
+		panel_close(panel);
+		panel_free(panel);
+		return NULL;
+	}
+	panel->session->state.where = projects->where;
 	shared_state_copy(&panel->recorded_state, &panel->session->state);
-	panel_refresh_view(panel);
-	changes_open(panel);
 	activity_open(panel);
-	choose_first_view(panel);
-	panel_draw(panel);
-	while (!panel->done)
-		loop_step(panel->loop);
-	watch_close(&keyboard);
-	watch_close(&signal_watch);
-	screen_close();
+	return panel;
 }
 
-static void release(struct panel *panel) {
+void panel_start(struct panel *panel) {
+	panel->started = true;
+	panel_probe(panel);
+	panel_refresh_view(panel);
+	changes_open(panel);
+	choose_first_view(panel);
+}
+
+void panel_close(struct panel *panel) {
 	panel->done = true;
-	changes_finish(panel);
 	session_close(panel->session);
 	prompt_close(&panel->asked);
 	prompt_close(&panel->confirming);
 	form_close(panel);
 	shell_free(panel->shell);
-	if (tasks_pending() > 0) /* a walk is going on, which exit() would wait for */
-		process_exit_like(0);
+}
+
+void panel_free(struct panel *panel) {
 	activity_close(&panel->activity);
 	files_close(panel);
 	changes_close(panel);
@@ -199,48 +183,8 @@ static void release(struct panel *panel) {
 		list_free(&panel->lists[tab]);
 	list_free(&panel->pane.list);
 	alarm_close(&panel->frame);
-	fd_close(&panel->signals);
-	buffer_free(&panel->keyboard);
-	undo_free(panel->undo);
+
 	arena_free(&panel->recorded_state.arena);
 	arena_free(&panel->arena);
-	uv_run(panel->loop, UV_RUN_NOWAIT);
+	free(panel);
 }
-
-static int panel_main(struct invocation *invocation) {
-	struct panel panel = {.loop = uv_default_loop(),
-			      .given_options = &invocation->settings,
-			      .undo = &(struct undo_log){.arena = {0}},
-			      .scope = SCOPE_LOCAL};
-	struct session_hooks hooks = {&panel, on_commands_changed, on_prompts_changed,
-				      on_prompts_changed, on_event};
-	struct error err;
-
-	if (invocation->operands.count > 0)
-		return usage_error(invocation,
-				   "options go after the subcommand, as in: cordon %s OPTION",
-				   invocation->operands.items[0]);
-	panel.frame = alarm_open(panel.loop, on_frame, &panel);
-	if (panel_load(&panel, &err))
-		panel.session = session_open(panel.loop, panel.settings, &hooks, &err);
-
-	process_raise_own_fd_limit(); /* each command that joins takes one */
-	panel.signals = signals_open(
-		(int[]){SIGWINCH, SIGTSTP, SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, 0});
-	if (panel.session != NULL)
-		panel_probe(&panel);
-	bool opened = panel.session != NULL && screen_open(&err);
-	if (opened)
-		event_loop(&panel);
-	else
-		say_error(&err);
-	release(&panel);
-	return opened ? 0 : EXIT_FAILURE;
-}
-
-const struct subcommand panel_command = {"",
-					 "open the panel: edit the policy, approve hosts, watch",
-					 "cordon [OPTION...]",
-					 FOR_ALL,
-					 EXIT_USAGE,
-					 panel_main};

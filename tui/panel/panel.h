@@ -1,4 +1,4 @@
-/* panel.h: the panel's state, which its tabs share. */
+/* panel.h: one project's panel: the state that its tabs share. */
 #pragma once
 
 #include "engine/explain/snapshot.h"
@@ -6,6 +6,7 @@
 #include "engine/settings/save.h"
 #include "tui/panel/activity_model.h"
 #include "tui/panel/pane.h"
+#include "tui/panel/projects.h"
 #include "tui/panel/tabs.h"
 #include "tui/panel/undo.h"
 #include "tui/widgets/input.h"
@@ -19,7 +20,8 @@ struct snapshot_slot {
 
 struct panel {
 	uv_loop_t *loop;
-	const struct settings_options *given_options; /* from the command line */
+	struct projects *projects;		      /* this one and the others */
+	const struct settings_options *given_options; /* a guest gets none from the command line */
 	struct session *session;
 	struct arena arena; /* for what lasts as long as the panel */
 
@@ -53,8 +55,18 @@ struct panel {
 	struct shell *shell;
 	bool checking; /* the checker's answer is on its way */
 
-	struct buffer keyboard;
-	int signals;
 	struct alarm *frame;
+	bool started;	       /* it has been shown */
+	bool has_new_settings; /* which may settle a prompt */
 	bool pasting, done;
 };
+
+/* Loads a project's settings and opens its session. A guest's commands come from a lobby. */
+struct panel *panel_open(struct projects *projects, const char *guest_directory, struct error *err);
+/* Before it is first shown: begins the work that only its tabs need. */
+void panel_start(struct panel *panel);
+void panel_press(struct panel *panel, struct press *press);
+/* Ends what must not outlive the screen. */
+void panel_close(struct panel *panel);
+/* After panel_close(), when no task of its own is pending. */
+void panel_free(struct panel *panel);

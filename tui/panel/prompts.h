@@ -13,16 +13,17 @@ struct prompt {
 	struct prompt_text text;
 	struct prompt_input input;
 	struct dialog_view view;
-	uint64_t prompt_id;
+	struct approval *approval; /* a command's; in the arena */
 	void (*answered)(struct panel *panel, struct prompt *prompt, bool yes);
 	const void *data; /* in the arena */
 };
 
-/* Shows the session's first prompt, or takes it down. */
-void prompts_follow_session(struct panel *panel);
+/* The caller fills in its text. answered gets the prompt. */
+struct prompt *prompt_open(struct panel *panel, void (*answered)(void *, enum answer));
 /* Asks one of the panel's own questions. */
 struct prompt *panel_confirm(struct panel *panel, struct question question,
 			     void (*answered)(struct panel *, struct prompt *, bool yes));
 void prompt_feed(struct prompt *prompt, const char *bytes, size_t size);
-void prompt_draw(struct prompt *prompt, struct area within);
+/* dialog holds what is to be shown besides the prompt's own text. */
+void prompt_draw(struct prompt *prompt, struct dialog dialog, struct area within);
 void prompt_close(struct prompt **owner);

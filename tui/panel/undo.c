@@ -1,11 +1,11 @@
 /* undo.c: taking back what a key or an answer did. */
-
 #include "tui/panel/undo.h"
 
 #include "platform/base/text.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
+#include "tui/panel/projects.h"
 
 void undo_record(struct panel *panel, undo_function *undo, const void *data, const char *format,
 		 ...) {
@@ -146,7 +146,11 @@ void panel_undo(struct panel *panel) {
 		panel_refresh(part.panel);
 	}
 	if (undone.count > 0)
-		panel_say(panel, STYLE_GOOD, "Undone: %s", strings_join(&arena, &undone, "; "));
+		panel_say(panel, STYLE_GOOD, "Undone%s: %s",
+			  part.panel != panel
+				  ? arena_printf(&arena, " in %s", project_name(&arena, part.panel))
+				  : "",
+			  strings_join(&arena, &undone, "; "));
 	else
 		panel_say(panel, STYLE_CAUTION, "Too late to undo: %s%s", part.name,
 			  undo_available(panel) ? "; u again undoes the step before" : "");

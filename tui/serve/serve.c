@@ -2,8 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "engine/explain/cure.h"
 #include "engine/gate/gate.h"
 #include "engine/session/server.h"
+#include "engine/session/target.h"
 #include "platform/base/fd.h"
 #include "platform/base/lines.h"
 #include "platform/base/task.h"
@@ -45,14 +47,60 @@ static void serve_cancel(struct server *server, const cJSON *id, const cJSON *pa
 	rpc_reply(&server->rpc, id, result);
 }
 
+/* The command saves a rule for the whole host in its usual file; any other is ours to save. */
+static enum answer save_rule(const struct server *server, const struct question *question,
+			     enum scope scope, const char *entry, enum answer answer) {
+	bool allows = answer != ANSWER_NEVER;
+	struct error err;
+
+	if (question->can_remember &&
+	    !hosts_remember(server->settings, answer_scope(server->settings, question, scope),
+			    entry, allows, &err))
+		say_error(&err);
+	return allows ? ANSWER_YES : ANSWER_NO;
+}
+
+static void answer_for_target(struct server *server, const struct session_prompt *prompt,
+			      const cJSON *result, enum answer answer) {
+	auto_arena struct arena arena = {0};
+	unsigned target =
+		json_get(result, "target") == NULL
+			? TARGET_HOST
+			: text_index(json_text(result, "target"), target_names, TARGET_COUNT);
+	unsigned scope = json_get(result, "scope") == NULL
+				 ? SCOPE_LOCAL
+				 : text_index(json_text(result, "scope"), scope_names, SCOPE_COUNT);
+	const char *entry =
+		target < TARGET_COUNT ? target_entry(&arena, &prompt->question, target) : NULL;
+
+	if (entry == NULL || scope < SCOPE_LOCAL || scope > SCOPE_USER) {
+		say("an answer counts as no: its target must be among the prompt's targets, and "
+		    "its scope local, project or user");
+		session_answer(server->session, prompt->id, ANSWER_NO);
+		return;
+	}
+	if (answer > ANSWER_YES || answer == ANSWER_NEVER)
+		answer = save_rule(server, &prompt->question, scope, entry, answer);
+	session_answer_for(server->session, prompt->id, answer, entry);
+}
+
 /* Anything but a clear Yes, an error too, is a No. */
 static void take_answer(struct server *server, const cJSON *message) {
 	const char *id = json_text_or_empty(message, "id");
-	enum answer answer = answer_find(json_text(json_get(message, "result"), "answer"));
+	const cJSON *result = json_get(message, "result");
+	enum answer answer = answer_find(json_text(result, "answer")) ?: ANSWER_NO;
+	const struct session_prompt *prompt = NULL;
 	uint64_t number;
 
 	if (text_starts(id, PROMPT_ID) && text_number(id + strlen(PROMPT_ID), UINT64_MAX, &number))
-		session_answer(server->session, number, answer == ANSWER_NONE ? ANSWER_NO : answer);
+		prompt = session_find_prompt(server->session, number);
+	if (prompt == NULL)
+		return;
+	if (prompt->question.kind == QUESTION_HOST &&
+	    (json_get(result, "target") != NULL || json_get(result, "scope") != NULL))
+		answer_for_target(server, prompt, result, answer);
+	else
+		session_answer(server->session, prompt->id, answer);
 }
 
 static void take_line(struct server *server, const char *line, size_t length) {
@@ -150,6 +198,18 @@ static void on_signal(void *context, UNUSED int events) {
 	call_pool_reap(server->calls);
 }
 
+static void put_targets(cJSON *params, const struct question *question) {
+	auto_arena struct arena arena = {0};
+
+	for (enum target target = 0; target < TARGET_COUNT; target++) {
+		const char *entry = target_entry(&arena, question, target);
+
+		if (entry != NULL)
+			json_put_text(json_object_at(params, "targets"), target_names[target],
+				      entry);
+	}
+}
+
 static void on_prompt(void *context, const struct session_prompt *prompt) {
 	struct server *server = context;
 	auto_free char *id = xprintf(PROMPT_ID "%" PRIu64, prompt->id);
@@ -160,6 +220,7 @@ static void on_prompt(void *context, const struct session_prompt *prompt) {
 		return;
 	}
 	cJSON *params = question_to_json(&prompt->question);
+	put_targets(params, &prompt->question);
 	/* Clients switch on the kind. To one that knows no requests, this is a host to ask about.
 	 */
 	if (prompt->question.kind == QUESTION_REQUEST)

@@ -1,6 +1,8 @@
 /* dialog.c: a box over the panel. */
 #include "tui/widgets/dialog.h"
 
+#include <string.h>
+
 #include "tui/widgets/screen.h"
 
 enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2, LEAST_MARGIN = 4 };
@@ -20,6 +22,8 @@ static int wanted_width(const struct dialog *dialog) {
 		width = most(width, text_width(line->text));
 	vec_each (choice, &dialog->choices)
 		width = most(width, CHOICE_INDENT + text_width(*choice));
+	vec_each (line, &dialog->keys)
+		width = most(width, CHOICE_INDENT + text_width(*line));
 	return most(width, dialog->question != NULL ? text_width(dialog->question) : 0);
 }
 
@@ -32,6 +36,11 @@ static int fitted_width(const struct dialog *dialog, int room) {
 
 static dialog_lines wrap_body(struct arena *arena, const struct dialog *dialog, int width) {
 	dialog_lines wrapped = {0};
+	strings heading =
+		dialog->heading != NULL ? text_wrap(arena, dialog->heading, width) : (strings){0};
+
+	vec_each (piece, &heading)
+		vec_push(arena, &wrapped, (struct dialog_line){*piece, STYLE_BOLD});
 
 	vec_each (line, &dialog->body) {
 		strings pieces = text_wrap(arena, line->text, width);
@@ -56,12 +65,26 @@ static void draw_choices(const struct dialog *dialog, struct dialog_view *view,
 	}
 }
 
+static void draw_keys(struct arena *arena, const char *line, struct area at) {
+	int end = at.x + at.width;
+
+	at.x += CHOICE_INDENT;
+	draw_text(at.x, at.y, end - at.x, STYLE_PLAIN, line);
+	for (const char *key = line; key != NULL; key = strstr(key, "  ")) {
+		key += strspn(key, " ");
+		if (at.x + (key - line) < end - 1)
+			draw_text(at.x + (int)(key - line), at.y, 1, STYLE_HEADING,
+				  arena_strndup(arena, key, 1));
+	}
+}
+
 void dialog_draw(const struct dialog *dialog, struct dialog_view *view, struct area within) {
 	auto_arena struct arena arena = {0};
 	int width = fitted_width(dialog, within.width - FRAME);
 	dialog_lines body = wrap_body(&arena, dialog, width);
 	strings choices[COUNT(view->choices)] = {0};
-	int fixed = 2 + (dialog->input != NULL) + (dialog->question != NULL);
+	int fixed =
+		2 + (dialog->input != NULL) + (dialog->question != NULL) + (int)dialog->keys.count;
 
 	for (size_t i = 0; i < dialog->choices.count && i < COUNT(choices); i++) {
 		choices[i] = text_wrap(&arena, dialog->choices.items[i], width - CHOICE_INDENT);
@@ -80,6 +103,9 @@ void dialog_draw(const struct dialog *dialog, struct dialog_view *view, struct a
 	screen_cursor(-1, 0);
 	draw_box(box, dialog->frame);
 	draw_text(at.x, box.y, width, STYLE_BOLD, arena_printf(&arena, " %s ", dialog->title));
+	if (dialog->counter != NULL)
+		draw_text(at.x + width - text_width(dialog->counter), box.y, width, STYLE_BOLD,
+			  dialog->counter);
 	if (unseen > 0)
 		draw_text(at.x, box.y + height - 1, width, STYLE_CAUTION,
 			  arena_printf(&arena, " %d more %s: PgDn ", unseen,
@@ -95,6 +121,11 @@ void dialog_draw(const struct dialog *dialog, struct dialog_view *view, struct a
 	if (dialog->question != NULL)
 		draw_text(at.x, at.y++, width, STYLE_BOLD, dialog->question);
 	draw_choices(dialog, view, choices, at);
+	at.y = box.y + height - 1 - (int)dialog->keys.count;
+	vec_each (line, &dialog->keys) {
+		draw_keys(&arena, *line, at);
+		at.y++;
+	}
 }
 
 bool dialog_scroll(struct dialog_view *view, const struct press *press) {

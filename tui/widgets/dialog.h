@@ -20,6 +20,9 @@ struct dialog {
 	strings choices;
 	size_t selected;
 	int least_width, least_body; /* so that it keeps its size while someone types */
+	strings keys;		     /* lines below the choices, as in "o once  l later" */
+	const char *heading;	     /* before the body; or NULL */
+	const char *counter;	     /* at the right of the title; or NULL */
 };
 
 /* What a dialog keeps from frame to frame. Zero-initialise one to start it. */

@@ -14,17 +14,19 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 
-/* We read keys ourselves, since a prompt must know which bytes came together. */
-#define REPORTS_ON "\033[?2004h\033[?1000h\033[?1006h"
-#define REPORTS_OFF "\033[?1006l\033[?1000l\033[?2004l"
+/* We read keys ourselves, since a prompt must know which bytes came together. The title is pushed
+ * and popped with the reports. */
+#define REPORTS_ON "\033[22;2t\033[?2004h\033[?1000h\033[?1006h"
+#define REPORTS_OFF "\033[?1006l\033[?1000l\033[?2004l\033[23;2t"
 
-enum { ELLIPSIS = 0x2026, LONGEST_WORD = 12 };
+enum { ELLIPSIS = 0x2026, LONGEST_WORD = 12, LONGEST_COMMAND = 250 };
 
 static struct {
 	SCREEN *curses;
 	struct termios before;
 	bool unicode, colour, reports;
 	int cursor_x, cursor_y;
+	uint64_t title; /* its hash */
 } screen;
 
 static void set_reports(const char *sequence) {
@@ -98,11 +100,38 @@ void screen_resize(void) {
 }
 
 void screen_repaint(void) {
+	screen.title = 0;
 	clearok(curscr, true);
 }
 
-void screen_bell(void) {
+/* Only printable ASCII goes in, so that no text can end the sequence. The console has none such. */
+static void send_command(const char *prefix, const char *text) {
+	auto_buffer struct buffer out = {0};
+
+	if (screen.curses == NULL || !screen.reports || text_starts(termname(), "linux"))
+		return;
+	buffer_printf(&out, "\033]%s", prefix);
+	for (; *text != '\0' && out.length < LONGEST_COMMAND; text++)
+		buffer_add_byte(&out, *text >= ' ' && *text <= '~' && *text != ';' ? *text : '?');
+	buffer_printf(&out, "\033\\");
+	fd_write(STDOUT_FILENO, out.data, out.length);
+}
+
+/* Some terminals know both sequences, and would show two. */
+void screen_notify(const char *text) {
+	bool takes_777 = env_value("VTE_VERSION") != NULL || text_starts(termname(), "rxvt") ||
+			 text_starts(termname(), "foot");
+
 	beep();
+	send_command(takes_777 ? "777;notify;cordon;" : "9;cordon: ", text);
+}
+
+void screen_title(const char *title) {
+	uint64_t hash = text_hash(title, strlen(title));
+
+	if (hash != screen.title)
+		send_command("2;", title);
+	screen.title = hash;
 }
 
 struct area screen_begin(void) {

@@ -34,7 +34,10 @@ void screen_close(void);
 void screen_suspend(void);
 void screen_resize(void);
 void screen_repaint(void);
-void screen_bell(void);
+/* Rings the bell, and has the terminal show text as a desktop notification, if it can. */
+void screen_notify(const char *text);
+/* The window's. The earlier one comes back at the end. */
+void screen_title(const char *title);
 
 /* Blanks the next frame, and returns its size. */
 struct area screen_begin(void);

@@ -1,13 +1,12 @@
 /* host_policy.c: a running command's hosts: the settings, its session's approvals, and asking. */
 #include "engine/run/proxy/host_policy.h"
 
-#include <string.h>
-
 #include "engine/explain/cure.h"
 #include "engine/policy/host_rules.h"
 #include "engine/run/report.h"
 #include "engine/session/client.h"
 #include "engine/session/reviewer.h"
+#include "engine/session/target.h"
 
 static bool is_for_reviewer(const struct settings *settings, const struct destination *to,
 			    const struct verdict *verdict) {
@@ -15,17 +14,27 @@ static bool is_for_reviewer(const struct settings *settings, const struct destin
 	       hosts_open_to_review(settings, &to->host);
 }
 
-static struct host_grants grants_for(const struct host_policy *policy, const struct host *host) {
+static bool waited_for_once(const struct host_policy *policy, const struct destination *to) {
+	return policy->once != NULL && question_is_about(policy->once, to->host.name) &&
+	       policy->once->port == to->port;
+}
+
+static struct host_grants grants_for(const struct host_policy *policy,
+				     const struct destination *to) {
 	const struct shared_state *state = client_state(policy->client);
 
-	return (struct host_grants){
-		strings_contain(&policy->approved, host->name) ? policy->approved : state->approved,
-		policy->carried, client_in_session(policy->client), state->read_only,
-		policy->settings->initial};
+	return (struct host_grants){strings_contain(&policy->approved, to->host.name)
+					    ? policy->approved
+					    : state->approved,
+				    policy->carried,
+				    client_in_session(policy->client),
+				    state->read_only,
+				    policy->settings->initial,
+				    to->allowed_once || waited_for_once(policy, to)};
 }
 
 struct verdict host_policy_judge(const struct host_policy *policy, const struct destination *to) {
-	struct host_grants grants = grants_for(policy, &to->host);
+	struct host_grants grants = grants_for(policy, to);
 
 	if (to->malformed)
 		return (struct verdict){DENY, REASON_MALFORMED};
@@ -50,8 +59,13 @@ struct verdict host_policy_judge(const struct host_policy *policy, const struct 
 static bool ask(struct host_policy *policy, const struct destination *to,
 		const struct verdict *verdict) {
 	const struct settings *settings = policy->settings->current;
+	auto_arena struct arena arena = {0};
+	enum scope scope = hosts_saving_scope(settings);
 	struct question question = {
 		.kind = QUESTION_HOST,
+		.can_narrow = true,
+		.needs_user_scope = scope == SCOPE_USER,
+		.file = places_shorten(&arena, &settings->places, settings_file(settings, scope)),
 		.can_remember = hosts_can_remember(settings),
 		.command = report_label(policy->report),
 		.host = to->host.name,
@@ -90,6 +104,7 @@ static struct host_decision allow(const struct host_policy *policy, struct arena
 		.terminate = tunnel && (verdict->has_rules || is_terminated(initial, to)),
 		.check_each = verdict->has_rules || requests_all_judged(initial),
 		.has_rules = verdict->has_rules,
+		.once = waited_for_once(policy, to),
 		.tls_only = tunnel && settings_flag(initial, KEY_SRT_REFUSE_OPAQUE)};
 	/* Neither a person's Yes nor a request rule, which any repository may add, gives a host a
 	 * secret. */
@@ -124,17 +139,24 @@ struct host_decision host_policy_decide(struct host_policy *policy, struct arena
 		verdict.reason};
 }
 
-void host_policy_take_answer(struct host_policy *policy, const char *name, enum answer answer) {
-	struct host host;
+/* A session's Yes only says to judge again: what it grants comes with its state. */
+void host_policy_take_answer(struct host_policy *policy, const struct question *question,
+			     enum answer answer) {
+	auto_arena struct arena arena = {0};
+	const struct settings *settings = policy->settings->current;
 	struct error err;
 
-	if (answer == ANSWER_READS) /* the session has noted it */
-		return;
-	if (answer < ANSWER_YES)
-		refusals_add(answer == ANSWER_NO ? &policy->refused : &policy->unanswered, name);
-	else if (!client_in_session(policy->client))
-		vec_push(&policy->arena, &policy->approved, arena_strdup(&policy->arena, name));
-	if (answer > ANSWER_YES && host_parse(&host, name, strlen(name)) &&
-	    !hosts_remember(policy->settings->current, &host, &err))
+	if (answer < ANSWER_READS)
+		refusals_add(answer == ANSWER_NONE ? &policy->unanswered : &policy->refused,
+			     question->host);
+	else if (answer == ANSWER_ONCE)
+		policy->once = question;
+	else if (answer >= ANSWER_YES && !client_in_session(policy->client))
+		vec_push(&policy->arena, &policy->approved,
+			 arena_strdup(&policy->arena, question->host));
+	if ((answer > ANSWER_YES || answer == ANSWER_NEVER) &&
+	    !hosts_remember(settings, hosts_saving_scope(settings),
+			    target_entry(&arena, question, TARGET_HOST), answer != ANSWER_NEVER,
+			    &err))
 		say_error(&err);
 }

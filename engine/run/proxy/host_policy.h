@@ -21,7 +21,8 @@ struct host_policy {
 	const struct injection *injection;
 	host_patterns carried;
 
-	strings approved; /* on our own terminal, where the command is its own session */
+	strings approved;	     /* on our own terminal, where the command is its own session */
+	const struct question *once; /* while the connections that waited for it are judged */
 	struct refusals refused, unanswered;
 	struct host_reviews reviews;
 	uint64_t checked_at;
@@ -33,4 +34,5 @@ struct verdict host_policy_judge(const struct host_policy *policy, const struct 
 /* Follows the settings files, and puts the question if one is due. */
 struct host_decision host_policy_decide(struct host_policy *policy, struct arena *arena,
 					const struct destination *to, enum route route);
-void host_policy_take_answer(struct host_policy *policy, const char *name, enum answer answer);
+void host_policy_take_answer(struct host_policy *policy, const struct question *question,
+			     enum answer answer);

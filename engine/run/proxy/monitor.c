@@ -73,13 +73,17 @@ static void set_ftp_address(struct flow *flow, const struct in6_addr *address) {
 /* An FTP server names the place of its data by address. That stands for the name that led to it. */
 static void follow_ftp(struct flow *flow) {
 	const struct monitor_hooks *hooks = &flow->monitor->config->hooks;
-const struct flow *control;
+	const struct flow *control;
 
 	for (size_t i = 0; flow->monitor->has_seen_ftp && flow->to.host.is_address && i < BUCKETS;
 	     i++) {
 		LIST_FOREACH (control, &flow->monitor->flows[i], link) {
 			if (control->open && control->to.port == FTP_PORT && control->is_ftp &&
-			    IN6_ARE_ADDR_EQUAL(&control->ftp_address, &flow->to.host.address) && hooks->forbid_address(hooks->context, &(struct destination){control->to.host, flow->to.port}, &control->ftp_address) == NULL) {
+			    IN6_ARE_ADDR_EQUAL(&control->ftp_address, &flow->to.host.address) &&
+			    hooks->forbid_address(
+				    hooks->context,
+				    &(struct destination){control->to.host, flow->to.port},
+				    &control->ftp_address) == NULL) {
 				set_ftp_address(flow, &control->ftp_address);
 				flow->to.host = control->to.host;
 				return;
@@ -138,13 +142,14 @@ static void consider(struct flow *flow) {
 	auto_arena struct arena arena = {0};
 	const struct monitor_config *config = flow->monitor->config;
 	int waiting = flow->waiting;
-	const struct destination *to = waiting == WAITING_FOR_NAME ? flow->named : &flow->to;
+	struct destination *to = waiting == WAITING_FOR_NAME ? flow->named : &flow->to;
 	struct host_decision decision =
 		config->hooks.decide(config->hooks.context, &arena, to, flow->route);
 	bool allowed = decision.verdict == HOST_ALLOWED;
 
 	if (decision.verdict == HOST_WAITS)
 		return;
+	to->allowed_once |= decision.once;
 	set_waiting(flow, WAITING_FOR_NOTHING);
 	if (waiting == WAITING_FOR_NAME) {
 		flow->named_allowed = allowed && !decision.has_rules;

@@ -17,6 +17,7 @@ struct host_decision {
 	bool terminate;
 	struct host_secrets secrets;
 	bool check_each, has_rules, tls_only; /* as in struct reply */
+	bool once;			      /* it is allowed because it waited for this answer */
 };
 
 struct request_decision {

@@ -1,0 +1,21 @@
+/* answers.h: carrying out the answer to a command's question, with a way back. */
+#pragma once
+
+#include "engine/events/question.h"
+#include "engine/session/target.h"
+
+struct panel;
+
+/* A command's question, as it is on the screen. */
+struct approval {
+	struct panel *owner; /* of the command's project, which need not be the shown one */
+	uint64_t id;
+	struct question question;
+	enum target target;
+	const char *entry; /* what the target stands for; NULL unless it asks about a host */
+	enum scope scope;
+};
+
+void answer_give(const struct approval *approval, enum answer answer);
+/* Closes the prompts about hosts that the settings have come to allow or deny. */
+void answer_by_settings(struct panel *panel);

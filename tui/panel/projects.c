@@ -1,0 +1,187 @@
+/* projects.c: the projects that one window hears. Each has its own panel and session. */
+#include "tui/panel/projects.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "tui/panel/changes_model.h"
+#include "tui/panel/forms.h"
+#include "tui/panel/frame.h"
+#include "tui/panel/model.h"
+#include "tui/panel/panel.h"
+#include "tui/panel/prompts.h"
+
+const char *project_name(struct arena *arena, const struct panel *panel) {
+	const struct places *places = &panel->settings->places;
+
+	return path_abbreviate(arena, places->project, places->home);
+}
+
+size_t projects_waiting(const struct projects *projects) {
+	size_t count = 0;
+
+	vec_each (panel, &projects->panels)
+		count += (*panel)->session->prompt_count;
+	return count;
+}
+
+/* Whether nothing would be lost with it. */
+static bool is_idle(const struct panel *panel) {
+	vec_each (part, &panel->undo->parts)
+		if (part->panel == panel)
+			return false;
+	return !panel->started && panel->session->command_count == 0 &&
+	       !panel_is_refreshing(panel) && panel->projects->shown->asked == NULL;
+}
+
+static bool make_room(struct projects *projects, struct error *err) {
+	struct panel **panels = projects->panels.items;
+
+	for (size_t i = 1; i < MAX_PROJECTS && projects->panels.count == MAX_PROJECTS; i++) {
+		if (!is_idle(panels[i]))
+			continue;
+		panel_close(panels[i]);
+		panel_free(panels[i]);
+		memmove(panels + i, panels + i + 1,
+			(projects->panels.count-- - i) * sizeof(struct panel *));
+	}
+	return projects->panels.count < MAX_PROJECTS ||
+	       error_set(err, 0, "this panel has %d projects in use", MAX_PROJECTS);
+}
+
+static struct session *route(void *context, const char *project) {
+	struct projects *projects = context;
+	struct error err;
+
+	vec_each (panel, &projects->panels)
+		if (text_equal((*panel)->settings->places.project, project))
+			return (*panel)->session;
+
+	struct panel *panel =
+		make_room(projects, &err) ? panel_open(projects, project, &err) : NULL;
+	if (panel != NULL && !text_equal(panel->settings->places.project, project)) {
+		error_set(&err, 0, "it has moved, or is part of another repository now");
+		panel_close(panel);
+		panel_free(panel);
+		panel = NULL;
+	}
+	if (panel == NULL) {
+		panel_say(projects->shown, STYLE_FAULT,
+			  "What %s asks is refused: %s; open a panel there", project, err.text);
+		return NULL;
+	}
+	vec_push(&projects->arena, &projects->panels, panel);
+	return panel->session;
+}
+
+/* A command that stays in a lobby shares it with other projects, so nothing is granted there. */
+static void refuse(UNUSED void *context, const struct session_prompt *prompt) {
+	session_answer(prompt->session, prompt->id, ANSWER_NONE);
+}
+
+static void ignore(UNUSED void *context, UNUSED const struct session_prompt *prompt) {
+}
+
+bool projects_open(struct projects *projects, bool all, struct error *err) {
+	struct arena *arena = &projects->arena;
+	struct session_hooks hooks = {projects, .prompt_opened = refuse, .prompt_closed = ignore,
+				      .route = route};
+
+	projects->where = arena_printf(arena, "the panel on %s (process %d)",
+				       ttyname(STDIN_FILENO) ?: "its terminal", getpid());
+	projects->shown = panel_open(projects, NULL, err);
+	if (projects->shown == NULL)
+		return false;
+	vec_push(arena, &projects->panels, projects->shown);
+
+	const char *name = session_name_for_worktrees(arena, &projects->shown->settings->places);
+	if (name != NULL && projects->shown->session->owns_project)
+		projects->worktree_lobby = session_listen(projects->loop, name, &hooks);
+	if (all)
+		projects->all_lobby =
+			session_listen(projects->loop, session_name_for_all(arena), &hooks);
+	if (!all || projects->all_lobby != NULL)
+		return true;
+	if (errno != EADDRINUSE)
+		return error_set(err, errno, "cannot open the socket for all projects");
+	error_set(err, 0, "another `cordon --all` is open");
+	return error_cure(err, "use that one, or leave out --all for a panel of this project");
+}
+
+void projects_close(struct projects *projects) {
+	session_close(projects->worktree_lobby);
+	session_close(projects->all_lobby);
+	vec_each (panel, &projects->panels)
+		(*panel)->done = true;
+	/* Closing one may run the loop, where no other is to see a session that is gone. */
+	vec_each (panel, &projects->panels)
+		changes_finish(*panel);
+	vec_each (panel, &projects->panels)
+		panel_close(*panel);
+}
+
+void projects_free(struct projects *projects) {
+	vec_each (panel, &projects->panels)
+		panel_free(*panel);
+	undo_free(&projects->undo);
+	arena_free(&projects->arena);
+}
+
+/* The nth whose name holds the text, counting from the one after the shown one. */
+static struct panel *find_match(const struct projects *projects, const char *text, size_t nth) {
+	auto_arena struct arena arena = {0};
+	size_t count = projects->panels.count;
+	size_t shown = 0;
+
+	while (projects->panels.items[shown] != projects->shown)
+		shown++;
+	for (size_t i = 1; i <= count; i++) {
+		struct panel *panel = projects->panels.items[(shown + i) % count];
+
+		if (strcasestr(project_name(&arena, panel), text) != NULL && nth-- == 0)
+			return panel;
+	}
+	return NULL;
+}
+
+static void list_matches(struct panel *shown, struct form *form) {
+	auto_arena struct arena arena = {0};
+	const struct projects *projects = shown->projects;
+	const struct panel *panel;
+
+	for (size_t i = 0; (panel = find_match(projects, form->input.text, i)) != NULL; i++)
+		form_note(form, i == 0 ? STYLE_BOLD : STYLE_PLAIN,
+			  "%c %-28s %zu running · %zu waiting%s", i == 0 ? '>' : ' ',
+			  project_name(&arena, panel), panel->session->command_count,
+			  panel->session->prompt_count, panel == shown ? " · shown" : "");
+	form_note(form, STYLE_MUTED, "%s joins with its first command.",
+		  projects->all_lobby != NULL
+			  ? "A project"
+			  : "With cordon --all any project, else only a worktree,");
+}
+
+static bool show_match(struct panel *shown, struct form *form) {
+	struct panel *panel = find_match(shown->projects, form->input.text, 0);
+
+	if (panel == NULL)
+		return false;
+	shown->projects->shown = panel;
+	panel->scope = shown->scope;
+	panel->status[0] = '\0';
+	if (!panel->started)
+		panel_start(panel);
+	else if (panel->confirming != NULL)
+		prompt_input_pause(&panel->confirming->input);
+	return true;
+}
+
+void open_project_picker(struct panel *panel) {
+	struct form *form = form_open(panel, "Switch project: type part of its path");
+
+	form->review = list_matches;
+	form->submit = show_match;
+	form->action = "switch";
+	form_review(panel);
+}
