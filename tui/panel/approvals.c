@@ -166,9 +166,8 @@ static bool may_interrupt(const struct panel *panel, const struct session_prompt
 	if (panel->projects->put_aside || field_has_keys(panel))
 		return false;
 	vec_each (waiter, &prompt->waiters)
-		vec_each (pid, &panel->shell_pids)
-			if (waiter->command->pid == *pid)
-				return true;
+		if (shell_is_process(panel, waiter->command->pid))
+			return true;
 	return !shell_has_keys(panel);
 }
 

@@ -82,6 +82,10 @@ void shell_reap(struct panel *panel) {
 		pty_shell_reap(&panel->shell->process);
 }
 
+bool shell_is_process(const struct panel *panel, pid_t pid) {
+	return is_running(panel->shell) && panel->shell->process.pid == pid;
+}
+
 const char *shell_job(struct arena *arena, const struct panel *panel) {
 	const struct shell *shell = panel->shell;
 

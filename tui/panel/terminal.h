@@ -1,6 +1,8 @@
 /* terminal.h: the Terminal tab. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "tui/widgets/screen.h"
 
 struct panel;
@@ -10,6 +12,8 @@ struct shell;
 void shell_enter(struct panel *panel);
 void shell_leave(struct panel *panel);
 bool shell_has_keys(const struct panel *panel);
+/* Whether pid is the "cordon shell" that it runs. */
+bool shell_is_process(const struct panel *panel, pid_t pid);
 /* Returns the line to show below it. */
 const char *shell_draw(struct panel *panel, struct arena *arena, enum style *style);
 /* Names a program that ending the shell would end, or is NULL. */
