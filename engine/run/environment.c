@@ -59,22 +59,28 @@ static void put_all(struct environment *environment, const char *names, const ch
 }
 
 static struct environment inherit(struct arena *arena, const struct settings *settings) {
-	struct environment all = {.arena = arena};
-	struct environment clean = {.arena = arena};
+	struct environment environment = {.arena = arena};
+	strings all = {0};
+	struct map set = {0};
 
-	for (char **variable = environ; *variable != NULL; variable++)
-		vec_push(arena, &all.variables, *variable);
 	settings_each (entry, settings, KEY_ENV)
-		put(&all, entry->name, entry->text);
+		map_mark(arena, &set, entry->name);
+	for (char **variable = environ; *variable != NULL; variable++)
+		if (map_get_prefix(&set, *variable, strcspn(*variable, "=")) == NULL)
+			vec_push(arena, &all, *variable);
+	settings_each (entry, settings, KEY_ENV)
+		vec_push(arena, &all, arena_printf(arena, "%s=%s", entry->name, entry->text));
 	if (!settings->scrub)
-		return all;
-	vec_each (variable, &all.variables) {
+		return (struct environment){arena, all};
+	vec_each (variable, &all) {
 		const char *equals = strchrnul(*variable, '=');
 		const char *name = arena_strndup(arena, *variable, (size_t)(equals - *variable));
+		const char *value = *equals == '=' ? scrub_value(arena, name, equals + 1) : NULL;
 
-		put(&clean, name, *equals == '=' ? scrub_value(arena, name, equals + 1) : NULL);
+		if (value != NULL)
+			vec_push(arena, &environment.variables, arena_printf(arena, "%s=%s", name, value));
 	}
-	return clean;
+	return environment;
 }
 
 strings environment_unsandboxed(struct arena *arena, const struct settings *settings,

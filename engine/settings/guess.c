@@ -1,4 +1,5 @@
 /* guess.c: what an unknown key was probably meant to be. Only a sure guess is ever acted on. */
+#include <pthread.h>
 #include "engine/settings/guess.h"
 
 #include <ctype.h>
@@ -83,28 +84,77 @@ static struct key_guess guess_of(enum key_id id) {
 	return (struct key_guess){keys[id].name, keys[id].flags & RESTRICTS};
 }
 
-/* Tries each component of the key, so that a misplaced or misspelt group is found too. */
-static void compare(struct arena *arena, enum key_id id, const char *group, const char *flat,
-		    struct key_guess *best, size_t *best_score) {
-	const char *whole = keys[id].name;
-	size_t place = strlen(group) + (*group != '\0');
+/* A component of a key's name. A misplaced or misspelt group is found by these too. */
+struct component {
+	enum key_id key;
+	size_t start, length;
+	const char *flat;
+	uint32_t letters;
+};
 
-	for (size_t start = 0, length; start < strlen(whole); start += length + 1) {
-		length = strcspn(whole + start, ".");
-		size_t edits = distance(flat, flatten(arena, whole + start, length));
-		bool in_place = start == place && text_starts(whole, group);
-		size_t tolerated = length < SHORT_NAME ? in_place : 2;
+static struct {
+	struct arena arena;
+	VEC(struct component) list;
+} components;
+
+static uint32_t letters_of(const char *flat) {
+	uint32_t letters = 0;
+
+	for (; *flat != '\0'; flat++)
+		letters |= 1U << (*flat & 31);
+	return letters;
+}
+
+static void list_components(void) {
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		const char *whole = keys[id].name;
+
+		for (size_t start = 0, length; start < strlen(whole); start += length + 1) {
+			length = strcspn(whole + start, ".");
+			const char *flat = flatten(&components.arena, whole + start, length);
+
+			vec_push(&components.arena, &components.list,
+				 (struct component){id, start, length, flat, letters_of(flat)});
+		}
+	}
+}
+
+/* Whether more than two are in the set. */
+static bool several(uint32_t letters) {
+	letters &= letters - 1;
+	return (letters & (letters - 1)) != 0;
+}
+
+static struct key_guess nearest(struct arena *arena, const char *group, const char *flat,
+				unsigned excluded) {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	size_t place = strlen(group) + (*group != '\0');
+	uint32_t letters = letters_of(flat);
+	struct key_guess best = {0};
+	size_t best_score = FAR;
+
+	pthread_once(&once, list_components);
+	vec_each (part, &components.list) {
+		const char *whole = keys[part->key].name;
+
+		/* An edit brings one new letter at most, so most pairs need no measuring. */
+		if (several(letters & ~part->letters) || several(part->letters & ~letters) ||
+		    (keys[part->key].flags & excluded))
+			continue;
+		size_t edits = distance(flat, part->flat);
+		size_t end = part->start + part->length;
+		bool in_place = part->start == place && text_starts(whole, group);
+		size_t tolerated = part->length < SHORT_NAME ? in_place : 2;
 		size_t score = edits * 2 + !in_place;
 
-		if (edits > tolerated || score >= *best_score)
+		if (edits > tolerated || score >= best_score)
 			continue;
-		*best_score = score;
-		*best = guess_of(id);
-		if (whole[start + length] == '.')
-			*best = (struct key_guess){arena_strndup(arena, whole, start + length),
-						   true};
-		best->same_name = edits == 0;
+		best_score = score;
+		best = whole[end] == '.' ? (struct key_guess){arena_strndup(arena, whole, end), true}
+					 : guess_of(part->key);
+		best.same_name = edits == 0;
 	}
+	return best;
 }
 
 struct key_guess key_guess(struct arena *arena, const char *group, const char *name,
@@ -112,10 +162,8 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 	const char *dot = strrchr(name, '.');
 	const char *leaf = dot != NULL ? dot + 1 : name;
 	const char *flat = flatten(arena, leaf, strlen(leaf));
-	struct key_guess best = {0};
-	size_t best_score = FAR;
-
-	/* As the agents' command lines call two of the keys. */
+	
+/* As the agents' command lines call two of the keys. */
 	if (text_among(flat, "disallowedtools deniedtools"))
 		return (struct key_guess){keys[KEY_DENY].name, true, true};
 	if (text_equal(flat, "permissionmode") && *group == '\0')
@@ -124,9 +172,8 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 		if ((synonyms[i].group == NULL || text_equal(synonyms[i].group, group)) &&
 		    text_among(flat, synonyms[i].names))
 			return guess_of(synonyms[i].meant);
-	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if (!(keys[id].flags & excluded))
-			compare(arena, id, group, flat, &best, &best_score);
+	
+struct key_guess best = nearest(arena, group, flat, excluded);
 	/* Whatever it is, it was meant to take something away. */
 	if (best.name == NULL && (*group != '\0' || dot != NULL))
 		best.restricts = text_starts(flat, "deny") || text_starts(flat, "denied") ||

@@ -17,9 +17,9 @@ from table import HEADING, format_row  # noqa: E402
 
 BENCHMARKS = {function.__name__: function for function in (
     commands.start, commands.staged, commands.memory, commands.globs, commands.hidden,
-    commands.window, commands.work, commands.gate, commands.hook, network.tunnel, network.requests,
-    network.rules, network.worker, network.tunnels, network.stalled, network.tls, network.http2,
-    panel.panel, changes.changes)}
+    commands.window, commands.work, commands.gate, commands.hook, commands.settings, network.tunnel,
+    network.requests, network.rules, network.worker, network.tunnels, network.stalled, network.tls,
+    network.http2, panel.panel, changes.changes)}
 
 
 def measure(benchmark, rig):

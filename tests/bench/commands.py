@@ -184,3 +184,31 @@ def hook(rig):
     figures = interleaved({"cordon": lambda: sum(step() for step in steps),
                            "run": rig.timer("cordon", "run", "-c", "true")}, 200)
     yield Row("A call through Claude Code's hook and prefix", "ms", figures, "run", at_most(2))
+
+
+def settings(rig):
+    """Each at its full size beside a tenth of it. Linear growth gives 10, and quadratic 100."""
+    def timer(name, content, *command):
+        project = rig.write(f"~/{name}/.claude/settings.json",
+                            json.dumps(content, separators=(",", ":"))).parents[1]
+        return rig.timer("cordon", command[0], "-C", str(project), *command[1:])
+
+    def variables(count):
+        return timer(f"env{count}", {"env": {f"V{number}": "1" for number in range(count)}},
+                     "run", "--trust", "true")
+
+    def other_keys(count):
+        return timer(f"keys{count}", {f"k{number}": 1 for number in range(count)}, "run", "true")
+
+    def trust(count):
+        hosts = [f"h{number}.test" for number in range(count)]
+        accept = timer(f"hosts{count}", {"sandbox": {"network": {"allowedDomains": hosts}}},
+                       "trust")
+        revoke = rig.timer("cordon", "trust", "--revoke", "-C", str(rig.home / f"hosts{count}"))
+        return lambda: accept() + revoke()
+
+    for title, make, count in [("Start with 40,000 `env` entries", variables, 40_000),
+                               ("Start with 150,000 keys of other programs", other_keys, 150_000),
+                               ("`trust` on 120,000 hosts, and `--revoke`", trust, 120_000)]:
+        figures = interleaved({"cordon": make(count), "a tenth": make(count // 10)}, 3, summary=min)
+        yield Row(title, "ms", figures, "a tenth", at_most(15))
