@@ -187,6 +187,7 @@ engine = declare_dependency(
       'settings/interpret.c',
       'settings/keys.c',
       'settings/locks.c',
+      'settings/move.c',
       'settings/placement.c',
       'settings/places.c',
       'settings/preset.c',

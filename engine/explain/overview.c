@@ -5,9 +5,11 @@
 
 #include "engine/explain/idle.h"
 #include "engine/policy/hosts.h"
+#include "engine/policy/protect.h"
 #include "engine/policy/upstream.h"
 #include "engine/settings/describe.h"
 #include "platform/base/path.h"
+#include "platform/base/text.h"
 
 struct builder {
 	struct arena *arena;
@@ -20,8 +22,12 @@ static void begin(struct builder *builder, const char *title, enum key_id key, c
 	vec_push(builder->arena, &builder->sections, (struct overview_section){title, key, empty});
 }
 
+static struct overview_section *last_section(const struct builder *builder) {
+	return &builder->sections.items[builder->sections.count - 1];
+}
+
 static void add(struct builder *builder, struct overview_row row) {
-	vec_push(builder->arena, &builder->sections.items[builder->sections.count - 1].rows, row);
+	vec_push(builder->arena, &last_section(builder)->rows, row);
 }
 
 static const char *leaf_name(enum key_id key) {
@@ -71,6 +77,7 @@ strings overview_mode(struct arena *arena, const struct settings *settings) {
 static void add_findings(struct builder *builder, const findings *found, bool faults) {
 	begin(builder, faults ? "Faults: nothing runs until these are corrected" : "Cautions",
 	      KEY_COUNT, NULL);
+	last_section(builder)->leads = faults;
 	vec_each (finding, found)
 		if ((finding->status == FINDING_FAIL) == faults && !finding->listed_elsewhere)
 			add(builder,
@@ -86,6 +93,7 @@ static void add_summary(struct builder *builder) {
 	bool strict = !settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
 
 	begin(builder, "Summary", KEY_COUNT, NULL);
+	last_section(builder)->leads = true;
 	add(builder,
 	    (struct overview_row){arena_printf(builder->arena, "Setting sources: %s",
 					       settings_sources_line(builder->arena, settings)),
@@ -149,16 +157,28 @@ static const char *absence_note(const struct path_rule *rule) {
 						    : "; absent, and cannot be created";
 }
 
-static void add_built_in_paths(struct builder *builder, enum key_id section) {
-	vec_each (each, &builder->paths->rules) {
-		const struct path_rule *rule = *each;
+/* Git's are the denies that people run into, and those in the repository most of all. */
+static int rank_of(const struct path_rule *rule) {
+	if (strstr(rule->path, "/.git/") != NULL)
+		return rule->absent ? 1 : 0;
+	return text_equal(rule->why, WHY_GIT) ? 2 : 3;
+}
 
-		if (rule->entry != NULL || !belongs(builder->paths, rule, section))
-			continue;
-		const char *detail =
-			arena_printf(builder->arena, "%s%s", rule->why, absence_note(rule));
-		add(builder,
-		    (struct overview_row){short_path(builder, rule->path), rule->why, detail});
+static void add_built_in_paths(struct builder *builder, enum key_id section) {
+	enum { RANKS = 4 };
+
+	for (int rank = 0; rank < RANKS; rank++) {
+		vec_each (each, &builder->paths->rules) {
+			const struct path_rule *rule = *each;
+
+			if (rule->entry != NULL || rank_of(rule) != rank ||
+			    !belongs(builder->paths, rule, section))
+				continue;
+			const char *detail =
+				arena_printf(builder->arena, "%s%s", rule->why, absence_note(rule));
+			add(builder, (struct overview_row){short_path(builder, rule->path),
+							   rule->why, detail});
+		}
 	}
 }
 
@@ -184,15 +204,11 @@ static void add_written_paths(struct builder *builder, enum key_id section) {
 		add_globs(builder, KEY_CREDENTIAL_FILES, section);
 }
 
-/* What the user wrote comes before what is built in, except for the working directory. */
 static void add_paths(struct builder *builder, const char *title, enum key_id section,
 		      const char *empty) {
 	begin(builder, title, section, empty);
-	if (section == KEY_ALLOW_WRITE)
-		add_built_in_paths(builder, section);
 	add_written_paths(builder, section);
-	if (section != KEY_ALLOW_WRITE)
-		add_built_in_paths(builder, section);
+	add_built_in_paths(builder, section);
 }
 
 static const char *credential_note(struct arena *arena, const struct credential *credential) {
@@ -210,7 +226,7 @@ static void add_entries(struct builder *builder, enum key_id list) {
 	settings_each (entry, builder->settings, list) {
 		const char *text = entry_value(arena, builder->settings, entry);
 
-		if (entry->host != NULL)
+		if (entry->host != NULL && entry->request == NULL)
 			text = entry->reading;
 		else if (entry->alternative)
 			continue;
@@ -229,7 +245,8 @@ static bool has_section(enum key_id key) {
 	return keys[key].type == TYPE_RULE || keys[key].type == TYPE_CREDENTIAL ||
 	       (key >= KEY_ALLOW_WRITE && key <= KEY_ALLOW_READ) || key == KEY_ALLOWED_DOMAINS ||
 	       key == KEY_DENIED_DOMAINS || key == KEY_UNIX_SOCKETS ||
-	       key == KEY_EXCLUDED_COMMANDS || key == KEY_ADDITIONAL_DIRECTORIES;
+	       key == KEY_EXCLUDED_COMMANDS || key == KEY_ADDITIONAL_DIRECTORIES ||
+	       (key >= KEY_REQUEST_ALLOW_READ && key <= KEY_REQUEST_DENY_WRITE);
 }
 
 static void add_setting(struct builder *builder, const struct entry *entry) {
@@ -275,29 +292,23 @@ static void add_idle(struct builder *builder, const struct idle_entry *idle) {
 					   entry->untrusted ? TONE_CAUTION : TONE_MUTED});
 }
 
-static void add_ignored(struct builder *builder) {
-	idle_entries idle = idle_find(builder->arena, builder->paths);
+static void add_ignored(struct builder *builder, const char *title, const idle_entries *idle,
+			bool untrusted) {
 
-	begin(builder, "Waiting for your trust", KEY_COUNT, NULL);
-	vec_each (each, &idle)
-		if (each->entry->untrusted)
-			add_idle(builder, each);
-	begin(builder, "Ignored", KEY_COUNT, NULL);
-	vec_each (each, &idle)
-		if (!each->entry->untrusted)
+	begin(builder, title, KEY_COUNT, NULL);
+	vec_each (each, idle)
+		if (each->entry->untrusted == untrusted)
 			add_idle(builder, each);
 }
 
 overview overview_build(struct arena *arena, const struct paths *paths, const findings *found,
 			const strings *session_hosts) {
 	struct builder builder = {arena, paths, paths->settings};
+	idle_entries idle = idle_find(arena, paths);
 
 	add_findings(&builder, found, true);
 	add_summary(&builder);
-	add_paths(&builder, "Writable", KEY_ALLOW_WRITE, "nothing");
-	add_paths(&builder, "Denied within allowed", KEY_DENY_WRITE, "nothing");
-	add_paths(&builder, "Hidden", KEY_DENY_READ, "nothing: commands can read all that you can");
-	add_paths(&builder, "Opened again", KEY_ALLOW_READ, NULL);
+	add_ignored(&builder, "Waiting for your trust", &idle, true);
 	begin(&builder, "Allowed hosts", KEY_ALLOWED_DOMAINS,
 	      hosts_locked(paths->settings) ? "none, and the list is locked"
 					    : "none: Cordon asks about each host");
@@ -308,6 +319,14 @@ overview overview_build(struct arena *arena, const struct paths *paths, const fi
 					  .session_host = *host});
 	begin(&builder, "Denied hosts", KEY_DENIED_DOMAINS, "none");
 	add_entries(&builder, KEY_DENIED_DOMAINS);
+	begin(&builder, "Request rules", KEY_REQUEST_ALLOW_READ, "none: hosts get any request");
+	for (enum key_id list = KEY_REQUEST_DENY_WRITE; list >= KEY_REQUEST_ALLOW_READ; list--)
+		add_entries(&builder, list);
+	add_paths(&builder, "Writable", KEY_ALLOW_WRITE, "nothing");
+	begin(&builder, "Denied writes", KEY_DENY_WRITE, NULL);
+	add_written_paths(&builder, KEY_DENY_WRITE);
+	add_paths(&builder, "Hidden", KEY_DENY_READ, "nothing: commands can read all that you can");
+	add_paths(&builder, "Opened again", KEY_ALLOW_READ, NULL);
 	begin(&builder, "Unix sockets", KEY_UNIX_SOCKETS,
 	      settings_flag(paths->settings, KEY_ALL_UNIX_SOCKETS) ? "all"
 								   : "only a command's own");
@@ -321,8 +340,11 @@ overview overview_build(struct arena *arena, const struct paths *paths, const fi
 	for (enum key_id list = KEY_DENY; list >= KEY_ALLOW; list--)
 		add_entries(&builder, list);
 	add_other(&builder);
-	add_ignored(&builder);
+	add_ignored(&builder, "Ignored", &idle, false);
 	add_findings(&builder, found, false);
+	/* Last, since it is long. */
+	begin(&builder, "Denied within allowed", KEY_DENY_WRITE, "nothing");
+	add_built_in_paths(&builder, KEY_DENY_WRITE);
 	return builder.sections;
 }
 

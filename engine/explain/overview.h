@@ -21,6 +21,7 @@ struct overview_section {
 	enum key_id key;   /* what "add" means here; KEY_COUNT for anything */
 	const char *empty; /* what to say when there are no rows; NULL hides the section then */
 	VEC(struct overview_row) rows;
+	bool leads; /* it stays at the top, however the others are ordered */
 };
 
 typedef VEC(struct overview_section) overview;

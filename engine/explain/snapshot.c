@@ -1,6 +1,7 @@
 /* snapshot.c: settings and what follows from them, worked out without blocking a session. */
 #include "engine/explain/snapshot.h"
 
+#include "engine/explain/overview.h"
 #include "platform/base/task.h"
 #include "platform/base/text.h"
 
@@ -48,6 +49,11 @@ static void work(void *data) {
 
 	if (snapshot_load(snapshot) && snapshot->wants_preview)
 		preview_build(&snapshot->preview, snapshot->settings);
+	if (snapshot->settings != NULL && snapshot->wants_overview) {
+		findings_in_settings(&snapshot->arena, &snapshot->findings, &snapshot->preview);
+		snapshot->overview = overview_build(&snapshot->arena, snapshot->preview.paths,
+						    &snapshot->findings, &(strings){0});
+	}
 	run_checks(snapshot, false);
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/explain/check.h"
 #include "engine/explain/findings.h"
+#include "engine/explain/overview.h"
 
 struct snapshot_check {
 	struct check check;
@@ -20,12 +21,14 @@ struct snapshot_check {
 struct snapshot {
 	struct arena arena;
 	struct settings_options options;
-	bool wants_preview;
+	bool wants_preview, wants_overview;
 	VEC(struct snapshot_check) checks;
 
 	struct settings *settings; /* may be faulty; if NULL, err says why */
 	struct error err;
 	struct preview preview;
+	findings findings; /* these two come with the preview, if wanted */
+	overview overview;
 
 	void (*done)(void *context, struct snapshot *snapshot);
 	void *context;

@@ -174,7 +174,7 @@ cJSON *settings_json(const struct settings *settings) {
 	return root;
 }
 
-static cJSON *profile_json(const struct settings *settings, const char *name) {
+cJSON *profile_json(const struct settings *settings, const char *name) {
 	auto_arena struct arena arena = {0};
 	auto_settings struct settings *profile = settings_of_profile(settings, name);
 	const struct source *source = profile->sources.items[0];

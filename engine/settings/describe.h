@@ -15,7 +15,9 @@ const char *source_name(struct arena *arena, const struct settings *settings,
 const char *settings_sources_line(struct arena *arena, const struct settings *settings);
 /* The effective values, shaped like a settings file. */
 cJSON *settings_json(const struct settings *settings);
-/* Every profile that could be chosen, with its entries or its fault. */
+/* With its entries or its fault. */
+cJSON *profile_json(const struct settings *settings, const char *name);
+/* Every profile that could be chosen. */
 cJSON *profiles_json(const struct settings *settings);
 /* The "cordon config" line for an edit, with the scope if that is not the usual one. */
 const char *cure_command(struct arena *arena, const char *verb, enum scope scope, enum key_id key,

@@ -52,6 +52,8 @@ struct source {
 	const struct entry *chosen_by; /* ... the entry that names it */
 	const char *base;	       /* where relative paths start */
 	bool present;
+	const char *
+		fault; /* why it cannot be parsed: "LINE:COLUMN: cause", or just a cause; or NULL */
 	bool credentials_only;	/* the user's file, left out by --setting-sources */
 	bool restrictions_only; /* a file further up, whose place a nearer one has taken */
 	struct stat stamp;
@@ -92,6 +94,7 @@ struct entry {
 	bool overridden;	   /* ... merely because a stronger scope has its own value */
 	bool untrusted;		   /* ... until the user trusts it */
 	bool declined;		   /* ... and has been asked already */
+	bool trusted;		   /* it counts only because the user has trusted it */
 };
 
 typedef VEC(const struct entry *) entries;
@@ -108,6 +111,7 @@ struct settings {
 	size_t alternatives;		     /* the entries that are further readings */
 	bool has_hook;
 	strings hook_files;
+	size_t awaiting_trust;		     /* as many as trust_pending() gives */
 	struct stat drop_ins_stamp, trust_stamp;
 
 	bool scrub, admin_required, bypass_available;

@@ -125,8 +125,10 @@ static struct source *load_file(const struct finder *finder, enum scope scope, c
 		(!source->present || parse(source, source->bytes.data, source->bytes.length, &err));
 
 	if (finder->previous == NULL) {
-		if (!good)
+		if (!good) {
+			source->fault = arena_strdup(&settings->arena, err.text);
 			notice_add(settings, NOTICE_FATAL, NULL, NULL, "%s:%s", file, err.text);
+		}
 		return source;
 	}
 	/* An editor may empty the file before it writes it, so empty counts as vanished. */

@@ -233,7 +233,8 @@ static void apply_to_list(struct settings *settings, struct answers *answers, en
 		if (!widens(settings, entry))
 			continue;
 		const cJSON *answer = find_answer(settings, answers, entry);
-		if (cJSON_IsTrue(answer))
+		entry->trusted = cJSON_IsTrue(answer);
+		if (entry->trusted)
 			continue;
 		entry->untrusted = true;
 		entry->declined = answer != NULL;
@@ -249,12 +250,14 @@ void trust_apply_to_profiles(struct settings *settings) {
 }
 
 void trust_apply(struct settings *settings) {
+	auto_arena struct arena arena = {0};
 	struct answers answers = {0};
 
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		if (list != KEY_PROFILES)
 			apply_to_list(settings, &answers, list);
 	cJSON_Delete(answers.record);
+	settings->awaiting_trust = trust_pending(&arena, settings).count;
 }
 
 entries trust_pending(struct arena *arena, const struct settings *settings) {
@@ -287,42 +290,85 @@ bool trust_matters_to_run(const struct settings *settings) {
 	return false;
 }
 
+/* cJSON finds a member by searching, and a file may have a hundred thousand answers. */
+struct record_editor {
+	struct arena arena;
+	cJSON *record;
+	struct map files; /* of struct file_answers */
+};
+
+struct file_answers {
+	cJSON *object;
+	struct map by_identity;
+};
+
+static void record_editor_free(struct record_editor *editor) {
+	cJSON_Delete(editor->record);
+	arena_free(&editor->arena);
+}
+
+#define auto_editor __attribute__((cleanup(record_editor_free)))
+
+static struct file_answers *answers_of(struct record_editor *editor, const char *path) {
+	struct arena *arena = &editor->arena;
+	struct file_answers *file = map_get(&editor->files, path);
+
+	if (file != NULL)
+		return file;
+	file = arena_new(arena, struct file_answers);
+	file->object = json_object_at(json_get(editor->record, "files"), path);
+	json_each (answer, file->object)
+		map_put(arena, &file->by_identity, arena_strdup(arena, answer->string ?: ""),
+			(void *)answer);
+	map_put(arena, &editor->files, path, file);
+	return file;
+}
+
+/* Makes the record say what wanted does, and returns what it said. */
+static struct earlier_answer swap_answer(struct record_editor *editor,
+					 struct earlier_answer wanted) {
+	struct file_answers *file = answers_of(editor, wanted.file);
+	cJSON *old = map_get(&file->by_identity, wanted.identity);
+	struct earlier_answer earlier = {wanted.file, wanted.identity, old != NULL,
+					 cJSON_IsTrue(old)};
+
+	if (old != NULL)
+		cJSON_Delete(cJSON_DetachItemViaPointer(file->object, old));
+	map_put(&editor->arena, &file->by_identity, wanted.identity,
+		wanted.existed
+			? cJSON_AddBoolToObject(file->object, wanted.identity, wanted.trusted)
+			: NULL);
+	return earlier;
+}
+
 bool trust_record_locked(const struct settings *settings, const entries *list, bool trusted,
 			 struct arena *arena, trust_undo *undo, struct error *err) {
-	auto_json cJSON *record = read_record(&settings->places, err);
+	auto_editor struct record_editor editor = {.record = read_record(&settings->places, err)};
 
-	if (record == NULL)
+	if (editor.record == NULL)
 		return false;
 	vec_each (entry, list) {
-		const char *path = (*entry)->source->file;
-		cJSON *file = json_object_at(json_get(record, "files"), path);
-		const char *name = identity(arena, *entry);
+		struct earlier_answer answer = {arena_strdup(arena, (*entry)->source->file),
+						identity(arena, *entry), true, trusted};
 
-		if (name == NULL)
+		if (answer.identity == NULL)
 			return crypto_load(err);
-		auto_json cJSON *old = cJSON_DetachItemFromObjectCaseSensitive(file, name);
-		if (old == NULL || cJSON_IsTrue(old) != trusted)
-			vec_push(arena, undo,
-				 (struct earlier_answer){arena_strdup(arena, path), name,
-							 old != NULL, cJSON_IsTrue(old)});
-		cJSON_AddBoolToObject(file, name, trusted);
+		answer = swap_answer(&editor, answer);
+		if (!answer.existed || answer.trusted != trusted)
+			vec_push(arena, undo, answer);
 	}
-	return write_record(&settings->places, record, err);
+	return write_record(&settings->places, editor.record, err);
 }
 
 bool trust_restore_locked(const struct places *places, const trust_undo *undo, struct error *err) {
-	auto_json cJSON *record = undo->count > 0 ? read_record(places, err) : NULL;
+	auto_editor struct record_editor editor = {
+		.record = undo->count > 0 ? read_record(places, err) : NULL};
 
-	if (record == NULL)
+	if (editor.record == NULL)
 		return undo->count == 0;
-	vec_each (answer, undo) {
-		cJSON *file = json_object_at(json_get(record, "files"), answer->file);
-
-		cJSON_DeleteItemFromObjectCaseSensitive(file, answer->identity);
-		if (answer->existed)
-			cJSON_AddBoolToObject(file, answer->identity, answer->trusted);
-	}
-	return write_record(places, record, err);
+	vec_each (answer, undo)
+		swap_answer(&editor, *answer);
+	return write_record(places, editor.record, err);
 }
 
 bool trust_record(const struct settings *settings, const entries *list, bool trusted,

@@ -10,9 +10,11 @@
 #include "platform/base/text.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
+#include "tui/panel/key_picker.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
+#include "tui/panel/secret_form.h"
 
 /* Makes the edit that the typed text stands for, and checks it. In a map that is NAME=VALUE. */
 static bool typed_edit(const struct settings *settings, const struct form *form,
@@ -31,10 +33,7 @@ static bool typed_edit(const struct settings *settings, const struct form *form,
 		name = arena_printf(arena, "%s.%.*s", name, (int)(equals - value), value);
 		value = equals + 1;
 	}
-	/* One section lists both kinds of credential. */
-	if (form->key == KEY_CREDENTIAL_VARIABLES &&
-	    (strchr("/~.", value[0]) != NULL || strstr(value, "\"path\"") != NULL))
-		name = keys[KEY_CREDENTIAL_FILES].name;
+
 	if (edit_parse(arena, edit, key->flags & IS_LIST ? EDIT_ADD : EDIT_SET, name, value, &err))
 		return edit_check(arena, settings, form->replacing.scope, edit, objection);
 	*objection = (struct notice){NOTICE_FATAL, .problem = arena_strdup(arena, err.text)};
@@ -49,6 +48,8 @@ static void review_value(struct panel *panel, struct form *form) {
 	struct notice objection;
 
 	form_note(form, STYLE_MUTED, "%s", keys[form->key].help);
+	if (keys[form->key].choices != NULL)
+		form_note(form, STYLE_MUTED, "One of: %s", keys[form->key].choices);
 	if (typed_edit(panel->settings, form, &arena, &edit, &objection))
 		form_note(form, STYLE_GOOD, "Enter saves it to %s",
 			  places_shorten(&arena, &settings->places, file));
@@ -137,69 +138,35 @@ static struct form *open_value_form(struct panel *panel, const char *verb, enum 
 	form->replacing.scope = scope;
 	form->review = review_value;
 	form->submit = submit_value;
-	if (type == TYPE_PATH || type == TYPE_CREDENTIAL)
+	if (type == TYPE_PATH)
 		form->complete = complete_path;
 	else if (type == TYPE_BOOL || type == TYPE_CHOICE)
 		form->complete = complete_choice;
 	return form;
 }
 
-static strings matching_keys(UNUSED struct panel *panel, struct form *form, struct arena *arena) {
-	const char *typed = text_trim(arena, form->input.text);
-	enum key_id exact = key_find(typed, SRT_ONLY);
-	strings names = {0};
-
-	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if (exact != KEY_COUNT ? id == exact
-				       : !(keys[id].flags & (SRT_ONLY | NO_EFFECT)) &&
-						 strcasestr(keys[id].name, typed) != NULL)
-			vec_push(arena, &names, keys[id].name);
-	return names;
-}
-
-static void review_key(struct panel *panel, struct form *form) {
-	auto_arena struct arena arena = {0};
-	strings names = matching_keys(panel, form, &arena);
-
-	if (names.count == 0)
-		form_note(form, STYLE_FAULT, "No setting has that in its name");
-	vec_each (name, &names)
-		form_note(form, name == names.items ? STYLE_ACCENT : STYLE_MUTED, "%s", *name);
-	if (names.count == 1)
-		form_note(form, STYLE_MUTED, "%s", keys[key_find(names.items[0], SRT_ONLY)].help);
-}
-
-static bool submit_key(struct panel *panel, struct form *form) {
-	auto_arena struct arena arena = {0};
-	strings names = matching_keys(panel, form, &arena);
-
-	if (names.count > 0)
-		open_adder(panel, key_find(names.items[0], SRT_ONLY));
-	return false; /* the next form has taken this one's place */
-}
-
 void open_adder(struct panel *panel, enum key_id key) {
-	if (key != KEY_COUNT) {
-		/* A key that a repository may not set can only go to the user's file. */
-		enum scope scope = keys[key].scopes == IN_TRUSTED ? SCOPE_USER : panel->scope;
+	if (key == KEY_COUNT) {
+		open_key_picker(panel, "");
+	} else if (keys[key].type == TYPE_CREDENTIAL) {
+		open_secret_form(panel, "");
+	} else {
 		struct form *form = open_value_form(
-			panel, keys[key].flags & (IS_LIST | IS_MAP) ? "Add to" : "Set", key, scope);
+			panel, keys[key].flags & (IS_LIST | IS_MAP) ? "Add to" : "Set", key,
+			panel_scope_for(panel, key));
 
 		input_set(&form->input, keys[key].type == TYPE_GROUP ? "{}" : "");
-	} else {
-		struct form *form = form_open(panel, "Which setting? Type part of its name");
-
-		form->review = review_key;
-		form->submit = submit_key;
-		form->complete = matching_keys;
-		form->action = "take the first";
+		form_review(panel);
 	}
-	form_review(panel);
 }
 
 void open_editor(struct panel *panel, const struct entry *entry) {
 	if (!panel_may_edit(panel, entry))
 		return;
+	if (entry->credential != NULL) {
+		open_secret_editor(panel, entry);
+		return;
+	}
 
 	struct form *form = open_value_form(panel, "Edit", entry->key, entry->source->scope);
 	struct arena *arena = &form->arena;

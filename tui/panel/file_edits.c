@@ -2,15 +2,14 @@
 #include "tui/panel/file_edits.h"
 
 #include "engine/policy/unprotect.h"
-#include "engine/settings/credentials.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "tui/panel/editors.h"
-#include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
+#include "tui/panel/secret_form.h"
 
 struct addition {
 	enum scope scope;
@@ -52,53 +51,6 @@ static void ask(struct panel *panel, const struct addition *addition) {
 	*kept = (struct addition){addition->scope, addition->edit};
 	kept->edit.value = arena_strdup(&prompt->arena, addition->edit.value);
 	prompt->data = kept;
-}
-
-/* Hosts are required, since the default would send the real content to every allowed one. */
-static bool typed_mask(const struct form *form, struct arena *arena, struct edit *edit) {
-	auto_json cJSON *json = must(cJSON_CreateObject());
-	strings hosts = strings_split(arena, form->input.text, " ,");
-	struct host_pattern pattern;
-
-	vec_each (host, &hosts)
-		if (!inject_host_parse(&pattern, *host))
-			return false;
-	json_put_text(json, "path", form->data);
-	json_put_text(json, "mode", "mask");
-	json_put_strings(json, "injectHosts", &hosts);
-	*edit = (struct edit){EDIT_ADD, KEY_CREDENTIAL_FILES, .value = json_print(arena, json)};
-	return hosts.count > 0;
-}
-
-static void review_mask(UNUSED struct panel *panel, struct form *form) {
-	auto_arena struct arena arena = {0};
-	struct edit edit;
-
-	form_note(form, STYLE_MUTED,
-		  "Commands read a stand-in. In a request to one of these hosts, the real content "
-		  "takes its place.");
-	if (typed_mask(form, &arena, &edit))
-		form_note(form, STYLE_GOOD,
-			  "Enter saves it to user settings: a project's cannot mask");
-	else
-		form_note(form, STYLE_PLAIN, "Type hosts without ports, such as api.example.com");
-}
-
-static bool submit_mask(struct panel *panel, struct form *form) {
-	auto_arena struct arena arena = {0};
-	struct addition addition = {SCOPE_USER};
-
-	return typed_mask(form, &arena, &addition.edit) && save(panel, &addition);
-}
-
-static void open_mask_form(struct panel *panel, const char *text) {
-	auto_free char *title = xprintf("Mask %s, for which hosts?", path_name(text));
-	struct form *form = form_open(panel, title);
-
-	form->data = arena_strdup(&form->arena, text);
-	form->review = review_mask;
-	form->submit = submit_mask;
-	form_review(panel);
 }
 
 /* Why the key could change nothing there, or NULL. */
@@ -163,7 +115,7 @@ bool file_edit(struct panel *panel, const struct paths *paths, const char *path,
 			  obstacle ?: "Settings cannot spell this name; choose its directory");
 		return true;
 	} else if (key == 'm') {
-		open_mask_form(panel, text);
+		open_secret_form(panel, text);
 		return true;
 	} else {
 		addition.edit = edit_add_text(&arena, list_for(key), text);

@@ -9,6 +9,7 @@
 #include "tui/panel/panel.h"
 
 enum { FORM_WIDTH = 72, FORM_NOTES = 4, MAX_LISTED = 40 };
+enum { MAX_OPTIONS = 10, ROWS_BESIDE_OPTIONS = 5, LABEL_WIDTH = 10 };
 
 void form_close(struct panel *panel) {
 	if (panel->form == NULL)
@@ -35,6 +36,41 @@ void form_note(struct form *form, enum style style, const char *format, ...) {
 	vec_push(&form->notes_arena, &form->notes,
 		 (struct dialog_line){arena_vprintf(&form->notes_arena, format, args), style});
 	va_end(args);
+}
+
+void form_note_options(const struct panel *panel, struct form *form, const strings *options) {
+	int room = panel->body.height - ROWS_BESIDE_OPTIONS;
+	size_t shown = room > MAX_OPTIONS ? MAX_OPTIONS : room > 1 ? (size_t)room : 1;
+
+	form->option_count = options->count;
+	if (form->selected >= options->count)
+		form->selected = 0;
+
+	size_t first = form->selected >= shown ? form->selected + 1 - shown : 0;
+	for (size_t i = first; i < options->count && i < first + shown; i++)
+		form_note(form, i == form->selected ? STYLE_SELECTED : STYLE_PLAIN, "%s %s ",
+			  i == form->selected ? ">" : " ", options->items[i]);
+	if (options->count > shown)
+		form_note(form, STYLE_MUTED, "  %zu of %zu", form->selected + 1, options->count);
+}
+
+void form_add_field(struct form *form, const char *label, const char *text) {
+	if (form->fields.count == 0)
+		input_set(&form->input, text);
+	vec_push(&form->arena, &form->fields,
+		 (struct form_field){label, arena_strdup(&form->arena, text)});
+	form->option_count = form->fields.count;
+}
+
+void form_select_field(struct form *form, size_t index) {
+	form->fields.items[form->selected].text = arena_strdup(&form->arena, form->input.text);
+	form->selected = index;
+	input_set(&form->input, form->fields.items[index].text);
+}
+
+const char *form_field_text(struct arena *arena, const struct form *form, size_t index) {
+	return text_trim(arena, index == form->selected ? form->input.text
+							: form->fields.items[index].text);
 }
 
 static void clear_notes(struct form *form) {
@@ -103,15 +139,29 @@ static void complete(struct panel *panel, struct form *form) {
 	}
 }
 
+static void select_next(struct panel *panel, struct form *form, bool down) {
+	size_t next = (form->selected + (down ? 1 : form->option_count - 1)) % form->option_count;
+
+	if (form->fields.count > 0)
+		form_select_field(form, next);
+	form->selected = next;
+	form->view.scroll = 0;
+	form_review(panel);
+}
+
 void form_press(struct panel *panel, const struct press *press) {
 	struct form *form = panel->form;
 	uint32_t key = press->key;
+	bool typing = form->submit != NULL && !form->picks_only;
+	bool down = key == PRESS_DOWN || (!typing && key == 'j');
+	bool up = key == PRESS_UP || (!typing && key == 'k');
 
 	if (dialog_scroll(&form->view, press))
 		return;
-	if (form->submit == NULL &&
-	    (key == PRESS_DOWN || key == 'j' || key == PRESS_UP || key == 'k')) {
-		form->view.scroll += key == PRESS_DOWN || key == 'j' ? 1 : -1;
+	if ((up || down) && form->option_count > 0) {
+		select_next(panel, form, down);
+	} else if (up || down) {
+		form->view.scroll += down ? 1 : -1;
 	} else if (form->submit == NULL || key == PRESS_ESCAPE || key == CONTROL('c')) {
 		form_close(panel);
 	} else if (key == PRESS_ENTER) {
@@ -119,18 +169,48 @@ void form_press(struct panel *panel, const struct press *press) {
 			form_close(panel);
 	} else if (key == PRESS_TAB && form->complete != NULL) {
 		complete(panel, form);
-	} else if (input_press(&form->input, press)) {
+	} else if (typing && input_press(&form->input, press)) {
+		if (form->fields.count == 0)
+			form->selected = 0;
 		form_review(panel);
 	}
 }
 
-void form_draw(struct form *form, struct area within) {
-	struct dialog dialog = {form->title, STYLE_ACCENT, .body = form->notes};
+/* Over the blank lines that the body starts with. */
+static void draw_fields(const struct form *form) {
+	struct area body = form->view.body;
 
+	for (size_t i = 0; i < form->fields.count; i++) {
+		int y = body.y + (int)i - form->view.scroll;
+		bool selected = i == form->selected;
+
+		if (!area_holds(body, body.x, y))
+			continue;
+		draw_text(body.x, y, 1, STYLE_ACCENT, selected ? ">" : "");
+		draw_text(body.x + 2, y, LABEL_WIDTH, selected ? STYLE_ACCENT : STYLE_MUTED,
+			  form->fields.items[i].label);
+		if (selected)
+			input_draw(&form->input, body.x + LABEL_WIDTH, y, body.width - LABEL_WIDTH);
+		else
+			draw_text(body.x + LABEL_WIDTH, y, body.width - LABEL_WIDTH, STYLE_PLAIN,
+				  form->fields.items[i].text);
+	}
+}
+
+void form_draw(struct form *form, struct area within) {
+	auto_arena struct arena arena = {0};
+	struct dialog dialog = {form->title, STYLE_ACCENT};
+
+	for (size_t i = 0; form->fields.count > 0 && i <= form->fields.count; i++)
+		vec_push(&arena, &dialog.body, (struct dialog_line){""});
+	vec_each (note, &form->notes)
+		vec_push(&arena, &dialog.body, *note);
 	if (form->submit != NULL) {
-		dialog.input = &form->input;
+		dialog.input = form->picks_only || form->fields.count > 0 ? NULL : &form->input;
 		dialog.least_width = FORM_WIDTH;
-		dialog.least_body = FORM_NOTES;
+		/* It may grow, but does not jump about while someone types. */
+		dialog.least_body = form->view.page > FORM_NOTES ? form->view.page : FORM_NOTES;
 	}
 	dialog_draw(&dialog, &form->view, within);
+	draw_fields(form);
 }

@@ -138,7 +138,8 @@ static void draw_footer_keys(struct panel *panel, struct arena *arena, struct ar
 		own = prompt->text.options.count > 2 ? "y yes  a always  n no  Enter choose"
 						     : "y yes  n no  Enter choose";
 	else if (form != NULL && form->submit != NULL)
-		own = arena_printf(arena, "Enter %s  Esc close%s", form->action,
+		own = arena_printf(arena, "Enter %s  Esc close%s%s", form->action,
+				   form->option_count > 1 ? "  Up/Down choose" : "",
 				   form->complete != NULL ? "  Tab complete" : "");
 	else if (form != NULL)
 		own = "Esc close  PgUp/PgDn scroll";
@@ -205,6 +206,11 @@ void panel_draw(struct panel *panel) {
 	alarm_cancel(panel->frame);
 
 	struct prompt *prompt = panel->asked ?: panel->confirming;
+	if (panel->text_editor != 0) {
+		if (prompt != NULL)
+			prompt->input.ignore_until = UINT64_MAX;
+		return;
+	}
 	struct area whole = screen_begin();
 	struct area over_tab = {0, 1, whole.width, whole.height - 2};
 	struct area below_tabs = {0, ROWS_ABOVE - 1, whole.width, whole.height - ROWS_ABOVE};

@@ -2,7 +2,6 @@
 #include "tui/panel/header.h"
 
 #include "engine/explain/overview.h"
-#include "engine/settings/trust.h"
 #include "platform/base/path.h"
 #include "tui/cli/change_list.h"
 #include "tui/panel/approvals.h"
@@ -42,7 +41,7 @@ static void add_mode(struct arena *arena, badges *list, const struct settings *s
 
 static badges find_badges(struct arena *arena, const struct panel *panel) {
 	const struct session *session = panel->session;
-	size_t untrusted = trust_pending(arena, panel->settings).count;
+	size_t untrusted = panel->settings->awaiting_trust;
 	size_t warnings = summary_warnings(panel);
 	size_t projects = panel->projects->panels.count;
 	const char *waiting = approvals_badge(arena, panel);

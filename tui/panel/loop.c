@@ -1,5 +1,4 @@
 /* loop.c: cordon, with no subcommand: the keyboard, signals and the loop. */
-
 #include "platform/base/fd.h"
 #include "platform/base/task.h"
 #include "platform/base/watch.h"
@@ -11,6 +10,7 @@
 #include "tui/panel/projects.h"
 #include "tui/panel/prompts.h"
 #include "tui/panel/terminal.h"
+#include "tui/panel/text_editor.h"
 
 struct program {
 	struct projects projects;
@@ -38,7 +38,8 @@ static void on_keyboard(void *context, UNUSED int events) {
 		} else if (press_read(&press, input->data, input->length)) {
 			panel_press(panel, &press);
 			undo_end_step(panel);
-			buffer_consume(input, press.size);
+			/* What was typed after E is not for the panel. */
+			buffer_consume(input, panel->text_editor != 0 ? input->length : press.size);
 		} else {
 			break;
 		}
@@ -51,6 +52,8 @@ static void on_signal(void *context, UNUSED int events) {
 	struct projects *projects = &program->projects;
 
 	for (int number; (number = signals_next(program->signals, NULL)) != 0;) {
+		if (text_editor_take_signal(projects->shown, number))
+			continue;
 		if (number == SIGWINCH)
 			screen_resize();
 		else if (number == SIGTSTP)
@@ -72,8 +75,10 @@ static void event_loop(struct program *program) {
 	/* Undo watch_open()'s O_NONBLOCK: the user's shell and curses' output share that flag. */
 	fd_set_blocking(STDIN_FILENO, true);
 	panel_draw(projects->shown);
-	while (!projects->shown->done)
+	while (!projects->shown->done) {
+		watch_set(keyboard, projects->shown->text_editor == 0 ? UV_READABLE : 0);
 		loop_step(projects->loop);
+	}
 	watch_close(&keyboard);
 	watch_close(&signal_watch);
 	screen_close();

@@ -14,6 +14,52 @@ static int sandbox_choice(const struct settings *settings) {
 	return settings_flag(settings, KEY_AUTO_ALLOW) && !settings->scrub ? AUTO_ALLOW : REGULAR;
 }
 
+/* The entry of a stronger scope that rules the choice out, or NULL. */
+static const struct entry *lock_against(const struct settings *settings, int choice) {
+	const struct entry *enabled = locking_entry(settings, KEY_ENABLED);
+	const struct entry *auto_allow = locking_entry(settings, KEY_AUTO_ALLOW);
+
+	if (enabled != NULL && settings_flag(settings, KEY_ENABLED) != (choice != NO_SANDBOX))
+		return enabled;
+	if (choice == NO_SANDBOX)
+		return settings_flag(settings, KEY_CORDON_ENABLED)
+			       ? locking_entry(settings, KEY_CORDON_ENABLED)
+			       : NULL;
+	return settings_flag(settings, KEY_AUTO_ALLOW) != (choice == AUTO_ALLOW) ? auto_allow
+										 : NULL;
+}
+
+static void add_sandbox_choices(const struct settings *settings, struct list *list) {
+	static const struct {
+		const char *label, *meaning;
+	} choices[] = {
+		[AUTO_ALLOW] = {"Sandbox, with auto-allow", "confined, and run without asking"},
+		[REGULAR] = {"Sandbox, with regular permissions",
+			     "confined, and still asked about"},
+		[NO_SANDBOX] = {"No sandbox", "unconfined, and asked about"},
+	};
+	struct error err;
+	bool usable = settings_usable(settings, &err);
+
+	if (!usable) {
+		list_add_paragraph(
+			list, 0, STYLE_FAULT,
+			"Nothing runs: the settings are broken. E opens your editor there.");
+		list_add_paragraph(list, 0, STYLE_PLAIN, err.text);
+	} else if (!add_lock_notice(settings, list, KEY_ENABLED)) {
+		add_lock_notice(settings, list, KEY_AUTO_ALLOW);
+	}
+	for (int choice = 0; choice < (int)COUNT(choices); choice++) {
+		bool locked = lock_against(settings, choice) != NULL;
+
+		add_choice(list, choices[choice].label,
+			   usable && sandbox_choice(settings) == choice, ROW_SANDBOX, choice,
+			   locked ? "locked out" : choices[choice].meaning);
+		if (locked || !usable)
+			list->rows.items[list->rows.count - 1].style = STYLE_MUTED;
+	}
+}
+
 static const char *mode_obstacle(const struct settings *settings, enum permission_mode mode) {
 	if (mode == MODE_BYPASS && !settings->bypass_available)
 		return settings_mode_obstacle(settings, mode)
@@ -34,17 +80,9 @@ static void fill(struct panel *panel, struct list *list) {
 		{MODE_BYPASS, "Bypass permissions", "allow whatever no rule refuses"},
 	};
 	const struct settings *settings = panel->settings;
-	int chosen = sandbox_choice(settings);
 
 	list_add_heading(list, "Configure mode");
-	if (!add_lock_notice(settings, list, KEY_ENABLED))
-		add_lock_notice(settings, list, KEY_AUTO_ALLOW);
-	add_choice(list, "Sandbox, with auto-allow", chosen == AUTO_ALLOW, ROW_SANDBOX, AUTO_ALLOW,
-		   "confined, and run without asking");
-	add_choice(list, "Sandbox, with regular permissions", chosen == REGULAR, ROW_SANDBOX,
-		   REGULAR, "confined, and still asked about");
-	add_choice(list, "No sandbox", chosen == NO_SANDBOX, ROW_SANDBOX, NO_SANDBOX,
-		   "unconfined, and asked about");
+	add_sandbox_choices(settings, list);
 	list_add_paragraph(list, 2, STYLE_MUTED, AGENT_SCOPE_NOTE);
 
 	list_add_heading(list, "Permission mode, for this session");
@@ -66,26 +104,27 @@ static void fill(struct panel *panel, struct list *list) {
 static void choose_sandbox(struct panel *panel, int choice) {
 	auto_arena struct arena arena = {0};
 	const struct settings *settings = panel->settings;
-	const struct entry *lock =
-		locking_entry(settings, KEY_ENABLED) ?: locking_entry(settings, KEY_AUTO_ALLOW);
-	struct change change = {.scope = SCOPE_LOCAL};
+	const struct entry *lock = lock_against(settings, choice);
+	/* With the hook installed, sandbox.enabled is Claude Code's own switch and must stay off.
+	 */
+	enum key_id enabled = settings_first(settings, KEY_CORDON_ENABLED) != NULL
+				      ? KEY_CORDON_ENABLED
+				      : KEY_ENABLED;
+	struct change change = {.scope = panel->scope};
 
 	if (lock != NULL) {
 		panel_may_edit(panel, lock);
 		return;
 	}
-	/* With the hook installed, sandbox.enabled is Claude Code's own switch and must stay off.
-	 */
-	vec_push(&arena, &change.edits,
-		 edit_set_flag(settings_first(settings, KEY_CORDON_ENABLED) != NULL
-				       ? KEY_CORDON_ENABLED
-				       : KEY_ENABLED,
-			       choice != NO_SANDBOX));
-	if (choice != NO_SANDBOX)
+	if (locking_entry(settings, enabled) == NULL)
+		vec_push(&arena, &change.edits, edit_set_flag(enabled, choice != NO_SANDBOX));
+	if (choice != NO_SANDBOX && locking_entry(settings, KEY_AUTO_ALLOW) == NULL)
 		vec_push(&arena, &change.edits,
 			 edit_set_flag(KEY_AUTO_ALLOW, choice == AUTO_ALLOW));
-	if (panel_save(panel, &change) && !panel->loaded.busy &&
-	    sandbox_choice(panel->settings) != choice && panel->status_style == STYLE_GOOD)
+	if (change.edits.count == 0)
+		panel_say(panel, STYLE_MUTED, "Stronger settings decide this");
+	else if (panel_save(panel, &change) && !panel->loaded.busy &&
+		 sandbox_choice(panel->settings) != choice && panel->status_style == STYLE_GOOD)
 		panel_say(panel, STYLE_CAUTION, "Saved, but it has no effect: %s",
 			  panel->settings->scrub ? "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB is set"
 						 : "sandbox.enabled is on as well");
@@ -112,9 +151,11 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	return true;
 }
 
-static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *arena,
+static const char *key_hints(struct panel *panel, UNUSED struct arena *arena,
 			     UNUSED const struct row *row) {
-	return "Enter choose  i what is protected  1-8 tabs  u undo";
+	if (!settings_usable(panel->settings, &(struct error){0}))
+		return "E open in editor  1-8 tabs";
+	return "Enter choose  i what is protected  1-8 tabs  u undo  s scope";
 }
 
 const struct tab mode_tab = {"Mode",	      fill, press, key_hints, .describe = summary_describe,

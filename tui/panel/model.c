@@ -39,7 +39,7 @@ static void request(struct panel *panel, struct snapshot_slot *slot,
 		return;
 
 	struct snapshot *snapshot = panel_create_snapshot(panel);
-	snapshot->wants_preview = slot == &panel->view;
+	snapshot->wants_preview = snapshot->wants_overview = slot == &panel->view;
 	slot->busy = true;
 	snapshot_start(panel->loop, snapshot, done, panel);
 }
@@ -62,10 +62,8 @@ static bool adopt(struct panel *panel, struct snapshot_slot *slot, struct snapsh
 static void on_view(void *context, struct snapshot *snapshot) {
 	struct panel *panel = context;
 
-	if (adopt(panel, &panel->view, snapshot)) {
-		panel->findings = (findings){0};
-		findings_in_settings(&snapshot->arena, &panel->findings, &snapshot->preview);
-	}
+	if (adopt(panel, &panel->view, snapshot))
+		panel->findings = snapshot->findings;
 	if (panel->view.outdated)
 		request(panel, &panel->view, on_view);
 	else
@@ -156,6 +154,10 @@ bool panel_save(struct panel *panel, const struct change *change) {
 
 bool panel_save_one(struct panel *panel, enum scope scope, struct edit edit) {
 	return panel_save(panel, &(struct change){scope, NULL, {&edit, 1, 1}});
+}
+
+enum scope panel_scope_for(const struct panel *panel, enum key_id key) {
+	return keys[key].scopes == IN_TRUSTED ? SCOPE_USER : panel->scope;
 }
 
 void panel_next_scope(struct panel *panel) {

@@ -20,6 +20,8 @@ void panel_probe(struct panel *panel);
 bool panel_save(struct panel *panel, const struct change *change);
 bool panel_save_one(struct panel *panel, enum scope scope, struct edit edit);
 void panel_next_scope(struct panel *panel);
+/* The chosen scope; or the user's, for a key that a repository may not set. */
+enum scope panel_scope_for(const struct panel *panel, enum key_id key);
 /* Records an answer about these entries of the repository's, and says how it went. */
 bool panel_trust(struct panel *panel, const entries *list, bool trusted);
 /* Says why not, if its scope cannot be edited. */

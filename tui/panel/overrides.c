@@ -2,6 +2,7 @@
 #include "engine/settings/describe.h"
 #include "tui/panel/choices.h"
 #include "tui/panel/editors.h"
+#include "tui/panel/entry_actions.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
@@ -49,7 +50,7 @@ static void choose(struct panel *panel, enum key_id key, bool value) {
 	const struct entry *deciding = settings_first(panel->settings, key);
 
 	if (deciding == NULL || panel_may_edit(panel, deciding))
-		panel_save_one(panel, SCOPE_LOCAL, edit_set_flag(key, value));
+		panel_save_one(panel, panel->scope, edit_set_flag(key, value));
 }
 
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
@@ -65,6 +66,8 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 		open_adder(panel, KEY_EXCLUDED_COMMANDS);
 	else if ((press->key == 'e' || enter) && row->data != NULL)
 		open_editor(panel, row->data);
+	else if (press->key == 'm' && row->data != NULL)
+		open_mover(panel, row->data);
 	else if ((press->key == 'd' || press->key == PRESS_DELETE) && row->data != NULL)
 		panel_delete(panel, row->data);
 	else
@@ -74,8 +77,9 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 
 static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *arena,
 			     const struct row *row) {
-	return row != NULL && row->data != NULL ? "a add  e edit  d delete  u undo"
-						: "Enter choose  a exclude a command  u undo";
+	return row != NULL && row->data != NULL
+		       ? "a add  e edit  d delete  m move  u undo  s scope"
+		       : "Enter choose  a exclude a command  u undo  s scope";
 }
 
 const struct tab overrides_tab = {"Overrides", fill, press, key_hints};

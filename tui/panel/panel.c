@@ -15,6 +15,7 @@
 #include "tui/panel/projects.h"
 #include "tui/panel/prompts.h"
 #include "tui/panel/terminal.h"
+#include "tui/panel/text_editor.h"
 
 const struct tab *const tabs[TAB_COUNT] = {&mode_tab,	      &overrides_tab, &config_tab,
 					   &dependencies_tab, &activity_tab,  &terminal_tab,
@@ -51,6 +52,10 @@ static void press_global_key(struct panel *panel, uint32_t key) {
 		approvals_resume(panel);
 	else if (key == 'P')
 		open_project_picker(panel);
+	else if (key == 's')
+		panel_next_scope(panel);
+	else if (key == 'E')
+		text_editor_open(panel);
 	else if (key == 'c')
 		open_checker(panel);
 	else if (key == CONTROL('l'))

@@ -44,6 +44,7 @@ struct panel {
 	struct area body, tab_labels[TAB_COUNT];
 	struct input filter;
 	bool filtering;
+	unsigned only_scopes; /* the one that Config shows, as a mask; 0: all */
 	char status[600];
 	enum style status_style;
 	struct form *form;
@@ -58,6 +59,7 @@ struct panel {
 	struct alarm *frame;
 	bool started;	       /* it has been shown */
 	bool has_new_settings; /* which may settle a prompt */
+	pid_t text_editor; /* while it has the terminal */
 	bool pasting, done;
 };
 

@@ -3,7 +3,6 @@
 
 #include "engine/explain/browse.h"
 #include "engine/policy/hosts.h"
-#include "engine/settings/trust.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/change_list.h"
@@ -103,7 +102,7 @@ static void add_protection(const struct panel *panel, struct list *list) {
 
 	if (!settings_usable(panel->settings, &err)) {
 		list_add_paragraph(list, 0, STYLE_FAULT,
-				   "Nothing runs until the settings are corrected: see Config.");
+				   "Nothing runs until the settings are corrected.");
 		return;
 	}
 	if (preview == NULL) {
@@ -123,7 +122,7 @@ static void add_protection(const struct panel *panel, struct list *list) {
 
 static void add_steps(const struct panel *panel, struct list *list) {
 	struct arena *arena = &list->arena;
-	size_t untrusted = trust_pending(arena, panel->settings).count;
+	size_t untrusted = panel->settings->awaiting_trust;
 
 	list_add_heading(list, "What to do next");
 	if (changes_count(panel) > 0)

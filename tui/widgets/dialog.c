@@ -117,6 +117,7 @@ void dialog_draw(const struct dialog *dialog, struct dialog_view *view, struct a
 	for (int i = 0; i < view->page && view->scroll + i < (int)body.count; i++)
 		draw_text(at.x, at.y + i, width, body.items[view->scroll + i].style,
 			  body.items[view->scroll + i].text);
+	view->body = (struct area){at.x, at.y, width, view->page};
 	at.y += view->page;
 	if (dialog->question != NULL)
 		draw_text(at.x, at.y++, width, STYLE_BOLD, dialog->question);

@@ -28,6 +28,7 @@ struct dialog {
 /* What a dialog keeps from frame to frame. Zero-initialise one to start it. */
 struct dialog_view {
 	int scroll, page;
+	struct area body;
 	struct area choices[4];
 };
 

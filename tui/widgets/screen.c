@@ -83,12 +83,20 @@ void screen_close(void) {
 	screen.curses = NULL;
 }
 
-void screen_suspend(void) {
+void screen_lend(void) {
 	set_reports(REPORTS_OFF);
 	endwin();
-	raise(SIGSTOP);
+}
+
+void screen_reclaim(void) {
 	set_reports(REPORTS_ON);
 	screen_resize();
+}
+
+void screen_suspend(void) {
+	screen_lend();
+	raise(SIGSTOP);
+	screen_reclaim();
 }
 
 void screen_resize(void) {

@@ -30,6 +30,9 @@ struct cell {
 
 bool screen_open(struct error *err);
 void screen_close(void);
+/* Between these two another program has the terminal, and nothing may be drawn. */
+void screen_lend(void);
+void screen_reclaim(void);
 /* Gives the terminal back, stops this process, and takes the terminal again. */
 void screen_suspend(void);
 void screen_resize(void);
