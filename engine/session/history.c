@@ -40,16 +40,17 @@ static bool has_warning(const struct past_run *run) {
 /* Here and below, warnings are spared while they take no more than half of the room. */
 static void drop_oldest_run(struct history *history) {
 	size_t oldest = SIZE_MAX;
+	size_t spared = 0;
 
-	for (size_t i = history->count; i-- > 0;) {
+	for (size_t i = history->count; i-- > 0 && spared < MAX_RUNS / 2;) {
 		if (history->runs[i]->live)
 			continue;
-		if (i < history->count / 2 && oldest != SIZE_MAX)
-			break;
-		if (oldest == SIZE_MAX || !has_warning(history->runs[i]))
+		if (!has_warning(history->runs[i])) {
 			oldest = i;
-		if (!has_warning(history->runs[i]))
 			break;
+		}
+		if (spared++ == 0)
+			oldest = i;
 	}
 	drop_run(history, oldest);
 }
@@ -72,14 +73,16 @@ static struct past_run *fullest_run(const struct history *history) {
 	return fullest;
 }
 
-struct past_run *history_find(const struct history *history, const struct event *event) {
-	for (size_t i = 0; i < history->count; i++) {
-		struct past_run *run = history->runs[i];
+/* Release 0.1.0 gives no stamp, and process ids come round again. */
+static bool is_run(const struct past_run *run, pid_t pid, uint64_t stamp, const char *command) {
+	return run->pid == pid && run->stamp == stamp &&
+	       (stamp != 0 || text_equal(run->command, command));
+}
 
-		if (run->pid == event->pid && run->stamp == event->run &&
-		    (run->stamp != 0 || text_equal(run->command, event->command)))
-			return run;
-	}
+static struct past_run *find_run(const struct history *history, const struct event *event) {
+	for (size_t i = 0; i < history->count; i++)
+		if (is_run(history->runs[i], event->pid, event->run, event->command))
+			return history->runs[i];
 	return NULL;
 }
 
@@ -115,7 +118,7 @@ static void retire_those_gone(struct history *history, const struct session *ses
 		if (!run->live)
 			continue;
 		TAILQ_FOREACH (command, &session->commands, entry)
-			if (command->pid == run->pid)
+			if (is_run(run, command->pid, command->run, command->text))
 				break;
 		if (command != NULL)
 			continue;
@@ -136,7 +139,7 @@ void history_follow(struct history *history, const struct session *session) {
 
 		if (command->text == NULL)
 			continue;
-		struct past_run *run = history_find(history, &hello) ?: add_run(history, &hello);
+		struct past_run *run = find_run(history, &hello) ?: add_run(history, &hello);
 		history->live_count += !run->live;
 		run->live = run->recent = true;
 		run->traced = command->traced;
@@ -230,7 +233,7 @@ static void forget_port(struct history *history, struct past_run *run, uint16_t 
 }
 
 void history_add(struct history *history, const struct event *event) {
-	struct past_run *run = history_find(history, event) ?: add_run(history, event);
+	struct past_run *run = find_run(history, event) ?: add_run(history, event);
 
 	if (!take_outcome(run, event))
 		return;
@@ -255,7 +258,7 @@ static uint64_t larger(uint64_t a, uint64_t b) {
 }
 
 bool history_add_logged(struct history *history, const struct event *event) {
-	struct past_run *run = history_find(history, event);
+	struct past_run *run = find_run(history, event);
 
 	if (run == NULL && is_full(history) &&
 	    beginning(event) <= history->runs[history->count - 1]->began)

@@ -62,8 +62,7 @@ void history_add(struct history *history, const struct event *event);
  * if there is no room for what is this old.
  */
 bool history_add_logged(struct history *history, const struct event *event);
-/* The run that the event belongs to, or NULL. */
-struct past_run *history_find(const struct history *history, const struct event *event);
+
 void history_free(struct history *history);
 
 /* The number of the span that meters are counting now. */

@@ -1,5 +1,6 @@
 """The panel on a real pty: what it costs when idle, and how soon it answers a key under load."""
 
+import json
 import os
 import select
 import statistics
@@ -140,8 +141,27 @@ def many_changes(rig):
     assert rig.cordon("changes", "discard").returncode == 0
 
 
+def full_log(rig):
+    rig.sh("touch ~/x", flags=["--trace"])
+    for log in rig.path("~/.local/state/cordon/log").iterdir():
+        event = json.loads(log.read_text().splitlines()[-1])
+        text = "".join(json.dumps({**event, "run": event["run"] + n // 40, "target": f"/t{n}"})
+                       + "\n" for n in range(12_000))
+        for path in (log, log.with_suffix(".1.jsonl")):
+            path.write_text(text)
+    screen = rig.terminal("cordon", columns=160, rows=45)
+    screen.expect("Overrides")
+    latencies = [key_latency(screen, key, lambda: tab in screen.text)
+                 for key, tab in [("5", "[5 Activity]"), ("1", "[1 Mode]")] * 10]
+    yield Row("Panel: a key, on opening with a full log", "ms", slow_but_not_slowest(latencies),
+              None, at_most(FRAME_MS))
+    screen.send("q")
+    screen.wait()
+
+
 def panel(rig):
     yield from many_files(rig)
     yield from many_changes(rig)
     yield from many_rows(rig)
+    yield from full_log(rig)
     yield from many_events(rig)
