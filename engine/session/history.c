@@ -61,16 +61,20 @@ static void drop_oldest_item(struct history *history, struct past_run *run) {
 	while (i > run->item_count / 2 && run->items[i]->event.kind == EVENT_GUARD)
 		i--;
 	drop_item(history, run, run->items[i]->event.kind == EVENT_GUARD ? run->item_count - 1 : i);
+	run->incomplete = true;
 }
 
-/* The run with the most pays, so that a flood in one costs the others nothing. */
-static struct past_run *fullest_run(const struct history *history) {
-	struct past_run *fullest = history->runs[0];
+/* The oldest that has ended, if any has items to give. A run's last warning stays. */
+static struct past_run *find_donor(const struct history *history) {
+	struct past_run *donor = NULL;
 
-	for (size_t i = 1; i < history->count; i++)
-		if (history->runs[i]->item_count >= fullest->item_count)
-			fullest = history->runs[i];
-	return fullest;
+	for (size_t i = history->count; i-- > 0 && (donor == NULL || donor->live);) {
+		struct past_run *run = history->runs[i];
+
+		if (run->item_count > 1 || (run->item_count == 1 && !has_warning(run)))
+			donor = donor == NULL || !run->live ? run : donor;
+	}
+	return donor;
 }
 
 /* Release 0.1.0 gives no stamp, and process ids come round again. */
@@ -172,8 +176,8 @@ static struct history_item *add_item(struct history *history, struct past_run *r
 	item->event = event_copy(&item->arena, event);
 	if (run->item_count == MAX_RUN_ITEMS)
 		drop_oldest_item(history, run);
-	else if (history->item_count == MAX_ITEMS)
-		drop_oldest_item(history, fullest_run(history));
+	else if (history->item_count >= MAX_ITEMS && find_donor(history) != NULL)
+		drop_oldest_item(history, find_donor(history));
 
 	size_t at = newest ? 0 : run->item_count;
 	memmove(run->items + at + 1, run->items + at,
@@ -268,8 +272,11 @@ bool history_add_logged(struct history *history, const struct event *event) {
 		return true;
 
 	struct history_item *item = find_item(run, signature_of(event));
-	if (item == NULL && (run->item_count < MAX_RUN_ITEMS || event->kind == EVENT_GUARD))
+	bool fits =
+		run->item_count < MAX_RUN_ITEMS && (history->item_count < MAX_ITEMS || run->recent);
+	if (item == NULL && (fits || event->kind == EVENT_GUARD))
 		item = add_item(history, run, event, false);
+	run->incomplete |= item == NULL;
 	if (item != NULL && event->verdict == VERDICT_CLOSED) {
 		item->event.verdict = VERDICT_ALLOW;
 		item->sent = larger(item->sent, event->sent);

@@ -37,8 +37,9 @@ struct past_run {
 	uint64_t began; /* by event_clock() */
 	char *command;
 	bool live, traced;
-	bool recent;  /* it has been live since the history was opened */
-	bool toggled; /* for a viewer that folds runs */
+	bool incomplete; /* there was no room for some of its items */
+	bool recent;	 /* it has been live since the history was opened */
+	bool toggled;	 /* for a viewer that folds runs */
 	enum run_outcome outcome;
 	int exit_status;
 	uint64_t duration_ms;

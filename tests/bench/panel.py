@@ -143,7 +143,7 @@ def many_changes(rig):
 
 def full_log(rig):
     rig.sh("touch ~/x", flags=["--trace"])
-    for log in rig.path("~/.local/state/cordon/log").iterdir():
+    for log in rig.path("~/.local/state/cordon/log").glob("?" * 16 + ".jsonl"):
         event = json.loads(log.read_text().splitlines()[-1])
         text = "".join(json.dumps({**event, "run": event["run"] + n // 40, "target": f"/t{n}"})
                        + "\n" for n in range(12_000))

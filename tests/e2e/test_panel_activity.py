@@ -187,3 +187,14 @@ def test_a_full_log_with_old_and_damaged_lines_opens(user):
     screen = open_activity(user, columns=160)
     screen.expect("touch ~/x", "2023-11-1", "old 4999 \\x1b[2J", "no exit status · 3 refused")
     screen.until(lambda: "deny   /t13503" in screen.text or screen.send("G"), "the 500th run")
+
+
+def test_the_newest_runs_keep_their_details_and_the_others_say_so(user):
+    user.sh("touch ~/x", flags=["--trace"])
+    event = json.loads(log_file(user).read_text())
+    log_file(user).write_text("".join(
+        json.dumps({**event, "run": event["run"] + n // 400, "target": f"/t{n}"}) + "\n"
+        for n in range(4400)))
+    screen = open_activity(user, columns=160)
+    screen.expect("exit 1", "more in the log")
+    assert screen.text.count("400 refused") == 10

@@ -168,6 +168,8 @@ struct row run_row(struct arena *arena, const struct past_run *run) {
 		 (run->live ? rate_text(arena, &run->meter) : NULL)
 			 ?: counted(arena, counts[GROUP_HOSTS], "host", "hosts"));
 
+	add_note(arena, &notes, run->incomplete ? "more in the log" : NULL);
+
 	row.text = arena_printf(arena, "%s %s %s", mark, local_time(arena, run->began, "%R"),
 				run->command);
 	row.note = strings_join(arena, &notes, " · ");
