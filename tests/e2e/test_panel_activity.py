@@ -197,4 +197,4 @@ def test_the_newest_runs_keep_their_details_and_the_others_say_so(user):
         for n in range(4400)))
     screen = open_activity(user, columns=160)
     screen.expect("exit 1", "more in the log")
-    assert screen.text.count("400 refused") == 10
+    screen.until(lambda: screen.text.count("400 refused") == 10, "ten whole runs")

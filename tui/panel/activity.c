@@ -155,9 +155,7 @@ static void describe(struct panel *panel, const struct row *row, struct list *pa
 		list_add_paragraph(pane, 0, STYLE_MUTED,
 				   run->incomplete ? "There is more, in `cordon log`."
 						   : "No hosts, and no refusal was seen.");
-	});
-	list_add_paragraph(pane, 0, STYLE_MUTED, "No hosts, and no refusal was seen.");
-}
+	}
 }
 
 /* The item that key acts on. For a run it is the first in its pane that takes the key. */

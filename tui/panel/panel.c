@@ -31,10 +31,6 @@ static bool press_tab_label(struct panel *panel, const struct press *press) {
 	return false;
 }
 
-static void quit(struct panel *panel) {
-	panel->done = true;
-}
-
 static void press_global_key(struct panel *panel, uint32_t key) {
 	if (key >= '1' && key < '1' + TAB_COUNT)
 		panel_show_tab(panel, key - '1');
@@ -43,7 +39,7 @@ static void press_global_key(struct panel *panel, uint32_t key) {
 	else if (key == PRESS_BACK_TAB || key == PRESS_LEFT)
 		panel_pass_tab(panel, (panel->tab + TAB_COUNT - 1) % TAB_COUNT);
 	else if (key == 'q' || key == CONTROL('c'))
-		shell_confirm_end(panel, "quit", quit);
+		shell_confirm_quit(panel);
 	else if (key == '?')
 		open_help(panel);
 	else if (key == 'u')

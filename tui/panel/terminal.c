@@ -12,7 +12,6 @@ struct shell {
 	struct pty_shell process;
 	struct emulator *emulator; /* NULL until a shell has started */
 	bool focused;
-	void (*confirmed)(struct panel *panel);
 };
 
 static bool is_running(const struct shell *shell) {
@@ -86,7 +85,8 @@ bool shell_is_process(const struct panel *panel, pid_t pid) {
 	return is_running(panel->shell) && panel->shell->process.pid == pid;
 }
 
-const char *shell_job(struct arena *arena, const struct panel *panel) {
+/* Names a program that ending the shell would end, or is NULL. */
+static const char *find_job(struct arena *arena, const struct panel *panel) {
 	const struct shell *shell = panel->shell;
 
 	if (!is_running(shell))
@@ -96,27 +96,38 @@ const char *shell_job(struct arena *arena, const struct panel *panel) {
 								   : NULL;
 }
 
-static void on_answer(struct panel *panel, UNUSED struct prompt *prompt, bool yes) {
-	if (yes)
-		panel->shell->confirmed(panel);
-}
-
-void shell_confirm_end(struct panel *panel, const char *verb, void (*then)(struct panel *panel)) {
+/* Asks only if there is a job. */
+static void confirm_end(struct panel *panel, const char *job, const char *question,
+			void (*answered)(struct panel *, struct prompt *, bool yes)) {
 	auto_arena struct arena arena = {0};
-	const char *job = shell_job(&arena, panel);
 	strings lines = {0};
 
 	if (job == NULL) {
-		then(panel);
+		answered(panel, NULL, true);
 		return;
 	}
 	vec_push(&arena, &lines,
 		 arena_printf(&arena, "This ends %s, and what it has not saved.", job));
-	panel->shell->confirmed = then;
-	panel_confirm(panel,
-		      question_confirm("Terminal is busy", lines,
-				       arena_printf(&arena, "Do you want to %s?", verb)),
-		      on_answer);
+	panel_confirm(panel, question_confirm("Terminal is busy", lines, question), answered);
+}
+
+static void on_restart_answer(struct panel *panel, UNUSED struct prompt *prompt, bool yes) {
+	if (yes)
+		restart(panel);
+}
+
+static void on_quit_answer(struct panel *panel, UNUSED struct prompt *prompt, bool yes) {
+	panel->done |= yes;
+}
+
+void shell_confirm_quit(struct panel *panel) {
+	auto_arena struct arena arena = {0};
+	const char *job = find_job(&arena, panel);
+
+	vec_each (other, &panel->projects->panels)
+		if (job == NULL && (job = find_job(&arena, *other)) != NULL)
+			job = arena_printf(&arena, "%s in %s", job, project_name(&arena, *other));
+	confirm_end(panel, job, "Do you want to quit?", on_quit_answer);
 }
 
 const char *shell_draw(struct panel *panel, struct arena *arena, enum style *style) {
@@ -162,6 +173,7 @@ static int lines_for(uint32_t key, int page) {
 }
 
 static bool press(struct panel *panel, UNUSED const struct row *row, const struct press *press) {
+	auto_arena struct arena arena = {0};
 	struct shell *shell = panel->shell;
 	bool enters = press->key == PRESS_ENTER || press->key == CONTROL(']') ||
 		      (press->key == PRESS_CLICK && area_holds(panel->body, press->x, press->y));
@@ -174,7 +186,8 @@ static bool press(struct panel *panel, UNUSED const struct row *row, const struc
 		emulator_press(shell->emulator, press);
 		pty_shell_send(&shell->process);
 	} else if (press->key == 'r' || (enters && !is_running(shell))) {
-		shell_confirm_end(panel, "restart the shell", restart);
+		confirm_end(panel, find_job(&arena, panel), "Do you want to restart the shell?",
+			    on_restart_answer);
 	} else if (enters) {
 		shell->focused = true;
 	} else if (has_screen(shell) && lines != 0) {

@@ -16,9 +16,7 @@ bool shell_has_keys(const struct panel *panel);
 bool shell_is_process(const struct panel *panel, pid_t pid);
 /* Returns the line to show below it. */
 const char *shell_draw(struct panel *panel, struct arena *arena, enum style *style);
-/* Names a program that ending the shell would end, or is NULL. */
-const char *shell_job(struct arena *arena, const struct panel *panel);
-/* Calls then, but asks first if there is such a program. */
-void shell_confirm_end(struct panel *panel, const char *verb, void (*then)(struct panel *panel));
+/* Quits the panel, but asks first if a program runs in any project's shell. */
+void shell_confirm_quit(struct panel *panel);
 void shell_reap(struct panel *panel);
 void shell_free(struct shell *shell);
