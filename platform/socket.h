@@ -32,6 +32,8 @@ ssize_t channel_receive(int channel, void *message, size_t size, int *fds, size_
 int local_socket_listen(const char *name);
 /* Fails with EAGAIN if the listener has too many connections waiting already. */
 int local_socket_connect(const char *name);
+/* The same for a socket in the file system, whoever listens there. */
+int unix_socket_connect(const char *path);
 /* The process at the other end. */
 pid_t local_socket_peer(int fd);
 int local_socket_accept(int listener, pid_t *pid);

@@ -52,7 +52,7 @@ struct connection {
 	/* From the latest verdict. */
 	unsigned epoch;
 	uint64_t judged_at;
-	bool may_terminate, has_secrets, via_upstream, check_each, has_rules, tls_only;
+	bool may_terminate, has_secrets, via_upstream, via_socket, check_each, has_rules, tls_only;
 
 	bool name_allowed; /* the other name in its TLS hello */
 	bool terminated;
@@ -71,7 +71,7 @@ struct proxy {
 	const struct proxy_setup *setup;
 	const struct proxy_parent *parent;
 	TAILQ_HEAD(, connection) connections, waiting, ready;
-	uv_prepare_t before_sleep; /* runs those that are ready */
+	uv_prepare_t before_sleep;	    /* runs those that are ready */
 	TAILQ_HEAD(, request_check) checks; /* those that wait */
 	uint32_t last_check;
 	size_t connection_count, terminated_count;

@@ -147,13 +147,14 @@ struct reply {
 	uint32_t number;
 	uint16_t port;
 	bool terminate, has_secrets, via_upstream;
+	bool via_socket; /* that upstream is not the setup's: it has no TLS and no password */
 	bool check_each; /* every request that is read needs a verdict */
 	bool has_rules;	 /* and what cannot be read needs one too */
 	bool tls_only;	 /* a tunnel must be an HTTP proxy's, and hold HTTPS */
 	bool watched;	 /* an allowed request's status is wanted */
-	char text[263];	 /* unless allowed: why not */
+	char text[262];	 /* unless allowed: why not */
 };
-_Static_assert(sizeof(struct reply) == 41 + 263, "struct reply has padding");
+_Static_assert(sizeof(struct reply) == 42 + 262, "struct reply has padding");
 
 #define REASON_OPAQUE "refuseOpaqueTunnels is set, and the tunnel would not be read"
 

@@ -114,16 +114,19 @@ static bool await_tunnel(struct connection *connection) {
 	return reached_server(connection);
 }
 
-static const struct upstream_proxy *upstream_of(const struct connection *connection) {
+const struct upstream_proxy *server_upstream(const struct connection *connection) {
+	static const struct upstream_proxy plain;
 	const struct proxy_setup *setup = connection->proxy->setup;
 
+	if (connection->via_socket)
+		return &plain;
 	return connection->route == ROUTE_PLAIN_HTTP ? &setup->for_plain_http : &setup->for_tunnels;
 }
 
 static bool reached_upstream(struct connection *connection) {
 	auto_arena struct arena arena = {0};
 	const char *target = host_format(&arena, &connection->to.host, connection->to.port);
-	const char *authorization = upstream_of(connection)->authorization;
+	const char *authorization = server_upstream(connection)->authorization;
 	struct buffer *out = &connection->server->out;
 
 	if (connection->route == ROUTE_PLAIN_HTTP)
@@ -172,6 +175,7 @@ static void on_connected(struct connection *connection, const struct reply *verd
 	if (!heed(connection, verdict))
 		return;
 	connection->via_upstream = verdict->via_upstream;
+	connection->via_socket = verdict->via_socket;
 	connection->server = stream_open(proxy->loop, fd, connection_run, connection);
 	if (connection->server == NULL) { /* there was no room to receive it */
 		proxy->parent->tell(&(struct request){.kind = REQUEST_OVERLOAD, .flag = true});
@@ -179,8 +183,8 @@ static void on_connected(struct connection *connection, const struct reply *verd
 		connection->respond(connection, OUTCOME_FAILED, strerror(EMFILE), EMFILE);
 	} else if (!connection->via_upstream) {
 		reached_server(connection);
-	} else if (upstream_of(connection)->tls) {
-		start_tls(connection, &upstream_of(connection)->host, NULL, await_upstream_tls);
+	} else if (server_upstream(connection)->tls) {
+		start_tls(connection, &server_upstream(connection)->host, NULL, await_upstream_tls);
 	} else {
 		reached_upstream(connection);
 	}

@@ -16,3 +16,6 @@ bool server_retry_with_http2(struct connection *connection, responder *respond);
 /* Takes note of a later verdict that still allows the host. */
 void server_confirm(struct connection *connection, const struct reply *verdict);
 bool server_verdict_is_fresh(const struct connection *connection);
+
+/* The proxy that a connection with via_upstream goes through. */
+const struct upstream_proxy *server_upstream(const struct connection *connection);

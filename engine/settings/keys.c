@@ -239,6 +239,9 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_SRT_FILES_DEFAULT] = {FILES "default", TYPE_CHOICE, IN_ANY, SRT_ONLY,
 				   .choices = "deny allow"},
 	[KEY_SRT_GIT_CONFIG] = {FILES "allowGitConfig", TYPE_BOOL, IN_ANY, SRT_ONLY},
+	[KEY_SRT_MITM_SOCKET] = {NETWORK "mitmProxy.socketPath", TYPE_PATH, IN_ANY, SRT_ONLY},
+	[KEY_SRT_MITM_DOMAINS] = {NETWORK "mitmProxy.domains", TYPE_HOST, IN_ANY,
+				  SRT_ONLY | IS_LIST},
 };
 
 /* If name starts like prefix, returns the rest of name. */

@@ -23,13 +23,13 @@ static bool read_unknown(struct settings *settings, const struct source *source,
 			 const struct node *member) {
 	static const char meaningless[] = "allowPty allowLocalPorts seccomp javaAgentJarPath "
 					  "windows allowPlaintextHeaderSet ruleCallbacks";
-	static const char unsupported[] = "filterRequest mitmProxy";
+
 	const char *name = member->value->string;
 
-	if (!text_equal(group, "sandbox.network") || !text_among(name, unsupported))
+	if (!text_equal(group, "sandbox.network") || !text_equal(name, "filterRequest"))
 		return text_among(name, meaningless);
 	notice_add(settings, NOTICE_FATAL, source, member,
-		   "network.%s restricts in a way that Cordon does not support", name)
+		   "network.%s is a function, which needs srt's library", name)
 		->cure = "remove it, or run this command with srt itself";
 	return true;
 }
@@ -100,6 +100,20 @@ static void check_document(struct settings *settings, const struct source *sourc
 			   "an srt file needs both \"network\" and \"filesystem\"");
 }
 
+static void check_mitm_proxy(struct settings *settings) {
+	const struct entry *socket = settings_first(settings, KEY_SRT_MITM_SOCKET);
+	const struct entry *domain = settings_first(settings, KEY_SRT_MITM_DOMAINS);
+
+	if ((socket == NULL) != (domain == NULL))
+		entry_notice(settings, NOTICE_FATAL, socket ?: domain,
+			     "mitmProxy needs both socketPath and domains");
+	else if (socket != NULL && settings_first(settings, KEY_TLS) != NULL)
+		entry_notice(settings, NOTICE_FATAL, socket,
+			     "it cannot be combined with tlsTerminate");
+	else if (socket != NULL) /* or the command could put a link to any other socket there */
+		entry_derive(settings, socket, KEY_DENY_WRITE);
+}
+
 static void check_entries(struct settings *settings) {
 	const struct entry *usual = settings_first(settings, KEY_SRT_DEFAULT);
 
@@ -107,6 +121,7 @@ static void check_entries(struct settings *settings) {
 		entry_notice(settings, NOTICE_FATAL, usual,
 			     "\"allow\" is for macOS only, as in srt")
 			->cure = "for files alone, set filesystem.default";
+	check_mitm_proxy(settings);
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		if (keys[list].type == TYPE_HOST)
 			check_hosts(settings, list);

@@ -171,3 +171,17 @@ void socket_list_listeners(struct port_set *ports) {
 	read_listeners("/proc/self/net/tcp", ports);
 	read_listeners("/proc/self/net/tcp6", ports);
 }
+
+int unix_socket_connect(const char *path) {
+	struct sockaddr_un address = {AF_UNIX};
+	auto_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (strlen(path) >= sizeof(address.sun_path)) {
+		errno = ENAMETOOLONG;
+		return -1;
+	}
+	memcpy(address.sun_path, path, strlen(path));
+	return fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0
+		       ? take_fd(&fd)
+		       : -1;
+}

@@ -218,7 +218,7 @@ static bool relay(struct connection *connection) {
 static bool send_head(struct connection *connection) {
 	struct exchange *exchange = connection->exchange;
 	struct http_head head = exchange->request;
-	const struct upstream_proxy *upstream = &connection->proxy->setup->for_plain_http;
+	const struct upstream_proxy *upstream = server_upstream(connection);
 	const char *fault =
 		exchange->rewrite != NULL ? rewrite_finish_head(exchange->rewrite, &head) : NULL;
 

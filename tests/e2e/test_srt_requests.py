@@ -1,8 +1,11 @@
 """srt's keys about requests. One table holds for `cordon srt` and for the real srt."""
 
+import socket
+
 import pytest
 
 from box import AGENTS, bind
+from peers import Peer
 from secure import ROOTS, serve, succeeded
 from test_requests import AnyMethod, STATUS
 from test_srt import configure, srt, writable
@@ -111,3 +114,20 @@ def test_the_defaults_and_git_config(user):
                   {"network": {"allowRead": ["*"]}}, {"network": {"denyRead": [{"paths": []}]}}):
         configure(user, **parts)
         assert srt(user, "true").returncode == 1, parts
+
+
+def test_mitm_proxy_gets_its_domains_and_no_password_of_another_proxy(user):
+    with socket.create_server(str(user.path("mitm")), family=socket.AF_UNIX) as listener:
+        listener.settimeout(20)
+        user.own(user.path("mitm"))
+        configure(user, filesystem={"allowWrite": ["."]}, network={
+            **API, "parentProxy": {"http": "http://u:p@127.0.0.1:9"},
+            "mitmProxy": {"socketPath": "mitm", "domains": ["api.test", "other.test"]}})
+        command = user.spawn("cordon", "srt", "-c", f"""rm mitm || echo kept
+            {STATUS} other.test/a; {STATUS} api.test/a; curl -s https://api.test""")
+        for line in "GET http://api.test/a ", "CONNECT api.test:443 ":
+            peer = Peer(listener.accept()[0])
+            head = peer.head()
+            assert head.startswith(line) and "Authorization" not in head
+            peer.send("HTTP/1.1 204 None\r\n\r\n").close()
+        assert command.communicate()[0].split() == ["kept", "403", "204"]

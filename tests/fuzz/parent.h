@@ -89,8 +89,9 @@ static struct request_decision decide_request(void *context, struct arena *arena
 	return decision;
 }
 
-static const char *forbid_address(UNUSED void *context, UNUSED const struct destination *to, UNUSED const struct in6_addr *address) {
-return "made up";
+static const char *forbid_address(UNUSED void *context, UNUSED const struct destination *to,
+				  UNUSED const struct in6_addr *address) {
+	return "made up";
 }
 
 static void change_policy(struct monitor *monitor, uint8_t choice) {
@@ -129,6 +130,11 @@ void dial_inside(struct dial **slot, struct dialler *dialler, void *owner,
 
 void dial_sibling(struct dial **slot, struct dialler *dialler, void *owner, UNUSED int channel) {
 	start_dial(slot, dialler, owner, false);
+}
+
+void dial_unix(UNUSED struct dial **slot, UNUSED struct dialler *dialler, UNUSED void *owner,
+	       UNUSED const char *path) {
+	require(false); /* no decision names one */
 }
 
 static bool is_published(UNUSED void *context, uint16_t port) {
@@ -214,8 +220,8 @@ static struct monitor *create_monitor(void (*send)(void *, const struct reply *,
 
 	if (parent.config.authority == NULL) {
 		parent.config = (struct monitor_config){
-			.hooks = {NULL, is_published, find_local, decide, forbid_address, send, answer,
-				  decide_request},
+			.hooks = {NULL, is_published, find_local, decide, forbid_address, send,
+				  answer, decide_request},
 			.custom_socks_port = CUSTOM_PORT,
 			.authority = tls_authority_create(NULL, NULL, &err),
 			.injection = &parent.injection,

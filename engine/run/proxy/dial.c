@@ -317,3 +317,13 @@ void dial_sibling(struct dial **slot, struct dialler *dialler, void *owner, int 
 	dial->pending++;
 	wait_for(dial, DIAL_TIMEOUT_MS);
 }
+
+void dial_unix(struct dial **slot, struct dialler *dialler, void *owner, const char *path) {
+	struct dial *dial = create(slot, dialler, owner, 0);
+	int fd = unix_socket_connect(path);
+
+	if (fd < 0)
+		fail(dial, errno, NULL);
+	else
+		finish(dial, (struct dial_result){fd});
+}

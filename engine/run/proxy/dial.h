@@ -47,5 +47,6 @@ void dial_inside(struct dial **slot, struct dialler *dialler, void *owner, const
 		 const struct in6_addr *address, uint16_t port);
 /* Asks another run for a connection to its command's server. Takes the channel to that run. */
 void dial_sibling(struct dial **slot, struct dialler *dialler, void *owner, int channel);
+void dial_unix(struct dial **slot, struct dialler *dialler, void *owner, const char *path);
 /* done is not called. */
 void dial_cancel(struct dial **slot);

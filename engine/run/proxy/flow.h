@@ -26,7 +26,7 @@ struct flow {
 		WAITING_FOR_SOCKETS
 	} waiting;
 	struct dial *dial;
-	bool allowed, open, via_upstream;
+	bool allowed, open, via_upstream, via_socket;
 	bool borrows; /* its server is another flow's, and is reported there */
 	bool local;   /* its server is a command's, so no host is judged */
 	struct in6_addr inner_address;

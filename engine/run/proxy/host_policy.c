@@ -114,6 +114,9 @@ static struct host_decision allow(const struct host_policy *policy, struct arena
 
 	if (decision.tls_only && !decision.terminate)
 		return (struct host_decision){HOST_REFUSED, REASON_OPAQUE};
+	settings_each (entry, current, KEY_SRT_MITM_DOMAINS)
+		if (host_pattern_matches(entry->host, &to->host, to->port))
+			decision.proxy_socket = settings_first(current, KEY_SRT_MITM_SOCKET)->path;
 	if (listed && readable && policy->injection->swaps.count > 0) {
 		decision.secrets = injection_select(arena, policy->injection, &to->host,
 						    hosts_in_domains(current, &to->host, to->port));

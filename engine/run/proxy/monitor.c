@@ -47,6 +47,7 @@ static void send_verdict(const struct flow *flow, enum outcome outcome, const ch
 			      .terminate = flow->terminate,
 			      .has_secrets = flow->has_secrets,
 			      .via_upstream = flow->via_upstream,
+			      .via_socket = flow->via_socket,
 			      .check_each = flow->check_each,
 			      .has_rules = flow->has_rules,
 			      .tls_only = flow->tls_only};
@@ -173,6 +174,9 @@ static void consider(struct flow *flow) {
 	if (!allowed) {
 		traffic_refused(config->traffic, to, decision.reason);
 		send_verdict(flow, OUTCOME_REFUSED, decision.reason, ECONNREFUSED, -1);
+	} else if (waiting == WAITING_TO_CONNECT && decision.proxy_socket != NULL) {
+		flow->via_upstream = flow->via_socket = true;
+		dial_unix(&flow->dial, &flow->monitor->dialler, flow, decision.proxy_socket);
 	} else if (waiting == WAITING_TO_CONNECT) {
 		dial_destination(flow);
 	} else {
@@ -248,7 +252,7 @@ static const char *serve_connect(struct monitor *monitor, struct flow *flow,
 	flow->route = request->number;
 	flow->to = destination_in(request, request->port, request->process);
 	flow->to.malformed |= request->flag != 0 || request->port == 0;
-	flow->is_ftp = false;
+	flow->is_ftp = flow->via_socket = false;
 	flow->allowed = flow->named_allowed = flow->via_upstream = flow->terminate =
 		flow->has_secrets = flow->local = flow->check_each = flow->has_rules =
 			flow->tls_only = false;

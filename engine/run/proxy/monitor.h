@@ -18,6 +18,7 @@ struct host_decision {
 	struct host_secrets secrets;
 	bool check_each, has_rules, tls_only; /* as in struct reply */
 	bool once;			      /* it is allowed because it waited for this answer */
+	const char *proxy_socket;	      /* of the user's own proxy for this host, or NULL */
 };
 
 struct request_decision {
