@@ -64,13 +64,14 @@ static const struct indexed_rule *search(struct match *match, enum key_id list,
 		keys[list].flags & RESTRICTS ? &match->for_restrictions : &match->for_grants;
 	uint64_t absent = ~path->signature;
 
-	vec_each (group, &match->rules->groups)
-		vec_each (rule, rule_group_list(*group, list))
-			if ((rule->signature & absent) == 0 &&
-			    target_covers(match, rule, rule->target, path) &&
-			    !is_excepted(match, rule) &&
-			    (found == NULL || rule->entry->request->ask_each_time))
-				found = rule;
+	vec_each (group, &match->rules->groups) {
+const indexed_rules rules = *rule_group_list(*group, list);
+
+vec_each (rule, &rules)
+if ((rule->signature & absent) == 0 && target_covers(match, rule, rule->target, path) && !is_excepted(match, rule) &&
+(found == NULL || rule->entry->request->ask_each_time))
+found = rule;
+}
 	return found;
 }
 

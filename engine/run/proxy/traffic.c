@@ -202,7 +202,9 @@ void traffic_request_refused(struct traffic *traffic, const struct destination *
 		request_cure(&arena, traffic->policy->settings->current, &to->host, to->port,
 			     event.path, result)};
 
-	report_violation(traffic->report, &violation, event);
+	if (result->declined && traffic->report->for_model)
+violation.cure = NULL;
+report_violation(traffic->report, &violation, event);
 }
 
 void traffic_request_asked(struct traffic *traffic, const struct destination *to,
