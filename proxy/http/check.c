@@ -180,8 +180,7 @@ void request_check_take_verdict(struct proxy *proxy, const struct reply *verdict
 	struct connection *connection = check->connection;
 	TAILQ_REMOVE(&proxy->checks, check, link);
 	take_verdict(check, verdict);
-	if (check->on_verdict != NULL)
-		check->on_verdict(check->owner);
+	
 	connection_run(connection);
 }
 

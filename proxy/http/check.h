@@ -1,8 +1,7 @@
 /*
  * check.h: having one request judged by the parent, whichever version of HTTP carries it.
  *
- * Every request that the worker reads passes here before any of it goes to a server. A connection
- * may have several checks under way, and their verdicts come in any order.
+ * Every request that the worker reads passes here before any of it goes to a server.
  */
 #pragma once
 
@@ -14,10 +13,6 @@ enum check_state { CHECK_WAITING, CHECK_ALLOWED, CHECK_REFUSED };
 
 /* Starts as zeros, and must stay in place until request_check_end(). */
 struct request_check {
-	/* Optional. Called when a wait ends, just before the connection's stage runs again. */
-	void (*on_verdict)(void *owner);
-	void *owner;
-
 	enum check_state state;
 	/* The answer to a refused request. The refusal has been reported already. */
 	int status;
@@ -36,10 +31,10 @@ struct request_check {
 /*
  * Takes the request as the client sent it: method, target, and headers with the authority as
  * Host. Brings head->target to the form that is judged, which is the one to forward. The host is
- * judged again too, so no REQUEST_CONFIRM is needed. has_body: content may follow the head.
+ * judged again too. has_body: content may follow the head.
  *
- * Unless the state is CHECK_WAITING afterwards, on_verdict is not called. A wait has no time
- * limit, since a person may be asked. The parent refuses what is past MAX_CHECKS.
+ * The connection's stage runs again when CHECK_WAITING ends. That has no time limit, since a
+ * person may be asked. The parent refuses what is past MAX_CHECKS.
  */
 void request_check_begin(struct request_check *check, struct connection *connection,
 			 struct arena *arena, struct http_head *head, bool has_body);

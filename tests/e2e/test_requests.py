@@ -12,6 +12,7 @@ from client import Client
 from peers import Inside, Server, assert_relays, client_hello, status_of
 from policy import Shell, nest
 from secure import TOKEN, deny, mask, sandbox, serve
+from test_panel import open_panel
 from web import Handler
 
 STATUS = "curl -s -o /dev/null --path-as-is -g -w '%{http_code}\\n'"
@@ -260,6 +261,18 @@ def test_an_ask_rule_prompts_on_a_terminal(user):
     assert [(event["verdict"], event["path"], event["status"]) for event in log(user)
             if "path" in event] == [("allow", "/one", 204), ("deny", "/two", 403),
                                     ("allow", "/three", 204)]
+
+
+def test_an_ask_rule_prompts_in_the_panel(user):
+    server = user.web("api.test")
+    screen = open_panel(user)
+    for key, path, status in ("1", "/yes", "200"), ("3", "/no", "403"):
+        run = user.spawn("cordon", "run", *rules("api.test", askWrite=["api.test"]), "-c",
+                         f"{STATUS} -d x api.test:{server.port}{path}")
+        screen.expect(f"Write: POST {path}", 'askWrite "api.test"')
+        screen.answer(key)
+        screen.until(lambda: run.poll() is not None, "the command to end")
+        assert run.communicate()[0].strip() == status
 
 
 def test_a_session_is_asked_each_time_and_can_approve_reading_only(user):
