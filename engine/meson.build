@@ -168,6 +168,7 @@ engine = declare_dependency(
       'session/prompt_input.c',
       'session/protocol.c',
       'session/pty_shell.c',
+      'session/queue.c',
       'session/refusals.c',
       'session/reviewer.c',
       'session/server.c',

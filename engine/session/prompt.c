@@ -55,9 +55,10 @@ static void word_host(struct arena *arena, struct prompt_text *text,
 	entry = entry ?: host;
 	text->title = "Network request outside of sandbox";
 	add_line(arena, text, "Host: %s:%u  (Yes covers %s)", host, question->port,
-		 text_equal(entry, host) ? "all its ports"
-		 : entry[0] == '*'	 ? entry
-					 : "only this port");
+		 text_equal(entry, host)  ? "all its ports"
+		 : entry[0] != '*'	  ? "only this port"
+		 : question->can_remember ? "its domain"
+					  : entry);
 	add_sender(arena, text, question);
 	text->question = "Do you want to allow this connection?";
 	if (question->can_narrow)

@@ -78,20 +78,8 @@ struct session *session_listen(uv_loop_t *loop, const char *name,
 			       const struct session_hooks *hooks);
 void session_close(struct session *session);
 
-/* ANSWER_NONE says that the prompt's time ran out. An unknown id is no error. */
-void session_answer(struct session *session, uint64_t prompt_id, enum answer answer);
-/* The same, for all waiting hosts that the entry matches. The prompt's commands save the host. */
-void session_answer_for(struct session *session, uint64_t prompt_id, enum answer answer,
-			const char *entry);
-/* Closes a host's prompt. Its commands judge again, and ask again if they still have to. */
-void session_rejudge(struct session *session, uint64_t prompt_id);
-/* NULL once it is closed. */
-struct session_prompt *session_find_prompt(const struct session *session, uint64_t prompt_id);
-/* Somebody is there: the clock of the first prompt stops, and those that expire are shown again. */
-void session_note_input(struct session *session);
-
-/* Takes HOST, HOST:PORT or *.DOMAIN, and settles the prompts that it covers. */
-void session_approve_host(struct session *session, const char *entry);
+/* Adds the entry to one of the state's lists of hosts, and tells the commands. */
+void session_grant(struct session *session, strings *list, const char *entry);
 /* Ends that approval, for a host those of its ports too, and closes the connections. */
 void session_revoke_host(struct session *session, const char *entry);
 void session_set_mode(struct session *session, enum permission_mode mode);

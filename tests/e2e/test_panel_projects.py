@@ -74,3 +74,26 @@ def test_a_projects_own_session_comes_first_and_there_is_one_for_all(user):
     own.expect(PROMPT)
     for_all.pause(0.1)
     assert "waiting" not in for_all.text
+
+
+def test_each_terminal_keeps_its_keys_and_is_asked_about_at_the_end(user):
+    web = user.web(HOST)
+    user.mkdir("~/one")
+    user.write("~/.bashrc", "PS1='inside$ '\n")
+    screen = open_panel(user, "--all")
+    screen.send("6")
+    screen.expect("inside$")
+    fetch_in(user, web, "~/one")
+    screen.expect("1 waiting (Ctrl-] shows)")
+    screen.answer("a")
+    screen.expect("inside$ a")
+    screen.send("\x15echo wai''ts; sleep 600\r")
+    screen.expect("waits")
+    screen.send("\x1d")
+    screen.expect(PROMPT)
+    screen.answer("n")
+    screen.expect_gone(PROMPT)
+    screen.send("P\rq")
+    screen.expect("cordon  ~/one", "Terminal is busy", "sleep")
+    screen.answer("y")
+    assert screen.wait() == 0

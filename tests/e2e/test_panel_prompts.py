@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import secure
 from client import Client
 from peers import OPEN, Inside, Server, status_of
 from test_panel import open_panel
@@ -103,8 +104,19 @@ def test_reads_only_lets_a_get_pass_and_no_post(user):
     process = user.spawn("cordon", "run", "-c", f"curl -s {url}; curl -sf -d x {url}")
     screen.expect("r reads only")
     screen.answer("r")
-    screen.until(lambda: process.poll() is not None or "Write: POST" in screen.text, "the POST")
-    assert process.stdout.readline() == "hello\n" and len(web.requests) == 1
+    screen.expect("Write: POST /")
+    screen.answer("n")
+    assert finish(screen, process)[0] == "hello\n" and len(web.requests) == 1
+
+
+def test_once_holds_for_all_requests_of_a_terminated_connection(user):
+    secure.configure(user, hosts=())
+    server = secure.serve(user)
+    screen = open_panel(user)
+    process = user.spawn("cordon", "run", "curl", "-sS", server.url, server.url)
+    screen.expect(PROMPT)
+    screen.answer("o")
+    assert finish(screen, process) == ("hello\n" * 2, "") and verdict(user, "api.test") == "ask"
 
 
 def test_a_text_field_keeps_its_keys_and_a_prompt_can_be_put_aside(user):

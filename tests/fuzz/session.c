@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "engine/session/prompt.h"
+#include "engine/session/queue.h"
 #include "engine/session/server.h"
 #include "platform/base/fd.h"
 #include "platform/socket.h"

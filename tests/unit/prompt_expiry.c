@@ -5,6 +5,7 @@
 
 #include <cmocka.h>
 
+#include "engine/session/queue.h"
 #include "engine/session/server.h"
 #include "platform/base/watch.h"
 #include "platform/socket.h"

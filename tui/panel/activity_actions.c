@@ -6,6 +6,7 @@
 #include "engine/explain/cure.h"
 #include "engine/explain/propose.h"
 #include "engine/policy/hosts.h"
+#include "engine/session/queue.h"
 #include "engine/settings/describe.h"
 #include "platform/base/text.h"
 #include "platform/net/address.h"

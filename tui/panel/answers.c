@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/policy/hosts.h"
+#include "engine/session/queue.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"

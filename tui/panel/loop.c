@@ -1,4 +1,5 @@
 /* loop.c: cordon, with no subcommand: the keyboard, signals and the loop. */
+#include "engine/session/queue.h"
 #include "platform/base/fd.h"
 #include "platform/base/task.h"
 #include "platform/base/watch.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/session/queue.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/panel/changes_model.h"
@@ -153,7 +154,7 @@ static void list_matches(struct panel *shown, struct form *form) {
 
 	for (size_t i = 0; (panel = find_match(projects, form->input.text, i)) != NULL; i++)
 		form_note(form, i == 0 ? STYLE_BOLD : STYLE_PLAIN,
-			  "%c %-28s %zu running · %zu waiting%s", i == 0 ? '>' : ' ',
+			  "%s %-28s %zu running · %zu waiting%s", i == 0 ? "→" : " ",
 			  project_name(&arena, panel), panel->session->command_count,
 			  panel->session->prompt_count, panel == shown ? " · shown" : "");
 	form_note(form, STYLE_MUTED, "%s joins with its first command.",

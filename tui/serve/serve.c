@@ -4,6 +4,7 @@
 
 #include "engine/explain/cure.h"
 #include "engine/gate/gate.h"
+#include "engine/session/queue.h"
 #include "engine/session/server.h"
 #include "engine/session/target.h"
 #include "platform/base/fd.h"

@@ -5,7 +5,7 @@
 
 #include "tui/widgets/screen.h"
 
-enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2, LEAST_MARGIN = 4 };
+enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2, LEAST_MARGIN = 12 };
 
 static int most(int a, int b) {
 	return a > b ? a : b;
