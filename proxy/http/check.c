@@ -180,7 +180,7 @@ void request_check_take_verdict(struct proxy *proxy, const struct reply *verdict
 	struct connection *connection = check->connection;
 	TAILQ_REMOVE(&proxy->checks, check, link);
 	take_verdict(check, verdict);
-	
+
 	connection_run(connection);
 }
 
@@ -210,11 +210,11 @@ void request_check_response(struct request_check *check, struct http_head *respo
 }
 
 void request_check_end(struct request_check *check) {
-	bool waits = check->connection != NULL && check->state == CHECK_WAITING;
-
-	if (waits)
+	if (check->connection == NULL) /* it never began */
+		return;
+	if (check->state == CHECK_WAITING)
 		TAILQ_REMOVE(&check->connection->proxy->checks, check, link);
-	if (waits || check->watched)
+	if (check->state == CHECK_WAITING || check->watched)
 		report_status(check, 0);
 	check->connection = NULL;
 }
