@@ -11,6 +11,7 @@ engine = declare_dependency(
       'agents/claude.c',
       'agents/codex.c',
       'agents/dialects.c',
+      'agents/gemini.c',
       'agents/handover.c',
       'agents/hook.c',
       'agents/install.c',

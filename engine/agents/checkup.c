@@ -4,10 +4,13 @@
 #include <unistd.h>
 
 #include "engine/agents/codex.h"
+#include "engine/agents/gemini.h"
 #include "engine/agents/install.h"
 #include "engine/agents/trial.h"
 #include "engine/agents/whole/members.h"
 #include "engine/settings/describe.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
 
 struct checkup {
@@ -134,22 +137,18 @@ static bool examine_codex(const struct checkup *checkup, const struct document *
 		    "codex skips the hook %s", reasons[trust]);
 }
 
-static bool examine_gemini(const struct checkup *checkup) {
-	for (size_t i = 0; i < COUNT(site_scopes); i++) {
-		struct site site = site_find(checkup->arena, &checkup->settings->places,
-					     AGENT_GEMINI, site_scopes[i]);
-		auto_document struct document document = {0};
+static bool examine_gemini(const struct checkup *checkup, const struct installed *installed) {
+	const struct places *places = &checkup->settings->places;
+	const char *off = gemini_find_hook_off(checkup->arena, places,
+					       json_text(installed->hook->value, "command"));
 
-		site_read(&site, &document);
-		const cJSON *enabled = json_get(json_get(document.json, "hooksConfig"), "enabled");
-		if (enabled != NULL)
-			return !cJSON_IsFalse(enabled) ||
-			       note(checkup, FINDING_FAIL, "remove that key",
-				    "hooks are off, by hooksConfig.enabled in %s: calls run "
-				    "UNCONFINED",
-				    site.file);
-	}
-	return true;
+	if (off != NULL)
+		return note(checkup, FINDING_FAIL, "remove that key",
+			    "the hook is off, by %s: calls run UNCONFINED", off);
+	return checkup->site->scope == SCOPE_USER || gemini_trusts_folder(checkup->arena, places) ||
+	       note(checkup, FINDING_WARN,
+		    "start gemini and trust the folder, or install with --scope user",
+		    "gemini skips the hook until you trust this folder, also with --skip-trust");
 }
 
 /* A setting that Cordon reads as a list of one, and for which Claude Code rejects the file. */
@@ -220,9 +219,13 @@ bool checkup_read(struct arena *arena, findings *found, const struct settings *s
 			    "the sandbox is off, so calls run outside");
 	if (site->agent == AGENT_CLAUDE)
 		return examine_claude(&checkup, &installed);
+	if (site->needed != NULL && !is_directory(site->needed))
+		return note(&checkup, FINDING_FAIL, renew,
+			    "codex looks for the hook only if this work tree has a .codex "
+			    "directory: calls run UNCONFINED");
 	if (site->agent == AGENT_CODEX)
 		return examine_codex(&checkup, &document);
-	return site->agent != AGENT_GEMINI || examine_gemini(&checkup);
+	return site->agent != AGENT_GEMINI || examine_gemini(&checkup, &installed);
 }
 
 static void try_call(const struct checkup *checkup) {
@@ -237,16 +240,41 @@ static void try_call(const struct checkup *checkup) {
 		     "a trial call did not run inside the sandbox: %s", output);
 }
 
+/* Someone who installed further up may well believe that it holds here. */
+static void look_above(struct arena *arena, findings *found, const struct settings *settings,
+		       enum agent_id agent) {
+	const struct places *places = &settings->places;
+	struct site site = site_find(arena, places, agent, SCOPE_LOCAL);
+	const char *name = site.file + strlen(path_parent(arena, path_parent(arena, site.file)));
+
+	for (const char *above = places->working; !path_within(places->home, above);
+	     above = path_parent(arena, above)) {
+		site.file = arena_printf(arena, "%s%s", above, name);
+		if (site_is_installed(&site)) {
+			note(&(struct checkup){arena, found, settings, &site}, FINDING_WARN,
+			     "start it there, or install here, or with --scope user",
+			     "it is in %s, which %s does not read when it starts here: calls run "
+			     "UNCONFINED",
+			     site.file, agent_dialects[agent].title);
+			return;
+		}
+	}
+}
+
 void checkup_all(struct arena *arena, findings *found, const struct settings *settings,
 		 bool trial) {
-
 	for (enum agent_id agent = 0; agent < AGENT_COUNT; agent++) {
+		bool installed = false;
+
 		for (size_t i = 0; i < COUNT(site_scopes); i++) {
 			struct site site =
 				site_find(arena, &settings->places, agent, site_scopes[i]);
 
+			installed |= site_is_installed(&site);
 			if (checkup_read(arena, found, settings, &site) && trial)
 				try_call(&(struct checkup){arena, found, settings, &site});
 		}
+		if (!installed && agent != AGENT_OPENCODE) /* which looks above by itself */
+			look_above(arena, found, settings, agent);
 	}
 }

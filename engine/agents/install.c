@@ -167,17 +167,23 @@ void site_read(const struct site *site, struct document *document) {
 		document_parse(document, buffer_text(&bytes), bytes.length, &err);
 }
 
+bool site_is_installed(const struct site *site) {
+	auto_arena struct arena arena = {0};
+	auto_document struct document document = {0};
+
+	site_read(site, &document);
+	struct installed installed = installed_in(&arena, site, &document);
+	return installed.program != NULL || site_is_launcher(installed.shell);
+}
+
 bool hook_is_installed(struct arena *arena, const struct places *places, strings *files) {
 
 	for (enum agent_id agent = AGENT_CODEX; agent < AGENT_COUNT; agent++) {
 		for (size_t i = 0; i < COUNT(site_scopes); i++) {
 			struct site site = site_find(arena, places, agent, site_scopes[i]);
-			auto_document struct document document = {0};
 
 			vec_push(arena, files, site.file);
-			site_read(&site, &document);
-			struct installed installed = installed_in(arena, &site, &document);
-			if (installed.program != NULL || site_is_launcher(installed.shell))
+			if (site_is_installed(&site))
 				return true;
 		}
 	}
@@ -418,6 +424,8 @@ bool hook_install(const struct settings *settings, const struct site *site, stru
 		site->scope, NULL, {(struct edit *)claude_edits, COUNT(claude_edits)}};
 	struct change undo;
 
+	if (site->needed != NULL && mkdir(site->needed, 0777) < 0 && errno != EEXIST)
+		return error_set(err, errno, "cannot create %s", site->needed);
 	/* The save finds its values there, and only records that the user trusts them. */
 	return job.self != NULL && rewrite(settings, &job, install_in, err) &&
 	       (site->agent != AGENT_CLAUDE ||
@@ -435,6 +443,8 @@ bool hook_uninstall(const struct settings *settings, const struct site *site, bo
 	if (job.found && job.left_empty && !job.existed && unlink(site->file) == 0 &&
 	    site->agent != AGENT_OPENCODE)
 		rmdir(path_parent(&arena, site->file));
+	if (site->needed != NULL)
+		rmdir(site->needed);
 	unlink(job.record_file);
 	if (site->launcher != NULL)
 		unlink(site->launcher);

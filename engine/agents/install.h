@@ -21,6 +21,7 @@ struct installed installed_in(struct arena *arena, const struct site *site,
 
 /* A file that is absent or faulty leaves it empty. */
 void site_read(const struct site *site, struct document *document);
+bool site_is_installed(const struct site *site);
 /* Whether Cordon is in codex, gemini or opencode here. Claude Code's install says so in the
  * settings. */
 bool hook_is_installed(struct arena *arena, const struct places *places, strings *files);

@@ -51,6 +51,12 @@ static void find_local_file(struct arena *arena, const struct places *places, st
 		site->project = path_parent(arena, path_parent(arena, site->file));
 		break;
 	case AGENT_CODEX:
+		/* In a linked work tree it reads the main one's hooks. */
+		if (text_equal(site->project, places->git.root) && places->git.main_root != NULL &&
+		    !text_equal(places->git.main_root, site->project)) {
+			site->needed = path_join(arena, site->project, ".codex");
+			site->project = places->git.main_root;
+		}
 		site->file = path_join(arena, site->project, ".codex/hooks.json");
 		break;
 	case AGENT_GEMINI: /* it looks only where it starts */

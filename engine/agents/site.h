@@ -11,6 +11,8 @@ struct site {
 	enum scope scope;
 	const char *file;
 	const char *project; /* NULL in the user scope */
+	const char
+		*needed; /* a directory without which the agent does not read the file; or NULL */
 	/*
 	 * A script that starts Cordon as the agent's shell, and the key that names it; NULL for an
 	 * agent that has only hooks. Those keys take a program with no arguments, hence the script.

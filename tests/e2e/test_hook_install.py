@@ -27,6 +27,10 @@ def agent_findings(box):
             for check in box.json("doctor")["checks"] if check["name"].startswith("Hook for")]
 
 
+def trust_in_gemini(box, rules):
+    box.write("~/.gemini/trustedFolders.json", json.dumps({str(k): v for k, v in rules.items()}))
+
+
 def trust_in_codex(box, more=""):
     """Writes what codex 0.177.3 was seen to write for the hook."""
     box.write("~/.codex/config.toml",
@@ -93,8 +97,9 @@ def test_doctor_sends_each_agents_call_and_changes_nothing(box):
     assert agent_findings(box) == []
     box.prepare("for agent in claude codex gemini opencode; do "
                 "cordon hook --install --agent $agent; done")
-    assert [status for status, *_ in agent_findings(box)] == ["ok", "warn", "ok", "ok"]
+    assert [status for status, *_ in agent_findings(box)] == ["ok", "warn", "warn", "ok"]
     trust_in_codex(box)
+    trust_in_gemini(box, {box.project: "TRUST_FOLDER"})
     before = box.prepare("find ~ . -type f")
     assert [status for status, *_ in agent_findings(box)] == ["ok"] * 4
     assert box.prepare("find ~ . -type f") == before
@@ -161,6 +166,7 @@ def test_doctor_knows_whether_codex_still_trusts_the_hook(user, change, named):
 ])
 def test_a_file_that_the_agent_would_ignore_is_a_failure(user, agent, text, named):
     user.write(FILES[agent, "local"], text)
+    trust_in_gemini(user, {user.project: "TRUST_FOLDER"})
     result = user.cordon("hook", "--install", "--agent", agent)
     [(status, detail, _)] = agent_findings(user)
     assert status == ("fail" if named else "ok")
@@ -191,3 +197,36 @@ def test_an_open_panel_follows_an_install(user):
     panel.expect("sandbox on")
     user.prepare("cordon hook --uninstall --agent codex")
     panel.expect("sandbox off")
+
+
+def test_doctor_knows_whether_gemini_runs_the_hook(user):
+    user.prepare("cordon hook --install --agent gemini")
+    for rules, status in [({"/tmp/work/other": "TRUST_FOLDER"}, "warn"),
+                          ({"/tmp/work": "TRUST_FOLDER", user.project: "DO_NOT_TRUST"}, "warn"),
+                          ({"/tmp": "DO_NOT_TRUST", "/tmp/work/other": "TRUST_PARENT"}, "ok")]:
+        trust_in_gemini(user, rules)
+        assert agent_findings(user)[0][0] == status
+    line = "/tmp/bin/cordon hook --agent gemini || exit 2"
+    for config in {"enabled": False}, {"disabled": [line]}:
+        user.write(FILES["gemini", "user"], json.dumps({"hooksConfig": config}))
+        [(status, detail, _)] = agent_findings(user)
+        assert status == "fail" and f"hooksConfig.{[*config][0]}" in detail
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_doctor_says_when_an_install_above_does_not_reach_here(user, agent):
+    user.prepare(f"mkdir sub; cordon hook --install --agent {agent}")
+    assert "does not read when it starts here" in user.prepare("cordon doctor", cwd="sub")
+    user.prepare(f"cordon hook --install --agent {agent} --scope user")
+    assert "UNCONFINED" not in user.prepare("cordon doctor", cwd="sub")
+
+
+def test_codex_in_a_linked_work_tree_gets_the_main_ones_hook(user):
+    user.prepare("git init -q; git commit -q --allow-empty -m a; git worktree add -q ../side; "
+                 "cordon hook --install --agent codex")
+    trust_in_codex(user)
+    assert "UNCONFINED" in user.cordon("doctor", cwd="../side").stdout
+    user.prepare("cordon hook --install --agent codex", cwd="../side")
+    assert "ok    Hook for codex" in user.prepare("cordon doctor", cwd="../side")
+    user.prepare("cordon hook --uninstall --agent codex", cwd="../side")
+    assert os.listdir(user.project) == os.listdir(user.path("../side")) == [".git"]

@@ -298,6 +298,14 @@ def test_a_host_is_asked_in_the_panel_beside_the_terminal(user, name, flags, rea
     assert "hello" in script.results[0]
 
 
+def test_codex_is_confined_in_a_linked_work_tree(user):
+    codex = Agent(user, "codex")
+    user.prepare("git init -q; git commit -q --allow-empty -m a; git worktree add -q ../side; "
+                 "cd ../side; cordon hook --install --agent codex")
+    assert "inside 42" in codex.play(PROBE, flags=TRUSTED["codex"], cwd="../side").results[0]
+    assert user.path("../side/inside").exists() and not user.path("~/outside").exists()
+
+
 def test_codex_under_its_own_sandbox_names_the_cause(user):
     codex = installed(user, "codex")
     script = codex.model.script(PROBE)
