@@ -37,7 +37,7 @@ def stage(box):
     box.settings("project", {"sandbox": {"filesystem": {"denyWrite": ["./deploy"]}}})
     screen = box.terminal("cordon", columns=COLUMNS, rows=ROWS)
     screen.expect("3 Config")
-    screen.send("3jjjjj")
+    screen.send("3jjj")
     screen.expect("> ~/.kube")
     box.spawn("cordon", "run", "make", "fetch")
     screen.expect("Host: files.example.test:443", "3. No", "1 waiting", "y yes")

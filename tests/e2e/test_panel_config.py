@@ -89,6 +89,19 @@ def test_a_move_is_refused_where_the_scope_cannot_say_the_same(user, settings, r
     assert user.saved("user") == settings and not user.settings_file("local").exists()
 
 
+def test_a_repositorys_mask_cannot_be_moved_to_where_its_hosts_would_count(user):
+    user.settings("project", {"sandbox": {"credentials": {"envVars": [
+        {"name": "API_TOKEN", "mode": "mask", "injectHosts": ["theirs.test"]}]}}})
+    screen = open_config(user)
+    select(screen, "API_TOKEN  (deny)")
+    screen.send("m")
+    screen.expect("name its hosts yourself")
+    screen.send("emine.test\r")
+    screen.expect("Saved to")
+    assert user.saved("user")["sandbox"]["credentials"]["envVars"] == [
+        {"name": "API_TOKEN", "mode": "mask", "injectHosts": ["mine.test"]}]
+
+
 def test_one_scope_can_be_seen_alone(user):
     for scope in "local", "user", "managed":
         user.settings(scope, {"sandbox": {"network": {"deniedDomains": [f"{scope}.test"]}}})

@@ -83,8 +83,8 @@ static void add_section(const struct panel *panel, struct list *list,
 	vec_each (row, &section->rows) {
 		if (!is_shown(panel, section, row) || ++count > MAX_SECTION_ROWS)
 			continue;
-		if (row->text ==
-		    section->empty) { /* it takes one line, so that more are in sight */
+		/* An empty section takes one line, so that more are in sight. */
+		if (row->text == section->empty) {
 			list_add(list,
 				 (struct row){section->title, row->text, .style = STYLE_HEADING,
 					      .selectable = true, .id = hash_of(section->title),

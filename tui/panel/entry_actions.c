@@ -99,6 +99,9 @@ static void review_move(struct panel *panel, struct form *form) {
 		  places_shorten(&arena, &settings->places, settings_file(settings, scope)));
 	if (!text_equal(edit.value, json_print(&arena, entry->node->value)))
 		form_note(form, STYLE_PLAIN, "To mean the same there, it becomes %s", edit.value);
+	if (entry->needs_stronger_scope)
+		form_note(form, STYLE_CAUTION,
+			  "A repository may not set this. There, it would count");
 	note_replaced(form, settings, &edit, scope);
 }
 
@@ -147,6 +150,12 @@ void open_mover(struct panel *panel, const struct entry *entry) {
 	/* Whatever the user saves is trusted by that act. */
 	if (entry->untrusted) {
 		panel_say(panel, STYLE_CAUTION, "Moving it would trust it: do that first, with t");
+		return;
+	}
+	/* Its hosts are the repository's choice, and nothing has shown them. */
+	if (entry->credential != NULL && entry->credential->demoted) {
+		panel_say(panel, STYLE_CAUTION,
+			  "A repository's mask is not moved: name its hosts yourself, with e");
 		return;
 	}
 	auto_free char *title = xprintf("Move from %s settings", scope_names[entry->source->scope]);

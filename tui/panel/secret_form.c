@@ -19,13 +19,13 @@ struct secret_plan {
 	struct change entry; /* and for a mask, what it cannot work without */
 	struct change allowed;
 	strings unlisted; /* the hosts in that */
-	bool mask, turns_tls_on;
+	bool mask, is_file, turns_tls_on;
 	const char *target;
 	struct notice objection;
 };
 
 struct secret_origin {
-	const char *json; /* of the entry that is edited: the fields that have no place here stay */
+	const char *json; /* of the mask that is edited: its other fields stay */
 	bool must_mask, masks_for_all;
 };
 
@@ -40,7 +40,7 @@ static bool object(struct secret_plan *plan, enum notice_level level, const char
 }
 
 static struct edit entry_edit(struct arena *arena, const struct form *form,
-			      const struct secret_plan *plan, bool file, const strings *hosts) {
+			      const struct secret_plan *plan, const strings *hosts) {
 	static const char *const own[] = {"name", "path", "mode", "injectHosts", "extract"};
 	const struct secret_origin *origin = form->data;
 	const char *part = form_field_text(arena, form, FIELD_PART);
@@ -48,7 +48,7 @@ static struct edit entry_edit(struct arena *arena, const struct form *form,
 	auto_json cJSON *old =
 		plan->mask && origin->json != NULL ? cJSON_Parse(origin->json) : NULL;
 
-	json_put_text(json, file ? "path" : "name", plan->target);
+	json_put_text(json, plan->is_file ? "path" : "name", plan->target);
 	json_put_text(json, "mode", plan->mask ? "mask" : "deny");
 	if (hosts->count > 0)
 		json_put_strings(json, "injectHosts", hosts);
@@ -66,7 +66,8 @@ static struct edit entry_edit(struct arena *arena, const struct form *form,
 		if (kept)
 			cJSON_AddItemToObject(json, member->string, cJSON_Duplicate(member, true));
 	}
-	return (struct edit){EDIT_ADD, file ? KEY_CREDENTIAL_FILES : KEY_CREDENTIAL_VARIABLES,
+	return (struct edit){EDIT_ADD,
+			     plan->is_file ? KEY_CREDENTIAL_FILES : KEY_CREDENTIAL_VARIABLES,
 			     .value = json_print(arena, json)};
 }
 
@@ -100,7 +101,7 @@ static bool make_plan(const struct panel *panel, const struct form *form, struct
 	const struct secret_origin *origin = form->data;
 	const char *typed = form_field_text(arena, form, FIELD_SECRET);
 	strings hosts = strings_split(arena, form_field_text(arena, form, FIELD_HOSTS), " ,");
-	bool editing = origin->json != NULL;
+	bool editing = form->replacing.edits.count > 0;
 
 	*plan = (struct secret_plan){.mask = hosts.count > 0 || origin->masks_for_all,
 				     .target = typed};
@@ -117,15 +118,16 @@ static bool make_plan(const struct panel *panel, const struct form *form, struct
 	plan->entry.scope = plan->mask ? SCOPE_USER
 			    : editing  ? form->replacing.scope
 				       : panel->scope;
-	bool file = names_file(&settings->places, arena, typed);
+	plan->is_file = editing ? form->key == KEY_CREDENTIAL_FILES
+				: names_file(&settings->places, arena, typed);
 	/* In the user's settings a relative path would start in ~/.claude. */
-	if (file && plan->entry.scope == SCOPE_USER && strchr("/~", typed[0]) == NULL)
+	if (plan->is_file && plan->entry.scope == SCOPE_USER && strchr("/~", typed[0]) == NULL)
 		plan->target = path_abbreviate(
 			arena,
 			path_absolute(arena, glob_escape(arena, settings->places.working), typed),
 			settings->places.home);
 
-	struct edit edit = entry_edit(arena, form, plan, file, &hosts);
+	struct edit edit = entry_edit(arena, form, plan, &hosts);
 	if (editing && plan->entry.scope == form->replacing.scope) {
 		plan->entry.file = form->replacing.file;
 		vec_push(arena, &plan->entry.edits, form->replacing.edits.items[0]);
@@ -138,12 +140,8 @@ static bool make_plan(const struct panel *panel, const struct form *form, struct
 	return edit_check(arena, settings, plan->entry.scope, &edit, &plan->objection);
 }
 
-static void note_plan(const struct panel *panel, struct form *form, struct arena *arena,
-		      const struct secret_plan *plan) {
-	const struct places *places = &panel->settings->places;
-	const char *typed = form_field_text(arena, form, FIELD_SECRET);
-
-	if (!names_file(places, arena, typed) && getenv(typed + (typed[0] == '$')) == NULL)
+static void note_plan(struct form *form, struct arena *arena, const struct secret_plan *plan) {
+	if (!plan->is_file && getenv(plan->target + (plan->target[0] == '$')) == NULL)
 		form_note(form, STYLE_CAUTION, "No variable of that name is set here");
 	form_note(form, STYLE_GOOD, "Saving %s %s, in %s settings", plan->mask ? "masks" : "hides",
 		  plan->target, scope_names[plan->entry.scope]);
@@ -168,7 +166,7 @@ static void review_secret(struct panel *panel, struct form *form) {
 	form->action = form->selected == FIELD_SECRET ? "next" : "save";
 	form_note(form, STYLE_MUTED, "%s", hints[form->selected]);
 	if (make_plan(panel, form, &arena, &plan))
-		note_plan(panel, form, &arena, &plan);
+		note_plan(form, &arena, &plan);
 	else
 		form_note(form, plan.objection.level == NOTICE_ADVICE ? STYLE_PLAIN : STYLE_FAULT,
 			  "%s", plan.objection.problem);
@@ -243,19 +241,18 @@ void open_secret_form(struct panel *panel, const char *path) {
 void open_secret_editor(struct panel *panel, const struct entry *entry) {
 	auto_arena struct arena arena = {0};
 	const struct credential *credential = entry->credential;
-	struct secret_origin origin = {json_print(&arena, entry->node->value),
-				       .masks_for_all =
-					       credential->mask && !credential->has_inject_hosts};
+	struct secret_origin origin = {
+		credential->mask ? json_print(&arena, entry->node->value) : NULL,
+		.masks_for_all = credential->mask && !credential->has_inject_hosts};
 	struct form *form = open_form(panel, "Edit a secret", origin);
-	/* What is typed starts in the working directory, which a path in the entry's file need not.
-	 */
+	/* What is typed starts in the working directory; what is in a file need not. */
 	bool anchored = entry->path != NULL && strchr("/~", entry->text[0]) == NULL &&
-			(!text_equal(entry->source->base, panel->settings->places.working) ||
-			 strpbrk(entry->text, "/.") == NULL);
+			!text_equal(entry->source->base, panel->settings->places.working);
 	const char *secret =
 		anchored ? path_abbreviate(&arena, entry->path, panel->settings->places.home)
 			 : entry->text;
 
+	form->key = entry->key;
 	form->replacing = (struct change){entry->source->scope,
 					  arena_strdup(&form->arena, entry->source->file)};
 	vec_push(&form->arena, &form->replacing.edits, edit_delete(&form->arena, entry));
