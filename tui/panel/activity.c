@@ -6,7 +6,6 @@
 #include "tui/panel/activity_model.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/run_rows.h"
 
@@ -272,11 +271,7 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 		press_in_filter(panel, press);
 		return true;
 	}
-	if (press->key == 's') {
-		panel_next_scope(panel);
-		panel_invalidate_tab(panel, TAB_ACTIVITY);
-		return true;
-	}
+
 	return row != NULL && press_on_row(panel, row, press->key);
 }
 

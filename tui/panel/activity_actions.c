@@ -27,7 +27,8 @@ static bool parse_host(struct host *host, const char *name) {
 
 /* The chosen scope, unless the key would not count there. */
 static enum scope scope_for(const struct panel *panel, enum key_id key) {
-	return proposal_scope(panel->settings, key) == SCOPE_LOCAL ? panel->scope : SCOPE_USER;
+	return proposal_scope(panel->settings, key) == SCOPE_LOCAL ? panel_scope_for(panel, key)
+								   : SCOPE_USER;
 }
 
 /* Of the addresses that a name must not lead to, only loopback is ever offered. */
@@ -279,21 +280,25 @@ bool item_takes_key(const struct history_item *item, uint32_t key) {
 
 void item_press(struct panel *panel, const struct history_item *item, uint32_t key) {
 	const struct event *event = &item->event;
+	/* Allowing its host would leave such a request refused. */
+	bool refused_request = event->method != NULL && event->verdict == VERDICT_DENY;
 	struct host host;
 
-	if (key == 'f')
+	if (key == 'f' || (refused_request && (key == 'a' || key == 'A'))) {
 		fix(panel, event);
-	else if (key == 'p')
+	} else if (key == 'p') {
 		toggle_port(panel, event);
-	else if (!parse_host(&host, event->host))
+	} else if (!parse_host(&host, event->host)) {
 		return;
-	else if (key == 'd')
+	} else if (key == 'd') {
 		deny_host(panel, &host);
-	else if (key == 'r')
+	} else if (key == 'r') {
 		revoke_host(panel, &host, event->port);
-	/* Allowing the name alone would leave these refused. */
-	else if (event->method != NULL && event->verdict == VERDICT_DENY)
-		fix(panel, event);
-	else if (allow_host(panel, &host, event->port, key == 'A') && event->address != NULL)
-		fix(panel, event);
+	} else {
+		bool allowed = allow_host(panel, &host, event->port, key == 'A');
+
+		if (allowed && event->address != NULL)
+			fix(panel, event);
+	}
 }
+

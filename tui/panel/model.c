@@ -164,6 +164,7 @@ void panel_next_scope(struct panel *panel) {
 	auto_arena struct arena arena = {0};
 
 	panel->scope = panel->scope == SCOPE_USER ? SCOPE_LOCAL : panel->scope + 1;
+	panel_invalidate_tab(panel, TAB_ACTIVITY); /* its fixes name the scope */
 	panel_say(panel, STYLE_ACCENT, "Additions go to %s",
 		  places_shorten(&arena, &panel->settings->places,
 				 settings_file(panel->settings, panel->scope)));

@@ -12,6 +12,7 @@
 
 // clang-format off
 #define FUNCTIONS(F) \
+	F(vterm_color_is_equal) \
 	F(vterm_free) \
 	F(vterm_input_write) \
 	F(vterm_keyboard_end_paste) \

@@ -35,8 +35,7 @@ static void add_colour(struct buffer *out, int code, const VTermColor *colour) {
 static bool look_alike(const VTermScreenCell *a, const VTermScreenCell *b) {
 	return a->attrs.bold == b->attrs.bold && a->attrs.italic == b->attrs.italic &&
 	       a->attrs.underline == b->attrs.underline && a->attrs.reverse == b->attrs.reverse &&
-	       memcmp(&a->fg, &b->fg, sizeof(a->fg)) == 0 &&
-	       memcmp(&a->bg, &b->bg, sizeof(a->bg)) == 0;
+	       vterm_color_is_equal(&a->fg, &b->fg) && vterm_color_is_equal(&a->bg, &b->bg);
 }
 
 static void set_pen(struct reflow *reflow, const VTermScreenCell *cell) {
