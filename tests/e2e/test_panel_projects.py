@@ -52,7 +52,7 @@ def test_all_hears_every_project_and_passes_nothing_between_them(user):
     assert "user denied" in finish(screen, two)[1]
 
     screen.send("Pone\r3")
-    screen.expect("cordon  ~/one", f"WebFetch(domain:{HOST})")
+    screen.expect("cordon  ~/one", "WebFetch(domain:files")
     screen.send("Ptwo\r3")
     screen.expect("cordon  ~/two", "Allowed hosts")
     assert HOST not in screen.text
