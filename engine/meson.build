@@ -133,6 +133,7 @@ engine = declare_dependency(
       'run/proxy/check_queue.c',
       'run/proxy/child.c',
       'run/proxy/dial.c',
+      'run/proxy/flow.c',
       'run/proxy/grants.c',
       'run/proxy/host_policy.c',
       'run/proxy/host_reviews.c',

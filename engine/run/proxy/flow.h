@@ -5,7 +5,19 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+#include "engine/run/proxy/dial.h"
+#include "engine/run/proxy/monitor.h"
 #include "proxy/protocol.h"
+
+enum { FLOW_BUCKETS = 256 };
+
+enum flow_wait {
+	WAITING_FOR_NOTHING,
+	WAITING_TO_CONNECT,
+	WAITING_TO_CONFIRM,
+	WAITING_FOR_NAME,
+	WAITING_FOR_SOCKETS
+};
 
 struct flow {
 	struct destination to;
@@ -14,17 +26,11 @@ struct flow {
 	uint64_t sent, received; /* as the worker says */
 
 	/* The rest is the monitor's own. */
-	struct monitor *monitor;
+	struct flows *all;
 	uint64_t id;
 	LIST_ENTRY(flow) link;
 	TAILQ_ENTRY(flow) waiting_link;
-	enum {
-		WAITING_FOR_NOTHING,
-		WAITING_TO_CONNECT,
-		WAITING_TO_CONFIRM,
-		WAITING_FOR_NAME,
-		WAITING_FOR_SOCKETS
-	} waiting;
+	enum flow_wait waiting;
 	struct dial *dial;
 	bool allowed, open, via_upstream, via_socket;
 	bool borrows; /* its server is another flow's, and is reported there */
@@ -39,3 +45,26 @@ struct flow {
 };
 
 enum flow_change { FLOW_OPENED, FLOW_MOVED, FLOW_CLOSED };
+
+struct flows {
+	const struct monitor_config *config;
+	struct dialler dialler;
+	LIST_HEAD(, flow) by_id[FLOW_BUCKETS];
+	TAILQ_HEAD(, flow) waiting;
+	size_t count;
+	uint64_t last_number;
+	bool has_seen_ftp;
+};
+
+void flows_init(struct flows *flows, uv_loop_t *loop, const struct monitor_config *config);
+/* NULL if there is none, or with make, no room for one. */
+struct flow *flows_find(struct flows *flows, uint64_t id, bool make);
+void flows_reconsider(struct flows *flows);
+bool flows_supply_sockets(struct flows *flows, const int sockets[2]);
+
+/* Both send the worker a verdict, now or later. They return NULL, or what is wrong with asking. */
+const char *flow_connect(struct flow *flow);
+const char *flow_await(struct flow *flow, enum flow_wait verdict);
+void flow_note_change(struct flow *flow, enum flow_change change);
+void flow_close_server(struct flow *flow);
+void flow_free(struct flow *flow);
