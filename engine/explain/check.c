@@ -110,6 +110,9 @@ bool check_run(struct arena *arena, const struct settings *settings, const struc
 		result->sandboxed = ruling.sandboxed;
 	} else if (text_equal(check->kind, "host")) {
 		result->verdict = check_host(settings, check);
+		if (result->verdict.has_rules && result->verdict.decision == ALLOW)
+			result->cure = "its requests are judged one by one: cordon check request "
+				       "METHOD URL";
 	} else if (text_equal(check->kind, "request")) {
 		return check_request(arena, settings, check, result, err);
 	} else {

@@ -117,7 +117,8 @@ static bool looks_transient(struct arena *arena, const char *name) {
 
 /* Where it would count under the locks in force. */
 enum scope proposal_scope(const struct settings *settings, enum key_id key) {
-	if (key == KEY_ALLOWED_DOMAINS)
+	if (key == KEY_ALLOWED_DOMAINS || key == KEY_REQUEST_ALLOW_READ ||
+	    key == KEY_REQUEST_ALLOW_WRITE)
 		return hosts_saving_scope(settings) == SCOPE_LOCAL ? SCOPE_LOCAL : SCOPE_USER;
 
 	bool locked = settings->admin_required || settings_flag(settings, KEY_BLOCK_READS);

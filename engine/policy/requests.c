@@ -65,13 +65,15 @@ static const struct indexed_rule *search(struct match *match, enum key_id list,
 	uint64_t absent = ~path->signature;
 
 	vec_each (group, &match->rules->groups) {
-const indexed_rules rules = *rule_group_list(*group, list);
+		const indexed_rules rules = *rule_group_list(*group, list);
 
-vec_each (rule, &rules)
-if ((rule->signature & absent) == 0 && target_covers(match, rule, rule->target, path) && !is_excepted(match, rule) &&
-(found == NULL || rule->entry->request->ask_each_time))
-found = rule;
-}
+		vec_each (rule, &rules)
+			if ((rule->signature & absent) == 0 &&
+			    target_covers(match, rule, rule->target, path) &&
+			    !is_excepted(match, rule) &&
+			    (found == NULL || rule->entry->request->ask_each_time))
+				found = rule;
+	}
 	return found;
 }
 
@@ -197,8 +199,15 @@ static struct request_verdict judge_by_rules(struct arena *arena, const struct s
 	match.for_grants = fold(arena, decoded, false);
 	match.for_restrictions = fold(arena, decoded, true);
 	match.writes = may_write(settings, request);
-	return (struct request_verdict){apply_lists(arena, settings, &match, of_host), 403,
-					.writes = match.writes};
+
+	struct verdict verdict = apply_lists(arena, settings, &match, of_host);
+	if (match.writes && text_among(request->method, "GET HEAD") &&
+	    !dialect_of(settings->options)->standalone)
+		verdict.reason = arena_printf(arena, "%s (a write, as it %s)", verdict.reason,
+					      request->traits & TRAIT_DISGUISED
+						      ? "opens a WebSocket or names a second method"
+						      : "has a body");
+	return (struct request_verdict){verdict, 403, .writes = match.writes};
 }
 
 struct request_verdict requests_judge(struct arena *arena, const struct settings *settings,

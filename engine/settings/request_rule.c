@@ -26,6 +26,17 @@ static const struct url_glob *parse_path(struct arena *arena, const char *path, 
 		restricts);
 }
 
+/* Why a rule with this path would miss the requests that it was written for, or NULL. */
+static const char *find_slip(struct arena *arena, const char *path) {
+	if (strchr(strchrnul(path, '?'), '=') != NULL || strchr(path, '#') != NULL)
+		return "a rule sees no query or fragment, so end it before the ? or #";
+	if (strchr(strchrnul(path, '{'), '}') != NULL)
+		return "braces are not expanded, so use * or one entry for each path";
+	if (url_path_is_ambiguous(url_path_decode(arena, path) ?: path))
+		return "write it without dot segments, backslashes, or a ; before a /";
+	return NULL;
+}
+
 static void add_target(struct parser *parser, request_targets *targets, const struct node *node,
 		       bool restricts, bool conditional) {
 	struct arena *arena = parser->arena;
@@ -38,6 +49,7 @@ static void add_target(struct parser *parser, request_targets *targets, const st
 	const char *text = text_trim(arena, node->value->valuestring);
 	const char *path = strchrnul(text, '/');
 	const char *rule = arena_printf(arena, "%s \"%s\"", parser->list, text);
+	const char *slip = restricts && !parser->in_srt_file ? find_slip(arena, path) : NULL;
 	struct request_target target = {
 		host_entry_parse(arena, arena_strndup(arena, text, (size_t)(path - text)),
 				 restricts),
@@ -55,6 +67,8 @@ static void add_target(struct parser *parser, request_targets *targets, const st
 					  "\"%s\" looks like a range, which a request rule "
 					  "cannot take; if it is a path, end it with /",
 					  text));
+	else if (slip != NULL)
+		fail(parser, arena_printf(arena, "\"%s\" would cover nothing: %s", text, slip));
 	vec_push(arena, targets, target);
 }
 

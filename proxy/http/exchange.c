@@ -100,9 +100,25 @@ static bool pass_request(struct connection *connection, bool *starved) {
 	return size > 0 || exchange->spooled || exchange->request_sent;
 }
 
-static bool finish(struct connection *connection) {
-	const struct exchange *exchange = connection->exchange;
+static void strip_trailers(const struct proxy_setup *setup, struct buffer *lines) {
+	auto_arena struct arena arena = {0};
+	struct http_head trailers;
 
+	if (setup->stripped_headers == NULL || lines->length == 0)
+		return;
+
+	bool parsed = http_parse_fields(&arena, &trailers, lines) == NULL;
+	buffer_consume(lines, lines->length);
+	if (parsed) {
+		strip_response_headers(setup, &trailers);
+		http_write_fields(lines, &trailers);
+	}
+}
+
+static bool finish(struct connection *connection) {
+	struct exchange *exchange = connection->exchange;
+
+	strip_trailers(connection->proxy->setup, &exchange->response_body.trailers);
 	send_end(connection->client, &exchange->response_body);
 	stream_flush(connection->client);
 	if (!exchange->keep_client)
@@ -117,12 +133,21 @@ static void resume_with_new_server(struct connection *connection, enum outcome o
 
 /* Some servers that speak only HTTP/2 say nothing of it in the handshake, and then hang up. */
 static bool may_want_http2(const struct connection *connection) {
-	const struct exchange *exchange = connection->exchange;
+	return connection->terminated && !connection->offers_http2 &&
+	       !connection->exchange->reused_server &&
+	       tls_protocol(connection->server) == TLS_UNNAMED;
+}
 
-	return connection->terminated && !connection->offers_http2 && !exchange->reused_server &&
-	       tls_protocol(connection->server) == TLS_UNNAMED &&
-	       exchange->request.framing == BODY_NONE &&
-	       text_among(exchange->request.method, "GET HEAD");
+/* Others hang up after they have acted, so only a request that changes nothing is sent twice. */
+static bool retry_with_http2(struct connection *connection) {
+	static const char why[] = "the server hung up without an answer; if it speaks only HTTP/2, "
+				  "use a client that offers that";
+	const struct http_head *request = &connection->exchange->request;
+
+	if (request->framing == BODY_NONE && text_among(request->method, "GET HEAD"))
+		return server_retry_with_http2(connection, resume_with_new_server);
+	connection_report_fault(connection, FAULT_TLS, why);
+	return give_up(connection, 502, "Bad Gateway", why);
 }
 
 static bool pass_response_head(struct connection *connection) {
@@ -138,7 +163,7 @@ static bool pass_response_head(struct connection *connection) {
 	if (server->in.length == 0 && exchange->reused_server)
 		return connection_shutdown(connection);
 	if (size == 0 && server->ended && may_want_http2(connection))
-		return server_retry_with_http2(connection, resume_with_new_server);
+		return retry_with_http2(connection);
 	const char *fault = size == 0 ? "the server sent no complete response"
 				      : http_parse_response(&arena, &head, server->in.data, size,
 							    exchange->request.method);

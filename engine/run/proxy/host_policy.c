@@ -92,6 +92,18 @@ static bool is_terminated(const struct settings *settings, const struct destinat
 	       host_reading_obstacle(settings, &to->host, to->port) == NULL;
 }
 
+/* The server will only say that the login is wrong. */
+static void explain_sentinel(const struct host_policy *policy, struct arena *arena,
+			     const struct host *host) {
+	if (injection_select(arena, policy->injection, host, false).swaps.count > 0 &&
+	    report_first_time(policy->report, arena_printf(arena, "no secret for %s", host->name)))
+		report_remark(
+			policy->report,
+			"%s got no masked secret, since only a request rule admits it; add it "
+			"to sandbox.network.allowedDomains, and its rules still hold",
+			host->name);
+}
+
 static struct host_decision allow(const struct host_policy *policy, struct arena *arena,
 				  const struct destination *to, enum route route,
 				  const struct verdict *verdict) {
@@ -121,6 +133,8 @@ static struct host_decision allow(const struct host_policy *policy, struct arena
 		decision.secrets = injection_select(arena, policy->injection, &to->host,
 						    hosts_in_domains(current, &to->host, to->port));
 		injection_configure(&decision.secrets, current);
+	} else if (readable && verdict->entry != NULL && !listed && to->port != 0) {
+		explain_sentinel(policy, arena, &to->host);
 	}
 	return decision;
 }

@@ -8,6 +8,7 @@
 #include "engine/run/proxy/host_policy.h"
 #include "engine/run/report.h"
 #include "engine/session/client.h"
+#include "platform/base/text.h"
 #include "platform/net/address.h"
 
 enum { MAX_LOGGED_TARGETS = 4096, MAX_REMARKS = 20, MAX_SHOWN_PATH = 500 };
@@ -202,9 +203,12 @@ void traffic_request_refused(struct traffic *traffic, const struct destination *
 		request_cure(&arena, traffic->policy->settings->current, &to->host, to->port,
 			     event.path, result)};
 
+	if (event.path != NULL && text_equal(event.path, request->path)) /* whole, with no secret */
+		violation.proposal = request_proposal(&arena, traffic->policy->settings->current,
+						      &to->host, to->port, event.path, result);
 	if (result->declined && traffic->report->for_model)
-violation.cure = NULL;
-report_violation(traffic->report, &violation, event);
+		violation.cure = NULL;
+	report_violation(traffic->report, &violation, event);
 }
 
 void traffic_request_asked(struct traffic *traffic, const struct destination *to,
