@@ -10,8 +10,8 @@ struct request_verdict {
 	int status;	  /* to refuse it with */
 	const char *cure; /* where the request itself has to change; else NULL */
 	bool writes, ask_each_time;
-	bool declined; /* set by whoever asks: a person has said No */
-bool ambiguous; /* refused since its path is not in its normal form */
+	bool declined;	/* set by whoever asks: a person has said No */
+	bool ambiguous; /* refused since its path is not in its normal form */
 };
 
 /* of_host is the verdict on the host. The result borrows from arena and settings. */

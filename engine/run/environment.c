@@ -78,7 +78,8 @@ static struct environment inherit(struct arena *arena, const struct settings *se
 		const char *value = *equals == '=' ? scrub_value(arena, name, equals + 1) : NULL;
 
 		if (value != NULL)
-			vec_push(arena, &environment.variables, arena_printf(arena, "%s=%s", name, value));
+			vec_push(arena, &environment.variables,
+				 arena_printf(arena, "%s=%s", name, value));
 	}
 	return environment;
 }

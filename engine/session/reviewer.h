@@ -12,8 +12,8 @@ struct review;
 
 bool reviewer_in_force(const struct settings *settings);
 /*
- * answered gets Yes, No, or ANSWER_NONE if the reviewer failed, which has then been said. The review
- * is over by then. NULL, and no call, if it failed at once.
+ * answered gets Yes, No, or ANSWER_NONE if the reviewer failed, which has then been said. The
+ * review is over by then. NULL, and no call, if it failed at once.
  */
 struct review *review_start(uv_loop_t *loop, const struct settings *settings,
 			    const struct question *question, uint64_t limit_ms,

@@ -1,8 +1,8 @@
 /* guess.c: what an unknown key was probably meant to be. Only a sure guess is ever acted on. */
-#include <pthread.h>
 #include "engine/settings/guess.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "engine/settings/keys.h"
@@ -150,8 +150,9 @@ static struct key_guess nearest(struct arena *arena, const char *group, const ch
 		if (edits > tolerated || score >= best_score)
 			continue;
 		best_score = score;
-		best = whole[end] == '.' ? (struct key_guess){arena_strndup(arena, whole, end), true}
-					 : guess_of(part->key);
+		best = whole[end] == '.'
+			       ? (struct key_guess){arena_strndup(arena, whole, end), true}
+			       : guess_of(part->key);
 		best.same_name = edits == 0;
 	}
 	return best;
@@ -162,8 +163,8 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 	const char *dot = strrchr(name, '.');
 	const char *leaf = dot != NULL ? dot + 1 : name;
 	const char *flat = flatten(arena, leaf, strlen(leaf));
-	
-/* As the agents' command lines call two of the keys. */
+
+	/* As the agents' command lines call two of the keys. */
 	if (text_among(flat, "disallowedtools deniedtools"))
 		return (struct key_guess){keys[KEY_DENY].name, true, true};
 	if (text_equal(flat, "permissionmode") && *group == '\0')
@@ -172,8 +173,8 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 		if ((synonyms[i].group == NULL || text_equal(synonyms[i].group, group)) &&
 		    text_among(flat, synonyms[i].names))
 			return guess_of(synonyms[i].meant);
-	
-struct key_guess best = nearest(arena, group, flat, excluded);
+
+	struct key_guess best = nearest(arena, group, flat, excluded);
 	/* Whatever it is, it was meant to take something away. */
 	if (best.name == NULL && (*group != '\0' || dot != NULL))
 		best.restricts = text_starts(flat, "deny") || text_starts(flat, "denied") ||

@@ -111,7 +111,7 @@ struct settings {
 	size_t alternatives;		     /* the entries that are further readings */
 	bool has_hook;
 	strings hook_files;
-	size_t awaiting_trust;		     /* as many as trust_pending() gives */
+	size_t awaiting_trust; /* as many as trust_pending() gives */
 	struct stat drop_ins_stamp, trust_stamp;
 
 	bool scrub, admin_required, bypass_available;

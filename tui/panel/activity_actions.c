@@ -301,4 +301,3 @@ void item_press(struct panel *panel, const struct history_item *item, uint32_t k
 			fix(panel, event);
 	}
 }
-

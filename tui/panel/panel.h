@@ -59,7 +59,7 @@ struct panel {
 	struct alarm *frame;
 	bool started;	       /* it has been shown */
 	bool has_new_settings; /* which may settle a prompt */
-	pid_t text_editor; /* while it has the terminal */
+	pid_t text_editor;     /* while it has the terminal */
 	bool pasting, done;
 };
 

@@ -26,8 +26,9 @@ static void consult(struct request_policy *policy, struct arena *arena,
 	if (decision->answered ||
 	    (question->can_remember && map_get(&policy->allowed, key) != NULL))
 		settle(decision, ALLOW, question->reason);
-	else if ((decision->request.declined = refusals_hold(&policy->refused, short_key(arena, key))))
-settle(decision, DENY,
+	else if ((decision->request.declined =
+			  refusals_hold(&policy->refused, short_key(arena, key))))
+		settle(decision, DENY,
 		       arena_printf(arena, REASON_USER_DENIED "; %s", question->reason));
 	else if (!may_wait || refusals_hold(&policy->unanswered, short_key(arena, key)) ||
 		 !(client_is_asking(client, key) || client_ask(client, question)))

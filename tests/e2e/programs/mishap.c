@@ -1,6 +1,7 @@
 /*
- * mishap.c: preloaded, it lets MISHAP_AT - 1 calls change the disk. At the next it kills the process;
- * or, with MISHAP_FULL, fails that call as a full disk would. It leaves /tmp/mishap as a sign.
+ * mishap.c: preloaded, it lets MISHAP_AT - 1 calls change the disk. At the next it kills the
+ * process; or, with MISHAP_FULL, fails that call as a full disk would. It leaves /tmp/mishap as a
+ * sign.
  */
 #include <dlfcn.h>
 #include <errno.h>
