@@ -244,7 +244,7 @@ def test_wide_and_hostile_text_stays_text_in_its_column(user):
     screen = open_panel(user, "--settings", json.dumps(settings), columns=80)
     screen.send("2")
     screen.expect("日本語", "e\\x1b]0;owned\\x07", "xx…xx")
-    assert screen.display.title == ""
+    assert screen.display.title == f"cordon {user.project}"
     columns = {next(x for x in range(80) if row[x].data + row[x + 1].data == "fl")
                for y, row in screen.display.buffer.items()
                if " flag" in screen.text.splitlines()[y]}
