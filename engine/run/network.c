@@ -39,6 +39,7 @@ struct network {
 	struct monitor *monitor;
 	struct alarm *patience; /* while it drains */
 	uint64_t drain_deadline;
+	unsigned swept_changes; /* the settings' count at the last network_close_unread() */
 };
 
 static struct local_server find_local(void *context, const struct destination *to) {
@@ -337,6 +338,24 @@ static bool has_lapsed(const void *policy, const struct destination *to) {
 void network_close_lapsed(struct network *network) {
 	if (network->monitor != NULL)
 		monitor_reset(network->monitor, has_lapsed, &network->policy);
+}
+
+static bool has_gained_rules(void *context, const struct destination *to) {
+	struct network *network = context;
+
+	host_policy_refresh(&network->policy);
+	if (network->policy.settings->changes == network->swept_changes)
+		return false;
+
+	struct verdict verdict = host_policy_judge(&network->policy, to);
+	return verdict.has_rules || (verdict.decision == DENY && verdict.entry != NULL &&
+				     verdict.entry->request != NULL);
+}
+
+void network_close_unread(struct network *network) {
+	if (network->monitor != NULL)
+		monitor_reset_unread(network->monitor, has_gained_rules, network);
+	network->swept_changes = network->policy.settings->changes;
 }
 
 void network_take_event(struct network *network, const struct sandbox_event *event) {

@@ -37,6 +37,8 @@ void network_take_answer(struct network *network, const struct question *questio
 void network_close_host(struct network *network, const struct host_pattern *pattern);
 /* Resets the connections that would not be allowed now. */
 void network_close_lapsed(struct network *network);
+/* Resets the tunnels whose host has got request rules since they opened. Call it now and then. */
+void network_close_unread(struct network *network);
 /* Takes a SANDBOX_PORT or SANDBOX_SOCKETS event. */
 void network_take_event(struct network *network, const struct sandbox_event *event);
 /* These three are for the session. */

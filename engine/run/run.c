@@ -304,6 +304,7 @@ static void on_tick(void *context) {
 
 	if (client_join(run->client))
 		network_report_progress(run->network);
+	network_close_unread(run->network);
 	git_configs_sync(run->git_configs, &run->report);
 	alarm_set(run->tick, PROGRESS_EVERY_MS);
 }

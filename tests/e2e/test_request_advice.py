@@ -3,6 +3,7 @@
 import pytest
 
 from frames import Handler2
+from peers import Inside, Server, assert_relays
 from policy import nest
 from secure import TOKEN, mask, sandbox, serve
 from test_requests import STATUS, content, rules, verdict
@@ -29,8 +30,8 @@ def test_a_host_that_goes_without_its_secret_is_named_and_the_cure_keeps_the_rul
     user.settings("user", {"sandbox": sandbox(mask("TOKEN", injectHosts=["api.test"]), hosts=[]),
                            "cordon": {"requests": {"allowRead": ["api.test"]}}})
     line = f'{STATUS} -H "X: $TOKEN" {server.url}; {STATUS} -d x {server.url}'
-    assert user.sh(line).stderr.count("api.test got no masked secret") == 1
-    user.prepare("cordon config add sandbox.network.allowedDomains api.test")
+    assert user.sh(line).stderr.count(f"api.test:{server.port} got no masked secret") == 1
+    user.prepare(f"cordon config add sandbox.network.allowedDomains api.test:{server.port}")
     result = user.sh(line)
     assert result.stdout.split() == ["200", "403"] and "masked secret" not in result.stderr
     assert [request.headers["X"] == TOKEN for request in server.requests] == [False, True]
@@ -69,6 +70,21 @@ def test_check_host_says_that_requests_are_judged(user):
     user.settings("user", content("a.test", "b.test", allowRead=["a.test"]))
     assert ["check request" in user.cordon("check", "host", name).stdout
             for name in ("a.test", "b.test")] == [True, False]
+
+
+@pytest.mark.parametrize("rule", [{"denyWrite": ["a.test/x"]}, {"denyRead": ["a.test"]}])
+def test_a_new_rule_resets_its_hosts_unread_tunnels_and_no_others(user, rule):
+    servers = Server(user, "a.test"), Server(user, "b.test")
+    user.settings("user", content("a.test", "b.test"))
+    inside = Inside(user)
+    ruled, other = map(inside.tunnel, servers)
+    assert_relays(*ruled)
+    user.settings("user", content("a.test", "b.test", **rule))
+    with pytest.raises(ConnectionResetError):
+        ruled[0].socket.recv(1)
+    assert_relays(*other)
+    said = inside.end()
+    assert "a.test" in said and "connect again" in said and "b.test" not in said
 
 
 def test_a_post_is_not_sent_twice_to_a_server_that_hangs_up(user):

@@ -94,14 +94,17 @@ static bool is_terminated(const struct settings *settings, const struct destinat
 
 /* The server will only say that the login is wrong. */
 static void explain_sentinel(const struct host_policy *policy, struct arena *arena,
-			     const struct host *host) {
-	if (injection_select(arena, policy->injection, host, false).swaps.count > 0 &&
-	    report_first_time(policy->report, arena_printf(arena, "no secret for %s", host->name)))
+			     const struct destination *to) {
+	if (injection_select(arena, policy->injection, &to->host, false).swaps.count == 0)
+		return;
+
+	const char *target = host_format(arena, &to->host, to->port);
+	if (report_first_time(policy->report, arena_printf(arena, "no secret for %s", target)))
 		report_remark(
 			policy->report,
 			"%s got no masked secret, since only a request rule admits it; add it "
 			"to sandbox.network.allowedDomains, and its rules still hold",
-			host->name);
+			target);
 }
 
 static struct host_decision allow(const struct host_policy *policy, struct arena *arena,
@@ -134,17 +137,21 @@ static struct host_decision allow(const struct host_policy *policy, struct arena
 						    hosts_in_domains(current, &to->host, to->port));
 		injection_configure(&decision.secrets, current);
 	} else if (readable && verdict->entry != NULL && !listed && to->port != 0) {
-		explain_sentinel(policy, arena, &to->host);
+		explain_sentinel(policy, arena, to);
 	}
 	return decision;
 }
 
-struct host_decision host_policy_decide(struct host_policy *policy, struct arena *arena,
-					const struct destination *to, enum route route) {
+void host_policy_refresh(struct host_policy *policy) {
 	if (policy->checked_at != uv_now(policy->loop)) { /* at most once a millisecond */
 		policy->checked_at = uv_now(policy->loop);
 		live_settings_refresh(policy->settings, false);
 	}
+}
+
+struct host_decision host_policy_decide(struct host_policy *policy, struct arena *arena,
+					const struct destination *to, enum route route) {
+	host_policy_refresh(policy);
 
 	struct verdict verdict = host_policy_judge(policy, to);
 	if (verdict.decision == ALLOW)

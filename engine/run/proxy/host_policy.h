@@ -36,3 +36,6 @@ struct host_decision host_policy_decide(struct host_policy *policy, struct arena
 					const struct destination *to, enum route route);
 void host_policy_take_answer(struct host_policy *policy, const struct question *question,
 			     enum answer answer);
+
+/* Takes in any change to the settings files. */
+void host_policy_refresh(struct host_policy *policy);

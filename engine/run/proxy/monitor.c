@@ -266,17 +266,40 @@ void monitor_reconsider(struct monitor *monitor) {
 	check_queue_reconsider(&monitor->checks);
 }
 
+static void reset(const struct monitor *monitor, const struct flow *flow) {
+	const struct monitor_hooks *hooks = &monitor->config->hooks;
+
+	hooks->send(hooks->context, &(struct reply){ORDER_RESET, .id = flow->id}, -1);
+}
+
 void monitor_reset(struct monitor *monitor,
 		   bool (*is_chosen)(const void *context, const struct destination *to),
 		   const void *context) {
-	const struct monitor_hooks *hooks = &monitor->config->hooks;
 	struct flow *flow;
 
 	for (size_t i = 0; i < FLOW_BUCKETS; i++)
 		LIST_FOREACH (flow, &monitor->flows.by_id[i], link)
 			if (flow->allowed && is_chosen(context, &flow->to))
-				hooks->send(hooks->context,
-					    &(struct reply){ORDER_RESET, .id = flow->id}, -1);
+				reset(monitor, flow);
+}
+
+void monitor_reset_unread(struct monitor *monitor,
+			  bool (*has_rules)(void *context, const struct destination *to),
+			  void *context) {
+	struct flow *flow;
+
+	for (size_t i = 0; i < FLOW_BUCKETS; i++) {
+		LIST_FOREACH (flow, &monitor->flows.by_id[i], link) {
+			if (flow->allowed && flow->route == ROUTE_TUNNEL && !flow->has_rules &&
+			    has_rules(context, &flow->to)) {
+				traffic_fault(
+					monitor->config->traffic, &flow->to, FAULT_REQUEST,
+					"the connection is older than the host's request rules; "
+					"connect again");
+				reset(monitor, flow);
+			}
+		}
+	}
 }
 
 bool monitor_supply_sockets(struct monitor *monitor, const int sockets[2]) {

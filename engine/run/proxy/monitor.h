@@ -80,6 +80,10 @@ void monitor_reconsider(struct monitor *monitor);
 void monitor_reset(struct monitor *monitor,
 		   bool (*is_chosen)(const void *context, const struct destination *to),
 		   const void *context);
+/* The same, for tunnels that were allowed without request rules. Each is reported. */
+void monitor_reset_unread(struct monitor *monitor,
+			  bool (*has_rules)(void *context, const struct destination *to),
+			  void *context);
 /* Takes the two sockets that sandbox_request_sockets() asked for, if it waits for any. */
 bool monitor_supply_sockets(struct monitor *monitor, const int sockets[2]);
 /* Forgets every flow, since the worker has gone. */
