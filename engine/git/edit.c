@@ -174,11 +174,11 @@ static bool overwrite(int directory, const char *name, size_t old_size, const ch
 	auto_close int fd = open_to_write(directory, name);
 	size_t new_size = strlen(text);
 	size_t size = new_size > old_size ? new_size : old_size;
-	auto_free char *padded = memset(xcalloc(size, 1), '\n', size);
-
+	auto_free char *blank = memset(xcalloc(size + 1, 1), '\n', size);
+	auto_free char *padded = xprintf("%s%s", text, blank + new_size);
 	bool has_room = fd >= 0 && file_size_allowed(size) && lseek(fd, 0, SEEK_END) >= 0 &&
-			fd_write(fd, padded, size - old_size);
-	memcpy(padded, text, new_size);
+			fd_write(fd, blank, size - old_size);
+
 	return (has_room && lseek(fd, 0, SEEK_SET) == 0 && fd_write(fd, padded, size) &&
 		ftruncate(fd, (off_t)new_size) == 0 && fsync(fd) == 0) ||
 	       error_set(err, errno, "cannot write it");

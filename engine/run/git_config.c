@@ -21,6 +21,7 @@ enum { MAX_STAND_INS = 512, MAX_CHANGED_VALUES = 1000 };
 struct config {
 	const char *path, *root;
 	const char *slot;   /* the copy's directory, among the sandbox's */
+	const char *first;  /* what it starts as */
 	struct buffer base; /* what the copy held when we last dealt with it */
 	uint64_t refused;   /* the hash of a later content that git could not read */
 	strings held;	    /* by this run */
@@ -71,7 +72,8 @@ static void add_file(struct git_configs *configs, struct plan *plan, struct path
 		map_put(arena, slots, directory, (void *)(plan->stand_ins.count + 1));
 	unsigned slot = (unsigned)(size_t)map_get(slots, directory);
 	config.slot = arena_printf(arena, "%u", slot);
-	vec_push(arena, &plan->stand_ins, (struct stand_in){config.path, view ?: real, slot});
+	config.first = view ?: real;
+	vec_push(arena, &plan->stand_ins, (struct stand_in){config.path, config.first, slot});
 	vec_push(arena, &configs->files, config);
 }
 
@@ -93,12 +95,12 @@ struct git_configs *git_configs_prepare(struct plan *plan, struct paths *paths) 
 	return configs;
 }
 
-void git_configs_start(struct git_configs *configs, const struct plan *plan, int copies) {
+void git_configs_start(struct git_configs *configs, int copies) {
 	if (configs == NULL)
 		return;
 	configs->copies = copies;
-	for (size_t i = 0; i < configs->files.count; i++)
-		set_base(&configs->files.items[i], plan->stand_ins.items[i].content);
+	vec_each (config, &configs->files)
+		set_base(config, config->first);
 }
 
 static bool is_within_limit(const git_keys *changed, struct error *err) {

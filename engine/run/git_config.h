@@ -10,7 +10,7 @@ struct git_configs;
  * arena of paths. */
 struct git_configs *git_configs_prepare(struct plan *plan, struct paths *paths);
 /* Takes over the sandbox's directory of copies. */
-void git_configs_start(struct git_configs *configs, const struct plan *plan, int copies);
+void git_configs_start(struct git_configs *configs, int copies);
 /* Saves or holds what the command has changed, and shows it what others have. */
 void git_configs_sync(struct git_configs *configs, struct report *report);
 /* The first of those once more, after the command's end; and names what was held. */

@@ -1,13 +1,10 @@
 /* run.c: one command's life. */
 #include "engine/run/run.h"
 
-#include <string.h>
 #include <sys/wait.h>
 
 #include "engine/policy/host_rules.h"
 #include "engine/run/checkout.h"
-#include "engine/run/control.h"
-#include "engine/run/files.h"
 #include "engine/run/git_config.h"
 #include "engine/run/husky.h"
 #include "engine/run/infer.h"
@@ -17,6 +14,8 @@
 #include "engine/run/refusal.h"
 #include "engine/run/relay.h"
 #include "engine/run/repository.h"
+#include "engine/run/session_hooks.h"
+#include "engine/run/supervise.h"
 #include "engine/run/tap.h"
 #include "engine/run/trust_prompt.h"
 #include "engine/run/unchanged.h"
@@ -29,123 +28,7 @@
 #include "platform/signals.h"
 #include "platform/terminal.h"
 
-enum { EVENTS_AT_ONCE = 64 }; /* a traced command must not keep us from signals and timers */
 enum { SPARE_FDS = 32 };
-
-static void introduce(void *context, struct message *hello) {
-	struct run *run = context;
-
-	hello->command = report_label(&run->report);
-	hello->traced = run->options->trace;
-	hello->run = run->report.began;
-}
-
-static void on_session_state(void *context) {
-	struct run *run = context;
-
-	live_settings_apply_session(&run->settings, client_state(run->client));
-	if (!run->started)
-		return;
-	network_reconsider(run->network);
-	if (client_in_session(run->client))
-		network_report_ports(run->network); /* the session may be new */
-	else
-		network_close_lapsed(run->network);
-}
-
-static void on_answer(void *context, const struct question *question, enum answer answer) {
-	struct run *run = context;
-
-	if (run->started)
-		network_take_answer(run->network, question, answer);
-}
-
-static void on_close_host(void *context, const char *entry) {
-	struct run *run = context;
-	struct host_pattern pattern;
-
-	if (run->started && host_pattern_parse(&pattern, entry))
-		network_close_host(run->network, &pattern);
-}
-
-static void on_publish(void *context, uint16_t port, bool wanted) {
-	struct run *run = context;
-
-	if (run->started)
-		network_publish(run->network, port, wanted);
-}
-
-static void on_stop(void *context) {
-	struct run *run = context;
-
-	if (!run->started) {
-		say("stopped from the panel; nothing ran");
-		_exit(EXIT_CANNOT_EXECUTE);
-	}
-	sandbox_signal(run->sandbox, run->stopping ? SIGKILL : SIGTERM);
-	sandbox_signal(run->sandbox, SIGCONT);
-	run->stopping = true;
-	alarm_set(run->deadline, KILL_AFTER_MS);
-}
-
-static bool signal_is_ignored(int number) {
-	struct sigaction action;
-
-	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
-static void on_caller_gone(void *context, UNUSED int events) {
-	struct run *run = context;
-
-	watch_close(&run->lifeline);
-	on_stop(run);
-}
-
-/*
- * Asked while nobody reads our output. The loop stands still then, and signals are blocked, so
- * without this neither the timeout nor a signal would end the wait.
- */
-static bool must_end(void *context) {
-	static const int endings[] = {SIGTERM, SIGHUP, SIGINT, SIGQUIT};
-	struct run *run = context;
-	sigset_t pending;
-
-	sigpending(&pending);
-	for (size_t i = 0; i < COUNT(endings); i++)
-		if (sigismember(&pending, endings[i]) == 1 && !signal_is_ignored(endings[i]))
-			run->ending_signal = endings[i];
-	bool late = run->ends_at != 0 && now_ms() >= run->ends_at;
-	run->timed_out |= late && run->started && !run->stopping;
-	return run->output_dropped = late || run->stopping || run->ending_signal != 0;
-}
-
-static void on_deadline(void *context) {
-	struct run *run = context;
-
-	run->timed_out |= !run->stopping;
-	on_stop(run);
-}
-
-static void on_terminal_lent(void *context, bool lent) {
-	struct run *run = context;
-
-	if (run->relay != NULL)
-		relay_lend(run->relay, lent);
-}
-
-/* Not in a session's own commands, nor over a screen that the command draws. */
-static void on_wait(void *context, const struct question *question) {
-	auto_arena struct arena arena = {0};
-	const struct run *run = context;
-	const struct run_options *options = run->options;
-
-	if (options->quiet || options->for_model || options->session != NULL ||
-	    !isatty(STDERR_FILENO) || (run->relay != NULL && relay_draws_its_screen(run->relay)))
-		return;
-	say("%s waits for your answer in %s",
-	    question->host != NULL && question->host[0] != '\0' ? question->host : "this command",
-	    client_state(run->client)->where ?: client_describe_session(&arena, run->client));
-}
 
 static bool can_open(size_t count) {
 	auto_close int fd = count > 0 ? dup(STDERR_FILENO) : -1;
@@ -182,7 +65,7 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 	run->options = options;
 	run->signals = -1;
 	run->ends_at = options->timeout_ms > 0 ? now_ms() + options->timeout_ms : 0;
-	fd_limit_waits(must_end, run);
+	fd_limit_waits(supervise_must_end, run);
 	run->report = (struct report){.command = options->label,
 				      .began = event_clock(),
 				      .quiet = options->quiet,
@@ -194,9 +77,7 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 		return NULL;
 	}
 
-	struct client_hooks hooks = {run,	    introduce, on_session_state, on_answer,
-				     on_close_host, on_stop,   on_terminal_lent, on_publish,
-				     on_wait};
+	struct client_hooks hooks = session_hooks_for(run);
 	run->client = run->report.client =
 		client_create(run->loop, &run->settings.initial->places, options->session,
 			      !options->no_prompt, &hooks);
@@ -215,128 +96,6 @@ struct run *run_begin(const struct settings_options *settings_options, struct ru
 bool run_sandbox_available(struct run *run, struct error *err) {
 	return sandbox_available(run->sandbox,
 				 settings_flag(run->settings.initial, KEY_WEAKER_NESTED), err);
-}
-
-static void explain_exec_failure(const char *program, int code) {
-	say("cannot run %s: %s", program, code == ENOENT ? "command not found" : strerror(code));
-	if (code == ENOENT && strpbrk(program, " |;") != NULL)
-		say("  for a line of shell text, use: cordon run -c LINE");
-	else if (code == ENOENT)
-		say("  check its name, PATH and any #! line, and that no rule hides it");
-	else if (code == EACCES)
-		say("  it must be a file that this user may execute (chmod +x)");
-}
-
-static void take_event(struct run *run, const struct sandbox_event *event) {
-	switch (event->kind) {
-	case SANDBOX_EXITED:
-		run->status = event->number;
-		run->ended = true;
-		break;
-	case SANDBOX_LOST:
-		say("the sandbox's first process was killed, and the command with it");
-		run->status = SIGKILL;
-		run->ended = true;
-		break;
-	case SANDBOX_STOPPED:
-		relay_command_stopped(run->relay, run->sandbox, event->number, run->suspending);
-		break;
-	case SANDBOX_CANNOT_EXECUTE:
-		explain_exec_failure(run->options->argv.items[0], event->number);
-		break;
-	case SANDBOX_FAULT:
-		say("the command was killed, since a path could not be kept protected: %s",
-		    event->path);
-		break;
-	case SANDBOX_LEFT_RUNNING:
-		if (!run->stopping && run->ending_signal == 0 &&
-		    !dialect_of(run->settings.initial->options)->standalone)
-			report_left_running(&run->report, event->path, event->number);
-		break;
-	case SANDBOX_NOT_STAGED:
-		vec_push(&run->paths->arena, &run->staged.read_only,
-			 arena_strdup(&run->paths->arena, event->path));
-		break;
-	case SANDBOX_SOCKETS:
-	case SANDBOX_PORT:
-		network_take_event(run->network, event);
-		break;
-	case SANDBOX_COVERED_AGAIN:
-		git_configs_sync(run->git_configs, &run->report);
-		files_report(&run->report, run->paths, event);
-		break;
-	default:
-		files_report(&run->report, run->paths, event);
-	}
-}
-
-static void on_sandbox_event(void *context, UNUSED int events) {
-	struct run *run = context;
-	struct sandbox_event event;
-
-	for (int i = 0; i < EVENTS_AT_ONCE && !run->ended; i++) {
-		if (!sandbox_next_event(run->sandbox, &event))
-			return;
-		take_event(run, &event);
-	}
-}
-
-static void on_signal(void *context, UNUSED int events) {
-	struct run *run = context;
-
-	for (int signal; (signal = signals_next(run->signals, NULL)) != 0;) {
-		if (signal == SIGTSTP || signal == SIGCONT)
-			run->suspending = signal == SIGTSTP;
-		if ((signal == SIGTERM || signal == SIGHUP) && !signal_is_ignored(signal))
-			run->ending_signal = signal;
-		if (signal == SIGCONT)
-			relay_continue(run->relay, run->sandbox);
-		else if (signal == SIGWINCH)
-			relay_resize(run->relay, run->sandbox);
-		else
-			sandbox_signal(run->sandbox, signal);
-	}
-}
-
-/* A panel may be opened at any time, and should find us. */
-static void on_tick(void *context) {
-	struct run *run = context;
-
-	if (client_join(run->client))
-		network_report_progress(run->network);
-	network_close_unread(run->network);
-	git_configs_sync(run->git_configs, &run->report);
-	alarm_set(run->tick, PROGRESS_EVERY_MS);
-}
-
-static void event_loop(struct run *run) {
-	struct watch *events =
-		watch_open(run->loop, sandbox_event_fd(run->sandbox), on_sandbox_event, run);
-	struct watch *signal_watch = watch_open(run->loop, run->signals, on_signal, run);
-	struct control *control = control_open(run->loop, run->options->control_fd, &run->settings);
-	uint64_t timeout_ms = run->options->timeout_ms;
-
-	if (run->options->lifeline != 0)
-		run->lifeline = watch_open(run->loop, run->options->lifeline, on_caller_gone, run);
-	run->tick = alarm_open(run->loop, on_tick, run);
-	alarm_set(run->tick, PROGRESS_EVERY_MS);
-	run->deadline = alarm_open(run->loop, on_deadline, run);
-	if (timeout_ms > 0) {
-		run->ends_at = now_ms() + timeout_ms;
-		alarm_set(run->deadline, timeout_ms);
-		/* The command can get us stopped, as a job is, and leave its children running. */
-		sandbox_set_deadline(run->sandbox, (int)((timeout_ms + KILL_AFTER_MS) / 1000 + 1));
-	}
-	while (!run->ended)
-		loop_step(run->loop);
-	run->timed_out |= timeout_ms > 0 && !run->stopping && run->status == SIGKILL &&
-			  now_ms() >= run->ends_at;
-	alarm_cancel(run->deadline);
-	alarm_close(&run->tick);
-	control_close(control);
-	watch_close(&run->lifeline);
-	watch_close(&signal_watch);
-	watch_close(&events);
 }
 
 /* Only now: the command must inherit none of this. */
@@ -437,7 +196,7 @@ bool run_execute(struct run *run, struct error *err) {
 	    !sandbox_start(run->sandbox, &run->plan, &handles, err))
 		return false;
 	run->started = true;
-	git_configs_start(run->git_configs, &run->plan, handles.stand_ins);
+	git_configs_start(run->git_configs, handles.stand_ins);
 	network_start(run->network, &handles,
 		      plan_connects_directly(&run->plan.switches, run->settings.initial));
 	if (handles.terminal >= 0)
@@ -447,7 +206,7 @@ bool run_execute(struct run *run, struct error *err) {
 	let_go_of_pipes(run->options);
 	terminal_unblock(STDERR_FILENO);
 	report_start(&run->report);
-	event_loop(run);
+	supervise(run);
 
 	client_withdraw(run->client);
 	run->interrupted_by_key = relay_close(run->relay);

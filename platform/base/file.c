@@ -164,8 +164,8 @@ bool file_rename(const char *path, const char *new_name) {
 	return false;
 }
 
-int directory_open(int parent, const char *name) {
-	return path_open_exact(parent, name, O_RDONLY | O_DIRECTORY);
+int directory_open(int parent, const char *path) {
+	return path_open_exact(parent, path, O_RDONLY | O_DIRECTORY);
 }
 
 int directory_make(int parent, const char *path) {

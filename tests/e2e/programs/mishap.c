@@ -14,7 +14,7 @@ static int strikes(int takes_space) {
 	static long calls;
 	int full = getenv("MISHAP_FULL") != NULL;
 
-	if ((full && !takes_space) || ++calls != atol(getenv("MISHAP_AT")))
+	if ((full && !takes_space) || ++calls != atol(getenv("MISHAP_AT") ?: "0"))
 		return 0;
 	close(creat("/tmp/mishap", 0666));
 	if (!full)
