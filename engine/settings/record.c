@@ -98,7 +98,9 @@ void entry_ignore(struct entry *entry, const char *reason) {
 
 void entry_reject(struct settings *settings, struct entry *entry, const char *why) {
 	const struct key *key = &keys[entry->key];
-	bool may_restrict = (key->flags & RESTRICTS) || entry->key == KEY_PROFILES;
+	/* An allow rule on requests also closes the rest of a host that the host lists open. */
+	bool may_restrict =
+		(key->flags & RESTRICTS) || entry->key == KEY_PROFILES || key->type == TYPE_REQUEST;
 	bool needed = may_restrict && entry->ignored == NULL;
 
 	notice_invalid(settings, entry->source, entry->node, key->name, why,

@@ -342,6 +342,8 @@ def test_a_restriction_that_cannot_be_read_stops_the_run(user):
                  {"path": "a.test", "unles": []}, {"path": "a.test", "unless": "a.test/x"}):
         result = user.run("echo", "ran", flags=rules(denyWrite=[rule]))
         assert (result.returncode, result.stdout) == (125, "") and "denyWrite" in result.stderr
+    result = user.run("echo", "ran", flags=rules("a.test", allowRead=["https://a.test"]))
+    assert (result.returncode, result.stdout) == (125, "") and "allowRead" in result.stderr
     user.settings("user", nest({"sandbox.network.denyRead": ["a.test/x"]}))  # as srt has it
     assert verdict(user, "GET https://a.test/x") == "deny"
     result = user.run("true", flags=["--settings", '{"sandbox":{"network":{"httpProxyPort":9}}}'])
