@@ -128,8 +128,11 @@ static bool save_or_hold(struct git_configs *configs, struct config *config,
 	git_keys others = {0};
 	strings saved = {0};
 
-	vec_each (key, change->keys)
-		vec_push(&arena, git_key_is_harmless(change, key) ? &harmless : &others, *key);
+	vec_each (key, change->keys) {
+		git_keys *list = git_key_is_harmless(change, key) ? &harmless : &others;
+
+		vec_push(&arena, list, *key);
+	}
 	if (harmless.count > 0 &&
 	    !git_config_save(configs->places->state, config->path, &harmless, err)) {
 		report_note(report, config->path, "cannot save to %s: %s", config->path, err->text);
