@@ -40,6 +40,7 @@ tui = declare_dependency(
       'panel/file_edits.c',
       'panel/file_tree.c',
       'panel/files.c',
+      'panel/fixes.c',
       'panel/forms.c',
       'panel/frame.c',
       'panel/header.c',

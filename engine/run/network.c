@@ -319,7 +319,11 @@ void network_take_answer(struct network *network, const struct question *questio
 	else
 		host_policy_take_answer(&network->policy, question, answer);
 	network_reconsider(network);
-	network->requests.granted = network->policy.once = NULL;
+	network->requests.answered = network->policy.once = NULL;
+}
+
+void network_forget_refusals(struct network *network) {
+	network->policy.refused = network->requests.refused = (struct refusals){0};
 }
 
 static bool matches(const void *pattern, const struct destination *to) {

@@ -50,6 +50,13 @@ static void on_publish(void *context, uint16_t port, bool wanted) {
 		network_publish(run->network, port, wanted);
 }
 
+static void on_forget_refusals(void *context) {
+	struct run *run = context;
+
+	if (run->started)
+		network_forget_refusals(run->network);
+}
+
 static void on_terminal_lent(void *context, bool lent) {
 	struct run *run = context;
 
@@ -72,7 +79,7 @@ static void on_wait(void *context, const struct question *question) {
 }
 
 struct client_hooks session_hooks_for(struct run *run) {
-	return (struct client_hooks){run,	    introduce,	    on_session_state, on_answer,
-				     on_close_host, supervise_stop, on_terminal_lent, on_publish,
-				     on_wait};
+	return (struct client_hooks){run,	    introduce,	       on_session_state, on_answer,
+				     on_close_host, supervise_stop,    on_terminal_lent, on_publish,
+				     on_wait,	    on_forget_refusals};
 }

@@ -84,23 +84,41 @@ void client_destroy(struct client *client) {
 	free(client);
 }
 
-static void settle(struct client *client, uint64_t id, enum answer answer) {
+/* Takes it off the list; the caller frees its arena. */
+static bool take_question(struct client *client, uint64_t id, struct open_question *taken) {
 	for (size_t i = 0; i < client->open_count; i++) {
 		if (client->open[i].id != id)
 			continue;
-		struct open_question closed = client->open[i];
+		*taken = client->open[i];
 		memmove(&client->open[i], &client->open[i + 1],
 			(--client->open_count - i) * sizeof(client->open[0]));
-		if (answer > ANSWER_YES && !closed.question.can_remember)
-			answer = ANSWER_YES;
-		if (answer == ANSWER_NEVER && !closed.question.can_remember)
-			answer = ANSWER_NO;
-		client->settled = true;
-		client->last_answer = answer;
-		client->hooks.answered(client->hooks.context, &closed.question, answer);
-		arena_free(&closed.arena);
-		return;
+		return true;
 	}
+	return false;
+}
+
+static void settle(struct client *client, uint64_t id, enum answer answer) {
+	struct open_question closed;
+
+	if (!take_question(client, id, &closed))
+		return;
+	if (answer > ANSWER_YES && !closed.question.can_remember)
+		answer = ANSWER_YES;
+	if (answer == ANSWER_NEVER && !closed.question.can_remember)
+		answer = ANSWER_NO;
+	client->settled = true;
+	client->last_answer = answer;
+	client->hooks.answered(client->hooks.context, &closed.question, answer);
+	arena_free(&closed.arena);
+}
+
+static void rejudge(struct client *client, uint64_t id) {
+	struct open_question closed;
+
+	if (!take_question(client, id, &closed))
+		return;
+	arena_free(&closed.arena);
+	client->hooks.state_changed(client->hooks.context);
 }
 
 static void show_next(struct client *client);
@@ -151,6 +169,10 @@ static void on_message(void *context, const struct message *message) {
 		take_state(client, message->state);
 	else if (message->type == MESSAGE_ANSWER)
 		settle(client, message->id, message->answer);
+	else if (message->type == MESSAGE_REJUDGE)
+		rejudge(client, message->id);
+	else if (message->type == MESSAGE_FORGET && client->hooks.forget_refusals != NULL)
+		client->hooks.forget_refusals(client->hooks.context);
 	else if (message->type == MESSAGE_CLOSE)
 		client->hooks.close_host(client->hooks.context, message->host);
 	else if (message->type == MESSAGE_STOP)
@@ -281,9 +303,12 @@ enum answer client_ask_now(struct client *client, const struct question *questio
 }
 
 void client_report(struct client *client, const struct event *event) {
+	enum message_type type =
+		event->kind == EVENT_RUN || event_is_listener(event) ? MESSAGE_NEWS : MESSAGE_EVENT;
+
 	if (client->link != NULL && (event->kind == EVENT_GUARD || event->kind == EVENT_RUN ||
 				     !link_is_congested(client->link)))
-		link_send(client->link, &(struct message){MESSAGE_EVENT, .event = event});
+		link_send(client->link, &(struct message){type, .event = event});
 }
 
 static void introduce_observer(UNUSED void *context, struct message *hello) {

@@ -23,6 +23,7 @@ static void add_option(struct arena *arena, struct prompt_text *text, enum answe
 
 static void offer_rule(struct arena *arena, struct prompt_text *text, enum answer answer,
 		       const char *rule) {
+	text->offers_rule = true;
 	add_option(arena, text, answer,
 		   arena_printf(arena, "Yes, and don't ask again for %s", rule));
 }
@@ -83,7 +84,7 @@ static void word_request(struct arena *arena, struct prompt_text *text,
 	size_t length = strlen(question->path);
 
 	text->title = tunnel ? "Connection that request rules cannot read"
-			     : "Request that a rule asks about";
+			     : "Request that needs your approval";
 	add_line(arena, text, "Host: %s:%u", bracketed(arena, question->host), question->port);
 	if (!tunnel)
 		add_line(arena, text, "%s: %s %.*s%s", question->writes ? "Write" : "Read",

@@ -18,6 +18,7 @@ struct prompt_text {
 	prompt_options options;
 	prompt_options shortcuts; /* answers that only their key gives */
 	const char *controls;	  /* keys that change the prompt, and answer nothing; or NULL */
+	bool offers_rule;	  /* one of the options saves one */
 };
 
 struct prompt_text prompt_text(struct arena *arena, const struct question *question);

@@ -12,8 +12,8 @@
 
 enum { PROTOCOL_VERSION = 1 };
 
-static const char *const type_names[] = {"hello",  "ask",   "event", "state",
-					 "answer", "close", "stop",  "publish"};
+static const char *const type_names[] = {"hello", "ask",     "event",	"state",  "answer", "close",
+					 "stop",  "publish", "rejudge", "forget", "news"};
 
 static void put_state(cJSON *json, const struct shared_state *state) {
 	auto_arena struct arena arena = {0};
@@ -44,7 +44,11 @@ cJSON *message_to_json(const struct message *message) {
 		json_put_count(json, "id", message->id);
 		cJSON_AddItemToObject(json, "question", question_to_json(message->question));
 		break;
+	case MESSAGE_REJUDGE:
+		json_put_count(json, "id", message->id);
+		break;
 	case MESSAGE_EVENT:
+	case MESSAGE_NEWS:
 		cJSON_AddItemToObject(json, "event", event_to_json(message->event));
 		break;
 	case MESSAGE_STATE:
@@ -110,6 +114,7 @@ bool message_from_json(struct arena *arena, const cJSON *json, struct message *m
 		*question = question_from_json(arena, json_get(json, "question"));
 		return cJSON_IsObject(json_get(json, "question"));
 	case MESSAGE_EVENT:
+	case MESSAGE_NEWS:
 		message->event = event = arena_new(arena, struct event);
 		*event = event_from_json(arena, json_get(json, "event"));
 		return cJSON_IsObject(json_get(json, "event"));

@@ -16,6 +16,9 @@ enum message_type {
 	MESSAGE_CLOSE,	/* host: an entry whose connections must end */
 	MESSAGE_STOP,
 	MESSAGE_PUBLISH, /* port, wanted */
+	MESSAGE_REJUDGE, /* id: of a question that needs no answer now */
+	MESSAGE_FORGET,	 /* the Noes of the last seconds */
+	MESSAGE_NEWS,	 /* from the command: an event of a kind that 0.1.0 would show blank */
 	MESSAGE_UNKNOWN, /* from a later release, and skipped */
 };
 

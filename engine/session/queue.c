@@ -118,8 +118,14 @@ void session_answer(struct session *session, uint64_t prompt_id, enum answer ans
 void session_rejudge(struct session *session, uint64_t prompt_id) {
 	struct session_prompt *prompt = session_find_prompt(session, prompt_id);
 
-	if (prompt != NULL && prompt->question.kind == QUESTION_HOST)
-		settle(session, prompt, ANSWER_YES);
+	if (prompt != NULL && prompt->question.kind == QUESTION_HOST) {
+		settle(session, prompt, ANSWER_YES); /* which 0.1.0 understands too */
+	} else if (prompt != NULL && prompt->question.kind == QUESTION_REQUEST) {
+		vec_each (waiter, &prompt->waiters)
+			link_send(waiter->command->link,
+				  &(struct message){MESSAGE_REJUDGE, .id = waiter->id});
+		close_prompt(session, prompt);
+	}
 }
 
 void session_note_input(struct session *session) {

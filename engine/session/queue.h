@@ -8,7 +8,7 @@ void session_answer(struct session *session, uint64_t prompt_id, enum answer ans
 /* The same, for all waiting hosts that the entry matches. The prompt's commands save the host. */
 void session_answer_for(struct session *session, uint64_t prompt_id, enum answer answer,
 			const char *entry);
-/* Closes a host's prompt. Its commands judge again, and ask again if they still have to. */
+/* Closes a host's or a request's prompt. Its commands judge again, and ask if they still must. */
 void session_rejudge(struct session *session, uint64_t prompt_id);
 /* NULL once it is closed. */
 struct session_prompt *session_find_prompt(const struct session *session, uint64_t prompt_id);

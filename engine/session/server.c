@@ -76,7 +76,7 @@ static void on_message(void *context, const struct message *message) {
 		tell_of_commands(session);
 	} else if (message->type == MESSAGE_ASK) {
 		queue_take_question(command, message->id, message->question);
-	} else if (message->type == MESSAGE_EVENT && session->hooks.event != NULL) {
+	} else if (message->event != NULL && session->hooks.event != NULL) {
 		session->hooks.event(session->hooks.context, message->event);
 	}
 }
@@ -198,6 +198,14 @@ void session_close_host(struct session *session, const char *entry) {
 		entry = host_format(&arena, &host, 0);
 	TAILQ_FOREACH (command, &session->commands, entry)
 		link_send(command->link, &(struct message){MESSAGE_CLOSE, .host = entry});
+}
+
+void session_forget_refusals(struct session *session) {
+	struct session_command *command;
+
+	session->refusals = (struct refusals){0};
+	TAILQ_FOREACH (command, &session->commands, entry)
+		link_send(command->link, &(struct message){MESSAGE_FORGET});
 }
 
 static void remove_approvals(strings *list, const struct host_pattern *revoked) {

@@ -89,6 +89,8 @@ void session_remove_directory(struct session *session, const char *path);
 void session_restore(struct session *session, const struct shared_state *state);
 /* Closes the connections that the entry matches. */
 void session_close_host(struct session *session, const char *entry);
+/* What has just had a No is asked about again. */
+void session_forget_refusals(struct session *session);
 void session_stop_command(struct session *session, pid_t pid);
 /* Publishes a port that the command listens on, or stops. An EVENT_PORT says how it went. */
 void session_publish_port(struct session *session, pid_t pid, uint16_t port, bool wanted);

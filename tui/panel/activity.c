@@ -4,6 +4,7 @@
 #include "platform/base/watch.h"
 #include "tui/panel/activity_actions.h"
 #include "tui/panel/activity_model.h"
+#include "tui/panel/fixes.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"

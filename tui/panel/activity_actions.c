@@ -8,157 +8,10 @@
 #include "engine/policy/hosts.h"
 #include "engine/session/queue.h"
 #include "engine/settings/describe.h"
-#include "platform/base/text.h"
-#include "platform/net/address.h"
+#include "tui/panel/fixes.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
-#include "tui/panel/prompts.h"
-
-/* What a question offers to save. */
-struct offer {
-	proposals list;
-	enum scope scope;
-};
-
-static bool parse_host(struct host *host, const char *name) {
-	return name != NULL && host_parse(host, name, strlen(name));
-}
-
-/* The chosen scope, unless the key would not count there. */
-static enum scope scope_for(const struct panel *panel, enum key_id key) {
-	return proposal_scope(panel->settings, key) == SCOPE_LOCAL ? panel_scope_for(panel, key)
-								   : SCOPE_USER;
-}
-
-/* Of the addresses that a name must not lead to, only loopback is ever offered. */
-static bool find_proposal(struct arena *arena, const struct event *event,
-			  struct proposal *proposal) {
-	struct host address;
-
-	*proposal = (struct proposal){key_find(event->proposal.key ?: "", SRT_ONLY),
-				      event->proposal.value, event->proposal.create};
-	if (parse_host(&address, event->address) && address_is_loopback(&address.address))
-		*proposal = (struct proposal){KEY_ALLOWED_DOMAINS,
-					      hosts_entry_for(arena, &address, event->port)};
-	return proposal->key != KEY_COUNT;
-}
-
-static bool is_saved(const struct settings *settings, const struct proposal *proposal) {
-	settings_each (entry, settings, proposal->key)
-		if (text_equal(entry->text, proposal->value))
-			return true;
-	return false;
-}
-
-static const char *proposal_text(struct arena *arena, const struct proposal *proposal) {
-	const char *name = keys[proposal->key].name;
-
-	return arena_printf(arena, "%s %s", strrchr(name, '.') + 1, proposal->value);
-}
-
-const char *fix_text(const struct panel *panel, struct arena *arena, const struct event *event) {
-	struct proposal proposal;
-
-	if (!find_proposal(arena, event, &proposal))
-		return event->cure;
-	if (is_saved(panel->settings, &proposal))
-		return arena_printf(arena, "fixed: %s", proposal_text(arena, &proposal));
-	return arena_printf(arena, "f fix: %s, in %s settings", proposal_text(arena, &proposal),
-			    scope_names[scope_for(panel, proposal.key)]);
-}
-
-static void on_offer_answer(struct panel *panel, struct prompt *prompt, bool yes) {
-	auto_arena struct arena arena = {0};
-	const struct offer *offer = prompt->data;
-	struct change change = {offer->scope};
-	struct error err;
-
-	if (!yes)
-		return;
-	vec_each (proposal, &offer->list) {
-		if (!proposal_prepare(&arena, proposal, &change, &err)) {
-			panel_say_error(panel, &err);
-			return;
-		}
-	}
-	panel_save(panel, &change);
-}
-
-/* remark may be NULL. */
-static void offer_to_save(struct panel *panel, const proposals *list, const char *remark) {
-	auto_arena struct arena arena = {0};
-	enum scope scope = panel->scope;
-	strings lines = {0};
-
-	if (remark != NULL)
-		vec_push(&arena, &lines, remark);
-	vec_each (proposal, list) {
-		if (scope_for(panel, proposal->key) == SCOPE_USER)
-			scope = SCOPE_USER;
-		vec_push(&arena, &lines,
-			 arena_printf(&arena, "%s %s%s", keys[proposal->key].name, proposal->value,
-				      proposal->create != NULL ? "  (to be created)" : ""));
-	}
-
-	struct prompt *prompt = panel_confirm(
-		panel,
-		question_confirm("Settings that cover what was refused", lines,
-				 arena_printf(&arena, "Do you want to save %s in %s settings?",
-					      list->count == 1 ? "it" : "them",
-					      scope_names[scope])),
-		on_offer_answer);
-	struct offer *offer = arena_new(&prompt->arena, struct offer);
-	offer->scope = scope;
-	vec_each (proposal, list)
-		proposals_add(&prompt->arena, &offer->list, proposal);
-	prompt->data = offer;
-}
-
-void run_learn(struct panel *panel, const struct past_run *run) {
-	auto_arena struct arena arena = {0};
-	struct proposal proposal;
-	proposals list = {0};
-
-	for (size_t i = run->item_count; i-- > 0;)
-		if (run->items[i]->event.address == NULL &&
-		    find_proposal(&arena, &run->items[i]->event, &proposal) &&
-		    !is_saved(panel->settings, &proposal))
-			proposals_add(&arena, &list, &proposal);
-	if (list.count > 0)
-		offer_to_save(panel, &list, NULL);
-	else
-		panel_say(
-			panel, STYLE_MUTED,
-			"Nothing to propose. For paths that its output does not name, run it with "
-			"--trace.");
-}
-
-static void fix(struct panel *panel, const struct event *event) {
-	auto_arena struct arena arena = {0};
-	struct proposal proposal;
-
-	if (!find_proposal(&arena, event, &proposal))
-		panel_say(panel, STYLE_CAUTION, "No setting is proposed; %s",
-			  event->cure ?: event->reason);
-	else if (is_saved(panel->settings, &proposal))
-		panel_say(panel, STYLE_MUTED, "Fixed already; run the command again");
-	else
-		offer_to_save(panel, &(proposals){&proposal, 1, 1},
-			      event->address == NULL
-				      ? NULL
-				      : arena_printf(&arena,
-						     "%s resolved to %s, on this machine. That "
-						     "address needs an entry too:",
-						     event->host, event->address));
-}
-
-static struct verdict judge(const struct panel *panel, const struct host *host, uint16_t port) {
-	return hosts_judge(
-		panel->settings,
-		&(struct host_grants){panel->session->state.approved, .in_session = true}, host,
-		port);
-}
 
 /* Returns whether it is allowed now. */
 static bool allow_host(struct panel *panel, const struct host *host, uint16_t port, bool for_good) {
@@ -176,7 +29,7 @@ static bool allow_host(struct panel *panel, const struct host *host, uint16_t po
 		return false;
 	}
 	if (for_good)
-		return panel_save_one(panel, scope_for(panel, KEY_ALLOWED_DOMAINS),
+		return panel_save_one(panel, fix_scope(panel, KEY_ALLOWED_DOMAINS),
 				      edit_add_text(&arena, KEY_ALLOWED_DOMAINS,
 						    hosts_entry_for(&arena, host, port)));
 	session_approve_host(panel->session, host->name);
@@ -216,7 +69,7 @@ static void revoke_host(struct panel *panel, const struct host *host, uint16_t p
 	session_revoke_host(panel->session, host_format(&arena, host, 0));
 	panel_invalidate_tab(panel, TAB_CONFIG);
 
-	struct verdict verdict = judge(panel, host, port);
+	struct verdict verdict = panel_judge_host(panel, host, port);
 	if (verdict.decision == ALLOW && !panel->loaded.busy)
 		panel_say(panel, STYLE_CAUTION, "Closed, but still allowed (%s); d denies it",
 			  verdict.entry != NULL
@@ -285,10 +138,10 @@ void item_press(struct panel *panel, const struct history_item *item, uint32_t k
 	struct host host;
 
 	if (key == 'f' || (refused_request && (key == 'a' || key == 'A'))) {
-		fix(panel, event);
+		fix_offer(panel, event);
 	} else if (key == 'p') {
 		toggle_port(panel, event);
-	} else if (!parse_host(&host, event->host)) {
+	} else if (event->host == NULL || !host_parse(&host, event->host, strlen(event->host))) {
 		return;
 	} else if (key == 'd') {
 		deny_host(panel, &host);
@@ -298,6 +151,6 @@ void item_press(struct panel *panel, const struct history_item *item, uint32_t k
 		bool allowed = allow_host(panel, &host, event->port, key == 'A');
 
 		if (allowed && event->address != NULL)
-			fix(panel, event);
+			fix_offer(panel, event);
 	}
 }

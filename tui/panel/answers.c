@@ -1,10 +1,9 @@
 /* answers.c: carrying out the answer to a command's question, with a way back. */
-
 #include "tui/panel/answers.h"
 
 #include <string.h>
 
-#include "engine/policy/hosts.h"
+#include "engine/policy/requests.h"
 #include "engine/session/queue.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
@@ -16,7 +15,7 @@ static bool undo_once(struct panel *panel, const void *entry, UNUSED struct erro
 }
 
 static bool undo_refusal(struct panel *panel, UNUSED const void *data, UNUSED struct error *err) {
-	panel->session->refusals = (struct refusals){0};
+	session_forget_refusals(panel->session);
 	return true;
 }
 
@@ -58,8 +57,8 @@ static void answer_other(const struct approval *approval, enum answer answer) {
 	const char *verb = answer >= ANSWER_YES ? "allowed" : "refused";
 
 	if (question->kind == QUESTION_REQUEST)
-		undo_record(panel, NULL, NULL, "%s %s %s%.80s", verb, question->method,
-			    question->host, question->path);
+		undo_record(panel, answer < ANSWER_YES ? undo_refusal : NULL, NULL, "%s %s %s%.80s",
+			    verb, question->method, question->host, question->path);
 	else
 		undo_record(panel, NULL, NULL, "%s `%.80s`", verb,
 			    question->kind == QUESTION_COMMAND ? question->command
@@ -81,21 +80,29 @@ void answer_give(const struct approval *approval, enum answer answer) {
 	undo_end_step(approval->owner);
 }
 
-void answer_by_settings(struct panel *panel) {
+static bool is_decided(const struct panel *panel, const struct question *question) {
+	auto_arena struct arena arena = {0};
 	struct host host;
 
+	if ((question->kind != QUESTION_HOST && question->kind != QUESTION_REQUEST) ||
+	    !host_parse(&host, question->host, strlen(question->host)))
+		return false;
+
+	struct verdict verdict = panel_judge_host(panel, &host, question->port);
+	if (question->kind == QUESTION_REQUEST && question->method[0] != '\0')
+		verdict = requests_judge(
+				  &arena, panel->settings, verdict, &host, question->port,
+				  &(struct request_summary){question->method, question->path,
+							    question->writes ? TRAIT_DISGUISED : 0})
+				  .verdict;
+	return verdict.decision != ASK && verdict.entry != NULL;
+}
+
+void answer_by_settings(struct panel *panel) {
 	for (struct session_prompt *prompt = TAILQ_FIRST(&panel->session->prompts), *next;
 	     prompt != NULL; prompt = next) {
-		const struct question *question = &prompt->question;
-
 		next = TAILQ_NEXT(prompt, entry);
-		if (question->kind != QUESTION_HOST ||
-		    !host_parse(&host, question->host, strlen(question->host)))
-			continue;
-		struct verdict verdict =
-			hosts_judge(panel->settings, &(struct host_grants){.in_session = true},
-				    &host, question->port);
-		if (verdict.decision != ASK && verdict.entry != NULL)
+		if (is_decided(panel, &prompt->question))
 			session_rejudge(panel->session, prompt->id);
 	}
 }

@@ -135,8 +135,8 @@ static void draw_footer_keys(struct panel *panel, struct arena *arena, struct ar
 	const char *own;
 
 	if (prompt != NULL)
-		own = prompt->text.options.count > 2 ? "y yes  a always  n no  Enter choose"
-						     : "y yes  n no  Enter choose";
+		own = prompt->text.offers_rule ? "y yes  a always  n no  Enter choose"
+					       : "y yes  n no  Enter choose";
 	else if (form != NULL && form->submit != NULL)
 		own = arena_printf(arena, "Enter %s  Esc close%s%s", form->action,
 				   form->option_count > 1 ? "  Up/Down choose" : "",

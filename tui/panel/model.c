@@ -259,3 +259,12 @@ void panel_review_trust(struct panel *panel) {
 	struct prompt *prompt = panel_confirm(panel, question, on_trust_answer);
 	prompt->data = fingerprint(&prompt->arena, &question);
 }
+
+struct verdict panel_judge_host(const struct panel *panel, const struct host *host, uint16_t port) {
+	const struct shared_state *state = &panel->session->state;
+
+	return hosts_judge(panel->settings,
+			   &(struct host_grants){state->approved, .in_session = true,
+						 .read_only = state->read_only},
+			   host, port);
+}

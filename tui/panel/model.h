@@ -29,3 +29,5 @@ bool panel_may_edit(struct panel *panel, const struct entry *entry);
 bool panel_delete(struct panel *panel, const struct entry *entry);
 void panel_review_trust(struct panel *panel);
 void panel_free_model(struct panel *panel);
+/* Under the settings and the session's approvals. */
+struct verdict panel_judge_host(const struct panel *panel, const struct host *host, uint16_t port);

@@ -7,12 +7,16 @@
 #include "engine/session/queue.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/watch.h"
+#include "platform/socket.h"
 #include "tui/panel/changes_model.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
+
+enum { TAKEOVER_MS = 50 }; /* for a panel that is closing to give up its name */
 
 const char *project_name(struct arena *arena, const struct panel *panel) {
 	const struct places *places = &panel->settings->places;
@@ -85,10 +89,34 @@ static void refuse(UNUSED void *context, const struct session_prompt *prompt) {
 static void ignore(UNUSED void *context, UNUSED const struct session_prompt *prompt) {
 }
 
+static struct session *open_lobby(struct projects *projects, const char *name) {
+	return session_listen(projects->loop, name,
+			      &(struct session_hooks){projects, .prompt_opened = refuse,
+						      .prompt_closed = ignore, .route = route});
+}
+
+static void on_holder_gone(void *context, UNUSED const struct message *message) {
+	struct projects *projects = context;
+
+	link_close(&projects->holder);
+	alarm_set(projects->takeover, TAKEOVER_MS);
+}
+
+/* If another panel hears them, a silent connection to it tells us when it has gone. */
+static void hear_worktrees(void *context) {
+	struct projects *projects = context;
+
+	projects->worktree_lobby = open_lobby(projects, projects->worktrees_name);
+	if (projects->worktree_lobby != NULL)
+		return;
+
+	int fd = local_socket_connect(projects->worktrees_name);
+	if (fd >= 0)
+		projects->holder = link_open(projects->loop, fd, on_holder_gone, projects);
+}
+
 bool projects_open(struct projects *projects, bool all, struct error *err) {
 	struct arena *arena = &projects->arena;
-	struct session_hooks hooks = {projects, .prompt_opened = refuse, .prompt_closed = ignore,
-				      .route = route};
 
 	projects->where = arena_printf(arena, "the panel on %s (process %d)",
 				       ttyname(STDIN_FILENO) ?: "its terminal", getpid());
@@ -97,12 +125,13 @@ bool projects_open(struct projects *projects, bool all, struct error *err) {
 		return false;
 	vec_push(arena, &projects->panels, projects->shown);
 
-	const char *name = session_name_for_worktrees(arena, &projects->shown->settings->places);
-	if (name != NULL && projects->shown->session->owns_project)
-		projects->worktree_lobby = session_listen(projects->loop, name, &hooks);
+	projects->worktrees_name =
+		session_name_for_worktrees(arena, &projects->shown->settings->places);
+	projects->takeover = alarm_open(projects->loop, hear_worktrees, projects);
+	if (projects->worktrees_name != NULL && projects->shown->session->owns_project)
+		hear_worktrees(projects);
 	if (all)
-		projects->all_lobby =
-			session_listen(projects->loop, session_name_for_all(arena), &hooks);
+		projects->all_lobby = open_lobby(projects, session_name_for_all(arena));
 	if (!all || projects->all_lobby != NULL)
 		return true;
 	if (errno != EADDRINUSE)
@@ -112,6 +141,8 @@ bool projects_open(struct projects *projects, bool all, struct error *err) {
 }
 
 void projects_close(struct projects *projects) {
+	link_close(&projects->holder);
+	alarm_close(&projects->takeover);
 	session_close(projects->worktree_lobby);
 	session_close(projects->all_lobby);
 	vec_each (panel, &projects->panels)

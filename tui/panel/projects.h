@@ -14,6 +14,9 @@ struct projects {
 	VEC(struct panel *) panels; /* the first is the one that was started in */
 	struct panel *shown;
 	struct session *worktree_lobby, *all_lobby; /* or NULL */
+	const char *worktrees_name;
+	struct link *holder; /* to the panel that has that name instead; or NULL */
+	struct alarm *takeover;
 	struct undo_log undo;
 
 	/* approvals.c */

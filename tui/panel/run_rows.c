@@ -1,10 +1,10 @@
 /* run_rows.c: a run and its items in words, for the Activity tab. */
-
 #include "tui/panel/run_rows.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "platform/base/map.h"
 #include "platform/base/text.h"
 #include "tui/panel/activity_model.h"
 
@@ -140,6 +140,23 @@ static const char *mark_of(const struct past_run *run, enum style *style) {
 	return run->live ? "●" : failed ? "✗" : exited ? "✓" : "·";
 }
 
+/* Its requests have items of their own. */
+static size_t count_hosts(struct arena *arena, const struct past_run *run) {
+	struct map seen = {0};
+	size_t count = 0;
+
+	for (size_t i = 0; i < run->item_count; i++) {
+		const struct event *event = &run->items[i]->event;
+		const char *name = event->host ?: event->target;
+
+		if (item_group(run->items[i]) == GROUP_HOSTS && map_get(&seen, name) == NULL) {
+			map_mark(arena, &seen, name);
+			count++;
+		}
+	}
+	return count;
+}
+
 struct row run_row(struct arena *arena, const struct past_run *run) {
 	struct row row = {.selectable = true, .id = run->id, .kind = ROW_RUN, .data = run};
 	const char *mark = mark_of(run, &row.style);
@@ -166,12 +183,13 @@ struct row run_row(struct arena *arena, const struct past_run *run) {
 			 arena_printf(arena, "listening on %s", strings_name_some(arena, &ports)));
 	add_note(arena, &notes,
 		 (run->live ? rate_text(arena, &run->meter) : NULL)
-			 ?: counted(arena, counts[GROUP_HOSTS], "host", "hosts"));
+			 ?: counted(arena, count_hosts(arena, run), "host", "hosts"));
 
 	add_note(arena, &notes, run->incomplete ? "more in the log" : NULL);
 
 	row.text = arena_printf(arena, "%s %s %s", mark, local_time(arena, run->began, "%R"),
 				run->command);
+	row.cut_at_end = true;
 	row.note = strings_join(arena, &notes, " · ");
 	if (counts[GROUP_WARNINGS] + counts[GROUP_REFUSED] > 0)
 		row.note_style = STYLE_CAUTION;

@@ -150,7 +150,7 @@ static void draw_row(const struct list *list, const struct row *row, int y, bool
 			x, y, right - x, style, row->text);
 		return;
 	}
-	draw_shortened(x, y, note_x - GAP - x, style, row->text);
+	(row->cut_at_end ? draw_text : draw_shortened)(x, y, note_x - GAP - x, style, row->text);
 	draw_text(note_x, y, right - note_x, lit ? style : row->note_style ?: STYLE_MUTED, row->note);
 }
 

@@ -19,6 +19,7 @@ struct row {
 
 	enum style note_style; /* STYLE_PLAIN: muted */
 	const char *label;     /* drawn in the indent, or NULL */
+	bool cut_at_end;       /* rather than in the middle, if its note leaves too little room */
 };
 
 /* Zero-initialise one to start it. */

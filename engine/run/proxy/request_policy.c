@@ -16,13 +16,17 @@ static void settle(struct request_decision *decision, enum decision outcome, con
 	decision->request.verdict.reason = reason;
 }
 
+static bool is_answered(const struct request_policy *policy, const char *key) {
+	return policy->answered != NULL && text_equal(policy->answered->key, key);
+}
+
 static void consult(struct request_policy *policy, struct arena *arena,
 		    struct request_decision *decision, const struct question *question,
 		    bool may_wait) {
 	struct client *client = policy->hosts->client;
 	const char *key = question->key;
 
-	decision->answered = policy->granted != NULL && text_equal(policy->granted->key, key);
+	decision->answered = policy->granted && is_answered(policy, key);
 	if (decision->answered ||
 	    (question->can_remember && map_get(&policy->allowed, key) != NULL))
 		settle(decision, ALLOW, question->reason);
@@ -50,7 +54,7 @@ struct request_decision request_policy_decide(struct request_policy *policy, str
 			       &to->host, to->port, request);
 
 	const struct verdict *verdict = &decision.request.verdict;
-	if (verdict->decision != ASK)
+	if (verdict->decision == DENY || (verdict->decision == ALLOW && policy->answered == NULL))
 		return decision;
 
 	struct question question = {
@@ -68,7 +72,13 @@ struct request_decision request_policy_decide(struct request_policy *policy, str
 	/* A Yes to a GET must not cover its twin that carries a body. */
 	question.key = arena_printf(arena, "%d %s %s %s", question.writes, request->method,
 				    host_format(arena, &to->host, to->port), question.path);
-	consult(policy, arena, &decision, &question, may_wait);
+	if (verdict->decision == ASK) {
+		consult(policy, arena, &decision, &question, may_wait);
+	} else if (!policy->granted && is_answered(policy, question.key)) {
+		/* A No holds for what waited, even if the settings have come to allow it. */
+		decision.request.declined = true;
+		decision.request.verdict = (struct verdict){DENY, REASON_USER_DENIED};
+	}
 	return decision;
 }
 
@@ -79,8 +89,8 @@ void request_policy_take_answer(struct request_policy *policy, const struct ques
 	if (answer < ANSWER_YES)
 		refusals_add(answer == ANSWER_NONE ? &policy->unanswered : &policy->refused,
 			     short_key(&arena, question->key));
-	else
-		policy->granted = question;
+	policy->answered = answer != ANSWER_NONE ? question : NULL;
+	policy->granted = answer >= ANSWER_YES;
 	if (answer > ANSWER_YES)
 		map_mark(&policy->arena, &policy->allowed, question->key);
 }

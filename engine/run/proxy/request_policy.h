@@ -9,12 +9,13 @@ struct request_policy {
 	struct host_policy *hosts;
 	struct map allowed; /* while the command runs */
 	struct refusals refused, unanswered;
-	const struct question *granted; /* only while those that waited for it are reconsidered */
+	const struct question *answered; /* only while those that waited for it are reconsidered */
+	bool granted;
 };
 
 struct request_decision request_policy_decide(struct request_policy *policy, struct arena *arena,
 					      const struct destination *to, enum route route,
 					      const struct request_summary *request, bool may_wait);
-/* Reconsider what waits, then set granted to NULL. */
+/* Reconsider what waits, then set answered to NULL. */
 void request_policy_take_answer(struct request_policy *policy, const struct question *question,
 				enum answer answer);
