@@ -129,3 +129,32 @@ def test_a_long_command_keeps_its_start(user):
     user.sh("echo what it is for >/dev/null; true " + "x" * 90 + "; exit 3")
     screen.expect("exit 3 · ")
     assert any("✗" in line and "echo what it is for" in line for line in screen.text.split("\n"))
+
+
+def test_f_on_a_run_goes_through_its_refusals(user):
+    screen = open_activity(user)
+    user.sh("curl -s a.test; curl -s b.test", flags=["--no-prompt"])
+    for host in "b.test", "a.test":
+        screen.expect("2 refused")
+        screen.send("f")
+        screen.expect(f"sandbox.network.allowedDomains {host}")
+        screen.answer("y")
+        screen.expect("Saved")
+    assert user.saved("local")["sandbox"]["network"]["allowedDomains"] == ["b.test", "a.test"]
+
+
+def test_a_yes_says_which_project_it_was_for_and_if_it_was_not_enough(user):
+    web = user.web(HOST)
+    user.name("loop.test", "127.0.0.1")
+    user.mkdir("~/one")
+    screen = open_panel(user, "--all")
+    process = fetch_in(user, web, "~/one")
+    screen.expect(PROMPT)
+    screen.answer("y")
+    screen.expect(f"In ~/one: Allowed {HOST} for this session")
+    assert finish(screen, process)[0] == "hello\n"
+    user.spawn("cordon", "run", "curl", "-s", f"loop.test:{web.port}")
+    screen.expect("Host: loop.test")
+    screen.answer("y")
+    screen.expect("loop.test is still refused: it resolved to 127.0.0.1")
+    assert len(web.requests) == 1

@@ -158,7 +158,10 @@ static void describe(struct panel *panel, const struct row *row, struct list *pa
 	}
 }
 
-/* The item that key acts on. For a run it is the first in its pane that takes the key. */
+/*
+ * The item that key acts on. For a run it is the first in its pane that takes the key;
+ * for f, the first that has a fix to offer, if any has.
+ */
 static const struct history_item *target_of(const struct panel *panel, const struct row *row,
 					    uint32_t key) {
 	const struct past_run *run = run_of(row);
@@ -168,10 +171,16 @@ static const struct history_item *target_of(const struct panel *panel, const str
 		return run != NULL && item_takes_key(item_of(row), key) ? item_of(row) : NULL;
 
 	const char *wanted = item_filter(&panel->activity, run);
-	for (size_t i = 0; i < run->item_count; i++)
-		if (item_takes_key(run->items[i], key) && item_matches(run->items[i], wanted) &&
-		    (first == NULL || item_group(run->items[i]) < item_group(first)))
-			first = run->items[i];
+	for (size_t i = 0; i < run->item_count; i++) {
+		const struct history_item *item = run->items[i];
+
+		if (!item_takes_key(item, key) || !item_matches(item, wanted))
+			continue;
+		if (key == 'f' && fix_is_open(panel, &item->event))
+			return item;
+		if (first == NULL || item_group(item) < item_group(first))
+			first = item;
+	}
 	return first;
 }
 

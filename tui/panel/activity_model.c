@@ -94,6 +94,12 @@ void activity_take_event(struct panel *panel, const struct event *event) {
 		read_logs(panel, (time_t)(event->run / 1000));
 	if (event_is_listener(event) && event->port == panel->activity.publishing)
 		say_how_publishing_went(panel, event);
+	/* The line below the list may still say that a Yes has allowed it. */
+	if (event->address != NULL && event->host != NULL && event->verdict == VERDICT_DENY &&
+	    strings_contain(&panel->session->state.approved, event->host))
+		panel_say(panel, STYLE_CAUTION,
+			  "%s is still refused: it resolved to %s. See Activity", event->host,
+			  event->address);
 	invalidate(panel);
 }
 

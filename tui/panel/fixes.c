@@ -49,79 +49,92 @@ static bool is_saved(const struct settings *settings, const struct proposal *pro
 	return false;
 }
 
-/* What stands against a host or a request that was refused, as the settings are now. */
-struct obstacle {
-	struct proposal missing;  /* its value is NULL if no allow entry would do */
-	const struct entry *deny; /* one that the panel can delete; or NULL */
+struct fix {
+	struct proposal proposal; /* its value is NULL if no entry would do */
+	bool done;
+	const struct entry *deny; /* a rule on requests to delete instead; or NULL */
 };
 
 static bool is_removable_deny(const struct entry *entry) {
-	return (entry->list == KEY_DENIED_DOMAINS || entry->list == KEY_REQUEST_DENY_READ ||
-		entry->list == KEY_REQUEST_DENY_WRITE) &&
+	return (entry->list == KEY_REQUEST_DENY_READ || entry->list == KEY_REQUEST_DENY_WRITE) &&
 	       !entry_in(entry, IN_ADMIN) && entry->source->profile == NULL;
 }
 
 /* A command proposes nothing against a deny or a No, but a person may think again. */
-static struct obstacle find_obstacle(const struct panel *panel, struct arena *arena,
-				     const struct event *event) {
+static struct fix reconsider(const struct panel *panel, struct arena *arena,
+			     const struct event *event, const struct host *host) {
 	const struct settings *settings = panel->settings;
-	struct obstacle obstacle = {0};
-	struct host host;
+	struct verdict verdict = panel_judge_host(panel, host, event->port);
+	bool is_request = event->method != NULL && event->path != NULL;
+	struct fix fix = {0};
 
-	if (event->verdict != VERDICT_DENY || !parse_host(&host, event->host) ||
-	    event->address != NULL || (host.is_address && address_class(&host.address) != NULL))
-		return obstacle;
-
-	struct verdict verdict = panel_judge_host(panel, &host, event->port);
-	if (event->method != NULL && event->path != NULL && verdict.decision != DENY) {
+	if (is_request && verdict.decision != DENY) {
 		struct request_verdict result =
-			requests_judge(arena, settings, verdict, &host, event->port,
+			requests_judge(arena, settings, verdict, host, event->port,
 				       &(struct request_summary){event->method, event->path});
 
 		verdict = result.verdict;
 		if (!text_ends(event->path, "...")) /* cut short */
-			obstacle.missing = request_proposal(arena, settings, &host, event->port,
-							    event->path, &result);
+			fix.proposal = request_proposal(arena, settings, host, event->port,
+							event->path, &result);
 	} else if (verdict.unlisted && hosts_saving_scope(settings) != SCOPE_COUNT) {
-		obstacle.missing = (struct proposal){KEY_ALLOWED_DOMAINS,
-						     hosts_entry_for(arena, &host, event->port)};
+		fix.proposal = (struct proposal){KEY_ALLOWED_DOMAINS,
+						 hosts_entry_for(arena, host, event->port)};
 	}
-	if (verdict.decision == DENY && verdict.entry != NULL && is_removable_deny(verdict.entry))
-		obstacle.deny = verdict.entry;
-	/* So that it shows as fixed. */
-	if (verdict.decision == ALLOW && verdict.entry != NULL && event->cure != NULL &&
-	    (event->method != NULL ? verdict.entry->request != NULL && event->status == 403
-				   : !verdict.has_rules))
-		obstacle.missing = (struct proposal){verdict.entry->list, verdict.entry->text};
-	return obstacle;
+
+	const struct entry *entry = verdict.entry;
+	if (entry != NULL && is_removable_deny(entry))
+		fix.deny = entry;
+	/* The event does not say what made a GET a write, nor why a tunnel was refused. */
+	fix.done = entry != NULL && verdict.decision == ALLOW &&
+		   (is_request ? entry->list == KEY_REQUEST_ALLOW_WRITE : !verdict.has_rules);
+	if (fix.done)
+		fix.proposal = (struct proposal){entry->key, entry->text};
+	return fix;
 }
 
-static const char *proposal_text(struct arena *arena, const struct proposal *proposal) {
-	const char *name = keys[proposal->key].name;
+static struct fix find_fix(const struct panel *panel, struct arena *arena,
+			   const struct event *event) {
+	struct fix fix = {0};
+	struct host host;
 
-	return arena_printf(arena, "%s %s", strrchr(name, '.') + 1, proposal->value);
+	if (find_proposal(arena, event, &fix.proposal)) {
+		fix.done = is_saved(panel->settings, &fix.proposal);
+		return fix;
+	}
+	/* Without a cure it was not refused for want of a setting. */
+	if (event->cure == NULL || event->address != NULL || !parse_host(&host, event->host) ||
+	    (host.is_address && address_class(&host.address) != NULL))
+		return (struct fix){0};
+	return reconsider(panel, arena, event, &host);
+}
+
+bool fix_is_open(const struct panel *panel, const struct event *event) {
+	auto_arena struct arena arena = {0};
+	struct fix fix = find_fix(panel, &arena, event);
+
+	return fix.deny != NULL || (fix.proposal.value != NULL && !fix.done);
+}
+
+static const char *entry_text(struct arena *arena, enum key_id key, const char *value) {
+	return arena_printf(arena, "%s %s", strrchr(keys[key].name, '.') + 1, value);
 }
 
 const char *fix_text(const struct panel *panel, struct arena *arena, const struct event *event) {
-	struct proposal proposal;
+	struct fix fix = find_fix(panel, arena, event);
 
-	if (!find_proposal(arena, event, &proposal)) {
-		struct obstacle obstacle = find_obstacle(panel, arena, event);
-		const struct entry *deny = obstacle.deny;
-
-		if (deny != NULL)
-			return arena_printf(
-				arena, "f fix: delete %s, in %s settings",
-				proposal_text(arena, &(struct proposal){deny->key, deny->text}),
-				scope_names[deny->source->scope]);
-		proposal = obstacle.missing;
-	}
-	if (proposal.value == NULL)
+	if (fix.deny != NULL)
+		return arena_printf(arena, "f fix: delete %s, in %s settings",
+				    entry_text(arena, fix.deny->key, fix.deny->text),
+				    scope_names[fix.deny->source->scope]);
+	if (fix.proposal.value == NULL)
 		return event->cure;
-	if (is_saved(panel->settings, &proposal))
-		return arena_printf(arena, "fixed: %s", proposal_text(arena, &proposal));
-	return arena_printf(arena, "f fix: %s, in %s settings", proposal_text(arena, &proposal),
-			    scope_names[fix_scope(panel, proposal.key)]);
+
+	const char *text = entry_text(arena, fix.proposal.key, fix.proposal.value);
+	if (fix.done)
+		return arena_printf(arena, "fixed: %s", text);
+	return arena_printf(arena, "f fix: %s, in %s settings", text,
+			    scope_names[fix_scope(panel, fix.proposal.key)]);
 }
 
 static void on_offer_answer(struct panel *panel, struct prompt *prompt, bool yes) {
@@ -213,22 +226,17 @@ static void offer_to_delete(struct panel *panel, const struct entry *deny) {
 
 void fix_offer(struct panel *panel, const struct event *event) {
 	auto_arena struct arena arena = {0};
-	struct obstacle obstacle = {0};
-	struct proposal proposal;
+	struct fix fix = find_fix(panel, &arena, event);
 
-	if (!find_proposal(&arena, event, &proposal)) {
-		obstacle = find_obstacle(panel, &arena, event);
-		proposal = obstacle.missing;
-	}
-	if (obstacle.deny != NULL)
-		offer_to_delete(panel, obstacle.deny);
-	else if (proposal.value == NULL)
+	if (fix.deny != NULL)
+		offer_to_delete(panel, fix.deny);
+	else if (fix.proposal.value == NULL)
 		panel_say(panel, STYLE_CAUTION, "No setting is proposed; %s",
 			  event->cure ?: event->reason);
-	else if (is_saved(panel->settings, &proposal))
+	else if (fix.done)
 		panel_say(panel, STYLE_MUTED, "Fixed already; run the command again");
 	else
-		offer_to_save(panel, &(proposals){&proposal, 1, 1},
+		offer_to_save(panel, &(proposals){&fix.proposal, 1, 1},
 			      event->address == NULL
 				      ? NULL
 				      : arena_printf(&arena,

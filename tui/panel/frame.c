@@ -44,14 +44,18 @@ void panel_show_tab(struct panel *panel, enum tab_id tab) {
 }
 
 void panel_say(struct panel *panel, enum style style, const char *format, ...) {
+	auto_arena struct arena arena = {0};
+	struct panel *shown = panel->projects->shown;
 	va_list args;
 
-	panel = panel->projects->shown;
 	va_start(args, format);
-	vsnprintf(panel->status, sizeof(panel->status), format, args);
+	const char *text = arena_vprintf(&arena, format, args);
 	va_end(args);
-	panel->status_style = style;
-	panel_redraw_soon(panel);
+	if (panel != shown)
+		text = arena_printf(&arena, "In %s: %s", project_name(&arena, panel), text);
+	snprintf(shown->status, sizeof(shown->status), "%s", text);
+	shown->status_style = style;
+	panel_redraw_soon(shown);
 }
 
 void panel_say_error(struct panel *panel, const struct error *err) {
