@@ -99,14 +99,31 @@ static bool act(struct review_job *job) {
 	return worked;
 }
 
+static bool load_settings(struct review_job *job) {
+	struct snapshot *snapshot = job->snapshot;
+
+	if (!snapshot_load(snapshot))
+		return false;
+
+	const char *directory = stage_judging_directory(
+		&snapshot->arena, &snapshot->settings->places, job->request.stage);
+	if (directory == NULL)
+		return true;
+	job->viewer = snapshot->settings;
+	snapshot->options.directory = directory;
+	return snapshot_load(snapshot);
+}
+
 static bool open_review(struct review_job *job) {
 	struct snapshot *snapshot = job->snapshot;
 	struct review_options options = {job->request.stage, job->request.verb != REVIEW_LIST};
 
-	if (!snapshot_load(snapshot)) {
+	if (!load_settings(job)) {
 		job->err = snapshot->err;
 		return false;
 	}
+	options.viewer = &(job->viewer ?: snapshot->settings)->places;
+
 	uint64_t stamp = review_stamp(&snapshot->settings->places);
 	if (stamp == 0)
 		return true; /* with no walk of the disk for the settings' globs */
@@ -131,6 +148,7 @@ void review_job_free(struct review_job *job) {
 		return;
 	review_close(job->review);
 	paths_free(job->paths);
+	settings_free(job->viewer);
 	snapshot_free(job->snapshot);
 	free(job->request.picked);
 	free(job);

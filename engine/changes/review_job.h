@@ -20,6 +20,7 @@ struct review_job {
 	struct review_request request;
 	void *context;
 
+	struct settings *viewer; /* the session's own, if the stage is judged from elsewhere */
 	struct paths *paths;
 	struct review *review; /* NULL if it failed, or if nothing has ever waited here */
 	change_rows rows;      /* after a listing; otherwise those that were asked for and left */

@@ -55,13 +55,26 @@ bool stage_is_idle(const struct places *places, const char *name) {
 	       (stat(path_join(&arena, directory, "lock"), &lock) != 0 || lock.st_size == 0);
 }
 
-const char *stage_working_directory(struct arena *arena, const struct places *places,
-				    const char *name) {
+/* The directory that its commands ran in, or NULL. */
+static const char *stage_working_directory(struct arena *arena, const struct places *places,
+					   const char *name) {
 	const char *link =
 		arena_printf(arena, "%s/%s/working", stages_directory(arena, places), name);
 	char text[PATH_MAX + 1] = "";
 
 	return readlink(link, text, PATH_MAX) > 0 ? arena_strdup(arena, text) : NULL;
+}
+
+const char *stage_judging_directory(struct arena *arena, const struct places *places,
+				    const char *name) {
+	name = name ?: STAGE_DEFAULT_NAME;
+
+	const char *ran_in = stage_working_directory(arena, places, name);
+	if (ran_in == NULL || stage_is_idle(places, name) || path_within(ran_in, places->working) ||
+	    !is_directory(ran_in))
+		return NULL;
+	/* A link in its place could lead to another project. */
+	return text_equal(path_real(arena, ran_in), ran_in) ? ran_in : NULL;
 }
 
 static const char *part(struct stage *stage, const char *name) {

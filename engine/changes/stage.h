@@ -56,8 +56,12 @@ strings stage_names(struct arena *arena, const struct places *places);
 
 /* Whether one has no change, and no command that could make one. */
 bool stage_is_idle(const struct places *places, const char *name);
-/* The directory that its commands ran in, or NULL. */
-const char *stage_working_directory(struct arena *arena, const struct places *places,
+/*
+ * What is writable depends on the working directory. Judged from a subdirectory, all that a command
+ * did above it would be risky. Returns the directory to judge from instead, or NULL. A NULL name is
+ * the default stage's.
+ */
+const char *stage_judging_directory(struct arena *arena, const struct places *places,
 				    const char *name);
 
 /*

@@ -160,22 +160,6 @@ static int run_verb(const struct verb *verb, struct invocation *invocation,
 	return verb->run(&task);
 }
 
-/*
- * What is writable depends on the working directory. Judged from a subdirectory, all that a command
- * did above it would be risky. Returns the directory to judge from instead, or NULL.
- */
-static const char *find_judging_directory(struct invocation *invocation,
-					  const struct places *places) {
-	const char *name = invocation->run.stage ?: STAGE_DEFAULT_NAME;
-	const char *ran_in = stage_working_directory(&invocation->arena, places, name);
-
-	if (ran_in == NULL || stage_is_idle(places, name) || path_within(ran_in, places->working) ||
-	    !is_directory(ran_in))
-		return NULL;
-	/* A link in its place could lead to another project. */
-	return text_equal(path_real(&invocation->arena, ran_in), ran_in) ? ran_in : NULL;
-}
-
 static int changes_main(struct invocation *invocation) {
 	const char *name = invocation->operands.count > 0 ? invocation->operands.items[0] : "list";
 	const struct verb *verb = verbs;
@@ -195,7 +179,8 @@ static int changes_main(struct invocation *invocation) {
 		return EXIT_FAILURE;
 
 	struct settings_options options = invocation->settings;
-	options.directory = find_judging_directory(invocation, &here->places);
+	options.directory =
+		stage_judging_directory(&invocation->arena, &here->places, invocation->run.stage);
 	auto_settings struct settings *there =
 		options.directory != NULL ? load_or_say(&options) : NULL;
 	const struct settings *settings = options.directory != NULL ? there : here;
