@@ -13,34 +13,53 @@ sys.path.insert(0, str(ASSETS.parent / "tests/e2e"))
 
 from box import Box  # noqa: E402
 
-COLUMNS, ROWS = 100, 26
+COLUMNS, ROWS = 120, 30
 CELL_WIDTH, CELL_HEIGHT, PADDING = 9, 19, 12
 BACKGROUND, FOREGROUND, DIM = "#1b1e24", "#d7dae0", "#868d9a"
 COLOURS = {"black": BACKGROUND, "red": "#e06c75", "green": "#98c379", "brown": "#e5c07b",
            "blue": "#61afef", "magenta": "#c678dd", "cyan": "#56b6c2", "white": FOREGROUND}
 # The sides of its cell that each line reaches. As paths they join up in any font.
-LINES = {"─": "lr", "│": "ud", "┌": "rd", "┐": "ld", "└": "ru", "┘": "lu"}
+LINES = {"─": "lr", "│": "ud", "┌": "rd", "┐": "ld", "└": "ru", "┘": "lu",
+         "┬": "lrd", "┴": "lru"}
 ARMS = {"l": f"h{-CELL_WIDTH / 2}", "r": f"h{CELL_WIDTH / 2}",
         "u": f"v{-CELL_HEIGHT / 2}", "d": f"v{CELL_HEIGHT / 2}"}
+MAKEFILE = """\
+deps:
+\t@curl -s registry.example.org/index
+dist:
+\t@cp Makefile shop.tar
+install:
+\t@cp Makefile ~/out/shop
+serve:
+\t@python3 -m http.server --bind 127.0.0.1 5173
+assets:
+\t@curl -s https://cdn.example.com & sleep 0.3; curl -s https://img.example.com
+"""
 
 
 def stage(box):
-    """Opens Config in a small project, and has a command ask for a host."""
+    """Opens Activity on a few runs in a small project, and has a command ask for a host."""
     box.project = box.mkdir("~/src/shop")
-    box.prepare("git init -q; mkdir -p deploy ~/.kube ~/.aws")
-    box.write("Makefile", "fetch:\n\t@curl -s https://files.example.test/\n")
-    box.name("files.example.test")
+    box.prepare("git init -q; mkdir ~/.ssh ~/out")
+    box.web("registry.example.org", "cdn.example.com", "img.example.com", port=80)
+    box.write("Makefile", MAKEFILE)
     box.settings("user", {"sandbox": {
-        "enabled": True, "excludedCommands": ["docker *"],
-        "filesystem": {"allowWrite": ["~/.kube"], "denyRead": ["~/.aws"]},
-        "network": {"allowedDomains": ["*.example.org"]}}})
-    box.settings("project", {"sandbox": {"filesystem": {"denyWrite": ["./deploy"]}}})
+        "enabled": True, "credentials": {"preset": "standard"},
+        "network": {"allowedDomains": ["registry.example.org"]}}})
+    box.run("make", "deps")
+    box.run("git", "add", "Makefile")
+    box.run("make", "dist", flags=["--stage"])
+    box.run("make", "install", flags=["--trace"])
     screen = box.terminal("cordon", columns=COLUMNS, rows=ROWS)
-    screen.expect("3 Config")
-    screen.send("3jjj")
-    screen.expect("> ~/.kube")
-    box.spawn("cordon", "run", "make", "fetch")
-    screen.expect("Host: files.example.test:443", "3. No", "1 waiting", "y yes")
+    screen.expect("5 Activity")
+    screen.send("5")
+    box.spawn("cordon", "run", "make", "serve")
+    screen.expect("listening on 5173")
+    screen.send("gj")
+    screen.expect("f fix")
+    box.spawn("cordon", "run", "make", "assets")
+    screen.expect("3. No", "2 waiting", "y yes")
+    screen.pause(2)
     return screen.display
 
 
@@ -78,7 +97,7 @@ def picture(display):
     yield (f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
            f'viewBox="0 0 {width} {height}" font-size="15" '
            'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace">')
-    yield "<title>Cordon's panel: the Config tab, and a prompt for a host</title>"
+    yield "<title>Cordon's panel: the Activity tab, and a prompt for a host</title>"
     yield f'<rect width="{width}" height="{height}" rx="8" fill="{BACKGROUND}"/>'
     for row in range(ROWS):
         x = PADDING

@@ -41,6 +41,7 @@ tui = declare_dependency(
       'panel/file_tree.c',
       'panel/files.c',
       'panel/fixes.c',
+      'panel/filter.c',
       'panel/forms.c',
       'panel/frame.c',
       'panel/header.c',

@@ -31,6 +31,26 @@ const struct entry *preset_in_force(const struct settings *settings) {
 	return entry != NULL && text_equal(entry->text, "standard") ? entry : NULL;
 }
 
+/* NULL if the variable that it depends on is not set. */
+static const char *store_path(struct arena *arena, const struct places *places,
+			      const struct store *store) {
+	struct expanded where = path_expand_variables(arena, places, store->path);
+
+	return where.unset == NULL ? path_absolute(arena, where.base, where.rest) : NULL;
+}
+
+strings preset_stores(struct arena *arena, const struct places *places) {
+	strings found = {0};
+
+	for (size_t i = 0; i < COUNT(stores); i++) {
+		const char *path = store_path(arena, places, &stores[i]);
+
+		if (path != NULL && !strings_contain(&found, path))
+			vec_push(arena, &found, path);
+	}
+	return found;
+}
+
 void preset_settle(struct settings *settings) {
 	struct arena *arena = &settings->arena;
 	strings hidden = {0};
@@ -42,13 +62,9 @@ void preset_settle(struct settings *settings) {
 
 	const struct entry *preset = preset_in_force(settings);
 	for (size_t i = 0; preset != NULL && i < COUNT(stores); i++) {
-		struct expanded where =
-			path_expand_variables(arena, &settings->places, stores[i].path);
+		const char *path = store_path(arena, &settings->places, &stores[i]);
 
-		if (where.unset != NULL)
-			continue;
-		const char *path = path_absolute(arena, where.base, where.rest);
-		if (strings_contain(&hidden, path))
+		if (path == NULL || strings_contain(&hidden, path))
 			continue;
 		vec_push(arena, &hidden, path);
 

@@ -4,13 +4,15 @@
 #include "platform/base/watch.h"
 #include "tui/panel/activity_actions.h"
 #include "tui/panel/activity_model.h"
+#include "tui/panel/filter.h"
 #include "tui/panel/fixes.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/run_rows.h"
 
-/* Past so many rows, runs start folded: making the rows must take far less than a frame. */
+/* Past so many rows, runs start folded: making the rows must take far less than a
+		    frame. */
 enum { UNFOLDED_ROWS = 500 };
 enum { JOIN_MS = PROGRESS_EVERY_MS + 250 };
 
@@ -263,24 +265,9 @@ static bool press_on_row(struct panel *panel, const struct row *row, uint32_t ke
 	return true;
 }
 
-static void press_in_filter(struct panel *panel, const struct press *press) {
-	uint32_t key = press->key;
-	bool cleared = key == PRESS_ESCAPE || key == CONTROL('c');
-
-	if (cleared)
-		input_set(&panel->activity.filter, "");
-	else if (panel->filtering && input_press(&panel->activity.filter, press))
-		panel->lists[TAB_ACTIVITY].moved = false;
-	panel->filtering = !cleared && key != PRESS_ENTER && key != PRESS_DOWN && key != PRESS_UP;
-	panel->pane.focused = false;
-	panel_invalidate_tab(panel, TAB_ACTIVITY);
-}
-
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
-	if (panel->filtering || press->key == '/' || press->key == PRESS_ESCAPE) {
-		press_in_filter(panel, press);
+	if (filter_press(panel, &panel->activity.filter, press))
 		return true;
-	}
 
 	return row != NULL && press_on_row(panel, row, press->key);
 }
@@ -303,8 +290,6 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 	bool refused = target_of(panel, row, 'f') != NULL;
 	strings shown = {0};
 
-	if (panel->filtering)
-		return "Enter keep the filter  Esc clear it";
 	if (panel->activity.filter.text[0] != '\0' && !panel->pane.focused)
 		vec_push(arena, &shown, "Esc clear filter");
 	if (refused)

@@ -158,7 +158,7 @@ static void on_control(void *context, char key) {
 static bool field_has_keys(const struct panel *panel) {
 	const struct form *form = panel->form;
 
-	return form != NULL ? form->submit != NULL : panel->filtering;
+	return form != NULL ? form->submit != NULL : panel->filtering != NULL;
 }
 
 /* Whoever types in Terminal expects that shell's own prompts, and no others. */
@@ -285,7 +285,7 @@ void approvals_draw(struct panel *panel, struct area within) {
 	auto_arena struct arena arena = {0};
 	const struct approval *approval = panel->asked->approval;
 	queue all = find_waiting(&arena, panel->projects);
-	struct dialog dialog = {0};
+	struct dialog dialog = {.low = true};
 
 	if (panel->projects->panels.count > 1)
 		dialog.heading =

@@ -14,11 +14,22 @@ bool add_lock_notice(const struct settings *settings, struct list *list, enum ke
 
 	if (entry == NULL)
 		return false;
-	list_add_paragraph(list, 0, STYLE_FAULT,
+	list_add_paragraph(list, 0, STYLE_ACCENT,
 			   "Error: Sandbox settings are overridden by a higher-priority "
 			   "configuration and cannot be changed locally.");
 	list_add_paragraph(list, 0, STYLE_MUTED,
 			   entry_origin(&list->arena, settings, entry, " · "));
+	return true;
+}
+
+bool add_fault_notice(const struct settings *settings, struct list *list) {
+	struct error err;
+
+	if (settings_usable(settings, &err))
+		return false;
+	list_add_paragraph(list, 0, STYLE_FAULT,
+			   "Nothing runs: the settings are broken. E opens your editor there.");
+	list_add_paragraph(list, 0, STYLE_PLAIN, err.text);
 	return true;
 }
 

@@ -12,5 +12,7 @@
 const struct entry *locking_entry(const struct settings *settings, enum key_id key);
 /* Adds an error if there is such an entry, and returns whether there is. */
 bool add_lock_notice(const struct settings *settings, struct list *list, enum key_id key);
+/* Says so if the settings are broken, and returns whether they are. */
+bool add_fault_notice(const struct settings *settings, struct list *list);
 void add_choice(struct list *list, const char *label, bool chosen, int kind, int value,
 		const char *meaning);

@@ -7,6 +7,7 @@
 #include "tui/panel/config_detail.h"
 #include "tui/panel/editors.h"
 #include "tui/panel/entry_actions.h"
+#include "tui/panel/filter.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/key_picker.h"
 #include "tui/panel/model.h"
@@ -66,6 +67,10 @@ static void add_row(struct list *list, const struct overview_section *section,
 		.data = row,
 	};
 
+	/* The heading says the rest, and the entry needs the room. */
+	if (row->entry != NULL && row->entry->untrusted && row->note[0] != '\0')
+		added.note = arena_printf(&list->arena, "%-8s t trusts it",
+					  scope_names[row->entry->source->scope]);
 	if (!is_prose(row)) {
 		list_add(list, added);
 		return;
@@ -199,28 +204,11 @@ static void show_next_scope(struct panel *panel) {
 	panel_invalidate_tab(panel, TAB_CONFIG);
 }
 
-static void press_in_filter(struct panel *panel, const struct press *press) {
-	if (press->key == PRESS_ESCAPE || press->key == CONTROL('c'))
-		input_set(&panel->filter, "");
-	else if (input_press(&panel->filter, press))
-		panel->lists[TAB_CONFIG].moved = false;
-	panel->filtering = press->key != PRESS_ESCAPE && press->key != CONTROL('c') &&
-			   press->key != PRESS_ENTER && press->key != PRESS_DOWN &&
-			   press->key != PRESS_UP;
-	panel_invalidate_tab(panel, TAB_CONFIG);
-}
-
 static void delete_row(struct panel *panel, const struct overview_row *row) {
 	if (row->session_host != NULL) {
 		session_revoke_host(panel->session, row->session_host);
 	} else if (row->session_directory != NULL) {
 		session_remove_directory(panel->session, row->session_directory);
-	} else if (row->entry != NULL && row->entry->key == KEY_CREDENTIAL_PRESET &&
-		   row->entry->path != NULL) {
-		panel_say(panel, STYLE_CAUTION,
-			  "This comes with the credential preset: p turns all of that off, and an "
-			  "allowRead entry opens one path");
-		return;
 	} else {
 		panel_delete(panel, row->entry);
 		return;
@@ -266,17 +254,11 @@ static bool press_on_row(struct panel *panel, const struct row *selected, uint32
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
 	if (press->key == PRESS_ESCAPE && !panel->filtering && panel->filter.text[0] == '\0')
 		panel->only_scopes = 0;
-	if (panel->filtering || press->key == PRESS_ESCAPE) {
-		press_in_filter(panel, press);
+	if (filter_press(panel, &panel->filter, press))
 		return true;
-	}
 	if (row != NULL && press_on_row(panel, row, press->key))
 		return true;
 	switch (press->key) {
-	case '/':
-		panel->pane.focused = false;
-		panel->filtering = true;
-		break;
 	case 'a':
 	case 'A':
 		open_key_picker(panel, "");
@@ -307,10 +289,6 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 
 static const char *key_hints(struct panel *panel, struct arena *arena, const struct row *selected) {
 	const struct overview_row *row = selected != NULL ? selected->data : NULL;
-
-	if (panel->filtering)
-		return "Enter keep the filter  Esc clear it";
-
 	const struct entry *entry = row != NULL ? row->entry : NULL;
 	bool of_session =
 		row != NULL && (row->session_host != NULL || row->session_directory != NULL);

@@ -27,7 +27,7 @@ static void fill(struct panel *panel, struct list *list) {
 	list_add_heading(list, "Kernel features, each really tried");
 	vec_each (finding, &panel->kernel)
 		add_finding(list, finding);
-	list_add_paragraph(list, 2, STYLE_MUTED, "Cordon needs no other program.");
+	list_add_paragraph(list, 2, STYLE_MUTED, "Cordon needs no other program but git.");
 	list_add_heading(list, "Settings");
 	vec_each (finding, &panel->findings)
 		add_finding(list, finding);

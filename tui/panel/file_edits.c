@@ -1,7 +1,9 @@
 /* file_edits.c: the keys of Files that hide, protect, allow or mask a path. */
 #include "tui/panel/file_edits.h"
 
+#include "engine/explain/browse.h"
 #include "engine/policy/unprotect.h"
+#include "engine/settings/describe.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "tui/panel/editors.h"
@@ -70,6 +72,8 @@ static const char *find_obstacle(const struct path_report *report, uint32_t key,
 			return state->denied->entry != NULL
 				       ? "A deny beats every grant: d deletes it"
 				       : "This protection is built in, and no grant lifts it";
+		if (report->class == PATH_MASKED)
+			return "A masked file is read-only: d deletes the mask";
 		return report->class == PATH_WRITABLE ? "It is writable already" : NULL;
 	case 'a':
 		return hidden ? NULL : "It can be read already";
@@ -80,6 +84,14 @@ static const char *find_obstacle(const struct path_report *report, uint32_t key,
 	}
 }
 
+/* The entry of cordon.unprotect that the key would add, or NULL. */
+static const char *find_lift(struct arena *arena, const struct paths *paths, const char *path,
+			     const struct path_report *report, uint32_t key) {
+	return key == 'w' && report->class == PATH_PROTECTED
+		       ? unprotect_entry_for(arena, paths, path)
+		       : NULL;
+}
+
 static enum key_id list_for(uint32_t key) {
 	return key == 'h'   ? KEY_DENY_READ
 	       : key == 'p' ? KEY_DENY_WRITE
@@ -87,6 +99,20 @@ static enum key_id list_for(uint32_t key) {
 	       : key == 'a' ? KEY_ALLOW_READ
 	       : key == 'm' ? KEY_CREDENTIAL_FILES
 			    : KEY_COUNT;
+}
+
+/* The entry may be a glob or a directory above, so it is named. */
+static void delete_entry(struct panel *panel, const struct settings *settings,
+			 const struct entry *entry) {
+	auto_arena struct arena arena = {0};
+
+	if (entry == NULL) {
+		panel_say(panel, STYLE_CAUTION, "No entry decides this path");
+		return;
+	}
+	const char *name = entry_origin(&arena, settings, entry, " · ");
+	if (panel_delete(panel, entry))
+		panel_say(panel, STYLE_GOOD, "Deleted: %s (u undoes)", name);
 }
 
 bool file_edit(struct panel *panel, const struct paths *paths, const char *path, uint32_t key) {
@@ -99,14 +125,14 @@ bool file_edit(struct panel *panel, const struct paths *paths, const char *path,
 
 	struct path_report report = browse_judge(&arena, paths, path);
 	if (key == 'd') {
-		panel_delete(panel, report.entry);
+		delete_entry(panel, paths->settings, report.entry);
 		return true;
 	}
-	const char *lifted = key == 'w' ? unprotect_entry_for(&arena, paths, path) : NULL;
+	const char *lifted = find_lift(&arena, paths, path, &report, key);
 	const char *obstacle = find_obstacle(&report, key, !is_directory(path));
 	const char *text = browse_entry_text(&arena, paths->settings, addition.scope, path);
 
-	if (lifted != NULL && report.class == PATH_PROTECTED) {
+	if (lifted != NULL) {
 		addition.edit = edit_add_text(&arena, KEY_UNPROTECT, lifted);
 		addition.warning =
 			"Programs outside the sandbox run or obey what is written there.";
@@ -122,6 +148,9 @@ bool file_edit(struct panel *panel, const struct paths *paths, const char *path,
 		if (path_within(places->home, path) || path_within(places->working, path))
 			addition.warning =
 				"This covers all of the project, or of your home directory.";
+		else if (key == 'w' && report.class == PATH_HIDDEN)
+			addition.warning =
+				"It is hidden now. What commands may write, they may also read.";
 	}
 	if (addition.warning != NULL)
 		ask(panel, &addition);
@@ -130,15 +159,21 @@ bool file_edit(struct panel *panel, const struct paths *paths, const char *path,
 	return true;
 }
 
-const char *file_edit_keys(struct arena *arena, const struct path_report *report, bool is_file) {
+const char *file_edit_keys(struct arena *arena, const struct paths *paths, const char *path) {
 	static const char *const hints[] = {"h hide", "p deny writes", "w allow writes",
 					    "a allow reads", "m mask"};
+	struct path_report report = browse_judge(arena, paths, path);
+	bool is_file = !is_directory(path);
 	strings shown = {0};
 
-	for (size_t i = 0; i < COUNT(hints); i++)
-		if (find_obstacle(report, (uint32_t)hints[i][0], is_file) == NULL)
+	for (size_t i = 0; i < COUNT(hints); i++) {
+		uint32_t key = (uint32_t)hints[i][0];
+
+		if (find_obstacle(&report, key, is_file) == NULL ||
+		    find_lift(arena, paths, path, &report, key) != NULL)
 			vec_push(arena, &shown, hints[i]);
-	if (report->entry != NULL)
+	}
+	if (report.entry != NULL)
 		vec_push(arena, &shown, "d delete entry");
 	return strings_join(arena, &shown, "  ");
 }

@@ -1,10 +1,11 @@
 /* files.c: the Files tab: the disk as a tree, with each path's verdict. */
-
+#include "engine/explain/browse.h"
 #include "engine/policy/unprotect.h"
 #include "engine/settings/describe.h"
 #include "platform/base/path.h"
 #include "tui/panel/file_edits.h"
 #include "tui/panel/file_tree.h"
+#include "tui/panel/filter.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
@@ -142,25 +143,12 @@ static const char *detail_of(const struct panel *panel, struct arena *arena,
 	return browse_judge(arena, paths_of(panel), row->data).write.reason;
 }
 
-static void press_in_filter(struct panel *panel, const struct press *press) {
-	uint32_t key = press->key;
-	bool cleared = key == PRESS_ESCAPE || key == CONTROL('c');
-
-	if (cleared)
-		input_set(&panel->files->filter, "");
-	else
-		input_press(&panel->files->filter, press);
-	panel->filtering = !cleared && key != PRESS_ENTER && key != PRESS_DOWN && key != PRESS_UP;
-	panel_invalidate_tab(panel, TAB_FILES);
-	if (cleared)
-		return;
-
-	/* The rows above the first match are only the way to it. */
-	struct list *list = panel_list(panel);
+/* The rows above the first match are only the way to it. */
+static void select_first_match(struct list *list, const char *wanted) {
 	vec_each (row, &list->rows)
-		if (is_path(row) && strcasestr(row->text, panel->files->filter.text) != NULL) {
+		if (is_path(row) && strcasestr(row->text, wanted) != NULL) {
 			list_select(list, (size_t)(row - list->rows.items));
-			break;
+			return;
 		}
 }
 
@@ -175,13 +163,9 @@ static void select_parent(struct list *list) {
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
 	uint32_t key = press->key;
 
-	if (panel->filtering || key == PRESS_ESCAPE) {
-		press_in_filter(panel, press);
-	} else if (key == '/') {
-		panel->filtering = true;
-		panel->pane.focused = false;
-	} else if (key == 's') {
-		panel_next_scope(panel);
+	if (filter_press(panel, &panel->files->filter, press)) {
+		if (panel->files->filter.text[0] != '\0')
+			select_first_match(panel_list(panel), panel->files->filter.text);
 	} else if (key == 'r') {
 		files_reread(panel);
 		panel_refresh(panel);
@@ -190,6 +174,7 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	} else if (key == PRESS_ENTER && row->kind != ROW_FILE) {
 		panel->lists[TAB_FILES].moved = true;
 		files_toggle(panel, row);
+		list_show_below(&panel->lists[TAB_FILES]);
 	} else if (key == PRESS_BACKSPACE) {
 		select_parent(panel_list(panel));
 	} else {
@@ -201,17 +186,12 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 static const char *key_hints(struct panel *panel, struct arena *arena, const struct row *row) {
 	strings shown = {0};
 
-	if (panel->filtering)
-		return "Enter keep the filter  Esc clear it";
 	if (panel->files->filter.text[0] != '\0' && !panel->pane.focused)
 		vec_push(arena, &shown, "Esc clear filter");
 	if (row != NULL && row->kind != ROW_FILE)
 		vec_push(arena, &shown, "Enter open");
-	if (is_path(row)) {
-		struct path_report report = browse_judge(arena, paths_of(panel), row->data);
-
-		vec_push(arena, &shown, file_edit_keys(arena, &report, row->kind == ROW_FILE));
-	}
+	if (is_path(row))
+		vec_push(arena, &shown, file_edit_keys(arena, paths_of(panel), row->data));
 	vec_push(arena, &shown, panel->pane.focused ? "s scope" : "i why  / find  s scope");
 	return strings_join(arena, &shown, "  ");
 }

@@ -31,7 +31,7 @@ void panel_pass_tab(struct panel *panel, enum tab_id tab) {
 	list_free(&panel->pane.list);
 	panel->pane = (struct pane){.stale = true};
 	panel->tab = tab;
-	panel->filtering = false;
+	panel->filtering = NULL;
 	shell_leave(panel);
 	if (tabs[tab]->enter != NULL)
 		tabs[tab]->enter(panel);
@@ -147,6 +147,8 @@ static void draw_footer_keys(struct panel *panel, struct arena *arena, struct ar
 				   form->complete != NULL ? "  Tab complete" : "");
 	else if (form != NULL)
 		own = "Esc close  PgUp/PgDn scroll";
+	else if (panel->filtering)
+		own = "Enter keep the filter  Esc clear it";
 	else
 		own = pane_keys(panel, arena);
 	bool modal = prompt != NULL || form != NULL || panel->filtering || shell_has_keys(panel);
@@ -187,10 +189,7 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 	}
 	if (panel->filtering) {
 		draw_text(2, y, 1, STYLE_ACCENT, "/");
-		input_draw(panel->tab == TAB_FILES	? &panel->files->filter
-			   : panel->tab == TAB_ACTIVITY ? &panel->activity.filter
-							: &panel->filter,
-			   3, y, whole.width - 4);
+		input_draw(panel->filtering, 3, y, whole.width - 4);
 	} else if (panel->status[0] != '\0') {
 		rule = draw_status(panel, arena, whole);
 	} else if (detail != NULL && !pane_is_only_read(panel)) {

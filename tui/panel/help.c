@@ -34,7 +34,8 @@ static const char *const in_prompts[] = {
 static const char *const *const in_tabs[TAB_COUNT] = {
 	[TAB_MODE] = (const char *const[]){"Enter       choose; the sandbox mode is saved", NULL},
 	[TAB_OVERRIDES] =
-		(const char *const[]){"a e d       add, edit, delete an excluded command", NULL},
+		(const char *const[]){"a e d       add, edit, delete an excluded command",
+				      "m t         move it to another scope; trust it", NULL},
 	[TAB_CONFIG] =
 		(const char *const[]){"a           add to the selected section",
 				      "A           add or set any setting",

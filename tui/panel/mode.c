@@ -38,17 +38,10 @@ static void add_sandbox_choices(const struct settings *settings, struct list *li
 			     "confined, and still asked about"},
 		[NO_SANDBOX] = {"No sandbox", "unconfined, and asked about"},
 	};
-	struct error err;
-	bool usable = settings_usable(settings, &err);
+	bool usable = !add_fault_notice(settings, list);
 
-	if (!usable) {
-		list_add_paragraph(
-			list, 0, STYLE_FAULT,
-			"Nothing runs: the settings are broken. E opens your editor there.");
-		list_add_paragraph(list, 0, STYLE_PLAIN, err.text);
-	} else if (!add_lock_notice(settings, list, KEY_ENABLED)) {
+	if (usable && !add_lock_notice(settings, list, KEY_ENABLED))
 		add_lock_notice(settings, list, KEY_AUTO_ALLOW);
-	}
 	for (int choice = 0; choice < (int)COUNT(choices); choice++) {
 		bool locked = lock_against(settings, choice) != NULL;
 

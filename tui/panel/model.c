@@ -188,6 +188,13 @@ bool panel_delete(struct panel *panel, const struct entry *entry) {
 
 	if (!panel_may_edit(panel, entry))
 		return false;
+	if (entry->key == KEY_CREDENTIAL_PRESET && entry->path != NULL) {
+		panel_say(
+			panel, STYLE_CAUTION,
+			"This comes with the credential preset: p in Config turns all of that off, "
+			"and an allowRead entry opens one path");
+		return false;
+	}
 	struct edit edit = edit_delete(&arena, entry);
 	return panel_save(panel, &(struct change){entry->source->scope,
 						  arena_strdup(&arena, entry->source->file),

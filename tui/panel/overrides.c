@@ -8,6 +8,16 @@
 
 enum { ROW_FALLBACK = 1, ROW_UNAVAILABLE, ROW_EXCLUSION };
 
+static enum key_id key_of(int kind) {
+	return kind == ROW_FALLBACK ? KEY_ALLOW_UNSANDBOXED : KEY_FAIL_IF_UNAVAILABLE;
+}
+
+static bool awaits_trust(const struct row *row) {
+	const struct entry *entry = row != NULL ? row->data : NULL;
+
+	return entry != NULL && entry->untrusted;
+}
+
 static void add_exclusions(const struct settings *settings, struct list *list) {
 	struct arena *arena = &list->arena;
 
@@ -15,7 +25,7 @@ static void add_exclusions(const struct settings *settings, struct list *list) {
 	for (const struct entry *entry = settings->first[KEY_EXCLUDED_COMMANDS]; entry != NULL;
 	     entry = entry->next) {
 		const char *note = arena_printf(arena, "%-8s %s", scope_names[entry->source->scope],
-						entry->ignored ?: "");
+						entry->untrusted ? "waits for your trust" : entry->ignored ?: "");
 
 		list_add(list, (struct row){entry->text, note,
 					    entry_origin(arena, settings, entry, " · "),
@@ -27,22 +37,36 @@ static void add_exclusions(const struct settings *settings, struct list *list) {
 					    STYLE_MUTED, 2, true, .kind = ROW_EXCLUSION});
 }
 
+static void add_flag_choice(const struct settings *settings, struct list *list, int kind,
+			    bool value, const char *label, const char *meaning) {
+	bool usable = settings_usable(settings, &(struct error){0});
+	bool holds = settings_flag(settings, key_of(kind)) == value;
+	bool locked = !holds && locking_entry(settings, key_of(kind)) != NULL;
+
+	add_choice(list, label, usable && holds, kind, value, locked ? "locked out" : meaning);
+	if (locked || !usable)
+		list->rows.items[list->rows.count - 1].style = STYLE_MUTED;
+}
+
 static void fill(struct panel *panel, struct list *list) {
 	const struct settings *settings = panel->settings;
-	bool fallback = settings_flag(settings, KEY_ALLOW_UNSANDBOXED);
-	bool fails = settings_flag(settings, KEY_FAIL_IF_UNAVAILABLE);
+	const struct entry *lock = locking_entry(settings, KEY_FAIL_IF_UNAVAILABLE);
 
+	add_fault_notice(settings, list);
 	list_add_heading(list, "When an agent asks to retry outside the sandbox");
 	add_lock_notice(settings, list, KEY_ALLOW_UNSANDBOXED);
-	add_choice(list, "Allow unsandboxed fallback", fallback, ROW_FALLBACK, true,
-		   "it may, once you approve");
-	add_choice(list, "Strict sandbox mode", !fallback, ROW_FALLBACK, false,
-		   "the call stays inside");
+	add_flag_choice(settings, list, ROW_FALLBACK, true, "Allow unsandboxed fallback",
+			"it may, once you approve");
+	add_flag_choice(settings, list, ROW_FALLBACK, false, "Strict sandbox mode",
+			"the call stays inside");
 	list_add_paragraph(list, 2, STYLE_MUTED, AGENT_SCOPE_NOTE);
 	list_add_heading(list, "When no sandbox can be built (failIfUnavailable)");
-	add_choice(list, "Warn, and run unconfined", !fails, ROW_UNAVAILABLE, false,
-		   "with no auto-allow");
-	add_choice(list, "Fail the call", fails, ROW_UNAVAILABLE, true, "nothing runs");
+	if (lock != NULL)
+		list_add_paragraph(list, 0, STYLE_MUTED,
+				   entry_origin(&list->arena, settings, lock, " · "));
+	add_flag_choice(settings, list, ROW_UNAVAILABLE, false, "Warn, and run unconfined",
+			"with no auto-allow");
+	add_flag_choice(settings, list, ROW_UNAVAILABLE, true, "Fail the call", "nothing runs");
 	add_exclusions(settings, list);
 }
 
@@ -59,9 +83,9 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	if (row == NULL)
 		return false;
 	if (enter && row->kind != ROW_EXCLUSION)
-		choose(panel,
-		       row->kind == ROW_FALLBACK ? KEY_ALLOW_UNSANDBOXED : KEY_FAIL_IF_UNAVAILABLE,
-		       row->value);
+		choose(panel, key_of(row->kind), row->value);
+	else if (press->key == 't' && awaits_trust(row))
+		confirm_trust(panel, row->data);
 	else if (press->key == 'a' || (enter && row->data == NULL))
 		open_adder(panel, KEY_EXCLUDED_COMMANDS);
 	else if ((press->key == 'e' || enter) && row->data != NULL)
@@ -77,6 +101,8 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 
 static const char *key_hints(UNUSED struct panel *panel, UNUSED struct arena *arena,
 			     const struct row *row) {
+	if (awaits_trust(row))
+		return "t trust this  a add  e edit  d delete  u undo  s scope";
 	return row != NULL && row->data != NULL
 		       ? "a add  e edit  d delete  m move  u undo  s scope"
 		       : "Enter choose  a exclude a command  u undo  s scope";

@@ -99,7 +99,9 @@ static void on_prompt_opened(void *context, const struct session_prompt *prompt)
 }
 
 static void on_prompt_closed(void *context, UNUSED const struct session_prompt *prompt) {
-	panel_invalidate_tab(context, TAB_CONFIG); /* it lists the session's hosts */
+	/* These show the session's hosts. */
+	panel_invalidate_tab(context, TAB_CONFIG);
+	panel_invalidate_tab(context, TAB_MODE);
 }
 
 static void on_event(void *context, const struct event *event) {

@@ -42,9 +42,9 @@ struct panel {
 	bool stale[TAB_COUNT]; /* its rows must be made again */
 	struct pane pane;
 	struct area body, tab_labels[TAB_COUNT];
-	struct input filter;
-	bool filtering;
-	unsigned only_scopes; /* the one that Config shows, as a mask; 0: all */
+	struct input filter;	 /* Config's */
+	struct input *filtering; /* the filter that has the keys, or NULL */
+	unsigned only_scopes;	 /* the one that Config shows, as a mask; 0: all */
 	char status[600];
 	enum style status_style;
 	struct form *form;

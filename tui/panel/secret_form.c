@@ -9,6 +9,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/panel/forms.h"
+#include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
@@ -185,8 +186,14 @@ static bool submit_secret(struct panel *panel, struct form *form) {
 		return false;
 
 	bool moved = form->replacing.edits.count > 0 && plan.entry.scope != form->replacing.scope;
-	if ((!moved || panel_save(panel, &form->replacing)) && plan.allowed.edits.count > 0)
-		panel_save(panel, &plan.allowed);
+	if ((moved && !panel_save(panel, &form->replacing)) || plan.allowed.edits.count == 0)
+		return true;
+	/* The last save's own message would name only the file of the hosts. */
+	if (panel_save(panel, &plan.allowed) && panel->status_style == STYLE_GOOD &&
+	    plan.allowed.scope != plan.entry.scope)
+		panel_say(panel, STYLE_GOOD,
+			  "Saved to %s settings, and the allowed hosts to %s settings (u undoes)",
+			  scope_names[plan.entry.scope], scope_names[plan.allowed.scope]);
 	return true;
 }
 

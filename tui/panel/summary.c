@@ -3,6 +3,8 @@
 
 #include "engine/explain/browse.h"
 #include "engine/policy/hosts.h"
+#include "engine/settings/preset.h"
+#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/change_list.h"
@@ -66,6 +68,19 @@ static const char *writes_text(struct arena *arena, const struct paths *paths) {
 			    strings_name_some(arena, &writable));
 }
 
+/* The usual credential stores that exist here, and that a command can read. */
+static strings open_stores(struct arena *arena, const struct paths *paths) {
+	const struct places *places = &paths->settings->places;
+	strings stores = preset_stores(arena, places);
+	strings open = {0};
+
+	vec_each (store, &stores)
+		if (file_type(*store) != 0 &&
+		    browse_judge(arena, paths, *store).class < PATH_MASKED)
+			vec_push(arena, &open, places_shorten(arena, places, *store));
+	return open;
+}
+
 /* Not those that are built in: they are Cordon's own, and say nothing of the user's secrets. */
 static const char *reads_text(struct arena *arena, const struct paths *paths, enum style *style) {
 	strings hidden = {0};
@@ -76,21 +91,34 @@ static const char *reads_text(struct arena *arena, const struct paths *paths, en
 		      ((*rule)->kind == RULE_DENY_READ || (*rule)->kind == RULE_MASK))))
 			vec_push(arena, &hidden,
 				 places_shorten(arena, &paths->settings->places, (*rule)->path));
-	*style = hidden.count > 0 ? STYLE_PLAIN : STYLE_CAUTION;
-	return hidden.count > 0 ? arena_printf(arena, "They read all but %s.",
-					       strings_name_some(arena, &hidden))
-				: "They read all that you can, keys and tokens too.";
+	strings open = open_stores(arena, paths);
+
+	*style = hidden.count > 0 && open.count == 0 ? STYLE_PLAIN : STYLE_CAUTION;
+	if (hidden.count == 0)
+		return "They read all that you can, keys and tokens too.";
+	if (open.count == 0)
+		return arena_printf(arena, "They read all but %s.",
+				    strings_name_some(arena, &hidden));
+	return arena_printf(arena, "They read all but %s: even %s.",
+			    strings_name_some(arena, &hidden), strings_name_some(arena, &open));
 }
 
-static const char *hosts_text(struct arena *arena, const struct settings *settings) {
-	size_t allowed = count_entries(settings, KEY_ALLOWED_DOMAINS);
+static const char *hosts_text(struct arena *arena, const struct settings *settings,
+			      const struct shared_state *session) {
+	size_t listed = count_entries(settings, KEY_ALLOWED_DOMAINS);
+	size_t approved = session->approved.count + session->read_only.count;
 	const char *others = hosts_locked(settings) || settings->mode == MODE_DONT_ASK ? "refused"
 			     : settings->mode == MODE_BYPASS ? "allowed, in this mode"
 							     : "asked about";
+	strings reached = {0};
 
-	return allowed > 0 ? arena_printf(arena, "They reach %s; others are %s.",
-					  count_text(arena, allowed, "listed host"), others)
-			   : arena_printf(arena, "No host is listed, so all are %s.", others);
+	if (listed > 0)
+		vec_push(arena, &reached, count_text(arena, listed, "listed host"));
+	if (approved > 0 && !hosts_locked(settings))
+		vec_push(arena, &reached, count_text(arena, approved, "approved host"));
+	return reached.count > 0 ? arena_printf(arena, "They reach %s; others are %s.",
+						strings_join(arena, &reached, " and "), others)
+				 : arena_printf(arena, "No host is listed, so all are %s.", others);
 }
 
 static void add_protection(const struct panel *panel, struct list *list) {
@@ -117,7 +145,8 @@ static void add_protection(const struct panel *panel, struct list *list) {
 		list_add_paragraph(list, 0, STYLE_PLAIN, writes_text(arena, preview->paths));
 		list_add_paragraph(list, 0, style, reads);
 	}
-	list_add_paragraph(list, 0, STYLE_PLAIN, hosts_text(arena, panel->settings));
+	list_add_paragraph(list, 0, STYLE_PLAIN,
+			   hosts_text(arena, panel->settings, &panel->session->state));
 }
 
 static void add_steps(const struct panel *panel, struct list *list) {
@@ -136,6 +165,9 @@ static void add_steps(const struct panel *panel, struct list *list) {
 		list_add_field(list, "tab 4", STYLE_CAUTION,
 			       arena_printf(arena, "read %s",
 					    count_text(arena, summary_warnings(panel), "warning")));
+	if (panel->view.latest != NULL && preset_in_force(panel->settings) == NULL &&
+	    open_stores(arena, panel->view.latest->preview.paths).count > 0)
+		list_add_field(list, "tab 3", STYLE_CAUTION, "p hides the usual credential stores");
 	if (!settings_sandbox_enabled(panel->settings))
 		list_add_field(list, "tab 1", STYLE_PLAIN, "choose a sandbox for an agent's calls");
 	list_add_field(list, "tab 6", STYLE_PLAIN, "try a sandboxed shell");

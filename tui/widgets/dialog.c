@@ -5,7 +5,7 @@
 
 #include "tui/widgets/screen.h"
 
-enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2, LEAST_MARGIN = 12 };
+enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2, LEAST_MARGIN = 12, ROWS_BELOW_LOW = 2 };
 
 static int most(int a, int b) {
 	return a > b ? a : b;
@@ -95,8 +95,10 @@ void dialog_draw(const struct dialog *dialog, struct dialog_view *view, struct a
 	view->scroll = most(0, least(view->scroll, (int)body.count - view->page));
 
 	int height = fixed + view->page;
+	int spare = within.height - height;
 	struct area box = {within.x + (within.width - width - FRAME) / 2,
-			   within.y + most(0, (within.height - height) / 2), width + FRAME, height};
+			   within.y + most(0, dialog->low ? spare - ROWS_BELOW_LOW : spare / 2),
+			   width + FRAME, height};
 	struct area at = {box.x + FRAME / 2, box.y + 1, width, 1};
 	int unseen = (int)body.count - view->scroll - view->page;
 

@@ -23,6 +23,7 @@ struct dialog {
 	strings keys;		     /* lines below the choices, as in "o once  l later" */
 	const char *heading;	     /* before the body; or NULL */
 	const char *counter;	     /* at the right of the title; or NULL */
+	bool low;		     /* at the bottom, which leaves the top of a list in sight */
 };
 
 /* What a dialog keeps from frame to frame. Zero-initialise one to start it. */

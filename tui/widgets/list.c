@@ -154,6 +154,13 @@ static void draw_row(const struct list *list, const struct row *row, int y, bool
 	draw_text(note_x, y, right - note_x, lit ? style : row->note_style ?: STYLE_MUTED, row->note);
 }
 
+void list_show_below(struct list *list) {
+	size_t half = (size_t)list->area.height / 2;
+
+	if (list->selected > list->top + half)
+		list->top = list->selected - half;
+}
+
 void list_draw(struct list *list, struct area area) {
 	char more[40];
 

@@ -53,6 +53,8 @@ void list_free(struct list *list);
 /* NULL if no row can be selected. */
 const struct row *list_selected(const struct list *list);
 void list_select(struct list *list, size_t index);
+/* Scrolls the selection out of the lower half, to make room for rows that will come below it. */
+void list_show_below(struct list *list);
 void list_draw(struct list *list, struct area area);
 
 /* Moves the selection; or the rows, if none can be selected. */
