@@ -95,7 +95,7 @@ def test_f_deletes_the_deny_that_refused_a_request(user):
     assert user.saved("user")["cordon"]["requests"]["denyWrite"] == [f"{HOST}/b"]
     assert finish(screen, post(user, web))[0] == "200\n"
     screen.send("u")
-    screen.expect("Undone")
+    screen.expect("Undone: removed an entry from cordon.requests.denyWrite in ~/.claude/")
     assert finish(screen, post(user, web))[0] == "403\n"
 
 
@@ -158,3 +158,15 @@ def test_a_yes_says_which_project_it_was_for_and_if_it_was_not_enough(user):
     screen.answer("y")
     screen.expect("loop.test is still refused: it resolved to 127.0.0.1")
     assert len(web.requests) == 1
+
+
+def test_undo_counts_many_entries_instead_of_naming_them(user):
+    user.prepare("git init -q .")
+    user.settings("project", content("a.test", "b.test", "c.test"))
+    screen = open_panel(user)
+    screen.send("3Gt")
+    screen.expect("a.test", "c.test", "1. Yes")
+    screen.answer("y")
+    screen.expect_gone("to trust")
+    screen.send("u")
+    screen.expect("Undone: trusted 3 entries", "3 to trust")

@@ -218,7 +218,8 @@ static bool record_trust(struct panel *panel, const entries *list, bool trusted,
 	    !trust_record_locked(panel->settings, list, trusted, &panel->undo->arena, earlier, err))
 		return false;
 	undo_record(panel, undo_trust, earlier, "%s %s", trusted ? "trusted" : "declined",
-		    strings_name_some(&arena, &lines));
+		    list->count > 2 ? arena_printf(&arena, "%zu entries", list->count)
+				    : strings_name_some(&arena, &lines));
 	return true;
 }
 

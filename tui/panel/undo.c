@@ -26,6 +26,15 @@ static bool undo_save(struct panel *panel, const void *reverse, struct error *er
 	return settings_save(panel->settings, reverse, &arena, &(struct change){0}, err);
 }
 
+/* Short enough that the key's name after it is not cut off. */
+static const char *name_value(struct arena *arena, const char *json) {
+	enum { SHOWN = 52 };
+
+	if (json[0] == '{')
+		return "an entry";
+	return strlen(json) > SHOWN ? arena_printf(arena, "%.*s...", SHOWN - 3, json) : json;
+}
+
 /* A variable's value, or other free text, may be a secret. */
 static const char *describe_edit(struct arena *arena, const struct edit *edit) {
 	const struct key *key = &keys[edit->key];
@@ -33,9 +42,10 @@ static const char *describe_edit(struct arena *arena, const struct edit *edit) {
 					      : key->name;
 
 	if (edit->action == EDIT_ADD)
-		return arena_printf(arena, "added %.120s to %s", edit->value, name);
+		return arena_printf(arena, "added %s to %s", name_value(arena, edit->value), name);
 	if (edit->action == EDIT_REMOVE)
-		return arena_printf(arena, "removed %.120s from %s", edit->value, name);
+		return arena_printf(arena, "removed %s from %s", name_value(arena, edit->value),
+				    name);
 	if (edit->action == EDIT_SET && (key->type == TYPE_BOOL || key->type == TYPE_CHOICE))
 		return arena_printf(arena, "set %s to %s", name, edit->value);
 	return arena_printf(arena, "%s %s", edit->action == EDIT_SET ? "set" : "unset", name);
