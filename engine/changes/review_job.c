@@ -72,6 +72,10 @@ static uint64_t digest_of(const struct review *review, uint64_t stamp) {
 	return digest;
 }
 
+static bool is_done(const struct pending_change *change) {
+	return change->done;
+}
+
 static bool is_left(const struct pending_change *change) {
 	return change->named && !change->done;
 }
@@ -93,8 +97,7 @@ static bool act(struct review_job *job) {
 					review_apply(review, &job->err)
 			      : choose_to_discard(review, &choice, &job->err) &&
 					review_discard(review, &job->err);
-	vec_each (change, &review->changes)
-		job->done += change->done;
+	job->done = changes_fold(&review->arena, &review->changes, is_done).count;
 	job->rows = changes_fold(&review->arena, &review->changes, is_left);
 	return worked;
 }

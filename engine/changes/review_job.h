@@ -25,7 +25,7 @@ struct review_job {
 	struct review *review; /* NULL if it failed, or if nothing has ever waited here */
 	change_rows rows;      /* after a listing; otherwise those that were asked for and left */
 	uint64_t digest;
-	size_t done;
+	size_t done;	   /* in rows, as they were listed */
 	strings conflicts; /* that keep an undo back */
 	bool failed;
 	struct error err;

@@ -17,12 +17,12 @@ def test_hiding_one_file_does_not_silence_the_warning_about_keys(user):
     user.write("~/.ssh/id", "key\n")
     user.settings("local", {"sandbox": {"filesystem": {"denyRead": ["./.env"]}}})
     screen = open_panel(user)
-    screen.expect("They read all but .env: even ~/.ssh.", "p hides the usual credential stores")
+    screen.expect("all but .env. Still readable: ~/.ssh.", "p hides the usual credential stores")
     screen.send("3p\r")
     screen.expect("Saved to")
     screen.send("1")
     screen.expect("They read all but")
-    screen.expect_gone("even ~/.ssh")
+    screen.expect_gone("Still readable")
     assert "p hides" not in screen.text and user.run("cat", user.path("~/.ssh/id")).returncode == 1
 
 
@@ -122,3 +122,31 @@ def test_changes_judges_risk_from_where_the_command_ran(user):
     screen.send("A")
     screen.expect("Applied 1 change")
     assert user.path("plain").exists() and not user.path(".bashrc").exists()
+
+
+def test_changes_counts_a_new_directory_once(user):
+    stage(user, "mkdir -p tool/bin; echo 1 > tool/bin/run")
+    screen = open_panel(user)
+    screen.send("8")
+    screen.expect("(1)", "tool/")
+    screen.send("A")
+    screen.expect("Applied 1 change ")
+    assert user.path("tool/bin/run").exists()
+
+
+def test_a_small_window_says_what_is_protected_despite_a_lock(user):
+    user.settings("managed", {"sandbox": {"enabled": True}})
+    screen = open_panel(user, columns=80, rows=24)
+    screen.expect("Commands write only", "keys and tokens too", "No host is listed", "locked out")
+
+
+def test_files_keeps_its_order_while_a_command_holds_placeholders(user):
+    user.write("zebra", "")
+    screen = open_panel(user)
+    user.spawn("cordon", "run", "sleep", "60")
+    screen.until(user.path(".mcp.json").exists, "the placeholder")
+    screen.send("7")
+    screen.expect("zebra", "protected · absent")
+    tree = [line.split("│")[0] for line in screen.text.splitlines()]
+    rows = [line for line in tree if "zebra" in line or ".mcp.json" in line]
+    assert len(rows) == 2 and "zebra" in rows[0]

@@ -11,8 +11,7 @@
 #include "tui/panel/panel.h"
 #include "tui/panel/run_rows.h"
 
-/* Past so many rows, runs start folded: making the rows must take far less than a
-		    frame. */
+/* Past so many rows, runs start folded: making the rows must take far less than a frame. */
 enum { UNFOLDED_ROWS = 500 };
 enum { JOIN_MS = PROGRESS_EVERY_MS + 250 };
 

@@ -8,6 +8,7 @@
 #include "platform/base/path.h"
 #include "platform/base/task.h"
 #include "platform/base/text.h"
+#include "platform/sandbox.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 
@@ -166,6 +167,9 @@ static size_t add_names(const struct walk *walk, const struct folder *folder, in
 		}
 		auto_free char *path =
 			xprintf("%s/%s", folder->path[1] != '\0' ? folder->path : "", *name);
+		/* A running command's placeholder stays among the absent paths. */
+		if (map_get(&walk->paths->nodes, path) != NULL && is_placeholder(path))
+			continue;
 		if (matches || find_folder(walk->panel, walk->root, path, false) != NULL) {
 			map_put(arena, shown, *name, shown);
 			add_path(walk, arena_strdup(arena, path), *name, kind, depth);

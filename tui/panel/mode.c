@@ -74,6 +74,8 @@ static void fill(struct panel *panel, struct list *list) {
 	};
 	const struct settings *settings = panel->settings;
 
+	if (!pane_is_beside(panel) && settings_usable(settings, &(struct error){0}))
+		summary_add_protection(panel, list);
 	list_add_heading(list, "Configure mode");
 	add_sandbox_choices(settings, list);
 	list_add_paragraph(list, 2, STYLE_MUTED, AGENT_SCOPE_NOTE);
@@ -91,7 +93,7 @@ static void fill(struct panel *panel, struct list *list) {
 		}
 	}
 	if (!pane_is_beside(panel))
-		summary_add(panel, list);
+		summary_add_steps(panel, list);
 }
 
 static void choose_sandbox(struct panel *panel, int choice) {

@@ -99,7 +99,7 @@ static const char *reads_text(struct arena *arena, const struct paths *paths, en
 	if (open.count == 0)
 		return arena_printf(arena, "They read all but %s.",
 				    strings_name_some(arena, &hidden));
-	return arena_printf(arena, "They read all but %s: even %s.",
+	return arena_printf(arena, "They read all but %s. Still readable: %s.",
 			    strings_name_some(arena, &hidden), strings_name_some(arena, &open));
 }
 
@@ -121,7 +121,7 @@ static const char *hosts_text(struct arena *arena, const struct settings *settin
 				 : arena_printf(arena, "No host is listed, so all are %s.", others);
 }
 
-static void add_protection(const struct panel *panel, struct list *list) {
+void summary_add_protection(const struct panel *panel, struct list *list) {
 	const struct preview *preview =
 		panel->view.latest != NULL ? &panel->view.latest->preview : NULL;
 	struct arena *arena = &list->arena;
@@ -149,10 +149,15 @@ static void add_protection(const struct panel *panel, struct list *list) {
 			   hosts_text(arena, panel->settings, &panel->session->state));
 }
 
-static void add_steps(const struct panel *panel, struct list *list) {
+void summary_add_steps(const struct panel *panel, struct list *list) {
 	struct arena *arena = &list->arena;
 	size_t untrusted = panel->settings->awaiting_trust;
+	strings locks = summary_locks(arena, panel->settings);
 
+	if (locks.count > 0)
+		list_add_paragraph(list, 0, STYLE_ACCENT,
+				   arena_printf(arena, "Locked by stronger settings: %s.",
+						strings_join(arena, &locks, ", ")));
 	list_add_heading(list, "What to do next");
 	if (changes_count(panel) > 0)
 		list_add_field(list, "tab 8", STYLE_CAUTION,
@@ -177,19 +182,6 @@ static void add_steps(const struct panel *panel, struct list *list) {
 	list_add_paragraph(list, 0, STYLE_PLAIN, "cordon run -- make      one command");
 	list_add_paragraph(list, 0, STYLE_PLAIN, "cordon agent claude     a whole agent");
 	list_add_paragraph(list, 0, STYLE_PLAIN, "cordon hook --install   an agent's calls");
-}
-
-void summary_add(const struct panel *panel, struct list *list) {
-	struct arena *arena = &list->arena;
-	strings locks = summary_locks(arena, panel->settings);
-
-	list_add(list, (struct row){""});
-	add_protection(panel, list);
-	if (locks.count > 0)
-		list_add_paragraph(list, 0, STYLE_ACCENT,
-				   arena_printf(arena, "Locked by stronger settings: %s.",
-						strings_join(arena, &locks, ", ")));
-	add_steps(panel, list);
 }
 
 static void add_protected_paths(const struct paths *paths, struct list *list) {
@@ -217,7 +209,8 @@ static void add_protected_paths(const struct paths *paths, struct list *list) {
 
 void summary_describe(struct panel *panel, UNUSED const struct row *row, struct list *pane) {
 	list_add_heading(pane, "What is protected now");
-	summary_add(panel, pane);
+	summary_add_protection(panel, pane);
+	summary_add_steps(panel, pane);
 	if (panel->view.latest != NULL)
 		add_protected_paths(panel->view.latest->preview.paths, pane);
 }

@@ -10,6 +10,8 @@ struct panel;
 strings summary_locks(struct arena *arena, const struct settings *settings);
 /* How many findings in Dependencies are not fine. */
 size_t summary_warnings(const struct panel *panel);
-void summary_add(const struct panel *panel, struct list *list);
+void summary_add_protection(const struct panel *panel, struct list *list);
+/* What is locked, and what to do next. */
+void summary_add_steps(const struct panel *panel, struct list *list);
 /* The same, as a tab's pane. */
 void summary_describe(struct panel *panel, const struct row *row, struct list *pane);
