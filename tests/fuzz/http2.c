@@ -15,6 +15,10 @@ bool tls_prepare(UNUSED const char *roots, struct error *err) {
 	return crypto_load(err) && http2_load(err);
 }
 
+bool tls_is_prepared(void) {
+	return true;
+}
+
 bool tls_accept(struct stream *stream, UNUSED const struct host *host,
 		UNUSED certificate_source *fetch, UNUSED void *context, UNUSED struct error *err) {
 	buffer_free(&stream->in);
