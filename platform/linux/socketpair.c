@@ -14,13 +14,24 @@
 #include <sys/uio.h>
 
 #include "platform/base/fd.h"
+#include "platform/linux/watchdog.h"
 
+enum { MAX_INTERRUPTIONS = 250 }; /* by the watchdog, one each millisecond */
+
+/* The kernel waits for the caller to take the descriptor, and on a busy machine that takes a while.
+ */
 static int hand_over(const struct caller *caller, int fd, int flags) {
 	struct seccomp_notif_addfd request = {.id = caller->call.id,
 					      .srcfd = (__u32)fd,
 					      .newfd_flags = flags & SOCK_CLOEXEC ? O_CLOEXEC : 0};
+	int number;
+	int interruptions = 0;
 
-	return ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
+	watchdog_arm();
+	do {
+		number = ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
+	} while (number < 0 && errno == EINTR && ++interruptions < MAX_INTERRUPTIONS);
+	return number;
 }
 
 static bool store(const struct caller *caller, int numbers[2]) {

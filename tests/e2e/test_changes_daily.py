@@ -90,9 +90,9 @@ def test_only_stages_with_changes_are_pointed_out(user):
 
 def test_a_hidden_path_that_a_stage_made_is_remarked_on_once(user):
     user.settings("user", filesystem(denyRead=["~/.secret"]))
-    assert "was hidden" in stage(user, "echo x >~/.secret;"
-                                       "while grep -qs x ~/.secret; do sleep .02; done").stderr
-    later = stage(user, "cat ~/.secret || true")
+    until_covered = "while grep -qs x ~/.secret; do sleep .02; done"  # it is the command's own
+    assert "was hidden" in stage(user, f"echo x >~/.secret; {until_covered}").stderr
+    later = stage(user, f"{until_covered}; cat ~/.secret || true")
     assert "was hidden" not in later.stderr and "x" not in later.stdout
 
 

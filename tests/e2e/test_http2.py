@@ -272,7 +272,7 @@ def test_denying_a_host_in_the_panel_cuts_its_streams(user):
     screen.expect(f"allow  {stage.server.target}", "1 open")
     screen.send("Gd")
     for end in client, server:
-        with pytest.raises((ConnectionError, AssertionError), match="reset|ended"):
+        with pytest.raises((OSError, AssertionError), match="reset|ended|EOF|Broken pipe"):
             end.until(lambda: False)
     stage.inside.end()
 

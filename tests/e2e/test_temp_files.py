@@ -75,6 +75,18 @@ def test_runs_that_share_the_temp_directory_have_different_process_numbers(box):
     assert len(box.sh("ls $TMPDIR").stdout.split()) == 8
 
 
+def test_a_datagram_pair_is_made_for_a_caller_that_seldom_gets_a_processor(user):
+    script = ("import socket\n"
+              "for _ in range(300):\n"
+              "    [end.close() for end in socket.socketpair(type=socket.SOCK_DGRAM)]\n"
+              "print('made')")
+    processor = min(os.sched_getaffinity(0))
+    busy = "yes >/dev/null & while :; do : </dev/tcp/127.0.0.1/9; done 2>/dev/null &"
+    result = user.host("taskset", "-c", processor, "cordon", "run", "bash", "-c",
+                       busy + 'nice -n 5 python3 -c "$0"', script)
+    assert result.stdout == "made\n", result.stderr
+
+
 def test_socat_forks(box):
     require(box, "socat")
     result = box.sh("socat TCP-LISTEN:4000,fork EXEC:cat &"
