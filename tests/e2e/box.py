@@ -154,7 +154,9 @@ class Box:
         # A process that we kill during its leak check leaves a remark there, which is no finding.
         reports = (report.read_text() for report in self._scratch.glob("faults/*"))
         faults = [text for text in reports if re.search("ERROR:|runtime error|CHECK failed", text)]
-        subprocess.run(["rm", "-rf", self._scratch], check=True)
+        # A killed Cordon's other processes outlive it for a moment, and may still write there.
+        wait_until(lambda: subprocess.run(["rm", "-rf", self._scratch]).returncode == 0,
+                   "the scratch directory to go")
         assert not faults, "\n".join(faults)
 
     def at_end(self, ending):
