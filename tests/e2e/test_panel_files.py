@@ -76,7 +76,10 @@ def test_keys_hide_protect_allow_and_mask_just_the_selected_path(user):
 
     screen.send("\033")
     screen.expect_gone("Esc clear filter")
-    screen.send("Gkk\r")
+    expect_row(screen, "deploy", "writable")  # the whole tree is back, from another thread
+    screen.send("Gkk")
+    screen.until(lambda: re.search(r"^ *> ▸ ~ ", screen.text, re.M), "the home directory")
+    screen.send("\r")
     find(screen, "out")
     screen.send("w")
     expect_row(screen, "out", "writable · project")
