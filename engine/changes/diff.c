@@ -112,10 +112,7 @@ void diff_versions(const struct review *review, const char *path, const struct v
 	bool too_large = old->size > MAX_SHOWN || new->size > MAX_SHOWN;
 
 	add_heading(out, name, old->mode, new->mode);
-	if (!too_large && old->content.length ==
-				  new->content.length &&memcmp(buffer_text(&old->content),
-							       buffer_text(&new->content),
-							       old->content.length) == 0)
+	if (!too_large && buffer_equal(&old->content, &new->content))
 		return;
 	if (too_large || !is_text(old) || !is_text(new)) {
 		buffer_printf(out, "%s, and not shown: %s before, %s after\n",

@@ -17,7 +17,7 @@
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 enum { MAX_NAME = 64, MAX_LOCK_TEXT = 1024, MAX_TREES_TEXT = 16 << 20 };
-enum { SANDBOX_WAIT_MS = 2000, RETRY_US = 2000 };
+enum { SANDBOX_WAIT_MS = 2000 };
 
 bool stage_check_name(const char *name, struct error *err) {
 	size_t length = strlen(name);
@@ -111,10 +111,7 @@ static bool fail(const struct stage *stage, const char *verb, struct error *err)
 static bool sandbox_has_ended(struct stage *stage) {
 	auto_close int work = directory_open(AT_FDCWD, part(stage, "work"));
 
-	for (uint64_t deadline = now_ms() + SANDBOX_WAIT_MS; now_ms() < deadline; usleep(RETRY_US))
-		if (flock(work, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-			return true;
-	return false;
+	return fd_lock(work, LOCK_EX, SANDBOX_WAIT_MS) || errno != EWOULDBLOCK;
 }
 
 static bool take_lock(struct stage *stage, struct error *err) {

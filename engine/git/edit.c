@@ -200,8 +200,7 @@ static bool save_locked(const char *state, int directory, const char *name, cons
 bool git_config_save(const char *state, const char *path, const git_keys *keys, struct error *err) {
 	auto_arena struct arena arena = {0};
 	const char *lock_name = arena_printf(&arena, "%s.lock", path_name(path));
-	auto_close int directory =
-		path_open_exact(AT_FDCWD, path_parent(&arena, path), O_RDONLY | O_DIRECTORY);
+	auto_close int directory = directory_open(AT_FDCWD, path_parent(&arena, path));
 
 	if (directory < 0)
 		return error_set(err, errno, "cannot open its directory");

@@ -13,7 +13,6 @@
 #include "platform/base/crypto.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
-#include "platform/base/path.h"
 #include "platform/base/text.h"
 
 enum { MAX_INDEX = 512 << 20, MAX_HASH = 32, HEADER = 12, MAX_MISSING = 256 };
@@ -157,8 +156,8 @@ static bool restat(const char *from, const char *directory, editor *edit,
 	if (changes->count == 0)
 		return true;
 
-	auto_close int source = path_open_exact(AT_FDCWD, from, O_RDONLY | O_DIRECTORY);
-	auto_close int place = path_open_exact(AT_FDCWD, directory, O_RDONLY | O_DIRECTORY);
+	auto_close int source = directory_open(AT_FDCWD, from);
+	auto_close int place = directory_open(AT_FDCWD, directory);
 	auto_close int lock = git_lock(place, "index.lock", err);
 	if (lock < 0)
 		return false;

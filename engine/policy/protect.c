@@ -67,13 +67,17 @@ void protect_if_closed(struct paths *paths, const char *directory) {
 			     "protected: its mode keeps Cordon from looking inside");
 }
 
+bool paths_grant_covers(const struct paths *paths, const struct resolved *real) {
+	vec_each (link, &real->links)
+		if (paths_state(paths, *link).granted != NULL)
+			return true;
+	return paths_state(paths, real->path).granted != NULL;
+}
+
 bool paths_expose(struct paths *paths, const char *path) {
 	struct resolved real = path_resolve(&paths->arena, path);
 
-	vec_each (link, &real.links)
-		if (paths_state(paths, *link).granted != NULL)
-			return true;
-	return paths_state(paths, real.path).granted != NULL || paths_grant_below(paths, real.path);
+	return paths_grant_covers(paths, &real) || paths_grant_below(paths, real.path);
 }
 
 bool paths_grant_below(const struct paths *paths, const char *path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/policy/paths.h"
+#include "platform/base/path.h"
 
 #define WHY_AGENT "protected: agent configuration"
 #define WHY_SHELL "protected: a shell runs it"
@@ -24,6 +25,8 @@ void protect_link_targets(struct paths *paths, const char *directory, const char
 /* A command could close a directory to hide what is in it from us, and open it in its next run. */
 void protect_if_closed(struct paths *paths, const char *directory);
 
+/* Whether a grant covers where a path leads, or a link on the way. */
+bool paths_grant_covers(const struct paths *paths, const struct resolved *real);
 /* Whether a command could change what path leads to, were it not protected. */
 bool paths_expose(struct paths *paths, const char *path);
 /* Whether a grant starts at or below a real path. */

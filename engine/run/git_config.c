@@ -202,7 +202,7 @@ static void replace_copy(int copies, struct config *config, const char *text) {
 	auto_arena struct arena arena = {0};
 	const char *name = path_name(config->path);
 	const char *lock_name = arena_printf(&arena, "%s.lock", name);
-	auto_close int slot = path_open_exact(copies, config->slot, O_RDONLY | O_DIRECTORY);
+	auto_close int slot = directory_open(copies, config->slot);
 	auto_close int lock =
 		openat(slot, lock_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
 	struct error err;

@@ -85,13 +85,8 @@ void husky_prepare(struct plan *plan, struct paths *paths, const char *line) {
 }
 
 static bool is_same_file(const char *path, const char *other) {
-	auto_buffer struct buffer ours = {0};
-	auto_buffer struct buffer theirs = {0};
-
 	return S_ISREG(file_type(path)) && S_ISREG(file_type(other)) &&
-	       file_read(path, &ours, MAX_COMPARED) && file_read(other, &theirs, MAX_COMPARED) &&
-	       ours.length == theirs.length &&
-	       memcmp(buffer_text(&ours), buffer_text(&theirs), ours.length) == 0;
+	       files_equal(path, other, MAX_COMPARED);
 }
 
 static void name_dropped(struct arena *arena, struct report *report,

@@ -46,9 +46,9 @@ void repositories_make_room_for_worktrees(const struct places *places) {
 	if (places->git.root == NULL)
 		return;
 
-	auto_close int root = path_open_exact(AT_FDCWD, places->git.root, O_RDONLY | O_DIRECTORY);
+	auto_close int root = directory_open(AT_FDCWD, places->git.root);
 	mkdirat(root, ".claude", 0777);
-	auto_close int claude = path_open_exact(root, ".claude", O_RDONLY | O_DIRECTORY);
+	auto_close int claude = directory_open(root, ".claude");
 	mkdirat(claude, path_name(AGENT_WORKTREES), 0777);
 }
 
@@ -158,12 +158,7 @@ static void inspect_new(struct arena *arena, struct report *report, const struct
 }
 
 static bool is_copy_of(struct arena *arena, const char *path, const char *original) {
-	auto_buffer struct buffer ours = {0};
-	auto_buffer struct buffer theirs = {0};
-
-	return S_ISREG(path_resolve(arena, path).type) && file_read(path, &ours, MAX_COMPARED) &&
-	       file_read(original, &theirs, MAX_COMPARED) && ours.length == theirs.length &&
-	       memcmp(buffer_text(&ours), buffer_text(&theirs), ours.length) == 0;
+	return S_ISREG(path_resolve(arena, path).type) && files_equal(path, original, MAX_COMPARED);
 }
 
 /* Whether a checkout that was there at the start has the same file in the same place. */

@@ -128,12 +128,15 @@ static int find_keyboard(const struct run_options *options) {
 
 static bool prepare(struct run *run, struct error *err) {
 	const struct settings *settings = run->settings.initial;
+	/* A stage lets them write anyway, and srt makes no room for them. */
+	bool helps_tools =
+		run->options->stage == NULL && !dialect_of(settings->options)->standalone;
 
 	if (settings->first[KEY_CREDENTIAL_FILES] != NULL ||
 	    settings->first[KEY_CREDENTIAL_VARIABLES] != NULL || settings_need_authority(settings))
 		process_forbid_dumps();
 	run->settings.frozen = true;
-	if (run->options->stage == NULL && !dialect_of(settings->options)->standalone)
+	if (helps_tools)
 		repositories_expect_worktree(&settings->places, run->options->label);
 	run->paths = run->options->stage != NULL
 			     ? staged_run_begin(&run->staged, settings, run->options->stage,
@@ -165,7 +168,7 @@ static bool prepare(struct run *run, struct error *err) {
 		staged_run_plan(&run->staged, run->paths, &run->plan);
 	else
 		run->git_configs = git_configs_prepare(&run->plan, run->paths);
-	if (run->options->stage == NULL && !dialect_of(settings->options)->standalone)
+	if (helps_tools)
 		husky_prepare(&run->plan, run->paths,
 			      run->agent.context != NULL ? NULL : run->options->label);
 	if (!run->options->quiet)

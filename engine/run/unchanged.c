@@ -81,8 +81,7 @@ static bool filter_masked(struct paths *paths, const struct covered_checkout *ch
 	auto_buffer struct buffer lines = {0};
 
 	if (state.access == ACCESS_WRITABLE) {
-		auto_close int common =
-			path_open_exact(AT_FDCWD, checkout->git.common, O_RDONLY | O_DIRECTORY);
+		auto_close int common = directory_open(AT_FDCWD, checkout->git.common);
 
 		mkdirat(common, "info", 0777);
 		file_create_empty(path);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "engine/policy/paths.h"
+#include "engine/policy/protect.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -36,10 +37,7 @@ static void say_failed(const char *why) {
 static bool is_in_reach(struct arena *arena, const struct paths *paths, const char *path) {
 	struct resolved real = path_resolve(arena, path);
 
-	vec_each (link, &real.links)
-		if (paths_state(paths, *link).granted != NULL)
-			return true;
-	return paths_state(paths, real.path).granted != NULL;
+	return paths_grant_covers(paths, &real);
 }
 
 /* Ours, less each path in a value, or in a list of them, that commands can write. */

@@ -80,6 +80,10 @@ char *buffer_copy(struct arena *arena, const struct buffer *buffer) {
 	return arena_strndup(arena, buffer_text(buffer), buffer->length);
 }
 
+bool buffer_equal(const struct buffer *a, const struct buffer *b) {
+	return a->length == b->length && memcmp(buffer_text(a), buffer_text(b), a->length) == 0;
+}
+
 void buffer_free(struct buffer *buffer) {
 	if (buffer->storage != NULL)
 		explicit_bzero(buffer->storage, buffer->dirty);

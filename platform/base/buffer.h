@@ -29,6 +29,8 @@ void buffer_truncate(struct buffer *buffer, size_t length);
 const char *buffer_text(const struct buffer *buffer);
 char *buffer_copy(struct arena *arena, const struct buffer *buffer);
 
+bool buffer_equal(const struct buffer *a, const struct buffer *b);
+
 /* Wipes what it frees. The buffer can be used again. */
 void buffer_free(struct buffer *buffer);
 

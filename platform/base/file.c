@@ -30,6 +30,14 @@ char *file_text(struct arena *arena, const char *path, size_t limit) {
 	return file_read(path, &content, limit) ? buffer_copy(arena, &content) : NULL;
 }
 
+bool files_equal(const char *a, const char *b, size_t limit) {
+	auto_buffer struct buffer first = {0};
+	auto_buffer struct buffer second = {0};
+
+	return file_read(a, &first, limit) && file_read(b, &second, limit) &&
+	       buffer_equal(&first, &second);
+}
+
 bool file_put(const char *path, const char *text) {
 	auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
 

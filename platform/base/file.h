@@ -11,6 +11,9 @@ bool file_read(const char *path, struct buffer *into, size_t limit);
 /* The same as a string in the arena, or NULL. */
 char *file_text(struct arena *arena, const char *path, size_t limit);
 
+/* Whether both can be read so, and hold the same bytes. */
+bool files_equal(const char *a, const char *b, size_t limit);
+
 /* Writes to a file that exists, such as a kernel control file. */
 bool file_put(const char *path, const char *text);
 

@@ -18,7 +18,7 @@ enum { LOCK_WAIT_MS = 100 };
 static int open_directory_of(const char *path) {
 	auto_arena struct arena arena = {0};
 
-	return path_open_exact(AT_FDCWD, path_parent(&arena, path), O_RDONLY | O_DIRECTORY);
+	return directory_open(AT_FDCWD, path_parent(&arena, path));
 }
 
 static bool create(struct blank *blank) {

@@ -217,7 +217,7 @@ static bool mount_copy(struct mirror *mirror, const struct mounts *mounts, const
 bool mirror_create(struct mounts *mounts, const struct layout *layout, size_t index) {
 	auto_arena struct arena arena = {0};
 	const char *path = layout->mounts.items[index].path;
-	auto_close int source = path_open_exact(mounts->root, path, O_RDONLY | O_DIRECTORY);
+	auto_close int source = directory_open(mounts->root, path);
 	strings names = source >= 0 ? list(&arena, source) : (strings){0};
 
 	if (names.count == 0 || mounts->mirrored_entries + names.count > MAX_MIRRORED_ENTRIES)

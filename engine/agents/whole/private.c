@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "platform/base/fd.h"
+#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -31,14 +32,14 @@ static void make_way(int parent, const char *name, mode_t type) {
 static int open_parent(int directory, const char *path) {
 	auto_arena struct arena arena = {0};
 	strings names = strings_split(&arena, path, "/");
-	int at = path_open_exact(directory, ".", O_RDONLY | O_DIRECTORY);
+	int at = directory_open(directory, ".");
 
 	for (size_t i = 0; i + 1 < names.count && at >= 0; i++) {
 		auto_close int above = at;
 
 		make_way(above, names.items[i], S_IFDIR);
 		mkdirat(above, names.items[i], 0700);
-		at = path_open_exact(above, names.items[i], O_RDONLY | O_DIRECTORY);
+		at = directory_open(above, names.items[i]);
 	}
 	return at;
 }
