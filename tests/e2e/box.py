@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from screen import Screen
+from screen import SLOWDOWN, Screen
 from web import Web
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -64,7 +64,7 @@ def stage_obstacle():
 
 def wait_until(condition, what="the condition", timeout=15):
     """Polls until condition() is true, and returns its value."""
-    deadline = time.monotonic() + timeout
+    deadline = time.monotonic() + timeout * SLOWDOWN
     while not (value := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.01)
@@ -227,7 +227,7 @@ class Box:
         if input is not None:
             options["stdin"] = subprocess.PIPE
         process = self.spawn(*argv, **options)
-        out, err = process.communicate(input, timeout=timeout)
+        out, err = process.communicate(input, timeout=timeout * SLOWDOWN)
         return subprocess.CompletedProcess(argv, process.returncode, out, err)
 
     def prepare(self, line, **options):

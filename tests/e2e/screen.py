@@ -10,6 +10,7 @@ import time
 import pyte
 
 PROMPT_GUARD = 0.55  # a prompt ignores keys for its first 400 ms
+SLOWDOWN = int(os.environ.get("CORDON_SLOWDOWN", 1))  # multiplies the harness's timeouts
 
 
 class _Display(pyte.Screen):
@@ -84,7 +85,7 @@ class Screen:
                          for row in rows)
 
     def until(self, condition, what, timeout=15):
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + timeout * SLOWDOWN
         while not condition():
             assert time.monotonic() < deadline, f"timed out waiting for {what}:\n{self.text}"
             self.read()
