@@ -12,9 +12,9 @@ struct git_source {
 };
 
 /*
- * Gives the answer from the state directory, or else from source.
- * One that is absent, or that git could not open either, has an empty answer. With no state,
- * nothing is remembered.
+ * Gives the answer about the file at path from the state directory, or else from source. A file
+ * that is absent, or that git could not open either, has an empty one. With a NULL state, nothing
+ * is remembered.
  */
 enum git_result git_recall(const char *state, const char *path, const struct git_source *source,
 			   struct buffer *answer, struct error *err);

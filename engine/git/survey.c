@@ -30,9 +30,13 @@ static void add_part(struct git_survey *survey, enum git_role role, const char *
 	add(survey, role, path_join(survey->arena, directory, name), NULL);
 }
 
-static bool is_first(struct git_survey *survey, const char *what, const char *path) {
+static bool is_first_visit(struct git_survey *survey, const char *what, const char *path) {
 	return map_mark(survey->arena, &survey->seen,
 			arena_printf(survey->arena, "%s:%s", what, path));
+}
+
+static bool has_failed(const struct git_survey *survey) {
+	return survey->failure.text[0] != '\0';
 }
 
 static void fail(struct git_survey *survey, const char *path, const struct error *cause) {
@@ -44,7 +48,7 @@ static void fail(struct git_survey *survey, const char *path, const struct error
 			   : "check that git itself can read it, and repair or remove it");
 }
 
-static const git_settings *read_file(struct git_survey *survey, const char *path) {
+static const git_settings *settings_of(struct git_survey *survey, const char *path) {
 	git_settings *settings = map_get(&survey->files, path);
 	struct stat info;
 	struct error err;
@@ -58,7 +62,7 @@ static const git_settings *read_file(struct git_survey *survey, const char *path
 		return settings;
 	settings = arena_new(survey->arena, git_settings);
 	map_put(survey->arena, &survey->files, path, settings);
-	if (!has_content || survey->failure.text[0] != '\0')
+	if (!has_content || has_failed(survey))
 		return settings;
 
 	enum git_result result =
@@ -76,7 +80,7 @@ static void take_setting(struct git_survey *survey, const struct git_setting *se
 
 /* Appends the file's settings, and those of what it includes. */
 static void take_file(struct git_survey *survey, const char *path, int depth, git_settings *all) {
-	const git_settings *settings = read_file(survey, path);
+	const git_settings *settings = settings_of(survey, path);
 
 	vec_each (setting, settings)
 		take_setting(survey, setting, depth, all);
@@ -154,6 +158,12 @@ static void add_named(struct git_survey *survey, const git_settings *settings, c
 	}
 }
 
+/* The shared configuration's relative paths mean something else in each repository. */
+static void add_named_from(struct git_survey *survey, const git_settings *own, const char *base) {
+	add_named(survey, &survey->shared, base);
+	add_named(survey, own, base);
+}
+
 static const char *last_value(const git_settings *settings, enum git_key_kind kind) {
 	const char *value = NULL;
 
@@ -163,13 +173,13 @@ static const char *last_value(const git_settings *settings, enum git_key_kind ki
 	return value;
 }
 
-static void follow(struct git_survey *survey, const char *root) {
+static void follow_checkout(struct git_survey *survey, const char *root) {
 	root = path_real(survey->arena, root);
 	if (survey->follows(survey->context, root))
 		git_survey_checkout(survey, root);
 }
 
-static strings list(struct git_survey *survey, const char *directory) {
+static strings list_directory(struct git_survey *survey, const char *directory) {
 	if (file_type(directory) == 0 && errno != EACCES)
 		return (strings){0};
 	add(survey, GIT_LISTED, directory, NULL);
@@ -181,7 +191,7 @@ static void add_directory(struct git_survey *survey, const char *directory, cons
 /* A submodule's name may have slashes, so its git directory lies at any depth. */
 static void add_modules(struct git_survey *survey, const char *directory, int depth) {
 	struct arena *arena = survey->arena;
-	strings names = depth < MAX_MODULE_DEPTH ? list(survey, directory) : (strings){0};
+	strings names = depth < MAX_MODULE_DEPTH ? list_directory(survey, directory) : (strings){0};
 
 	vec_each (name, &names) {
 		const char *path = path_join(arena, directory, *name);
@@ -199,19 +209,19 @@ static void add_modules(struct git_survey *survey, const char *directory, int de
 static void add_worktrees(struct git_survey *survey, const char *common) {
 	struct arena *arena = survey->arena;
 	const char *worktrees = path_join(arena, common, "worktrees");
-	strings names = list(survey, worktrees);
+	strings names = list_directory(survey, worktrees);
 
 	vec_each (name, &names) {
 		const char *directory = path_join(arena, worktrees, *name);
 		const char *dot_git = git_pointer(arena, directory, "gitdir");
 
 		if (dot_git != NULL)
-			follow(survey, path_parent(arena, dot_git));
+			follow_checkout(survey, path_parent(arena, dot_git));
 		add_directory(survey, directory, NULL);
 	}
 }
 
-static bool is_linked(struct arena *arena, const char *directory) {
+static bool is_linked_worktree(struct arena *arena, const char *directory) {
 	const char *parent = path_parent(arena, directory);
 	const char *common = path_parent(arena, parent);
 
@@ -225,7 +235,7 @@ static const char *add_pointers(struct git_survey *survey, const char *directory
 				const char *real) {
 	struct arena *arena = survey->arena;
 
-	if (!is_linked(arena, real)) {
+	if (!is_linked_worktree(arena, real)) {
 		add_part(survey, GIT_STRAY_POINTER, directory, "commondir");
 		return directory;
 	}
@@ -239,7 +249,7 @@ static const char *add_pointers(struct git_survey *survey, const char *directory
 static void add_directory(struct git_survey *survey, const char *directory, const char *root) {
 	struct arena *arena = survey->arena;
 	const char *real = path_real(arena, directory);
-	bool first = is_first(survey, "directory", real);
+	bool first = is_first_visit(survey, "directory", real);
 
 	if (!first && root == NULL)
 		return;
@@ -259,18 +269,16 @@ static void add_directory(struct git_survey *survey, const char *directory, cons
 	const char *tree = last_value(&settings, GIT_KEY_WORK_TREE);
 	if (tree != NULL) {
 		tree = path_real(arena, git_config_path(arena, "~", real, tree));
-		add_named(survey, &survey->shared, tree);
-		add_named(survey, &settings, tree);
+		add_named_from(survey, &settings, tree);
 	}
-	if (root != NULL || (tree == NULL && common == directory)) {
-		add_named(survey, &survey->shared, root ?: real);
-		add_named(survey, &settings, root ?: real);
-	}
+	/* In a bare repository, git runs its programs in the git directory. */
+	if (root != NULL || (tree == NULL && common == directory))
+		add_named_from(survey, &settings, root ?: real);
 	vec_push(arena, &survey->repositories, (struct repository){root, real, real_common});
 	if (!first)
 		return;
 	if (tree != NULL)
-		follow(survey, tree);
+		follow_checkout(survey, tree);
 	if (common == directory)
 		add_worktrees(survey, real);
 	else
@@ -289,7 +297,7 @@ static void add_submodules(struct git_survey *survey, const char *root) {
 	strings paths = {0};
 	struct error err;
 
-	if (survey->failure.text[0] != '\0')
+	if (has_failed(survey))
 		return;
 	if (git_index_submodules(arena, survey->state, root, &paths, &err) == GIT_FAILED)
 		fail(survey, path_join(arena, root, ".git"), &err);
@@ -299,14 +307,14 @@ static void add_submodules(struct git_survey *survey, const char *root) {
 		if (git_key_kind(setting->key) == GIT_KEY_SUBMODULE)
 			vec_push(arena, &paths, setting->value);
 	vec_each (path, &paths)
-		follow(survey, path_join(arena, root, *path));
+		follow_checkout(survey, path_join(arena, root, *path));
 }
 
 void git_survey_checkout(struct git_survey *survey, const char *root) {
 	struct arena *arena = survey->arena;
 	const char *directory = path_join(arena, root, ".git");
 
-	if (!is_first(survey, "root", root))
+	if (!is_first_visit(survey, "root", root))
 		return;
 	vec_push(arena, &survey->roots, root);
 	if (file_type(directory) == 0) {

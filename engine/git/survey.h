@@ -35,8 +35,8 @@ struct git_survey {
 	/* Whether to follow into a submodule, worktree or remote at this real path. */
 	bool (*follows)(const void *context, const char *root);
 	const void *context;
-	const struct git_survey
-		*earlier; /* or NULL; of its files, only those that changed are read */
+	/* Or NULL. Of its files, only those that have changed are read again. */
+	const struct git_survey *earlier;
 
 	VEC(struct git_input) inputs;
 	VEC(struct repository) repositories; /* root is NULL in a bare one */
@@ -45,6 +45,7 @@ struct git_survey {
 	bool lacks_git;
 	struct error failure; /* empty text, unless the survey is incomplete */
 
+	/* The survey's own. */
 	time_t began;
 	git_settings shared;
 	struct map seen, files;
