@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -59,6 +60,25 @@ def with_worker(run):
 
 def descendants(parent):
     return [pid for child in children(parent) for pid in [child, *descendants(child)]]
+
+
+def _threads(root):
+    """The state and the count of context switches of each thread of root and its descendants."""
+    found = []
+    for pid in [root, *descendants(root)]:
+        try:
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                status = Path(f"/proc/{pid}/task/{thread}/status").read_bytes()
+                found.append(re.findall(rb"(?:State|ctxt_switches):\s+(\w+)", status))
+        except OSError:  # it has just ended
+            pass
+    return found
+
+
+def is_at_rest(root):
+    """Takes two looks, since one process may wake another that the first look has passed."""
+    first = _threads(root)
+    return not any(b"R" in thread or b"D" in thread for thread in first) and first == _threads(root)
 
 
 def survivors():

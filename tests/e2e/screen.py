@@ -9,6 +9,8 @@ import time
 
 import pyte
 
+from processes import is_at_rest
+
 PROMPT_GUARD = 0.55  # a prompt ignores keys for its first 400 ms
 SLOWDOWN = int(os.environ.get("CORDON_SLOWDOWN", 1))  # multiplies the harness's timeouts
 
@@ -55,6 +57,7 @@ class Screen:
         box.own(os.ttyname(self.slave))
         self.display = _Display(columns, rows)
         self.raw = b""
+        self._has_sent = False
         self._stream = _Stream(self.display)
         self.resize(columns, rows)
         options = {"stdin": self.slave, "stdout": self.slave, "stderr": self.slave, **options}
@@ -84,13 +87,25 @@ class Screen:
         return "\n".join("".join(row[x].data for x in range(self.display.columns)).rstrip()
                          for row in rows)
 
+    def settle(self, patience=1.5):
+        """Reads until the program has taken its keys, drawn and gone to sleep, if it ever does."""
+        deadline = time.monotonic() + patience * SLOWDOWN
+        select.select([self.slave], [], [], 0)  # makes the kernel deliver the keys now
+        while time.monotonic() < deadline:
+            resting = is_at_rest(self.process.pid)
+            if not self.read(0 if resting else 0.005) and resting:
+                break
+        self._has_sent = False
+
     def until(self, condition, what, timeout=15):
+        """Neither a frame from before the last keys nor half of a frame is left on the screen."""
+        if self._has_sent:
+            self.settle()
         deadline = time.monotonic() + timeout * SLOWDOWN
         while not condition():
             assert time.monotonic() < deadline, f"timed out waiting for {what}:\n{self.text}"
             self.read()
-        while self.read(0) and time.monotonic() < deadline:
-            pass
+        self.settle()
 
     def expect(self, *texts):
         self.until(lambda: all(text in self.text for text in texts), texts)
@@ -100,6 +115,7 @@ class Screen:
 
     def send(self, keys):
         os.write(self.master, keys.encode() if isinstance(keys, str) else keys)
+        self._has_sent = True
 
     def answer(self, key):
         """Answers the prompt that is showing, as a person would: after reading it."""
