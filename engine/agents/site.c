@@ -18,8 +18,9 @@ const char *site_codex_home(struct arena *arena, const struct places *places) {
 
 static const char *opencode_file(struct arena *arena, const char *directory) {
 	const char *commented = path_join(arena, directory, "opencode.jsonc");
+	struct stat info;
 
-	return S_ISREG(path_resolve(arena, commented).type)
+	return stat(commented, &info) == 0 && S_ISREG(info.st_mode)
 		       ? commented
 		       : path_join(arena, directory, "opencode.json");
 }

@@ -30,11 +30,16 @@ size_t comment_length(const char *here) {
 /* Steps over blanks and comments, and returns the next character. */
 static char peek(struct scanner *scanner) {
 	for (;;) {
-		scanner->at += strspn(scanner->text + scanner->at, " \t\r\n");
-
 		char *here = scanner->text + scanner->at;
+
+		if (*here == ' ' || *here == '\t' || *here == '\r' || *here == '\n') {
+			scanner->at++;
+			continue;
+		}
+		if (*here != '/')
+			return *here;
 		size_t length = comment_length(here);
-		if (length == 0 && text_starts(here, "/*"))
+		if (length == 0 && here[1] == '*')
 			fail(scanner, "this comment is never closed");
 		if (length == 0)
 			return *here;
@@ -43,27 +48,34 @@ static char peek(struct scanner *scanner) {
 	}
 }
 
+static bool is_escape(const char *here) {
+	if (here[1] == 'u')
+		return strspn(here + 2, "0123456789abcdefABCDEF") >= 4;
+	return here[1] != '\0' && strchr("\"\\/bfnrt", here[1]) != NULL;
+}
+
 static bool scan_string(struct scanner *scanner, bool *garbled) {
-	const char *text = scanner->text;
-	size_t start = scanner->at++;
+	const char *start = scanner->text + scanner->at;
+	const char *here = start + 1;
+	bool ascii = true;
 
-	for (; text[scanner->at] != '"'; scanner->at++) {
-		const char *here = text + scanner->at;
-
-		if ((unsigned char)*here < ' ')
-			return fail(scanner, *here == '\n' || *here == '\r'
-						     ? "this string is not closed"
-						     : "control character in a string");
+	for (; *here != '"' && (unsigned char)*here >= ' '; here++) {
+		ascii &= (unsigned char)*here < 0x80;
 		if (*here != '\\')
 			continue;
-		if (here[1] == '\0' || strchr("\"\\/bfnrtu", here[1]) == NULL ||
-		    (here[1] == 'u' && strspn(here + 2, "0123456789abcdefABCDEF") < 4))
-			return fail(scanner, "unknown escape; a backslash is written \\\\");
-		*garbled |= text_starts(here, "\\u0000");
-		scanner->at++;
+		if (!is_escape(here))
+			break;
+		*garbled |= text_starts(here++, "\\u0000");
 	}
+	scanner->at += (size_t)(here - start);
+	if (*here == '\\')
+		return fail(scanner, "unknown escape; a backslash is written \\\\");
+	if (*here == '\n' || *here == '\r')
+		return fail(scanner, "this string is not closed");
+	if (*here != '"')
+		return fail(scanner, "control character in a string");
 	scanner->at++;
-	*garbled |= !utf8_valid(text + start, scanner->at - start);
+	*garbled |= !ascii && !utf8_valid(start, (size_t)(here - start));
 	return true;
 }
 

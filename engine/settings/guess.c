@@ -48,7 +48,7 @@ static const char *flatten(struct arena *arena, const char *name, size_t length)
 	char *flat = arena_alloc(arena, length + 1);
 
 	for (size_t i = 0, kept = 0; i < length; i++)
-		if (strchr("_- ", name[i]) == NULL)
+		if (name[i] != '_' && name[i] != '-' && name[i] != ' ')
 			flat[kept++] = (char)tolower((unsigned char)name[i]);
 	return flat;
 }
@@ -105,16 +105,21 @@ static uint32_t letters_of(const char *flat) {
 	return letters;
 }
 
+/* A group is listed once for a run of keys: a later mention could never be the better guess. */
 static void list_components(void) {
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		const char *whole = keys[id].name;
+		const char *before = id > 0 ? keys[id - 1].name : "";
 
-		for (size_t start = 0, length; start < strlen(whole); start += length + 1) {
-			length = strcspn(whole + start, ".");
-			const char *flat = flatten(&components.arena, whole + start, length);
+		for (size_t start = 0, end = 0; whole[end] != '\0'; start = end + 1) {
+			end = (size_t)(strchrnul(whole + start, '.') - whole);
+			if (strncmp(whole, before, end + 1) == 0)
+				continue;
+			const char *flat = flatten(&components.arena, whole + start, end - start);
 
-			vec_push(&components.arena, &components.list,
-				 (struct component){id, start, length, flat, letters_of(flat)});
+			vec_push(
+				&components.arena, &components.list,
+				(struct component){id, start, end - start, flat, letters_of(flat)});
 		}
 	}
 }

@@ -246,6 +246,11 @@ const struct key keys[KEY_COUNT] = {
 
 /* If name starts like prefix, returns the rest of name. */
 static const char *after_alike(const char *name, const char *prefix) {
+	/* Nearly every name is spelt as in the table, and each is compared with all of it. */
+	while (*name == *prefix && *prefix != '\0') {
+		name++;
+		prefix++;
+	}
 	for (;; name++, prefix++) {
 		while (*name == '_' || *name == '-')
 			name++;

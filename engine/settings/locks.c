@@ -53,8 +53,9 @@ static void discard_choice(struct settings *settings, enum key_id key, const cha
 }
 
 /* The entry as the disk resolves it. */
-static struct entry real_form(struct arena *arena, const struct entry *entry) {
-	struct entry real = {.path = path_real(arena, entry->path)};
+static struct entry real_form(struct arena *arena, struct settings *settings,
+			      const struct entry *entry) {
+	struct entry real = {.path = settings_real_path(settings, entry->path)};
 
 	if (entry->pattern != NULL) {
 		const char *root = glob_root(arena, entry->pattern);
@@ -63,8 +64,9 @@ static struct entry real_form(struct arena *arena, const struct entry *entry) {
 		/* The root may be spelt with escapes, so step over it by components. */
 		for (size_t left = strings_split(arena, root, "/").count; left > 0; left--)
 			rest = strchrnul(rest + 1, '/');
-		real.pattern = path_absolute(arena, glob_escape(arena, path_real(arena, root)),
-					     rest + (*rest == '/'));
+		real.pattern =
+			path_absolute(arena, glob_escape(arena, settings_real_path(settings, root)),
+				      rest + (*rest == '/'));
 	}
 	return real;
 }
@@ -98,7 +100,7 @@ static void check_linked_match(const struct glob_match *match, void *context) {
 
 bool entry_touches_trusted_deny(struct settings *settings, const struct entry *entry) {
 	auto_arena struct arena arena = {0};
-	struct entry real = real_form(&arena, entry);
+	struct entry real = real_form(&arena, settings, entry);
 	VEC(struct entry) denies = {0};
 	strings patterns = {0};
 
@@ -106,7 +108,7 @@ bool entry_touches_trusted_deny(struct settings *settings, const struct entry *e
 		settings_each (deny, settings, pass == 0 ? KEY_DENY_READ : KEY_CREDENTIAL_FILES) {
 			if (entry_in(deny, IN_TRUSTED)) {
 				vec_push(&arena, &denies, *deny);
-				vec_push(&arena, &denies, real_form(&arena, deny));
+				vec_push(&arena, &denies, real_form(&arena, settings, deny));
 			}
 		}
 	}

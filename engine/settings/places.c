@@ -25,25 +25,27 @@ const char *places_work_tree(struct arena *arena, const struct places *places) {
 	return is_project ? places->project : places->working;
 }
 
-static bool is_foreign(struct arena *arena, const char *directory, const char *name) {
-	const char *path = path_join(arena, directory, name);
+static bool is_foreign(struct arena *arena, uid_t user, const char *directory, const char *name) {
+	struct stat info;
 
-	return !file_is_ours(path) && file_type(path) != 0;
+	return lstat(path_join(arena, directory, name), &info) == 0 && info.st_uid != user;
 }
 
 static void find_settings_files(struct arena *arena, struct places *places) {
 	const char *root = places->git.main_root;
+	uid_t user = geteuid();
 	bool at_root = root != NULL && !text_equal(root, places->home) &&
-		       !is_foreign(arena, root, "") && !is_foreign(arena, root, ".git") &&
-		       !is_foreign(arena, root, ".claude");
+		       !is_foreign(arena, user, root, "") &&
+		       !is_foreign(arena, user, root, ".git") &&
+		       !is_foreign(arena, user, root, ".claude");
 
 	places->local_file =
 		path_join(arena, at_root ? root : places->working, ".claude/settings.local.json");
 	places->user_file = path_join(arena, places->config, "settings.json");
 	places->project_file = path_join(arena, places->working, ".claude/settings.json");
 	/* A project's denies must not lapse in its subdirectories. */
-	if (file_type(places->project_file) == 0 && places->git.root != NULL &&
-	    !text_equal(places->git.root, places->home))
+	if (places->git.root != NULL && !text_equal(places->git.root, places->working) &&
+	    !text_equal(places->git.root, places->home) && file_type(places->project_file) == 0)
 		places->project_file = path_join(arena, places->git.root, ".claude/settings.json");
 }
 

@@ -195,7 +195,8 @@ static void read_member(struct reader reader, const char *group, struct map *see
 	const char *meant = member_key(&reader, group, name, member, &in_place);
 	unsigned foreign = reader.dialect->foreign_keys;
 	enum key_id id = meant != NULL ? key_find(meant, foreign) : KEY_COUNT;
-	const char *inner = meant != NULL ? key_find_group(reader.arena, meant, foreign) : NULL;
+	bool has_keys = meant != NULL && (id == KEY_COUNT || keys[id].type == TYPE_GROUP);
+	const char *inner = has_keys ? key_find_group(reader.arena, meant, foreign) : NULL;
 	const char *proper = id != KEY_COUNT ? keys[id].name : inner;
 
 	if (reader.source->credentials_only &&

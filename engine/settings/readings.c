@@ -43,11 +43,21 @@ static void add_pieces(struct search *search, const char *text, const char *sepa
 		add(search, text_trim(search->arena, *piece));
 }
 
+static bool is_plain(const char *text) {
+	for (const char *at = text; *at != '\0'; at++)
+		if (*at < ' ' || *at > '~' ||
+		    (*at == ' ' && (at == text || at[1] == ' ' || at[1] == '\0')))
+			return false;
+	return true;
+}
+
 /* What web pages and word processors put in place of ASCII. */
 static void plain_characters(struct search *search, const char *text) {
 	auto_buffer struct buffer plain = {0};
 	uint32_t c;
 
+	if (is_plain(text))
+		return;
 	for (size_t length; *text != '\0'; text += length ?: 1) {
 		length = utf8_decode(text, strnlen(text, 4), &c);
 		if (unicode_is_blank(c)) {
@@ -143,7 +153,10 @@ static void escaped_wildcards(struct search *search, const char *text) {
 			text[0] == '\\' && text[1] != '\0' && strchr("*?[]", text[1]) != NULL;
 
 		text += escapes;
-		buffer_printf(&pattern, escapes && *text != ']' ? "[%c]" : "%c", *text);
+		if (escapes && *text != ']')
+			buffer_printf(&pattern, "[%c]", *text);
+		else
+			buffer_add_byte(&pattern, *text);
 	}
 	add(search, buffer_copy(search->arena, &pattern));
 }

@@ -2,6 +2,7 @@
 #include "engine/settings/record.h"
 
 #include "engine/settings/dialect.h"
+#include "platform/base/path.h"
 
 enum { MAX_NOTICES = 200 }; /* of each level, so that advice cannot crowd out a fault */
 
@@ -115,4 +116,15 @@ void entry_unheeded(struct settings *settings, const struct entry *entry) {
 
 	notice->insistent = true;
 	notice->cure = "save it in the user scope (--scope user)";
+}
+
+const char *settings_real_path(struct settings *settings, const char *path) {
+	struct arena *arena = &settings->arena;
+	const char *real = map_get(&settings->real_paths, path);
+
+	if (real == NULL) {
+		real = path_real(arena, path);
+		map_put(arena, &settings->real_paths, arena_strdup(arena, path), (void *)real);
+	}
+	return real;
 }

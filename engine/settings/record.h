@@ -24,5 +24,9 @@ void entry_ignore(struct entry *entry, const char *reason);
 /* For an invalid value: fatal if it was meant to restrict, and otherwise skipped with a warning. */
 void entry_reject(struct settings *settings, struct entry *entry, const char *why);
 
+/* path_real(), but each path is looked up once in a load: every grant is held against every deny.
+ */
+const char *settings_real_path(struct settings *settings, const char *path);
+
 /* For a restriction that is ignored because its scope may not make it. */
 void entry_unheeded(struct settings *settings, const struct entry *entry);

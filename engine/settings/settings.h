@@ -12,6 +12,7 @@
 #include "engine/settings/document.h"
 #include "engine/settings/keys.h"
 #include "engine/settings/places.h"
+#include "platform/base/map.h"
 #include "platform/net/host.h"
 
 /* From the strictest to the loosest. */
@@ -50,7 +51,7 @@ struct source {
 	const char *file;    /* NULL for text from the command line, and a built-in profile */
 	const char *profile; /* its name, if it is one; and then ... */
 	const struct entry *chosen_by; /* ... the entry that names it */
-	const char *base;	       /* where relative paths start */
+	const char *base;	       /* where relative paths start; real, if it is present */
 	bool present;
 	const char *
 		fault; /* why it cannot be parsed: "LINE:COLUMN: cause", or just a cause; or NULL */
@@ -112,6 +113,7 @@ struct settings {
 	bool has_hook;
 	strings hook_files;
 	size_t awaiting_trust; /* as many as trust_pending() gives */
+	struct map real_paths; /* of settings_real_path() */
 	struct stat drop_ins_stamp, trust_stamp;
 
 	bool scrub, admin_required, bypass_available;

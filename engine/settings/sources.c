@@ -57,15 +57,17 @@ static struct source *add_source(struct settings *settings, enum scope scope, co
 				 const char *base) {
 	struct source *source = arena_new(&settings->arena, struct source);
 
-	*source = (struct source){
-		.scope = scope, .file = file, .base = path_real(&settings->arena, base)};
+	*source = (struct source){.scope = scope, .file = file, .base = base};
 	vec_push(&settings->arena, &settings->sources, source);
 	return source;
 }
 
-static bool parse(struct source *source, const char *bytes, size_t size, struct error *err) {
+static bool parse(struct settings *settings, struct source *source, const char *bytes, size_t size,
+		  struct error *err) {
 	document_free(&source->document);
 	source->present = true;
+	if (!path_within(settings->places.working, source->base)) /* or it is real already */
+		source->base = path_real(&settings->arena, source->base);
 	return document_parse(&source->document, bytes, size, err);
 }
 
@@ -73,14 +75,14 @@ static void add_text(struct settings *settings, const char *text) {
 	struct source *source = add_source(settings, SCOPE_FLAG, NULL, settings->places.working);
 	struct error err;
 
-	if (!parse(source, text, strlen(text), &err))
+	if (!parse(settings, source, text, strlen(text), &err))
 		notice_add(settings, NOTICE_FATAL, NULL, NULL, "--settings:%s", err.text);
 }
 
 /* Reads the file into source->bytes. Absence is a fault only if the file is required. */
 static bool fetch(struct source *source, bool required, struct error *err) {
-	source->stamp = stamp_of(source->file);
-	source->present = file_read(source->file, &source->bytes, MAX_DOCUMENT);
+	source->present = stat(source->file, &source->stamp) == 0 &&
+			  file_read(source->file, &source->bytes, MAX_DOCUMENT);
 	if (source->present)
 		return true;
 
@@ -120,9 +122,9 @@ static struct source *load_file(const struct finder *finder, enum scope scope, c
 	struct source *source = add_source(settings, scope, file, base);
 	const struct source *before = earlier(finder->previous, file);
 	struct error err;
-	bool good =
-		fetch(source, required, &err) &&
-		(!source->present || parse(source, source->bytes.data, source->bytes.length, &err));
+	bool good = fetch(source, required, &err) &&
+		    (!source->present ||
+		     parse(settings, source, source->bytes.data, source->bytes.length, &err));
 
 	if (finder->previous == NULL) {
 		if (!good) {
@@ -138,7 +140,7 @@ static struct source *load_file(const struct finder *finder, enum scope scope, c
 	buffer_truncate(&source->bytes, 0);
 	if (had_content)
 		buffer_add(&source->bytes, before->bytes.data, before->bytes.length);
-	parse(source, source->bytes.data, source->bytes.length, &err);
+	parse(settings, source, source->bytes.data, source->bytes.length, &err);
 	notice_add(settings, NOTICE_WARNING, source, NULL,
 		   "now invalid or gone; this command keeps its last good content")
 		->insistent = true;
@@ -153,10 +155,11 @@ static struct source *add_file(const struct finder *finder, enum scope scope, co
 static void add_managed(const struct finder *finder) {
 	struct settings *settings = finder->settings;
 	struct arena *arena = &settings->arena;
+	strings names = {0};
 
-	settings->drop_ins_stamp = stamp_of(DROP_INS);
-	strings names = directory_names(arena, DROP_INS);
-	if (access(DROP_INS, R_OK | X_OK) != 0 && errno != ENOENT && errno != ENOTDIR)
+	if (stat(DROP_INS, &settings->drop_ins_stamp) == 0 && access(DROP_INS, R_OK | X_OK) == 0)
+		names = directory_names(arena, DROP_INS);
+	else if (errno != ENOENT && errno != ENOTDIR)
 		notice_add(settings, NOTICE_FATAL, NULL, NULL, DROP_INS ": %s", strerror(errno));
 	for (size_t i = 0; finder->previous != NULL && i < finder->previous->sources.count; i++) {
 		const char *file = finder->previous->sources.items[i]->file;
@@ -202,7 +205,7 @@ static void add_env_file(const struct finder *finder, const char *file) {
 
 	if (text == NULL && before != NULL)
 		text = buffer_text(&before->document.text);
-	if (text == NULL || !parse(source, text, strlen(text), &err))
+	if (text == NULL || !parse(settings, source, text, strlen(text), &err))
 		notice_add(settings, NOTICE_FATAL, NULL, NULL, "%s:%s", file, err.text);
 }
 
@@ -264,7 +267,7 @@ static void add_personal(const struct finder *finder) {
 	unsigned omitted = settings->options->omitted_scopes;
 	const char *here = path_join(arena, places->working, ".claude/settings.local.json");
 	struct stat project = stamp_of(places->project_file);
-	struct stat user = stamp_of(places->user_file);
+	struct stat user = project.st_ino != 0 ? stamp_of(places->user_file) : project;
 	bool is_users = text_equal(places->project_file, places->user_file) ||
 			(project.st_ino != 0 && same_file(&project, &user));
 	const char *holder = path_parent(arena, path_parent(arena, places->project_file));
@@ -290,7 +293,7 @@ static void add_agent_defaults(struct settings *settings, const char *text) {
 	struct error err;
 
 	source->profile = "of the installed hook";
-	parse(source, text, strlen(text), &err);
+	parse(settings, source, text, strlen(text), &err);
 }
 
 void sources_find(struct settings *settings, const struct settings *previous) {
@@ -348,7 +351,7 @@ struct source *sources_add_profile(struct settings *settings, const struct setti
 		source = load_file(&finder, scope, file, base, true);
 	} else if (text != NULL) {
 		source = add_source(settings, scope, NULL, base);
-		if (!parse(source, text, strlen(text), &err))
+		if (!parse(settings, source, text, strlen(text), &err))
 			notice_add(settings, NOTICE_FATAL, NULL, NULL, "profile %s:%s", name,
 				   err.text);
 	} else {

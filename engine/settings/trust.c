@@ -98,7 +98,7 @@ static const char *identity(struct arena *arena, const struct entry *entry) {
 	struct error err;
 
 	if (entry->name == NULL)
-		return arena_printf(arena, "%s %s", key, entry->text);
+		return strings_join(arena, &(strings){(const char *[]){key, entry->text}, 2}, " ");
 	if (entry->key != KEY_ENV) {
 		auto_json cJSON *name = json_string(entry->name);
 
@@ -149,7 +149,8 @@ static bool stays_in_repository(struct settings *settings, const struct entry *e
 	struct containment containment = {&arena, root, false};
 	strings patterns = {0};
 
-	if (!path_within(entry->path, root) || !path_within(path_real(&arena, entry->path), root))
+	if (!path_within(entry->path, root) ||
+	    !path_within(settings_real_path(settings, entry->path), root))
 		return false;
 	if (entry->pattern != NULL) {
 		vec_push(&arena, &patterns, entry->pattern);
@@ -181,7 +182,7 @@ static bool widens(struct settings *settings, const struct entry *entry) {
 struct answers {
 	cJSON *record;
 	bool loaded;
-	struct map by_identity;
+	struct map files; /* for each file, a map of its answers by identity */
 };
 
 static void load_answers(struct settings *settings, struct answers *answers) {
@@ -194,26 +195,24 @@ static void load_answers(struct settings *settings, struct answers *answers) {
 	    !settings_have_notice(settings, &(struct notice){NOTICE_WARNING, .problem = err.text}))
 		notice_add(settings, NOTICE_WARNING, NULL, NULL, "%s", err.text)->cure =
 			arena_strdup(arena, err.cure);
-	vec_each (source, &settings->sources) {
-		const char *file = (*source)->file ?: "";
-
-		json_each (answer, json_get(json_get(answers->record, "files"), file))
-			map_put(arena, &answers->by_identity,
-				arena_printf(arena, "%s\n%s", file, answer->string),
-				(void *)answer);
-	}
 }
 
 static const cJSON *find_answer(struct settings *settings, struct answers *answers,
 				const struct entry *entry) {
 	struct arena *arena = &settings->arena;
+	const char *file = entry->source->file;
 
 	if (!answers->loaded)
 		load_answers(settings, answers);
-	const char *text = answers->by_identity.count > 0 ? identity(arena, entry) : NULL;
-	return text != NULL ? map_get(&answers->by_identity,
-				      arena_printf(arena, "%s\n%s", entry->source->file, text))
-			    : NULL;
+	struct map *by_identity = map_get(&answers->files, file);
+	if (by_identity == NULL) {
+		by_identity = arena_new(arena, struct map);
+		json_each (answer, json_get(json_get(answers->record, "files"), file))
+			map_put(arena, by_identity, answer->string ?: "", (void *)answer);
+		map_put(arena, &answers->files, file, by_identity);
+	}
+	const char *text = by_identity->count > 0 ? identity(arena, entry) : NULL;
+	return text != NULL ? map_get(by_identity, text) : NULL;
 }
 
 static void apply_to_list(struct settings *settings, struct answers *answers, enum key_id list) {
