@@ -4,7 +4,13 @@ mandir = get_option('mandir')
 install_symlink('cordon-prefix', pointing_to: 'cordon', install_dir: get_option('bindir'))
 # Not in /etc/apparmor.d, since AppArmor before version 4 cannot read it. See packaging/postinst.
 install_data('packaging/apparmor', rename: 'apparmor/cordon', install_dir: datadir / 'cordon')
-install_data('../LICENSE', rename: 'copyright', install_dir: datadir / 'doc/cordon')
+
+# The manual keeps the checkout's layout, so that its links hold.
+docdir = datadir / 'doc/cordon'
+install_data('../README.md', install_dir: docdir)
+install_subdir('../docs', install_dir: docdir)
+install_data('panel.svg', install_dir: docdir / 'assets')
+install_data('../LICENSE', rename: 'copyright', install_dir: docdir)
 
 # What lists options or keys takes them from the program itself.
 filled = custom_target(

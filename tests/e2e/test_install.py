@@ -9,9 +9,13 @@ import jsonschema
 import pytest
 
 from box import BUILD, CHECKOUT, SANITIZED, bind, mount
+from frames import Handler2
+from secure import TOKEN, configure, mask, serve, succeeded
+from test_manual import assert_links_hold
 
 release_only = pytest.mark.skipif(SANITIZED, reason="the sanitized build is never shipped")
 GENERATED = BUILD / "assets"
+PROFILES = {path.stem for path in CHECKOUT.glob("assets/profiles/*.json")}
 
 
 def output(*argv, **options):
@@ -58,12 +62,33 @@ def does_its_main_job(box, prefix):
     assert len(web.requests) == 1 and "blocked other.example.test" in result.stderr
     assert "Read-only file system" in result.stderr and not box.path("~/outside").exists()
 
+    box.prepare("cordon run --stage touch staged; test ! -e staged; cordon changes apply")
+    assert box.path("staged").exists()
+    assert {each["name"] for each in box.json("config", "profiles")} == PROFILES
+
+    server = serve(box, protocols=["h2"], handler=Handler2)
+    configure(box, mask("TOKEN", extract="(.+)"))
+    fetched = box.sh(f'curl -sS -H "X: $TOKEN" -w "%{{http_version}}" {server.url}',
+                     env={"TOKEN": TOKEN})
+    assert succeeded(fetched) == "hello\n2" and server.requests[0].headers["X"] == TOKEN
+
+    panel = box.terminal("cordon")
+    panel.expect("6 Terminal")
+    panel.send("6")
+    panel.expect("tester@")
+    panel.send("echo inside=$CORDON\r")
+    panel.expect("inside=1")
+    assert "Claude Code" in box.prepare("cordon hook --install >/dev/null; cordon doctor")
+    assert_links_hold(prefix / "share/doc/cordon")
+
 
 def test_an_install_is_complete_and_needs_nothing_from_the_checkout(user):
     output("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", "/tmp/staged")
     prefix = next(Path("/tmp/staged").rglob("bin"), None).parent
     assert files_under(prefix) == {
         "bin/cordon", "bin/cordon-prefix", "share/doc/cordon/copyright",
+        "share/doc/cordon/README.md", "share/doc/cordon/assets/panel.svg",
+        *(f"share/doc/cordon/docs/{page.name}" for page in CHECKOUT.glob("docs/*.md")),
         "share/man/man1/cordon.1", "share/man/man5/cordon-settings.5",
         "share/bash-completion/completions/cordon.bash", "share/zsh/site-functions/_cordon",
         "share/fish/vendor_completions.d/cordon.fish",

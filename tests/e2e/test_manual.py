@@ -10,15 +10,19 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
-    pages = sorted(CHECKOUT.glob("docs/*.md"))
-    for page in [CHECKOUT / "README.md", *pages]:
+def assert_links_hold(top):
+    pages = sorted(top.glob("docs/*.md"))
+    for page in [top / "README.md", *pages]:
         for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name} links to {target}"
             assert not anchor or anchor in anchors(linked), f"{page.name} links to #{anchor}"
-    readme = (CHECKOUT / "README.md").read_text()
+    readme = (top / "README.md").read_text()
     assert all(f"(docs/{page.name})" in readme for page in pages)
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    assert_links_hold(CHECKOUT)
 
 
 def test_the_readmes_tour_does_what_it_says(user):
