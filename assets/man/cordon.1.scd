@@ -14,15 +14,17 @@ cordon - run commands in a sandbox, and steer it from a terminal panel
 
 Cordon runs a command that you do not fully trust inside a boundary that the
 Linux kernel enforces. By default the command can read what you can read, can
-write only to the working directory and a temporary one, and reaches the network
-only through Cordon's proxy. Files that would make other programs run code
-later, such as _.git/hooks_, stay read-only. Hidden and masked files that git
-tracks look unchanged to git inside, though its history still shows them.
-When a checkout, merge or rebase cannot update a read-only file, Cordon names it.
+write only to the working directory, git's directory, and a temporary directory
+and package caches of the project's own, and reaches the network only through
+Cordon's proxy. Files that git, an editor or an agent would run later, such as
+_.git/hooks_, stay read-only.
 
 A connection to a host that is not listed waits while Cordon asks: in the
 project's panel if one is open, else on the command's terminal. With neither, it
 is refused.
+
+A *session* is an open panel or *cordon serve*: it takes a project's prompts and
+remembers the answers. A *call* is a line of shell text from a coding agent.
 
 The policy comes from Claude Code's settings files; see *cordon-settings*(5).
 Cordon writes nothing to a command's standard output. Its own lines go to
@@ -182,10 +184,10 @@ Options go after the subcommand.
 *-h*, *--help*, *--version*
 	Print the subcommand's usage, or the version.
 
-## For run, shell, learn and gate
+## For run, shell, agent, learn and gate
 
 *-c* _line_
-	Run _line_ with bash or zsh.
+	Run _line_ with bash or zsh. Not for *shell* and *agent*.
 
 *--allow-host* _host_
 	Allow _host_, \*._host_ or _host_:_port_ for this run.
@@ -268,8 +270,8 @@ Options go after the subcommand.
 
 # EXIT STATUS
 
-*run*, *shell*, *gate* and *learn* exit as the command does, also by a signal,
-except for:
+*run*, *shell*, *agent*, *gate* and *learn* exit as the command does, also by a
+signal, except for:
 
 *124*
 	The time ran out.
@@ -284,8 +286,8 @@ except for:
 	The program was not found.
 
 *check* exits 0 for allow, 1 for deny, 3 for ask, and 2 for a usage or settings
-error. *hook* exits 2 on any error of its own, which blocks the call. The others
-exit 0, 1 on a failure, and 2 on a usage error.
+error. *hook* exits 2 on any error of its own, which blocks the call. *srt* exits
+as its command does, or 1. The others exit 0, 1 on a failure, and 2 on a usage error.
 
 # ENVIRONMENT
 
@@ -305,14 +307,22 @@ exit 0, 1 on a failure, and 2 on a usage error.
 	Holds _cordon/profiles_, your own profiles.
 
 *XDG_STATE_HOME*, *XDG_CACHE_HOME*
-	Each holds a directory _cordon_: the first for trust and the log, the
-	second for each project's package caches.
+	Each holds a directory _cordon_: the first for trust, the log and what waits
+	for review, the second for each project's package caches.
 
 *PAGER*
 	Shows *cordon changes diff* on a terminal. The default is *less*.
 
 *NO_COLOR*
 	Turns colour off.
+
+# FILES
+
+These are below _/usr_, or _/usr/local_ after *meson install*.
+
+_share/doc/cordon/README.md_
+	The start of the manual, which has the details, the limits and what to do
+	when upgrading.
 
 # APPARMOR
 

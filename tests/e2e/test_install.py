@@ -10,8 +10,8 @@ import pytest
 
 from box import BUILD, CHECKOUT, SANITIZED, bind, mount
 from frames import Handler2
+from manual import assert_links_hold
 from secure import TOKEN, configure, mask, serve, succeeded
-from test_manual import assert_links_hold
 
 release_only = pytest.mark.skipif(SANITIZED, reason="the sanitized build is never shipped")
 GENERATED = BUILD / "assets"

@@ -1,24 +1,13 @@
 """The manual: its links lead somewhere, and its examples and messages are the real ones."""
 
+import json
 import re
 
+import pytest
+
 from box import CHECKOUT
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-
-def assert_links_hold(top):
-    pages = sorted(top.glob("docs/*.md"))
-    for page in [top / "README.md", *pages]:
-        for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
-            linked = page.parent / target if target else page
-            assert linked.exists(), f"{page.name} links to {target}"
-            assert not anchor or anchor in anchors(linked), f"{page.name} links to #{anchor}"
-    readme = (top / "README.md").read_text()
-    assert all(f"(docs/{page.name})" in readme for page in pages)
+from manual import assert_links_hold, example, replay, steps
+from secure import SENTINEL, serve
 
 
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
@@ -53,3 +42,92 @@ def test_the_troubleshooting_messages_are_what_tools_print(user):
         ("cordon run true", ".", "this is already a Cordon sandbox"),
     ]:
         assert message in manual and message in user.sh(line, cwd=directory).stderr, line
+
+
+def test_the_ways_to_run(user):
+    user.write("Makefile", "all:\n\t@echo built\n")
+    assert user.prepare(example("running.md", "make -j2"), input="echo $CORDON\n") == (
+        "built\nbuilt\n1\n")
+    user.prepare(example("running.md", "--keep-fd"))
+    assert user.path("~/out").read_text() == "done\n"
+
+
+@pytest.mark.parametrize("words", ["$ cordon run touch", "$ cordon run --trace", "$ cordon learn"])
+def test_what_a_terminal_shows_of_a_refusal(user, words):
+    [(command, shown)] = steps(user, example("running.md", words))
+    user.terminal("bash", "-c", command, columns=200).expect(*shown.splitlines())
+
+
+def test_the_log_line(user):
+    user.run("touch", user.home / "notes.txt", flags=["--trace"])
+    [(command, shown)] = steps(user, example("running.md", "$ cordon log"))
+    assert user.prepare(command).split()[2:] == shown.split()[2:]
+
+
+def test_a_refused_host(user):
+    replay(user, example("network.md", "blocked files.example.test"))
+
+
+def test_gits_held_keys_and_protected_hooks(user):
+    user.prepare("git init -q; mkdir -p .husky/_; git config core.hooksPath .husky/_")
+    replay(user, example("filesystem.md", ".husky/pre-commit"))
+    (add, shown), *review = steps(user, example("git.md", "remote add"))
+    assert user.host("bash", "-c", add).stderr == shown and user.prepare("git remote") == ""
+    user.prepare("\n".join(command for command, _ in review))
+    assert user.prepare("git remote") == "upstream\n"
+
+
+def test_staging_an_installer(user):
+    user.write("install.sh", "mkdir ~/.tool; echo new >~/.tool/f")
+    *until_applied, undo = example("staging.md", "install.sh").splitlines()
+    assert "+new" in user.prepare("\n".join(until_applied)) and user.path("~/.tool/f").exists()
+    user.prepare(undo)
+    assert not user.path("~/.tool").exists()
+
+
+def test_the_request_rules(user):
+    user.write(user.settings_file("user"), example("requests.md", "allowWrite"))
+    expected = {"GET docs.example.test/a": "allow", "PUT docs.example.test/a": "ask",
+                "POST code.example.test/my-org/r/git-receive-pack": "allow",
+                "POST code.example.test/my-org/releases": "ask",
+                "POST code.example.test/other/r/git-receive-pack": "deny"}
+    assert expected == {
+        each: user.json("check", "request", *each.replace(" ", " https://").split())["verdict"]
+        for each in expected}
+
+
+def test_the_masked_token(user):
+    server = serve(user)
+
+    def local(text):
+        return text.replace("https://api.example.test", server.url).replace(".example.", ".")
+
+    user.write(user.settings_file("user"), local(example("credentials.md", '"API_TOKEN"')))
+    user.env.update(API_TOKEN="made-up", DEPLOY_KEY="made-up-too")
+    (show, _), (send, _) = steps(user, local(example("credentials.md", "echo $API_TOKEN")))
+    assert re.fullmatch(f"{SENTINEL} unset\n", user.prepare(show))
+    user.prepare(send)
+    assert server.requests[0].headers["Authorization"] == "Bearer made-up"
+
+
+def test_a_profile_of_your_own(user):
+    user.write("~/.config/cordon/profiles/deploy.json", example("settings.md", '"description"'))
+    user.env["XDG_CACHE_HOME"] = user.mkdir("~/cache/helm").parent
+    for what in ("host", "k8s.corp.example"), ("write", user.path("~/cache/helm/f")):
+        assert user.json("check", "--profile", "deploy", *what)["verdict"] == "allow"
+
+
+def test_coming_from_srt(user):
+    user.mkdir("~/bin")
+    user.write("~/.srt-settings.json", example("srt.md", '"denyWrite"'))
+    assert user.prepare(example("srt.md", "ln -s") + "~/bin/srt touch f") == "hello\n"
+    user.path("~/.srt-settings.json").unlink()
+    user.web("api.example.test", port=80)
+    assert user.prepare(example("srt.md", "exec 3<")) == "hello\n"
+
+
+def test_installing_the_hooks(user):
+    user.prepare("git init -q")
+    user.prepare(example("agents.md", "hook --install"))
+    assert "PreToolUse" in json.loads(user.path("~/.codex/hooks.json").read_text())["hooks"]
+    assert "PreToolUse" in user.saved("local")["hooks"]
