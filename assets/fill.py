@@ -78,10 +78,9 @@ class Filler:
             for name, _, options in self.subcommands)
 
     def bash_values(self):
-        taking = {option.flag: self.values.get(option.argument, "")
-                  for subcommand in reversed(self.subcommands) for option in subcommand.options
-                  if option.argument}  # the first subcommand with a flag decides
-        return "\n\t".join(f"{flag}) echo {quote(values)} ;;" for flag, values in taking.items())
+        return "\n\t".join(
+            f"'{name} {option.flag}') echo {quote(self.values.get(option.argument, ''))} ;;"
+            for name, _, options in self.subcommands for option in options if option.argument)
 
     def zsh_subcommands(self):
         return " ".join(quote(f"{name}:{summary}") for name, summary, _ in self.named)

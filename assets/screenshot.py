@@ -37,7 +37,7 @@ assets:
 """
 
 
-def stage(box):
+def open_panel(box):
     """Opens Activity on a few runs in a small project, and has a command ask for a host."""
     box.project = box.mkdir("~/src/shop")
     box.prepare("git init -q; mkdir ~/.ssh ~/out")
@@ -116,7 +116,7 @@ def main():
     box = Box(as_root=False)
     try:
         box.enter()
-        svg = "\n".join(picture(stage(box)))
+        svg = "\n".join(picture(open_panel(box)))
     finally:
         box.leave()
     (ASSETS / "panel.svg").write_text(svg)

@@ -232,6 +232,8 @@ def test_tab_offers_every_subcommand_option_and_key(user, complete):
         "cordon gate --permission-mode a": {"acceptEdits", "auto"},
         "cordon run --add-dir n": {"nested"},
         "cordon run --timeout 5 -- whoam": {"whoami"},
+        "cordon run --stage -- whoam": {"whoami"},
+        "cordon run --stage --tr": {"--trace"},
         "cordon run cat no": {"notes.txt"},
     }
     answers = [{word.rstrip("/=") for word in answer.split()}
