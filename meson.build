@@ -51,11 +51,12 @@ openssl = dependency('openssl', version: '>= 3.0').partial_dependency(compile_ar
 nghttp2 = dependency('libnghttp2').partial_dependency(compile_args: true)
 pcre2 = dependency('libpcre2-8').partial_dependency(compile_args: true)
 psl = dependency('libpsl').partial_dependency(compile_args: true)
+curses = dependency('ncursesw').partial_dependency(compile_args: true)
 vterm = dependency('vterm').partial_dependency(compile_args: true)
 
 libuv = dependency('libuv')
 cjson = dependency('libcjson', include_type: 'system')
-curses = [dependency('ncursesw')]
+
 
 subdir('platform')
 subdir('proxy')

@@ -110,5 +110,6 @@ void sandbox_destroy(struct sandbox *sandbox);
 char *quarantine_name(struct arena *arena, const char *path, int attempt);
 /* Whether path is what some sandbox holds in place of an absent path. */
 bool is_placeholder(const char *path);
+bool could_be_placeholder(mode_t mode);
 /* Removes the placeholder at path, if there is one and no sandbox holds it. */
 void placeholder_sweep(const char *path);

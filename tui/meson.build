@@ -1,5 +1,5 @@
 tui = declare_dependency(
-  dependencies: [engine, curses],
+  dependencies: engine,
   link_with: static_library(
     'tui',
     files(

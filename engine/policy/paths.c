@@ -51,14 +51,18 @@ void paths_add(struct paths *paths, struct path_rule rule) {
 }
 
 /* In one look, since another run's placeholder may come and go between two. */
-static bool is_vacant(const char *path) {
+static bool is_vacant(const struct paths *paths, const char *path) {
+	const mode_t *mode = map_get(&paths->directories, path);
+
+	if (mode != NULL && !could_be_placeholder(*mode))
+		return false;
 	errno = 0;
 	return is_placeholder(path) || errno == ENOENT;
 }
 
 void paths_restrict(struct paths *paths, struct path_rule rule) {
 	struct arena *arena = &paths->arena;
-	struct resolved real = path_resolve(arena, rule.path);
+	struct resolved real = path_resolve_with(arena, &paths->directories, rule.path);
 	const char *missing = real.stop;
 	const char *written = rule.path;
 
@@ -69,13 +73,13 @@ void paths_restrict(struct paths *paths, struct path_rule rule) {
 		/* We cannot look inside, but a command could change the mode and then would. */
 		rule.path = path_parent(arena, missing);
 		missing = NULL;
-	} else if (real.error == ENOTDIR && is_vacant(missing)) {
+	} else if (real.error == ENOTDIR && is_vacant(paths, missing)) {
 		real.error = ENOENT;
 	} else if (real.error == ENOTDIR) {
 		vec_push(arena, &paths->pinned, missing);
-	} else if ((S_ISDIR(real.type) || S_ISSOCK(real.type)) && is_vacant(real.path)) {
+	} else if ((S_ISDIR(real.type) || S_ISSOCK(real.type)) && is_vacant(paths, real.path)) {
 		missing = real.path;
-	} else if (missing != NULL && is_vacant(path_parent(arena, missing))) {
+	} else if (missing != NULL && is_vacant(paths, path_parent(arena, missing))) {
 		missing = path_parent(arena, missing);
 	}
 	/* Where the host has had a directory, an empty one misleads nobody. */

@@ -82,6 +82,7 @@ struct paths {
 	const struct staged_places *stage; /* NULL unless the command's writes are held */
 	struct map nodes;		   /* path to struct path_node */
 	strings node_paths;
+	struct map directories; /* for path_resolve_with(), while the rules are made */
 	VEC(const struct path_rule *) rules;
 	VEC(struct path_rule) followed; /* restrictions as written, where absent or linked */
 	strings pinned;			/* links and files that must keep their names */

@@ -30,18 +30,12 @@
 
 enum { SPARE_FDS = 32 };
 
-static bool can_open(size_t count) {
-	auto_close int fd = count > 0 ? dup(STDERR_FILENO) : -1;
-
-	return count == 0 || (fd >= 0 && can_open(count - 1));
-}
-
 /* Short of them, libuv aborts, a rule could be missed, or init's handles would get lost. */
 static bool ensure_spare_fds(size_t count, struct error *err) {
-	if (can_open(count))
+	if (fd_count_free() >= count)
 		return true;
 	process_raise_fd_limit();
-	if (can_open(count))
+	if (fd_count_free() >= count)
 		return true;
 	error_set(err, errno, "cannot open the %zu descriptors that a sandbox needs", count);
 	return error_cure(err, "raise the limit on open files (ulimit -n)");

@@ -130,6 +130,21 @@ bool fd_is_scarce(int fd) {
 				     (files.rlim_cur / 4 > RESERVE ? RESERVE : files.rlim_cur / 4);
 }
 
+/* One poll() tells which numbers are unused, and the highest are the last to be taken. */
+size_t fd_count_free(void) {
+	struct pollfd highest[256];
+	int limit = getdtablesize();
+	size_t count = 0;
+	size_t unused = 0;
+
+	for (; count < COUNT(highest) && (int)count < limit; count++)
+		highest[count] = (struct pollfd){.fd = limit - 1 - (int)count};
+	TEMP_FAILURE_RETRY(poll(highest, count, 0));
+	for (size_t i = 0; i < count; i++)
+		unused += (highest[i].revents & POLLNVAL) != 0;
+	return unused;
+}
+
 void fd_reserve_standard(void) {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) != fd)

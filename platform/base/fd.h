@@ -43,6 +43,8 @@ bool fd_lock(int fd, int operation, unsigned timeout_ms);
 void fd_set_blocking(int fd, bool blocking);
 /* Whether a new descriptor is among the last few that this process may have. */
 bool fd_is_scarce(int fd);
+/* How many more this process can open; 256 stands for that many or more. */
+size_t fd_count_free(void);
 
 /*
  * Fills closed standard descriptors with /dev/null, so that nothing else lands there. The

@@ -119,10 +119,27 @@ char *path_link_text(struct arena *arena, const char *path) {
 	return length > 0 ? arena_strndup(arena, text, (size_t)length) : NULL;
 }
 
-struct resolved path_resolve(struct arena *arena, const char *path) {
+/* The type and mode of path itself, or 0. */
+static mode_t look_at(struct arena *arena, struct map *directories, const char *path) {
+	const mode_t *known = directories != NULL ? map_get(directories, path) : NULL;
+	struct stat info;
+
+	if (known != NULL)
+		return *known;
+	if (lstat(path, &info) != 0)
+		return 0;
+	if (directories != NULL && S_ISDIR(info.st_mode)) {
+		mode_t *mode = arena_new(arena, mode_t);
+
+		*mode = info.st_mode;
+		map_put(arena, directories, arena_strdup(arena, path), mode);
+	}
+	return info.st_mode;
+}
+
+struct resolved path_resolve_with(struct arena *arena, struct map *directories, const char *path) {
 	auto_buffer struct buffer real = {0};
 	struct resolved result = {.type = S_IFDIR};
-	struct stat info;
 
 	while (*path != '\0') {
 		size_t parent = real.length;
@@ -139,11 +156,13 @@ struct resolved path_resolve(struct arena *arena, const char *path) {
 		}
 		if (!named || result.stop != NULL)
 			continue;
-		if (lstat(real.data, &info) != 0) {
+
+		mode_t type = look_at(arena, directories, real.data) & S_IFMT;
+		if (type == 0) {
 			result.error = errno;
 			result.stop = finish(arena, &real);
-		} else if (!S_ISLNK(info.st_mode)) {
-			result.type = info.st_mode & S_IFMT;
+		} else if (!S_ISLNK(type)) {
+			result.type = type;
 		} else {
 			const char *text = path_link_text(arena, real.data);
 
@@ -161,6 +180,10 @@ struct resolved path_resolve(struct arena *arena, const char *path) {
 	if (result.stop != NULL)
 		result.type = 0;
 	return result;
+}
+
+struct resolved path_resolve(struct arena *arena, const char *path) {
+	return path_resolve_with(arena, NULL, path);
 }
 
 const char *path_real(struct arena *arena, const char *path) {

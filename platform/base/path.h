@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "platform/base/arena.h"
+#include "platform/base/map.h"
 
 char *path_join(struct arena *arena, const char *directory, const char *name);
 /* Anchors path at base unless it is absolute, and removes ".", ".." and spare slashes. */
@@ -35,6 +36,11 @@ struct resolved {
 };
 
 struct resolved path_resolve(struct arena *arena, const char *path);
+/*
+ * For many paths at one moment. directories, in the same arena, keeps the mode_t of each real
+ * directory on the way, which is then not looked at again.
+ */
+struct resolved path_resolve_with(struct arena *arena, struct map *directories, const char *path);
 const char *path_real(struct arena *arena, const char *path);
 /* The text of a symbolic link, or NULL. */
 char *path_link_text(struct arena *arena, const char *path);

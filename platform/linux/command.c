@@ -12,11 +12,15 @@
 #include "platform/linux/privileges.h"
 #include "platform/terminal.h"
 
-/* Shared with the child until it executes the program. */
-struct outcome {
-	struct filter_listener listener;
-	int exec_code;
-	struct error failure;
+enum { CHILD_STACK = 256 << 10 };
+
+/* The child shares init's memory until it executes the program, and leaves its results here. */
+struct launch {
+	struct command *command;
+	const struct plan *plan;
+	const struct inheritance *inheritance;
+	int ruleset;
+	struct error *err;
 };
 
 static bool open_pty(struct command *command, int model, int *master) {
@@ -101,9 +105,11 @@ static unsigned filter_options(const struct plan_switches *switches) {
 	       (switches->nested_namespaces ? FILTER_NESTED_NAMESPACES : 0U);
 }
 
-static bool confine(const struct command *command, const struct plan *plan,
-		    const struct inheritance *inheritance, int ruleset, struct outcome *outcome) {
-	struct error *err = &outcome->failure;
+static bool confine(const struct launch *launch) {
+	struct command *command = launch->command;
+	const struct plan *plan = launch->plan;
+	const struct inheritance *inheritance = launch->inheritance;
+	struct error *err = launch->err;
 
 	if (setpgid(0, 0) != 0 || (command->terminal >= 0 && plan->switches.foreground &&
 				   tcsetpgrp(command->terminal, getpid()) != 0))
@@ -114,9 +120,9 @@ static bool confine(const struct command *command, const struct plan *plan,
 		error_set(err, errno, "cannot enter %s in the sandbox", plan->directory);
 		return error_cure(err, "start from a directory that this user may enter");
 	}
-	if (!landlock_enforce(ruleset))
+	if (!landlock_enforce(launch->ruleset))
 		return error_set(err, errno, "cannot enforce Landlock");
-	if (!filter_install(filter_options(&plan->switches), &outcome->listener)) {
+	if (!filter_install(filter_options(&plan->switches), &command->listener)) {
 		error_set(err, errno, "cannot install the seccomp filter");
 		return error_cure(err, "run `cordon doctor` to see what this kernel lacks");
 	}
@@ -129,37 +135,48 @@ static bool confine(const struct command *command, const struct plan *plan,
 	return true;
 }
 
+static int execute(void *context) {
+	static char *no_variables[] = {NULL};
+	const struct launch *launch = context;
+	const struct plan *plan = launch->plan;
+
+	if (!confine(launch))
+		return EXIT_CORDON;
+	environ = plan->environment.count > 0 ? (char **)plan->environment.items : no_variables;
+	execvp(plan->argv.items[0], (char **)plan->argv.items);
+	launch->command->exec_code = errno;
+	return errno == ENOENT ? 127 : 126;
+}
+
+/*
+ * As posix_spawn() does it, with no copy of our memory. The descriptors are shared too, which is
+ * how the filter's listener reaches init.
+ */
+static bool spawn(struct launch *launch) {
+	/* For a script without a #! line, execvp() copies the arguments to the stack. */
+	size_t size = CHILD_STACK + launch->plan->argv.count * 2 * sizeof(char *);
+	char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	char **own_variables = environ;
+
+	if (stack == MAP_FAILED)
+		return false;
+	launch->command->pid = clone(execute, stack + size,
+				     CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, launch);
+	environ = own_variables;
+	munmap(stack, size);
+	return launch->command->pid > 0;
+}
+
 bool command_start(struct command *command, const struct plan *plan, const struct layout *layout,
 		   const struct inheritance *inheritance, struct error *err) {
 	auto_close int ruleset = -1;
-	struct outcome *outcome = mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE,
-				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	if (outcome == MAP_FAILED)
-		return error_set(err, errno, "cannot start the command");
 	if (!landlock_prepare(layout, inheritance->fds, inheritance->fd_count, &ruleset, err))
 		return false;
-
-	/* We share descriptors until the exec, which is how the filter's listener reaches init. */
-	command->pid = (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
-	if (command->pid < 0) {
-		error_set(err, errno, "cannot start the command");
-		return error_cure(err, "end some processes, or raise their limit (ulimit -u)");
-	}
-	if (command->pid == 0) {
-		static char *no_variables[] = {NULL};
-
-		if (!confine(command, plan, inheritance, ruleset, outcome))
-			_exit(EXIT_CORDON);
-		environ = plan->environment.count > 0 ? (char **)plan->environment.items
-						      : no_variables;
-		execvp(plan->argv.items[0], (char **)plan->argv.items);
-		outcome->exec_code = errno;
-		_exit(errno == ENOENT ? 127 : 126);
-	}
-	command->listener = outcome->listener;
-	command->exec_code = outcome->exec_code;
-	*err = outcome->failure;
-	munmap(outcome, sizeof(*outcome));
-	return err->text[0] == '\0';
+	err->text[0] = '\0';
+	if (spawn(&(struct launch){command, plan, inheritance, ruleset, err}))
+		return err->text[0] == '\0';
+	error_set(err, errno, "cannot start the command");
+	return error_cure(err, "end some processes, or raise their limit (ulimit -u)");
 }

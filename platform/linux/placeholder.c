@@ -196,6 +196,10 @@ bool is_placeholder_at(int parent, const char *name) {
 	return fd < 0 || is_empty(fd);
 }
 
+bool could_be_placeholder(mode_t mode) {
+	return (mode & S_ISVTX) != 0;
+}
+
 bool is_placeholder(const char *path) {
 	return is_placeholder_at(AT_FDCWD, path);
 }
@@ -238,7 +242,7 @@ void placeholder_sweep(const char *path) {
 	auto_arena struct arena arena = {0};
 	struct stat info;
 
-	if (lstat(path, &info) != 0 || !(info.st_mode & S_ISVTX))
+	if (lstat(path, &info) != 0 || !could_be_placeholder(info.st_mode))
 		return;
 	auto_close int parent = path_open_exact(AT_FDCWD, path_parent(&arena, path), O_PATH);
 	placeholder_sweep_at(parent, path_name(path));

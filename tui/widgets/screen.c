@@ -1,6 +1,7 @@
 /* screen.c: drawing on the terminal. The only file that knows curses. */
 #include "tui/widgets/screen.h"
 
+#define NCURSES_NOMACROS
 #include <curses.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -12,6 +13,7 @@
 #include <wchar.h>
 
 #include "platform/base/fd.h"
+#include "platform/base/lazy.h"
 #include "platform/base/text.h"
 
 /* We read keys ourselves, since a prompt must know which bytes came together. The title is pushed
@@ -19,13 +21,26 @@
 #define REPORTS_ON "\033[22;2t\033[?2004h\033[?1000h\033[?1006h"
 #define REPORTS_OFF "\033[?1006l\033[?1000l\033[?2004l\033[23;2t"
 
+/* Its variables, such as stdscr and LINES, cannot be reached this way. */
+// clang-format off
+#define FUNCTIONS(F) \
+	F(alloc_pair) F(beep) F(clearok) F(curs_set) F(endwin) F(getmaxx) F(getmaxy) \
+	F(has_colors) F(mvwadd_wch) F(mvwaddch) F(mvwaddnwstr) F(newterm) F(newwin) F(noecho) \
+	F(nonl) F(raw) F(resize_term) F(setcchar) F(start_color) F(termname) F(tigetnum) \
+	F(tigetstr) F(typeahead) F(use_default_colors) F(waddnwstr) F(wattr_set) F(werase) \
+	F(wmove) F(wrefresh)
+// clang-format on
+
+bool curses_load(struct error *err);
+LAZY_LIBRARY(curses_load, "libncursesw.so.6", FUNCTIONS)
+
 enum { ELLIPSIS = 0x2026, LONGEST_WORD = 12, LONGEST_COMMAND = 250 };
 
 static struct {
-	SCREEN *curses;
+	WINDOW *window; /* NULL while the screen is closed */
 	struct termios before;
 	bool unicode, colour, reports;
-	int cursor_x, cursor_y;
+	int palette_size, cursor_x, cursor_y;
 	uint64_t title; /* its hash */
 } screen;
 
@@ -51,8 +66,11 @@ bool screen_open(struct error *err) {
 	}
 	setlocale(LC_CTYPE, "");
 	screen.unicode = text_equal(nl_langinfo(CODESET), "UTF-8");
-	screen.curses = newterm(NULL, stdout, stdin);
-	if (screen.curses == NULL || tigetstr("cup") == NULL) {
+	if (!curses_load(err))
+		return false;
+	if (newterm(NULL, stdout, stdin) != NULL)
+		screen.window = newwin(0, 0, 0, 0);
+	if (screen.window == NULL || tigetstr("cup") == NULL) {
 		screen_close();
 		error_set(err, 0, "the terminal type \"%s\" is unknown, or cannot move its cursor",
 			  getenv("TERM") ?: "");
@@ -64,6 +82,7 @@ bool screen_open(struct error *err) {
 	typeahead(-1);
 	screen.colour = has_colors() && env_value("NO_COLOR") == NULL && start_color() == OK &&
 			use_default_colors() == OK;
+	screen.palette_size = screen.colour ? tigetnum("colors") : 0;
 	screen.reports = tigetstr("kmous") != NULL;
 	set_reports(REPORTS_ON);
 	for (size_t i = 0; i < COUNT(crashes); i++)
@@ -76,11 +95,11 @@ bool screen_open(struct error *err) {
 }
 
 void screen_close(void) {
-	if (screen.curses == NULL)
+	if (screen.window == NULL)
 		return;
 	set_reports(REPORTS_OFF);
 	endwin();
-	screen.curses = NULL;
+	screen.window = NULL;
 }
 
 void screen_lend(void) {
@@ -109,14 +128,14 @@ void screen_resize(void) {
 
 void screen_repaint(void) {
 	screen.title = 0;
-	clearok(curscr, true);
+	clearok(screen.window, true);
 }
 
 /* Only printable ASCII goes in, so that no text can end the sequence. The console has none such. */
 static void send_command(const char *prefix, const char *text) {
 	auto_buffer struct buffer out = {0};
 
-	if (screen.curses == NULL || !screen.reports || text_starts(termname(), "linux"))
+	if (screen.window == NULL || !screen.reports || text_starts(termname(), "linux"))
 		return;
 	buffer_printf(&out, "\033]%s", prefix);
 	for (; *text != '\0' && out.length < LONGEST_COMMAND; text++)
@@ -143,9 +162,9 @@ void screen_title(const char *title) {
 }
 
 struct area screen_begin(void) {
-	erase();
+	werase(screen.window);
 	screen.cursor_x = -1;
-	return (struct area){0, 0, COLS, LINES};
+	return (struct area){0, 0, getmaxx(screen.window), getmaxy(screen.window)};
 }
 
 void screen_cursor(int x, int y) {
@@ -155,9 +174,9 @@ void screen_cursor(int x, int y) {
 
 void screen_end(void) {
 	if (screen.cursor_x >= 0)
-		move(screen.cursor_y, screen.cursor_x);
+		wmove(screen.window, screen.cursor_y, screen.cursor_x);
 	curs_set(screen.cursor_x >= 0);
-	refresh();
+	wrefresh(screen.window);
 }
 
 static int pair_of(int foreground, int background) {
@@ -188,10 +207,11 @@ static void use_style(enum style style) {
 		[STYLE_REMOVED] = {A_NORMAL, COLOR_RED, 197},
 		[STYLE_SELECTED] = {A_REVERSE, -1, -1},
 	};
-	bool shaded = screen.colour && COLORS >= 256;
+	bool shaded = screen.palette_size >= 256;
 	int pair = pair_of(shaded ? looks[style].shade : looks[style].named, -1);
 
-	attr_set(style == STYLE_MUTED && !shaded ? A_DIM : looks[style].attributes, 0, &pair);
+	wattr_set(screen.window, style == STYLE_MUTED && !shaded ? A_DIM : looks[style].attributes,
+		  0, &pair);
 }
 
 /* What this terminal can show in a character's place. */
@@ -245,7 +265,7 @@ int text_width(const char *text) {
 
 static void put(const char *from, const char *to) {
 	for (int columns; from < to;)
-		addnwstr((wchar_t[]){next_character(&from, &columns)}, 1);
+		waddnwstr(screen.window, (wchar_t[]){next_character(&from, &columns)}, 1);
 }
 
 static int draw_clipped(int x, int y, int width, enum style style, const char *text, int tail) {
@@ -254,7 +274,7 @@ static int draw_clipped(int x, int y, int width, enum style style, const char *t
 	const char *end = safe;
 	int used = advance(&end, width);
 
-	if (width <= 0 || move(y, x) == ERR)
+	if (width <= 0 || wmove(screen.window, y, x) == ERR)
 		return 0;
 	use_style(style);
 	if (*end == '\0') {
@@ -270,7 +290,7 @@ static int draw_clipped(int x, int y, int width, enum style style, const char *t
 		end = space;
 	}
 	put(safe, end);
-	addnwstr((wchar_t[]){showable(ELLIPSIS)}, 1);
+	waddnwstr(screen.window, (wchar_t[]){showable(ELLIPSIS)}, 1);
 	if (tail > 0) {
 		advance(&end, text_width(end) - tail +
 				      1); /* one more, should a wide character straddle */
@@ -293,12 +313,12 @@ void draw_fill(struct area area, enum style style) {
 	use_style(style);
 	for (int y = area.y; y < area.y + area.height; y++)
 		for (int x = area.x; x < area.x + area.width; x++)
-			mvaddch(y, x, ' ');
+			mvwaddch(screen.window, y, x, ' ');
 }
 
 static void draw_line(int x, int y, int width, wchar_t fancy, wchar_t plain) {
 	for (int i = 0; i < width; i++)
-		mvaddnwstr(y, x + i, screen.unicode ? &fancy : &plain, 1);
+		mvwaddnwstr(screen.window, y, x + i, screen.unicode ? &fancy : &plain, 1);
 }
 
 void draw_rule(int x, int y, int width) {
@@ -336,7 +356,7 @@ void draw_box(struct area area, enum style style) {
 
 /* The nearest that this terminal has. */
 static int fit_colour(int colour) {
-	if (colour < COLORS)
+	if (colour < screen.palette_size)
 		return colour;
 	if (colour < 16)
 		return colour - 8;
@@ -365,7 +385,7 @@ void draw_cell(int x, int y, const struct cell *cell) {
 		     (cell->bold ? A_BOLD : 0) | (cell->underline ? A_UNDERLINE : 0) |
 			     (cell->italic ? A_ITALIC : 0) | (cell->reverse ? A_REVERSE : 0),
 		     0, &pair) == OK)
-		mvadd_wch(y, x, &shown);
+		mvwadd_wch(screen.window, y, x, &shown);
 }
 
 strings text_wrap(struct arena *arena, const char *text, int width) {
