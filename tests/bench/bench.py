@@ -10,8 +10,10 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import changes  # noqa: E402
 import commands  # noqa: E402
+import idle  # noqa: E402
 import network  # noqa: E402
 import panel  # noqa: E402
+import terminal  # noqa: E402
 from rig import Rig  # noqa: E402
 from table import HEADING, format_row  # noqa: E402
 
@@ -19,7 +21,7 @@ BENCHMARKS = {function.__name__: function for function in (
     commands.start, commands.staged, commands.memory, commands.globs, commands.hidden,
     commands.window, commands.work, commands.gate, commands.hook, commands.settings, network.tunnel,
     network.requests, network.rules, network.worker, network.tunnels, network.stalled, network.tls,
-    network.http2, panel.panel, changes.changes)}
+    network.http2, panel.panel, changes.changes, terminal.terminal, idle.idle)}
 
 
 def measure(benchmark, rig):

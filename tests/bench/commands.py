@@ -66,7 +66,7 @@ def memory(rig):
         if name == "cordon":
             openssl = sum("libcrypto" in line or "libssl" in line for line in rig.mappings(own))
         run.communicate()
-    yield Row("Idle memory, all processes", "MiB", figures, None, at_most(6))
+    yield Row("Idle memory, all processes", "MiB", figures, None, at_most(2.5))
     yield Row("OpenSSL in a run without `tlsTerminate`", "maps", {"cordon": openssl}, None,
               at_most(0))
 

@@ -36,6 +36,12 @@ def family(pid):
     return [pid, *(each for child in children for each in family(child))]
 
 
+def cordons(pid):
+    """Those of its family that are Cordon's own."""
+    return [each for each in family(pid)
+            if Path(f"/proc/{each}/comm").read_text().startswith("cordon")]
+
+
 class Rig(Box):
     def __init__(self, srt):
         super().__init__(as_root=False)
