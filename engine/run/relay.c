@@ -95,20 +95,22 @@ static bool has_bare_line_feed(const char *bytes, size_t size, char previous) {
 
 /* Each line feed has one before it, unless it is the first byte, and takes its place. */
 static size_t drop_carriage_returns(char *bytes, size_t size) {
-	size_t kept = 1;
+	const char *end = bytes + size;
+	char *kept = bytes;
 
-	for (size_t i = 1; i < size; i++) {
-		char byte = bytes[i];
+	for (const char *line = bytes, *next; line < end; line = next) {
+		next = memchr(line + 1, '\n', (size_t)(end - line - 1)) ?: end;
+		size_t length = (size_t)(next - line) - (next < end);
 
-		kept -= byte == '\n';
-		bytes[kept++] = byte;
+		memmove(kept, line, length);
+		kept += length;
 	}
-	return kept;
+	return (size_t)(kept - bytes);
 }
 
 static bool fetch_output(struct relay *relay) {
 	char bytes[CHUNK];
-	ssize_t got = read(relay->master, bytes, sizeof(bytes));
+	ssize_t got = read(relay->master, bytes, sizeof(bytes) - 1);
 
 	if (got <= 0) {
 		if (got == 0 || errno != EAGAIN)
@@ -116,6 +118,9 @@ static bool fetch_output(struct relay *relay) {
 		return false;
 	}
 	size_t size = (size_t)got;
+	/* A line end that is cut in two would reach the user with a second carriage return. */
+	if (bytes[size - 1] == '\r' && read(relay->master, bytes + size, 1) == 1)
+		size++;
 	scanner_feed(&relay->scanner, bytes, size);
 	screen_modes_feed(&relay->screen_modes, bytes, size);
 	relay->verbatim = has_bare_line_feed(bytes, size, relay->last_byte);

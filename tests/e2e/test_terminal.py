@@ -97,8 +97,10 @@ def test_only_terminals_are_replaced(user):
 def test_output_arrives_byte_for_byte(user, line):
     inside, outside = user.terminal("cordon", "run", "-c", line), user.terminal("bash", "-c", line)
     assert inside.wait() == outside.wait() == 0
-    assert inside.raw.replace(b"\r\r\n", b"\r\n") == outside.raw.replace(b"\r\r\n", b"\r\n")
-    assert len(outside.raw) > 1000 or inside.raw == outside.raw
+    for screen in inside, outside:  # the emulator here may lag behind
+        while screen.read(0):
+            pass
+    assert inside.raw == outside.raw
 
 
 def test_other_programs_lines_stay_straight_meanwhile(user):
