@@ -82,6 +82,8 @@ static void inherit(struct init *init, const int *keep_fds, size_t keep_count) {
 		kept->fds[kept->fd_count++] = keep_fds[i];
 
 	setsid();
+	prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0,
+	      0); /* even if stopped, we must end the command then */
 	kept->umask = umask(0);
 	getrlimit(RLIMIT_NOFILE, &kept->open_files);
 	setrlimit(RLIMIT_NOFILE,

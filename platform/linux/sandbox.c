@@ -209,6 +209,8 @@ static void request(struct sandbox *sandbox, struct request added) {
 }
 
 void sandbox_signal(struct sandbox *sandbox, int signal) {
+	if (sandbox->init > 0) /* were it stopped, no signal and no timeout would end the command */
+		kill(sandbox->init, SIGCONT);
 	request(sandbox, (struct request){WIRE_SIGNAL, signal});
 }
 
