@@ -223,6 +223,7 @@ static bool read_first_bytes(struct connection *connection) {
 		if (client->in.length > 1 && !uv_is_active((uv_handle_t *)&connection->timer))
 			connection_enter(connection, read_first_bytes,
 					 connection->proxy->setup->handshake_timeout_ms);
+		stream_trim(client);
 		return stream_fill(client, MAX_HELLO);
 	}
 	if (result == HELLO_MALFORMED)

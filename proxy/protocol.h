@@ -14,7 +14,8 @@
 #define WORKER_NAME "cordon-proxy"
 
 enum { MAX_CONNECTIONS = 16384 };
-enum { MAX_CHECKS = 1024 }; /* requests that wait for a person, or for their status */
+enum { MAX_HELD_CLOSES = 16 }; /* that the worker has yet to tell of */
+enum { MAX_CHECKS = 1024 };    /* requests that wait for a person, or for their status */
 
 /* The worker's descriptors. */
 enum {
@@ -115,7 +116,7 @@ enum reply_kind {
 	ORDER_LISTEN,  /* listener, port, text: host; with the socket */
 	ORDER_SERVE,   /* port: a published one of the command's; with a client of it */
 	ORDER_RESET,   /* id: its host is no longer allowed */
-	ORDER_REPORT,  /* send REQUEST_PROGRESS for what has moved */
+	ORDER_REPORT,  /* send REQUEST_PROGRESS now, and number ms after bytes move */
 	ORDER_FINISH,  /* the command has ended: pass on what it sent, then exit */
 };
 

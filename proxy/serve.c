@@ -8,36 +8,54 @@
 #include "proxy/proxy.h"
 
 enum { REPLIES_AT_ONCE = 64, DRAIN_PATIENCE_MS = 1000, DRAIN_STEP_MS = 2 };
-enum { MAX_HELD = 16, HOLD_MS = 20 };
+enum { HOLD_MS = 20 };
 
 struct worker {
 	struct proxy *proxy;
 	bool finishing;
+	uint32_t report_ms; /* 0: nobody wants reports */
 };
 
-/* Nobody waits for news of a close, so it goes along with the next request that wakes the parent.
- */
+/* Nobody waits for news of a close, so the parent gets it in batches. */
 static struct {
-	struct request requests[MAX_HELD];
+	struct request closes[MAX_HELD_CLOSES];
 	size_t count;
 	struct alarm *alarm;
 } held;
 
 /* Without the parent nothing may go on. */
+static void send_request(const struct request *request) {
+	if (!channel_send(WORKER_CHANNEL, request, sizeof(*request), NULL, 0))
+		_exit(EXIT_CORDON);
+}
+
 static void send_held(UNUSED void *context) {
 	for (size_t i = 0; i < held.count; i++)
-		if (!channel_send(WORKER_CHANNEL, &held.requests[i], sizeof(struct request), NULL,
-				  0))
-			_exit(EXIT_CORDON);
+		send_request(&held.closes[i]);
 	held.count = 0;
 }
 
-static void tell(const struct request *request) {
-	held.requests[held.count++] = *request;
-	if (request->kind != REQUEST_CLOSE || held.count == MAX_HELD)
+static void hold(const struct request *close) {
+	/* A client mostly closes right after its server, and says the same of the bytes. */
+	if (held.count > 0 && held.closes[held.count - 1].id == close->id && close->flag != 0)
+		held.count--;
+	held.closes[held.count++] = *close;
+	if (held.count == MAX_HELD_CLOSES)
 		send_held(NULL);
 	else if (!alarm_is_set(held.alarm))
 		alarm_set(held.alarm, HOLD_MS);
+}
+
+static void tell(const struct request *request) {
+	if (request->kind == REQUEST_CLOSE) {
+		hold(request);
+		return;
+	}
+	/* A client that lives on without its server may be about to ask for another. */
+	for (size_t i = 0; i < held.count; i++)
+		if (held.closes[i].flag == 0)
+			send_held(NULL);
+	send_request(request);
 }
 
 static struct reply call(const struct request *request, int *fd) {
@@ -62,14 +80,30 @@ static void on_channel(void *context, UNUSED int events) {
 			return;
 		if (size <= 0)
 			_exit(EXIT_CORDON);
-		if (reply.kind == ORDER_FINISH)
-			worker->finishing = true;
-		else
-			proxy_take_reply(worker->proxy, &reply, fd);
+		worker->finishing |= reply.kind == ORDER_FINISH;
+		if (reply.kind == ORDER_REPORT)
+			worker->report_ms = reply.number;
+		proxy_take_reply(worker->proxy, &reply, fd);
 	}
 }
 
 static void wake(UNUSED void *context) {
+}
+
+/* A report falls due only after something else has woken us, so an idle worker sleeps on. */
+static void serve(uv_loop_t *loop, const struct worker *worker) {
+	struct alarm *report = alarm_open(loop, wake, NULL);
+
+	while (!worker->finishing) {
+		bool planned = alarm_is_set(report);
+
+		loop_step(loop);
+		if (planned && !alarm_is_set(report))
+			proxy_report_progress(worker->proxy);
+		else if (!planned && worker->report_ms != 0)
+			alarm_set(report, worker->report_ms);
+	}
+	alarm_close(&report);
 }
 
 /* Lets what the command sent before it ended reach its servers, for as long as that moves. */
@@ -103,8 +137,7 @@ bool proxy_serve(const struct proxy_setup *setup, struct error *err) {
 
 	/* The parent never waits for us, so we may wait for it. */
 	fd_set_blocking(WORKER_CHANNEL, true);
-	while (!worker.finishing)
-		loop_step(loop);
+	serve(loop, &worker);
 	drain(loop, worker.proxy);
 	proxy_destroy(worker.proxy);
 	send_held(NULL);

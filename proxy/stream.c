@@ -80,10 +80,12 @@ void stream_watch(struct stream *stream) {
 		return;
 	/*
 	 * epoll reports a reset only for a socket that it watches, and libuv watches none without
-	 * an event. Urgent data stands in, since it is rare; once either has come, stop asking.
+	 * an event. Input serves until some is known to wait, and mostly is what will be wanted
+	 * next. Then urgent data does, since it is rare; once that or a reset has come, stop
+	 * asking.
 	 */
 	if (stream->wanted == 0 && !stream->alerted)
-		stream->wanted = UV_PRIORITIZED;
+		stream->wanted = stream->readable || stream->ended ? UV_PRIORITIZED : UV_READABLE;
 	if (stream->wanted != stream->watched)
 		uv_poll_start(&stream->poll, stream->wanted, on_ready); /* no events: stops */
 	stream->watched = stream->wanted;

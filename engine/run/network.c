@@ -10,6 +10,7 @@
 #include "engine/run/proxy/request_policy.h"
 #include "engine/run/proxy/traffic.h"
 #include "engine/secrets/roots.h"
+#include "engine/session/protocol.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
@@ -37,6 +38,7 @@ struct network {
 
 	struct child *child; /* these two while it runs */
 	struct monitor *monitor;
+	bool reports;
 	struct alarm *patience; /* while it drains */
 	uint64_t drain_deadline;
 	unsigned swept_changes; /* the settings' count at the last network_close_unread() */
@@ -382,8 +384,10 @@ void network_report_ports(const struct network *network) {
 }
 
 void network_report_progress(struct network *network) {
-	if (network->child != NULL)
-		child_send(network->child, &(struct reply){ORDER_REPORT}, -1);
+	if (network->child == NULL || network->reports)
+		return;
+	network->reports = true;
+	child_send(network->child, &(struct reply){ORDER_REPORT, .number = PROGRESS_EVERY_MS}, -1);
 }
 
 static void on_patience_lost(void *context) {

@@ -6,7 +6,7 @@
 
 #include "platform/base/alloc.h"
 
-static bool armed;
+static bool started, armed;
 
 static void interrupt(UNUSED int signal) {
 }
@@ -15,9 +15,7 @@ void watchdog_install(void) {
 	sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
 }
 
-/* The timer repeats, since a single signal could come just before the call. */
 static void set_armed(bool wanted) {
-	struct timeval period = {.tv_usec = wanted ? 1000 : 0};
 	sigset_t alarm;
 
 	if (armed == wanted)
@@ -25,11 +23,19 @@ static void set_armed(bool wanted) {
 	armed = wanted;
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);
-	setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 	sigprocmask(wanted ? SIG_UNBLOCK : SIG_BLOCK, &alarm, NULL);
 }
 
+/*
+ * The timer repeats, since a single signal could come just before the call. It is never stopped,
+ * which is slow: the kernel begins the next period only once the signal has been taken.
+ */
 void watchdog_arm(void) {
+	static const struct timeval period = {.tv_usec = 1000};
+
+	if (!started)
+		setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+	started = true;
 	set_armed(true);
 }
 

@@ -98,13 +98,16 @@ const char *address_class(const struct in6_addr *address) {
 		{"fd00:c1::a9fe:a9fe", "a cloud metadata address"},
 		{"fd00:42::42", "a cloud metadata address"},
 	};
-	struct address_range range;
+	/* Parsed once, since each connection comes here. */
+	static _Thread_local struct address_range ranges[COUNT(classes)];
 
 	if (address_is_loopback(address))
 		return "a loopback address";
-	for (size_t i = 0; i < COUNT(classes); i++)
-		if (address_range_parse(&range, classes[i].range) &&
-		    address_range_holds(&range, address))
+	for (size_t i = 0; i < COUNT(classes); i++) {
+		if (ranges[i].bits == 0)
+			address_range_parse(&ranges[i], classes[i].range);
+		if (address_range_holds(&ranges[i], address))
 			return classes[i].class;
+	}
 	return NULL;
 }

@@ -247,12 +247,18 @@ void http_set(struct arena *arena, struct http_head *head, const char *name, con
 /* What the Connection headers name, as one list. It is searched for every header, so it is cut. */
 static const char *connection_options(struct arena *arena, const struct http_head *head) {
 	enum { MAX_LENGTH = 256 };
-	const char *named = "";
+	strings lists = {0};
+	size_t length = 0;
 
-	vec_each (header, &head->headers)
-		if (same_name(header->name, "Connection") && strlen(named) < MAX_LENGTH)
-			named = arena_printf(arena, "%s,%.*s", named, MAX_LENGTH, header->value);
-	return named;
+	vec_each (header, &head->headers) {
+		if (same_name(header->name, "Connection") && length < MAX_LENGTH) {
+			size_t size = strnlen(header->value, MAX_LENGTH);
+
+			vec_push(arena, &lists, arena_strndup(arena, header->value, size));
+			length += size + 1;
+		}
+	}
+	return strings_join(arena, &lists, ",");
 }
 
 void http_strip_hop(struct arena *arena, struct http_head *head) {

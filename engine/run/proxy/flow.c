@@ -262,7 +262,7 @@ struct flow *flows_find(struct flows *flows, uint64_t id, bool make) {
 	LIST_FOREACH (flow, &flows->by_id[id % FLOW_BUCKETS], link)
 		if (flow->id == id)
 			return flow;
-	if (!make || flows->count == MAX_CONNECTIONS)
+	if (!make || flows->count == MAX_CONNECTIONS + MAX_HELD_CLOSES)
 		return NULL;
 	flow = xcalloc(1, sizeof(*flow));
 	*flow = (struct flow){.all = flows, .id = id};
