@@ -1,7 +1,7 @@
 /* briefing.h: what the model is told: of the sandbox at the start, and of each refusal. */
 #pragma once
 
-#include "engine/agents/dialects.h"
+#include "engine/agents/known_agents.h"
 #include "engine/run/report.h"
 
 const char *briefing_text(struct arena *arena, const char *root, enum agent_id agent,

@@ -40,7 +40,6 @@ static void ask(struct run *run, const struct call *call, struct ruling *ruling)
 	ruling->verdict.decision = answer >= ANSWER_YES ? ALLOW : DENY;
 	ruling->verdict.reason =
 		arena_printf(&run->report.arena, "%s; %s", ruling->verdict.reason, outcome);
-	ruling->verdict.entry = NULL; /* the settings may have been loaded anew meanwhile */
 	if (answer > ANSWER_YES &&
 	    !gate_remember(run->settings.initial,
 			   answer == ANSWER_ALWAYS_PREFIX && ruling->prefix_rules.count > 0
@@ -55,14 +54,12 @@ static void ask(struct run *run, const struct call *call, struct ruling *ruling)
 /* Returns false if the question is left to a person. */
 static bool settle_unasked(struct run *run, const struct call *call, struct ruling *ruling) {
 	struct question question = gate_question(call, ruling);
-
 	enum answer answer = ruling->reviewable ? review_now(run->loop, run->settings.initial,
 							     &question, REVIEW_LIMIT_MS)
 						: ANSWER_NONE;
 	const char *outcome =
 		answer == ANSWER_YES ? "the reviewer approved it" : "the reviewer said no";
 
-	ruling->verdict.entry = NULL; /* the settings may have been loaded anew meanwhile */
 	if (answer == ANSWER_NONE) {
 		if (!ruling->bot_would_run || reviewer_in_force(run->settings.initial) ||
 		    client_join(run->client))
@@ -173,8 +170,11 @@ int call_run(const struct settings_options *settings_options, struct run_options
 
 	struct ruling ruling =
 		decide(&arena, run->settings.initial, call, options->timeout_ms, unavailable);
-	if (ruling.verdict.decision == ASK && !settle_unasked(run, &call, &ruling))
-		ask(run, &call, &ruling);
+	if (ruling.verdict.decision == ASK) {
+		ruling.verdict.entry = NULL; /* the settings may be loaded anew while we wait */
+		if (!settle_unasked(run, &call, &ruling))
+			ask(run, &call, &ruling);
+	}
 	report_verdict(&run->report, &ruling.verdict, ruling.sandboxed);
 	send_result(result_fd, &ruling, &(strings){0}, &(strings){0});
 	if (ruling.verdict.decision == DENY) {

@@ -16,7 +16,7 @@
 
 enum { STDOUT, STDERR, RESULT, CHANNELS };
 enum { MAX_CAPTURED = 1 << 20 };
-enum { FDS_PER_CALL = CHANNELS + 1, SPARE_FDS = 40 }; /* the one is its link to the session */
+enum { FDS_PER_CALL = CHANNELS + 1, SPARE_FDS = 40 }; /* + 1: its link to the session */
 /* The gate itself must have time to kill an unsandboxed command's group. */
 enum { KILL_GATE_AFTER_MS = KILL_AFTER_MS + 500 };
 enum { READ_SIZE = 65536, MAX_FINAL_READS = 32 };

@@ -5,9 +5,9 @@
 
 #include "engine/agents/codex.h"
 #include "engine/agents/gemini.h"
-#include "engine/agents/install.h"
+#include "engine/agents/installed.h"
+#include "engine/agents/members.h"
 #include "engine/agents/trial.h"
-#include "engine/agents/whole/members.h"
 #include "engine/settings/describe.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -25,7 +25,7 @@ static const char *install_command(const struct checkup *checkup) {
 
 	return arena_printf(checkup->arena, "cordon hook --install%s%s%s",
 			    site->agent != AGENT_CLAUDE ? " --agent " : "",
-			    site->agent != AGENT_CLAUDE ? agent_dialects[site->agent].name : "",
+			    site->agent != AGENT_CLAUDE ? known_agents[site->agent].name : "",
 			    site->scope == SCOPE_USER ? " --scope user" : "");
 }
 
@@ -34,7 +34,7 @@ PRINTF(4, 5)
 static bool note(const struct checkup *checkup, enum finding_status status, const char *remedy,
 		 const char *format, ...) {
 	const char *name = arena_printf(checkup->arena, "Hook for %s (%s)",
-					agent_dialects[checkup->site->agent].title,
+					known_agents[checkup->site->agent].title,
 					scope_names[checkup->site->scope]);
 	va_list args;
 
@@ -101,8 +101,7 @@ static bool examine_claude(const struct checkup *checkup, const struct installed
 	if (site_is_launcher(prefix) && off != NULL)
 		return note(checkup, FINDING_WARN, "remove that key, or ask your administrator to",
 			    "hooks are off, by %s: calls are still confined, but there is no "
-			    "auto-allow, "
-			    "exclusion, retry or briefing",
+			    "auto-allow, exclusion, retry or briefing",
 			    off);
 	if (site_is_launcher(prefix))
 		return true;
@@ -116,8 +115,7 @@ static bool examine_claude(const struct checkup *checkup, const struct installed
 			    off);
 	return note(checkup, FINDING_WARN, renew,
 		    "Cordon's prefix is not in force, so the hook rewrites each call: a cd does "
-		    "not last, "
-		    "and Monitor, skills and --bare are unconfined");
+		    "not last, and Monitor, skills and --bare are unconfined");
 }
 
 static bool examine_codex(const struct checkup *checkup, const struct document *document) {
@@ -132,8 +130,7 @@ static bool examine_codex(const struct checkup *checkup, const struct document *
 	       note(checkup, FINDING_WARN,
 		    trust == CODEX_DISABLED ? "start codex and turn it on in /hooks"
 					    : "start codex and trust the hooks; only then turn its "
-					      "own sandbox off (-s "
-					      "danger-full-access)",
+					      "own sandbox off (-s danger-full-access)",
 		    "codex skips the hook %s", reasons[trust]);
 }
 
@@ -175,7 +172,7 @@ static bool examine_syntax(const struct checkup *checkup, const struct document 
 	       note(checkup, FINDING_FAIL, "correct that in an editor, then run cordon doctor",
 		    "%s has %s, so %s ignores all of it: calls run UNCONFINED",
 		    places_shorten(checkup->arena, &checkup->settings->places, site->file), fault,
-		    agent_dialects[site->agent].title);
+		    known_agents[site->agent].title);
 }
 
 static bool is_switched_off(const struct settings *settings) {
@@ -255,7 +252,7 @@ static void look_above(struct arena *arena, findings *found, const struct settin
 			     "start it there, or install here, or with --scope user",
 			     "it is in %s, which %s does not read when it starts here: calls run "
 			     "UNCONFINED",
-			     site.file, agent_dialects[agent].title);
+			     site.file, known_agents[agent].title);
 			return;
 		}
 	}

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "engine/agents/dialects.h"
+#include "engine/agents/known_agents.h"
 #include "engine/policy/paths.h"
 #include "engine/shell/script.h"
 #include "platform/base/file.h"
@@ -78,7 +78,7 @@ static bool is_in_settings(const char *project, const char *text) {
  * Claude Code overwrites AI_AGENT for each call, with a value that ends otherwise.
  */
 bool claude_is_own_command(const char *text) {
-	const char *project = env_value(agent_dialects[AGENT_CLAUDE].root_variable);
+	const char *project = env_value(known_agents[AGENT_CLAUDE].root_variable);
 	const char *role = env_value("AI_AGENT") ?: "";
 
 	if (project == NULL || text_wildcard("claude-code_*_agent", role) ||
@@ -87,7 +87,10 @@ bool claude_is_own_command(const char *text) {
 	return text_wildcard("claude-code_*_harness", role) || is_in_settings(project, text);
 }
 
-/* Takes those tools' rules that have a specifier. Commas and spaces part them, but not in one. */
+/*
+ * Commas and spaces part the rules, but not inside one. Only those with a specifier are taken:
+ * scripts allow all of Bash to get past the prompts, and do not mean every retry by that.
+ */
 static void add_rules(struct arena *arena, strings *rules, const char *list, const char *tools) {
 	while (*(list += strspn(list, ", ")) != '\0') {
 		const char *tool = arena_strndup(arena, list, strcspn(list, ", ("));
@@ -121,8 +124,6 @@ static void take_value(struct command_line *line, const char *option, const char
 	else if (text_equal(option, "--settings") && S_ISREG(path_resolve(arena, path).type) &&
 		 !path_is_kernels(path))
 		vec_push(arena, &line->options->flag_settings, path);
-	/* Scripts allow all of Bash to get past the prompts, and do not mean every retry by that.
-	 */
 	else if (text_among(option, "--allowedTools --allowed-tools"))
 		add_rules(arena, &line->allowed, value, "Bash WebFetch");
 	else if (text_among(option, "--disallowedTools --disallowed-tools"))

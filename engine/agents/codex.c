@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "engine/agents/install.h"
+#include "engine/agents/installed.h"
 #include "platform/base/crypto.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/agents/site.h"
+#include "engine/settings/document.h"
 
 /* Codex skips the hook, without a word, in all but the last case. */
 enum codex_trust { CODEX_UNTRUSTED, CODEX_OUTDATED, CODEX_DISABLED, CODEX_TRUSTED };

@@ -3,8 +3,9 @@
 
 #include <string.h>
 
+#include "engine/agents/members.h"
 #include "engine/agents/site.h"
-#include "engine/agents/whole/members.h"
+#include "engine/settings/document.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -49,7 +50,7 @@ bool gemini_trusts_folder(struct arena *arena, const struct places *places) {
 		const char *folder = path_absolute(arena, "/", rule->string);
 
 		if (text_equal(level, "TRUST_PARENT"))
-			folder = path_parent(arena, folder) ?: "/";
+			folder = path_parent(arena, folder);
 		if (strlen(rule->string) > longest &&
 		    path_within(places->working, path_real(arena, folder))) {
 			longest = strlen(rule->string);

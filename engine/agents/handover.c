@@ -4,15 +4,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "engine/agents/dialects.h"
+#include "engine/agents/known_agents.h"
+#include "engine/settings/places.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
+#include "platform/base/json.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/inspect.h"
 
-/* Each Claude Code has a directory, with a JSON file for each call and a link for each directory.
- */
+/* Each Claude Code has a directory: a JSON file for each call, a link for each added directory. */
 #define CALL "call-"
 #define DIRECTORY "directory-"
 #define MARK "# outside the sandbox, once: "

@@ -8,6 +8,7 @@
 #include "engine/agents/call.h"
 #include "engine/agents/claude.h"
 #include "engine/agents/handover.h"
+#include "engine/agents/hook_protocol.h"
 #include "engine/agents/patch.h"
 #include "engine/agents/site.h"
 #include "engine/session/arguments.h"
@@ -54,10 +55,10 @@ static bool reply_wrapped(const struct hook *hook, enum decision decision, const
 	if (claude && (settings->mode == MODE_BYPASS || settings->mode == MODE_DONT_ASK))
 		vec_push(arena, &argv,
 			 arena_printf(arena, "--permission-mode=%s", mode_names[settings->mode]));
-	vec_push(arena, &argv,
-		 claude ? "--for-model"
-			: arena_printf(arena, "--agent=%s",
-				       agent_dialects[hook->request.agent].name));
+	vec_push(
+		arena, &argv,
+		claude ? "--for-model"
+		       : arena_printf(arena, "--agent=%s", known_agents[hook->request.agent].name));
 	hook_reply(&hook->request, decision, reason, shell_join(arena, argv.items));
 	return true;
 }
@@ -161,7 +162,7 @@ static void answer_patch(const struct hook *hook) {
  */
 static void complete_options(const struct hook *hook, struct settings_options *options) {
 	const struct hook_request *request = &hook->request;
-	const char *variable = agent_dialects[request->agent].root_variable;
+	const char *variable = known_agents[request->agent].root_variable;
 
 	if (options->directory == NULL && variable != NULL)
 		options->directory = env_value(variable) ?: json_text(request->json, "cwd");

@@ -1,7 +1,7 @@
 /* hook.h: answering an agent's hook. */
 #pragma once
 
-#include "engine/agents/dialects.h"
+#include "engine/agents/known_agents.h"
 #include "engine/settings/settings.h"
 
 struct hook_options {
@@ -11,6 +11,5 @@ struct hook_options {
 
 /* Reads a request from stdin and answers on stdout. If false, it has said why: block the call. */
 bool hook_answer(struct settings_options *options, struct hook_options hook);
-/* After a batch of Claude Code's calls, or a new prompt: ends the leave of those that did not run.
- */
+/* After a batch of Claude Code's calls, or a new prompt: drops the handovers that are left. */
 void hook_expire(void);

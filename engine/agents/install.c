@@ -6,7 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/settings/edit.h"
+#include "engine/agents/installed.h"
+#include "engine/settings/document_edit.h"
 #include "engine/settings/save.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -61,40 +62,34 @@ struct job {
 	bool recorded, existed, found, left_empty;
 };
 
-static const struct node *find(struct arena *arena, const struct document *document,
-			       const char *dotted) {
-	strings path = strings_split(arena, dotted, ".");
-
-	return document_find(document, &path);
-}
-
 static const char *json_at(struct arena *arena, const struct document *document,
 			   const char *dotted) {
-	const struct node *node = find(arena, document, dotted);
+	const struct node *node = document_find_dotted(document, dotted);
 
 	return node != NULL ? json_print(arena, node->value) : NULL;
 }
 
-static const struct node *first_child(const struct node *node) {
-	return node != NULL ? node->child : NULL;
-}
-
-static const struct node *find_note(struct arena *arena, const struct document *document) {
-	const struct node *member = first_child(find(arena, document, "cordon"));
+static const struct node *find_note(const struct document *document) {
+	const struct node *member = node_child(document_find_dotted(document, "cordon"));
 
 	while (member != NULL && !text_equal(member->value->string, EARLIER))
 		member = member->next;
 	return member;
 }
 
+/* The agent reads only one of two members with the same name, and it may not be ours. */
+static bool check_unique(const struct document *document, const strings *path, struct error *err) {
+	const char *repeated = document_repeated_name(document, path);
+
+	return repeated == NULL || error_set(err, 0, "\"%s\" is given twice", repeated);
+}
+
 static bool set(struct arena *arena, struct document *document, const char *dotted,
 		const char *json, struct error *err) {
 	strings path = strings_split(arena, dotted, ".");
 	auto_json cJSON *value = must(cJSON_Parse(json));
-	const char *repeated = document_repeated_name(document, &path);
 
-	return repeated == NULL ? document_set(document, &path, value, err)
-				: error_set(err, 0, "\"%s\" is given twice", repeated);
+	return check_unique(document, &path, err) && document_set(document, &path, value, err);
 }
 
 /* Takes the member out, and then each object above it that was made for it. */
@@ -106,7 +101,7 @@ static bool unset(const struct job *job, struct document *document, const char *
 		const struct node *node = document_find(document, &path);
 
 		if (!named &&
-		    (first_child(node) != NULL || document_find(&job->before, &path) != NULL))
+		    (node_child(node) != NULL || document_find(&job->before, &path) != NULL))
 			break;
 		path.count--;
 		if (node != NULL &&
@@ -124,83 +119,17 @@ static bool restore(const struct job *job, struct document *document, const char
 			       : unset(job, document, dotted, err);
 }
 
-struct found_hook {
-	const struct node *group, *hook;
-	const char *program;
-};
-
-static struct found_hook find_hook(struct arena *arena, const struct node *groups) {
-	for (const struct node *group = first_child(groups); group != NULL; group = group->next) {
-		for (const struct node *hook = first_child(node_member(group, "hooks"));
-		     hook != NULL; hook = hook->next) {
-			const char *program = site_hook_program(
-				arena, json_text_or_empty(hook->value, "command"));
-
-			if (program != NULL)
-				return (struct found_hook){group, hook, program};
-		}
-	}
-	return (struct found_hook){0};
-}
-
-struct installed installed_in(struct arena *arena, const struct site *site,
-			      const struct document *document) {
-	const char *event = agent_dialects[site->agent].event;
-	const struct node *shell =
-		site->launcher_key != NULL ? find(arena, document, site->launcher_key) : NULL;
-
-	struct found_hook found = {0};
-
-	if (event != NULL)
-		found = find_hook(arena, node_member(find(arena, document, "hooks"), event));
-	return (struct installed){
-		found.program,
-		shell != NULL ? arena_copy(arena, cJSON_GetStringValue(shell->value)) : NULL,
-		found.group, found.hook};
-}
-
-void site_read(const struct site *site, struct document *document) {
-	auto_buffer struct buffer bytes = {0};
-	struct error err;
-
-	if (file_read(site->file, &bytes, MAX_DOCUMENT))
-		document_parse(document, buffer_text(&bytes), bytes.length, &err);
-}
-
-bool site_is_installed(const struct site *site) {
-	auto_arena struct arena arena = {0};
-	auto_document struct document document = {0};
-
-	site_read(site, &document);
-	struct installed installed = installed_in(&arena, site, &document);
-	return installed.program != NULL || site_is_launcher(installed.shell);
-}
-
-bool hook_is_installed(struct arena *arena, const struct places *places, strings *files) {
-
-	for (enum agent_id agent = AGENT_CODEX; agent < AGENT_COUNT; agent++) {
-		for (size_t i = 0; i < COUNT(site_scopes); i++) {
-			struct site site = site_find(arena, places, agent, site_scopes[i]);
-
-			vec_push(arena, files, site.file);
-			if (site_is_installed(&site))
-				return true;
-		}
-	}
-	return false;
-}
-
 static bool remove_hooks(const struct job *job, struct document *document, const char *event,
 			 struct error *err) {
 	const char *dotted = arena_printf(job->arena, "hooks.%s", event);
 
 	for (bool any = false;; any = true) {
-		const struct node *groups = find(job->arena, document, dotted);
-		struct found_hook found = find_hook(job->arena, groups);
+		const struct node *groups = document_find_dotted(document, dotted);
+		struct installed found = installed_hook(job->arena, groups);
 
 		if (found.hook == NULL)
-			return !any || first_child(groups) != NULL ||
-			       find(job->arena, &job->before, dotted) != NULL ||
+			return !any || node_child(groups) != NULL ||
+			       document_find_dotted(&job->before, dotted) != NULL ||
 			       unset(job, document, dotted, err);
 
 		const struct node *hooks = node_member(found.group, "hooks");
@@ -215,10 +144,11 @@ static bool remove_hooks(const struct job *job, struct document *document, const
 static bool restore_keys(const struct job *job, struct document *document, bool has_launcher,
 			 struct error *err) {
 	struct arena *arena = job->arena;
-	const struct node *note = find_note(arena, document);
+	const struct node *note = find_note(document);
 	const char *noted = note != NULL ? json_print(arena, note->value) : NULL;
 
-	if (note != NULL && !document_remove(document, find(arena, document, "cordon"), note, err))
+	if (note != NULL &&
+	    !document_remove(document, document_find_dotted(document, "cordon"), note, err))
 		return false;
 	for (size_t i = 0; i < (has_launcher || job->recorded ? COUNT(claude_edits) : 2); i++) {
 		const struct edit *edit = &claude_edits[i];
@@ -237,18 +167,19 @@ static bool restore_keys(const struct job *job, struct document *document, bool 
 
 static bool restore_opencode(const struct job *job, struct document *document, struct error *err) {
 	struct arena *arena = job->arena;
-	const struct node *list = find(arena, document, "instructions");
-	const struct node *item = first_child(list);
+	const struct node *list = document_find_dotted(document, "instructions");
+	const struct node *item = node_child(list);
 
 	while (item != NULL && !site_is_launcher(cJSON_GetStringValue(item->value)))
 		item = item->next;
 	bool made_for_it = item != NULL && list->child->next == NULL &&
-			   find(arena, &job->before, "instructions") == NULL;
+			   document_find_dotted(&job->before, "instructions") == NULL;
 	if (made_for_it ? !unset(job, document, "instructions", err)
 			: item != NULL && !document_remove(document, list, item, err))
 		return false;
 	if (job->recorded && text_equal(json_at(arena, document, "$schema"), OPENCODE_SCHEMA) &&
-	    find(arena, &job->before, "$schema") == NULL && !unset(job, document, "$schema", err))
+	    document_find_dotted(&job->before, "$schema") == NULL &&
+	    !unset(job, document, "$schema", err))
 		return false;
 	return unset(job, document, OPENCODE_GUARD, err);
 }
@@ -312,7 +243,6 @@ static bool add_hook(const struct job *job, struct document *document, const str
 	cJSON *hook = must(cJSON_CreateObject());
 	strings path = strings_split(arena, arena_printf(arena, "hooks.%s", row->event), ".");
 	const char *line = site_hook_line(arena, job->self, row->agent, job->profiles);
-	const char *repeated = document_repeated_name(document, &path);
 
 	if (row->matcher != NULL)
 		json_put_text(group, "matcher", row->matcher);
@@ -320,8 +250,7 @@ static bool add_hook(const struct job *job, struct document *document, const str
 	json_put_text(hook, "command",
 		      row->expires ? arena_printf(arena, "%s --expire", line) : line);
 	cJSON_AddItemToArray(cJSON_AddArrayToObject(group, "hooks"), hook);
-	return repeated == NULL ? document_append(document, &path, group, err)
-				: error_set(err, 0, "\"%s\" is given twice", repeated);
+	return check_unique(document, &path, err) && document_append(document, &path, group, err);
 }
 
 /* Without a $schema, opencode would write one, and the file could not be restored whole. */
@@ -333,7 +262,7 @@ static bool put_in_opencode(const struct job *job, struct document *document, st
 
 	return set(arena, document, OPENCODE_GUARD, json_quote(arena, guard), err) &&
 	       document_append(document, &path, briefing, err) &&
-	       (find(arena, document, "$schema") != NULL ||
+	       (document_find_dotted(document, "$schema") != NULL ||
 		set(arena, document, "$schema", OPENCODE_SCHEMA, err));
 }
 
@@ -358,7 +287,7 @@ static bool put_in(const struct job *job, struct document *document, struct erro
 		if (!set(arena, document, keys[claude_edits[i].key].name, claude_edits[i].value,
 			 err))
 			return false;
-	return enabled == NULL || find_note(arena, document) != NULL ||
+	return enabled == NULL || find_note(document) != NULL ||
 	       set(arena, document, "cordon." EARLIER, enabled, err);
 }
 
@@ -397,7 +326,7 @@ static bool uninstall_from(struct document *document, void *context, bool *chang
 	if (!take_out(job, document, err))
 		return cannot_change(job, err);
 	*changed = job->found;
-	job->left_empty = first_child(document->root) == NULL && !document->comments;
+	job->left_empty = node_child(document->root) == NULL && !document->comments;
 	return true;
 }
 
@@ -420,12 +349,15 @@ static bool rewrite(const struct settings *settings, struct job *job,
 bool hook_install(const struct settings *settings, const struct site *site, struct error *err) {
 	auto_arena struct arena arena = {0};
 	struct job job = {&arena, site, &settings->options->profiles, site_own_path(&arena, err)};
-	struct change change = {
+	struct settings_change change = {
 		site->scope, NULL, {(struct edit *)claude_edits, COUNT(claude_edits)}};
-	struct change undo;
+	struct settings_change undo;
 
-	if (site->needed != NULL && mkdir(site->needed, 0777) < 0 && errno != EEXIST)
-		return error_set(err, errno, "cannot create %s", site->needed);
+	if (site->needed != NULL && mkdir(site->needed, 0777) < 0 && errno != EEXIST) {
+		error_set(err, errno, "cannot create %s", site->needed);
+		return error_cure(err,
+				  "codex reads no hook without it, so make its parent writable");
+	}
 	/* The save finds its values there, and only records that the user trusts them. */
 	return job.self != NULL && rewrite(settings, &job, install_in, err) &&
 	       (site->agent != AGENT_CLAUDE ||

@@ -36,8 +36,7 @@ static struct verdict judge_path(struct arena *arena, const struct paths *paths,
 	if (ends_in_blank(path) || path[0] == '~' || strstr(path, "://") != NULL)
 		return (struct verdict){DENY, "it is not a plain path"};
 
-	/* ".." after a link leads elsewhere for the kernel than in the text, and either may apply.
-	 */
+	/* After a link, ".." leads elsewhere on disk than in the text. Either may apply. */
 	struct verdict verdict =
 		paths_judge_write(arena, paths, path_absolute(arena, directory, path));
 	if (verdict.decision != ALLOW)

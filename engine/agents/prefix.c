@@ -7,6 +7,7 @@
 #include "engine/agents/claude.h"
 #include "engine/agents/handover.h"
 #include "engine/agents/site.h"
+#include "engine/shell/program.h"
 #include "engine/shell/script.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
@@ -38,11 +39,11 @@ static void relay_directory(void *context) {
 		    strerror(errno));
 }
 
-static strings shell_arguments(struct arena *arena, const char *text) {
+static strings arguments_for(struct arena *arena, const char *text) {
 	/* With a socket on stdin, a top-level bash takes its parent for sshd and reads .bashrc. */
 	if (text_equal(env_value("SHLVL") ?: "0", "0"))
 		setenv("SHLVL", "1", 1);
-	return gate_shell_arguments(arena, text);
+	return shell_arguments(arena, text);
 }
 
 static int run_text(struct settings_options *settings, struct run_options *options,
@@ -53,7 +54,7 @@ static int run_text(struct settings_options *settings, struct run_options *optio
 	int ends[2];
 
 	options->label = text;
-	options->argv = decided.unconfined_argv = shell_arguments(&arena, text);
+	options->argv = decided.unconfined_argv = arguments_for(&arena, text);
 	if (!claude_call_parse(&arena, text, &call))
 		return call_run_decided(settings, options, &decided);
 	if (!pipe_open(ends)) {
@@ -65,8 +66,8 @@ static int run_text(struct settings_options *settings, struct run_options *optio
 	options->label = handover_unmark(call.command ?: text);
 	fcntl(ends[1], F_SETFD, 0);
 	options->keep_fds[options->keep_count++] = ends[1];
-	options->argv = shell_arguments(&arena, arena_printf(&arena, "%s %d>&- && pwd -P >&%d",
-							     call.head, ends[1], ends[1]));
+	options->argv = arguments_for(&arena, arena_printf(&arena, "%s %d>&- && pwd -P >&%d",
+							   call.head, ends[1], ends[1]));
 	decided.reason = decided.reason ?: "no hook saw it, so it runs inside the sandbox";
 	decided.ended = relay_directory;
 	decided.context = &relay;
@@ -126,9 +127,9 @@ static bool choose_root(struct arena *arena, struct settings_options *settings,
 		return true;
 	say("nothing ran: cannot tell which project %s works in, since %s names no process of "
 	    "yours",
-	    agent_dialects[agent].title, agent_dialects[agent].pid_variable);
+	    known_agents[agent].title, known_agents[agent].pid_variable);
 	say("  install in the project itself: cordon hook --install --agent %s",
-	    agent_dialects[agent].name);
+	    known_agents[agent].name);
 	return false;
 }
 
@@ -164,6 +165,6 @@ int prefix_run_opencode(struct settings_options *settings, struct run_options *o
 	if (!choose_root(&arena, settings, AGENT_OPENCODE))
 		return EXIT_CORDON;
 	options->label = text;
-	options->argv = shell_arguments(&arena, text);
+	options->argv = arguments_for(&arena, text);
 	return call_run_for_agent(settings, options, (struct call){text});
 }

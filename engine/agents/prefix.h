@@ -15,6 +15,5 @@ int prefix_run_claude(struct settings_options *settings, struct run_options *opt
 int prefix_run_opencode(struct settings_options *settings, struct run_options *options,
 			const char *text);
 
-/* If Claude Code runs the text for itself, and it is just Cordon's hook: its words from "hook" on.
- */
+/* If the text is Claude Code starting Cordon's own hook: its words from "hook" on. */
 strings prefix_find_own_hook(struct arena *arena, const char *text);

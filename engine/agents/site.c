@@ -82,7 +82,7 @@ struct site site_find(struct arena *arena, const struct places *places, enum age
 	if (site.launcher_key != NULL)
 		site.launcher = arena_printf(
 			arena, "%s/%s-%016" PRIx64, places_launchers(arena, places),
-			agent_dialects[agent].name, text_hash(site.file, strlen(site.file)));
+			known_agents[agent].name, text_hash(site.file, strlen(site.file)));
 	if (agent == AGENT_OPENCODE)
 		site.briefing = arena_printf(arena, "%s.md", site.launcher);
 	return site;
@@ -94,6 +94,7 @@ const char *site_own_path(struct arena *arena, struct error *err) {
 	if (path != NULL && access(path, X_OK) == 0)
 		return path;
 	error_set(err, 0, "cannot find Cordon's own executable");
+	error_cure(err, "if it was moved or replaced just now, run this again");
 	return NULL;
 }
 
@@ -114,13 +115,13 @@ const char *site_hook_line(struct arena *arena, const char *self, enum agent_id 
 	if (agent == AGENT_CLAUDE)
 		return hook_with(arena, self, NULL, profiles);
 	return arena_printf(arena, "%s || exit 2",
-			    hook_with(arena, self, agent_dialects[agent].name, profiles));
+			    hook_with(arena, self, known_agents[agent].name, profiles));
 }
 
 bool site_write_launcher(const struct site *site, const char *self, const strings *profiles,
 			 struct error *err) {
 	auto_arena struct arena arena = {0};
-	const char *line = hook_with(&arena, self, agent_dialects[site->agent].name, profiles);
+	const char *line = hook_with(&arena, self, known_agents[site->agent].name, profiles);
 
 	if (strstr(site->launcher, " -") != NULL) {
 		error_set(err, 0, "an agent would split the path %s at \" -\"", site->launcher);

@@ -1,7 +1,9 @@
 /* site.h: where Cordon is installed in an agent, and the lines that start it from there. */
 #pragma once
 
-#include "engine/agents/dialects.h"
+#include "engine/agents/known_agents.h"
+#include "engine/settings/keys.h"
+#include "engine/settings/places.h"
 
 static const enum scope site_scopes[] = {SCOPE_LOCAL, SCOPE_USER}; /* strongest first */
 
@@ -11,15 +13,13 @@ struct site {
 	enum scope scope;
 	const char *file;
 	const char *project; /* NULL in the user scope */
-	const char
-		*needed; /* a directory without which the agent does not read the file; or NULL */
+	const char *needed;  /* a directory without which the file is not read; or NULL */
 	/*
 	 * A script that starts Cordon as the agent's shell, and the key that names it; NULL for an
 	 * agent that has only hooks. Those keys take a program with no arguments, hence the script.
 	 */
 	const char *launcher, *launcher_key;
-	const char *briefing; /* a file beside it, for an agent with no hook to brief the model; or
-				 NULL */
+	const char *briefing; /* a file beside it, if no hook can brief the model */
 };
 
 struct site site_find(struct arena *arena, const struct places *places, enum agent_id agent,

@@ -45,7 +45,7 @@ static const char *shell_output(struct arena *arena, const char *directory, cons
 
 static const char *ask_hook(struct arena *arena, const struct site *site, const char *directory,
 			    const char *self) {
-	const struct agent_dialect *dialect = &agent_dialects[site->agent];
+	const struct known_agent *agent = &known_agents[site->agent];
 	const char *line = site_hook_line(arena, self, site->agent, &(strings){0});
 
 	if (site->launcher != NULL)
@@ -57,7 +57,7 @@ static const char *ask_hook(struct arena *arena, const struct site *site, const 
 		arena_printf(arena,
 			     "echo '{\"hook_event_name\": \"%s\", \"tool_name\": \"%s\", "
 			     "\"tool_input\": {\"command\": \"" TRIAL_COMMAND "\"}}' | %s",
-			     dialect->event, dialect->tool, line));
+			     agent->event, agent->tool, line));
 }
 
 /* The line that the agent would run for the trial call. If NULL, *answer has what the hook said. */

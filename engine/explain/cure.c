@@ -51,14 +51,14 @@ bool hosts_remember(const struct settings *settings, enum scope scope, const cha
 		    bool allows, struct error *err) {
 	auto_arena struct arena arena = {0};
 	struct edit edit = target_rule(&arena, entry, allows);
-	struct change undo;
+	struct settings_change undo;
 
 	if (!hosts_can_remember(settings))
 		return error_set(err, 0,
 				 "no rule for %s is saved: none would count under these settings",
 				 entry);
-	return settings_save(settings, &(struct change){scope, NULL, {&edit, 1, 1}}, &arena, &undo,
-			     err);
+	return settings_save(settings, &(struct settings_change){scope, NULL, {&edit, 1, 1}},
+			     &arena, &undo, err);
 }
 
 const char *hosts_entry_for(struct arena *arena, const struct host *host, uint16_t port) {

@@ -7,7 +7,7 @@
 #include "engine/policy/upstream.h"
 #include "engine/settings/credentials.h"
 #include "engine/settings/describe.h"
-#include "engine/settings/interpret.h"
+#include "engine/settings/entry_host.h"
 #include "engine/settings/save.h"
 #include "engine/settings/trust.h"
 #include "platform/base/path.h"

@@ -3,7 +3,7 @@
 
 #include "engine/policy/judge.h"
 #include "engine/settings/describe.h"
-#include "engine/settings/interpret.h"
+#include "engine/settings/entry.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"

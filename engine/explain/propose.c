@@ -251,8 +251,8 @@ static bool create(const char *path, struct error *err) {
 	return errno == EEXIST || error_set(err, errno, "cannot create %s", path);
 }
 
-bool proposal_prepare(struct arena *arena, const struct proposal *proposal, struct change *change,
-		      struct error *err) {
+bool proposal_prepare(struct arena *arena, const struct proposal *proposal,
+		      struct settings_change *change, struct error *err) {
 	struct edit edit = edit_add_text(arena, proposal->key, proposal->value);
 
 	if (!(keys[proposal->key].flags & IS_LIST) &&
@@ -266,8 +266,8 @@ bool proposals_apply(const struct settings *settings, const proposals *list, str
 	auto_arena struct arena arena = {0};
 
 	vec_each (proposal, list) {
-		struct change change = {.scope = proposal_scope(settings, proposal->key)};
-		struct change undo;
+		struct settings_change change = {.scope = proposal_scope(settings, proposal->key)};
+		struct settings_change undo;
 
 		if (!proposal_prepare(&arena, proposal, &change, err) ||
 		    !settings_save(settings, &change, &arena, &undo, err))

@@ -5,7 +5,7 @@
 #include "engine/policy/paths.h"
 #include "platform/sandbox.h"
 
-struct change;
+struct settings_change;
 
 struct proposal {
 	enum key_id key;
@@ -34,8 +34,8 @@ struct question proposals_question(struct arena *arena, const struct settings *s
 /* The local scope, unless the key would not count there. */
 enum scope proposal_scope(const struct settings *settings, enum key_id key);
 /* Adds its edit to change, and creates the path that it needs. */
-bool proposal_prepare(struct arena *arena, const struct proposal *proposal, struct change *change,
-		      struct error *err);
+bool proposal_prepare(struct arena *arena, const struct proposal *proposal,
+		      struct settings_change *change, struct error *err);
 bool proposals_apply(const struct settings *settings, const proposals *list, struct error *err);
 
 /* Writing at, above or below these runs code on the host, though no rule protects them. */

@@ -281,7 +281,7 @@ static const char *search_inner_script(const struct analysis *analysis,
 }
 
 /* Skips from sudo, env and the like to an rm or a shell, without parsing their options. */
-static struct invocation skip_launchers(struct invocation invocation) {
+static struct invocation skip_runners(struct invocation invocation) {
 	if (!text_among(
 		    path_name(invocation.name),
 		    "sudo doas env exec xargs setsid ionice flock busybox timeout nice nohup time"))
@@ -301,7 +301,7 @@ static const char *search_script(const struct analysis *analysis, bool has_argum
 	directory_variables known = find_variables(analysis);
 
 	vec_each (each, &analysis->invocations) {
-		struct invocation invocation = skip_launchers(*each);
+		struct invocation invocation = skip_runners(*each);
 		struct removal removal = {analysis, &known, &invocation,
 					  .has_arguments = has_arguments};
 		const char *found = search_inner_script(analysis, &invocation, depth);

@@ -1,7 +1,6 @@
 /* gate.c: whether an agent's call may run, and whether inside the sandbox. */
 #include "engine/gate/gate.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "engine/gate/analysis.h"
@@ -10,22 +9,16 @@
 #include "engine/gate/edits.h"
 #include "engine/gate/exclude.h"
 #include "engine/gate/files.h"
+#include "engine/gate/offer.h"
 #include "engine/gate/readonly.h"
 #include "engine/gate/rules.h"
 #include "engine/policy/hosts.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
 #include "engine/settings/save.h"
-#include "platform/base/path.h"
-#include "platform/base/text.h"
 #include "platform/sandbox.h"
 
-enum {
-	MAX_ANALYSED = 10000,
-	MAX_SAVED_RULES = 5,
-	MAX_SHOWN_RULE = 200,
-	CRITICAL_PROMPT_MS = 120000
-};
+enum { MAX_ANALYSED = 10000, CRITICAL_PROMPT_MS = 120000 };
 
 /* The state of deciding one call. */
 struct evaluation {
@@ -167,50 +160,6 @@ static struct verdict find_forced_prompt(struct evaluation *evaluation) {
 		ASK, analysis->call->hosts.count > 0 ? "the call asks for hosts of its own" : NULL};
 }
 
-/* As in "git commit *": the program, and its verb if it has one. NULL where that is too wide. */
-static const char *prefix_rule(struct arena *arena, const struct invocation *invocation) {
-	const char *verb = invocation->count > 1 ? invocation->words[1].raw : "";
-	bool has_verb = verb[0] >= 'a' && verb[0] <= 'z' &&
-			verb[strspn(verb, "abcdefghijklmnopqrstuvwxyz-")] == '\0';
-
-	if (invocation->unsafe_assignment || invocation->count == 0 ||
-	    rules_need_exact_match(invocation) ||
-	    text_among(path_name(invocation->name),
-		       "sh bash zsh dash env eval exec sudo doas xargs "
-		       "python python3 node perl ruby rm"))
-		return NULL;
-	return arena_printf(arena, "Bash(%s%s%s *)", invocation->words[0].raw, has_verb ? " " : "",
-			    has_verb ? verb : "");
-}
-
-/* Offers allow rules for the invocations, unless the prompt could not show them in full. */
-static void offer_rules(struct evaluation *evaluation, const struct invocation *const *invocations,
-			size_t count) {
-	struct arena *arena = evaluation->analysis.arena;
-	strings exact = {0};
-	strings wider = {0};
-	bool any_wider = false;
-
-	for (size_t i = 0; i < count; i++) {
-		const char *subject = rules_subject(&evaluation->analysis, invocations[i]);
-		const char *rule = arena_printf(arena, "Bash(%s)", subject);
-		const char *prefix = prefix_rule(arena, invocations[i]);
-
-		if (strchr(subject, '*') != NULL || strlen(subject) > MAX_SHOWN_RULE ||
-		    !text_equal(text_escape(arena, subject), subject) ||
-		    text_starts(subject, "command:"))
-			return;
-		strings_add(arena, &exact, rule);
-		strings_add(arena, &wider, prefix ?: rule);
-		any_wider |= prefix != NULL;
-		if (exact.count > MAX_SAVED_RULES)
-			return;
-	}
-	evaluation->ruling.rules = exact;
-	if (any_wider)
-		evaluation->ruling.prefix_rules = wider;
-}
-
 static struct verdict judge_invocations(struct evaluation *evaluation) {
 	const struct analysis *analysis = &evaluation->analysis;
 	const struct settings *settings = analysis->settings;
@@ -254,7 +203,7 @@ static struct verdict judge_invocations(struct evaluation *evaluation) {
 					  first)};
 	if (!settings_flag(settings, KEY_MANAGED_RULES_ONLY) &&
 	    !(settings->options->omitted_scopes & 1U << SCOPE_LOCAL))
-		offer_rules(evaluation, uncovered.items, uncovered.count);
+		offer_rules(&evaluation->ruling, analysis, uncovered.items, uncovered.count);
 	return (struct verdict){ASK, arena_printf(arena, "no allow rule covers `%s`", first)};
 }
 
@@ -353,48 +302,10 @@ struct question gate_question(const struct call *call, const struct ruling *ruli
 
 bool gate_remember(const struct settings *settings, const strings *rules, struct error *err) {
 	auto_arena struct arena arena = {0};
-	struct change change = {.scope = SCOPE_LOCAL};
-	struct change undo;
+	struct settings_change change = {.scope = SCOPE_LOCAL};
+	struct settings_change undo;
 
 	vec_each (rule, rules)
 		vec_push(&arena, &change.edits, edit_add_text(&arena, KEY_ALLOW, *rule));
 	return settings_save(settings, &change, &arena, &undo, err);
-}
-
-static const char *find_program(struct arena *arena, const char *name) {
-	strings directories = strings_split(arena, env_value("PATH") ?: "/usr/bin:/bin", ":");
-
-	if (strchr(name, '/') != NULL)
-		return access(name, X_OK) == 0 ? name : NULL;
-	vec_each (directory, &directories)
-		if ((*directory)[0] == '/' && access(path_join(arena, *directory, name), X_OK) == 0)
-			return path_join(arena, *directory, name);
-	return NULL;
-}
-
-const char *gate_shell(struct arena *arena) {
-	const char *candidates[] = {env_value("CLAUDE_CODE_SHELL"), env_value("SHELL"), "bash",
-				    "/bin/bash"};
-
-	for (size_t i = 0; i < COUNT(candidates); i++) {
-		const char *found =
-			candidates[i] != NULL && text_among(path_name(candidates[i]), "bash zsh")
-				? find_program(arena, candidates[i])
-				: NULL;
-
-		if (found != NULL)
-			return found;
-	}
-	return "/bin/sh";
-}
-
-strings gate_shell_arguments(struct arena *arena, const char *line) {
-	strings argv = {0};
-
-	vec_push(arena, &argv, gate_shell(arena));
-	vec_push(arena, &argv, "-c");
-	if (line[0] == '-' || line[0] == '+')
-		vec_push(arena, &argv, "--");
-	vec_push(arena, &argv, line);
-	return argv;
 }

@@ -36,9 +36,3 @@ bool gate_would_exclude(const struct settings *settings, const char *command);
 /* The prompt for a ruling that asks. */
 struct question gate_question(const struct call *call, const struct ruling *ruling);
 bool gate_remember(const struct settings *settings, const strings *rules, struct error *err);
-
-/* The bash or zsh that runs a line of shell text. */
-const char *gate_shell(struct arena *arena);
-
-/* That shell, with the arguments that make it run the line. */
-strings gate_shell_arguments(struct arena *arena, const char *line);

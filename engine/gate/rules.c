@@ -53,9 +53,10 @@ static const char *tested_parameter(const char *specifier) {
 					    "timeout", "description"};
 
 	for (size_t i = 0; i < COUNT(names); i++) {
+		if (!text_starts(specifier, names[i]))
+			continue;
 		const char *rest = specifier + strlen(names[i]);
-
-		if (text_starts(specifier, names[i]) && rest[strspn(rest, " ")] == ':')
+		if (rest[strspn(rest, " ")] == ':')
 			return names[i];
 	}
 	return NULL;

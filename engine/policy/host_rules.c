@@ -3,7 +3,7 @@
 
 #include "engine/policy/hosts.h"
 #include "engine/settings/dialect.h"
-#include "engine/settings/interpret.h"
+#include "engine/settings/entry.h"
 #include "platform/net/address.h"
 
 const indexed_rules *rule_group_list(const struct rule_group *group, enum key_id list) {

@@ -14,7 +14,7 @@
 #include "engine/run/unchanged.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
-#include "engine/settings/receipt.h"
+#include "engine/settings/save_receipt.h"
 #include "engine/shell/script.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

@@ -4,6 +4,7 @@
 
 #include "engine/session/tty_prompt.h"
 #include "engine/settings/trust.h"
+#include "engine/settings/trust_record.h"
 
 void trust_prompt(uv_loop_t *loop, struct live_settings *live, bool agent_call, bool may_ask) {
 	auto_arena struct arena arena = {0};

@@ -4,8 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "engine/settings/interpret.h"
-#include "engine/settings/record.h"
+#include "engine/settings/entry.h"
+#include "engine/settings/entry_path.h"
+#include "engine/settings/notices.h"
 #include "platform/base/map.h"
 #include "platform/base/regex.h"
 #include "platform/base/text.h"
@@ -225,7 +226,7 @@ static void settle_masks(struct settings *settings, enum key_id list) {
 	settings_each (entry, settings, list)
 		if (!entry->credential->mask)
 			map_mark(arena, &denied, target_of(entry));
-	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next) {
+	settings_each_written (entry, settings, list) {
 		if (entry->ignored != NULL || !entry->credential->mask)
 			continue;
 		if (map_get(&denied, target_of(entry)) != NULL)
@@ -301,7 +302,7 @@ void credentials_settle(struct settings *settings) {
 	settle_demoted(settings);
 	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++)
 		settle_masks(settings, list);
-	for (struct entry *pair = settings->first[KEY_AWS_PAIRS]; pair != NULL; pair = pair->next) {
+	settings_each_written (pair, settings, KEY_AWS_PAIRS) {
 		const char *flaw = pair->ignored == NULL ? check_pair(settings, pair, &used) : NULL;
 
 		if (flaw != NULL)

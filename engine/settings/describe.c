@@ -12,8 +12,7 @@ static bool holds_secret(const struct settings *settings, const struct entry *en
 		return looks_secret("", entry->text);
 	if (entry->key != KEY_ENV)
 		return false;
-	for (const struct entry *listed = settings->first[KEY_CREDENTIAL_VARIABLES]; listed != NULL;
-	     listed = listed->next)
+	settings_each_written (listed, settings, KEY_CREDENTIAL_VARIABLES)
 		if (text_equal(listed->name, entry->name))
 			return true;
 	return looks_secret(entry->name, entry->text);
@@ -192,8 +191,7 @@ cJSON *profile_json(const struct settings *settings, const char *name) {
 
 	cJSON *list = cJSON_AddArrayToObject(item, "entries");
 	for (enum key_id id = 0; id < KEY_COUNT && usable; id++) {
-		for (const struct entry *entry = profile->first[id]; entry != NULL;
-		     entry = entry->next) {
+		settings_each_written (entry, profile, id) {
 			if (entry->key != id || entry->alternative)
 				continue;
 			cJSON *row = must(cJSON_CreateObject());

@@ -227,6 +227,10 @@ const char *document_position(struct arena *arena, const struct document *docume
 	return arena_printf(arena, "%zu:%zu", line, column);
 }
 
+const struct node *node_child(const struct node *node) {
+	return node != NULL ? node->child : NULL;
+}
+
 struct node *node_member(const struct node *object, const char *name) {
 	if (object == NULL || !cJSON_IsObject(object->value))
 		return NULL;

@@ -39,6 +39,8 @@ void document_free(struct document *document);
 const char *document_position(struct arena *arena, const struct document *document, size_t offset);
 /* 0 unless a whole comment starts here. */
 size_t comment_length(const char *here);
+/* The first member or item, or NULL. Accepts NULL. */
+const struct node *node_child(const struct node *node);
 /* The member with a name like this one, or NULL. A null is no member. */
 struct node *node_member(const struct node *object, const char *name);
 

@@ -1,17 +1,31 @@
-/* edit.h: changing one value of a document. A path is a list of member names. */
+/* edit.h: one edit of a settings file, and its reverse. */
 #pragma once
 
-#include "engine/settings/document.h"
+#include "engine/settings/settings.h"
 
-const struct node *document_find(const struct document *document, const strings *path);
-/* The first name on the path that its object has twice, or NULL. */
-const char *document_repeated_name(const struct document *document, const strings *path);
+enum edit_action { EDIT_SET, EDIT_UNSET, EDIT_ADD, EDIT_REMOVE };
 
-/* Each edit leaves the document parsed again. */
-bool document_set(struct document *document, const strings *path, const cJSON *value,
-		  struct error *err);
-/* Adds to the list at path, which it creates or makes from a single value. */
-bool document_append(struct document *document, const strings *path, const cJSON *value,
-		     struct error *err);
-bool document_remove(struct document *document, const struct node *container,
-		     const struct node *child, struct error *err);
+struct edit {
+	enum edit_action action;
+	enum key_id key;
+	const char *name;  /* in a map, such as env; else NULL */
+	const char *value; /* JSON; NULL for EDIT_UNSET */
+};
+
+typedef VEC(struct edit) edits;
+
+struct edit edit_add_text(struct arena *arena, enum key_id key, const char *text);
+struct edit edit_set_flag(enum key_id key, bool value);
+/* The edit that takes the entry out of its file. */
+struct edit edit_delete(struct arena *arena, const struct entry *entry);
+
+/* If the edit changes anything, its reverse is added to undo. */
+bool edit_apply(struct arena *arena, struct document *document, const struct edit *edit,
+		edits *undo, struct error *err);
+
+/* After loading anew: the entries that a saved edit stands for. */
+entries edit_entries(struct arena *arena, const struct settings *settings, enum scope scope,
+		     const struct edit *edit);
+/* After loading anew: why an edit that was saved does not take effect, or NULL. */
+const char *edit_obstacle(const struct settings *settings, enum scope scope,
+			  const struct edit *edit);

@@ -124,8 +124,7 @@ static void list_components(void) {
 	}
 }
 
-/* Whether more than two are in the set. */
-static bool several(uint32_t letters) {
+static bool more_than_two(uint32_t letters) {
 	letters &= letters - 1;
 	return (letters & (letters - 1)) != 0;
 }
@@ -143,8 +142,8 @@ static struct key_guess nearest(struct arena *arena, const char *group, const ch
 		const char *whole = keys[part->key].name;
 
 		/* An edit brings one new letter at most, so most pairs need no measuring. */
-		if (several(letters & ~part->letters) || several(part->letters & ~letters) ||
-		    (keys[part->key].flags & excluded))
+		if (more_than_two(letters & ~part->letters) ||
+		    more_than_two(part->letters & ~letters) || (keys[part->key].flags & excluded))
 			continue;
 		size_t edits = distance(flat, part->flat);
 		size_t end = part->start + part->length;

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "engine/git/index.h"
-#include "engine/settings/edit.h"
-#include "engine/settings/record.h"
-#include "platform/base/glob.h"
+#include "engine/settings/document_edit.h"
+#include "engine/settings/entry.h"
+#include "engine/settings/notices.h"
+#include "engine/settings/widening.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -29,7 +30,7 @@ enum which { ALL, IF_TRUE, IF_FALSE, IF_TOUCHING_DENY };
 
 static void discard(struct settings *settings, enum key_id list, unsigned scopes, enum which which,
 		    const char *reason) {
-	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next) {
+	settings_each_written (entry, settings, list) {
 		if (entry->ignored != NULL || !entry_in(entry, scopes))
 			continue;
 		if (which == ALL ||
@@ -47,81 +48,9 @@ static void discard_hosts(struct settings *settings, unsigned scopes, const char
 
 static void discard_choice(struct settings *settings, enum key_id key, const char *choice,
 			   const char *reason) {
-	for (struct entry *entry = settings->first[key]; entry != NULL; entry = entry->next)
+	settings_each_written (entry, settings, key)
 		if (entry_in(entry, IN_REPOSITORY) && text_equal(entry->text, choice))
 			entry_ignore(entry, reason);
-}
-
-/* The entry as the disk resolves it. */
-static struct entry real_form(struct arena *arena, struct settings *settings,
-			      const struct entry *entry) {
-	struct entry real = {.path = settings_real_path(settings, entry->path)};
-
-	if (entry->pattern != NULL) {
-		const char *root = glob_root(arena, entry->pattern);
-		const char *rest = entry->pattern;
-
-		/* The root may be spelt with escapes, so step over it by components. */
-		for (size_t left = strings_split(arena, root, "/").count; left > 0; left--)
-			rest = strchrnul(rest + 1, '/');
-		real.pattern =
-			path_absolute(arena, glob_escape(arena, settings_real_path(settings, root)),
-				      rest + (*rest == '/'));
-	}
-	return real;
-}
-
-static bool falls_inside(struct arena *arena, const struct entry *entry, const struct entry *deny) {
-	if (entry_covers(deny, entry->path))
-		return true;
-	if (entry->pattern == NULL)
-		return false;
-
-	/* A glob is doubtful as soon as it ranges over the same part of the tree. */
-	const char *root = glob_root(arena, entry->pattern);
-	const char *denied = deny->pattern != NULL ? glob_root(arena, deny->pattern) : deny->path;
-	return path_within(root, denied) || path_within(denied, root);
-}
-
-struct touch_search {
-	struct arena *arena;
-	const struct entry *denies;
-	size_t count;
-	bool found;
-};
-
-static void check_linked_match(const struct glob_match *match, void *context) {
-	struct touch_search *search = context;
-	const char *real = match->via_link ? path_real(search->arena, match->path) : NULL;
-
-	for (size_t i = 0; real != NULL && i < search->count; i++)
-		search->found |= entry_covers(&search->denies[i], real);
-}
-
-bool entry_touches_trusted_deny(struct settings *settings, const struct entry *entry) {
-	auto_arena struct arena arena = {0};
-	struct entry real = real_form(&arena, settings, entry);
-	VEC(struct entry) denies = {0};
-	strings patterns = {0};
-
-	for (int pass = 0; pass < 2; pass++) {
-		settings_each (deny, settings, pass == 0 ? KEY_DENY_READ : KEY_CREDENTIAL_FILES) {
-			if (entry_in(deny, IN_TRUSTED)) {
-				vec_push(&arena, &denies, *deny);
-				vec_push(&arena, &denies, real_form(&arena, settings, deny));
-			}
-		}
-	}
-	vec_each (deny, &denies)
-		if (falls_inside(&arena, entry, deny) || falls_inside(&arena, &real, deny))
-			return true;
-
-	struct touch_search search = {&arena, denies.items, denies.count, false};
-	if (entry->pattern != NULL && denies.count > 0) {
-		vec_push(&arena, &patterns, entry->pattern);
-		glob_walk(&patterns, check_linked_match, &search);
-	}
-	return search.found;
 }
 
 static void lock_to_managed(struct settings *settings) {
@@ -129,8 +58,7 @@ static void lock_to_managed(struct settings *settings) {
 
 	if (settings_flag(settings, KEY_MANAGED_RULES_ONLY))
 		for (enum key_id list = 0; list < KEY_COUNT; list++)
-			for (struct entry *entry = settings->first[list]; entry != NULL;
-			     entry = entry->next)
+			settings_each_written (entry, settings, list)
 				if (keys[entry->key].type == TYPE_RULE && entry_in(entry, others))
 					entry_ignore(entry, "managed settings set "
 							    "allowManagedPermissionRulesOnly");
@@ -148,11 +76,8 @@ static void lock_to_managed(struct settings *settings) {
 
 /* Whether a managed document has this dotted key or group, even an empty one. */
 static const struct node *managed_node(const struct settings *settings, const char *name) {
-	auto_arena struct arena arena = {0};
-	strings path = strings_split(&arena, name, ".");
-
 	vec_each (source, &settings->sources) {
-		const struct node *node = document_find(&(*source)->document, &path);
+		const struct node *node = document_find_dotted(&(*source)->document, name);
 
 		if ((*source)->scope == SCOPE_MANAGED && node != NULL && !cJSON_IsNull(node->value))
 			return node;
@@ -177,8 +102,7 @@ static void lock_cordon_keys(struct settings *settings) {
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
 		if (keys[list].flags & MANAGED_WINS)
 			lock_if_managed(settings, list);
-	for (const struct entry *entry = settings->first[KEY_PROFILES]; entry != NULL;
-	     entry = entry->next)
+	settings_each_written (entry, settings, KEY_PROFILES)
 		if (entry->ignored != NULL && entry_in(entry, 1U << SCOPE_FLAG))
 			entry_notice(settings, NOTICE_WARNING, entry, "%s is left out: %s",
 				     entry->text, entry->ignored)
@@ -284,6 +208,14 @@ const char *settings_read_block_obstacle(const struct settings *settings) {
 	return NULL;
 }
 
+/* An untracked local file is the user's own, so its working directories stay. */
+static void discard_directories(struct settings *settings, enum key_id list, const char *reason) {
+	settings_each_written (entry, settings, list)
+		if (entry_in(entry, IN_REPOSITORY) && !(entry->key == KEY_ADDITIONAL_DIRECTORIES &&
+							is_untracked_local(settings, entry)))
+			entry_ignore(entry, reason);
+}
+
 static void lock_under_read_block(struct settings *settings) {
 	const char *reason =
 		"a repository cannot open paths under blockReadsOutsideWorkingDirectories";
@@ -300,14 +232,8 @@ static void lock_under_read_block(struct settings *settings) {
 	}
 	discard(settings, KEY_ALLOW_READ, IN_REPOSITORY, ALL, reason);
 	discard_choice(settings, KEY_WRITABLE_ROOT, "repository", reason);
-	for (int pass = 0; pass < 2; pass++)
-		for (struct entry *entry = settings->first[pass == 0 ? KEY_ALLOW_WRITE
-								     : KEY_ADDITIONAL_DIRECTORIES];
-		     entry != NULL; entry = entry->next)
-			if (entry_in(entry, IN_REPOSITORY) &&
-			    !(entry->key == KEY_ADDITIONAL_DIRECTORIES &&
-			      is_untracked_local(settings, entry)))
-				entry_ignore(entry, reason);
+	discard_directories(settings, KEY_ALLOW_WRITE, reason);
+	discard_directories(settings, KEY_ADDITIONAL_DIRECTORIES, reason);
 }
 
 void locks_apply(struct settings *settings) {
@@ -316,8 +242,7 @@ void locks_apply(struct settings *settings) {
 	if (says(first_in(settings, KEY_ALLOW_UNSANDBOXED, 1U << SCOPE_USER), false))
 		discard(settings, KEY_ALLOW_UNSANDBOXED, IN_REPOSITORY, IF_TRUE,
 			"a repository cannot undo the strict mode in the user's settings");
-	for (struct entry *entry = settings->first[KEY_DEFAULT_MODE]; entry != NULL;
-	     entry = entry->next)
+	settings_each_written (entry, settings, KEY_DEFAULT_MODE)
 		if (entry_in(entry, IN_REPOSITORY) && mode_find(entry->text) >= MODE_AUTO)
 			entry_ignore(entry, "a repository cannot choose this mode");
 	lock_admin_required(settings);

@@ -6,8 +6,7 @@
 void locks_apply(struct settings *settings);
 /* The part that must come before profiles are read: which of them may be chosen. */
 void locks_apply_to_profiles(struct settings *settings);
-/* Whether the entry reaches into a path that trusted settings hide. */
-bool entry_touches_trusted_deny(struct settings *settings, const struct entry *entry);
+
 /* Why the sandbox could not enforce the read block, or NULL. */
 const char *settings_read_block_obstacle(const struct settings *settings);
 

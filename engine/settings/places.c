@@ -49,7 +49,7 @@ static void find_settings_files(struct arena *arena, struct places *places) {
 		places->project_file = path_join(arena, places->git.root, ".claude/settings.json");
 }
 
-/* A home under version control is not one project, and another user's .git defines none. */
+/* With the same two exceptions as places_work_tree(). */
 static const char *find_outermost(struct arena *arena, const struct places *places) {
 	const char *found = NULL;
 

@@ -1,7 +1,7 @@
 /* preset.c: sandbox.credentials.preset. The stores are those that Claude Code's sandbox hides. */
 #include "engine/settings/preset.h"
 
-#include "engine/settings/record.h"
+#include "engine/settings/entry.h"
 #include "engine/settings/variables.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -55,8 +55,7 @@ void preset_settle(struct settings *settings) {
 	struct arena *arena = &settings->arena;
 	strings hidden = {0};
 
-	for (struct entry *entry = settings->first[KEY_CREDENTIAL_PRESET]; entry != NULL;
-	     entry = entry->next)
+	settings_each_written (entry, settings, KEY_CREDENTIAL_PRESET)
 		if (entry_in(entry, IN_REPOSITORY) && text_equal(entry->text, "none"))
 			entry_ignore(entry, "a repository cannot turn the preset off");
 

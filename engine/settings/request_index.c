@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "engine/settings/record.h"
+#include "engine/settings/notices.h"
 #include "platform/base/map.h"
 #include "platform/base/text.h"
 

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "engine/settings/interpret.h"
-#include "engine/settings/record.h"
+#include "engine/settings/entry.h"
+#include "engine/settings/entry_host.h"
 #include "platform/base/text.h"
 #include "platform/net/url_path.h"
 

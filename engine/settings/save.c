@@ -4,14 +4,13 @@
 #include "engine/git/ignore.h"
 #include "engine/git/index.h"
 #include "engine/settings/credentials.h"
-#include "engine/settings/edit.h"
-#include "engine/settings/read.h"
-#include "engine/settings/receipt.h"
-#include "engine/settings/trust.h"
+#include "engine/settings/entry.h"
+#include "engine/settings/entry_reader.h"
+#include "engine/settings/save_receipt.h"
+#include "engine/settings/state_lock.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
-#include "platform/base/text.h"
 
 const char *settings_file(const struct settings *settings, enum scope scope) {
 	const struct places *places = &settings->places;
@@ -19,90 +18,6 @@ const char *settings_file(const struct settings *settings, enum scope scope) {
 	if (scope == SCOPE_USER)
 		return places->user_file;
 	return scope == SCOPE_PROJECT ? places->project_file : places->local_file;
-}
-
-struct edit edit_add_text(struct arena *arena, enum key_id key, const char *text) {
-	return (struct edit){EDIT_ADD, key, NULL, json_quote(arena, text)};
-}
-
-struct edit edit_set_flag(enum key_id key, bool value) {
-	return (struct edit){EDIT_SET, key, NULL, value ? "true" : "false"};
-}
-
-struct edit edit_delete(struct arena *arena, const struct entry *entry) {
-	unsigned flags = keys[entry->key].flags;
-
-	return (struct edit){flags & IS_LIST ? EDIT_REMOVE : EDIT_UNSET, entry->key,
-			     flags & IS_MAP ? arena_strdup(arena, entry->name) : NULL,
-			     flags & IS_LIST ? json_print(arena, entry->node->value) : NULL};
-}
-
-static strings path_of(struct arena *arena, const struct edit *edit) {
-	strings path = strings_split(arena, keys[edit->key].name, ".");
-
-	if (edit->name != NULL)
-		vec_push(arena, &path, edit->name);
-	return path;
-}
-
-static bool same_value(struct arena *arena, const cJSON *written, const cJSON *wanted) {
-	const char *text = cJSON_GetStringValue(wanted);
-
-	if (text == NULL)
-		return cJSON_Compare(written, wanted, true);
-	if (cJSON_IsObject(written)) /* a credential goes by its target */
-		return text_equal(json_text(written, "name"), text) ||
-		       text_equal(json_text(written, "path"), text);
-	return cJSON_IsString(written) &&
-	       text_equal(text_trim(arena, written->valuestring), text_trim(arena, text));
-}
-
-static const struct node *find_item(struct arena *arena, const struct node *list,
-				    const cJSON *value) {
-	if (list != NULL && !cJSON_IsArray(list->value))
-		return same_value(arena, list->value, value) ? list : NULL;
-	for (const struct node *item = list != NULL ? list->child : NULL; item != NULL;
-	     item = item->next)
-		if (same_value(arena, item->value, value))
-			return item;
-	return NULL;
-}
-
-/* Applies one edit, and if it changed anything adds the reverse to undo. */
-static bool apply(struct arena *arena, struct document *document, const struct edit *edit,
-		  edits *undo, struct error *err) {
-	auto_json cJSON *value = edit->value != NULL ? cJSON_Parse(edit->value) : NULL;
-	strings path = path_of(arena, edit);
-	const struct node *node = document_find(document, &path);
-	const struct node *item = edit->action >= EDIT_ADD ? find_item(arena, node, value) : node;
-	struct edit reverse = {EDIT_SET, edit->key, arena_copy(arena, edit->name),
-			       item != NULL ? json_print(arena, item->value) : NULL};
-
-	if (edit->action == EDIT_SET || edit->action == EDIT_ADD) {
-		const char *repeated = document_repeated_name(document, &path);
-
-		if (repeated != NULL)
-			return error_set(err, 0, "\"%s\" is given twice", repeated);
-		if (item != NULL &&
-		    (edit->action == EDIT_ADD || cJSON_Compare(item->value, value, true)))
-			return true;
-		if (edit->action == EDIT_ADD)
-			reverse = (struct edit){EDIT_REMOVE, edit->key, reverse.name,
-						arena_strdup(arena, edit->value)};
-		else if (item == NULL)
-			reverse.action = EDIT_UNSET;
-		vec_push(arena, undo, reverse);
-		return (edit->action == EDIT_ADD ? document_append : document_set)(document, &path,
-										   value, err);
-	}
-	if (item == NULL)
-		return true;
-	reverse.action = edit->action == EDIT_REMOVE ? EDIT_ADD : EDIT_SET;
-	vec_push(arena, undo, reverse);
-	path.count--;
-	return document_remove(document, item != node ? node : document_find(document, &path), item,
-			       err) &&
-	       apply(arena, document, edit, undo, err); /* it may be there twice */
 }
 
 /* Settings that consist of the additions alone. */
@@ -117,7 +32,7 @@ static void trial_free(struct trial *trial) {
 }
 
 static bool trial_run(struct trial *trial, const struct settings *settings,
-		      const struct change *change, struct error *err) {
+		      const struct settings_change *change, struct error *err) {
 	edits unused = {0};
 
 	trial->settings =
@@ -125,14 +40,15 @@ static bool trial_run(struct trial *trial, const struct settings *settings,
 	trial->source = (struct source){.scope = change->scope, .base = settings->places.working};
 	vec_each (edit, &change->edits)
 		if (edit->action != EDIT_REMOVE &&
-		    !apply(&trial->settings.arena, &trial->source.document, edit, &unused, err))
+		    !edit_apply(&trial->settings.arena, &trial->source.document, edit, &unused,
+				err))
 			return false;
 	source_read(&trial->settings, &trial->source);
 	return true;
 }
 
 /* Copies both, since they go with the trial. Returns false. */
-static bool object(struct arena *arena, struct notice *objection, const char *subject,
+static bool refuse(struct arena *arena, struct notice *objection, const char *subject,
 		   const char *problem) {
 	objection->subject = arena_copy(arena, subject);
 	objection->problem = arena_strdup(arena, problem);
@@ -151,27 +67,27 @@ static bool check_profile(struct arena *arena, const struct settings *settings, 
 	if (settings_usable(profile, &err))
 		return true;
 	objection->cure = arena_strdup(arena, err.cure);
-	return object(arena, objection, keys[KEY_PROFILES].name, err.text);
+	return refuse(arena, objection, keys[KEY_PROFILES].name, err.text);
 }
 
 bool edit_check(struct arena *arena, const struct settings *settings, enum scope scope,
 		const struct edit *edit, struct notice *objection) {
 	__attribute__((cleanup(trial_free))) struct trial trial = {0};
-	struct change change = {scope, NULL, {(struct edit *)edit, 1, 1}};
+	struct settings_change change = {scope, NULL, {(struct edit *)edit, 1, 1}};
 	struct error err;
 
 	*objection = (struct notice){NOTICE_FATAL};
 	if (!trial_run(&trial, settings, &change, &err))
-		return object(arena, objection, NULL, err.text);
+		return refuse(arena, objection, NULL, err.text);
 	vec_each (notice, &trial.settings.notices)
 		if (notice->level != NOTICE_ADVICE && !is_out_of_scope(&trial.settings, edit->key))
-			return object(arena, objection, notice->subject, notice->problem);
+			return refuse(arena, objection, notice->subject, notice->problem);
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
 		     entry = entry->next) {
 			if (entry->credential != NULL && entry->credential->demoted) {
-				objection->cure = "save it in the user scope (--scope user)";
-				return object(arena, objection, keys[entry->key].name, MASK_SCOPES);
+				objection->cure = CURE_USER_SCOPE;
+				return refuse(arena, objection, keys[entry->key].name, MASK_SCOPES);
 			}
 			if (entry->ignored == NULL && list == KEY_PROFILES &&
 			    !check_profile(arena, settings, entry->text, objection))
@@ -180,16 +96,16 @@ bool edit_check(struct arena *arena, const struct settings *settings, enum scope
 				continue;
 			if (scope != SCOPE_USER && keys[entry->key].scopes != IN_MANAGED &&
 			    entry->needs_stronger_scope)
-				objection->cure = "save it in the user scope (--scope user)";
-			return object(arena, objection, keys[entry->key].name, entry->ignored);
+				objection->cure = CURE_USER_SCOPE;
+			return refuse(arena, objection, keys[entry->key].name, entry->ignored);
 		}
 	}
 	return true;
 }
 
 /* What the user saves is trusted by that act. */
-static bool trust_additions(const struct settings *settings, const struct change *change,
-			    struct arena *arena, struct change *undo, struct error *err) {
+static bool trust_additions(const struct settings *settings, const struct settings_change *change,
+			    struct arena *arena, struct settings_change *undo, struct error *err) {
 	__attribute__((cleanup(trial_free))) struct trial trial = {0};
 	entries added = {0};
 
@@ -215,7 +131,6 @@ bool is_stale_mask_file(const char *path) {
 
 static bool open_document(struct document *document, const char *file, struct buffer *bytes,
 			  struct error *err) {
-
 	if (!file_read(file, bytes, MAX_DOCUMENT) && errno != ENOENT && errno != ENOTDIR)
 		return error_set(err, errno, "cannot read %s", file);
 	if (document_parse(document, buffer_text(bytes), bytes->length, err))
@@ -294,9 +209,9 @@ bool settings_rewrite(const struct settings *settings, enum scope scope, const c
 
 struct saving {
 	const struct settings *settings;
-	const struct change *change;
+	const struct settings_change *change;
 	struct arena *arena;
-	struct change *undo;
+	struct settings_change *undo;
 };
 
 static bool apply_change(struct document *document, void *context, bool *changed,
@@ -306,7 +221,7 @@ static bool apply_change(struct document *document, void *context, bool *changed
 	edits *undo = &saving->undo->edits;
 
 	vec_each (edit, &saving->change->edits)
-		if (!apply(saving->arena, document, edit, undo, err)) {
+		if (!edit_apply(saving->arena, document, edit, undo, err)) {
 			error_set(err, 0, "cannot change %s: %s", file, err->text);
 			return error_cure(err, "it is unchanged: correct it in an editor first");
 		}
@@ -324,60 +239,13 @@ static bool apply_change(struct document *document, void *context, bool *changed
 	       trust_additions(saving->settings, saving->change, saving->arena, saving->undo, err);
 }
 
-bool settings_save(const struct settings *settings, const struct change *change,
-		   struct arena *arena, struct change *undo, struct error *err) {
+bool settings_save(const struct settings *settings, const struct settings_change *change,
+		   struct arena *arena, struct settings_change *undo, struct error *err) {
 	const char *file =
 		change->file != NULL ? change->file : settings_file(settings, change->scope);
 
-	*undo = (struct change){
+	*undo = (struct settings_change){
 		.scope = change->scope, .file = arena_strdup(arena, file), .is_undo = true};
 	return settings_rewrite(settings, change->scope, file, apply_change,
 				&(struct saving){settings, change, arena, undo}, err);
-}
-
-static bool is_among(struct arena *arena, const cJSON *written, const cJSON *list) {
-	json_each (item, list)
-		if (same_value(arena, written, item))
-			return true;
-	return false;
-}
-
-entries edit_entries(struct arena *arena, const struct settings *settings, enum scope scope,
-		     const struct edit *edit) {
-	auto_json cJSON *value = edit->value != NULL && edit->action != EDIT_REMOVE
-					 ? cJSON_Parse(edit->value)
-					 : NULL;
-	entries made = {0};
-
-	for (enum key_id list = 0; list < KEY_COUNT && value != NULL; list++)
-		for (const struct entry *entry = settings->first[list]; entry != NULL;
-		     entry = entry->next)
-			if (entry->key == edit->key && entry->source->scope == scope &&
-			    entry->source->profile == NULL &&
-			    (edit->name == NULL || text_equal(entry->name, edit->name)) &&
-			    (same_value(arena, entry->node->value, value) ||
-			     (cJSON_IsArray(value) && is_among(arena, entry->node->value, value))))
-				vec_push(arena, &made, entry);
-	return made;
-}
-
-const char *edit_obstacle(const struct settings *settings, const struct change *change,
-			  const struct edit *edit) {
-	auto_arena struct arena arena = {0};
-	entries made = edit_entries(&arena, settings, change->scope, edit);
-
-	if (edit->value == NULL || edit->action == EDIT_REMOVE)
-		return NULL;
-	if (settings->options->omitted_scopes & 1U << change->scope)
-		return "--setting-sources leaves that scope out";
-	vec_each (each, &made) {
-		const struct entry *entry = *each;
-
-		if (entry->ignored != NULL &&
-		    !(entry->overridden &&
-		      cJSON_Compare(settings_first(settings, entry->list)->node->value,
-				    entry->node->value, true)))
-			return entry->ignored;
-	}
-	return keys[edit->key].flags & NO_EFFECT ? keys[edit->key].help : NULL;
 }

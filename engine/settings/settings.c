@@ -5,11 +5,12 @@
 
 #include "engine/settings/credentials.h"
 #include "engine/settings/dialect.h"
+#include "engine/settings/entry.h"
+#include "engine/settings/entry_reader.h"
 #include "engine/settings/locks.h"
+#include "engine/settings/notices.h"
 #include "engine/settings/preset.h"
 #include "engine/settings/profiles.h"
-#include "engine/settings/read.h"
-#include "engine/settings/record.h"
 #include "engine/settings/request_index.h"
 #include "engine/settings/sources.h"
 #include "engine/settings/trust.h"
@@ -86,8 +87,7 @@ const char *settings_text(const struct settings *settings, enum key_id key) {
 }
 
 const char *settings_control(const struct settings *settings, const char *name) {
-	for (const struct entry *entry = settings->first[KEY_ENV]; entry != NULL;
-	     entry = entry->next)
+	settings_each_written (entry, settings, KEY_ENV)
 		if ((entry->ignored == NULL || entry->overridden) && entry_in(entry, IN_TRUSTED) &&
 		    text_equal(entry->name, name))
 			return entry->text[0] != '\0' ? entry->text : NULL;
@@ -118,7 +118,7 @@ static void override(struct settings *settings, struct entry *entry, const struc
 static void settle_names(struct settings *settings, enum key_id list) {
 	struct map winners = {0};
 
-	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next) {
+	settings_each_written (entry, settings, list) {
 		if (entry->ignored != NULL)
 			continue;
 		if (map_get(&winners, entry->name) == NULL)
@@ -134,8 +134,7 @@ static void settle_tls(struct settings *settings) {
 	if (tls == NULL)
 		return;
 	for (enum key_id list = KEY_TLS_CERTIFICATE; list <= KEY_TLS_HANDSHAKE_MS; list++)
-		for (struct entry *entry = settings->first[list]; entry != NULL;
-		     entry = entry->next)
+		settings_each_written (entry, settings, list)
 			if (entry->source != tls->source)
 				override(settings, entry, tls);
 	if ((settings_first(settings, KEY_TLS_CERTIFICATE) == NULL) !=
@@ -155,8 +154,7 @@ static void settle_precedence(struct settings *settings) {
 			settle_names(settings, list);
 			continue;
 		}
-		for (struct entry *entry = settings->first[list]; entry != NULL;
-		     entry = entry->next)
+		settings_each_written (entry, settings, list)
 			override(settings, entry, winner);
 	}
 }
@@ -181,8 +179,7 @@ static void settle_mode(struct settings *settings) {
 	const struct settings_options *options = settings->options;
 	const char *obstacle;
 
-	for (struct entry *entry = settings->first[KEY_DEFAULT_MODE]; entry != NULL;
-	     entry = entry->next)
+	settings_each_written (entry, settings, KEY_DEFAULT_MODE)
 		if ((obstacle = settings_mode_obstacle(settings, mode_find(entry->text))) != NULL)
 			entry_ignore(entry, obstacle);
 

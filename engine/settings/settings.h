@@ -41,7 +41,7 @@ struct settings_options {
 	bool mode_is_inherited; /* from a session or an agent, which has vetted it already */
 	bool allow_bypass, trust_all;
 	bool agent_defaults; /* Cordon is installed in the agent that calls, so the sandbox is on */
-	/* Whether some agent's calls have those, so the gate is on; and the files read. Or NULL. */
+	/* Whether Cordon is installed in any agent; adds the files that it read. May be NULL. */
 	bool (*has_hook)(struct arena *arena, const struct places *places, strings *files);
 	const struct dialect *dialect; /* NULL: Claude Code's */
 };
@@ -53,8 +53,7 @@ struct source {
 	const struct entry *chosen_by; /* ... the entry that names it */
 	const char *base;	       /* where relative paths start; real, if it is present */
 	bool present;
-	const char *
-		fault; /* why it cannot be parsed: "LINE:COLUMN: cause", or just a cause; or NULL */
+	const char *fault;	/* "LINE:COLUMN: cause" or " cause" if it cannot be parsed */
 	bool credentials_only;	/* the user's file, left out by --setting-sources */
 	bool restrictions_only; /* a file further up, whose place a nearer one has taken */
 	struct stat stamp;
@@ -113,7 +112,7 @@ struct settings {
 	bool has_hook;
 	strings hook_files;
 	size_t awaiting_trust; /* as many as trust_pending() gives */
-	struct map real_paths; /* of settings_real_path() */
+	struct map real_paths; /* what widening.c has looked up */
 	struct stat drop_ins_stamp, trust_stamp;
 
 	bool scrub, admin_required, bypass_available;
@@ -143,6 +142,10 @@ bool settings_usable(const struct settings *settings, struct error *err);
 #define settings_each(item, settings, list)                                                        \
 	for (const struct entry *item = settings_first(settings, list); item != NULL;              \
 	     item = entry_in_force(item->next))
+
+/* The same, with those that do not count. */
+#define settings_each_written(item, settings, list)                                                \
+	for (struct entry *item = (settings)->first[list]; item != NULL; item = item->next)
 
 const struct entry *entry_in_force(const struct entry *entry);
 /* For a scalar, the entry that decides; NULL if the default holds. */

@@ -6,10 +6,10 @@
 
 #include "engine/settings/bot_env.h"
 #include "engine/settings/dialect.h"
+#include "engine/settings/entry_reader.h"
+#include "engine/settings/notices.h"
 #include "engine/settings/profiles.h"
-#include "engine/settings/read.h"
-#include "engine/settings/record.h"
-#include "engine/settings/trust.h"
+#include "engine/settings/trust_record.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

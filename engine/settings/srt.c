@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "engine/settings/credentials.h"
-#include "engine/settings/interpret.h"
-#include "engine/settings/record.h"
+#include "engine/settings/entry.h"
+#include "engine/settings/notices.h"
 #include "engine/settings/request_rule.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -23,7 +23,6 @@ static bool read_unknown(struct settings *settings, const struct source *source,
 			 const struct node *member) {
 	static const char meaningless[] = "allowPty allowLocalPorts seccomp javaAgentJarPath "
 					  "windows allowPlaintextHeaderSet ruleCallbacks";
-
 	const char *name = member->value->string;
 
 	if (!text_equal(group, "sandbox.network") || !text_equal(name, "filterRequest"))
@@ -65,7 +64,7 @@ static void check_request_rules(struct settings *settings, enum key_id list) {
 }
 
 static void check_hosts(struct settings *settings, enum key_id list) {
-	for (struct entry *entry = settings->first[list]; entry != NULL; entry = entry->next)
+	settings_each_written (entry, settings, list)
 		if (!accepts_host(entry))
 			entry_reject(settings, entry,
 				     arena_printf(&settings->arena,
@@ -135,7 +134,8 @@ static void check_entries(struct settings *settings) {
 /* The working directory is not among them. */
 static struct default_grants default_grants(struct arena *arena, const struct places *places) {
 	static const char *const logs[] = {".npm/_logs", ".claude/debug"};
-	struct default_grants grants = {.temp = env_value("CLAUDE_CODE_TMPDIR") ?: env_value("CLAUDE_TMPDIR") ?: TEMP};
+	const char *temp = env_value("CLAUDE_CODE_TMPDIR") ?: env_value("CLAUDE_TMPDIR");
+	struct default_grants grants = {.temp = temp ?: TEMP};
 
 	if ((mkdir(TEMP, 0700) == 0 || errno == EEXIST) && S_ISDIR(file_type(TEMP)))
 		vec_push(arena, &grants.list,

@@ -31,8 +31,7 @@ const char *leading_variable(struct arena *arena, const struct places *places, c
 		value = places->config;
 	if (value != NULL && value[0] == '/' &&
 	    is_directory(arena_strndup(arena, value, 1 + strcspn(value + 1, "/"))))
-		return arena_printf(arena, "/%s",
-				    value); /* two slashes are the root in a rule too */
+		return arena_printf(arena, "/%s", value); /* "//" is the root in a rule too */
 	for (size_t i = 0; i < COUNT(usual); i++)
 		if (text_equal(name, usual[i][0]))
 			return usual[i][1];

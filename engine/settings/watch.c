@@ -1,9 +1,8 @@
 /* watch.c: hearing that a settings file may have changed, without polling. */
-
 #include "engine/settings/watch.h"
 
 #include "engine/settings/sources.h"
-#include "engine/settings/trust.h"
+#include "engine/settings/trust_record.h"
 #include "platform/base/path.h"
 
 void settings_watch_update(struct directory_watch *watch, const struct settings *settings) {

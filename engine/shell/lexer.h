@@ -1,4 +1,4 @@
-/* lexer.h: the state that script.c and word.c share. Private to engine/shell/. */
+/* lexer.h: what lexer.c, script.c and word.c share. Private to engine/shell/. */
 #pragma once
 
 #include "engine/shell/script.h"
@@ -21,13 +21,24 @@ struct lexer {
 	size_t here_document_count;
 };
 
-/* Each returns false for text that we do not understand. */
+/* These three consume what they find. The first also passes over a comment. */
+void lex_blanks(struct lexer *lexer);
+bool lex_token(struct lexer *lexer, const char *token);
+/* The next word, if it is one of the keywords and unquoted; else NULL. */
+const char *lex_keyword(struct lexer *lexer, const char *keywords);
+bool lexer_at_redirection(const struct lexer *lexer);
+bool lexer_at_word(const struct lexer *lexer);
+
+/* Each of the rest returns false for text that we do not understand. */
+
+/* Blank lines, and the bodies of the here-documents that are due. */
+bool lex_newlines(struct lexer *lexer);
+bool lex_redirection(struct lexer *lexer, struct simple_command *command);
 
 /* script.c: the commands of a new subshell, up to and past a ")", or else to the end of text. */
 bool lex_subshell(struct lexer *outer, const char **text, bool parenthesised);
 
 /* word.c */
-bool lexer_at_word(const struct lexer *lexer);
 bool lex_word(struct lexer *lexer, struct word *word);
 /* Finds the substitutions in text that expands as if it stood in double quotes. */
 bool lex_expanding_text(struct lexer *lexer, const char *text);

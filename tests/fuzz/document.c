@@ -1,7 +1,7 @@
 /* document.c: a settings file that scans is written back byte for byte, and survives edits. */
 #include "engine/settings/document.h"
 
-#include "engine/settings/edit.h"
+#include "engine/settings/document_edit.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct node *last_child(const struct node *node) {

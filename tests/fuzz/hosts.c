@@ -1,5 +1,5 @@
 /* hosts.c: a host has one spelling, and the entry written for it matches it. */
-#include "engine/settings/interpret.h"
+#include "engine/settings/entry_host.h"
 #include "platform/net/address.h"
 #include "platform/net/host.h"
 #include "tests/fuzz/fuzz.h"

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "engine/settings/edit.h"
+#include "engine/settings/document_edit.h"
 
 static void parse(struct document *document, const char *text) {
 	struct error err;

@@ -80,14 +80,14 @@ static void offer_to_create(struct invocation *invocation, const char *missing) 
 
 /* Says what the user could not see from the command alone. */
 static void follow_up(struct invocation *invocation, const struct settings *before,
-		      const struct change *change) {
+		      const struct settings_change *change) {
 	const struct edit *edit = &change->edits.items[0];
 	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 
 	if (settings == NULL)
 		return;
 	auto_preview struct preview preview = {0};
-	struct idle_entry idle = {.reason = edit_obstacle(settings, change, edit)};
+	struct idle_entry idle = {.reason = edit_obstacle(settings, change->scope, edit)};
 	if (idle.reason == NULL && edit->value != NULL && (keys[edit->key].flags & IS_LIST)) {
 		preview_build(&preview, settings);
 		idle = idle_after_edit(&invocation->arena, preview.paths, change->scope, edit);
@@ -109,8 +109,8 @@ static int fail(const struct error *err, int status) {
 static int change_one(struct invocation *invocation, enum edit_action action) {
 	struct arena *arena = &invocation->arena;
 	const char *const *words = invocation->operands.items;
-	struct change change = {.scope = SCOPE_LOCAL};
-	struct change undo;
+	struct settings_change change = {.scope = SCOPE_LOCAL};
+	struct settings_change undo;
 	struct edit edit;
 	struct notice objection;
 	struct error err;

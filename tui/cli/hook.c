@@ -25,7 +25,7 @@ static void report_install(struct invocation *invocation, const struct site *sit
 		checkup_read(&invocation->arena, &found, settings, site);
 	if (found.count == 0)
 		print_line("The hook is in %s. Restart %s, and its shell commands run in Cordon.",
-			   file, agent_dialects[site->agent].title);
+			   file, known_agents[site->agent].title);
 	else
 		print_line("The hook is in %s, but something is left to do.", file);
 	fflush(stdout);
@@ -38,7 +38,7 @@ static void report_install(struct invocation *invocation, const struct site *sit
 static int install_or_uninstall(struct invocation *invocation, enum agent_id agent) {
 	struct arena *arena = &invocation->arena;
 	auto_settings struct settings *settings = load_or_say(&invocation->settings);
-	const char *title = agent_dialects[agent].title;
+	const char *title = known_agents[agent].title;
 	bool found = false;
 	struct error err;
 
@@ -78,7 +78,7 @@ static int run_as_shell(struct invocation *invocation, enum agent_id agent) {
 					   operands->items[1]);
 	if (agent != AGENT_CLAUDE || operands->count != 1) {
 		say("nothing ran: Cordon is the shell of %s, and was not given %s",
-		    agent_dialects[agent].title,
+		    known_agents[agent].title,
 		    agent == AGENT_OPENCODE ? "-c LINE" : "one line of shell text");
 		say("  for a sandboxed terminal: cordon shell; a new release of the agent may need "
 		    "a newer Cordon");

@@ -6,9 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/agents/dialects.h"
-#include "engine/agents/install.h"
-#include "engine/settings/interpret.h"
+#include "engine/agents/installed.h"
+#include "engine/settings/entry_host.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -7,11 +7,12 @@
 #include <unistd.h>
 
 #include "engine/agents/call.h"
-#include "engine/agents/dialects.h"
+#include "engine/agents/known_agents.h"
 #include "engine/agents/prefix.h"
 #include "engine/agents/whole/agent.h"
 #include "engine/gate/gate.h"
 #include "engine/run/shell_prompt.h"
+#include "engine/shell/program.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/offer.h"
@@ -23,7 +24,7 @@ bool choose_command(struct invocation *invocation) {
 	struct run_options *run = &invocation->run;
 
 	if (invocation->line != NULL)
-		run->argv = gate_shell_arguments(arena, invocation->line);
+		run->argv = shell_arguments(arena, invocation->line);
 	vec_each (word, &invocation->operands)
 		vec_push(arena, &run->argv, *word);
 	if (run->argv.count > 0)
@@ -101,7 +102,7 @@ static int run_main(struct invocation *invocation) {
 static int shell_main(struct invocation *invocation) {
 	if (invocation->line == NULL)
 		vec_push(&invocation->arena, &invocation->run.argv,
-			 env_value("SHELL") ?: gate_shell(&invocation->arena));
+			 env_value("SHELL") ?: shell_program(&invocation->arena));
 	choose_command(invocation);
 	/* The panel, which names its session, says so around its terminal. */
 	if (invocation->run.argv.count == 1 && isatty(STDIN_FILENO) &&

@@ -2,6 +2,7 @@
 #include "engine/settings/trust.h"
 
 #include "engine/settings/describe.h"
+#include "engine/settings/trust_record.h"
 #include "tui/cli/options.h"
 #include "tui/cli/output.h"
 #include "tui/cli/subcommands.h"

@@ -41,11 +41,11 @@ static bool allow_host(struct panel *panel, const struct host *host, uint16_t po
 /* Each entry for just this host, whether or not a deny outweighs it. A save frees the entries. */
 static bool delete_entries_for(struct panel *panel, const struct host *host, uint16_t port) {
 	auto_arena struct arena arena = {0};
-	VEC(struct change) removals = {0};
+	VEC(struct settings_change) removals = {0};
 
 	settings_each (entry, panel->settings, KEY_ALLOWED_DOMAINS) {
-		struct change change = {entry->source->scope,
-					arena_copy(&arena, entry->source->file)};
+		struct settings_change change = {entry->source->scope,
+						 arena_copy(&arena, entry->source->file)};
 
 		if (entry->host->kind != HOST_EXACT ||
 		    !host_pattern_matches(entry->host, host, port) || entry_in(entry, IN_ADMIN) ||

@@ -53,7 +53,7 @@ static void answer_other(const struct approval *approval, enum answer answer) {
 	auto_arena struct arena arena = {0};
 	const struct question *question = &approval->question;
 	struct panel *panel = approval->owner;
-	struct change change = {approval->scope};
+	struct settings_change change = {approval->scope};
 	const char *verb = answer >= ANSWER_YES ? "allowed" : "refused";
 
 	if (question->kind == QUESTION_REQUEST)

@@ -67,14 +67,15 @@ static void on_create_answer(struct panel *panel, struct prompt *prompt, bool ye
 
 void follow_up_save(struct panel *panel) {
 	auto_arena struct arena arena = {0};
-	struct change saved = panel->just_saved;
+	struct settings_change saved = panel->just_saved;
 
 	if (panel->view.latest == NULL || panel_is_refreshing(panel))
 		return;
-	panel->just_saved = (struct change){0};
+	panel->just_saved = (struct settings_change){0};
 	vec_each (edit, &saved.edits) {
 		const struct paths *paths = panel->view.latest->preview.paths;
-		struct idle_entry idle = {.reason = edit_obstacle(paths->settings, &saved, edit)};
+		struct idle_entry idle = {
+			.reason = edit_obstacle(paths->settings, saved.scope, edit)};
 
 		if (idle.reason == NULL)
 			idle = idle_after_edit(&arena, paths, saved.scope, edit);
@@ -97,7 +98,7 @@ void follow_up_save(struct panel *panel) {
 
 static bool submit_value(struct panel *panel, struct form *form) {
 	auto_arena struct arena arena = {0};
-	struct change change = {form->replacing.scope, form->replacing.file};
+	struct settings_change change = {form->replacing.scope, form->replacing.file};
 	struct edit edit;
 	struct notice objection;
 
@@ -112,7 +113,8 @@ static bool submit_value(struct panel *panel, struct form *form) {
 		return false; /* what was typed is not lost */
 	edit.name = arena_copy(&panel->arena, edit.name);
 	edit.value = arena_copy(&panel->arena, edit.value);
-	panel->just_saved = (struct change){change.scope, arena_copy(&panel->arena, change.file)};
+	panel->just_saved =
+		(struct settings_change){change.scope, arena_copy(&panel->arena, change.file)};
 	vec_push(&panel->arena, &panel->just_saved.edits, edit);
 	follow_up_save(panel);
 	return true;

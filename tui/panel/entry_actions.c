@@ -2,7 +2,8 @@
 #include "tui/panel/entry_actions.h"
 
 #include "engine/settings/describe.h"
-#include "engine/settings/move.h"
+#include "engine/settings/edit_copy.h"
+#include "engine/settings/trust.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/panel/forms.h"
@@ -119,7 +120,7 @@ static bool submit_move(struct panel *panel, struct form *form) {
 	enum scope scope = target_of(entry, form->selected);
 	struct edit copy;
 	struct edit removal = edit_delete(&arena, entry);
-	struct change old = {
+	struct settings_change old = {
 		entry->source->scope, arena_strdup(&arena, entry->source->file), {&removal, 1, 1}};
 
 	if (text_equal(path_real(&arena, old.file),
@@ -133,8 +134,7 @@ static bool submit_move(struct panel *panel, struct form *form) {
 		return true;
 
 	const char *obstacle =
-		panel->loaded.busy ? NULL
-				   : edit_obstacle(panel->settings, &(struct change){scope}, &copy);
+		panel->loaded.busy ? NULL : edit_obstacle(panel->settings, scope, &copy);
 	if (obstacle != NULL)
 		panel_say(panel, STYLE_CAUTION,
 			  "Moved to %s settings, where it has no effect: %s (u undoes)",

@@ -25,7 +25,7 @@ static bool save(struct panel *panel, const struct addition *addition) {
 	edit.value = arena_strdup(&panel->arena, edit.value);
 	if (!panel_save_one(panel, addition->scope, edit))
 		return false;
-	panel->just_saved = (struct change){addition->scope};
+	panel->just_saved = (struct settings_change){addition->scope};
 	vec_push(&panel->arena, &panel->just_saved.edits, edit);
 	follow_up_save(panel);
 	return true;

@@ -140,7 +140,7 @@ const char *fix_text(const struct panel *panel, struct arena *arena, const struc
 static void on_offer_answer(struct panel *panel, struct prompt *prompt, bool yes) {
 	auto_arena struct arena arena = {0};
 	const struct offer *offer = prompt->data;
-	struct change change = {offer->scope};
+	struct settings_change change = {offer->scope};
 	struct error err;
 
 	if (!yes)
@@ -216,10 +216,10 @@ static void offer_to_delete(struct panel *panel, const struct entry *deny) {
 			      question_confirm("The rule that refuses it", (strings){&line, 1, 1},
 					       "Do you want to delete it, for all that it covers?"),
 			      on_deletion_answer);
-	struct change *change = arena_new(&prompt->arena, struct change);
+	struct settings_change *change = arena_new(&prompt->arena, struct settings_change);
 
-	*change = (struct change){deny->source->scope,
-				  arena_copy(&prompt->arena, deny->source->file)};
+	*change = (struct settings_change){deny->source->scope,
+					   arena_copy(&prompt->arena, deny->source->file)};
 	vec_push(&prompt->arena, &change->edits, edit_delete(&prompt->arena, deny));
 	prompt->data = change;
 }

@@ -35,7 +35,8 @@ struct form {
 
 	/* For a form that edits a setting. */
 	enum key_id key;
-	struct change replacing; /* takes the old entry out, and says where the new one goes */
+	struct settings_change
+		replacing; /* takes the old entry out, and says where the new one goes */
 };
 
 /* Takes the place of the open one. */

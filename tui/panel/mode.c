@@ -105,7 +105,7 @@ static void choose_sandbox(struct panel *panel, int choice) {
 	enum key_id enabled = settings_first(settings, KEY_CORDON_ENABLED) != NULL
 				      ? KEY_CORDON_ENABLED
 				      : KEY_ENABLED;
-	struct change change = {.scope = panel->scope};
+	struct settings_change change = {.scope = panel->scope};
 
 	if (lock != NULL) {
 		panel_may_edit(panel, lock);

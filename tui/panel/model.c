@@ -2,6 +2,7 @@
 #include "tui/panel/model.h"
 
 #include "engine/settings/sources.h"
+#include "engine/settings/state_lock.h"
 #include "engine/settings/trust.h"
 #include "engine/settings/watch.h"
 #include "platform/base/fd.h"
@@ -125,10 +126,10 @@ void panel_free_model(struct panel *panel) {
 	arena_free(&panel->kernel_arena);
 }
 
-bool panel_save(struct panel *panel, const struct change *change) {
+bool panel_save(struct panel *panel, const struct settings_change *change) {
 	auto_arena struct arena arena = {0};
 	const char *obstacle = NULL;
-	struct change undo;
+	struct settings_change undo;
 	struct error err;
 
 	if (!settings_save(panel->settings, change, &panel->undo->arena, &undo, &err)) {
@@ -140,7 +141,7 @@ bool panel_save(struct panel *panel, const struct change *change) {
 	panel_refresh(panel);
 	vec_each (edit, &change->edits)
 		if (obstacle == NULL && !panel->loaded.busy)
-			obstacle = edit_obstacle(panel->settings, change, edit);
+			obstacle = edit_obstacle(panel->settings, change->scope, edit);
 
 	const char *file = places_shorten(&arena, &panel->settings->places, undo.file);
 	if (obstacle != NULL)
@@ -153,7 +154,7 @@ bool panel_save(struct panel *panel, const struct change *change) {
 }
 
 bool panel_save_one(struct panel *panel, enum scope scope, struct edit edit) {
-	return panel_save(panel, &(struct change){scope, NULL, {&edit, 1, 1}});
+	return panel_save(panel, &(struct settings_change){scope, NULL, {&edit, 1, 1}});
 }
 
 enum scope panel_scope_for(const struct panel *panel, enum key_id key) {
@@ -196,9 +197,10 @@ bool panel_delete(struct panel *panel, const struct entry *entry) {
 		return false;
 	}
 	struct edit edit = edit_delete(&arena, entry);
-	return panel_save(panel, &(struct change){entry->source->scope,
-						  arena_strdup(&arena, entry->source->file),
-						  {&edit, 1, 1}});
+	return panel_save(panel,
+			  &(struct settings_change){entry->source->scope,
+						    arena_strdup(&arena, entry->source->file),
+						    {&edit, 1, 1}});
 }
 
 static bool undo_trust(struct panel *panel, const void *earlier, struct error *err) {

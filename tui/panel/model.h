@@ -17,7 +17,7 @@ bool panel_is_refreshing(const struct panel *panel);
 /* Tries the kernel's features again. */
 void panel_probe(struct panel *panel);
 /* Saves, reloads, and says how it went. */
-bool panel_save(struct panel *panel, const struct change *change);
+bool panel_save(struct panel *panel, const struct settings_change *change);
 bool panel_save_one(struct panel *panel, enum scope scope, struct edit edit);
 void panel_next_scope(struct panel *panel);
 /* The chosen scope; or the user's, for a key that a repository may not set. */

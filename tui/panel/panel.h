@@ -27,9 +27,9 @@ struct panel {
 
 	/* model.c. The view comes later than the settings, since it expands every glob. */
 	struct snapshot_slot loaded, view;
-	const struct settings *settings; /* those of loaded */
-	findings findings;		 /* in the view */
-	struct change just_saved;	 /* until the next view shows what became of it */
+	const struct settings *settings;   /* those of loaded */
+	findings findings;		   /* in the view */
+	struct settings_change just_saved; /* until the next view shows what became of it */
 	struct arena kernel_arena;
 	findings kernel;
 	struct directory_watch *settings_watch;

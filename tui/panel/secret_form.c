@@ -17,8 +17,8 @@ enum { FIELD_SECRET, FIELD_HOSTS, FIELD_PART };
 
 /* What Enter would save. */
 struct secret_plan {
-	struct change entry; /* and for a mask, what it cannot work without */
-	struct change allowed;
+	struct settings_change entry; /* and for a mask, what it cannot work without */
+	struct settings_change allowed;
 	strings unlisted; /* the hosts in that */
 	bool mask, is_file, turns_tls_on;
 	const char *target;
@@ -260,8 +260,8 @@ void open_secret_editor(struct panel *panel, const struct entry *entry) {
 			 : entry->text;
 
 	form->key = entry->key;
-	form->replacing = (struct change){entry->source->scope,
-					  arena_strdup(&form->arena, entry->source->file)};
+	form->replacing = (struct settings_change){entry->source->scope,
+						   arena_strdup(&form->arena, entry->source->file)};
 	vec_push(&form->arena, &form->replacing.edits, edit_delete(&form->arena, entry));
 
 	add_fields(form, secret, strings_join(&arena, &credential->inject_hosts, " "),

@@ -23,7 +23,7 @@ void undo_record(struct panel *panel, undo_function *undo, const void *data, con
 static bool undo_save(struct panel *panel, const void *reverse, struct error *err) {
 	auto_arena struct arena arena = {0};
 
-	return settings_save(panel->settings, reverse, &arena, &(struct change){0}, err);
+	return settings_save(panel->settings, reverse, &arena, &(struct settings_change){0}, err);
 }
 
 /* Short enough that the key's name after it is not cut off. */
@@ -51,17 +51,17 @@ static const char *describe_edit(struct arena *arena, const struct edit *edit) {
 	return arena_printf(arena, "%s %s", edit->action == EDIT_SET ? "set" : "unset", name);
 }
 
-static bool touches_key(const struct change *change, enum key_id key) {
+static bool touches_key(const struct settings_change *change, enum key_id key) {
 	vec_each (edit, &change->edits)
 		if (edit->key == key)
 			return true;
 	return false;
 }
 
-void undo_record_save(struct panel *panel, const struct change *change,
-		      const struct change *reverse) {
+void undo_record_save(struct panel *panel, const struct settings_change *change,
+		      const struct settings_change *reverse) {
 	auto_arena struct arena arena = {0};
-	struct change *kept = arena_new(&panel->undo->arena, struct change);
+	struct settings_change *kept = arena_new(&panel->undo->arena, struct settings_change);
 	strings done = {0};
 
 	*kept = *reverse;

@@ -27,8 +27,8 @@ struct undo_log {
 void undo_record(struct panel *panel, undo_function *undo, const void *data, const char *format,
 		 ...) PRINTF(4, 5);
 /* reverse is what settings_save() gave for the change, in the log's arena. */
-void undo_record_save(struct panel *panel, const struct change *change,
-		      const struct change *reverse);
+void undo_record_save(struct panel *panel, const struct settings_change *change,
+		      const struct settings_change *reverse);
 /* After each key and answer. Adds whatever has changed in the session, so nobody else need. */
 void undo_end_step(struct panel *panel);
 bool undo_available(const struct panel *panel);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "engine/agents/whole/members.h"
+#include "engine/agents/members.h"
 #include "engine/settings/dotenv.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -134,7 +134,6 @@ static strings gemini_arguments(struct arena *arena, UNUSED const struct agent_k
 
 static strings opencode_urls(struct arena *arena, const struct agent_kind *kind,
 			     const struct places *places) {
-
 	strings names = strings_split(arena, "config.json opencode.json opencode.jsonc", " ");
 	strings urls = {0};
 

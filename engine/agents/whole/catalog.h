@@ -31,8 +31,7 @@ struct agent_kind {
 	/* The URLs of models that the user's own configuration names. May be NULL. */
 	strings (*configured_urls)(struct arena *arena, const struct agent_kind *kind,
 				   const struct places *places);
-	/* What goes before the user's arguments, above all to turn its own sandbox off. May be
-	 * NULL. */
+	/* Words to put before the user's, mostly to turn its own sandbox off. May be NULL. */
 	strings (*arguments)(struct arena *arena, const struct agent_kind *kind,
 			     const struct settings *settings, const strings *given,
 			     const char **warning);

@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "engine/agents/whole/members.h"
+#include "engine/agents/members.h"
 #include "engine/agents/whole/private.h"
 #include "engine/agents/whole/settings.h"
 #include "engine/policy/paths.h"

@@ -8,7 +8,7 @@
 
 #include <fnmatch.h>
 
-#include "engine/agents/whole/members.h"
+#include "engine/agents/members.h"
 #include "engine/agents/whole/private.h"
 #include "engine/policy/protect.h"
 #include "engine/policy/read_block.h"

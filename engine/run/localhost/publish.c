@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "engine/settings/interpret.h"
+#include "engine/settings/entry_host.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"

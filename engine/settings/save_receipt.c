@@ -1,11 +1,11 @@
 /*
- * receipt.c: keeping what the user saves out of a running command's quarantine.
+ * save_receipt.c: keeping what the user saves out of a running command's quarantine.
  *
  * With no placeholder for .claude, a command can create a settings file just as we do, and nothing
  * about the file shows who did. So we first copy it to the state directory, which commands cannot
  * see, and their sandboxes spare a file that equals the copy.
  */
-#include "engine/settings/receipt.h"
+#include "engine/settings/save_receipt.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,15 +1,14 @@
-/* record.c: what the steps of loading write down: entries and notices. */
-#include "engine/settings/record.h"
+/* notices.c: noting what is wrong with the settings while they load. */
+#include "engine/settings/notices.h"
 
 #include "engine/settings/dialect.h"
-#include "platform/base/path.h"
 
 enum { MAX_NOTICES = 200 }; /* of each level, so that advice cannot crowd out a fault */
 
 PRINTF(5, 0)
-static struct notice *record(struct settings *settings, struct notice notice,
-			     const struct source *source, const struct node *node,
-			     const char *format, va_list args) {
+static struct notice *add_notice(struct settings *settings, struct notice notice,
+				 const struct source *source, const struct node *node,
+				 const char *format, va_list args) {
 	static struct notice overflow;
 	struct arena *arena = &settings->arena;
 
@@ -44,7 +43,7 @@ struct notice *notice_add(struct settings *settings, enum notice_level level,
 
 	va_start(args, format);
 	struct notice *notice =
-		record(settings, (struct notice){level}, source, node, format, args);
+		add_notice(settings, (struct notice){level}, source, node, format, args);
 	va_end(args);
 	return notice;
 }
@@ -56,7 +55,8 @@ struct notice *entry_notice(struct settings *settings, enum notice_level level,
 	va_list args;
 
 	va_start(args, format);
-	struct notice *notice = record(settings, about, entry->source, entry->node, format, args);
+	struct notice *notice =
+		add_notice(settings, about, entry->source, entry->node, format, args);
 	va_end(args);
 	return notice;
 }
@@ -73,58 +73,4 @@ struct notice *notice_invalid(struct settings *settings, const struct source *so
 		subject != NULL ? dialect_spell(dialect_of(settings->options), subject) : NULL;
 	notice->outcome = fatal ? NULL : outcome;
 	return notice;
-}
-
-struct entry *entry_add(struct settings *settings, struct entry entry) {
-	struct entry *added = arena_new(&settings->arena, struct entry);
-	struct entry *last = settings->last[entry.list];
-
-	*added = entry;
-	added->next = NULL;
-	*(last != NULL ? &last->next : &settings->first[entry.list]) = added;
-	return settings->last[entry.list] = added;
-}
-
-struct entry *entry_derive(struct settings *settings, const struct entry *entry, enum key_id list) {
-	struct entry copy = *entry;
-
-	copy.list = list;
-	return entry_add(settings, copy);
-}
-
-void entry_ignore(struct entry *entry, const char *reason) {
-	if (entry->ignored == NULL)
-		entry->ignored = reason;
-}
-
-void entry_reject(struct settings *settings, struct entry *entry, const char *why) {
-	const struct key *key = &keys[entry->key];
-	/* An allow rule on requests also closes the rest of a host that the host lists open. */
-	bool may_restrict =
-		(key->flags & RESTRICTS) || entry->key == KEY_PROFILES || key->type == TYPE_REQUEST;
-	bool needed = may_restrict && entry->ignored == NULL;
-
-	notice_invalid(settings, entry->source, entry->node, key->name, why,
-		       needed ? NULL : "skipped")
-		->kind = needed ? NULL : why;
-	entry_ignore(entry, why);
-}
-
-void entry_unheeded(struct settings *settings, const struct entry *entry) {
-	struct notice *notice = entry_notice(settings, NOTICE_WARNING, entry,
-					     "%s does not hold: %s", entry->text, entry->ignored);
-
-	notice->insistent = true;
-	notice->cure = "save it in the user scope (--scope user)";
-}
-
-const char *settings_real_path(struct settings *settings, const char *path) {
-	struct arena *arena = &settings->arena;
-	const char *real = map_get(&settings->real_paths, path);
-
-	if (real == NULL) {
-		real = path_real(arena, path);
-		map_put(arena, &settings->real_paths, arena_strdup(arena, path), (void *)real);
-	}
-	return real;
 }

@@ -1,5 +1,5 @@
 /* members.c: reading and changing the members of an agent's JSON files. */
-#include "engine/agents/whole/members.h"
+#include "engine/agents/members.h"
 
 #include <string.h>
 

@@ -1,12 +1,14 @@
-/* rule.c: a permission rule, and the paths and hosts that it feeds to the sandbox. */
-#include "engine/settings/rule.h"
+/* entry_rule.c: a permission rule, and the paths and hosts that it feeds to the sandbox. */
+#include "engine/settings/entry_rule.h"
 
 #include <string.h>
 #include <strings.h>
 
+#include "engine/settings/entry.h"
+#include "engine/settings/entry_host.h"
+#include "engine/settings/entry_path.h"
 #include "engine/settings/guess.h"
-#include "engine/settings/interpret.h"
-#include "engine/settings/record.h"
+#include "engine/settings/notices.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
@@ -183,7 +185,7 @@ static void take_rule(struct settings *settings, struct entry *entry, const char
 			->cure = arena_printf(&settings->arena, "add Edit(%s)", entry->specifier);
 }
 
-void rule_interpret(struct settings *settings, struct entry *entry) {
+void rule_entry_interpret(struct settings *settings, struct entry *entry) {
 	struct arena *arena = &settings->arena;
 	strings readings = entry_readings(settings, entry, TEXT_RULE, entry->text);
 	strings rules = {0};

@@ -1,5 +1,5 @@
-/* readings.c: everything that the text of a restriction may have been meant to say. */
-#include "engine/settings/readings.h"
+/* deny_readings.c: everything that the text of a restriction may have been meant to say. */
+#include "engine/settings/deny_readings.h"
 
 #include <ctype.h>
 #include <pwd.h>

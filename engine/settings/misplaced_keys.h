@@ -1,4 +1,5 @@
-/* placement.h: which key a member of a document is, also where it stands in the wrong place. */
+/* misplaced_keys.h: which key a member of a document is, also where it stands in the wrong place.
+ */
 #pragma once
 
 #include "engine/settings/dialect.h"

@@ -1,7 +1,7 @@
-/* move.h: an entry as another scope has to write it, to mean the same. */
+/* edit_copy.h: an entry as another scope has to write it, to mean the same. */
 #pragma once
 
-#include "engine/settings/save.h"
+#include "engine/settings/edit.h"
 
 /*
  * Makes the edit that gives the scope's usual file this entry, with a relative path written out.

@@ -1,11 +1,12 @@
-/* placement.c: which key a member of a document is, also where it stands in the wrong place. */
-#include "engine/settings/placement.h"
+/* misplaced_keys.c: which key a member of a document is, also where it stands in the wrong place.
+ */
+#include "engine/settings/misplaced_keys.h"
 
 #include <string.h>
 
+#include "engine/settings/entry_host.h"
 #include "engine/settings/guess.h"
-#include "engine/settings/interpret.h"
-#include "engine/settings/record.h"
+#include "engine/settings/notices.h"
 #include "platform/base/text.h"
 
 static bool is_known(const struct reader *reader, const char *name) {
@@ -85,8 +86,7 @@ static bool value_fits(const struct reader *reader, enum key_id id, bool at_top,
 	}
 }
 
-/* The filesystem has lists of these names too, but hosts in "network" or "cordon" are not meant as
- * files. */
+/* The filesystem has lists of these names too, but these hosts were not meant as files. */
 static enum key_id as_request_list(const struct reader *reader, const char *group,
 				   const struct node *member) {
 	const struct node *item = cJSON_IsArray(member->value) ? member->child : member;

@@ -1,10 +1,9 @@
-/* dialects.c: the agents whose calls Cordon can take, and what each says to its hook. */
-#include "engine/agents/dialects.h"
+/* hook_protocol.c: what each agent says to its hook, and the form of the answer. */
+#include "engine/agents/hook_protocol.h"
 
 #include <stdio.h>
 
 #include "platform/base/text.h"
-#include "platform/inspect.h"
 
 enum { MAX_FIELDS = 256 };
 
@@ -12,34 +11,6 @@ enum { MAX_FIELDS = 256 };
 #define LATER_EVENTS "PostToolUse PostToolUseFailure PermissionRequest PermissionDenied AfterTool"
 
 #define OTHER_TOOLS "Read Write Edit NotebookEdit Glob Grep WebFetch WebSearch Agent Task Skill"
-
-const struct agent_dialect agent_dialects[AGENT_COUNT] = {
-	[AGENT_CLAUDE] = {"claude", "Claude Code", "PreToolUse", "Bash", "CLAUDE_PROJECT_DIR",
-			  "CLAUDE_PID"},
-	[AGENT_CODEX] = {"codex", "codex", "PreToolUse", "Bash"},
-	[AGENT_GEMINI] = {"gemini", "gemini", "BeforeTool", "run_shell_command",
-			  "GEMINI_PROJECT_DIR"},
-	[AGENT_OPENCODE] = {"opencode", "opencode", .pid_variable = "OPENCODE_PID"},
-};
-
-enum agent_id agent_find(const char *name) {
-	enum agent_id agent = 0;
-
-	while (agent < AGENT_COUNT && !text_equal(name, agent_dialects[agent].name))
-		agent++;
-	return agent;
-}
-
-pid_t agent_pid(enum agent_id agent) {
-	const char *text = env_value(agent_dialects[agent].pid_variable);
-	uint64_t pid;
-
-	return text != NULL && text_number(text, INT32_MAX, &pid) ? (pid_t)pid : 0;
-}
-
-const char *agent_working_directory(struct arena *arena, enum agent_id agent) {
-	return inspect_directory(arena, agent_pid(agent));
-}
 
 static bool has_repeated_name(const cJSON *object) {
 	json_each (member, object)
@@ -49,7 +20,7 @@ static bool has_repeated_name(const cJSON *object) {
 }
 
 static enum agent_id guess_agent(const cJSON *json) {
-	const struct agent_dialect *gemini = &agent_dialects[AGENT_GEMINI];
+	const struct known_agent *gemini = &known_agents[AGENT_GEMINI];
 
 	if (text_equal(json_text(json, "hook_event_name"), gemini->event) ||
 	    text_equal(json_text(json, "tool_name"), gemini->tool))
@@ -67,7 +38,7 @@ static bool read_tool(struct hook_request *request, const char *tool, struct err
 	const cJSON *input = request->input;
 	bool has_command = json_get(input, "command") != NULL || json_get(input, "cmd") != NULL;
 
-	if (text_equal(tool, agent_dialects[request->agent].tool) ||
+	if (text_equal(tool, known_agents[request->agent].tool) ||
 	    (request->agent == AGENT_CLAUDE && text_equal(tool, "Monitor") && has_command))
 		request->kind = HOOK_CALL;
 	else if (request->agent == AGENT_CODEX && text_equal(tool, "apply_patch"))
@@ -88,15 +59,15 @@ bool hook_request_read(struct hook_request *request, const cJSON *json, enum age
 	const char *tool = json_text(json, "tool_name");
 
 	agent = agent < AGENT_COUNT ? agent : guess_agent(json);
-	const char *before = agent_dialects[agent].event;
+	const char *before = known_agents[agent].event;
 	const char *event = json_text(json, "hook_event_name") ?: before;
 	*request =
 		(struct hook_request){HOOK_OTHER, agent, json, json_get(json, "tool_input"), event};
 	if (before == NULL) {
 		error_set(err, 0, "%s calls no hook: Cordon is its shell",
-			  agent_dialects[agent].title);
+			  known_agents[agent].title);
 		return error_cure(err, "to set that up: cordon hook --install --agent %s",
-				  agent_dialects[agent].name);
+				  known_agents[agent].name);
 	}
 	if (text_among(event, "SessionStart SubagentStart")) {
 		request->kind = HOOK_START;

@@ -1,17 +1,23 @@
-/* read.c: making entries of a document's values, and noticing what it gets wrong. */
-#include "engine/settings/read.h"
+/* entry_reader.c: making entries of a document's values, and noticing what it gets wrong. */
+#include "engine/settings/entry_reader.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "engine/settings/credentials.h"
 #include "engine/settings/dialect.h"
-#include "engine/settings/interpret.h"
-#include "engine/settings/placement.h"
-#include "engine/settings/record.h"
+#include "engine/settings/entry.h"
+#include "engine/settings/entry_host.h"
+#include "engine/settings/entry_path.h"
+#include "engine/settings/entry_rule.h"
+#include "engine/settings/misplaced_keys.h"
+#include "engine/settings/notices.h"
+#include "engine/settings/request_rule.h"
 #include "platform/base/map.h"
 #include "platform/base/text.h"
+#include "platform/net/address.h"
 
 static const char *scope_refusal(const struct reader *reader, const struct key *key) {
-
 	if (key->scopes & 1U << reader->source->scope)
 		return NULL;
 	return key->scopes == IN_MANAGED ? "only managed settings may set this"
@@ -87,20 +93,76 @@ static void settle_twins(struct settings *settings, struct entry *entry) {
 				     "the same file has a stricter value in another place");
 }
 
+static void interpret_text(struct settings *settings, struct entry *entry) {
+	struct arena *arena = &settings->arena;
+	struct address_range range;
+
+	if (entry->key == KEY_ENV && (entry->name[0] == '\0' || strchr(entry->name, '=') != NULL))
+		entry_reject(settings, entry, "a variable's name cannot be empty or hold =");
+	else if (entry->key == KEY_SRT_DENIED_ADDRESSES &&
+		 !address_range_parse(&range, entry->text))
+		entry_reject(
+			settings, entry,
+			arena_printf(arena, "\"%s\" is no address or CIDR range", entry->text));
+	else if (entry->text[0] == '\0' && (keys[entry->key].flags & IS_LIST))
+		entry_reject(settings, entry, "an entry cannot be empty");
+	else if (entry->key == KEY_PROFILES && entry->source->profile != NULL)
+		entry_reject(settings, entry, "a profile cannot add another");
+	else if (entry->key == KEY_EXCLUDED_COMMANDS && strpbrk(entry->text, " *") == NULL)
+		entry_notice(settings, NOTICE_ADVICE, entry, "\"%s\" matches only the bare word",
+			     entry->text)
+			->cure =
+			arena_printf(arena, "to cover its arguments, write \"%s *\"", entry->text);
+}
+
+/* Works out what the text of a valid value means. */
+static void interpret(struct settings *settings, struct entry *entry) {
+	uint16_t port;
+
+	switch (keys[entry->key].type) {
+	case TYPE_PATH:
+		path_entry_interpret(settings, entry);
+		break;
+	case TYPE_HOST:
+		host_entry_interpret(settings, entry);
+		break;
+	case TYPE_RULE:
+		rule_entry_interpret(settings, entry);
+		break;
+	case TYPE_REQUEST:
+		request_rule_interpret(settings, entry);
+		break;
+	case TYPE_TEXT:
+		interpret_text(settings, entry);
+		break;
+	case TYPE_CREDENTIAL:
+		credential_interpret(settings, entry);
+		break;
+	case TYPE_PORTS:
+		if (!text_equal(entry->text, PUBLISH_AUTO) &&
+		    !port_pair_parse(entry->text, &port, &port))
+			entry_reject(
+				settings, entry,
+				"must be PORT or \"PORT:INNER\", from 1 to 65535, or \"auto\"");
+		break;
+	default:
+		break;
+	}
+}
+
 static void admit(const struct reader *reader, struct entry *entry) {
 	const struct key *key = &keys[entry->key];
 	bool widens = looseness(entry) > (entry->key == KEY_DEFAULT_MODE ? MODE_DEFAULT : 0);
 
 	if (entry->ignored != NULL) {
-		/* The keys that only an administrator may set are locks, on scopes that are not
-		 * there. */
+		/* A managed-only key locks the other scopes, so there it asks for nothing. */
 		if (!widens && (key->flags & RESTRICTS) && key->scopes != IN_MANAGED)
 			entry_unheeded(reader->settings, entry);
 	} else if (reader->misplaced && widens) {
 		entry_ignore(entry, "it is in the wrong place, where only restrictions count");
 	} else {
 		settle_twins(reader->settings, entry);
-		entry_interpret(reader->settings, entry);
+		interpret(reader->settings, entry);
 	}
 }
 

@@ -1,25 +1,8 @@
-/* dialects.h: the agents whose calls Cordon can take, and what each says to its hook. */
+/* hook_protocol.h: what each agent says to its hook, and the form of the answer. */
 #pragma once
 
+#include "engine/agents/known_agents.h"
 #include "engine/policy/verdict.h"
-
-enum agent_id { AGENT_CLAUDE, AGENT_CODEX, AGENT_GEMINI, AGENT_OPENCODE, AGENT_COUNT };
-
-struct agent_dialect {
-	const char *name, *title;
-	const char *event, *tool;  /* of a shell call; NULL if the agent has no hooks */
-	const char *root_variable; /* set for its hooks; or NULL */
-	const char *pid_variable;  /* set for its commands; or NULL */
-};
-
-extern const struct agent_dialect agent_dialects[AGENT_COUNT];
-
-/* AGENT_COUNT if there is none of that name. */
-enum agent_id agent_find(const char *name);
-/* The agent's process, as it names itself to this one; or 0. */
-pid_t agent_pid(enum agent_id agent);
-/* The directory that it works in, whatever its commands have changed to; or NULL. */
-const char *agent_working_directory(struct arena *arena, enum agent_id agent);
 
 /* One input of a hook. It borrows the JSON. */
 struct hook_request {

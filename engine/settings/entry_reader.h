@@ -1,4 +1,4 @@
-/* read.h: making entries of a document's values. */
+/* entry_reader.h: making entries of a document's values. */
 #pragma once
 
 #include "engine/settings/settings.h"

@@ -1,8 +1,9 @@
-/* move.c: an entry as another scope has to write it, to mean the same. */
-#include "engine/settings/move.h"
+/* edit_copy.c: an entry as another scope has to write it, to mean the same. */
+#include "engine/settings/edit_copy.h"
 
 #include <string.h>
 
+#include "engine/settings/save.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -47,8 +48,7 @@ static bool is_ambiguous(const struct settings *settings, const struct entry *en
 
 	if (entry->path == NULL || (entry->specifier != NULL && entry->specifier[0] != '/'))
 		return false;
-	for (const struct entry *each = settings->first[entry->list]; each != NULL;
-	     each = each->next) {
+	settings_each_written (each, settings, entry->list) {
 		if (each->node != entry->node || each->path == NULL)
 			continue;
 		several |= each->alternative;

@@ -1,5 +1,5 @@
 /*
- * readings.h: everything that the text of a restriction may have been meant to say.
+ * deny_readings.h: everything that the text of a restriction may have been meant to say.
  *
  * An entry that widens means only what is written. One that restricts counts in every reading,
  * since a deny that matches nothing looks just like one that works.

@@ -1,4 +1,4 @@
-/* receipt.h: keeping what the user saves out of a running command's quarantine. */
+/* save_receipt.h: keeping what the user saves out of a running command's quarantine. */
 #pragma once
 
 #include "engine/settings/places.h"
