@@ -6,8 +6,8 @@
 
 #include "platform/base/watch.h"
 #include "tui/panel/approvals.h"
-#include "tui/panel/changes_model.h"
-#include "tui/panel/file_tree.h"
+#include "tui/panel/changes/model.h"
+#include "tui/panel/files/tree.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/header.h"
 #include "tui/panel/panel.h"

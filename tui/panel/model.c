@@ -7,7 +7,7 @@
 #include "engine/settings/watch.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
-#include "tui/panel/editors.h"
+#include "tui/panel/config/value_form.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"

@@ -1,8 +1,8 @@
 /* overrides.c: the Overrides tab: the ways in which a call may leave the sandbox. */
 #include "engine/settings/describe.h"
 #include "tui/panel/choices.h"
-#include "tui/panel/editors.h"
-#include "tui/panel/entry_actions.h"
+#include "tui/panel/config/entry_actions.h"
+#include "tui/panel/config/value_form.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 

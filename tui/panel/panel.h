@@ -4,7 +4,7 @@
 #include "engine/explain/snapshot.h"
 #include "engine/session/server.h"
 #include "engine/settings/save.h"
-#include "tui/panel/activity_model.h"
+#include "tui/panel/activity/model.h"
 #include "tui/panel/pane.h"
 #include "tui/panel/projects.h"
 #include "tui/panel/tabs.h"

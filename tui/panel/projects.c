@@ -9,7 +9,7 @@
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
 #include "platform/socket.h"
-#include "tui/panel/changes_model.h"
+#include "tui/panel/changes/model.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"

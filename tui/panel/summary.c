@@ -8,7 +8,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/change_list.h"
-#include "tui/panel/changes_model.h"
+#include "tui/panel/changes/model.h"
 #include "tui/panel/choices.h"
 #include "tui/panel/panel.h"
 

@@ -1,5 +1,5 @@
-/* file_tree.c: the directories that are open in Files, and their rows. */
-#include "tui/panel/file_tree.h"
+/* tree.c: the directories that are open in Files, and their rows. */
+#include "tui/panel/files/tree.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* file_tree.h: the directories that are open in Files, and their rows. */
+/* tree.h: the directories that are open in Files, and their rows. */
 #pragma once
 
 #include "engine/policy/paths.h"

@@ -1,6 +1,6 @@
-/* changes_model.c: the changes that wait, as the panel holds them. */
+/* model.c: the changes that wait, as the panel holds them. */
 
-#include "tui/panel/changes_model.h"
+#include "tui/panel/changes/model.h"
 
 #include "platform/base/task.h"
 #include "platform/base/watch.h"

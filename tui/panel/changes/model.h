@@ -1,4 +1,4 @@
-/* changes_model.h: the changes that wait, as the panel holds them. One thread at a time works on
+/* model.h: the changes that wait, as the panel holds them. One thread at a time works on
  * them. */
 #pragma once
 

@@ -1,10 +1,10 @@
-/* files.c: the Files tab: the disk as a tree, with each path's verdict. */
+/* tab.c: the Files tab: the disk as a tree, with each path's verdict. */
 #include "engine/explain/browse.h"
 #include "engine/policy/unprotect.h"
 #include "engine/settings/describe.h"
 #include "platform/base/path.h"
-#include "tui/panel/file_edits.h"
-#include "tui/panel/file_tree.h"
+#include "tui/panel/files/actions.h"
+#include "tui/panel/files/tree.h"
 #include "tui/panel/filter.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"

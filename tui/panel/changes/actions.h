@@ -1,4 +1,4 @@
-/* change_actions.h: applying, discarding and undoing from the panel, and what is asked first. */
+/* actions.h: applying, discarding and undoing from the panel, and what is asked first. */
 #pragma once
 
 #include "engine/changes/rows.h"

@@ -1,4 +1,4 @@
-/* config_detail.h: the pane that describes a row of Config. */
+/* detail.h: the pane that describes a row of Config. */
 #pragma once
 
 #include "tui/widgets/list.h"

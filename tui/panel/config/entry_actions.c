@@ -1,5 +1,5 @@
 /* entry_actions.c: moving one entry to another scope, and trusting it. */
-#include "tui/panel/entry_actions.h"
+#include "tui/panel/config/entry_actions.h"
 
 #include "engine/settings/describe.h"
 #include "engine/settings/edit_copy.h"

@@ -1,15 +1,15 @@
-/* activity.c: the Activity tab: runs, live and past, with their hosts, ports and refusals. */
+/* tab.c: the Activity tab: runs, live and past, with their hosts, ports and refusals. */
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
-#include "tui/panel/activity_actions.h"
-#include "tui/panel/activity_model.h"
+#include "tui/panel/activity/actions.h"
+#include "tui/panel/activity/fixes.h"
+#include "tui/panel/activity/model.h"
+#include "tui/panel/activity/rows.h"
 #include "tui/panel/filter.h"
-#include "tui/panel/fixes.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
-#include "tui/panel/run_rows.h"
 
 /* Past so many rows, runs start folded: making the rows must take far less than a frame. */
 enum { UNFOLDED_ROWS = 500 };

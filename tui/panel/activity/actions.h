@@ -1,4 +1,4 @@
-/* activity_actions.h: what the keys of Activity do to hosts, ports and refusals. */
+/* actions.h: what the keys of Activity do to hosts, ports and refusals. */
 #pragma once
 
 #include "engine/session/history.h"

@@ -1,17 +1,17 @@
-/* file_edits.c: the keys of Files that hide, protect, allow or mask a path. */
-#include "tui/panel/file_edits.h"
+/* actions.c: the keys of Files that hide, protect, allow or mask a path. */
+#include "tui/panel/files/actions.h"
 
 #include "engine/explain/browse.h"
 #include "engine/policy/unprotect.h"
 #include "engine/settings/describe.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
-#include "tui/panel/editors.h"
+#include "tui/panel/config/secret_form.h"
+#include "tui/panel/config/value_form.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
-#include "tui/panel/secret_form.h"
 
 struct addition {
 	enum scope scope;

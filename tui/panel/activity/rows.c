@@ -1,12 +1,12 @@
-/* run_rows.c: a run and its items in words, for the Activity tab. */
-#include "tui/panel/run_rows.h"
+/* rows.c: a run and its items in words, for the Activity tab. */
+#include "tui/panel/activity/rows.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "platform/base/map.h"
 #include "platform/base/text.h"
-#include "tui/panel/activity_model.h"
+#include "tui/panel/activity/model.h"
 
 enum { SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 enum { CHART_SPANS = METER_SPANS - 2 }; /* the newest is still being counted */

@@ -1,11 +1,11 @@
-/* change_actions.c: applying, discarding and undoing from the panel, and what is asked first. */
+/* actions.c: applying, discarding and undoing from the panel, and what is asked first. */
 
-#include "tui/panel/change_actions.h"
+#include "tui/panel/changes/actions.h"
 
 #include <string.h>
 
 #include "tui/cli/change_list.h"
-#include "tui/panel/changes_model.h"
+#include "tui/panel/changes/model.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"

@@ -1,5 +1,5 @@
-/* config_detail.c: the pane that describes a row of Config. */
-#include "tui/panel/config_detail.h"
+/* detail.c: the pane that describes a row of Config. */
+#include "tui/panel/config/detail.h"
 
 #include "engine/explain/overview.h"
 #include "engine/settings/describe.h"

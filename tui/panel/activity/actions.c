@@ -1,5 +1,5 @@
-/* activity_actions.c: what the keys of Activity do to hosts, ports and refusals. */
-#include "tui/panel/activity_actions.h"
+/* actions.c: what the keys of Activity do to hosts, ports and refusals. */
+#include "tui/panel/activity/actions.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "engine/policy/hosts.h"
 #include "engine/session/queue.h"
 #include "engine/settings/describe.h"
-#include "tui/panel/fixes.h"
+#include "tui/panel/activity/fixes.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"

@@ -1,19 +1,19 @@
-/* config.c: the Config tab: the whole policy with its origins, and editing it. */
+/* tab.c: the Config tab: the whole policy with its origins, and editing it. */
 #include <string.h>
 
 #include "engine/explain/overview.h"
 #include "engine/settings/describe.h"
 #include "platform/base/text.h"
-#include "tui/panel/config_detail.h"
-#include "tui/panel/editors.h"
-#include "tui/panel/entry_actions.h"
+#include "tui/panel/config/detail.h"
+#include "tui/panel/config/entry_actions.h"
+#include "tui/panel/config/key_picker.h"
+#include "tui/panel/config/profile_picker.h"
+#include "tui/panel/config/secret_form.h"
+#include "tui/panel/config/value_form.h"
 #include "tui/panel/filter.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/key_picker.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
-#include "tui/panel/profile_picker.h"
-#include "tui/panel/secret_form.h"
 #include "tui/panel/text_editor.h"
 
 enum { ROOM_FOR_KEYS = 86, TEXT_PERCENT = 48, MAX_SECTION_ROWS = 1000 };

@@ -1,4 +1,4 @@
-/* editors.h: the forms that add and edit. */
+/* value_form.h: the forms that add and edit. */
 #pragma once
 
 #include "engine/settings/settings.h"

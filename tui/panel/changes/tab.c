@@ -1,12 +1,12 @@
-/* changes.c: the Changes tab: what waits for review, with its diff. */
+/* tab.c: the Changes tab: what waits for review, with its diff. */
 
 #include <string.h>
 
 #include "engine/changes/stage.h"
 #include "platform/base/text.h"
 #include "tui/cli/change_list.h"
-#include "tui/panel/change_actions.h"
-#include "tui/panel/changes_model.h"
+#include "tui/panel/changes/actions.h"
+#include "tui/panel/changes/model.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 

@@ -1,5 +1,5 @@
-/* editors.c: the forms that add and edit. */
-#include "tui/panel/editors.h"
+/* value_form.c: the forms that add and edit. */
+#include "tui/panel/config/value_form.h"
 
 #include <string.h>
 
@@ -8,13 +8,13 @@
 #include "engine/settings/edit_parse.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
+#include "tui/panel/config/key_picker.h"
+#include "tui/panel/config/secret_form.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/key_picker.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
-#include "tui/panel/secret_form.h"
 
 /* Makes the edit that the typed text stands for, and checks it. In a map that is NAME=VALUE. */
 static bool typed_edit(const struct settings *settings, const struct form *form,

@@ -1,5 +1,5 @@
 /* fixes.c: the change to the settings that would cover a refusal, and offering it. */
-#include "tui/panel/fixes.h"
+#include "tui/panel/activity/fixes.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* activity_model.h: one project's runs: those that its session hears of, and those in its log. */
+/* model.h: one project's runs: those that its session hears of, and those in its log. */
 #pragma once
 
 #include "engine/session/history.h"

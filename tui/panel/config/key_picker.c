@@ -1,10 +1,10 @@
 /* key_picker.c: finding a setting by its name or by what it does. */
-#include "tui/panel/key_picker.h"
+#include "tui/panel/config/key_picker.h"
 
 #include <string.h>
 
 #include "platform/base/text.h"
-#include "tui/panel/editors.h"
+#include "tui/panel/config/value_form.h"
 #include "tui/panel/forms.h"
 
 /* Without its ending, so that "hide" finds "hidden" and "hosts" finds "host". */

@@ -1,5 +1,5 @@
 /* secret_form.c: the form that masks or hides a variable or a file. */
-#include "tui/panel/secret_form.h"
+#include "tui/panel/config/secret_form.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 /* profile_picker.c: switching profiles and the credential preset on and off. */
-#include "tui/panel/profile_picker.h"
+#include "tui/panel/config/profile_picker.h"
 
 #include "engine/settings/describe.h"
 #include "engine/settings/preset.h"

@@ -1,4 +1,4 @@
-/* file_edits.h: the keys of Files that hide, protect, allow or mask a path. */
+/* actions.h: the keys of Files that hide, protect, allow or mask a path. */
 #pragma once
 
 #include "engine/policy/paths.h"

@@ -1,5 +1,5 @@
-/* activity_model.c: one project's runs: those that its session hears of, and those in its log. */
-#include "tui/panel/activity_model.h"
+/* model.c: one project's runs: those that its session hears of, and those in its log. */
+#include "tui/panel/activity/model.h"
 
 #include "engine/events/backlog.h"
 #include "platform/base/fd.h"

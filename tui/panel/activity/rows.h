@@ -1,4 +1,4 @@
-/* run_rows.h: a run and its items in words, for the Activity tab. */
+/* rows.h: a run and its items in words, for the Activity tab. */
 #pragma once
 
 #include "engine/session/history.h"
