@@ -52,6 +52,8 @@ class _Stream(pyte.ByteStream):
 
 
 class Screen:
+    patience = 1.5  # seconds, for a program that never comes to rest
+
     def __init__(self, box, argv, columns, rows, **options):
         self.master, self.slave = os.openpty()
         box.own(os.ttyname(self.slave))
@@ -67,6 +69,7 @@ class Screen:
     def resize(self, columns, rows):
         self.display.resize(rows, columns)
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+        self._has_sent = True
 
     def read(self, timeout=0.02):
         if not select.select([self.master], [], [], timeout)[0]:
@@ -87,12 +90,15 @@ class Screen:
         return "\n".join("".join(row[x].data for x in range(self.display.columns)).rstrip()
                          for row in rows)
 
-    def settle(self, patience=1.5):
+    def is_at_rest(self):
+        return is_at_rest(self.process.pid)
+
+    def settle(self):
         """Reads until the program has taken its keys, drawn and gone to sleep, if it ever does."""
-        deadline = time.monotonic() + patience * SLOWDOWN
+        deadline = time.monotonic() + self.patience * SLOWDOWN
         select.select([self.slave], [], [], 0)  # makes the kernel deliver the keys now
         while time.monotonic() < deadline:
-            resting = is_at_rest(self.process.pid)
+            resting = self.is_at_rest()
             if not self.read(0 if resting else 0.005) and resting:
                 break
         self._has_sent = False
@@ -119,6 +125,7 @@ class Screen:
 
     def answer(self, key):
         """Answers the prompt that is showing, as a person would: after reading it."""
+        self.settle()  # a key that it ignores begins the guard anew
         self.pause(PROMPT_GUARD)
         self.send(key)
 

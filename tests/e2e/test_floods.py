@@ -6,8 +6,8 @@ import pytest
 
 from box import mount, wait_until
 from client import Client
+from panel import open_panel
 from test_log import events, log_file, names, refuse
-from test_panel import open_panel
 
 PLANT = "git init -q . && echo : >.git/hooks/pre-commit"
 WARNING = "hooks/pre-commit"

@@ -3,8 +3,10 @@
 import pytest
 
 from box import wait_until
+from panel import HOST, REQUEST
 from peers import (OPEN, UNLISTED, Inside, Server, assert_relays, client_hello, policy, settings,
                    status_of)
+from test_requests import STATUS, content
 
 TITLE = "Network request outside of sandbox"
 DENIED = "403 user denied"
@@ -22,7 +24,7 @@ def asked(inside, target):
 
 
 def questions(inside):
-    inside.screen.pause(0.05)
+    inside.screen.settle()
     return inside.screen.raw.count(TITLE.encode())
 
 
@@ -84,7 +86,7 @@ def test_typing_a_paste_and_a_terminals_reply_approve_nothing(user, server):
     client = asked(inside, server.target)
     for accident in "yes\r", "\x1b[200~y\x1b[201~", "\x1b[1;1R":
         inside.screen.answer(accident)
-    wait_until(lambda: client.has_input() or inside.screen.answer("n"), "the answer to count")
+    inside.screen.answer("n")
     assert status_of(client) == DENIED and server.is_untouched()
 
 
@@ -167,3 +169,36 @@ def test_ctrl_c_ends_a_command_that_waits_for_an_answer(user, server):
     screen.expect(TITLE)
     screen.send("\x03")
     assert screen.wait() == -2 and server.is_untouched()
+
+
+def test_reads_only_is_echoed_as_what_it_is(user, server):
+    inside = Inside(user, policy(tlsTerminate={}), terminal=True)
+    asked(inside, server.target)
+    inside.screen.answer("r")
+    inside.screen.expect("Choice [1]: Reads only")
+
+
+def test_once_and_never_on_a_plain_terminal(user):
+    server = Server(user, "a.test")
+    inside = Inside(user, terminal=True)
+    client = inside.ask(server.target)
+    inside.screen.expect("o once", "N never", 'N adds deniedDomains "a.test"')
+    inside.screen.answer("o")
+    assert status_of(client) == OPEN
+    client = inside.ask(server.target)
+    inside.screen.until(lambda: inside.screen.raw.count(TITLE.encode()) == 2, "another question")
+    inside.screen.answer("N")
+    assert status_of(client).startswith("403")
+    assert user.saved("local") == {"sandbox": {"network": {"deniedDomains": ["a.test"]}}}
+
+
+def test_a_no_holds_for_a_request_that_an_edit_has_allowed_meanwhile(user):
+    web = user.web(HOST)
+    user.settings("user", content(allowRead=[HOST]))
+    line = f"{STATUS} -d x {HOST}:{web.port}/a"
+    screen = user.terminal("cordon", "run", "-c", f"echo got $({line}) $({line})")
+    screen.expect(REQUEST)
+    user.prepare(f"cordon config add --scope user cordon.requests.allowWrite {HOST}/a")
+    screen.answer("n")
+    screen.expect("got 403 200")
+    assert len(web.requests) == 1

@@ -5,10 +5,10 @@ from h2.errors import ErrorCodes
 
 from box import wait_until
 from frames import Stage
+from panel import open_panel
 from peers import descriptors, memory_kib
 from processes import worker_of
 from secure import configure
-from test_panel_live import open_panel
 from test_requests import log, rules
 
 OK = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"

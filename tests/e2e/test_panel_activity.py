@@ -8,22 +8,9 @@ import urllib.request
 
 import pytest
 
+from panel import HOST, PROMPT, finish, open_activity, open_panel
 from test_log import log_file
-from test_panel import open_panel
-
-HOST = "files.example.test"
-LOCAL = ".claude/settings.local.json"
-
-
-def open_activity(box, **options):
-    screen = open_panel(box, **options)
-    screen.send("5")
-    screen.expect("[5 Activity]")
-    return screen
-
-
-def allowed(box, scope):
-    return box.saved(scope).get("sandbox", {}).get("network", {}).get("allowedDomains", [])
+from test_requests import content
 
 
 def runs_file(box):
@@ -68,34 +55,6 @@ def test_a_run_from_before_the_panel_shows_what_it_did_unheard(user):
     assert "x2" not in screen.text
 
 
-@pytest.mark.parametrize("columns", [60, 160])
-def test_an_inferred_refusal_of_a_past_run_is_fixed_in_the_chosen_scope(user, columns):
-    user.mkdir("~/out")
-    assert user.sh("touch ~/out/x", flags=["--explain"]).returncode == 1
-    screen = open_activity(user, columns=columns, rows=16)
-    screen.expect("1 refused", "f fix: allowWrite ~/out, in local settings")
-    screen.send("ss" + "\r" * (columns == 60))
-    screen.expect("inferred", "in user settings")
-    screen.send("f")
-    screen.expect("sandbox.filesystem.allowWrite ~/out", "save it in user settings?")
-    screen.answer("y")
-    screen.expect("fixed: allowWrite ~/out")
-    assert user.saved("user")["sandbox"]["filesystem"]["allowWrite"] == ["~/out"]
-    assert user.sh("touch ~/out/x").returncode == 0
-    screen.send("G" * (columns > 60) + "u")
-    screen.expect("Undone", "f fix: allowWrite ~/out")
-    assert user.sh("touch ~/out/y").returncode == 1
-
-
-def test_a_refusal_with_no_fix_says_why(user):
-    user.settings("user", {"sandbox": {"network": {"deniedDomains": [HOST]}}})
-    user.sh(f"curl -s {HOST}")
-    screen = open_activity(user)
-    screen.expect("1 refused")
-    screen.send("f")
-    screen.expect("No setting is proposed; to allow it, first: cordon config remove")
-
-
 @pytest.mark.parametrize("taken", [False, True])
 def test_one_key_publishes_a_port_of_a_running_command(user, taken):
     user.write("page", "from inside")
@@ -126,7 +85,8 @@ def test_a_transfer_shows_its_rate_while_it_lasts(user):
                    f"cat </dev/tcp/{HOST}/{server.getsockname()[1]} >/dev/null")
         with server.accept()[0] as connection:
             connection.sendall(b"x" * 1280 * 1024)
-            screen.expect("1 open · 1.2 MiB in", "iB/s")
+            screen.expect("1 open · 1.2 MiB in")
+            screen.until(lambda: "iB/s" in screen.text or connection.sendall(b"x" * 4096), "a rate")
             screen.expect_gone("B/s")
 
 
@@ -148,34 +108,6 @@ def test_the_filter_finds_commands_statuses_and_hosts(user):
     screen.expect("deny   other.example.test")
 
 
-def test_revoking_deletes_an_allow_that_a_deny_outweighs(user):
-    screen = open_activity(user, columns=100)
-    user.sh(f"curl -s {HOST}", flags=["--no-prompt"])
-    screen.expect(f"deny   {HOST}", "Nothing. Use tab 6")
-    screen.send("GA")
-    screen.until(lambda: user.settings_file("local").exists(), "the allow")
-    assert allowed(user, "local") == [HOST]
-    screen.send("d")
-    screen.until(lambda: "deniedDomains" in user.path(LOCAL).read_text(), "the deny")
-    screen.send("r")
-    screen.expect(f"Revoked {HOST}", "its deny stays")
-    assert allowed(user, "local") == []
-
-
-def test_allowing_a_name_that_resolved_to_loopback_offers_the_address(user):
-    web = user.web(HOST)
-    user.name("loop.example.test", "127.0.0.1")
-    line = f"curl -sf loop.example.test:{web.port}"
-    screen = open_activity(user, columns=100)
-    assert user.sh(line, flags=["--allow-host", "loop.example.test"]).returncode != 0
-    screen.expect("deny   loop.example.test", "Nothing. Use tab 6")
-    screen.send("Ga")
-    screen.expect("resolved to 127.0.0.1", f"allowedDomains 127.0.0.1:{web.port}")
-    screen.answer("y")
-    screen.expect("Saved")
-    assert user.sh(line).stdout == "hello\n"
-
-
 def test_a_full_log_with_old_and_damaged_lines_opens(user):
     user.sh("touch ~/x", flags=["--trace"])
     event = json.loads(log_file(user).read_text())
@@ -186,7 +118,8 @@ def test_a_full_log_with_old_and_damaged_lines_opens(user):
     log_file(user).write_text("\n".join([*lines, "[]", "x" * 200_000, '{"v":1,"tim']))
     screen = open_activity(user, columns=160)
     screen.expect("touch ~/x", "2023-11-1", "old 4999 \\x1b[2J", "no exit status · 3 refused")
-    screen.until(lambda: "deny   /t13503" in screen.text or screen.send("G"), "the 500th run")
+    screen.send("G")
+    screen.expect("deny   /t13503")  # of the 500th run
 
 
 def test_the_newest_runs_keep_their_details_and_the_others_say_so(user):
@@ -198,3 +131,68 @@ def test_the_newest_runs_keep_their_details_and_the_others_say_so(user):
     screen = open_activity(user, columns=160)
     screen.expect("exit 1", "more in the log")
     screen.until(lambda: screen.text.count("400 refused") == 10, "ten whole runs")
+
+
+def test_activity_outlives_the_rows_that_it_drops(user):
+    user.settings("user", {"sandbox": {"network": {"deniedDomains": ["*.example.test"]}}})
+    screen = open_panel(user, columns=109)
+    screen.send("5")
+    process = user.spawn("cordon", "run", "-c", "curl -s first.example.test; read; "
+                         "curl -s 'h[1-600].example.test' >/dev/null", stdin=subprocess.PIPE,
+                         stderr=subprocess.DEVNULL)
+    screen.expect("deny   first.example.test")
+    screen.send("G\r")
+    screen.expect("target   first.example.test")
+    process.stdin.write("\n")
+    process.stdin.flush()
+    screen.until(lambda: screen.send_now("jG") or process.poll() is not None, "the refusals to end",
+                 timeout=60)
+    screen.send("\033")
+    screen.expect_gone("Details")
+    screen.send("G\r")
+    screen.expect("target   h101.example.test")
+
+
+def test_activity_finds_a_running_command_and_stops_it(user):
+    process = user.spawn("cordon", "run", "-c", "echo up; sleep 600 # \033[31m")
+    assert process.stdout.readline() == "up\n"
+    screen = open_panel(user)
+    screen.send("5")
+    screen.expect("sleep 600 # \\x1b[31m", f"pid {process.pid}")
+    screen.send("x")
+    finish(screen, process)
+    screen.expect("Nothing. Use tab 6")
+
+
+@pytest.mark.parametrize("key, verdict", [("r", "ask"), ("d", "deny")])
+def test_revoking_or_denying_a_host_closes_its_connections(user, key, verdict):
+    user.name(HOST)
+    server = socket.create_server(("0.0.0.0", 0))
+    port = server.getsockname()[1]
+    screen = open_panel(user, columns=109)
+    screen.send("5")
+    process = user.spawn("cordon", "run", "-c", f"cat </dev/tcp/{HOST}/{port}")
+    screen.expect(PROMPT)
+    screen.answer("y")
+    with server, server.accept()[0] as connection:
+        connection.sendall(b"x" * 2048)
+        screen.expect(f"allow  {HOST}:{port}", "1 open", "2.0 KiB in")
+        screen.send("G" + key)
+        assert finish(screen, process)[0] == "x" * 2048
+    assert user.json("check", "host", HOST)["verdict"] == verdict
+    assert f"{HOST}:{port}" in user.cordon("log").stdout
+
+
+def test_requests_to_one_host_count_as_one_host(user):
+    web = user.web(HOST)
+    user.settings("user", content(allowWrite=[HOST + "/a"]))
+    screen = open_activity(user)
+    user.sh(f"curl -s -d x {HOST}:{web.port}/a/1 {HOST}:{web.port}/a/2; exit 3")
+    screen.expect("exit 3", "/a/1", "/a/2", " · 1 host")
+
+
+def test_a_long_command_keeps_its_start(user):
+    screen = open_activity(user, columns=80, rows=24)
+    user.sh("echo what it is for >/dev/null; true " + "x" * 90 + "; exit 3")
+    screen.expect("exit 3 · ")
+    assert any("✗" in line and "echo what it is for" in line for line in screen.text.split("\n"))

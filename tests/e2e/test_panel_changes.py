@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from panel import open_panel
 from reviewing import changes, stage, waiting
-from test_panel import open_panel
 
 
 def open_changes(box, **options):
@@ -11,20 +11,6 @@ def open_changes(box, **options):
     screen.send("8")
     screen.expect("[8 Changes")
     return screen
-
-
-def wait_for_rest(screen, seconds=0.3):
-    """A list that was made while a run ended is made once more, and refuses keys until then."""
-    def runs():
-        threads = Path(f"/proc/{screen.process.pid}/task")
-        return [path.read_text() for path in threads.glob("*/schedstat")]
-
-    def rests():
-        before = runs()
-        screen.pause(seconds)
-        return before and runs() == before
-
-    screen.until(rests, "the panel to rest")
 
 
 def test_it_follows_a_run_shows_the_diff_and_applies_discards_and_undoes(box):
@@ -35,7 +21,6 @@ def test_it_follows_a_run_shows_the_diff_and_applies_discards_and_undoes(box):
     screen.expect("[8 Changes (3)]", "modified a", "-old", "+new    line")
     assert b"line\033[31m" not in screen.raw
 
-    wait_for_rest(screen)
     screen.send("  ")
     screen.expect("[x] modified a", "[x] added    b", "a apply 2", "+3")
     screen.send("a")
@@ -101,7 +86,6 @@ def test_only_what_was_on_the_screen_is_applied(user):
 
     stage(user, "rm .bashrc; echo staged > late")
     screen.expect("+staged")
-    wait_for_rest(screen)
     user.write("late", "host\n")
     screen.send("a")
     screen.expect("nothing was done", "conflict")
@@ -115,7 +99,6 @@ def test_a_narrow_window_opens_the_diff_and_other_sources_and_stages_show(user):
     screen.expect("core.pager", "git-config", "(1)")
     stage(user, "seq 100 > long", name="try")
     screen.expect("Other stages: try")
-    wait_for_rest(screen)
     screen.send("n")
     screen.expect('The stage "try"', "added    long")
     screen.send("G\r")
@@ -139,4 +122,32 @@ def test_once_it_has_caught_up_nothing_wakes_it(user):
     stage(user, "echo 1 > a")
     screen.expect("(2)")
     screen.send("78")
-    wait_for_rest(screen, 1.2)
+
+    def stays_asleep():
+        threads = Path(f"/proc/{screen.process.pid}/task")
+        before = [path.read_text() for path in threads.glob("*/schedstat")]
+        screen.pause(1.2)
+        return before and [path.read_text() for path in threads.glob("*/schedstat")] == before
+
+    screen.until(stays_asleep, "the panel to sleep")
+
+
+def test_changes_judges_risk_from_where_the_command_ran(user):
+    user.prepare("git init -q; mkdir docs")
+    stage(user, "echo 1 > plain; echo 2 > .bashrc")
+    screen = open_panel(user, cwd="docs")
+    screen.send("8")
+    screen.expect("(2)", "plain")
+    screen.send("A")
+    screen.expect("Applied 1 change")
+    assert user.path("plain").exists() and not user.path(".bashrc").exists()
+
+
+def test_changes_counts_a_new_directory_once(user):
+    stage(user, "mkdir -p tool/bin; echo 1 > tool/bin/run")
+    screen = open_panel(user)
+    screen.send("8")
+    screen.expect("(1)", "tool/")
+    screen.send("A")
+    screen.expect("Applied 1 change ")
+    assert user.path("tool/bin/run").exists()

@@ -1,16 +1,10 @@
-"""Config's jobs on a real pty: its order, moving, trust, profiles, masks, and the editor."""
+"""Config: its order, editing, moving, profiles and masks."""
 
 import json
 
 import pytest
 
-from test_panel import open_panel, select
-
-DOWN, UP, ESCAPE = "\033[B", "\033[A", "\033"
-
-
-def hosts(*names):
-    return {"sandbox": {"network": {"allowedDomains": list(names)}}}
+from panel import DOWN, ESCAPE, UP, allowing, open_panel, select, verdict
 
 
 def open_config(box, *flags, **options):
@@ -18,10 +12,6 @@ def open_config(box, *flags, **options):
     screen.send("3")
     screen.expect("Setting sources")
     return screen
-
-
-def verdict(box, *check):
-    return box.json("check", *check)["verdict"]
 
 
 def line_of(screen, text):
@@ -43,7 +33,7 @@ def test_own_entries_and_the_hosts_come_first_and_git_leads_the_protections(user
 
 @pytest.mark.parametrize("columns", [80, 140])
 def test_the_details_name_the_key_and_the_line(user, columns):
-    user.write(user.settings_file("user"), json.dumps(hosts("a.test"), indent=1))
+    user.write(user.settings_file("user"), json.dumps(allowing("a.test"), indent=1))
     screen = open_config(user, columns=columns)
     select(screen, "a.test")
     if columns < 110:
@@ -115,57 +105,15 @@ def test_one_scope_can_be_seen_alone(user):
     screen.expect("local.test", "user.test", "Writable")
 
 
-def test_entries_are_trusted_one_by_one_and_not_by_moving_them(user):
-    user.settings("project", hosts("a.test", "b.test"))
-    screen = open_panel(user)
-    screen.expect("Do you trust these entries?")
-    screen.answer("n")
-    screen.expect("2 to trust", "Left out")
-    screen.send("3")
-    select(screen, "b.test")
-    screen.send("m")
-    screen.expect("Moving it would trust it")
-    screen.send("t")
-    screen.expect("Do you trust this entry?")
-    screen.answer("y")
-    screen.expect("1 to trust", "trusted by you")
-    assert [verdict(user, "host", name) for name in ("a.test", "b.test")] == ["ask", "allow"]
-    screen.send("T")
-    screen.expect("Take back your trust")
-    screen.answer("y")
-    screen.expect("2 to trust")
-    assert verdict(user, "host", "b.test") == "ask"
-    screen.send("u")
-    screen.expect("1 to trust")
-    assert verdict(user, "host", "b.test") == "allow"
-
-
-def test_an_entry_that_changes_behind_the_question_is_not_trusted(user):
-    user.settings("project", hosts("a.test"))
-    screen = open_panel(user)
-    screen.expect("Do you trust")
-    screen.answer("n")
-    screen.expect("Left out")
-    screen.send("3")
-    select(screen, "a.test")
-    screen.send("t")
-    screen.expect("Do you trust this entry?")
-    user.settings("project", hosts("b.test", "c.test"))
-    screen.expect("2 to trust")
-    screen.answer("y")
-    screen.expect("has changed meanwhile")
-    assert verdict(user, "host", "b.test") == "ask"
-
-
 def test_the_preset_and_a_profile_are_switched_on_and_off(user):
     user.prepare("mkdir ~/.aws; touch ~/.aws/credentials")
     user.write("~/.config/cordon/profiles/work.json",
-               json.dumps({"description": "For the office", **hosts("work.test")}))
+               json.dumps({"description": "For the office", **allowing("work.test")}))
     screen = open_config(user)
     for state, expected in ("[ ]", ["deny", "allow"]), ("[x]", ["allow", "ask"]):
         screen.send("p")
         screen.expect(state + " credential preset")
-        screen.send("\rp" + UP)
+        screen.send("\r", "p" + UP)
         screen.expect(state + " work", "For the office", "allowedDomains work.test")
         screen.send("\r")
         screen.expect_gone("For the office")
@@ -184,7 +132,7 @@ def test_the_form_masks_a_token_with_all_that_a_mask_needs(user):
     screen.expect("mask; goes to api.test")
     assert user.saved("user") == {"sandbox": {"network": {"tlsTerminate": {}}, "credentials": {
         "envVars": [{"name": "API_TOKEN", "mode": "mask", "injectHosts": ["api.test"]}]}}}
-    assert user.saved("local") == hosts("api.test")
+    assert user.saved("local") == allowing("api.test")
     assert user.run("printenv", "API_TOKEN", env=token).stdout.startswith("fake_value_")
     assert b"real-token" not in screen.raw
     screen.send("u")
@@ -258,64 +206,83 @@ def test_the_picker_searches_descriptions_and_down_selects(user):
     screen.expect("Add to sandbox.filesystem.allowRead")
 
 
-def test_the_checker_shows_the_kind_and_it_can_be_changed(user):
+def test_config_shows_origins_protections_globs_and_what_is_ignored(user):
+    user.prepare("git init -q; mkdir -p ~/.kube deploy; touch a.pem deploy/b.pem")
+    user.settings("user", {"sandbox": {"filesystem": {"allowWrite": ["~/.kube"]}}})
+    user.settings("project", {"sandbox": {
+        "filesystem": {"denyWrite": ["./deploy"], "denyRead": ["./**/*.pem"]},
+        "network": {"strictAllowlist": True}}})
+    screen = open_panel(user, rows=70)
+    screen.send("3")
+    screen.expect("Denied within allowed", ".git/hooks", "protected: agent configuration",
+                  "(2 matches)", "deploy/b.pem", 'strictAllowlist "true"', "only user, managed",
+                  "Shared project settings, User settings")
+    assert any("~/.kube" in line and "user     allowWrite" in line
+               for line in screen.text.splitlines())
+    select(screen, "project/deploy")
+    screen.expect('project · .claude/settings.json · sandbox.filesystem.denyWrite "./deploy"')
+    assert ".git/hooks" not in screen.text
+
+
+def test_config_adds_edits_deletes_and_undoes_in_the_chosen_scope(user):
+    def hosts():
+        return user.saved("user")["sandbox"]["network"]["allowedDomains"]
+
     screen = open_panel(user)
-    for name in "README.md", "HEAD":
-        screen.send(f"c{name}\r")
-        screen.expect("[path]", "write: ")
-        screen.send(ESCAPE)
-        screen.expect_gone("[path]")
-    screen.send("cmain.rs\r")
-    screen.expect("[host]", "host: ask")
-    screen.send(UP + "\r")
-    screen.expect("[path]", "write: allow")
+    screen.send("3ss")
+    screen.expect("scope: user")
+    select(screen, "asks about each host")
+    screen.send("ahttps://a.example.test\r")
+    screen.expect("matches nothing; write a.example.test")
+    assert not user.settings_file("user").exists()
+    screen.send("\x15a.example.test\r")
+    screen.expect("Saved to ~/.claude/settings.json")
+    select(screen, "a.example.test")
+    screen.send("e:443\r")
+    screen.until(lambda: hosts() == ["a.example.test:443"], "the edit")
+    screen.expect("a.example.test:443")
+    screen.send("d")
+    screen.expect_gone("a.example.test")
+    assert hosts() == []
+    screen.send("uu")
+    screen.until(lambda: hosts() == ["a.example.test"], "both undos")
 
 
-def test_mode_and_overrides_save_in_the_scope_on_show(user):
+def test_any_setting_can_be_set_and_a_missing_grant_is_created_on_a_yes(user):
+    screen = open_panel(user, rows=60)
+    screen.send("3Aprivatetmp\rtr\t\r")
+    screen.expect("cordon.privateTmp true")
+    screen.send("Aallowwrite\r~/out\r")
+    screen.expect("Do you want to create it?")
+    screen.answer("y")
+    screen.expect_gone("Do you want")
+    screen.expect("local    allowWrite")
+    assert user.path("~/out").is_dir() and user.saved("local")["cordon"] == {"privateTmp": True}
+
+
+def test_an_outside_edit_shows_up_and_survives_the_panels_own_one_line_save(user):
     screen = open_panel(user)
-    screen.send("ss\r2j\r")
-    screen.expect("saves to user", "(•) Strict sandbox mode")
-    assert user.saved("user") == {"sandbox": {
-        "enabled": True, "autoAllowBashIfSandboxed": True, "allowUnsandboxedCommands": False}}
-    assert not user.settings_file("local").exists()
+    screen.send("3")
+    screen.expect("Denied hosts")
+    text = ('{\n\t// mine\n\t"sandbox": {\n\t\t"enabled": true,\n'
+            '\t\t"network": {"deniedDomains": ["bad.example.test"]}\n\t}\n}\n')
+    user.write(user.settings_file("local"), text)
+    screen.expect("bad.example.test")
+    screen.send("1jj\r")
+    screen.expect("(•) No sandbox")
+    assert user.settings_file("local").read_text() == text.replace("true", "false")
 
 
-def test_a_managed_switch_leaves_the_choice_of_permissions(user):
-    user.settings("managed", {"sandbox": {"enabled": True}})
-    screen = open_panel(user)
-    screen.send("j\r")
-    screen.expect("(•) Sandbox, with regular permissions", "locked out")
-    assert user.saved("local") == {"sandbox": {"autoAllowBashIfSandboxed": False}}
-
-
-@pytest.mark.parametrize("fault", ['"enabled": true "x": 1', '"filesystem": {"denyRead": [5]}'])
-def test_a_broken_file_opens_in_the_editor_at_its_line(user, fault):
-    file = user.write(user.settings_file("project"), '{\n "sandbox": {\n  %s\n }\n}\n' % fault)
-    editor = user.write("~/edit", 'echo "editing $*"; read -r text; echo "$text" >"$3"')
-    screen = open_panel(user, env={"EDITOR": f"sh {editor} --wait"})
-    screen.send("1")
-    screen.expect("Nothing runs: the settings are broken", "settings.json:3:")
-    assert "(•) No sandbox" not in screen.text
-    screen.send("E")
-    screen.expect(f"editing --wait +3 {file}")
-    screen.send('{"sandbox": {"enabled": true}}\n')
-    screen.expect("(•) Sandbox, with auto-allow")
-    assert "settings are broken" not in screen.text
-
-
-def test_the_session_goes_on_behind_the_editor_and_survives_its_interruption(user):
-    user.settings("user", {"sandbox": {"enabled": True}})
-    screen = open_panel(user, "--permission-mode=plan", env={"VISUAL": "echo editing; cat; :"})
-    screen.send("E")
-    screen.expect("editing")
-    assert verdict(user, "command", "touch x") == "ask"
-    call = user.spawn("cordon", "gate", "-c", "touch x")
-    screen.pause(0.3)
-    screen.answer("y\n")
-    screen.pause(0.2)
-    assert "$ touch x" not in screen.text and call.poll() is None
-    screen.send("\x03")
-    screen.expect("$ touch x")
-    screen.answer("n")
-    screen.until(lambda: call.poll() is not None, "the call to end")
-    assert call.returncode == 126
+def test_configs_footer_offers_what_applies_and_fits_80_columns(user):
+    user.settings("local", {"sandbox": {"network": {"deniedDomains": ["bad.example.test"]}}})
+    screen = open_panel(user, columns=80, rows=24)
+    screen.send("3")
+    screen.expect("a add  s scope: local  / filter  c check", "Project local settings")
+    select(screen, "bad.example.test")
+    screen.send("e:80\r")
+    screen.expect("Saved to")
+    select(screen, "bad.example.test:80")
+    screen.send("jk\033")
+    screen.expect("a add  e edit  d delete  u undo  s local  / filter  c check  ? help  q quit")
+    screen.send("A")
+    screen.expect("Which setting?", "[3 Config]", "sandbox off for agents")

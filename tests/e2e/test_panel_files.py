@@ -2,7 +2,7 @@
 
 import re
 
-from test_panel import open_panel
+from panel import HOST, open_panel
 
 
 def open_files(box, **options):
@@ -21,6 +21,13 @@ def find(screen, name):
     screen.send(f"/\x15{name}\r")
     screen.until(lambda: "Esc clear filter" in screen.text
                  and re.search(rf"^ *> [ ▸▾] {re.escape(name)} ", screen.text, re.M), name)
+
+
+def find_file(screen, name, verdict):
+    screen.send("7", f"/\x15{name}\r")
+    screen.until(lambda: "Esc clear filter" in screen.text and any(
+        line.lstrip().startswith(">") and name in line and verdict in line
+        for line in screen.text.splitlines()), name)
 
 
 def test_the_tree_gives_each_path_its_verdict_reason_and_origin(box):
@@ -117,3 +124,68 @@ def test_a_long_directory_is_paged_and_searched_and_odd_names_stay_text(user):
     screen.send("/\x1531m\rh")
     screen.expect("[31m", "Settings cannot spell this name")
     assert b"0\033[31m" not in screen.raw
+
+
+def test_deleting_in_files_names_the_entry_and_leaves_the_preset(user):
+    user.write("~/.ssh/id", "key\n")
+    user.write("a.pem", "key\n")
+    user.settings("local", {"sandbox": {"credentials": {"preset": "standard"},
+                                        "filesystem": {"denyRead": ["./*.pem"]}}})
+    screen = open_panel(user)
+    find_file(screen, "a.pem", "hidden")
+    screen.send("d")
+    screen.expect("Deleted: local", '"./*.pem"')
+    find_file(screen, "~", "")
+    screen.send("G\r")
+    find_file(screen, ".ssh", "hidden")
+    screen.send("d")
+    screen.expect("comes with the credential preset")
+    assert user.saved("local")["sandbox"]["credentials"] == {"preset": "standard"}
+
+
+def test_allowing_writes_to_a_hidden_file_asks_first(user):
+    user.write(".env", "A=1\n")
+    user.settings("local", {"sandbox": {"filesystem": {"denyRead": ["./.env"]}}})
+    screen = open_panel(user)
+    find_file(screen, ".vscode", "protected")
+    screen.expect("w allow writes")
+    find_file(screen, ".env", "hidden")
+    screen.send("w")
+    screen.expect("they may also read")
+    assert "A=1" not in user.run("cat", ".env").stdout
+    screen.answer("y")
+    screen.expect("Saved to")
+    assert user.run("cat", ".env").stdout == "A=1\n"
+
+
+def test_a_mask_names_both_of_its_files(user):
+    user.write(".env", "A=1\n")
+    screen = open_panel(user)
+    find_file(screen, ".env", "writable")
+    screen.send(f"m{HOST}\r")
+    screen.expect("to user settings, and the allowed hosts to local settings", "masked · user")
+    screen.send("w")
+    screen.expect("A masked file is read-only")
+    assert user.saved("local") == {"sandbox": {"network": {"allowedDomains": [HOST]}}}
+
+
+def test_a_directory_opened_on_the_last_line_shows_its_content(user):
+    user.write("~/letter", "")
+    screen = open_panel(user, columns=80, rows=24)
+    screen.send("7")
+    screen.expect("protected · absent")
+    screen.until(lambda: "> ▸ ~" in screen.text or screen.send("j") or screen.settle(), "~")
+    screen.send("\r")
+    screen.expect("letter")
+
+
+def test_files_keeps_its_order_while_a_command_holds_placeholders(user):
+    user.write("zebra", "")
+    screen = open_panel(user)
+    user.spawn("cordon", "run", "sleep", "60")
+    screen.until(user.path(".mcp.json").exists, "the placeholder")
+    screen.send("7")
+    screen.expect("zebra", "protected · absent")
+    tree = [line.split("│")[0] for line in screen.text.splitlines()]
+    rows = [line for line in tree if "zebra" in line or ".mcp.json" in line]
+    assert len(rows) == 2 and "zebra" in rows[0]

@@ -1,10 +1,11 @@
 """The panel's frame: the header, first sight, the pane of details, sizes and colours."""
 
+import json
 import re
 
 from pyte.graphics import FG_BG_256
 
-from test_panel import click, open_panel
+from panel import click, open_panel
 
 TITLES = ["Mode", "Overrides", "Config", "Dependencies", "Activity", "Terminal", "Files", "Changes"]
 
@@ -30,7 +31,6 @@ def test_first_sight_says_what_is_protected_and_the_header_what_needs_attention(
     user.spawn("cordon", "run", "sleep", "60")
     for size in (160, 45), (80, 24), (60, 16):
         screen.resize(*size)
-        screen.pause(0.2)
         screen.expect("sandbox on", "strict", "locked", "1 to trust", "1 warning", "1 running",
                       "saves to local",
                       *(f"{number} {title}" for number, title in enumerate(TITLES, 1)))
@@ -78,3 +78,27 @@ def test_every_colour_can_be_read_on_white_and_on_black(user):
     for number in colours:
         light = luminance(FG_BG_256[int(number)]) + 0.05
         assert min(1.05 / light, light / 0.05) > 3.5, number
+
+
+def test_a_small_monochrome_ascii_terminal_and_a_resize(user):
+    screen = open_panel(user, columns=60, rows=16, env={"LANG": "C", "NO_COLOR": "1"})
+    screen.expect("6 Terminal", "Sandbox, with regular permissions", "(*) No sandbox", "q quit")
+    assert screen.raw.isascii()
+    colours = {cell.fg for row in screen.display.buffer.values() for cell in row.values()}
+    assert colours == {"default"}
+    screen.resize(160, 50)
+    screen.expect("4 Dependencies", "Bypass permissions")
+    screen.until(lambda: "q quit" in screen.text.split("\n")[49], "the footer to move")
+
+
+def test_wide_and_hostile_text_stays_text_in_its_column(user):
+    names = ["日本語", "plain", "e\033]0;owned\a", "x" * 3000]
+    settings = {"sandbox": {"excludedCommands": [name + " *" for name in names]}}
+    screen = open_panel(user, "--settings", json.dumps(settings), columns=80)
+    screen.send("2")
+    screen.expect("日本語", "e\\x1b]0;owned\\x07", "xx…xx")
+    assert screen.display.title == f"cordon {user.project}"
+    columns = {next(x for x in range(80) if row[x].data + row[x + 1].data == "fl")
+               for y, row in screen.display.buffer.items()
+               if " flag" in screen.text.splitlines()[y]}
+    assert len(columns) == 1

@@ -1,15 +1,6 @@
 """One panel for a repository's worktrees, or for every project."""
 
-from test_panel import open_panel
-from test_panel_live import HOST, PROMPT, finish
-
-
-def fetch_in(box, web, directory):
-    return box.spawn("cordon", "run", "curl", "-sS", f"{HOST}:{web.port}", cwd=directory)
-
-
-def verdict_in(box, directory):
-    return box.json("check", "host", HOST, cwd=directory)["verdict"]
+from panel import HOST, PROMPT, fetch, finish, host_verdict, open_panel
 
 
 def test_worktrees_join_and_share_saved_rules_but_no_approval(user):
@@ -18,15 +9,15 @@ def test_worktrees_join_and_share_saved_rules_but_no_approval(user):
     user.prepare("git init -q . && git -c user.name=a -c user.email=a@example.test commit -qm a "
                  "--allow-empty && git worktree add -q ~/side")
     screen = open_panel(user)
-    assert "blocked" in finish(screen, fetch_in(user, web, "~/other"))[1]
-    side = fetch_in(user, web, "~/side")
+    assert "blocked" in finish(screen, fetch(user, web, cwd="~/other"))[1]
+    side = fetch(user, web, cwd="~/side")
     screen.expect(PROMPT, "Project: ~/side")
     screen.answer("y")
     assert finish(screen, side)[0] == "hello\n"
-    assert (verdict_in(user, "~/side"), verdict_in(user, ".")) == ("allow", "ask")
+    assert (host_verdict(user, cwd="~/side"), host_verdict(user, cwd=".")) == ("allow", "ask")
     screen.send("u")
     screen.expect(f"Undone in ~/side: allowed {HOST}")
-    side, main = fetch_in(user, web, "~/side"), fetch_in(user, web, ".")
+    side, main = fetch(user, web, cwd="~/side"), fetch(user, web, cwd=".")
     screen.expect("1 of 2")
     screen.answer("2")
     assert finish(screen, side)[0] == finish(screen, main)[0] == "hello\n"
@@ -40,9 +31,9 @@ def test_all_hears_every_project_and_passes_nothing_between_them(user):
                         "--dangerously-skip-permissions")
     assert user.sh("touch ~/out/a").returncode == 0
     assert user.sh("touch ~/out/b", cwd="~/one").returncode != 0
-    one = fetch_in(user, web, "~/one")
+    one = fetch(user, web, cwd="~/one")
     screen.expect("Project: ~/one", "In ~/one/.claude/settings.local.json")
-    two = fetch_in(user, web, "~/two")
+    two = fetch(user, web, cwd="~/two")
     screen.expect(f"{HOST}:{web.port}  in ~/two", "3 projects (P)")
     screen.answer("2")
     assert finish(screen, one)[0] == "hello\n"
@@ -64,15 +55,15 @@ def test_a_projects_own_session_comes_first_and_there_is_one_for_all(user):
     web = user.web(HOST)
     user.mkdir("~/one")
     for_all = open_panel(user, "--all")
-    assert verdict_in(user, "~/one") == "ask"
+    assert host_verdict(user, cwd="~/one") == "ask"
     for_all.expect("2 projects")
     second = user.terminal("cordon", "--all", cwd="~/one")
     second.expect("another `cordon --all` is open")
     assert second.wait() == 1
     own = open_panel(user, cwd="~/one")
-    fetch_in(user, web, "~/one")
+    fetch(user, web, cwd="~/one")
     own.expect(PROMPT)
-    for_all.pause(0.1)
+    for_all.settle()
     assert "waiting" not in for_all.text
 
 
@@ -83,7 +74,7 @@ def test_each_terminal_keeps_its_keys_and_is_asked_about_at_the_end(user):
     screen = open_panel(user, "--all")
     screen.send("6")
     screen.expect("inside$")
-    fetch_in(user, web, "~/one")
+    fetch(user, web, cwd="~/one")
     screen.expect("1 waiting (Ctrl-] shows)")
     screen.answer("a")
     screen.expect("inside$ a")
@@ -97,3 +88,38 @@ def test_each_terminal_keeps_its_keys_and_is_asked_about_at_the_end(user):
     screen.expect("cordon  ~/one", "Terminal is busy", "sleep")
     screen.answer("y")
     assert screen.wait() == 0
+
+
+def test_another_worktrees_panel_takes_over_when_the_first_quits(user):
+    web = user.web(HOST)
+    user.prepare("git init -q . && git commit -qm a --allow-empty && "
+                 "git worktree add -q ~/second && git worktree add -q ~/third")
+    first = open_panel(user)
+    second = open_panel(user, cwd="~/second")
+    first.settle()
+    assert "running" not in first.text
+    first.send("q")
+    first.wait()
+    second.until(lambda: user.cordon("check", "host", HOST, cwd="~/third")
+                 and "2 projects" in second.text, "the takeover")
+    process = fetch(user, web, cwd="~/third")
+    second.expect(PROMPT, "Project: ~/third")
+    second.answer("y")
+    assert finish(second, process)[0] == "hello\n"
+
+
+def test_a_yes_says_which_project_it_was_for_and_if_it_was_not_enough(user):
+    web = user.web(HOST)
+    user.name("loop.test", "127.0.0.1")
+    user.mkdir("~/one")
+    screen = open_panel(user, "--all")
+    process = fetch(user, web, cwd="~/one")
+    screen.expect(PROMPT)
+    screen.answer("y")
+    screen.expect(f"In ~/one: Allowed {HOST} for this session")
+    assert finish(screen, process)[0] == "hello\n"
+    user.spawn("cordon", "run", "curl", "-s", f"loop.test:{web.port}")
+    screen.expect("Host: loop.test")
+    screen.answer("y")
+    screen.expect("loop.test is still refused: it resolved to 127.0.0.1")
+    assert len(web.requests) == 1

@@ -1,40 +1,20 @@
-"""Answering for hosts: in the panel, on a plain terminal and through `cordon serve`."""
+"""Commands' questions in the panel."""
 
-import json
+import subprocess
 
 import pytest
 
 import secure
-from client import Client
-from peers import OPEN, Inside, Server, status_of
-from test_panel import open_panel
-from test_panel_live import HOST, PROMPT, fetch, finish
-
-SIBLING, STRANGER = "img.example.test", "api.other.test"
-BLOCKED = "Connection blocked by network allowlist"
-
-
-def verdict(box, target=HOST):
-    return box.json("check", "host", target)["verdict"]
+from panel import (BLOCKED, HOST, PROMPT, SIBLING, STRANGER, click, fetch, finish, host_verdict,
+                   open_panel, post)
+from processes import is_at_rest
+from screen import PROMPT_GUARD
+from test_requests import content
 
 
 def choose(screen, key, result):
     screen.answer(key)
     screen.expect(result)
-
-
-def test_undo_takes_back_the_answer_and_leaves_the_sandbox_on(user):
-    web = user.web(HOST)
-    screen = open_panel(user)
-    screen.send("g\r")
-    screen.expect("sandbox on")
-    process = fetch(user, web)
-    screen.expect("In .claude/settings.local.json:", f'2 adds allow "WebFetch(domain:{HOST})"')
-    screen.answer("2")
-    assert finish(screen, process)[0] == "hello\n"
-    screen.send("u")
-    screen.expect(f"Undone: allowed {HOST} for this session; added", "sandbox on")
-    assert user.saved("local")["sandbox"]["enabled"] and verdict(user) == "ask"
 
 
 def test_once_allows_what_waits_and_the_next_connection_asks_again(user):
@@ -61,6 +41,7 @@ def test_an_answer_for_one_port_leaves_the_others_to_be_asked_about(user, key):
     screen.expect(PROMPT)
     second = fetch(user, other)
     screen.expect("2 running")
+    screen.until(lambda: is_at_rest(second.pid), "the second command to ask")
     if key == "1":
         choose(screen, "t", "[domain]")
         screen.send("t")
@@ -90,10 +71,10 @@ def test_a_domain_in_the_user_scope_settles_all_that_it_covers(user):
     assert user.saved("user") == {"permissions": {"allow": ["WebFetch(domain:*.example.test)"]}}
     screen.expect(f"Host: {STRANGER}", f'N adds deniedDomains "{STRANGER}"')
     screen.answer("N")
-    assert finish(screen, third)[0] == BLOCKED and verdict(user, STRANGER) == "deny"
+    assert finish(screen, third)[0] == BLOCKED and host_verdict(user, STRANGER) == "deny"
     screen.send("uu")
     screen.expect("Undone: allowed *.example.test")
-    assert verdict(user, STRANGER) == verdict(user) == "ask"
+    assert host_verdict(user, STRANGER) == host_verdict(user) == "ask"
 
 
 def test_reads_only_lets_a_get_pass_and_no_post(user):
@@ -116,7 +97,7 @@ def test_once_holds_for_all_requests_of_a_terminated_connection(user):
     process = user.spawn("cordon", "run", "curl", "-sS", server.url, server.url)
     screen.expect(PROMPT)
     screen.answer("o")
-    assert finish(screen, process) == ("hello\n" * 2, "") and verdict(user, "api.test") == "ask"
+    assert finish(screen, process) == ("hello\n" * 2, "") and host_verdict(user, "api.test") == "ask"
 
 
 def test_a_text_field_keeps_its_keys_and_a_prompt_can_be_put_aside(user):
@@ -141,22 +122,6 @@ def test_a_text_field_keeps_its_keys_and_a_prompt_can_be_put_aside(user):
     screen.expect_gone("waiting")
 
 
-def test_a_saved_command_rule_is_undone_and_a_plain_yes_says_that_it_cannot_be(user):
-    screen = open_panel(user)
-    for name, key in ("a", "2"), ("b", "1"):
-        process = user.spawn("cordon", "gate", "-c", f"touch {name}")
-        screen.expect(f"$ touch {name}", "Rules are saved in .claude/settings.local.json")
-        screen.answer(key)
-        finish(screen, process)
-        assert user.path(name).exists()
-    screen.send("u")
-    screen.expect("Too late to undo: allowed `touch b`")
-    assert user.saved("local") == {"permissions": {"allow": ["Bash(touch a)"]}}
-    screen.send("u")
-    screen.expect('Undone: added "Bash(touch a)"')
-    assert "touch" not in str(user.saved("local"))
-
-
 def test_a_waiting_command_says_where_to_answer(user):
     web = user.web(HOST)
     screen = open_panel(user)
@@ -165,55 +130,124 @@ def test_a_waiting_command_says_where_to_answer(user):
                f"(process {screen.process.pid})")
 
 
-def test_once_and_never_on_a_plain_terminal(user):
-    server = Server(user, "a.test")
-    inside = Inside(user, terminal=True)
-    client = inside.ask(server.target)
-    inside.screen.expect("o once", "N never", 'N adds deniedDomains "a.test"')
-    inside.screen.answer("o")
-    assert status_of(client) == OPEN
-    client = inside.ask(server.target)
-    inside.screen.until(lambda: inside.screen.raw.count(PROMPT.encode()) == 2, "another question")
-    inside.screen.answer("N")
-    assert status_of(client).startswith("403")
-    assert user.saved("local") == {"sandbox": {"network": {"deniedDomains": ["a.test"]}}}
+def test_yes_lasts_for_the_session_and_changes_no_file(box):
+    web = box.web(HOST)
+    screen = open_panel(box)
+    first, second = fetch(box, web), fetch(box, web)
+    screen.expect(PROMPT, f"Host: {HOST}:{web.port}", "From: curl, in `curl -sS",
+                  "2 running · 1 waiting")
+    assert not web.requests and b"\a" in screen.raw
+    screen.answer("1")
+    assert finish(screen, first) == finish(screen, second) == ("hello\n", "")
+    assert finish(screen, fetch(box, web)) == ("hello\n", "")
+    assert not box.settings_file("local").exists()
+    screen.send("q")
+    screen.wait()
+    assert "blocked" in fetch(box, web).communicate()[1]
 
 
-def serve(box):
-    return Client(box, "--settings", '{"sandbox": {"enabled": true}}')
+def test_dont_ask_again_saves_the_rule_and_no_names_the_cure(box):
+    web = box.web(HOST, "other.example.test")
+    screen = open_panel(box)
+    process = fetch(box, web)
+    screen.expect(f"2. Yes, and don't ask again for {HOST}")
+    screen.answer("a")
+    assert finish(screen, process)[0] == "hello\n"
+    assert box.saved("local") == {"permissions": {"allow": [f"WebFetch(domain:{HOST})"]}}
+
+    process = fetch(box, web, "other.example.test")
+    screen.expect("Host: other.example.test")
+    screen.answer("\033")
+    out, err = finish(screen, process)
+    assert out == "Connection blocked by network allowlist" and "user denied" in err
+    assert "cordon config add sandbox.network.allowedDomains other.example.test" in err
+    screen.send("q")
+    screen.wait()
+    assert fetch(box, web).communicate() == ("hello\n", "")
 
 
-def ask(client, url):
-    return client.start("run", command=f"curl -s {url}"), client.request("prompt")
+def test_typing_pastes_and_terminal_replies_never_answer(user):
+    web = user.web(HOST)
+    screen = open_panel(user)
+    process = fetch(user, web)
+    screen.expect(PROMPT)
+    for pieces in (["yes\r"], ["\033[?1;2c"], ["\033[200~", "y", "\033[201~"]):
+        for piece in pieces:
+            screen.answer(piece)
+    screen.settle()
+    screen.pause(PROMPT_GUARD)
+    assert PROMPT in screen.text and not web.requests
+    click(screen, "1. Yes")
+    assert finish(screen, process)[0] == "hello\n"
 
 
-def reply(client, prompt, **result):
-    client.write(json.dumps({"jsonrpc": "2.0", "id": prompt["id"], "result": result}))
+def test_prompts_queue_and_are_withdrawn_with_their_command(user):
+    web = user.web(HOST, "other.example.test")
+    screen = open_panel(user, columns=60, rows=16)
+    first = fetch(user, web)
+    screen.expect(PROMPT, "3. No")
+    second = fetch(user, web, "other.example.test")
+    screen.expect("2 waiting")
+    assert "Host: other" not in screen.text
+    first.terminate()
+    screen.expect("Host: other.example.test", "1 waiting")
+    screen.answer("j")
+    screen.expect("> 2. Yes, and")
+    screen.send("k")
+    screen.expect("> 1. Yes")
+    screen.send("\r")
+    assert finish(screen, second)[0] == "hello\n"
 
 
-def test_serve_takes_the_same_answers(user):
-    web = user.web(HOST, SIBLING, STRANGER)
-    client = serve(user)
-    call, prompt = ask(client, f"{STRANGER}:{web.port}")
-    reply(client, prompt, answer="once")
-    assert client.result(call)["stdout"] == "hello\n"
-    call, prompt = ask(client, f"{STRANGER}:{web.port}")
-    reply(client, prompt, answer="never")
-    assert client.result(call)["stdout"] == BLOCKED and verdict(user, STRANGER) == "deny"
-
-    (call, prompt), (other_call, other) = (ask(client, f"{h}:{web.port}") for h in (HOST, SIBLING))
-    reply(client, prompt, answer="always", target="domain", scope="project")
-    assert client.request("promptWithdrawn")["params"]["id"] == other["id"]
-    assert client.result(call)["stdout"] == client.result(other_call)["stdout"] == "hello\n"
-    assert user.saved("project") == {"permissions": {"allow": ["WebFetch(domain:*.example.test)"]}}
+def test_a_long_command_prompt_scrolls_to_its_end(user):
+    screen = open_panel(user, columns=60, rows=16)
+    line = "\n".join(f"touch f{n}" for n in range(12))
+    process = user.spawn("cordon", "gate", "-c", line)
+    screen.expect("Bash command (unsandboxed)", "$ touch f0", "more lines: PgDn", "3. No")
+    screen.send("\033[6~")
+    screen.expect("> touch f11", "Why: no allow rule")
+    screen.answer("y")
+    finish(screen, process)
+    assert user.path("f11").exists()
 
 
-def test_serve_takes_a_target_or_scope_that_is_not_on_offer_for_a_no(user):
-    web = user.web("lone.test")
-    for result in {"target": "domain"}, {"scope": "managed"}:
-        client = serve(user)
-        call, prompt = ask(client, f"lone.test:{web.port}")
-        assert prompt["params"]["targets"] == {"port": f"lone.test:{web.port}", "host": "lone.test"}
-        reply(client, prompt, answer="always", **result)
-        assert client.result(call)["stdout"] == BLOCKED
-    assert not web.requests and not user.settings_file("local").exists()
+def test_the_wheel_scrolls_a_prompt_and_leaves_its_selection(user):
+    screen = open_panel(user, columns=60, rows=16)
+    process = user.spawn("cordon", "gate", "-c", "\n".join(f"touch f{n}" for n in range(12)))
+    screen.expect("$ touch f0", "> 1. Yes")
+    screen.answer("k")
+    screen.expect("> 3. No")
+    screen.send("\033[<65;30;8M" * 3)
+    screen.expect_gone("> touch f2")
+    screen.send("\033[<64;30;8M" * 3)
+    screen.expect("$ touch f0")
+    screen.answer("\r")
+    finish(screen, process)
+    assert process.returncode != 0 and not user.path("f0").exists()
+
+
+def test_a_killed_panel_refuses_what_waits_and_its_commands_go_on(user):
+    web = user.web(HOST)
+    screen = open_panel(user)
+    process = user.spawn("cordon", "run", "-c", f"curl -s {HOST}:{web.port}; echo; cat",
+                         stdin=subprocess.PIPE)
+    screen.expect(PROMPT)
+    screen.process.kill()
+    assert process.communicate("still here\n", 30)[0] == (
+        "Connection blocked by network allowlist\nstill here\n")
+    assert not web.requests
+
+
+@pytest.mark.parametrize("name, status", [("allowWrite", "200\n"), ("denyWrite", "403\n")])
+def test_an_edit_that_decides_a_request_withdraws_its_prompt(user, name, status):
+    web = user.web(HOST)
+    user.settings("user", content(allowRead=[HOST]))
+    screen = open_panel(user)
+    decided = post(user, web)
+    screen.expect("POST /a")
+    other = post(user, web, "/b")
+    screen.expect("1 of 2")
+    user.prepare(f"cordon config add --scope user cordon.requests.{name} {HOST}/a")
+    assert finish(screen, decided)[0] == status
+    screen.expect("POST /b", "1 waiting")
+    assert other.poll() is None

@@ -1,9 +1,10 @@
-"""Terminal: resizing, scrolling, leaving, and the library behind it."""
+"""Terminal: its shell, resizing, scrolling, leaving, and the library behind it."""
+
+import random
 
 import pytest
 
-from test_panel import open_panel
-from test_panel_live import open_terminal
+from panel import HOST, PROMPT, open_panel
 
 LONG = "".join(f"{n:03}-" for n in range(27))
 
@@ -12,6 +13,14 @@ def resize(screen, columns, rows):
     screen.resize(columns, rows)
     screen.until(lambda: "Ctrl-]" in screen.text.split("\n")[-1]
                  and len(screen.text.split("\n")[-3]) == columns - 1, "the new size")
+
+
+def open_terminal(box, **options):
+    box.write("~/.bashrc", "PS1='inside$ '\n")
+    screen = open_panel(box, **options)
+    screen.send("6")
+    screen.expect("inside$")
+    return screen
 
 
 def test_text_and_colour_outlast_narrowing_and_widening(user):
@@ -98,3 +107,100 @@ def test_another_release_of_libvterm_is_refused_in_words(user):
     screen.expect("Terminal was built for libvterm 0.", f"this machine has 0.{3 - is_newest}")
     screen.send("q")
     assert screen.wait() == 0
+
+
+def test_one_window_is_enough_to_run_get_a_prompt_and_see_the_result(box):
+    web = box.web(HOST)
+    screen = open_terminal(box)
+    screen.send(f"touch ~/x; curl {HOST}:{web.port}\r")
+    screen.expect(PROMPT)
+    screen.answer("y")
+    screen.expect("Read-only file system", "hello")
+    screen.send("exit\r")
+    screen.expect("The shell has ended")
+    screen.send("\r")
+    screen.expect_gone("hello")
+
+
+def test_terminal_has_colour_scrollback_and_follows_a_resize(user):
+    screen = open_terminal(user, columns=80, rows=24)
+    screen.send("seq 1001 1100; printf '\\e[31m%s\\e[m\\n' R日\r")
+    screen.expect("1100\nR日")
+    y = screen.text.splitlines().index("R日")
+    assert screen.display.buffer[y][0].fg == "red"
+    screen.resize(100, 30)
+    screen.until(lambda: "Ctrl-]" in screen.text.split("\n")[29], "the new size")
+    screen.send("until [ \"$(stty size)\" = '24 100' ]; do sleep 0.01; done; echo re''sized\r")
+    screen.expect("resized")
+    screen.send("\x1d" + "\033[5~" * 6)
+    screen.expect("1001\n", "lines back")
+    screen.send("3")
+    screen.expect("[3 Config]")
+
+
+def test_vim_and_less_work_in_terminal(user):
+    screen = open_terminal(user)
+    screen.send("seq 500 >n; vim -u NONE -N n\r")
+    screen.expect('"n" 500L')
+    screen.send("\033[B\033[BA marked\033")
+    screen.expect("3 marked")
+    screen.send(":wq\r")
+    screen.expect("-N n\ninside$")
+    screen.send("less n\r")
+    screen.expect("3 marked")
+    screen.send("G")
+    screen.expect("500\n(END)")
+    assert user.path("n").read_text().startswith("1\n2\n3 marked\n")
+
+
+def test_terminal_says_when_its_rules_are_old_and_restarts(user):
+    user.mkdir("~/out")
+    screen = open_terminal(user)
+    user.prepare("cordon config add sandbox.filesystem.allowWrite '~/out'")
+    screen.expect("older path rules")
+    screen.send("\x1dr")
+    screen.expect_gone("older path rules")
+    screen.expect("inside$")
+    screen.send("touch ~/out/x && echo wor''ked\r")
+    screen.expect("worked")
+
+
+def test_odd_output_cannot_hang_the_panel_or_reach_the_outer_terminal(user):
+    user.write("odd", "\033[5b\u0301\033[9b\033[" + "1;" * 500 + "m\033]0;owned\a\033[99999999999L"
+               + "\033[5;900r\033[900;900H\0337\033#6\r\x9b\x9bx" + "\u3099" * 200)
+    screen = open_terminal(user)
+    screen.send("cat odd; echo; echo fi''rst; read\r")
+    screen.expect("first")
+    screen.resize(60, 16)
+    screen.send("\rprintf '\\e8x\\ec'; echo al''ive\r")
+    screen.expect("alive")
+    assert screen.display.title == f"cordon {user.project}"  # the panel's own
+
+
+def test_random_bytes_and_resizes_leave_terminal_working(user):
+    chance = random.Random(1)
+    user.write("noise", chance.randbytes(100_000))
+    screen = open_terminal(user)
+    screen.patience = 0  # it will not rest
+    screen.send("until [ -e stop ]; do cat noise; touch begun; done; printf '\\ec'; "
+                "read -t 0.1 -N 99999; echo al''ive\r")
+    screen.until(user.path("begun").exists, "the noise")
+    for _ in range(10):
+        screen.resize(chance.randint(20, 160), chance.randint(5, 50))
+        screen.pause(0.04)
+    screen.resize(80, 24)
+    user.write("stop", "")
+    del screen.patience
+    screen.expect("alive")
+    screen.send("\x1dq")
+    assert screen.wait() == 0
+
+
+def test_the_shell_goes_on_where_it_was_after_a_resize_inside_a_pager(user):
+    screen = open_terminal(user, columns=80, rows=16)
+    screen.send("seq 1001 1030; seq 500 | less\r")
+    screen.expect("9\n:")
+    screen.resize(70, 18)
+    screen.expect("11\n:")
+    screen.send("q")
+    screen.expect("1030\ninside$")

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from box import CHECKOUT
+from panel import open_panel, select
 from policy import Shell, expect, link, nest
-from test_panel import open_panel, select
 
 KEY = "cordon.profiles"
 HOSTS = "sandbox.network.allowedDomains"

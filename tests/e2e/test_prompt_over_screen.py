@@ -16,6 +16,8 @@ def draw(*_):
     width = os.get_terminal_size().columns
     os.write(1, b"\033[2J" + b"".join(b"\033[%dH%s" % (row, b"#" * width) for row in range(1, 20))
              + b"\033[5Hwidth %d \033[9;4H" % width)
+    if width != os.get_terminal_size().columns:  # the next resize came in between
+        draw()
 
 tty.setraw(0)
 if "1049" in start:
@@ -52,8 +54,9 @@ def test_the_question_stands_alone_and_the_interface_comes_back(user, screen):
     argv = program(user, screen + "\033[?25l\033[?1003;1004h\033[3;12r")
     user.spawn("tmux", "-D")
     wait_until(lambda: tmux("new", "-dP", "-x80", "-y24", *argv), "tmux")
-    wait_until(lambda: "width 80" in look(), "the interface")
+    wait_until(lambda: look().endswith(" 3 8\n"), "the cursor to be where the interface ends")
     before = look()
+    assert "width 80" in before
     tmux("send-keys", "g")
     wait_until(lambda: "Choice [1]" in look(), "the question")
     assert "Host: files.test" in look() and "#" not in look()

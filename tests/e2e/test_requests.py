@@ -9,10 +9,10 @@ import pytest
 
 from box import REAL_ROOT
 from client import Client
+from panel import open_panel
 from peers import Inside, Server, assert_relays, client_hello, status_of
 from policy import Shell, nest
 from secure import TOKEN, deny, mask, sandbox, serve
-from test_panel import open_panel
 from web import Handler
 
 STATUS = "curl -s -o /dev/null --path-as-is -g -w '%{http_code}\\n'"

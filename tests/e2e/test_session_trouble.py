@@ -11,9 +11,9 @@ import pytest
 
 from box import wait_until
 from client import Client
+from panel import open_panel
 from peers import Inside, Server, assert_relays, policy
 from processes import is_alive, state, survivors
-from test_panel import open_panel
 
 HOST = "files.example.test"
 SANDBOX_ON = {"sandbox": {"enabled": True}}

@@ -3,8 +3,8 @@
 import pytest
 
 from client import Client
+from panel import open_panel
 from processes import install
-from test_panel import open_panel
 
 
 @pytest.fixture
@@ -74,3 +74,15 @@ def test_the_server_takes_other_requests_during_a_walk(user, slow):
     user.path("~/tree/busy").unlink()
     assert client.result(check)["verdict"] == "deny" and "a.key" in str(client.result(config))
     assert client.process.wait(15) == 0
+
+
+def test_a_save_without_effect_says_so_once_the_settings_have_loaded(user, slow):
+    user.mkdir("out")
+    user.settings("user", {"sandbox": {"allowUnsandboxedCommands": False}})
+    user.settings("project", {"sandbox": {"filesystem": {"allowWrite": ["./out/**/x"]}}})
+    screen = open_panel(user, env=slow)
+    user.write("out/busy", "")
+    screen.send("2\r")
+    screen.expect("Saved to .claude/settings.local.json (u undoes)")
+    user.path("out/busy").unlink()
+    screen.expect("but it has no effect")

@@ -22,16 +22,23 @@ class Shell:
     def __init__(self, box):
         box.write("~/.bashrc", "PS1='$([ $CORDON ] && echo inner || echo outer)> '; HISTFILE=")
         self.screen = box.terminal("bash", "-i", "-b")
+        self._seen = 0  # of the output, when the last keys were sent
         self.at_prompt()
 
     def at_prompt(self, name="outer"):
         display = self.screen.display
-        self.screen.pause(0.02)
-        self.screen.until(lambda: display.display[display.cursor.y].rstrip() == f"{name}>",
+        self.screen.until(lambda: len(self.screen.raw) > self._seen
+                          and display.display[display.cursor.y].rstrip() == f"{name}>",
                           f"the {name} prompt")
 
+    def send(self, keys):
+        """A process that is still starting could miss a Ctrl-C, so all get to rest first."""
+        self.screen.settle()
+        self._seen = len(self.screen.raw)
+        self.screen.send(keys)
+
     def enter(self, line, *expected):
-        self.screen.send(line + "\r")
+        self.send(line + "\r")
         for text in expected:
             expect_line(self.screen, text)
 
@@ -140,7 +147,7 @@ def test_keys_typed_at_the_shells_prompt_bring_no_end_of_file(shell):
 def test_ctrl_c_ends_the_whole_line(shell, line):
     shell.enter(line)
     shell.await_program("sleep")
-    shell.screen.send("\x03")
+    shell.send("\x03")
     assert shell.status() == 130
     assert b"NEXT" not in shell.screen.raw
 
@@ -165,20 +172,20 @@ def test_ctrl_z_stops_the_job_and_fg_brings_it_back(shell, line):
     shell.await_relay()
     shell.enter("one", "got-one")
     command = shell.await_program("sed")
-    shell.screen.send("\x1a")
+    shell.send("\x1a")
     assert shell.status() == 128 + signal.SIGTSTP
     assert state(command) == "T"
     shell.enter("fg")
     shell.await_relay()
     shell.enter("two", "two", "got-two")
-    shell.screen.send("\x04")
+    shell.send("\x04")
     assert shell.status() == 0
 
 
 def test_bg_lets_a_stopped_job_go_on_and_leaves_the_keys_to_the_shell(user, shell):
     shell.enter("cordon run -c 'until [ -e go ]; do sleep 0.02; done; echo; echo finished'")
     shell.await_relay()
-    shell.screen.send("\x1a")
+    shell.send("\x1a")
     assert shell.status() == 128 + signal.SIGTSTP
     shell.enter("bg")
     shell.enter("touch go; wait", "finished")
@@ -217,7 +224,7 @@ def test_job_control_works_in_a_sandboxed_shell(shell):
     shell.enter("sed s/^/got-/")
     command = shell.await_program("sed")
     shell.enter("one", "got-one")
-    shell.screen.send("\x1a")
+    shell.send("\x1a")
     shell.at_prompt("inner")
     assert state(command) == "T"
     shell.enter("fg")
@@ -230,7 +237,7 @@ def test_job_control_works_in_a_sandboxed_shell(shell):
     shell.await_relay()
     shell.enter("three", "got-three")
 
-    shell.screen.send("\x03")
+    shell.send("\x03")
     shell.at_prompt("inner")
     shell.enter("exit 9")
     assert shell.status() == 9
@@ -256,12 +263,13 @@ def test_less_gets_its_keys(user, shell, line):
     user.write("numbers", "".join(f"row {number}\n" for number in range(200)))
     before = termios.tcgetattr(shell.screen.slave)
     shell.enter(line, "row 5")
-    shell.screen.send(" ")
+    shell.send(" ")
     expect_line(shell.screen, "row 50")
-    shell.screen.send("q")
+    shell.send("q")
     if "sleep" in line:
         wait_until(lambda: len(children(shell.screen.process.pid)) == 1, "less to end")
-        shell.screen.send("\x03")
+        shell.await_program("sleep")  # bash goes on after a Ctrl-C that cat has outrun
+        shell.send("\x03")
     shell.at_prompt()
     assert termios.tcgetattr(shell.screen.slave) == before
 
@@ -269,9 +277,9 @@ def test_less_gets_its_keys(user, shell, line):
 def test_vim_edits_suspends_and_saves(user, shell):
     shell.enter("cordon run vim -u NONE -i NONE -n note")
     shell.screen.expect('"note" [New')
-    shell.screen.send("ifirst\rsecond")
+    shell.send("ifirst\rsecond")
     expect_line(shell.screen, "second")
-    shell.screen.send("\x1b:suspend\r")
+    shell.send("\x1b:suspend\r")
     shell.screen.expect("Stopped")
     shell.screen.display.reset()
     shell.enter("fg", "second")
