@@ -38,11 +38,6 @@ standard error and start with "cordon: ".
 	path's verdict, and the changes that wait for review. *1* to *8* choose a
 	tab, *?* lists the keys, *u* undoes, *q* quits.
 
-	A host can be allowed once (*o*), for the session (*1*), for good (*2*) or
-	for reading (*r*), and refused now (*3*) or for good (*N*). *t* chooses its
-	port, the host or its domain, *s* the scope to save in, and *l* puts the
-	prompts aside until *!*.
-
 	The panel also hears its repository's other worktrees, and with *--all*
 	every project that has no session of its own. *P* switches between them.
 	Each has its own approvals, directories and permission mode; the other
@@ -187,7 +182,7 @@ Options go after the subcommand.
 ## For run, shell, agent, learn and gate
 
 *-c* _line_
-	Run _line_ with bash or zsh. Not for *shell* and *agent*.
+	Run _line_ with bash or zsh. Not for *agent*.
 
 *--allow-host* _host_
 	Allow _host_, \*._host_ or _host_:_port_ for this run.

@@ -131,3 +131,11 @@ def test_installing_the_hooks(user):
     user.prepare(example("agents.md", "hook --install"))
     assert "PreToolUse" in json.loads(user.path("~/.codex/hooks.json").read_text())["hooks"]
     assert "PreToolUse" in user.saved("local")["hooks"]
+
+
+def test_every_key_that_the_manual_names_exists(user):
+    keys = [key["name"] + "." for key in user.json("config", "keys")]
+    text = "".join(page.read_text() for page in CHECKOUT.glob("docs/*.md"))
+    named = set(re.findall(r"[` ]((?:cordon|sandbox|permissions)(?:\.[a-z]\w+)+)", text))
+    unknown = {name for name in named if not any(key.startswith(name + ".") for key in keys)}
+    assert len(named) > 30 and unknown == {"sandbox.denyRead"}  # the example of a misplaced key
