@@ -13,12 +13,13 @@ project(
 )
 
 cc = meson.get_compiler('c')
+is_glibc = cc.has_header('gnu/libc-version.h')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DCORDON_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments(
     '-Wshadow',
-    '-Wconversion',
+    is_glibc ? '-Wconversion' : [], # musl's ioctl() and sendmsg() take other types
     '-Wstrict-prototypes',
     '-Wmissing-prototypes',
     '-Wformat=2',
@@ -42,6 +43,21 @@ add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
   add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
+lacking = []
+foreach name, header : {'close_range': 'unistd.h', 'mount_setattr': 'sys/mount.h', 'renameat2': 'stdio.h'}
+  if not cc.has_header_symbol(header, name, args: '-D_GNU_SOURCE')
+    lacking += '-DLACKS_' + name
+  endif
+endforeach
+if not cc.has_member('struct statx', 'stx_mnt_id', prefix: '#include <sys/stat.h>', args: '-D_GNU_SOURCE')
+  lacking += '-DLACKS_statx'
+endif
+if lacking.length() > 0 or not is_glibc
+  add_project_arguments(lacking, '-include', 'platform/compat.h', language: 'c')
+  # Libraries of their own before glibc 2.34. musl gives a thread 128 KiB, unless this says more.
+  add_project_link_arguments('-pthread', '-ldl', '-Wl,-z,stack-size=8388608', language: 'c')
 endif
 
 root = include_directories('.')

@@ -26,6 +26,16 @@ static bool extend(X509 *certificate, X509 *issuer, int kind, const char *value)
 	return added;
 }
 
+static bool set_subject(X509 *certificate, const char *common_name) {
+	X509_NAME *name = must(X509_NAME_new());
+	bool set = X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_UTF8,
+					      (const unsigned char *)common_name, -1, -1, 0) &&
+		   X509_set_subject_name(certificate, name);
+
+	X509_NAME_free(name);
+	return set;
+}
+
 /* For a NULL host, the authority's own. Strict verifiers want every extension given here. */
 static X509 *issue(const struct tls_authority *authority, const struct host *host) {
 	auto_arena struct arena arena = {0};
@@ -41,8 +51,7 @@ static X509 *issue(const struct tls_authority *authority, const struct host *hos
 		    ASN1_INTEGER_set_uint64(X509_get_serialNumber(made), serial >> 1 | 1) &&
 		    X509_gmtime_adj(X509_getm_notBefore(made), -DAY) != NULL &&
 		    X509_gmtime_adj(X509_getm_notAfter(made), (long)VALID_DAYS * DAY) != NULL &&
-		    X509_NAME_add_entry_by_txt(X509_get_subject_name(made), "CN", MBSTRING_UTF8,
-					       (const unsigned char *)name, -1, -1, 0) &&
+		    set_subject(made, name) &&
 		    X509_set_issuer_name(made, X509_get_subject_name(issuer)) &&
 		    X509_set_pubkey(made, host != NULL ? authority->leaf_key : authority->key) &&
 		    extend(made, issuer, NID_subject_key_identifier, "hash");
@@ -90,7 +99,7 @@ static bool load(struct tls_authority *authority, const char *certificate_path,
 		error_set(err, 0, "%s is not the key of %s", key_path, certificate_path);
 	else if (X509_check_ca(authority->certificate) == 0)
 		error_set(err, 0, "%s is not a CA certificate", certificate_path);
-	else if (X509_cmp_current_time(X509_getm_notAfter(authority->certificate)) < 0)
+	else if (ASN1_TIME_cmp_time_t(X509_getm_notAfter(authority->certificate), time(NULL)) < 0)
 		error_set(err, 0, "the CA certificate %s has expired", certificate_path);
 	else
 		return true;

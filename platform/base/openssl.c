@@ -1,9 +1,12 @@
 /* openssl.c: the OpenSSL functions that we call. Linking it would slow every run's start. */
+#include <openssl/opensslv.h>
+
 #include "platform/base/crypto.h"
 #include "platform/base/lazy.h"
 
 #define FUNCTIONS(F)                                                                               \
 	F(ASN1_INTEGER_set_uint64)                                                                 \
+	F(ASN1_TIME_cmp_time_t)                                                                    \
 	F(BIO_ctrl)                                                                                \
 	F(BIO_f_ssl)                                                                               \
 	F(BIO_free)                                                                                \
@@ -59,7 +62,6 @@
 	F(SSL_new)                                                                                 \
 	F(SSL_read)                                                                                \
 	F(SSL_select_next_proto)                                                                   \
-	F(SSL_set1_host)                                                                           \
 	F(SSL_set_accept_state)                                                                    \
 	F(SSL_set_alpn_protos)                                                                     \
 	F(SSL_set_bio)                                                                             \
@@ -79,16 +81,18 @@
 	F(X509V3_set_ctx)                                                                          \
 	F(X509_EXTENSION_free)                                                                     \
 	F(X509_NAME_add_entry_by_txt)                                                              \
+	F(X509_NAME_free)                                                                          \
 	F(X509_NAME_get0_der)                                                                      \
+	F(X509_NAME_new)                                                                           \
 	F(X509_STORE_CTX_get0_store)                                                               \
 	F(X509_STORE_CTX_get1_issuer)                                                              \
 	F(X509_STORE_add_cert)                                                                     \
 	F(X509_STORE_set_get_issuer)                                                               \
+	F(X509_VERIFY_PARAM_set1_host)                                                             \
 	F(X509_VERIFY_PARAM_set1_ip_asc)                                                           \
 	F(X509_add_ext)                                                                            \
 	F(X509_check_ca)                                                                           \
 	F(X509_check_private_key)                                                                  \
-	F(X509_cmp_current_time)                                                                   \
 	F(X509_free)                                                                               \
 	F(X509_get_default_cert_dir)                                                               \
 	F(X509_get_issuer_name)                                                                    \
@@ -100,9 +104,13 @@
 	F(X509_new)                                                                                \
 	F(X509_set_issuer_name)                                                                    \
 	F(X509_set_pubkey)                                                                         \
+	F(X509_set_subject_name)                                                                   \
 	F(X509_set_version)                                                                        \
 	F(X509_sign)                                                                               \
 	F(X509_verify_cert_error_string)                                                           \
 	F(d2i_X509_AUX)
 
-LAZY_LIBRARY(crypto_load, "libssl.so.3", FUNCTIONS)
+#define QUOTE(text) #text
+#define FILE_NAME(version) "libssl.so." QUOTE(version)
+
+LAZY_LIBRARY(crypto_load, FILE_NAME(OPENSSL_SHLIB_VERSION), FUNCTIONS)

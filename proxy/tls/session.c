@@ -70,11 +70,11 @@ bool tls_connect(struct stream *stream, const struct host *host, struct error *e
 	SSL_set_connect_state(stream->tls);
 	SSL_set_hostflags(stream->tls, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
 
-	bool named =
-		host->is_address
-			? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(stream->tls), host->name)
-			: SSL_set1_host(stream->tls, host->name) &&
-				  SSL_set_tlsext_host_name(stream->tls, (char *)host->name);
+	X509_VERIFY_PARAM *expected = SSL_get0_param(stream->tls);
+	bool named = host->is_address
+			     ? X509_VERIFY_PARAM_set1_ip_asc(expected, host->name)
+			     : X509_VERIFY_PARAM_set1_host(expected, host->name, 0) &&
+				       SSL_set_tlsext_host_name(stream->tls, (char *)host->name);
 	return named || crypto_error(err, "cannot ask for the server's name");
 }
 
