@@ -38,10 +38,8 @@ standard error and start with "cordon: ".
 	path's verdict, and the changes that wait for review. *1* to *8* choose a
 	tab, *?* lists the keys, *u* undoes, *q* quits.
 
-	The panel also hears its repository's other worktrees, and with *--all*
-	every project that has no session of its own. *P* switches between them.
-	Each has its own approvals, directories and permission mode; the other
-	options hold only for the project that the panel starts in.
+	It also hears its repository's other worktrees, and with *--all* every
+	project that has no session of its own. *P* switches between them.
 
 *cordon run* [*--*] _program_ [_argument_...], *cordon run -c* _line_
 	Run it in the sandbox, always: _sandbox.enabled_, exclusions and Bash rules
