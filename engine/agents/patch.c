@@ -51,7 +51,13 @@ struct verdict patch_judge(struct arena *arena, const struct settings *settings,
 	struct paths *paths = paths_build(settings, false, &err);
 	strings lines = strings_split(arena, patch, "\n");
 	struct verdict verdict = {DENY, "the patch names no file in a way that Cordon knows"};
+	const struct error *gap = &paths->git.failure;
 
+	/* No command would run, since some of what git obeys may be unprotected. */
+	if (gap->text[0] != '\0') {
+		verdict.reason = arena_printf(arena, "%s; %s", gap->text, gap->cure);
+		lines.count = 0;
+	}
 	vec_each (line, &lines) {
 		const char *path = path_in(arena, *line);
 

@@ -128,7 +128,7 @@ def test_the_mode_reaches_the_prefix_and_the_rewritten_call(box):
     refused = claude.call(line)
     assert refused.stderr.startswith("\n<sandbox_violations>\ndeny network-outbound a.example")
     box.terminal("cordon").expect("Mode")
-    assert claude.call(f"{line} -m 5", "bypassPermissions").stdout == "hello\n"
+    assert claude.call(line, "bypassPermissions").stdout == "hello\n"
     reply = json.loads(box.prepare("cordon hook", input=json.dumps({
         "tool_name": "Bash", "permission_mode": "bypassPermissions",
         "tool_input": {"command": line}})))
@@ -261,6 +261,14 @@ def test_codex_patches_only_what_a_command_could_write(user, lines, allowed):
     request = request_of("codex", f"*** Begin Patch\n{lines}\n*** End Patch", user.project)
     reply = user.prepare("cordon hook", input=json.dumps({**request, "tool_name": "apply_patch"}))
     assert reply == "" if allowed else '"permissionDecision":"deny"' in reply
+
+
+def test_a_patch_is_refused_with_the_cause_where_no_command_could_run(user):
+    user.prepare("cordon hook --install --agent codex")
+    user.prepare("git init -q x; truncate -s 17M x/.git/config")
+    request = request_of("codex", "*** Begin Patch\n*** Add File: a\n*** End Patch", user.project)
+    reply = user.prepare("cordon hook", input=json.dumps({**request, "tool_name": "apply_patch"}))
+    assert '"permissionDecision":"deny"' in reply and "x/.git/config" in reply
 
 
 def test_in_auto_mode_the_reviewer_answers_for_a_retry(user):
