@@ -1,7 +1,9 @@
 """What it costs to start a command, and to work inside the sandbox."""
 
 import json
+import operator
 import os
+import statistics
 import subprocess
 import time
 from functools import partial
@@ -158,11 +160,12 @@ def gate(rig):
     yield Row("`cordon gate`, with 300 rules", "ms", figures, "run", at_most(1.1))
 
     line = " && ".join(f"make target{number}" for number in range(10))
-    # The differences are small, and the fastest rounds hold the least noise.
     times = interleaved({count: rig.timer("cordon", "check", "command", line, "--settings",
                                           str(rig.write(f"~/{count}.json", rules(count))))
-                         for count in (0, 300, 3000)}, 100, summary=min)
-    figures = {"cordon": times[3000] - times[0], "300 rules": times[300] - times[0]}
+                         for count in (0, 300, 3000)}, 100, summary=list)
+    # What 300 rules add is less than one lucky start saves, so each round is its own baseline.
+    figures = {name: statistics.median(map(operator.sub, times[count], times[0]))
+               for name, count in (("cordon", 3000), ("300 rules", 300))}
     # Linear growth gives 10 and quadratic 100. The rest is room for noise.
     yield Row("Deciding with 3,000 rules, time added", "ms", figures, "300 rules", at_most(15))
 
