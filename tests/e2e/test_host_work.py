@@ -1,9 +1,15 @@
 """The user goes on working on the host while a command runs, and neither comes to harm."""
 
+import os
+import shutil
+import signal
+import time
+
 import pytest
 
 from box import wait_until
 from policy import Shell, expect, files, filesystem, link, tree
+from processes import children, state
 
 REPOSITORY = ("git init -q; mkdir -p a b; echo a >a/f; echo b >b/f; git add -A;"
               "git commit -qm first;")
@@ -12,6 +18,26 @@ SCRIPT = "#!/bin/sh\n"
 
 def quarantined(box):
     return [path for path in tree(box.project.parent) if path.endswith(".cordon-quarantine")]
+
+
+def remove_in_time(box, shell, line):
+    """The guard gives the host 100 ms to finish a removal. Under load, only stopping it does."""
+    [init] = children(shell.process.pid)
+    os.kill(init, signal.SIGSTOP)
+    try:
+        wait_until(lambda: state(init) == "T", "init to stop")
+        box.prepare(line)
+    finally:
+        os.kill(init, signal.SIGCONT)
+
+
+def wait_for_guard(box, shell):
+    """Until it has dealt with all earlier removals, which the first round may overtake."""
+    for _ in range(2):
+        began = time.monotonic()
+        shutil.rmtree(box.path(".vscode"))
+        shell.wait_for("test -d .vscode && ! test -w .vscode")
+        assert time.monotonic() - began > 0.09  # it left the host that time
 
 
 @pytest.mark.parametrize("directory, git", [(".", ".git"), ("../linked", ".git/worktrees/linked")])
@@ -52,7 +78,7 @@ def test_what_a_checkout_removes_is_held_until_one_brings_it_back(box, name, con
     box.prepare("git add -A; git commit -qm more; git config core.editor ./tools/monitor")
     link(box, ".git/hooks/pre-push", "../../tools/pc")
     shell = Shell(box)
-    box.prepare("git switch -q main")
+    remove_in_time(box, shell, "git switch -q main")
     top = name.split("/")[0]
     shell.wait_for(f"test -d {top} && ! test -w {top}")
     assert shell.succeeds("touch mine") and not shell.succeeds(f"mv mine {content}")
@@ -71,8 +97,8 @@ def test_a_removed_file_that_can_have_no_placeholder_is_quarantined(user, remove
     link(user, "opencode.jsonc", "a/linked")
     user.prepare(REPOSITORY + "git config include.path ../conf/git")
     shell = Shell(user)
-    user.prepare(f"rm -r {removed}; sleep 0.1; rm -r .vscode")
-    shell.wait_for("test -d .vscode")  # so the earlier removal has been dealt with too
+    remove_in_time(user, shell, f"rm -r {removed}")
+    wait_for_guard(user, shell)
     assert shell.succeeds(f"mkdir -p conf; echo '#' >mine; mv mine {path}")
     wait_until(lambda: not user.path(path).exists())
     assert f"quarantined {user.path(path)}" in shell.end()
@@ -82,8 +108,8 @@ def test_a_removed_file_that_can_have_no_placeholder_is_quarantined(user, remove
 def test_a_worktree_that_the_host_makes_again_is_left_alone(user, setup):
     user.prepare(REPOSITORY + setup + "git worktree add -q w; mkdir .vscode")
     shell = Shell(user)
-    user.prepare("git worktree remove w; sleep 0.1; rmdir .vscode")
-    shell.wait_for("test -d .vscode")
+    remove_in_time(user, shell, "git worktree remove w")
+    wait_for_guard(user, shell)
     user.prepare("git worktree add -q w w")
     shell.end()
     assert user.prepare("git branch --show-current", cwd="w") == "w\n" and quarantined(user) == []
@@ -94,8 +120,8 @@ def test_hooks_that_the_host_removes_and_installs_again_show_inside(user):
     link(user, ".husky/pre-commit", "../a/pc")
     user.prepare(REPOSITORY + "git config core.hooksPath .husky/_")
     shell = Shell(user)
-    user.prepare("rm -r .husky")
-    shell.wait_for("test -d .husky")
+    remove_in_time(user, shell, "rm -r .husky")
+    shell.wait_for("test -d .husky && ! test -w .husky")
     user.prepare("git checkout -q .")
     shell.wait_for("test -s .husky/pre-commit")
     assert not shell.succeeds("touch .husky/new")

@@ -105,9 +105,9 @@ def test_silence_leaves_it_to_a_person(user):
 
 def test_a_command_that_ends_does_not_wait_for_it(user):
     reviewer(user, "exec sleep 600")
-    result = user.sh(f"curl -s a.test & until test -s {user.home}/asked; do sleep 0.05; done",
-                     timeout=20)
+    result = user.sh(f"curl -s a.test & until test -s {user.home}/asked; do sleep 0.05; done")
     assert result.returncode == 0 and "proxy" not in result.stderr
+    assert "did not answer in time" not in result.stderr
 
 
 def test_commands_have_no_say_in_what_it_runs(user):

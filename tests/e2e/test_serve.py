@@ -101,13 +101,12 @@ def test_carried_hosts_are_open_to_that_call_alone_and_the_deny_list_wins(user):
 
 def test_streaming_keeps_characters_whole_and_capture_is_capped(user):
     client = serve(user)
-    call = client.start("run", stream=True, command="printf 'a\\303'; sleep 0.1; printf '\\251'")
+    call = client.start("run", stream=True, command=(
+        "printf 'a\\303'; until test -e seen; do sleep 0.01; done; printf '\\251'"))
+    for data in "a", "é":
+        assert client.request("output")["params"] == {"id": call, "stream": "stdout", "data": data}
+        user.write("seen", "")
     assert client.result(call)["stdout"] == ""
-    text = ""
-    while text != "aé":
-        piece = client.request("output")["params"]
-        assert (piece["id"], piece["stream"]) == (call, "stdout") and "\ufffd" not in piece["data"]
-        text += piece["data"]
     result = client.call("run", command="yes | head -c 5000000")
     assert result["truncated"] and result["stdout"].endswith("is cut here, at 1 MiB]\n")
     assert result["stdout"].count("y\n") == 1 << 19

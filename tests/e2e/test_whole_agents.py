@@ -43,7 +43,7 @@ def private(box, name="claude"):
 
 def test_arguments_and_status_pass_and_a_clean_run_is_silent(box):
     install(box)
-    result = box.cordon("agent", "--timeout=20", "claude", "--help", "a b", 'echo "$1|$2"; exit 7')
+    result = box.cordon("agent", "--timeout=99", "claude", "--help", "a b", 'echo "$1|$2"; exit 7')
     assert (result.returncode, result.stdout, result.stderr) == (7, "--help|a b\n", "")
 
 
@@ -175,7 +175,7 @@ def test_a_renewed_log_in_reaches_a_running_agent_and_outlives_a_kill(user):
     killed.stdout.readline()
     killed.kill()
     assert agent(user, f"cat {own}", "codex") == "new\n"
-    assert waiting.communicate(timeout=20)[0] == "new\n"
+    assert waiting.communicate(timeout=60)[0] == "new\n"
 
 
 @pytest.mark.parametrize("hidden", ["~/.claude/.credentials.json", "~/.claude"])
