@@ -9,6 +9,7 @@ engine = declare_dependency(
       'agents/call_pool.c',
       'agents/checkup.c',
       'agents/claude.c',
+      'agents/claude_schema.c',
       'agents/codex.c',
       'agents/gemini.c',
       'agents/handover.c',

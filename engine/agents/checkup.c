@@ -3,10 +3,10 @@
 
 #include <unistd.h>
 
+#include "engine/agents/claude_schema.h"
 #include "engine/agents/codex.h"
 #include "engine/agents/gemini.h"
 #include "engine/agents/installed.h"
-#include "engine/agents/members.h"
 #include "engine/agents/trial.h"
 #include "engine/settings/describe.h"
 #include "platform/base/file.h"
@@ -148,27 +148,25 @@ static bool examine_gemini(const struct checkup *checkup, const struct installed
 		    "gemini skips the hook until you trust this folder, also with --skip-trust");
 }
 
-/* A setting that Cordon reads as a list of one, and for which Claude Code rejects the file. */
-static const char *find_bare_item(const struct document *document) {
-	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if ((keys[id].flags & IS_LIST) && !text_starts(keys[id].name, "cordon.") &&
-		    cJSON_IsString(member_at(document->json, keys[id].name)))
-			return keys[id].name;
-	return NULL;
+/* What makes the agent go on without the file, and so without Cordon; or NULL. */
+static const char *find_fault(struct arena *arena, enum agent_id agent,
+			      const struct document *document) {
+	if (agent != AGENT_CLAUDE && agent != AGENT_CODEX)
+		return NULL;
+	if (document->comments)
+		return "comments";
+	if (document->trailing_commas)
+		return "trailing commas";
+	if (agent == AGENT_CLAUDE)
+		return claude_schema_fault(arena, document->json);
+	return document->encoding.byte_order_mark ? "a byte-order mark" : NULL;
 }
 
-/* Claude Code and codex go on without a file that they cannot read, and so without Cordon. */
-static bool examine_syntax(const struct checkup *checkup, const struct document *document) {
+static bool examine_file(const struct checkup *checkup, const struct document *document) {
 	const struct site *site = checkup->site;
-	bool claude = site->agent == AGENT_CLAUDE;
-	const char *bare = claude ? find_bare_item(document) : NULL;
-	const char *fault = document->comments				    ? "comments"
-			    : document->trailing_commas			    ? "trailing commas"
-			    : !claude && document->encoding.byte_order_mark ? "a byte-order mark"
-			    : bare != NULL ? arena_printf(checkup->arena, "no [ ] around %s", bare)
-					   : NULL;
+	const char *fault = find_fault(checkup->arena, site->agent, document);
 
-	return fault == NULL || (!claude && site->agent != AGENT_CODEX) ||
+	return fault == NULL ||
 	       note(checkup, FINDING_FAIL, "correct that in an editor, then run cordon doctor",
 		    "%s has %s, so %s ignores all of it: calls run UNCONFINED",
 		    places_shorten(checkup->arena, &checkup->settings->places, site->file), fault,
@@ -195,7 +193,7 @@ bool checkup_read(struct arena *arena, findings *found, const struct settings *s
 	bool has_launcher = site_is_launcher(installed.shell);
 	if (installed.program == NULL && !has_launcher)
 		return false;
-	if (!examine_syntax(&checkup, &document))
+	if (!examine_file(&checkup, &document))
 		return false;
 	if (installed.program != NULL && installed.program[0] == '/' &&
 	    access(installed.program, X_OK) != 0)

@@ -306,11 +306,7 @@ static bool install_in(struct document *document, void *context, bool *changed, 
 		return cannot_change(job, err);
 
 	const char *before = buffer_copy(job->arena, &document->text);
-	/* This file is Cordon's own too, and git ignores it. It has always stayed, empty. */
-	if (!job->existed && job->site->agent == AGENT_CLAUDE && job->site->scope == SCOPE_LOCAL) {
-		job->existed = true;
-		before = "{}\n";
-	}
+
 	if (!put_in(job, document, err))
 		return cannot_change(job, err);
 	*changed = true;

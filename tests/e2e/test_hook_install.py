@@ -48,8 +48,7 @@ def test_uninstall_restores_every_byte(user, agent, scope):
         user.prepare(f"cordon hook --install {options}; cordon hook --install {options}")
         assert b"cordon" in file.read_bytes()
         user.prepare(f"cordon hook --uninstall {options}")
-        kept = b"{}\n" if before is None and (agent, scope) == ("claude", "local") else before
-        assert (file.read_bytes() if file.exists() else None) == kept
+        assert (file.read_bytes() if file.exists() else None) == before
     assert not [*user.path("~/.config").glob("cordon/launchers/*")]
     assert "nothing changed" in user.prepare(f"cordon hook --uninstall {options}")
 
@@ -160,6 +159,13 @@ def test_doctor_knows_whether_codex_still_trusts_the_hook(user, change, named):
     ("claude", "{ // mine\n}", "comments"),
     ("claude", '{"model": "x",}', "trailing commas"),
     ("claude", '{"sandbox": {"excludedCommands": "docker *"}}', "sandbox.excludedCommands"),
+    ("claude", '{"sandbox": {"excludedCommands": [5]}}', "not a string"),
+    ("claude", '{"sandbox": {"network": {"httpProxyPort": "80"}}}', "httpProxyPort"),
+    ("claude", '{"sandbox": {"credentials": {"files": ["~/key"]}}}', "credentials.files"),
+    ("claude", '{"permissions": {"defaultMode": "acceptedits"}}', "acceptEdits"),
+    ("claude", '{"permissions": {"deny": null}}', "permissions.deny"),
+    ("claude", '{"includeCoAuthoredBy": "false"}', "true or false"),
+    ("claude", '{"permissions": {"allow": [5]}, "env": {"A": null}, "model": "x"}', None),
     ("claude", "\ufeff{}", None),
     ("codex", "{ // mine\n}", "comments"),
     ("gemini", "{ // mine\n}", None),

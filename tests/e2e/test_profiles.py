@@ -205,7 +205,7 @@ def test_the_option_reaches_a_hooks_command(user):
     assert user.path("~/out/f").exists()
     user.prepare("cordon hook --uninstall")
     assert user.cordon("hook", "--install", "--profile=absent").returncode == 2
-    assert "hooks" not in user.saved("local")
+    assert not user.settings_file("local").exists()
 
 
 def test_the_option_reaches_the_commands_of_serve(user):

@@ -129,6 +129,16 @@ def test_doctor_fails_just_where_the_agent_ignores_the_file(user, name, file, te
     assert was_confined(user) == ("UNCONFINED" not in user.cordon("doctor").stdout)
 
 
+@pytest.mark.parametrize("settings", [
+    {"model": None}, {"permissions": {"defaultMode": "acceptedits"}},
+    {"sandbox": {"excludedCommands": [5]}}, {"permissions": {"allow": [5]}, "env": {"A": None}}])
+def test_doctor_fails_just_where_claude_code_rejects_a_value(user, settings):
+    user.settings("local", settings)
+    installed(user, "claude").play(PROBE, flags=[BYPASS])
+    assert user.path("inside").exists()
+    assert was_confined(user) == ("UNCONFINED" not in user.cordon("doctor").stdout)
+
+
 def test_the_model_is_briefed_and_told_of_refusals(user, claude):
     user.write("~/.ssh/id_test", "SECRET-KEY")
     script = claude.play("printf unfinished; curl -s http://files.example.test/",
