@@ -144,6 +144,7 @@ engine = declare_dependency(
       'run/proxy/monitor.c',
       'run/proxy/request_policy.c',
       'run/proxy/traffic.c',
+      'run/proxy/worker_life.c',
       'run/refusal.c',
       'run/relay.c',
       'run/reload.c',

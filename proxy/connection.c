@@ -1,6 +1,7 @@
-/* connection.c: one client of the proxy, passing from stage to stage. */
+/* connection.c: one client of the proxy, passing from phase to phase. */
 #include "proxy/connection.h"
 
+#include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "proxy/http/exchange.h"
 #include "proxy/http2/session.h"
@@ -10,7 +11,7 @@
 
 enum { LINGER_TIMEOUT_MS = 2000 };
 
-static struct connection *enlist(struct proxy *proxy, struct connection *connection) {
+static struct connection *add_to_proxy(struct proxy *proxy, struct connection *connection) {
 	connection->proxy = proxy;
 	uv_timer_init(proxy->loop, &connection->timer);
 	connection->timer.data = connection;
@@ -28,7 +29,7 @@ struct connection *connection_create(struct proxy *proxy, int fd) {
 		return NULL;
 	}
 	connection->client->readable = true;
-	return enlist(proxy, connection);
+	return add_to_proxy(proxy, connection);
 }
 
 struct connection *connection_fork(struct connection *original) {
@@ -43,7 +44,7 @@ struct connection *connection_fork(struct connection *original) {
 					  .forked = true,
 					  .terminated = true,
 					  .offers_http2 = original->offers_http2};
-	connection_share(original, enlist(proxy, connection), SHARE_DESTINATION);
+	connection_share(original, add_to_proxy(proxy, connection), SHARE_DESTINATION);
 	return connection;
 }
 
@@ -70,13 +71,13 @@ void connection_move_server(struct connection *from, struct connection *to) {
 void connection_run(void *context) {
 	struct connection *connection = context;
 
-	while (connection->stage != NULL && connection->stage(connection))
+	while (connection->phase != NULL && connection->phase(connection))
 		continue;
 	stream_watch(connection->client);
 	stream_watch(connection->server);
 }
 
-static void unready(struct connection *connection) {
+static void leave_ready_queue(struct connection *connection) {
 	if (connection->ready)
 		TAILQ_REMOVE(&connection->proxy->ready, connection, ready_link);
 	connection->ready = false;
@@ -86,14 +87,14 @@ static void run_ready(uv_prepare_t *handle) {
 	struct proxy *proxy = handle->data;
 
 	for (struct connection *next; (next = TAILQ_FIRST(&proxy->ready)) != NULL;) {
-		unready(next);
+		leave_ready_queue(next);
 		connection_run(next);
 	}
 	uv_prepare_stop(handle);
 }
 
 void connection_run_soon(struct connection *connection) {
-	if (connection->ready || connection->stage == NULL)
+	if (connection->ready || connection->phase == NULL)
 		return;
 	connection->ready = true;
 	TAILQ_INSERT_TAIL(&connection->proxy->ready, connection, ready_link);
@@ -132,6 +133,21 @@ static verdict_handler *stop_waiting(struct connection *connection) {
 void connection_take_verdict(struct connection *connection, const struct reply *verdict, int fd) {
 	stop_waiting(connection)(connection, verdict, fd);
 	connection_run(connection);
+}
+
+int connection_fetch_file(const struct connection *connection, enum request_kind kind) {
+	int fd;
+
+	connection->proxy->parent->call(&(struct request){connection->id, .kind = kind}, &fd);
+	return fd;
+}
+
+const char *connection_fetch_pem(const struct connection *connection, struct arena *arena,
+				 enum request_kind kind) {
+	auto_close int file = connection_fetch_file(connection, kind);
+	const char *pem;
+
+	return file >= 0 && codec_unpack(arena, file, code_pem, &pem) ? pem : NULL;
 }
 
 void connection_report_fault(const struct connection *connection, enum fault fault,
@@ -173,8 +189,8 @@ void connection_close(struct connection *connection, bool reset) {
 
 	if (connection->client == NULL)
 		return;
-	connection->stage = NULL;
-	unready(connection);
+	connection->phase = NULL;
+	leave_ready_queue(connection);
 	stop_waiting(connection);
 	http2_session_free(&connection->http2);
 	connection_resume_client(connection, ECONNRESET);
@@ -198,8 +214,8 @@ static void on_timeout(uv_timer_t *timer) {
 	connection_run(connection);
 }
 
-bool connection_enter(struct connection *connection, stage *next, uint64_t timeout_ms) {
-	connection->stage = next;
+bool connection_enter(struct connection *connection, phase *next, uint64_t timeout_ms) {
+	connection->phase = next;
 	connection->timed_out = false;
 	if (timeout_ms > 0)
 		uv_timer_start(&connection->timer, on_timeout, timeout_ms, 0);

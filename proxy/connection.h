@@ -1,4 +1,4 @@
-/* connection.h: one client of the proxy, passing from stage to stage. */
+/* connection.h: one client of the proxy, passing from phase to phase. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,11 +17,11 @@ enum {
 struct connection;
 
 /* Does what can be done now. Returns true to be called again at once. */
-typedef bool stage(struct connection *connection);
-/* Tells the client, in its own protocol, and chooses the next stage. code is an errno value. */
+typedef bool phase(struct connection *connection);
+/* Tells the client, in its own protocol, and chooses the next phase. code is an errno value. */
 typedef void responder(struct connection *connection, enum outcome outcome, const char *reason,
 		       int code);
-/* Takes fd, and chooses the next stage. */
+/* Takes fd, and chooses the next phase. */
 typedef void verdict_handler(struct connection *connection, const struct reply *verdict, int fd);
 
 enum direction { TO_SERVER, TO_CLIENT };
@@ -36,7 +36,7 @@ struct connection {
 	struct proxy *proxy;
 	TAILQ_ENTRY(connection) link, waiting_link, ready_link;
 	struct stream *client, *server;
-	stage *stage; /* NULL once closed */
+	phase *phase; /* NULL once closed */
 	responder *respond;
 	verdict_handler *on_verdict; /* set while it waits for one */
 	uv_timer_t timer;
@@ -52,7 +52,8 @@ struct connection {
 	/* From the latest verdict. */
 	unsigned epoch;
 	uint64_t judged_at;
-	bool may_terminate, has_secrets, via_upstream, via_socket, check_each, has_rules, tls_only;
+	struct handling handling;
+	bool via_upstream, via_socket;
 
 	bool name_allowed; /* the other name in its TLS hello */
 	bool terminated;
@@ -101,14 +102,18 @@ void connection_run(void *context); /* the connection */
 /* For one connection to wake another: it runs before the loop next sleeps. */
 void connection_run_soon(struct connection *connection);
 /* Moves on to next, which has timeout_ms to finish; 0 for no limit. Returns true. */
-bool connection_enter(struct connection *connection, stage *next, uint64_t timeout_ms);
-/* For a stage that needs more from the client: reads, and closes if none will come. */
+bool connection_enter(struct connection *connection, phase *next, uint64_t timeout_ms);
+/* For a phase that needs more from the client: reads, and closes if none will come. */
 bool connection_read_more(struct connection *connection, size_t limit);
 
 /* Asks the parent, and waits for the verdict. Returns true. */
 bool connection_ask(struct connection *connection, struct request request,
 		    verdict_handler *handler);
 void connection_take_verdict(struct connection *connection, const struct reply *verdict, int fd);
+/* The file that the parent gives for that request, or -1; and the text in one, or NULL. */
+int connection_fetch_file(const struct connection *connection, enum request_kind kind);
+const char *connection_fetch_pem(const struct connection *connection, struct arena *arena,
+				 enum request_kind kind);
 void connection_report_fault(const struct connection *connection, enum fault fault,
 			     const char *reason);
 /* Lets the client's connect() return, if it waits. code is 0 or an errno value. */

@@ -1,4 +1,4 @@
-/* listener.c: the listeners, and which stage each new connection starts in. */
+/* listener.c: the listeners, and which phase each new connection starts in. */
 #include "proxy/listener.h"
 
 #include <string.h>
@@ -31,7 +31,7 @@ static void answer_silently(struct connection *connection, enum outcome outcome,
 			    UNUSED const char *reason, int code) {
 	connection_resume_client(connection, code);
 	if (outcome == OUTCOME_ALLOWED)
-		tunnel_begin(connection);
+		opening_begin(connection);
 	else
 		connection_close(connection, true);
 }
@@ -51,16 +51,15 @@ static bool begin(struct connection *connection, const struct listener *listener
 
 	switch (listener->kind) {
 	case LISTENER_HTTP:
-		return setup->custom_http
-			       ? open_route(connection, ROUTE_CUSTOM_HTTP, listener)
-			       : connection_enter(connection, http_begin, GREETING_TIMEOUT_MS);
+		return setup->custom_http ? open_route(connection, ROUTE_CUSTOM_HTTP, listener)
+					  : connection_enter(connection, http_read_request,
+							     GREETING_TIMEOUT_MS);
 	case LISTENER_SOCKS:
 		return setup->custom_socks
 			       ? open_route(connection, ROUTE_CUSTOM_SOCKS, listener)
 			       : connection_enter(connection, socks_begin, GREETING_TIMEOUT_MS);
 	case LISTENER_BROKERED:
 		return connection_enter(connection, read_brokered_header, GREETING_TIMEOUT_MS);
-
 	default:
 		return open_route(connection, ROUTE_TUNNEL, listener);
 	}

@@ -1,4 +1,4 @@
-/* listener.h: the listeners, and which stage each new connection starts in. */
+/* listener.h: the listeners, and which phase each new connection starts in. */
 #pragma once
 
 #include "proxy/connection.h"

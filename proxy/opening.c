@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "proxy/connection.h"
 #include "proxy/http/exchange.h"
@@ -24,7 +23,7 @@ static bool await_tunnel_verdict(struct connection *connection) {
 	enum check_state state = connection->exchange->check.state;
 
 	if (state == CHECK_ALLOWED)
-		return tunnel_begin_opaque(connection);
+		return tunnel_begin(connection);
 	if (state != CHECK_WAITING || connection->client->gone)
 		connection_close(connection, true);
 	return false;
@@ -32,13 +31,13 @@ static bool await_tunnel_verdict(struct connection *connection) {
 
 /* For a tunnel whose requests cannot be read. */
 static bool relay_if_allowed(struct connection *connection, enum request_defect defect) {
-	if (connection->tls_only) {
+	if (connection->handling.tls_only) {
 		connection_report_fault(connection, FAULT_REQUEST, REASON_OPAQUE);
 		connection_close(connection, true);
 		return false;
 	}
-	if (!connection->has_rules)
-		return tunnel_begin_opaque(connection);
+	if (!connection->handling.has_rules)
+		return tunnel_begin(connection);
 
 	struct exchange *exchange = connection->exchange = xcalloc(1, sizeof(*exchange));
 	request_check_tunnel(&exchange->check, connection, &exchange->arena, defect);
@@ -77,24 +76,24 @@ static bool read_cleartext(struct connection *connection) {
 	return http_await_next_request(connection);
 }
 
-static bool read_first_words(struct connection *connection);
+static bool read_plaintext(struct connection *connection);
 
-static bool await_first_words(struct connection *connection) {
+static bool await_plaintext(struct connection *connection) {
 	uint64_t timeout_ms = connection->server_verified ? IDLE_TIMEOUT_MS : SILENCE_MS;
 
 	/* Without a server, an HTTP client must still get its 502. */
 	if (connection->server == NULL || connection->client->in.length > 0)
 		timeout_ms = OPENING_TIMEOUT_MS;
-	return connection_enter(connection, read_first_words, timeout_ms);
+	return connection_enter(connection, read_plaintext, timeout_ms);
 }
 
 static void on_secured(struct connection *connection, UNUSED enum outcome outcome,
 		       UNUSED const char *reason, UNUSED int code) {
-	await_first_words(connection);
+	await_plaintext(connection);
 }
 
-/* Inside terminated TLS there may be Redis or IMAP. A silent client may wait for its server. */
-static bool read_first_words(struct connection *connection) {
+/* What terminated TLS holds may be Redis or IMAP. A silent client may wait for its server. */
+static bool read_plaintext(struct connection *connection) {
 	struct stream *client = connection->client;
 	struct stream *server = connection->server;
 	bool ready = server != NULL && connection->server_verified;
@@ -125,7 +124,7 @@ static bool await_client_tls(struct connection *connection) {
 	if (progress == TLS_DONE && tls_protocol(connection->client) == TLS_HTTP2)
 		return http2_begin(connection);
 	if (progress == TLS_DONE)
-		return await_first_words(connection);
+		return await_plaintext(connection);
 	if (progress == TLS_WAITING && !connection->timed_out)
 		return false;
 	if (progress == TLS_WAITING)
@@ -137,14 +136,8 @@ static bool await_client_tls(struct connection *connection) {
 	return false;
 }
 
-static const char *fetch_certificate(void *context, struct arena *arena) {
-	const struct connection *connection = context;
-	auto_close int file = -1;
-	const char *pem;
-
-	connection->proxy->parent->call(
-		&(struct request){connection->id, .kind = REQUEST_CERTIFICATE}, &file);
-	return file >= 0 && codec_unpack(arena, file, code_pem, &pem) ? pem : NULL;
+static const char *fetch_certificate(void *connection, struct arena *arena) {
+	return connection_fetch_pem(connection, arena, REQUEST_CERTIFICATE);
 }
 
 /* The client gets the version that its server chose. A failure is for its first request to hear. */
@@ -182,7 +175,7 @@ static void on_name_verdict(struct connection *connection, const struct reply *v
 			    UNUSED int fd) {
 	connection->name_allowed = verdict->outcome == OUTCOME_ALLOWED;
 	if (connection->name_allowed)
-		tunnel_begin(connection);
+		opening_begin(connection);
 	else
 		connection_close(connection, true);
 }
@@ -197,7 +190,7 @@ static bool ask_about_name(struct connection *connection, const struct hello *he
 
 static bool read_first_bytes(struct connection *connection) {
 	struct stream *client = connection->client;
-	bool must_read = connection->has_rules || connection->tls_only;
+	bool must_read = connection->handling.has_rules || connection->handling.tls_only;
 	struct hello hello;
 
 	/* Some servers speak first. None of HTTP's does. */
@@ -216,7 +209,7 @@ static bool read_first_bytes(struct connection *connection) {
 	enum hello_result result = hello_parse((const unsigned char *)buffer_text(&client->in),
 					       client->in.length, &hello);
 	if (result == HELLO_NOT_TLS || (client->ended && client->in.length < 2))
-		return connection->has_rules && !connection->tls_only
+		return connection->handling.has_rules && !connection->handling.tls_only
 			       ? connection_enter(connection, read_cleartext, OPENING_TIMEOUT_MS)
 			       : relay_if_allowed(connection, DEFECT_NOT_HTTP);
 	if (result == HELLO_INCOMPLETE && !client->ended && !connection->timed_out) {
@@ -236,15 +229,15 @@ static bool read_first_bytes(struct connection *connection) {
 	if (hello.has_name && !connection->name_allowed &&
 	    !text_equal(hello.name.name, connection->to.host.name))
 		return ask_about_name(connection, &hello);
-	if (connection->may_terminate && (hello.speaks_http1 || hello.speaks_http2) &&
+	if (connection->handling.terminate && (hello.speaks_http1 || hello.speaks_http2) &&
 	    connection->received == 0)
 		return terminate(connection, &hello);
 	return relay_if_allowed(connection, DEFECT_UNREADABLE_TLS);
 }
 
-bool tunnel_begin(struct connection *connection) {
-	if (connection->route > ROUTE_PLAIN_HTTP)
-		return tunnel_begin_opaque(connection);
+bool opening_begin(struct connection *connection) {
+	if (!route_is_judged(connection->route))
+		return tunnel_begin(connection);
 	exchange_free(connection);
 	return connection_enter(connection, read_first_bytes, 0);
 }

@@ -4,4 +4,4 @@
 #include "proxy/connection.h"
 
 /* Looks at the client's first bytes, unless the route has no host to judge. */
-bool tunnel_begin(struct connection *connection);
+bool opening_begin(struct connection *connection);

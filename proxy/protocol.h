@@ -70,11 +70,11 @@ enum request_kind {
 	REQUEST_ROOTS, /* answered at once; gives a file that holds the trusted roots, as PEM */
 
 	/* About one HTTP request, which number tells from the client's others. */
-	REQUEST_PATH,	/* text: the start of a path that the next REQUEST_CHECK has no room for */
-	REQUEST_CHECK,	/* id, number, method, text: path, flag: traits, port: defect; gives
-			   REPLY_CHECK */
-	REQUEST_STATUS, /* id, number, port: the response's status, or 0; for one that waits or is
-			   watched */
+	REQUEST_PATH, /* text: the start of a path that the next REQUEST_CHECK has no room for */
+	/* A REPLY_CHECK follows. */
+	REQUEST_CHECK, /* id, number, method, text: path, flag: traits, port: defect */
+	/* For one that waits or is watched. */
+	REQUEST_STATUS, /* id, number, port: the response's status, or 0 */
 	REQUEST_KINDS,
 };
 
@@ -90,6 +90,10 @@ enum route {
 	ROUTE_PUBLISHED, /* the client is outside, and port is the command's */
 	ROUTES,
 };
+
+static inline bool route_is_judged(enum route route) {
+	return route == ROUTE_TUNNEL || route == ROUTE_PLAIN_HTTP;
+}
 
 enum fault {
 	FAULT_REQUEST, /* one request is refused, on a connection that was allowed */
@@ -137,6 +141,14 @@ enum listener_kind {
 	LISTENER_HOST_PORT, /* each client wants that host and port */
 };
 
+/* What the worker is to do with a connection that is allowed. */
+struct handling {
+	bool terminate, has_secrets;
+	bool check_each; /* every request that is read needs a verdict */
+	bool has_rules;	 /* and what cannot be read needs one too */
+	bool tls_only;	 /* a tunnel must be an HTTP proxy's, and hold HTTPS */
+};
+
 /* Without padding, which would show the worker some of the parent's memory. */
 struct reply {
 	enum reply_kind kind;
@@ -147,13 +159,12 @@ struct reply {
 	enum listener_kind listener;
 	uint32_t number;
 	uint16_t port;
-	bool terminate, has_secrets, via_upstream;
+	struct handling handling;
+	bool via_upstream;
 	bool via_socket; /* that upstream is not the setup's: it has no TLS and no password */
-	bool check_each; /* every request that is read needs a verdict */
-	bool has_rules;	 /* and what cannot be read needs one too */
-	bool tls_only;	 /* a tunnel must be an HTTP proxy's, and hold HTTPS */
-	bool watched;	 /* an allowed request's status is wanted */
-	char text[262];	 /* unless allowed: why not */
+
+	bool watched;	/* an allowed request's status is wanted */
+	char text[262]; /* unless allowed: why not */
 };
 _Static_assert(sizeof(struct reply) == 42 + 262, "struct reply has padding");
 

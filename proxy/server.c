@@ -39,7 +39,7 @@ bool server_retry_with_http2(struct connection *connection, responder *respond) 
 	return server_open(connection, respond);
 }
 
-static bool shake_hands(struct connection *connection, enum fault fault, stage *next) {
+static bool shake_hands(struct connection *connection, enum fault fault, phase *next) {
 	struct error err;
 
 	if (connection->client->gone) {
@@ -64,7 +64,7 @@ static bool shake_hands(struct connection *connection, enum fault fault, stage *
 }
 
 static bool start_tls(struct connection *connection, const struct host *host, const char *protocols,
-		      stage *handshake) {
+		      phase *handshake) {
 	struct error err;
 
 	if (!tls_connect(connection->server, host, &err))
@@ -145,11 +145,7 @@ static bool await_upstream_tls(struct connection *connection) {
 static void note_verdict(struct connection *connection, const struct reply *verdict) {
 	connection->epoch = verdict->epoch;
 	connection->judged_at = uv_now(connection->proxy->loop);
-	connection->may_terminate = verdict->terminate;
-	connection->has_secrets = verdict->has_secrets;
-	connection->check_each = verdict->check_each;
-	connection->has_rules = verdict->has_rules;
-	connection->tls_only = verdict->tls_only;
+	connection->handling = verdict->handling;
 }
 
 void server_confirm(struct connection *connection, const struct reply *verdict) {
@@ -159,7 +155,7 @@ void server_confirm(struct connection *connection, const struct reply *verdict) 
 }
 
 /* Returns whether it allows. If not, the client has been answered. */
-static bool heed(struct connection *connection, const struct reply *verdict) {
+static bool take_verdict(struct connection *connection, const struct reply *verdict) {
 	if (verdict->outcome != OUTCOME_ALLOWED) {
 		connection_drop_server(connection);
 		connection->respond(connection, verdict->outcome, verdict->text, verdict->code);
@@ -172,7 +168,7 @@ static bool heed(struct connection *connection, const struct reply *verdict) {
 static void on_connected(struct connection *connection, const struct reply *verdict, int fd) {
 	struct proxy *proxy = connection->proxy;
 
-	if (!heed(connection, verdict))
+	if (!take_verdict(connection, verdict))
 		return;
 	connection->via_upstream = verdict->via_upstream;
 	connection->via_socket = verdict->via_socket;
@@ -192,7 +188,7 @@ static void on_connected(struct connection *connection, const struct reply *verd
 
 static void on_confirmed(struct connection *connection, const struct reply *verdict,
 			 UNUSED int fd) {
-	if (!heed(connection, verdict))
+	if (!take_verdict(connection, verdict))
 		return;
 	server_confirm(connection, verdict);
 	connection->respond(connection, OUTCOME_ALLOWED, NULL, 0);
@@ -209,7 +205,7 @@ bool server_verdict_is_fresh(const struct connection *connection) {
 }
 
 static bool needs_confirming(const struct connection *connection) {
-	return !connection->check_each && !server_verdict_is_fresh(connection);
+	return !connection->handling.check_each && !server_verdict_is_fresh(connection);
 }
 
 bool server_use_if_allowed(struct connection *connection) {

@@ -48,12 +48,12 @@ static bool reply(struct connection *connection, enum socks_reply code) {
 	char message[10] = {VERSION, (char)code, 0, IPV4};
 
 	buffer_add(&connection->client->out, message, sizeof(message));
-	return code == SOCKS_OK ? tunnel_begin(connection) : connection_shutdown(connection);
+	return code == SOCKS_OK ? opening_begin(connection) : connection_shutdown(connection);
 }
 
 static void answer_request(struct connection *connection, enum outcome outcome,
 			   UNUSED const char *reason, int code) {
-	if (outcome == OUTCOME_ALLOWED && connection->tls_only) {
+	if (outcome == OUTCOME_ALLOWED && connection->handling.tls_only) {
 		connection_report_fault(connection, FAULT_REQUEST, REASON_OPAQUE);
 		outcome = OUTCOME_REFUSED;
 	}
@@ -85,7 +85,7 @@ bool socks_begin(struct connection *connection) {
 
 	/* $RSYNC_PROXY names this port, and rsync speaks HTTP to it. */
 	if (foreign && bytes[0] == 'C' && !connection->proxy->setup->custom_http)
-		return connection_enter(connection, http_begin, GREETING_TIMEOUT_MS);
+		return connection_enter(connection, http_read_request, GREETING_TIMEOUT_MS);
 	if (!foreign && (in->length < 2 || in->length < 2 + (size_t)bytes[1]))
 		return connection_read_more(connection, MAX_MESSAGE);
 

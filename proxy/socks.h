@@ -18,5 +18,5 @@ enum socks_reply {
 enum socks_reply socks_parse_request(const unsigned char *bytes, size_t size,
 				     struct destination *to, size_t *used);
 
-/* The first stage of a client that speaks SOCKS. */
+/* The first phase of a client that speaks SOCKS. */
 bool socks_begin(struct connection *connection);

@@ -19,8 +19,8 @@ struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *
 	}
 	stream->poll.data = stream;
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-	/* Or the kernel takes megabytes for a peer that reads none. What is in flight is not
-	 * limited. */
+	/* Or the kernel queues megabytes for a peer that reads none. It limits nothing in flight.
+	 */
 	setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MAX_UNSENT}, sizeof(int));
 	return stream;
 }

@@ -110,8 +110,8 @@ static bool pass_all(struct connection *connection, enum direction direction) {
 }
 
 /* Whether a stream has failed, and what it sent before that has been passed on. */
-static bool is_spent(const struct stream *from, const struct backlog *backlog,
-		     const struct stream *to) {
+static bool has_failed(const struct stream *from, const struct backlog *backlog,
+		       const struct stream *to) {
 	return from->failure != 0 &&
 	       (to->shut || from->in.length + backlog->size + to->out.length == 0);
 }
@@ -119,14 +119,13 @@ static bool is_spent(const struct stream *from, const struct backlog *backlog,
 static bool close_if_done(struct connection *connection) {
 	struct stream *client = connection->client;
 	struct stream *server = connection->server;
-	bool broken = is_spent(client, &connection->backlogs[TO_SERVER], server) ||
-		      is_spent(server, &connection->backlogs[TO_CLIENT], client);
+	bool broken = has_failed(client, &connection->backlogs[TO_SERVER], server) ||
+		      has_failed(server, &connection->backlogs[TO_CLIENT], client);
 
 	if (!broken && !(client->shut && server->shut))
 		return false;
-	if (!broken && !client->ended)
-		return connection_shutdown(
-			connection); /* it may have much of the answer yet to read */
+	if (!broken && !client->ended) /* it may have much of the answer yet to read */
+		return connection_shutdown(connection);
 	connection_close(connection, broken);
 	return true;
 }
@@ -143,7 +142,7 @@ static bool relay(struct connection *connection) {
 	return false;
 }
 
-bool tunnel_begin_opaque(struct connection *connection) {
+bool tunnel_begin(struct connection *connection) {
 	exchange_free(connection);
 	return connection_enter(connection, relay, 0);
 }

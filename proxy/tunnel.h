@@ -5,5 +5,5 @@
 
 /* Passes on what the server says first. Returns whether that has ended the connection. */
 bool tunnel_pass_greeting(struct connection *connection);
-bool tunnel_begin_opaque(struct connection *connection);
+bool tunnel_begin(struct connection *connection);
 void tunnel_free(struct connection *connection);

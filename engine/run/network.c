@@ -1,4 +1,4 @@
-/* network.c: a command's listeners, and the worker that starts when one of them is first used. */
+/* network.c: a command's way out: joins its worker to its policy and its localhost. */
 #include "engine/run/network.h"
 
 #include "engine/policy/host_rules.h"
@@ -9,39 +9,19 @@
 #include "engine/run/proxy/host_policy.h"
 #include "engine/run/proxy/request_policy.h"
 #include "engine/run/proxy/traffic.h"
-#include "engine/secrets/roots.h"
-#include "engine/session/protocol.h"
+#include "engine/run/proxy/worker_life.h"
 #include "platform/base/fd.h"
-#include "platform/base/text.h"
-#include "platform/base/watch.h"
-#include "platform/process.h"
-
-/* After the command has ended: for the worker's next sign of progress, and in all. */
-enum { DRAIN_PATIENCE_MS = 3000, DRAIN_LIMIT_MS = 60000 };
-
-struct idle_listener {
-	int fd;
-	struct reply order;
-	struct watch *watch;
-};
 
 struct network {
 	struct arena arena;
-	uv_loop_t *loop;
 	struct host_policy policy;
 	struct request_policy requests;
 	struct monitor_config config;
 	struct publisher *publisher;
 	struct localhost *localhost;
-	host_patterns host_ports;	     /* without a broker, each has a listener inside */
-	VEC(struct idle_listener) listeners; /* until the worker takes them */
-
-	struct child *child; /* these two while it runs */
-	struct monitor *monitor;
-	bool reports;
-	struct alarm *patience; /* while it drains */
-	uint64_t drain_deadline;
-	unsigned swept_changes; /* the settings' count at the last network_close_unread() */
+	struct worker_life worker;
+	host_patterns host_ports; /* without a broker, each has a listener inside */
+	unsigned swept_changes;	  /* the settings' count at the last network_close_unread() */
 };
 
 static struct local_server find_local(void *context, const struct destination *to) {
@@ -74,145 +54,19 @@ static const char *forbid_address(void *context, const struct destination *to,
 }
 
 static void send_reply(void *context, const struct reply *reply, int fd) {
-	child_send(((struct network *)context)->child, reply, fd);
+	child_send(((struct network *)context)->worker.child, reply, fd);
 }
 
 static void send_answer(void *context, const struct reply *reply, int fd) {
-	child_answer(((struct network *)context)->child, reply, fd);
+	child_answer(((struct network *)context)->worker.child, reply, fd);
 }
 
-static const char *on_request(void *context, const void *message, size_t size) {
-	struct network *network = context;
-
-	if (network->patience != NULL && now_ms() < network->drain_deadline)
-		alarm_set(network->patience, DRAIN_PATIENCE_MS);
-	return monitor_take_request(network->monitor, message, size);
-}
-
-static void close_all(struct network *network) {
-	vec_each (listener, &network->listeners) {
-		watch_close(&listener->watch);
-		fd_close(&listener->fd);
-	}
-	monitor_destroy(network->monitor);
-	child_free(network->child);
-	network->monitor = NULL;
-	network->child = NULL;
-}
-
-/* It is not started again: whatever brought it down could try once more, and fare better. */
-static void on_worker_ended(void *context, const char *failure) {
-	auto_arena struct arena arena = {0};
-	struct network *network = context;
-
-	close_all(network);
-	publisher_stop(network->publisher);
-	if (network->patience != NULL && failure == NULL)
-		return;
-
-	const char *text = arena_printf(&arena, "the proxy %s", failure ?: "exited");
-	say("%s", text);
-	say("  its connections are closed, and this command has no network from now on; run the "
-	    "command again");
-	traffic_note(network->config.traffic, text);
-	if (network->patience == NULL)
-		sandbox_finish_connect(network->config.sandbox, EVERY_TICKET, ENETDOWN);
-}
-
-static bool uses_tls(const struct monitor_config *config) {
-	return config->authority != NULL || config->upstream.for_tunnels.tls ||
-	       config->upstream.for_plain_http.tls;
-}
-
-static bool spawn_worker(struct network *network, char *const *environment, struct error *err) {
-	auto_arena struct arena arena = {0};
-	const struct monitor_config *config = &network->config;
-	const struct settings *settings = network->policy.settings->initial;
-	struct proxy_setup setup = {
-		.for_tunnels = config->upstream.for_tunnels,
-		.for_plain_http = config->upstream.for_plain_http,
-		.custom_http = config->custom_http_port != 0,
-		.custom_socks = config->custom_socks_port != 0,
-		.max_terminated = (unsigned)settings_number(settings, KEY_TLS_MAX_TUNNELS),
-		.handshake_timeout_ms = (unsigned)settings_number(settings, KEY_TLS_HANDSHAKE_MS),
-		.exact_host = settings_flag(settings, KEY_SRT_HOST_MATCH),
-		.normalize_paths =
-			requests_all_judged(settings) &&
-			text_equal(settings_text(settings, KEY_SRT_AMBIGUOUS_TARGET), "normalize"),
-	};
-
-	settings_each (entry, settings, KEY_SRT_STRIP_HEADERS)
-		setup.stripped_headers =
-			arena_printf(&arena, "%s%s ", setup.stripped_headers ?: "", entry->text);
-
-	if (uses_tls(config)) {
-		if (!crypto_load(err))
-			return false;
-		setup.roots = tls_all_roots(&arena);
-	}
-	network->child =
-		child_start(network->loop, &setup, environment,
-			    &(struct child_hooks){network, on_request, on_worker_ended}, err);
-	if (network->child != NULL)
-		network->monitor = monitor_create(network->loop, config);
-	return network->child != NULL;
-}
-
-/*
- * These variables name code for the worker to load before it is confined, maybe in a place that the
- * command can write. So a worker that needs any of them starts before the command does.
- */
-static bool spawn_worker_if_it_needs_variables(struct network *network, struct error *err) {
-	static const char *const names[] = {"LD_LIBRARY_PATH", "OPENSSL_CONF",
-					    "OPENSSL_CONF_INCLUDE", "OPENSSL_ENGINES",
-					    "OPENSSL_MODULES"};
-	auto_arena struct arena arena = {0};
-	char *environment[COUNT(names) + 1] = {NULL};
-	size_t count = 0;
-
-	if (!uses_tls(&network->config) && !process_uses_library_path())
-		return true;
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (env_value(names[i]) != NULL)
-			environment[count++] =
-				arena_printf(&arena, "%s=%s", names[i], env_value(names[i]));
-	return count == 0 || spawn_worker(network, environment, err);
-}
-
-static void start_worker(void *context, UNUSED int events) {
-	auto_arena struct arena arena = {0};
-	struct network *network = context;
-	struct error err;
-
-	if (network->child == NULL && !spawn_worker(network, (char *[]){NULL}, &err)) {
-		on_worker_ended(network, arena_printf(&arena, "could not start: %s", err.text));
-		return;
-	}
-	vec_each (listener, &network->listeners) {
-		watch_close(&listener->watch);
-		child_send(network->child, &listener->order, take_fd(&listener->fd));
-	}
-	network->listeners.count = 0;
+static void on_worker_ended(void *context) {
+	publisher_stop(((struct network *)context)->publisher);
 }
 
 static void on_published_client(void *context, uint16_t inner, int fd) {
-	struct network *network = context;
-
-	start_worker(network, 0);
-	if (network->child != NULL)
-		child_send(network->child, &(struct reply){ORDER_SERVE, .port = inner}, fd);
-	else
-		close(fd);
-}
-
-/* Takes fd, which may be -1. host may be NULL. */
-static void add_listener(struct network *network, enum listener_kind kind, int fd,
-			 const struct host *host, uint16_t port) {
-	struct idle_listener listener = {fd, {ORDER_LISTEN, .listener = kind, .port = port}};
-
-	text_copy(listener.order.text, sizeof(listener.order.text), host != NULL ? host->name : "");
-	if (fd >= 0)
-		vec_push(&network->arena, &network->listeners, listener);
+	worker_serve_published(&((struct network *)context)->worker, inner, fd);
 }
 
 static bool configure(struct network *network, const struct settings *settings, struct error *err) {
@@ -257,7 +111,8 @@ struct network *network_create(const struct network_owner *owner, struct plan_sw
 			       struct error *err) {
 	struct network *network = xcalloc(1, sizeof(*network));
 
-	network->loop = owner->loop;
+	network->worker = (struct worker_life){owner->loop, owner->settings->initial,
+					       &network->config, on_worker_ended, network};
 	network->policy = (struct host_policy){
 		.loop = owner->loop,
 		.settings = owner->settings,
@@ -277,7 +132,7 @@ struct network *network_create(const struct network_owner *owner, struct plan_sw
 	};
 	if (!configure(network, owner->settings->initial, err) ||
 	    !open_localhost(network, owner, switches->broker, err) ||
-	    !spawn_worker_if_it_needs_variables(network, err)) {
+	    !worker_start_early(&network->worker, err)) {
 		network_destroy(network);
 		return NULL;
 	}
@@ -293,25 +148,26 @@ const struct tls_authority *network_authority(const struct network *network) {
 }
 
 void network_start(struct network *network, const struct sandbox_handles *handles, bool direct) {
-	add_listener(network, LISTENER_HTTP, handles->http, NULL, PORT_HTTP_PROXY);
-	add_listener(network, LISTENER_SOCKS, handles->socks, NULL, PORT_SOCKS_PROXY);
+	struct worker_life *worker = &network->worker;
+
+	worker_add_listener(worker, LISTENER_HTTP, handles->http, NULL, PORT_HTTP_PROXY);
+	worker_add_listener(worker, LISTENER_SOCKS, handles->socks, NULL, PORT_SOCKS_PROXY);
 	if (direct)
-		add_listener(network, LISTENER_DNS, handles->dns, NULL, 0);
+		worker_add_listener(worker, LISTENER_DNS, handles->dns, NULL, 0);
 	else
 		fd_close(&(int){handles->dns});
 	for (size_t i = 0; i < network->host_ports.count; i++)
-		add_listener(network, LISTENER_HOST_PORT, handles->host_ports[i],
-			     &network->host_ports.items[i].host, network->host_ports.items[i].port);
+		worker_add_listener(worker, LISTENER_HOST_PORT, handles->host_ports[i],
+				    &network->host_ports.items[i].host,
+				    network->host_ports.items[i].port);
 	/* Last, since its clients ask for the others. */
-	add_listener(network, LISTENER_BROKERED, handles->brokered, NULL, PORT_BROKERED);
-	vec_each (listener, &network->listeners)
-		listener->watch = watch_open(network->loop, listener->fd, start_worker, network);
+	worker_add_listener(worker, LISTENER_BROKERED, handles->brokered, NULL, PORT_BROKERED);
 }
 
 void network_reconsider(struct network *network) {
 	network->policy.changes++;
-	if (network->monitor != NULL)
-		monitor_reconsider(network->monitor);
+	if (network->worker.monitor != NULL)
+		monitor_reconsider(network->worker.monitor);
 }
 
 void network_take_answer(struct network *network, const struct question *question,
@@ -333,8 +189,8 @@ static bool matches(const void *pattern, const struct destination *to) {
 }
 
 void network_close_host(struct network *network, const struct host_pattern *pattern) {
-	if (network->monitor != NULL)
-		monitor_reset(network->monitor, matches, pattern);
+	if (network->worker.monitor != NULL)
+		monitor_reset(network->worker.monitor, matches, pattern);
 }
 
 static bool has_lapsed(const void *policy, const struct destination *to) {
@@ -342,8 +198,8 @@ static bool has_lapsed(const void *policy, const struct destination *to) {
 }
 
 void network_close_lapsed(struct network *network) {
-	if (network->monitor != NULL)
-		monitor_reset(network->monitor, has_lapsed, &network->policy);
+	if (network->worker.monitor != NULL)
+		monitor_reset(network->worker.monitor, has_lapsed, &network->policy);
 }
 
 static bool has_gained_rules(void *context, const struct destination *to) {
@@ -359,8 +215,8 @@ static bool has_gained_rules(void *context, const struct destination *to) {
 }
 
 void network_close_unread(struct network *network) {
-	if (network->monitor != NULL)
-		monitor_reset_unread(network->monitor, has_gained_rules, network);
+	if (network->worker.monitor != NULL)
+		monitor_reset_unread(network->worker.monitor, has_gained_rules, network);
 	network->swept_changes = network->policy.settings->changes;
 }
 
@@ -368,8 +224,8 @@ void network_take_event(struct network *network, const struct sandbox_event *eve
 	if (event->kind == SANDBOX_PORT) {
 		localhost_take_news(network->localhost, event);
 	} else if (!localhost_supply_sockets(network->localhost, event->sockets) &&
-		   (network->monitor == NULL ||
-		    !monitor_supply_sockets(network->monitor, event->sockets))) {
+		   (network->worker.monitor == NULL ||
+		    !monitor_supply_sockets(network->worker.monitor, event->sockets))) {
 		fd_close(&(int){event->sockets[0]});
 		fd_close(&(int){event->sockets[1]});
 	}
@@ -384,45 +240,24 @@ void network_report_ports(const struct network *network) {
 }
 
 void network_report_progress(struct network *network) {
-	if (network->child == NULL || network->reports)
-		return;
-	network->reports = true;
-	child_send(network->child, &(struct reply){ORDER_REPORT, .number = PROGRESS_EVERY_MS}, -1);
-}
-
-static void on_patience_lost(void *context) {
-	const struct network *network = context;
-
-	if (network->child != NULL)
-		child_abort(network->child, "was ended, since it did not finish after the command");
+	worker_want_progress(&network->worker);
 }
 
 void network_drain(struct network *network) {
 	localhost_stop(network->localhost);
 	publisher_stop(network->publisher);
 	host_reviews_stop(&network->policy.reviews);
-	network->patience = alarm_open(network->loop, on_patience_lost, network);
-	network->drain_deadline = now_ms() + DRAIN_LIMIT_MS;
-	/* A command may send its last words and exit before we have even seen it connect. */
-	vec_each (listener, &network->listeners)
-		if (listener->fd >= 0 && fd_wait_readable(listener->fd, 0))
-			start_worker(network, 0);
-	if (network->child == NULL)
-		return;
 	network_reconsider(network); /* what waited for a person is refused now, and reported */
-	child_send(network->child, &(struct reply){ORDER_FINISH}, -1);
-	alarm_set(network->patience, DRAIN_PATIENCE_MS);
-	while (network->child != NULL)
-		loop_step(network->loop);
+	worker_drain(&network->worker);
 }
 
 void network_destroy(struct network *network) {
 	if (network == NULL)
 		return;
-	close_all(network);
+	worker_free(&network->worker);
 	localhost_destroy(network->localhost);
 	publisher_destroy(network->publisher);
-	alarm_close(&network->patience);
+
 	traffic_free(network->config.traffic);
 	tls_authority_free(network->config.authority);
 	host_reviews_free(&network->policy.reviews);

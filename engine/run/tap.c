@@ -163,11 +163,10 @@ static ssize_t fetch(struct stream *stream, size_t size) {
 
 static void update(struct stream *stream) {
 	bool waiting = stream->pending.length > 0;
+	int when_idle = stream->is_socket ? 0 : UV_DISCONNECT; /* a reader that has left */
 
 	watch_set(stream->source_watch, waiting ? 0 : UV_READABLE);
-	watch_set(stream->target_watch, waiting		    ? UV_WRITABLE
-					: stream->is_socket ? 0
-							    : UV_DISCONNECT);
+	watch_set(stream->target_watch, waiting ? UV_WRITABLE : when_idle);
 }
 
 static void on_source(void *context, UNUSED int events) {

@@ -130,11 +130,9 @@ struct tls_authority *tls_authority_create(const char *certificate_path, const c
 void tls_authority_free(struct tls_authority *authority) {
 	if (authority == NULL)
 		return;
-
 	X509_free(authority->certificate);
 	EVP_PKEY_free(authority->key);
 	EVP_PKEY_free(authority->leaf_key);
-
 	free(authority);
 }
 

@@ -14,23 +14,23 @@ static const uint64_t MAX_DUPLICATE_SEARCH = 4ULL << 30;
 
 struct replacement {
 	struct span span;
-	const char *stand_in;
+	const char *sentinel;
 };
 
 struct masking {
 	const struct masker *masker;
 	struct arena *arena;
-	struct map stand_ins; /* by secret */
+	struct map sentinels; /* by secret */
 	strings secrets;
 	VEC(struct replacement) replacements;
 };
 
-static void add_swap(struct masking *masking, const char *stand_in, const char *secret) {
+static void add_swap(struct masking *masking, const char *sentinel, const char *secret) {
 	const struct credential *credential = masking->masker->entry->credential;
 	struct masked_secret *swap = arena_new(masking->arena, struct masked_secret);
 	struct host_pattern pattern;
 
-	*swap = (struct masked_secret){stand_in, secret, !credential->has_inject_hosts};
+	*swap = (struct masked_secret){sentinel, secret, !credential->has_inject_hosts};
 	vec_each (host, &credential->inject_hosts)
 		if (inject_host_parse(&pattern, *host))
 			vec_push(masking->arena, &swap->hosts, pattern);
@@ -107,18 +107,18 @@ static const char *mask_token(struct masking *masking, const char *token) {
 static void mask_span(struct masking *masking, const char *text, struct span span) {
 	const char *secret =
 		arena_strndup(masking->arena, text + span.start, span.end - span.start);
-	const char *stand_in = map_get(&masking->stand_ins, secret);
+	const char *sentinel = map_get(&masking->sentinels, secret);
 
-	if (stand_in == NULL) {
+	if (sentinel == NULL) {
 		bool jwt = masking->masker->entry->credential->jwt;
 
-		stand_in = jwt ? mask_token(masking, secret) : mask_plainly(masking, secret);
-		if (stand_in == NULL)
+		sentinel = jwt ? mask_token(masking, secret) : mask_plainly(masking, secret);
+		if (sentinel == NULL)
 			return;
-		map_put(masking->arena, &masking->stand_ins, secret, (void *)stand_in);
+		map_put(masking->arena, &masking->sentinels, secret, (void *)sentinel);
 		vec_push(masking->arena, &masking->secrets, secret);
 	}
-	vec_push(masking->arena, &masking->replacements, (struct replacement){span, stand_in});
+	vec_push(masking->arena, &masking->replacements, (struct replacement){span, sentinel});
 }
 
 static int longest_first(const void *a, const void *b) {
@@ -152,7 +152,7 @@ static void mask_duplicates(struct masking *masking, const char *text, size_t si
 				continue;
 			memset(taken + span.start, 1, length);
 			vec_push(masking->arena, &masking->replacements,
-				 (struct replacement){span, map_get(&masking->stand_ins, *secret)});
+				 (struct replacement){span, map_get(&masking->sentinels, *secret)});
 		}
 	}
 	qsort(masking->replacements.items, masking->replacements.count, sizeof(struct replacement),
@@ -199,7 +199,7 @@ enum mask_result mask_text(const struct masker *masker, const char *text, size_t
 	size_t done = 0;
 	vec_each (replacement, &masking.replacements) {
 		buffer_add(masked, text + done, replacement->span.start - done);
-		buffer_add_text(masked, replacement->stand_in);
+		buffer_add_text(masked, replacement->sentinel);
 		done = replacement->span.end;
 	}
 	buffer_add(masked, text + done, size - done);

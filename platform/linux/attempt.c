@@ -8,6 +8,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/linux/unixsock.h"
 #include "platform/linux/watchdog.h"
 #include "platform/net/address.h"
 

@@ -117,9 +117,8 @@ static bool rejoin(struct broker *broker) {
 	return false;
 }
 
-/* Whether the socket's last attempt ended unseen. A failure counts until SO_ERROR has told of it.
- */
-static bool recall(struct broker *broker, const struct attempt *attempt, int *code) {
+/* Whether the socket's last attempt ended unseen. A failure counts until SO_ERROR is read. */
+static bool take_outcome(struct broker *broker, const struct attempt *attempt, int *code) {
 	for (size_t i = 0; i < broker->outcome_count && i < MAX_OUTCOMES; i++) {
 		struct outcome *outcome = &broker->outcomes[i];
 
@@ -156,7 +155,7 @@ static void serve_connect(struct broker *broker, const struct caller *caller) {
 
 	if (code == 0 && rejoin(broker))
 		code = EALREADY;
-	else if (code == 0 && !recall(broker, attempt, &code))
+	else if (code == 0 && !take_outcome(broker, attempt, &code))
 		code = attempt->state == ASKING ? STILL_WAITING
 						: attempt_advance(&broker->router, attempt);
 	if (code != STILL_WAITING)
@@ -215,7 +214,7 @@ static int interrupt(const struct broker *broker, struct attempt *attempt, bool 
 	return STILL_WAITING;
 }
 
-static void revisit(struct broker *broker) {
+static void advance_waiting(struct broker *broker) {
 	uint64_t now = now_ms();
 	bool check_signals = now >= broker->next_signal_check;
 
@@ -259,7 +258,7 @@ void broker_serve(struct broker *broker, const struct pollfd fds[BROKER_FDS]) {
 		fd_close(&broker->listener.fd); /* no process is left to call */
 	}
 	if (broker->waiting != NULL)
-		revisit(broker);
+		advance_waiting(broker);
 	watchdog_disarm();
 }
 

@@ -23,7 +23,6 @@ static uint64_t proc_field(const char *path, const char *label, int base) {
 	return field != NULL ? strtoull(field + strlen(label), NULL, base) : 0;
 }
 
-/* False where the sandbox shows the outer /proc, in which our process numbers mean nothing. */
 bool proc_is_ours(void) {
 	static int answer = -1;
 	char self[2];
@@ -35,7 +34,6 @@ bool proc_is_ours(void) {
 
 static pid_t thread_group_of(pid_t thread) {
 	auto_arena struct arena arena = {0};
-
 	static pid_t last; /* reading /proc is a large part of a connect() */
 
 	if (last > 0 && syscall(SYS_tgkill, last, thread, 0) == 0)

@@ -43,11 +43,6 @@ bool caller_is_interrupted(pid_t proc_id);
 bool trace_file_call(const struct caller *caller, const struct plan *plan, struct outbox *outbox);
 /* The same as the row says, but for an open by its flags. */
 enum file_intent file_call_intent(const struct caller *caller, const struct file_call *call);
-/* unixsock.c: opens the socket file that path names for the caller, if it may connect to it. */
-int unix_socket_open(const struct caller *caller, const char *path, const struct plan *plan,
-		     struct outbox *outbox);
-/* Whether the kernel can list a namespace's Unix sockets. */
-bool unix_sockets_listable(void);
 
-/* Whether /proc numbers processes as the sandbox does. */
+/* False where the sandbox shows the outer /proc, in which our process numbers mean nothing. */
 bool proc_is_ours(void);

@@ -126,8 +126,7 @@ void listeners_refresh(struct listeners *listeners) {
 	}
 }
 
-/* The kernel's news of a close() takes a moment. With many listeners, looking costs more than that.
- */
+/* The kernel's news of a close() lags, so look for ourselves while that is cheap. */
 static void catch_up(struct listeners *listeners) {
 	if (listeners->sockets.count <= FEW_LISTENERS || listeners->closings < 0)
 		listeners_refresh(listeners);

@@ -12,12 +12,12 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
-#include "platform/linux/caller.h"
 #include "platform/linux/filter.h"
 #include "platform/linux/landlock.h"
 #include "platform/linux/mounts.h"
 #include "platform/linux/namespaces.h"
 #include "platform/linux/network.h"
+#include "platform/linux/unixsock.h"
 
 typedef bool trial(struct error *err);
 

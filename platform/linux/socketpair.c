@@ -18,8 +18,7 @@
 
 enum { MAX_INTERRUPTIONS = 250 }; /* by the watchdog, one each millisecond */
 
-/* The kernel waits for the caller to take the descriptor, and on a busy machine that takes a while.
- */
+/* The kernel waits for the caller to take the descriptor, which is slow on a busy machine. */
 static int hand_over(const struct caller *caller, int fd, int flags) {
 	struct seccomp_notif_addfd request = {.id = caller->call.id,
 					      .srcfd = (__u32)fd,

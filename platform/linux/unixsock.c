@@ -1,4 +1,6 @@
 /* unixsock.c: telling a command's own Unix sockets, and the allowed ones, from the host's. */
+#include "platform/linux/unixsock.h"
+
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>

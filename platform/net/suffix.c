@@ -1,5 +1,4 @@
 /* suffix.c: the Public Suffix List. */
-
 #include "platform/net/suffix.h"
 
 #include <libpsl.h>

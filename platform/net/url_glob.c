@@ -1,5 +1,4 @@
 /* url_glob.c: patterns for the path of a URL. */
-
 #include "platform/net/url_glob.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
 /* url_path.c: the path of a URL, and the ways in which servers may read it. */
-
 #include "platform/net/url_path.h"
 
 #include <locale.h>

@@ -48,7 +48,7 @@ static bool is_misdirected(const struct connection *connection, const struct htt
 		return false;
 	return !host_parse_authority(&host, &port, authority, strlen(authority)) ||
 	       !text_equal(host.name, connection->to.host.name) ||
-	       (port != connection->to.port && (exact || connection->has_rules));
+	       (port != connection->to.port && (exact || connection->handling.has_rules));
 }
 
 static struct request_summary summarize(const struct connection *connection, struct arena *arena,
@@ -96,16 +96,9 @@ static void ask(struct request_check *check, const struct request_summary *summa
 	proxy->parent->tell(&request);
 }
 
-static void refuse(struct request_check *check, int status, const char *error, const char *text) {
+static void refuse(struct request_check *check, struct rejection rejection) {
 	check->state = CHECK_REFUSED;
-	check->status = status;
-	check->phrase = status == 400	? "Bad Request"
-			: status == 405 ? "Method Not Allowed"
-			: status == 414 ? "URI Too Long"
-			: status == 421 ? "Misdirected Request"
-					: "Forbidden";
-	check->error = error;
-	check->text = text;
+	check->rejection = rejection;
 }
 
 static const char *normalize(struct arena *arena, const char *target) {
@@ -127,15 +120,16 @@ void request_check_begin(struct request_check *check, struct connection *connect
 	if (strchr(head->target, '#') != NULL)
 		head->target = arena_strndup(arena, head->target, strcspn(head->target, "#"));
 	/* It is only an offer, so the request can go on without it. */
-	if (connection->has_rules && upgrade != NULL &&
+	if (connection->handling.has_rules && upgrade != NULL &&
 	    (!head->upgrade || strcasecmp(upgrade, "h2c") == 0)) {
 		http_set(arena, head, "Upgrade", NULL);
 		head->upgrade = false;
 	}
-	if (!connection->check_each && is_misdirected(connection, head)) {
+	if (!connection->handling.check_each && is_misdirected(connection, head)) {
 		connection_report_fault(connection, FAULT_REQUEST, "Host names another host");
-		refuse(check, 421, NULL, "The request names another host than the connection");
-	} else if (connection->check_each || !server_verdict_is_fresh(connection)) {
+		refuse(check, (struct rejection){
+				      421, "The request names another host than the connection"});
+	} else if (connection->handling.check_each || !server_verdict_is_fresh(connection)) {
 		struct request_summary summary = summarize(connection, arena, head, has_body);
 
 		ask(check, &summary);
@@ -158,13 +152,15 @@ static void take_verdict(struct request_check *check, const struct reply *verdic
 		check->state = CHECK_ALLOWED;
 		server_confirm(check->connection, verdict);
 	} else if (verdict->outcome == OUTCOME_REFUSED) {
-		refuse(check, 403, "blocked-by-allowlist",
-		       "Connection blocked by network allowlist");
+		refuse(check, REJECTION_OF_HOST);
 	} else {
-		refuse(check, verdict->code,
-		       verdict->outcome == OUTCOME_AMBIGUOUS ? "ambiguous-request-target"
-							     : "blocked-by-sandbox-runtime",
-		       arena_printf(check->arena, "Request blocked: %s\n", verdict->text));
+		const char *text =
+			arena_printf(check->arena, "Request blocked: %s\n", verdict->text);
+		const char *error = verdict->outcome == OUTCOME_AMBIGUOUS
+					    ? "ambiguous-request-target"
+					    : ERROR_BLOCKED;
+
+		refuse(check, (struct rejection){verdict->code, text, error});
 	}
 }
 
@@ -180,7 +176,6 @@ void request_check_take_verdict(struct proxy *proxy, const struct reply *verdict
 	struct connection *connection = check->connection;
 	TAILQ_REMOVE(&proxy->checks, check, link);
 	take_verdict(check, verdict);
-
 	connection_run(connection);
 }
 

@@ -9,16 +9,24 @@
 #include "proxy/connection.h"
 #include "proxy/http/head.h"
 
+/* Our own answer to a request. */
+struct rejection {
+	int status;
+	const char *text;
+	const char *error;  /* the value of X-Proxy-Error, or NULL */
+	const char *phrase; /* NULL: the status's usual one */
+};
+
+#define ERROR_BLOCKED "blocked-by-sandbox-runtime"
+#define REJECTION_OF_HOST                                                                          \
+	((struct rejection){403, "Connection blocked by network allowlist", "blocked-by-allowlist"})
+
 enum check_state { CHECK_WAITING, CHECK_ALLOWED, CHECK_REFUSED };
 
 /* Starts as zeros, and must stay in place until request_check_end(). */
 struct request_check {
 	enum check_state state;
-	/* The answer to a refused request. The refusal has been reported already. */
-	int status;
-	const char *phrase;
-	const char *error; /* the value of X-Proxy-Error, or NULL */
-	const char *text;
+	struct rejection rejection; /* the refusal has been reported already */
 
 	/* The rest is private. */
 	struct connection *connection;
@@ -33,7 +41,7 @@ struct request_check {
  * Host. Brings head->target to the form that is judged, which is the one to forward. The host is
  * judged again too. has_body: content may follow the head.
  *
- * The connection's stage runs again when CHECK_WAITING ends. That has no time limit, since a
+ * The connection's phase runs again when CHECK_WAITING ends. That has no time limit, since a
  * person may be asked. The parent refuses what is past MAX_CHECKS.
  */
 void request_check_begin(struct request_check *check, struct connection *connection,

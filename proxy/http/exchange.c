@@ -49,10 +49,9 @@ static void state_persistence(struct arena *arena, struct http_head *head, bool 
 }
 
 /* Once a response has begun, only a reset can tell the client that it is not whole. */
-static bool give_up(struct connection *connection, int status, const char *phrase,
-		    const char *why) {
+static bool give_up(struct connection *connection, int status, const char *why) {
 	if (!connection->exchange->responding)
-		return http_reject(connection, status, phrase, "", why);
+		return http_reject(connection, status, why);
 	stream_flush(connection->client);
 	connection_close(connection, true);
 	return true;
@@ -60,7 +59,7 @@ static bool give_up(struct connection *connection, int status, const char *phras
 
 static bool refuse(struct connection *connection, const char *why) {
 	connection_report_fault(connection, FAULT_REQUEST, why);
-	return give_up(connection, 403, "Forbidden", why);
+	return give_up(connection, 403, why);
 }
 
 /* Whether the request's body can never be completed. Then the client has been answered. */
@@ -69,7 +68,7 @@ static bool request_broke(struct connection *connection) {
 
 	if (!body->malformed && (body->done || !connection->client->ended))
 		return false;
-	return give_up(connection, 400, "Bad Request", "malformed or unfinished body");
+	return give_up(connection, 400, "malformed or unfinished body");
 }
 
 static bool pass_request(struct connection *connection, bool *starved) {
@@ -147,7 +146,7 @@ static bool retry_with_http2(struct connection *connection) {
 	if (request->framing == BODY_NONE && text_among(request->method, "GET HEAD"))
 		return server_retry_with_http2(connection, resume_with_new_server);
 	connection_report_fault(connection, FAULT_TLS, why);
-	return give_up(connection, 502, "Bad Gateway", why);
+	return give_up(connection, 502, why);
 }
 
 static bool pass_response_head(struct connection *connection) {
@@ -175,7 +174,7 @@ static bool pass_response_head(struct connection *connection) {
 		connection_report_fault(connection, FAULT_UPSTREAM, fault);
 	}
 	if (fault != NULL)
-		return give_up(connection, 502, "Bad Gateway", fault);
+		return give_up(connection, 502, fault);
 	buffer_consume(&server->in, size);
 
 	head.upgrade = head.status == 101;
@@ -192,7 +191,7 @@ static bool pass_response_head(struct connection *connection) {
 				  exchange->request.minor_version);
 	}
 	http_write_head(&connection->client->out, &head);
-	return head.upgrade ? tunnel_begin_opaque(connection) : true;
+	return head.upgrade ? tunnel_begin(connection) : true;
 }
 
 static bool pass_response(struct connection *connection) {
@@ -212,9 +211,9 @@ static bool pass_response(struct connection *connection) {
 	if (size > 0 || (!server->ended && !body->malformed))
 		return size > 0;
 	if (body->framing == BODY_UNTIL_CLOSE && !stream_copy_end(server, connection->client))
-		return give_up(connection, 502, "Bad Gateway", "");
-	return connection_shutdown(
-		connection); /* the framing tells the client whether it is whole */
+		return give_up(connection, 502, "");
+	/* The framing tells the client whether it is whole. */
+	return connection_shutdown(connection);
 }
 
 static bool relay(struct connection *connection) {
@@ -268,7 +267,7 @@ static void resume_with_new_server(struct connection *connection, enum outcome o
 	if (outcome == OUTCOME_ALLOWED)
 		send_head(connection);
 	else
-		http_reject(connection, 502, "Bad Gateway", "", reason);
+		http_reject(connection, 502, reason);
 }
 
 /* The head must state the body's new length or its hash, so the body has to come first. */
@@ -287,7 +286,7 @@ static bool spool(struct connection *connection) {
 		stream_fill(connection->server, 1);
 		if (!connection->server->ended && connection->server->in.length == 0)
 			return send_head(connection);
-		connection_drop_server(connection); /* it grew tired of waiting */
+		connection_drop_server(connection); /* it timed out meanwhile */
 		return server_open(connection, resume_with_new_server);
 	}
 	if (size > 0 || request_broke(connection))
@@ -298,7 +297,6 @@ static bool spool(struct connection *connection) {
 }
 
 bool exchange_begin(struct connection *connection) {
-
 	struct exchange *exchange = connection->exchange;
 	struct http_head *head = &exchange->request;
 	const char *fault = NULL;
@@ -306,7 +304,7 @@ bool exchange_begin(struct connection *connection) {
 	exchange->reused_server = connection->received > 0;
 	http_body_start(&exchange->request_body, head);
 	http_strip_hop(&exchange->arena, head);
-	if (connection->has_secrets && !connection->intercepted)
+	if (connection->handling.has_secrets && !connection->intercepted)
 		exchange->rewrite = fetched_secrets_rewrite(connection, head, &fault);
 	if (fault != NULL)
 		return refuse(connection, fault);

@@ -1,4 +1,4 @@
-/* exchange.h: one request and its response.  */
+/* exchange.h: one request and its response. */
 #pragma once
 
 #include "proxy/connection.h"

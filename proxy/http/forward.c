@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "proxy/http/exchange.h"
 #include "proxy/opening.h"
@@ -12,20 +11,39 @@
 #include "proxy/stream.h"
 #include "proxy/tls/session.h"
 
-bool http_reject(struct connection *connection, int status, const char *phrase, const char *headers,
-		 const char *text) {
+static const char *phrase_of(int status) {
+	static const struct {
+		int status;
+		const char *phrase;
+	} phrases[] = {
+		{400, "Bad Request"},	      {405, "Method Not Allowed"},
+		{408, "Request Timeout"},     {414, "URI Too Long"},
+		{421, "Misdirected Request"}, {431, "Request Header Fields Too Large"},
+		{502, "Bad Gateway"},	      {503, "Service Unavailable"},
+	};
+
+	for (size_t i = 0; i < COUNT(phrases); i++)
+		if (phrases[i].status == status)
+			return phrases[i].phrase;
+	return "Forbidden";
+}
+
+static bool send_rejection(struct connection *connection, const struct rejection *rejection) {
 	const struct exchange *exchange = connection->exchange;
 	bool bodiless = exchange != NULL && text_equal(exchange->request.method, "HEAD");
+	struct buffer *out = &connection->client->out;
 
-	buffer_printf(&connection->client->out,
-		      "HTTP/1.1 %d %s\r\nContent-Type: text/plain\r\n%sContent-Length: %zu\r\n"
-		      "Connection: close\r\n\r\n%s",
-		      status, phrase, headers, strlen(text), bodiless ? "" : text);
+	buffer_printf(out, "HTTP/1.1 %d %s\r\nContent-Type: text/plain\r\n", rejection->status,
+		      rejection->phrase ?: phrase_of(rejection->status));
+	if (rejection->error != NULL)
+		buffer_printf(out, "X-Proxy-Error: %s\r\n", rejection->error);
+	buffer_printf(out, "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
+		      strlen(rejection->text), bodiless ? "" : rejection->text);
 	return connection_shutdown(connection);
 }
 
-static bool reject_malformed(struct connection *connection, const char *fault) {
-	return http_reject(connection, 400, "Bad Request", "", fault);
+bool http_reject(struct connection *connection, int status, const char *text) {
+	return send_rejection(connection, &(struct rejection){status, text});
 }
 
 static const char *printable(struct arena *arena, const char *text) {
@@ -42,20 +60,19 @@ static void reject_outcome(struct connection *connection, enum outcome outcome,
 	struct exchange *exchange = connection->exchange;
 	struct arena *arena = &exchange->arena;
 	const char *name = printable(arena, connection->to.host.name);
-	/* Of a refused CONNECT, most clients show nothing but the status line. */
-	bool tunnel = text_equal(exchange->request.method, "CONNECT");
-	const char *phrase = tunnel ? printable(arena, reason) : "Forbidden";
+	struct rejection rejection = REJECTION_OF_HOST;
 
-	if (outcome == OUTCOME_REFUSED)
-		http_reject(connection, 403, phrase, "X-Proxy-Error: blocked-by-allowlist\r\n",
-			    "Connection blocked by network allowlist");
-	else if (outcome == OUTCOME_ADDRESS_REFUSED)
-		http_reject(connection, 403, phrase,
-			    "X-Proxy-Error: blocked-by-sandbox-runtime\r\n",
-			    arena_printf(arena, "Connection to %s blocked: %s", name, reason));
-	else
-		http_reject(connection, 502, "Bad Gateway", "",
-			    arena_printf(arena, "Connection to %s failed: %s", name, reason));
+	if (outcome == OUTCOME_ADDRESS_REFUSED)
+		rejection = (struct rejection){
+			403, arena_printf(arena, "Connection to %s blocked: %s", name, reason),
+			ERROR_BLOCKED};
+	else if (outcome != OUTCOME_REFUSED)
+		rejection = (struct rejection){
+			502, arena_printf(arena, "Connection to %s failed: %s", name, reason)};
+	/* Of a refused CONNECT, most clients show nothing but the status line. */
+	if (rejection.status == 403 && text_equal(exchange->request.method, "CONNECT"))
+		rejection.phrase = printable(arena, reason);
+	send_rejection(connection, &rejection);
 }
 
 static void answer_connect(struct connection *connection, enum outcome outcome, const char *reason,
@@ -64,14 +81,14 @@ static void answer_connect(struct connection *connection, enum outcome outcome, 
 
 	if (outcome != OUTCOME_ALLOWED) {
 		reject_outcome(connection, outcome, reason);
-	} else if (connection->may_terminate &&
+	} else if (connection->handling.terminate &&
 		   proxy->terminated_count >= proxy->setup->max_terminated) {
-		http_reject(connection, 503, "Service Unavailable",
-			    "X-Proxy-Error: too-many-tunnels\r\n", "Too many TLS tunnels are open");
+		send_rejection(connection, &(struct rejection){503, "Too many TLS tunnels are open",
+							       "too-many-tunnels"});
 	} else {
 		buffer_add_text(&connection->client->out,
 				"HTTP/1.1 200 Connection Established\r\n\r\n");
-		tunnel_begin(connection);
+		opening_begin(connection);
 	}
 }
 
@@ -86,24 +103,18 @@ static void send_request(struct connection *connection, enum outcome outcome, co
 }
 
 static bool await_check(struct connection *connection) {
-	struct exchange *exchange = connection->exchange;
-	const struct request_check *check = &exchange->check;
+	const struct request_check *check = &connection->exchange->check;
 	struct stream *server = connection->server;
 
 	if (check->state == CHECK_REFUSED)
-		return http_reject(connection, check->status, check->phrase,
-				   check->error != NULL
-					   ? arena_printf(&exchange->arena, "X-Proxy-Error: %s\r\n",
-							  check->error)
-					   : "",
-				   check->text);
+		return send_rejection(connection, &check->rejection);
 	if (connection->client->gone || connection->client->failure != 0) {
 		connection_close(connection, true);
 		return false;
 	}
 	if (check->state == CHECK_WAITING)
 		return stream_flush(connection->client) || stream_fill(server, 1);
-	if (server->ended || server->in.length > 0) { /* it grew tired while a person thought */
+	if (server->ended || server->in.length > 0) { /* it timed out while a person thought */
 		connection_drop_server(connection);
 		return server_open(connection, send_request);
 	}
@@ -158,7 +169,7 @@ static bool route_in_tunnel(struct connection *connection) {
 	const char *in_header = http_get(head, "Host");
 
 	if (head->target[0] != '/' && !text_equal(head->target, "*"))
-		return reject_malformed(connection, "malformed request target");
+		return http_reject(connection, 400, "malformed request target");
 	if (in_target != NULL && (in_header == NULL || names_target(connection, in_header)))
 		http_set(&exchange->arena, head, "Host", in_target);
 	else if (in_header == NULL)
@@ -168,15 +179,14 @@ static bool route_in_tunnel(struct connection *connection) {
 }
 
 /* Few commands need it, so the roots are fetched only now. */
-static bool prepare_tls(const struct proxy *proxy, struct error *err) {
+static bool prepare_tls(const struct connection *connection, struct error *err) {
 	auto_arena struct arena arena = {0};
-	auto_close int file = -1;
-	const char *roots;
 
 	if (tls_is_prepared())
 		return true;
-	proxy->parent->call(&(struct request){.kind = REQUEST_ROOTS}, &file);
-	if (file < 0 || !codec_unpack(&arena, file, code_pem, &roots))
+
+	const char *roots = connection_fetch_pem(connection, &arena, REQUEST_ROOTS);
+	if (roots == NULL)
 		return error_set(err, 0,
 				 "cannot fetch an https:// URL, since OpenSSL did not load");
 	return tls_prepare(roots, err);
@@ -195,13 +205,13 @@ static bool route(struct connection *connection) {
 	struct error err;
 
 	if (authority == NULL)
-		return reject_malformed(connection,
-					"a proxy needs an http:// or https:// URL, or CONNECT");
+		return http_reject(connection, 400,
+				   "a proxy needs an http:// or https:// URL, or CONNECT");
 	bool valid = host_parse_authority(&host, &port, authority, strlen(authority));
 	if (tunnel && ((valid && port == 0) || head->framing == BODY_CHUNKED || head->length > 0))
-		return reject_malformed(connection, "CONNECT takes HOST:PORT and no body");
-	if (secure && !prepare_tls(connection->proxy, &err))
-		return http_reject(connection, 502, "Bad Gateway", "", err.text);
+		return http_reject(connection, 400, "CONNECT takes HOST:PORT and no body");
+	if (secure && !prepare_tls(connection, &err))
+		return http_reject(connection, 502, err.text);
 	if (tunnel || secure != connection->fetches_https || port != to->port ||
 	    !text_equal(host.name, to->host.name))
 		connection_drop_server(connection);
@@ -216,7 +226,7 @@ static bool route(struct connection *connection) {
 	return server_open(connection, tunnel ? answer_connect : answer_request);
 }
 
-static bool read_request(struct connection *connection) {
+bool http_read_request(struct connection *connection) {
 	struct buffer *in = &connection->client->in;
 
 	exchange_free(connection);
@@ -226,13 +236,11 @@ static bool read_request(struct connection *connection) {
 	size_t size = http_head_size(in);
 	if (size == 0) {
 		if (in->length >= HTTP_MAX_HEAD)
-			return http_reject(connection, 431, "Request Header Fields Too Large", "",
-					   "The request head is over 64 KiB");
+			return http_reject(connection, 431, "The request head is over 64 KiB");
 		if (in->length > 1 && (!http_may_be_request(in) || connection->client->ended))
-			return reject_malformed(connection, "malformed or unfinished request");
+			return http_reject(connection, 400, "malformed or unfinished request");
 		if (connection->timed_out && in->length > 0)
-			return http_reject(connection, 408, "Request Timeout", "",
-					   "The request never ended");
+			return http_reject(connection, 408, "The request never ended");
 		return connection_read_more(connection, HTTP_MAX_HEAD);
 	}
 
@@ -241,13 +249,9 @@ static bool read_request(struct connection *connection) {
 		http_parse_request(&exchange->arena, &exchange->request, in->data, size);
 	buffer_consume(in, size);
 	if (fault != NULL)
-		return reject_malformed(connection, fault);
+		return http_reject(connection, 400, fault);
 	return connection->terminated || connection->intercepted ? route_in_tunnel(connection)
 								 : route(connection);
-}
-
-bool http_begin(struct connection *connection) {
-	return read_request(connection);
 }
 
 static bool idle(struct connection *connection) {
@@ -261,7 +265,7 @@ static bool idle(struct connection *connection) {
 	}
 	if (connection->client->out.length >= STREAM_BATCH)
 		return stream_flush(connection->client);
-	return read_request(connection);
+	return http_read_request(connection);
 }
 
 bool http_await_next_request(struct connection *connection) {

@@ -71,8 +71,7 @@ static const char *parse_headers(struct arena *arena, struct http_head *head, ch
 				 bool strict) {
 	for (char *line; (line = next_line(&text, strict)) != NULL;) {
 		size_t name = token_length(line);
-		/* A proxy refuses a space before the colon in a request, and removes it elsewhere.
-		 */
+		/* A space before the colon is refused in a request, and dropped elsewhere. */
 		size_t colon = strict ? name : name + strspn(line + name, " \t");
 
 		if (*line == '\0')

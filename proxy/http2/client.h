@@ -3,5 +3,5 @@
 
 #include "proxy/connection.h"
 
-/* The stage after a TLS handshake that chose it. */
+/* The phase after a TLS handshake that chose it. */
 bool http2_begin(struct connection *connection);

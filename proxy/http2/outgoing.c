@@ -1,5 +1,4 @@
 /* outgoing.c: the half of a bridge that makes frames of HTTP/1.1. */
-
 #include "proxy/http2/outgoing.h"
 
 #include <string.h>

@@ -68,7 +68,7 @@ static void on_verdict(struct connection *carrier, const struct reply *verdict, 
 	for (struct bridge *each = TAILQ_FIRST(&carrier->http2->bridges), *next; each != NULL;
 	     each = next) {
 		next = TAILQ_NEXT(each, link);
-		if (bridge_connection(each)->stage == await_carrier)
+		if (bridge_connection(each)->phase == await_carrier)
 			connection_run(bridge_connection(each));
 	}
 }

@@ -14,7 +14,7 @@ enum {
 
 struct http2_session {
 	nghttp2_session *frames;
-	struct connection *connection; /* owns the socket, and runs the session as its stage */
+	struct connection *connection; /* owns the socket, and runs the session as its phase */
 	struct stream *socket;
 	bool to_client;
 	TAILQ_HEAD(, bridge) bridges;

@@ -14,16 +14,8 @@ struct fetched_secrets {
 	unsigned epoch;	       /* ... under this policy */
 };
 
-/* Returns the file that the parent gives for the request, or -1. */
-static int fetch_file(const struct connection *connection, enum request_kind kind) {
-	int fd;
-
-	connection->proxy->parent->call(&(struct request){connection->id, .kind = kind}, &fd);
-	return fd;
-}
-
 static int open_spool(void *context) {
-	return fetch_file(context, REQUEST_SPOOL);
+	return connection_fetch_file(context, REQUEST_SPOOL);
 }
 
 static const char *sign(void *context, struct arena *arena, const struct aws_key *key,
@@ -50,7 +42,7 @@ void fetched_secrets_free(struct fetched_secrets **secrets) {
 }
 
 static struct fetched_secrets *fetch(struct connection *connection) {
-	auto_close int file = fetch_file(connection, REQUEST_SECRETS);
+	auto_close int file = connection_fetch_file(connection, REQUEST_SECRETS);
 	struct fetched_secrets *fetched = xcalloc(1, sizeof(*fetched));
 
 	*fetched = (struct fetched_secrets){.services = {connection, open_spool, sign},

@@ -13,6 +13,7 @@
 #include "proxy/inject/swap.h"
 
 enum { SPOOL_IN_MEMORY = 256 * 1024, MAX_SIGNED_BODY = 64 << 20 };
+#define TOO_LARGE_TO_SIGN "cannot re-sign the request: its body is over 64 MiB"
 static const uint64_t MAX_SPOOL = 16ULL << 30;
 
 struct rewrite {
@@ -25,7 +26,6 @@ struct rewrite {
 	uint64_t length; /* after swapping */
 
 	/* The body as the command sent it, so that no secret reaches the disk. */
-
 	int spool_file;
 	uint64_t spooled, replayed;
 	struct buffer spool_tail;
@@ -93,7 +93,7 @@ struct rewrite *rewrite_begin(const struct host_secrets *secrets,
 	if (*fault == NULL && rewrite->signature.hashes_body) {
 		rewrite->digest = digest_begin();
 		if (head->length > MAX_SIGNED_BODY)
-			*fault = "cannot re-sign the request: its body is over 64 MiB";
+			*fault = TOO_LARGE_TO_SIGN;
 	}
 	return rewrite;
 }
@@ -127,7 +127,7 @@ const char *rewrite_spool(struct rewrite *rewrite, const char *bytes, size_t siz
 	if (rewrite->digest != NULL) {
 		digest_add(rewrite->digest, swapped.data, swapped.length);
 		if (rewrite->length > MAX_SIGNED_BODY)
-			return "cannot re-sign the request: its body is over 64 MiB";
+			return TOO_LARGE_TO_SIGN;
 	}
 	buffer_add(tail, bytes, size);
 	if (tail->length < SPOOL_IN_MEMORY)

@@ -33,8 +33,7 @@ bool tls_is_prepared(void) {
 
 static void configure(SSL *session) {
 	SSL_set_mode(session, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-	/* Many peers close without notice. tls_read() notes that, for when no framing would tell.
-	 */
+	/* Many peers close without notice, which tls_read() notes for a body without framing. */
 	SSL_set_options(session, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
 	SSL_set_min_proto_version(session, TLS1_2_VERSION);
 	SSL_set_read_ahead(session, 1);
@@ -58,7 +57,6 @@ bool tls_accept(struct stream *stream, const struct host *host, certificate_sour
 }
 
 bool tls_connect(struct stream *stream, const struct host *host, struct error *err) {
-
 	BIO *transport = must(stream->tls != NULL ? BIO_new(BIO_f_ssl())
 						  : BIO_new_socket(stream->fd, BIO_NOCLOSE));
 	if (stream->tls != NULL)

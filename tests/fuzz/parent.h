@@ -59,14 +59,11 @@ static struct host_decision decide(UNUSED void *context, struct arena *arena,
 		return (struct host_decision){HOST_WAITS};
 	if (!is_allowed(to))
 		return (struct host_decision){HOST_REFUSED, "refused"};
-	return (struct host_decision){HOST_ALLOWED,
-				      NULL,
-				      parent.epoch,
-				      route == ROUTE_TUNNEL,
-				      injection_select(arena, &parent.injection, &to->host,
-						       text_equal(to->host.name, SECRET_HOST)),
-				      ruled,
-				      ruled};
+
+	struct host_secrets secrets = injection_select(arena, &parent.injection, &to->host,
+						       text_equal(to->host.name, SECRET_HOST));
+	struct handling handling = {route == ROUTE_TUNNEL, secrets.swaps.count > 0, ruled, ruled};
+	return (struct host_decision){HOST_ALLOWED, NULL, parent.epoch, handling, secrets};
 }
 
 /* On RULED_HOST, only "/open" is allowed, and "/ask" where ask.test is. */
@@ -79,7 +76,7 @@ static struct request_decision decide_request(void *context, struct arena *arena
 	bool asks = text_equal(request->path, "/ask") && request->defect == DEFECT_NONE;
 
 	require(strlen(request->path) <= MAX_URL_PATH && request->defect < DEFECTS);
-	if (!decision.host.has_rules ||
+	if (!decision.host.handling.has_rules ||
 	    (text_equal(request->path, "/open") && request->defect == DEFECT_NONE))
 		return decision;
 	if (asks && parent.asked_host_waits && may_wait)

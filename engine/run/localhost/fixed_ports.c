@@ -1,5 +1,4 @@
 /* fixed_ports.c: host ports where there is no broker: each is a listener inside. */
-
 #include "engine/run/localhost/fixed_ports.h"
 
 static bool has_port(const host_patterns *chosen, uint16_t port) {

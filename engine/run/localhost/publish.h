@@ -28,12 +28,12 @@ bool publisher_covers(const struct publisher *publisher, uint16_t inner);
 /* The host's port that leads there now, or 0. */
 uint16_t publisher_outer(const struct publisher *publisher, uint16_t inner);
 
-/* For a port that listens: as if the settings named it. If it is taken outside, the next free one
- * serves. */
+/* As if the settings named that port, which listens. If the host's is taken, the next serves. */
 void publisher_add(struct publisher *publisher, uint16_t inner);
 /* Gives up the host's ports that lead there. Open connections go on. */
 void publisher_withdraw(struct publisher *publisher, uint16_t inner);
 
+/* The command has begun, or ceased, to listen there. */
 void publisher_open(struct publisher *publisher, uint16_t inner);
 void publisher_close(struct publisher *publisher, uint16_t inner);
 /* From now on no port accepts. */

@@ -26,8 +26,8 @@ struct advert {
 };
 
 /* Another run, on its channel to us. */
-struct visitor {
-	TAILQ_ENTRY(visitor) link;
+struct peer {
+	TAILQ_ENTRY(peer) link;
 	struct siblings *siblings;
 	uint16_t port;
 	int channel;
@@ -42,7 +42,7 @@ struct siblings {
 	const char *prefix;
 	bool shares;
 	LIST_HEAD(, advert) adverts;
-	TAILQ_HEAD(, visitor) visitors;
+	TAILQ_HEAD(, peer) peers;
 };
 
 /* Calls use() on each of the port's names until one works. */
@@ -57,35 +57,35 @@ static int open_slot(const struct siblings *siblings, uint16_t port, bool shared
 	return fd;
 }
 
-static void dismiss(struct visitor *visitor) {
-	TAILQ_REMOVE(&visitor->siblings->visitors, visitor, link);
-	dial_cancel(&visitor->dial);
-	watch_close(&visitor->watch);
-	fd_close(&visitor->channel);
-	free(visitor);
+static void remove_peer(struct peer *peer) {
+	TAILQ_REMOVE(&peer->siblings->peers, peer, link);
+	dial_cancel(&peer->dial);
+	watch_close(&peer->watch);
+	fd_close(&peer->channel);
+	free(peer);
 }
 
 static void on_dialled(void *owner, const struct dial_result *result) {
-	struct visitor *visitor = owner;
+	struct peer *peer = owner;
 	auto_close int fd = result->fd;
 
-	channel_send(visitor->channel, "", 1, &fd, 1);
-	dismiss(visitor);
+	channel_send(peer->channel, "", 1, &fd, 1);
+	remove_peer(peer);
 }
 
 static void on_request(void *context, UNUSED int events) {
-	struct visitor *visitor = context;
-	ssize_t size = channel_receive(visitor->channel, &(char){0}, 1, NULL, 0, false);
+	struct peer *peer = context;
+	ssize_t size = channel_receive(peer->channel, &(char){0}, 1, NULL, 0, false);
 
 	if (size > 0) {
-		watch_close(&visitor->watch);
-		sandbox_request_sockets(visitor->siblings->sandbox);
+		watch_close(&peer->watch);
+		sandbox_request_sockets(peer->siblings->sandbox);
 	} else if (size == 0 || errno != EAGAIN) {
-		dismiss(visitor);
+		remove_peer(peer);
 	}
 }
 
-static void on_visitor(void *context, UNUSED int events) {
+static void on_peer(void *context, UNUSED int events) {
 	const struct advert *advert = context;
 	struct siblings *siblings = advert->siblings;
 	auto_close int fd = local_socket_accept(advert->fd, &(pid_t){0});
@@ -93,20 +93,19 @@ static void on_visitor(void *context, UNUSED int events) {
 	if (fd < 0 || !siblings->shares || fd_is_scarce(fd))
 		return;
 
-	struct visitor *visitor = xcalloc(1, sizeof(*visitor));
-	*visitor = (struct visitor){
-		.siblings = siblings, .port = advert->port, .channel = take_fd(&fd)};
-	visitor->watch = watch_open(siblings->dialler.loop, visitor->channel, on_request, visitor);
-	TAILQ_INSERT_TAIL(&siblings->visitors, visitor, link);
+	struct peer *peer = xcalloc(1, sizeof(*peer));
+	*peer = (struct peer){.siblings = siblings, .port = advert->port, .channel = take_fd(&fd)};
+	peer->watch = watch_open(siblings->dialler.loop, peer->channel, on_request, peer);
+	TAILQ_INSERT_TAIL(&siblings->peers, peer, link);
 }
 
 bool siblings_supply_sockets(struct siblings *siblings, const int sockets[2]) {
-	struct visitor *visitor;
+	struct peer *peer;
 
-	TAILQ_FOREACH (visitor, &siblings->visitors, link) {
-		if (visitor->watch == NULL && visitor->dial == NULL) {
-			dial_inside(&visitor->dial, &siblings->dialler, visitor, sockets,
-				    &in6addr_loopback, visitor->port);
+	TAILQ_FOREACH (peer, &siblings->peers, link) {
+		if (peer->watch == NULL && peer->dial == NULL) {
+			dial_inside(&peer->dial, &siblings->dialler, peer, sockets,
+				    &in6addr_loopback, peer->port);
 			return true;
 		}
 	}
@@ -121,7 +120,7 @@ struct siblings *siblings_create(uv_loop_t *loop, struct sandbox *sandbox,
 				      .sandbox = sandbox,
 				      .shares = shares};
 	siblings->prefix = session_name(&siblings->arena, places);
-	TAILQ_INIT(&siblings->visitors);
+	TAILQ_INIT(&siblings->peers);
 	return siblings;
 }
 
@@ -137,7 +136,7 @@ bool siblings_advertise(struct siblings *siblings, uint16_t port) {
 
 	struct advert *advert = xcalloc(1, sizeof(*advert));
 	*advert = (struct advert){.siblings = siblings, .port = port, .fd = take_fd(&fd)};
-	advert->watch = watch_open(siblings->dialler.loop, advert->fd, on_visitor, advert);
+	advert->watch = watch_open(siblings->dialler.loop, advert->fd, on_peer, advert);
 	LIST_INSERT_HEAD(&siblings->adverts, advert, link);
 	return true;
 }
@@ -179,10 +178,9 @@ void siblings_destroy(struct siblings *siblings) {
 		next = LIST_NEXT(each, link);
 		remove_advert(each);
 	}
-	for (struct visitor *each = TAILQ_FIRST(&siblings->visitors), *next; each != NULL;
-	     each = next) {
+	for (struct peer *each = TAILQ_FIRST(&siblings->peers), *next; each != NULL; each = next) {
 		next = TAILQ_NEXT(each, link);
-		dismiss(each);
+		remove_peer(each);
 	}
 	arena_free(&siblings->arena);
 	free(siblings);

@@ -30,15 +30,8 @@ static struct reply reply_for(const struct request_decision *decision) {
 	if (host->verdict != HOST_ALLOWED)
 		return reply;
 	if (request->verdict.decision == ALLOW)
-		return (struct reply){REPLY_CHECK,
-				      OUTCOME_ALLOWED,
-				      .epoch = host->epoch,
-				      .terminate = host->terminate,
-				      .has_secrets = host->secrets.swaps.count > 0,
-				      .check_each = host->check_each,
-				      .has_rules = host->has_rules,
-				      .tls_only = host->tls_only,
-				      .watched = decision->answered};
+		return (struct reply){REPLY_CHECK, OUTCOME_ALLOWED, .epoch = host->epoch,
+				      .handling = host->handling, .watched = decision->answered};
 	reply.outcome = request->ambiguous ? OUTCOME_AMBIGUOUS : OUTCOME_REQUEST_REFUSED;
 	reply.code = request->status;
 	text_copy(reply.text, sizeof(reply.text), request->verdict.reason);
@@ -109,7 +102,7 @@ const char *check_queue_add(struct check_queue *queue, const struct flow *flow,
 
 	if (fault != NULL)
 		return fault;
-	if (request->port >= DEFECTS || flow->route > ROUTE_PLAIN_HTTP)
+	if (request->port >= DEFECTS || !route_is_judged(flow->route))
 		return "an unknown defect, or a request where none is read";
 	if (flow->local)
 		hooks->send(hooks->context,

@@ -1,5 +1,4 @@
 /* flow.c: getting each of the worker's clients its verdict and its server. */
-
 #include "engine/run/proxy/flow.h"
 
 #include <limits.h>
@@ -12,7 +11,7 @@
 enum { FTP_PORT = 21 };
 
 static bool is_judged(const struct flow *flow) {
-	return flow->route <= ROUTE_PLAIN_HTTP && !flow->local;
+	return route_is_judged(flow->route) && !flow->local;
 }
 
 static void set_waiting(struct flow *flow, enum flow_wait waiting) {
@@ -31,13 +30,9 @@ static void send_verdict(const struct flow *flow, enum outcome outcome, const ch
 			      flow->id,
 			      code,
 			      flow->epoch,
-			      .terminate = flow->terminate,
-			      .has_secrets = flow->has_secrets,
+			      .handling = flow->handling,
 			      .via_upstream = flow->via_upstream,
-			      .via_socket = flow->via_socket,
-			      .check_each = flow->check_each,
-			      .has_rules = flow->has_rules,
-			      .tls_only = flow->tls_only};
+			      .via_socket = flow->via_socket};
 
 	text_copy(reply.text, sizeof(reply.text), reason);
 	hooks->send(hooks->context, &reply, fd);
@@ -61,21 +56,19 @@ static void set_ftp_address(struct flow *flow, const struct in6_addr *address) {
 /* An FTP server names the place of its data by address. That stands for the name that led to it. */
 static void follow_ftp(struct flow *flow) {
 	const struct monitor_hooks *hooks = &flow->all->config->hooks;
-	const struct flow *control;
 
-	for (size_t i = 0; flow->all->has_seen_ftp && flow->to.host.is_address && i < FLOW_BUCKETS;
-	     i++) {
-		LIST_FOREACH (control, &flow->all->by_id[i], link) {
-			if (control->open && control->to.port == FTP_PORT && control->is_ftp &&
-			    IN6_ARE_ADDR_EQUAL(&control->ftp_address, &flow->to.host.address) &&
-			    hooks->forbid_address(
-				    hooks->context,
-				    &(struct destination){control->to.host, flow->to.port},
-				    &control->ftp_address) == NULL) {
-				set_ftp_address(flow, &control->ftp_address);
-				flow->to.host = control->to.host;
-				return;
-			}
+	if (!flow->all->has_seen_ftp || !flow->to.host.is_address)
+		return;
+	flows_each (control, flow->all) {
+		if (!control->open || control->to.port != FTP_PORT || !control->is_ftp ||
+		    !IN6_ARE_ADDR_EQUAL(&control->ftp_address, &flow->to.host.address))
+			continue;
+
+		struct destination named = {control->to.host, flow->to.port};
+		if (hooks->forbid_address(hooks->context, &named, &control->ftp_address) == NULL) {
+			set_ftp_address(flow, &control->ftp_address);
+			flow->to.host = named.host;
+			return;
 		}
 	}
 }
@@ -140,10 +133,9 @@ static void consider(struct flow *flow) {
 	to->allowed_once |= decision.once;
 	set_waiting(flow, WAITING_FOR_NOTHING);
 	if (waiting == WAITING_FOR_NAME) {
-		flow->named_allowed = allowed && !decision.has_rules;
-		if (allowed && decision.has_rules) {
-			/* Its requests would be judged as those of the host that was connected to,
-			 * or not at all. */
+		flow->named_allowed = allowed && !decision.handling.has_rules;
+		if (allowed && decision.handling.has_rules) {
+			/* Its requests would be judged as the other host's, or not at all. */
 			traffic_fault(config->traffic, to, FAULT_REQUEST,
 				      "it has request rules, so connect to it by its own name");
 			send_verdict(flow, OUTCOME_REFUSED, "", ECONNREFUSED, -1);
@@ -152,11 +144,7 @@ static void consider(struct flow *flow) {
 	} else {
 		flow->allowed = allowed;
 		flow->epoch = decision.epoch;
-		flow->terminate = decision.terminate;
-		flow->has_secrets = decision.secrets.swaps.count > 0;
-		flow->check_each = decision.check_each;
-		flow->has_rules = decision.has_rules;
-		flow->tls_only = decision.tls_only;
+		flow->handling = decision.handling;
 	}
 	if (!allowed) {
 		traffic_refused(config->traffic, to, decision.reason);
@@ -223,10 +211,9 @@ static const char *connect_named(struct flow *flow) {
 const char *flow_connect(struct flow *flow) {
 	const struct monitor_config *config = flow->all->config;
 
-	flow->is_ftp = flow->via_socket = false;
-	flow->allowed = flow->named_allowed = flow->via_upstream = flow->terminate =
-		flow->has_secrets = flow->local = flow->check_each = flow->has_rules =
-			flow->tls_only = false;
+	flow->allowed = flow->named_allowed = flow->local = flow->is_ftp = false;
+	flow->via_upstream = flow->via_socket = false;
+	flow->handling = (struct handling){0};
 	switch (flow->route) {
 	case ROUTE_CUSTOM_HTTP:
 		return connect_custom(flow, config->custom_http_port);

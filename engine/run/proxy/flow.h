@@ -38,7 +38,7 @@ struct flow {
 	struct in6_addr inner_address;
 	bool is_ftp; /* a control or a data connection, to ftp_address */
 	struct in6_addr ftp_address;
-	bool terminate, has_secrets, check_each, has_rules, tls_only; /* from the latest decision */
+	struct handling handling; /* from the latest decision */
 	unsigned epoch;
 	struct destination *named; /* the other name in its TLS hello */
 	bool named_allowed;
@@ -55,6 +55,12 @@ struct flows {
 	uint64_t last_number;
 	bool has_seen_ftp;
 };
+
+/* The body must neither free a flow nor break. */
+#define flows_each(each, flows)                                                                    \
+	for (size_t bucket = 0; bucket < FLOW_BUCKETS; bucket++)                                   \
+		for (struct flow *each = LIST_FIRST(&(flows)->by_id[bucket]); (each) != NULL;      \
+		     (each) = LIST_NEXT(each, link))
 
 void flows_init(struct flows *flows, uv_loop_t *loop, const struct monitor_config *config);
 /* NULL if there is none, or with make, no room for one. */

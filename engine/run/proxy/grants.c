@@ -11,7 +11,7 @@ static struct host_decision decide(struct arena *arena, const struct monitor_con
 				   const struct flow *flow) {
 	struct host_decision decision = {HOST_REFUSED};
 
-	if (flow->open && !flow->local && flow->route <= ROUTE_PLAIN_HTTP)
+	if (flow->open && !flow->local && route_is_judged(flow->route))
 		decision =
 			config->hooks.decide(config->hooks.context, arena, &flow->to, flow->route);
 	return decision.verdict == HOST_ALLOWED ? decision : (struct host_decision){HOST_REFUSED};
@@ -22,7 +22,7 @@ int grant_certificate(const struct monitor_config *config, const struct flow *fl
 	auto_buffer struct buffer pem = {0};
 	const struct host *name = flow->named_allowed ? &flow->named->host : &flow->to.host;
 
-	if (!decide(&arena, config, flow).terminate ||
+	if (!decide(&arena, config, flow).handling.terminate ||
 	    !tls_authority_issue(config->authority, name, &pem))
 		return -1;
 	return codec_pack(code_pem, &pem.data);

@@ -114,20 +114,19 @@ static struct host_decision allow(const struct host_policy *policy, struct arena
 	const struct settings *current = policy->settings->current;
 	bool tunnel = route == ROUTE_TUNNEL;
 	struct host_decision decision = {
-		HOST_ALLOWED,
-		.epoch = policy->settings->changes + policy->changes,
-		.terminate = tunnel && (verdict->has_rules || is_terminated(initial, to)),
-		.check_each = verdict->has_rules || requests_all_judged(initial),
-		.has_rules = verdict->has_rules,
-		.once = waited_for_once(policy, to),
-		.tls_only = tunnel && settings_flag(initial, KEY_SRT_REFUSE_OPAQUE)};
-	/* Neither a person's Yes nor a request rule, which any repository may add, gives a host a
-	 * secret. */
+		HOST_ALLOWED, .epoch = policy->settings->changes + policy->changes,
+		.handling = {.terminate =
+				     tunnel && (verdict->has_rules || is_terminated(initial, to)),
+			     .check_each = verdict->has_rules || requests_all_judged(initial),
+			     .has_rules = verdict->has_rules,
+			     .tls_only = tunnel && settings_flag(initial, KEY_SRT_REFUSE_OPAQUE)},
+		.once = waited_for_once(policy, to)};
+	/* No secret for a person's Yes, nor for a request rule, which any repository may add. */
 	bool listed = verdict->entry != NULL && verdict->entry->request == NULL;
 	bool readable =
 		tunnel ? is_terminated(initial, to) : settings_flag(initial, KEY_PLAINTEXT_INJECT);
 
-	if (decision.tls_only && !decision.terminate)
+	if (decision.handling.tls_only && !decision.handling.terminate)
 		return (struct host_decision){HOST_REFUSED, REASON_OPAQUE};
 	settings_each (entry, current, KEY_SRT_MITM_DOMAINS)
 		if (host_pattern_matches(entry->host, &to->host, to->port))
@@ -136,6 +135,7 @@ static struct host_decision allow(const struct host_policy *policy, struct arena
 		decision.secrets = injection_select(arena, policy->injection, &to->host,
 						    hosts_in_domains(current, &to->host, to->port));
 		injection_configure(&decision.secrets, current);
+		decision.handling.has_secrets = decision.secrets.swaps.count > 0;
 	} else if (readable && verdict->entry != NULL && !listed && to->port != 0) {
 		explain_sentinel(policy, arena, to);
 	}

@@ -247,7 +247,7 @@ const char *monitor_take_request(struct monitor *monitor, const void *message, s
 		return "a request about an unknown client, or one too many";
 	if ((needs & NEEDS_IDLE) && (flow->waiting != WAITING_FOR_NOTHING || flow->dial != NULL))
 		return "a request before the last one's verdict";
-	if ((needs & NEEDS_SERVER) && !(flow->open && flow->route <= ROUTE_PLAIN_HTTP))
+	if ((needs & NEEDS_SERVER) && !(flow->open && route_is_judged(flow->route)))
 		return "a request about a server that there is not";
 	return services[request.kind].serve(monitor, flow, &request);
 }
@@ -275,30 +275,22 @@ static void reset(const struct monitor *monitor, const struct flow *flow) {
 void monitor_reset(struct monitor *monitor,
 		   bool (*is_chosen)(const void *context, const struct destination *to),
 		   const void *context) {
-	struct flow *flow;
-
-	for (size_t i = 0; i < FLOW_BUCKETS; i++)
-		LIST_FOREACH (flow, &monitor->flows.by_id[i], link)
-			if (flow->allowed && is_chosen(context, &flow->to))
-				reset(monitor, flow);
+	flows_each (flow, &monitor->flows)
+		if (flow->allowed && is_chosen(context, &flow->to))
+			reset(monitor, flow);
 }
 
 void monitor_reset_unread(struct monitor *monitor,
 			  bool (*has_rules)(void *context, const struct destination *to),
 			  void *context) {
-	struct flow *flow;
-
-	for (size_t i = 0; i < FLOW_BUCKETS; i++) {
-		LIST_FOREACH (flow, &monitor->flows.by_id[i], link) {
-			if (flow->allowed && flow->route == ROUTE_TUNNEL && !flow->has_rules &&
-			    has_rules(context, &flow->to)) {
-				traffic_fault(
-					monitor->config->traffic, &flow->to, FAULT_REQUEST,
-					"the connection is older than the host's request rules; "
-					"connect again");
-				reset(monitor, flow);
-			}
-		}
+	flows_each (flow, &monitor->flows) {
+		if (!flow->allowed || flow->route != ROUTE_TUNNEL || flow->handling.has_rules ||
+		    !has_rules(context, &flow->to))
+			continue;
+		traffic_fault(
+			monitor->config->traffic, &flow->to, FAULT_REQUEST,
+			"the connection is older than the host's request rules; connect again");
+		reset(monitor, flow);
 	}
 }
 

@@ -14,11 +14,10 @@ struct host_decision {
 	enum { HOST_REFUSED, HOST_ALLOWED, HOST_WAITS } verdict;
 	const char *reason; /* of a refusal */
 	unsigned epoch;	    /* changes whenever the policy may have */
-	bool terminate;
+	struct handling handling;
 	struct host_secrets secrets;
-	bool check_each, has_rules, tls_only; /* as in struct reply */
-	bool once;			      /* it is allowed because it waited for this answer */
-	const char *proxy_socket;	      /* of the user's own proxy for this host, or NULL */
+	bool once;		  /* it is allowed because it waited for this answer */
+	const char *proxy_socket; /* of the user's own proxy for this host, or NULL */
 };
 
 struct request_decision {

@@ -167,9 +167,8 @@ static struct event request_event(struct arena *arena, const struct traffic *tra
 		event.path = request->path;
 	}
 	event = report_event(arena, traffic->report, event, rule);
-	if (event.path != NULL &&
-	    strlen(event.path) >
-		    MAX_SHOWN_PATH) /* only now: a secret cut in two would not be found */
+	/* Only after redacting: a secret cut in two would not be found. */
+	if (event.path != NULL && strlen(event.path) > MAX_SHOWN_PATH)
 		event.path = arena_printf(arena, "%.*s...", MAX_SHOWN_PATH, event.path);
 	return event;
 }
