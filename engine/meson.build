@@ -100,6 +100,7 @@ engine = declare_dependency(
       'git/restat.c',
       'git/survey.c',
       'policy/access_rules.c',
+      'policy/build.c',
       'policy/expand.c',
       'policy/foreign.c',
       'policy/hard_links.c',

@@ -72,6 +72,7 @@ platform = declare_dependency(
       'linux/network.c',
       'linux/outbox.c',
       'linux/overlayfs.c',
+      'linux/pins.c',
       'linux/pipe.c',
       'linux/placeholder.c',
       'linux/privileges.c',

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/policy/build.h"
 #include "engine/policy/judge.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

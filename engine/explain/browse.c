@@ -27,8 +27,7 @@ strings browse_roots(struct arena *arena, const struct paths *paths) {
 	vec_each (rule, &paths->rules) {
 		const char *path = (*rule)->path;
 
-		if ((*rule)->kind <= RULE_GRANT && !path_within(path, project) &&
-		    !path_within(path, home) &&
+		if (rule_grants(*rule) && !path_within(path, project) && !path_within(path, home) &&
 		    ((*rule)->entry == NULL || (*rule)->entry->pattern == NULL) &&
 		    is_directory(path))
 			strings_add(arena, &roots, path);

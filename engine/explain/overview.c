@@ -111,7 +111,7 @@ static void add_summary(struct builder *builder) {
 static bool belongs(const struct paths *paths, const struct path_rule *rule, enum key_id section) {
 	switch (section) {
 	case KEY_ALLOW_WRITE:
-		return rule->kind <= RULE_GRANT &&
+		return rule_grants(rule) &&
 		       paths_state(paths, rule->path).access == ACCESS_WRITABLE;
 	case KEY_DENY_WRITE:
 		return rule_denies_within_allowed(paths, rule);

@@ -12,9 +12,6 @@
 #include "platform/mount_points.h"
 #include "platform/plan.h"
 
-/* Programs put Unix sockets in the temp directory, whose paths must fit in 108 bytes. */
-enum { MAX_TEMP_PATH = 60 };
-
 enum rule_kind {
 	RULE_WORKING,	 /* writable, but opens nothing that is hidden */
 	RULE_GRANT,	 /* writable, and opens what is hidden */
@@ -110,21 +107,26 @@ struct path_state {
 	const struct path_rule *granted, *denied, *hidden, *reopened, *special;
 };
 
-/* Borrows settings. With create, makes the temp, cache and state directories. NULL on failure. */
-struct paths *paths_build(const struct settings *settings, bool create, struct error *err);
-/* For a command whose writes are held, so that nothing needs protecting. Borrows stage too. */
-struct paths *paths_build_staged(const struct settings *settings, const struct staged_places *stage,
-				 struct error *err);
 void paths_free(struct paths *paths);
 
 /* For a path that is real already. */
 struct path_state paths_state(const struct paths *paths, const char *path);
 /* The same, once the host has created the missing parents of what is denied. */
 struct path_state paths_state_later(const struct paths *paths, const char *path);
+/* Whether a command sees the host's own there. */
+bool paths_show(const struct paths *paths, const char *path);
 /* Adds a rule on a real path. */
 void paths_add(struct paths *paths, struct path_rule rule);
 /* Adds a rule on whatever path leads to, and protects the way there. */
 void paths_restrict(struct paths *paths, struct path_rule rule);
+/* Shows the command a read-only file of Cordon's own at a real path. Borrows content. */
+void paths_add_content(struct paths *paths, const char *path, const char *content);
+/* Tells the user of something that stays unprotected. Copies cure. */
+void paths_add_gap(struct paths *paths, const char *cure, const char *format, ...) PRINTF(3, 4);
+
+static inline bool rule_grants(const struct path_rule *rule) {
+	return rule->kind == RULE_WORKING || rule->kind == RULE_GRANT;
+}
 /* Whether the rule is a write deny that takes something away. */
 bool rule_denies_within_allowed(const struct paths *paths, const struct path_rule *rule);
 

@@ -164,14 +164,10 @@ static void protect_home(struct paths *paths) {
 	vec_each (grant, &paths->grants)
 		if ((*grant)->entry != NULL &&
 		    text_equal((*grant)->path, paths->settings->places.home)) {
-			vec_push(&paths->arena, &paths->gaps,
-				 (struct notice){
-					 NOTICE_WARNING,
-					 .problem =
-						 "the home directory is granted, so commands can "
-						 "change what the host runs later: shell start-up "
-						 "files, ~/.ssh, autostart and git's configuration",
-					 .cure = "grant only the directories that they need"});
+			paths_add_gap(paths, "grant only the directories that they need",
+				      "the home directory is granted, so commands can change what "
+				      "the host runs later: shell start-up files, ~/.ssh, "
+				      "autostart and git's configuration");
 			return;
 		}
 	protect_at_home(paths, HOME_DIRECTORIES, true, WHY_HOME);
@@ -342,7 +338,7 @@ bool paths_add_protected(struct paths *paths, struct error *err) {
 	bool everywhere = !dialect_of(paths->settings->options)->standalone;
 
 	vec_each (rule, &paths->rules)
-		if ((*rule)->kind <= RULE_GRANT)
+		if (rule_grants(*rule))
 			vec_push(&paths->arena, &paths->grants, *rule);
 	/* Under this default of srt's, the file lists all that is to be protected. */
 	if (text_equal(settings_text(paths->settings, KEY_SRT_FILES_DEFAULT), "allow")) {

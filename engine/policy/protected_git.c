@@ -159,16 +159,10 @@ static void note_if_closed(struct paths *paths, const char *file) {
 		return;
 	const char *closed = path_parent(arena, path_resolve(arena, file).stop ?: file);
 	if (file_is_ours(closed) && paths_state(paths, closed).granted != NULL)
-		vec_push(arena, &paths->gaps,
-			 (struct notice){
-				 NOTICE_WARNING,
-				 .problem = arena_printf(
-					 arena,
-					 "%s cannot be read, so what it names is not protected",
-					 file),
-				 .cure = arena_printf(arena,
-						      "open its directory again: chmod u+rwx %s",
-						      shell_quote(arena, closed))});
+		paths_add_gap(paths,
+			      arena_printf(arena, "open its directory again: chmod u+rwx %s",
+					   shell_quote(arena, closed)),
+			      "%s cannot be read, so what it names is not protected", file);
 }
 
 /* Git would choke on a directory in place of one of its files, so those are quarantined. */
@@ -224,24 +218,18 @@ static void note_gaps(struct paths *paths) {
 	struct arena *arena = &paths->arena;
 
 	if (survey->lacks_git && survey->repositories.count > 0)
-		vec_push(arena, &paths->gaps,
-			 (struct notice){
-				 NOTICE_WARNING,
-				 .problem = "git is not installed, so the files that a "
-					    "repository's configuration names are not protected",
-				 .cure = "install git"});
+		paths_add_gap(paths, "install git",
+			      "git is not installed, so the files that a repository's "
+			      "configuration names are not protected");
 	vec_each (file, &survey->refused)
-		vec_push(arena, &paths->gaps,
-			 (struct notice){NOTICE_WARNING,
-					 .problem =
-						 arena_printf(arena,
-							      "git finds a fault in %s, so what it "
-							      "names after that is not protected",
-							      *file),
-					 .cure = arena_printf(arena,
-							      "correct the line that this names: "
-							      "git config --list --file %s",
-							      shell_quote(arena, *file))});
+		paths_add_gap(
+			paths,
+			arena_printf(
+				arena,
+				"correct the line that this names: git config --list --file %s",
+				shell_quote(arena, *file)),
+			"git finds a fault in %s, so what it names after that is not protected",
+			*file);
 }
 
 /* Whether it is worth a rule. A directory is no file to git, and may hold all of the work. */

@@ -68,7 +68,7 @@ strings paths_staged_roots(struct arena *arena, const struct paths *paths) {
 	vec_each (each, &paths->rules) {
 		const struct path_rule *rule = *each;
 
-		if ((rule->kind <= RULE_GRANT || rule->kind == RULE_STAGED) &&
+		if ((rule_grants(rule) || rule->kind == RULE_STAGED) &&
 		    !paths_are_scratch(paths, rule->path))
 			strings_add(arena, &roots, rule->path);
 	}

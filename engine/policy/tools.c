@@ -205,7 +205,7 @@ static bool is_granted(const struct paths *paths, const char *real) {
 /* A layer would swallow what is written to a working directory below it. */
 static bool holds_writable(const struct paths *paths, const char *real) {
 	vec_each (rule, &paths->rules)
-		if ((*rule)->kind <= RULE_GRANT && path_within((*rule)->path, real))
+		if (rule_grants(*rule) && path_within((*rule)->path, real))
 			return true;
 	return false;
 }

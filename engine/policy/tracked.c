@@ -7,12 +7,6 @@
 
 enum { MAX_COVERED = 100000 };
 
-bool paths_show(const struct paths *paths, const char *path) {
-	enum access access = paths_state(paths, path).access;
-
-	return access == ACCESS_READONLY || access == ACCESS_WRITABLE || access == ACCESS_STAGED;
-}
-
 /* A preview has read no secret, and so has no rule for a mask. */
 static bool is_masked(struct arena *arena, const struct paths *paths, const char *path) {
 	if (paths->for_real)

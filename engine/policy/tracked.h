@@ -14,5 +14,3 @@ typedef VEC(struct covered_checkout) covered_checkouts;
 
 /* Asks git only about a checkout with something hidden or masked in it. */
 covered_checkouts tracked_find_covered(struct arena *arena, const struct paths *paths);
-/* Whether a command sees the host's file at this real path. */
-bool paths_show(const struct paths *paths, const char *path);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/policy/build.h"
 #include "engine/policy/host_rules.h"
 #include "engine/secrets/scrub.h"
 #include "platform/base/text.h"

@@ -56,16 +56,9 @@ static void add_file(struct git_configs *configs, struct plan *plan, struct path
 		return; /* it stays read-only, and a refused write is named as any other */
 	const char *view = held_keys_view(arena, configs->places, config.path, real, &err);
 	if (view == NULL)
-		vec_push(
-			arena, &paths->gaps,
-			(struct notice){
-				NOTICE_WARNING,
-				.problem = arena_printf(
-					arena, "the keys that are held for %s are not in force: %s",
-					config.path, err.text),
-				.cure = arena_strdup(arena, err.cure[0] != '\0'
-								    ? err.cure
-								    : "see `cordon changes`")});
+		paths_add_gap(paths, err.cure[0] != '\0' ? err.cure : "see `cordon changes`",
+			      "the keys that are held for %s are not in force: %s", config.path,
+			      err.text);
 
 	const char *directory = path_parent(arena, config.path);
 	if (map_get(slots, directory) == NULL)

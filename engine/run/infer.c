@@ -27,12 +27,6 @@ struct inference {
 	bool failed;
 };
 
-static bool is_visible(const struct paths *paths, const char *path) {
-	enum access access = paths_state(paths, path).access;
-
-	return access == ACCESS_READONLY || access == ACCESS_WRITABLE || access == ACCESS_STAGED;
-}
-
 /* Where path leads from at, by the links that the command can see. NULL past the kernel's limits.
  */
 static const char *walk(const struct inference *inference, const char *at, const char *path,
@@ -44,7 +38,7 @@ static const char *walk(const struct inference *inference, const char *at, const
 	for (size_t i = 0; i < names.count && at != NULL; i++) {
 		const char *next = path_absolute(arena, at, names.items[i]);
 		bool follows = (follow_last || i + 1 < names.count) &&
-			       (is_visible(inference->paths, next) ||
+			       (paths_show(inference->paths, next) ||
 				strings_contain(&inference->paths->kept_links, next));
 		const char *target = follows ? path_link_text(arena, next) : NULL;
 
@@ -61,12 +55,12 @@ static const char *locate(const struct inference *inference, const char *text, b
 	const char *written = path_expand_home(inference->arena, text, places->home);
 	const char *path = walk(inference, inference->directory, written, follow_last, &(int){0});
 
-	if (path == NULL || places->git.root == NULL || !is_visible(inference->paths, path) ||
+	if (path == NULL || places->git.root == NULL || !paths_show(inference->paths, path) ||
 	    file_type(path) != 0 || strchr(text, '/') == NULL || text_starts(text, "../"))
 		return path;
 
 	const char *other = walk(inference, places->git.root, written, follow_last, &(int){0});
-	return other != NULL && is_visible(inference->paths, other) && file_type(other) != 0 ? other
+	return other != NULL && paths_show(inference->paths, other) && file_type(other) != 0 ? other
 											     : path;
 }
 
@@ -101,7 +95,7 @@ static bool judge_write(const struct inference *inference, struct refusal *refus
 			protected_git_could_stand_in(paths, refusal->path);
 
 	if (!(stand_in || would_cause(&state, code, refusal->intent)) ||
-	    (state.access != ACCESS_MASKED && !is_visible(paths, refusal->path)))
+	    (state.access != ACCESS_MASKED && !paths_show(paths, refusal->path)))
 		return false;
 	/* A program that reads every name in a directory trips over placeholders too. */
 	if (code == EISDIR && !inference->failed)
@@ -122,7 +116,7 @@ static bool judge_write(const struct inference *inference, struct refusal *refus
 	if (inference->failed || refusal->intent == FILE_CREATE_DIRECTORY) {
 		for (const char *parent;
 		     file_type(parent = path_parent(arena, refusal->path)) == 0 &&
-		     errno == ENOENT && is_visible(paths, parent);) {
+		     errno == ENOENT && paths_show(paths, parent);) {
 			refusal->path = parent;
 			refusal->intent = FILE_CREATE_DIRECTORY;
 		}

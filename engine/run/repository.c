@@ -91,6 +91,16 @@ static void inspect_rebase(struct arena *arena, struct report *report, const cha
 			    directory, strings_name_some(arena, &added));
 }
 
+/* As a submodule's core.worktree does. */
+static bool names_own_checkout(struct arena *arena, const struct repository *git,
+			       const struct git_setting *setting) {
+	if (git_key_kind(setting->key) != GIT_KEY_WORK_TREE)
+		return false;
+
+	const char *tree = git_config_path(arena, "~", git->directory, setting->value);
+	return text_equal(path_real(arena, git_directory_of(arena, tree)), git->directory);
+}
+
 static void add_keys(struct arena *arena, const struct repository *git, const char *file,
 		     strings *suspects) {
 	git_settings settings = {0};
@@ -110,17 +120,8 @@ static void add_keys(struct arena *arena, const struct repository *git, const ch
 		vec_push(arena, suspects,
 			 arena_printf(arena, "a %s that Cordon cannot read", path_name(file)));
 	vec_each (setting, &settings) {
-		/* A submodule's leads back to its checkout. */
-		bool own_tree =
-			git_key_kind(setting->key) == GIT_KEY_WORK_TREE &&
-			text_equal(
-				path_real(arena,
-					  git_directory_of(arena, git_config_path(arena, "~",
-										  git->directory,
-										  setting->value))),
-				git->directory);
-
-		if (!own_tree && !git_key_is_routine(setting->key, setting->value) &&
+		if (!names_own_checkout(arena, git, setting) &&
+		    !git_key_is_routine(setting->key, setting->value) &&
 		    map_mark(arena, &named, setting->key))
 			vec_push(arena, suspects, setting->key);
 	}

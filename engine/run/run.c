@@ -3,6 +3,7 @@
 
 #include <sys/wait.h>
 
+#include "engine/policy/build.h"
 #include "engine/policy/host_rules.h"
 #include "engine/run/checkout.h"
 #include "engine/run/git_config.h"
@@ -170,20 +171,62 @@ static bool prepare(struct run *run, struct error *err) {
 	return true;
 }
 
+/* How things stood before the command, to tell afterwards what it did. */
+struct marks {
+	struct repository_marks repositories;
+	checkout_marks checkouts;
+	struct inventory unprotected;
+};
+
+static struct marks take_marks(struct run *run) {
+	struct marks marks;
+
+	repositories_prepare(&run->report, run->paths, &marks.repositories);
+	marks.checkouts = checkouts_mark(run->paths);
+	marks.unprotected = unprotected_list(&run->paths->arena, run->paths);
+	return marks;
+}
+
+static void inspect(struct run *run, const struct marks *before) {
+	if (!run->plan.switches.trace_writes &&
+	    !dialect_of(run->settings.initial->options)->standalone)
+		infer_refusals(&run->report, run->paths, &run->excerpts, run->plan.directory,
+			       run->status != 0);
+	network_drain(run->network);
+	git_configs_finish(run->git_configs, &run->report);
+	husky_finish(&run->report, &run->plan, run->paths);
+	refusals_name_half_removed(&run->report, run->paths);
+	checkouts_inspect(&run->report, run->paths, &before->checkouts);
+	unprotected_inspect(&run->report, run->paths, &before->unprotected);
+	unchanged_finish(&run->report, &run->plan, run->paths);
+	if (run->options->stage == NULL)
+		repositories_inspect(&run->report, run->paths, &before->repositories);
+	else
+		staged_run_explain(&run->staged, &run->report, &run->excerpts, run->status != 0);
+}
+
+static void connect_to_sandbox(struct run *run, struct sandbox_handles *handles) {
+	git_configs_start(run->git_configs, handles->stand_ins);
+	network_start(run->network, handles,
+		      plan_connects_directly(&run->plan.switches, run->settings.initial));
+	if (handles->terminal >= 0)
+		run->relay = relay_open(run->loop, find_keyboard(run->options), handles->terminal,
+					run->plan.switches.foreground, &run->excerpts);
+	tap_start(run->tap, run->loop);
+	let_go_of_pipes(run->options);
+	terminal_unblock(STDERR_FILENO);
+}
+
 bool run_execute(struct run *run, struct error *err) {
 	static const int relayed[] = {SIGINT,  SIGTERM, SIGHUP,	 SIGQUIT,  SIGUSR1, SIGUSR2,
 				      SIGALRM, SIGTSTP, SIGCONT, SIGWINCH, 0};
-	struct repository_marks marks;
 	struct sandbox_handles handles;
+	sigset_t unblocked;
 
 	if (!prepare(run, err))
 		return false;
 
-	repositories_prepare(&run->report, run->paths, &marks);
-	checkout_marks checkouts = checkouts_mark(run->paths);
-	struct inventory unprotected = unprotected_list(&run->paths->arena, run->paths);
-
-	sigset_t unblocked;
+	struct marks before = take_marks(run);
 	sigprocmask(SIG_BLOCK, NULL, &unblocked);
 	run->signals = signals_open_all(relayed);
 	if (run->signals < 0)
@@ -193,15 +236,7 @@ bool run_execute(struct run *run, struct error *err) {
 	    !sandbox_start(run->sandbox, &run->plan, &handles, err))
 		return false;
 	run->started = true;
-	git_configs_start(run->git_configs, handles.stand_ins);
-	network_start(run->network, &handles,
-		      plan_connects_directly(&run->plan.switches, run->settings.initial));
-	if (handles.terminal >= 0)
-		run->relay = relay_open(run->loop, find_keyboard(run->options), handles.terminal,
-					run->plan.switches.foreground, &run->excerpts);
-	tap_start(run->tap, run->loop);
-	let_go_of_pipes(run->options);
-	terminal_unblock(STDERR_FILENO);
+	connect_to_sandbox(run, &handles);
 	report_start(&run->report);
 	supervise(run);
 
@@ -209,21 +244,7 @@ bool run_execute(struct run *run, struct error *err) {
 	run->interrupted_by_key = relay_close(run->relay);
 	run->relay = NULL;
 	tap_close(&run->tap);
-	if (!run->plan.switches.trace_writes &&
-	    !dialect_of(run->settings.initial->options)->standalone)
-		infer_refusals(&run->report, run->paths, &run->excerpts, run->plan.directory,
-			       run->status != 0);
-	network_drain(run->network);
-	git_configs_finish(run->git_configs, &run->report);
-	husky_finish(&run->report, &run->plan, run->paths);
-	refusals_name_half_removed(&run->report, run->paths);
-	checkouts_inspect(&run->report, run->paths, &checkouts);
-	unprotected_inspect(&run->report, run->paths, &unprotected);
-	unchanged_finish(&run->report, &run->plan, run->paths);
-	if (run->options->stage == NULL)
-		repositories_inspect(&run->report, run->paths, &marks);
-	else
-		staged_run_explain(&run->staged, &run->report, &run->excerpts, run->status != 0);
+	inspect(run, &before);
 	staged_run_end(&run->staged);
 	/* A signal comes too late now, and the command's status stands, unless it cost output. */
 	while (signals_next(run->signals, NULL) != 0)

@@ -79,7 +79,16 @@ static void on_wait(void *context, const struct question *question) {
 }
 
 struct client_hooks session_hooks_for(struct run *run) {
-	return (struct client_hooks){run,	    introduce,	       on_session_state, on_answer,
-				     on_close_host, supervise_stop,    on_terminal_lent, on_publish,
-				     on_wait,	    on_forget_refusals};
+	return (struct client_hooks){
+		.context = run,
+		.introduce = introduce,
+		.state_changed = on_session_state,
+		.answered = on_answer,
+		.close_host = on_close_host,
+		.stop = supervise_stop,
+		.terminal_lent = on_terminal_lent,
+		.publish = on_publish,
+		.began_to_wait = on_wait,
+		.forget_refusals = on_forget_refusals,
+	};
 }

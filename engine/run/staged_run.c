@@ -4,6 +4,7 @@
 #include "engine/changes/scan.h"
 #include "engine/changes/staged.h"
 #include "engine/changes/staged_git.h"
+#include "engine/policy/build.h"
 #include "engine/policy/foreign.h"
 #include "engine/policy/staged.h"
 #include "platform/base/path.h"
@@ -68,11 +69,11 @@ void staged_run_explain(const struct staged_run *staged, struct report *report,
 	auto_arena struct arena arena = {0};
 
 	if (staged->read_only.count > 0 && (failed || was_quoted(excerpts, EROFS)))
-		report_remark(report,
-			      "%s could not be staged, and stayed read-only: a large file beside a "
-			      "mount, "
-			      "or a file system that takes no overlay; change it without --stage",
-			      strings_name_some(&arena, &staged->read_only));
+		report_remark(
+			report,
+			"%s could not be staged, and stayed read-only: a large file beside a "
+			"mount, or a file system that takes no overlay; change it without --stage",
+			strings_name_some(&arena, &staged->read_only));
 	if (was_quoted(excerpts, EOVERFLOW))
 		report_remark(
 			report,

@@ -2,7 +2,6 @@
 #include "engine/run/system_files.h"
 
 #include <limits.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "engine/run/environment.h"
@@ -13,13 +12,11 @@
 
 enum { MAX_SYSTEM_FILE = 1 << 20 };
 
-static void show_content(struct paths *paths, const char *path, const char *content) {
+static void replace(struct paths *paths, const char *path, const char *content) {
 	struct resolved real = path_resolve(&paths->arena, path);
 
 	if (S_ISREG(real.type) || text_equal(path, TRUST_BUNDLE))
-		paths_add(paths, (struct path_rule){RULE_MASK, real.path, NULL, "the sandbox's own",
-						    .unlisted = true, .content = content,
-						    .content_size = strlen(content)});
+		paths_add_content(paths, real.path, content);
 }
 
 /* Every name, even one in the host's own hosts file, must reach our name server. */
@@ -34,13 +31,13 @@ void system_files_redirect_lookups(struct paths *paths) {
 			*line = "";
 	vec_push(arena, &lines, "hosts: files dns\n");
 	gethostname(hostname, sizeof(hostname) - 1);
-	show_content(paths, "/etc/nsswitch.conf", strings_join(arena, &lines, "\n"));
-	show_content(paths, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
-	show_content(paths, "/etc/hosts",
-		     arena_printf(arena,
-				  "127.0.0.1 localhost\n::1 localhost ip6-localhost "
-				  "ip6-loopback\n" HOST_NAME_ADDRESS " %s\n",
-				  hostname));
+	replace(paths, "/etc/nsswitch.conf", strings_join(arena, &lines, "\n"));
+	replace(paths, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
+	replace(paths, "/etc/hosts",
+		arena_printf(arena,
+			     "127.0.0.1 localhost\n::1 localhost ip6-localhost "
+			     "ip6-loopback\n" HOST_NAME_ADDRESS " %s\n",
+			     hostname));
 }
 
 /* It takes $ftp_proxy for an HTTP proxy, and gives up. The broker carries it as it is. */
@@ -48,8 +45,8 @@ void system_files_steer_wget(struct paths *paths) {
 	const char *content = file_text(&paths->arena, "/etc/wgetrc", MAX_SYSTEM_FILE);
 
 	if (content != NULL)
-		show_content(paths, "/etc/wgetrc",
-			     arena_printf(&paths->arena, "%s\nftp_proxy =\n", content));
+		replace(paths, "/etc/wgetrc",
+			arena_printf(&paths->arena, "%s\nftp_proxy =\n", content));
 }
 
 /* Inside, root's files seem to belong to nobody, and ssh refuses to include such a file. */
@@ -62,7 +59,7 @@ void system_files_adopt_ssh(struct paths *paths) {
 		const char *content = file_text(&paths->arena, path, MAX_SYSTEM_FILE);
 
 		if (content != NULL)
-			show_content(paths, path, content);
+			replace(paths, path, content);
 	}
 }
 
@@ -78,7 +75,7 @@ void system_files_trust(struct paths *paths, const struct tls_authority *authori
 		tls_append_certificates(&pem, *file);
 
 	const char *bundle = buffer_copy(&paths->arena, &pem);
-	show_content(paths, TRUST_BUNDLE, bundle);
+	replace(paths, TRUST_BUNDLE, bundle);
 	if (tls_system_bundle() != NULL)
-		show_content(paths, tls_system_bundle(), bundle);
+		replace(paths, tls_system_bundle(), bundle);
 }

@@ -10,7 +10,6 @@ void trust_prompt(uv_loop_t *loop, struct live_settings *live, bool agent_call, 
 	auto_arena struct arena arena = {0};
 	entries pending = trust_pending(&arena, live->current);
 	enum answer answer = ANSWER_NONE;
-
 	struct error err;
 
 	if (pending.count == 0 || !(agent_call || trust_matters_to_run(live->current)))

@@ -36,17 +36,9 @@ static const char config[] = "[core]\n"
 
 static void warn(struct paths *paths, const struct repository *git, const char *cause,
 		 const char *cure) {
-	struct arena *arena = &paths->arena;
-
-	vec_push(arena, &paths->gaps,
-		 (struct notice){
-			 NOTICE_WARNING,
-			 .problem = arena_printf(
-				 arena,
-				 "git may take the hidden or masked files in %s for changed: %s",
-				 git->root, cause),
-			 .cure = cure[0] != '\0' ? arena_strdup(arena, cure)
-						 : "commit only files that you name"});
+	paths_add_gap(paths, cure[0] != '\0' ? cure : "commit only files that you name",
+		      "git may take the hidden or masked files in %s for changed: %s", git->root,
+		      cause);
 }
 
 static bool can_write(struct arena *arena, const struct paths *paths, const char *directory,
@@ -54,12 +46,6 @@ static bool can_write(struct arena *arena, const struct paths *paths, const char
 	enum access state = paths_state(paths, path_join(arena, directory, name)).access;
 
 	return (state == ACCESS_WRITABLE || state == ACCESS_STAGED) && access(directory, W_OK) == 0;
-}
-
-static void show_content(struct paths *paths, const char *path, const char *content) {
-	paths_add(paths,
-		  (struct path_rule){RULE_MASK, path, NULL, "the sandbox's own", .unlisted = true,
-				     .content = content, .content_size = strlen(content)});
 }
 
 /* A line of gitattributes for just that file. */
@@ -97,7 +83,7 @@ static bool filter_masked(struct paths *paths, const struct covered_checkout *ch
 		return false;
 	vec_each (entry, &checkout->masked)
 		add_attribute(arena, &lines, entry->name);
-	show_content(paths, path, buffer_copy(arena, &lines));
+	paths_add_content(paths, path, buffer_copy(arena, &lines));
 	return true;
 }
 
@@ -213,7 +199,7 @@ void unchanged_prepare(struct plan *plan, struct paths *paths) {
 		if (checkout->failure != NULL)
 			warn(paths, &checkout->git, checkout->failure, "");
 		disguise(plan, paths, checkout);
-		show_content(paths, CONFIG_FILE, config);
+		paths_add_content(paths, CONFIG_FILE, config);
 		environment_configure_git(arena, &plan->environment,
 					  arena_printf(arena, "includeIf.gitdir:%s.path",
 						       glob_escape(arena, checkout->git.directory)),

@@ -34,24 +34,16 @@ static void stop(struct child *child) {
 	child->deadline = now_ms() + KILL_AFTER_MS;
 }
 
-static int time_left(uint64_t deadline) {
-	uint64_t now = now_ms();
-
-	if (deadline == 0)
-		return -1;
-	return deadline <= now ? 0 : deadline - now < INT_MAX ? (int)(deadline - now) : INT_MAX;
-}
-
 static int supervise(struct child *child, int signals, int lifeline) {
 	struct pollfd waiting[] = {{.fd = signals, .events = POLLIN}, {.fd = lifeline ?: -1}};
 	bool from_terminal = false;
 	int status = 0;
 
 	while (!process_has_ended(child->pid)) {
-		poll(waiting, COUNT(waiting), time_left(child->deadline));
+		poll(waiting, COUNT(waiting), ms_until(child->deadline));
 		int number = signals_next(signals, &from_terminal);
 
-		if (time_left(child->deadline) == 0) {
+		if (ms_until(child->deadline) == 0) {
 			child->timed_out |= !child->stopping;
 			stop(child);
 		} else if (waiting[1].revents != 0 || (lifeline != 0 && number == SIGTERM)) {

@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#include "engine/policy/build.h"
 #include "engine/policy/paths.h"
 #include "engine/policy/protect.h"
 #include "platform/base/fd.h"

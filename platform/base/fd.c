@@ -162,6 +162,14 @@ uint64_t now_ms(void) {
 	return (uint64_t)timespec_ms(now);
 }
 
+int ms_until(uint64_t time) {
+	uint64_t now = now_ms();
+
+	if (time == 0)
+		return -1;
+	return time <= now ? 0 : time - now < INT_MAX ? (int)(time - now) : INT_MAX;
+}
+
 void random_bytes(void *bytes, size_t size) {
 	if (getentropy(bytes, size) != 0)
 		abort();

@@ -92,6 +92,12 @@ mode_t file_type(const char *path) {
 	return lstat(path, &info) == 0 ? info.st_mode & S_IFMT : 0;
 }
 
+mode_t fd_type(int fd) {
+	struct stat info;
+
+	return fstat(fd, &info) == 0 ? info.st_mode & S_IFMT : 0;
+}
+
 bool is_directory(const char *path) {
 	struct stat info;
 

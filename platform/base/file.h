@@ -25,6 +25,7 @@ bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
 
 /* The S_IFMT bits of path itself (not of a link's target), or 0 if there is nothing. */
 mode_t file_type(const char *path);
+mode_t fd_type(int fd);
 /* Follows links. */
 bool is_directory(const char *path);
 /* Whether path itself exists and belongs to this user. */

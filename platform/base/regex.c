@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "platform/base/fd.h"
+
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <time.h>
@@ -111,7 +113,7 @@ static uint64_t processor_ms(void) {
 	struct timespec used;
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (uint64_t)used.tv_sec * 1000 + (uint64_t)used.tv_nsec / 1000000;
+	return (uint64_t)timespec_ms(used);
 }
 
 /* The match limit starts anew at each position, so a long text needs a limit on time too. */

@@ -7,6 +7,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/linux/mirror.h"
+#include "platform/linux/pins.h"
 
 void node_fail(struct repair *repair, const struct guard_node *node) {
 	if (errno == ENOENT || repair->failed)
@@ -77,7 +78,7 @@ void node_pin(struct repair *repair, struct guard_node *node) {
 	if (node->mount_id != node->parent->mount_id || !node_is_writable(repair, node->parent) ||
 	    (repair->first_walk && node->inode == node->pinned_at_start))
 		return;
-	if (!mounts_pin(repair->mounts, node->fd, node->name) && look_at(node->fd, "", &info) &&
+	if (!pins_add(repair->mounts, node->fd, node->name) && look_at(node->fd, "", &info) &&
 	    info.stx_nlink > 0)
 		node_fail(repair, node);
 }

@@ -289,14 +289,6 @@ static void run_guard(struct init *init, const struct pollfd fds[GUARD_FDS], uin
 	privileges_set(PRIVILEGES_BROKER);
 }
 
-static int timeout_until(uint64_t due) {
-	uint64_t now = now_ms();
-
-	if (due == 0)
-		return -1;
-	return due <= now ? 0 : due - now < INT_MAX ? (int)(due - now) : INT_MAX;
-}
-
 /* This poll() is the only place where init waits while the command runs. */
 static void serve(struct init *init) {
 	enum { CHILDREN, CHANNEL, BROKER, GUARD = BROKER + BROKER_FDS };
@@ -316,7 +308,7 @@ static void serve(struct init *init) {
 							  : init->deadline;
 
 		poll(waiting, COUNT(waiting),
-		     broker_timeout(init->broker, timeout_until(sooner(guard_due, due))));
+		     broker_timeout(init->broker, ms_until(sooner(guard_due, due))));
 		if (init->deadline != 0 && now_ms() >= init->deadline) {
 			kill(-1, SIGKILL);
 			init->deadline = 0;

@@ -18,6 +18,7 @@
 #include "platform/linux/likeness.h"
 #include "platform/linux/mirror.h"
 #include "platform/linux/namespaces.h"
+#include "platform/linux/pins.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/staging.h"
 #include "platform/linux/stand_in.h"
@@ -116,12 +117,6 @@ static bool make_up_target(const struct mounts *mounts, const struct layout *lay
 	return result == 0 || errno == EEXIST;
 }
 
-static mode_t type_of(int fd) {
-	struct stat info;
-
-	return fstat(fd, &info) == 0 ? info.st_mode & S_IFMT : 0;
-}
-
 static uint64_t attributes_of(enum access access) {
 	if (access == ACCESS_WRITABLE || access == ACCESS_PRIVATE)
 		return MOUNT_WRITABLE;
@@ -177,7 +172,7 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
 	if (target < 0)
 		return false;
-	if (!S_ISDIR(type_of(target)))
+	if (!S_ISDIR(fd_type(target)))
 		return cover_file(mounts, layout, mount, target);
 
 	const char *name = scratch_name(&arena, index);
@@ -197,7 +192,7 @@ bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 		return true;
 	if (mount->access == ACCESS_READONLY)
 		return mounts_bind(target, "", target, MOUNT_READONLY);
-	if (S_ISDIR(type_of(target)))
+	if (S_ISDIR(fd_type(target)))
 		return mounts_bind_stock(mounts, "empty", target);
 	return cover_file(mounts, layout, mount, target);
 }
@@ -241,8 +236,7 @@ static bool apply_once(struct mounts *mounts, const struct layout *layout, size_
 	}
 }
 
-/* Root's Cordon sees into other users' private directories, but its command cannot. Keeps errno. */
-static bool is_out_of_reach(int root, const char *path) {
+bool mounts_out_of_reach(int root, const char *path) {
 	auto_arena struct arena arena = {0};
 	auto_close int barrier = -1;
 	struct stat info;
@@ -292,63 +286,7 @@ static bool apply(struct mounts *mounts, const struct layout *layout, size_t ind
 	}
 	if (errno == ENOENT && !mount->hold && mount->access != ACCESS_DEVICES)
 		return true; /* gone since the plan was made: nothing to show or to hide */
-	return is_out_of_reach(mounts->root, mount->path) || mounts_explain(err, mount->path);
-}
-
-static bool cover_with_nothing(const struct mounts *mounts, int target) {
-	return mounts_bind_stock(mounts, S_ISDIR(type_of(target)) ? "empty" : "unreadable", target);
-}
-
-/*
- * A mount point cannot be renamed or removed, whichever mount of the namespace it is seen through.
- * So pins go into a second, covered bind of the tree, where they are no obstacle to "git mv".
- */
-static bool pin_all(const struct mounts *mounts, const struct layout *layout, struct error *err) {
-	auto_arena struct arena arena = {0};
-
-	vec_each (pin, &layout->pins) {
-		const char *root = layout->mounts.items[pin->root].path;
-		const char *twin = arena_printf(&arena, "twin%zu", pin->root);
-		struct stat info;
-
-		if (layout->mounts.items[pin->root].access == ACCESS_STAGED)
-			continue; /* its overlay does not exist yet */
-		if (mkdirat(mounts->scratch, twin, 0700) == 0) {
-			auto_close int source = path_open_exact(
-				pin->root == 0 ? mounts->root : mounts->host, root, O_PATH);
-			auto_close int place = path_open_exact(mounts->scratch, twin, O_PATH);
-
-			if (source < 0 || !mounts_bind(source, "", place, MOUNT_READONLY))
-				return error_set(err, errno, "cannot pin directories in %s", root);
-		}
-		const char *name = path_join(&arena, twin, path_below(pin->path, root));
-		auto_close int target = path_open_exact(mounts->scratch, name, O_PATH | O_NOFOLLOW);
-		if (target < 0 && (errno == ENOENT || errno == ENOTDIR ||
-				   is_out_of_reach(mounts->root, pin->path)))
-			continue;
-		if (target < 0 || fstat(target, &info) != 0 || !cover_with_nothing(mounts, target))
-			return error_set(err, errno, "cannot pin %s", pin->path);
-		mounts->pinned[pin - layout->pins.items] = info.st_ino;
-	}
-	return true;
-}
-
-/* The pins of pin_all() cover the way through their bind, so a later one gets a bind of its own. */
-bool mounts_pin(struct mounts *mounts, int target, const char *label) {
-	auto_arena struct arena arena = {0};
-	const char *directory = arena_printf(&arena, "pin%zu", mounts->later_pins++);
-	const char *name = path_join(&arena, directory, label);
-	auto_close int twin =
-		open_tree(target, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
-
-	if (twin < 0 && errno == EINVAL) /* it holds a mount of the host's, which must stay on it */
-		twin = mounts_clone(target, "", MOUNT_READONLY);
-	if (twin < 0 || mkdirat(mounts->scratch, directory, 0700) != 0 ||
-	    (S_ISDIR(type_of(target)) ? mkdirat(mounts->scratch, name, 0700)
-				      : mknodat(mounts->scratch, name, S_IFREG, 0)) != 0)
-		return false;
-	auto_close int place = path_open_exact(mounts->scratch, name, O_PATH);
-	return mounts_attach(twin, place) && cover_with_nothing(mounts, twin);
+	return mounts_out_of_reach(mounts->root, mount->path) || mounts_explain(err, mount->path);
 }
 
 static bool attach_stock(struct mounts *mounts) {
@@ -383,7 +321,7 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 
 	/* Pins first, so that nothing can be moved from under the mounts that follow. */
 	privileges_set(PRIVILEGES_TIDY); /* a command may have closed a directory on the way */
-	if (!pin_all(mounts, layout, err))
+	if (!pins_create(mounts, layout, err))
 		return false;
 	for (size_t i = 1; i < layout->mounts.count; i++)
 		if (!apply(mounts, layout, i, err))

@@ -49,14 +49,16 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 /* Closes everything, which lets go of the placeholders. */
 void mounts_release(struct mounts *mounts, const struct layout *layout);
 
-/* Once the view is built: restricts target as mount asks, or keeps it from losing its name. */
+/* Once the view is built: restricts target as mount asks. */
 bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 		  const struct mount *mount, int target);
-bool mounts_pin(struct mounts *mounts, int target, const char *label);
+
 /* Whether what is on that device is the sandbox's own, and nothing of the host's. */
 static inline bool mounts_made_up(const struct mounts *mounts, dev_t device) {
 	return device == mounts->scratch_device || device == mounts->spared_device;
 }
+/* Whether errno means a directory that root's Cordon may enter, but its command may not. */
+bool mounts_out_of_reach(int root, const char *path);
 /* Words errno as a failure to mount something on path. Returns false. */
 bool mounts_explain(struct error *err, const char *path);
 

@@ -54,10 +54,6 @@ static bool is_empty(int directory) {
 	return true;
 }
 
-static int open_directory(int parent, const char *name) {
-	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-}
-
 /* Whether the lock was granted on what still has that name. */
 static bool lock(int fd, int parent, const char *name, int kind) {
 	struct stat held;
@@ -74,7 +70,7 @@ static bool hold_directory(int parent, const char *name, struct placeholder *hel
 
 	if (!made && errno != EEXIST)
 		return false;
-	auto_close int fd = open_directory(parent, name);
+	auto_close int fd = directory_open(parent, name);
 	if (fd < 0 && (errno == ENOENT || is_placeholder_at(parent, name))) {
 		errno = EAGAIN;
 		return false;
@@ -99,7 +95,7 @@ static bool hold_directory(int parent, const char *name, struct placeholder *hel
 }
 
 static void sweep_directory(int parent, const char *name) {
-	auto_close int fd = open_directory(parent, name);
+	auto_close int fd = directory_open(parent, name);
 	struct stat info;
 
 	if (fd < 0 || fstat(fd, &info) != 0 || !is_marked_directory(&info) ||
@@ -125,7 +121,7 @@ static struct flock byte_of(const char *name, enum role role, short type) {
 
 /* Returns a descriptor that keeps the lock, or -1. */
 static int announce(int parent, const char *name, enum role role) {
-	auto_close int fd = open_directory(parent, ".");
+	auto_close int fd = directory_open(parent, ".");
 	struct flock byte = byte_of(name, role, F_RDLCK);
 
 	return fd >= 0 && fcntl(fd, F_OFD_SETLK, &byte) == 0 ? take_fd(&fd) : -1;
@@ -146,7 +142,6 @@ static bool hold_socket(int parent, const char *name, bool heed_sweeper, struct 
 	if (fd < 0)
 		return false;
 	if (heed_sweeper && is_announced(fd, name, SWEEPER)) {
-
 		errno = EAGAIN;
 		return false;
 	}
@@ -192,7 +187,7 @@ bool is_placeholder_at(int parent, const char *name) {
 		return false;
 	if (!is_marked_directory(&info))
 		return is_marked_socket(&info);
-	auto_close int fd = open_directory(parent, name);
+	auto_close int fd = directory_open(parent, name);
 	return fd < 0 || is_empty(fd);
 }
 

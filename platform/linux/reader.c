@@ -42,9 +42,7 @@ static int collect(int fd, struct buffer *output, size_t limit) {
 	uint64_t deadline = now_ms() + (uint64_t)READER_SECONDS * 1000;
 
 	while (output->length <= limit) {
-		uint64_t now = now_ms();
-
-		if (!fd_wait_readable(fd, now < deadline ? (int)(deadline - now) : 0))
+		if (!fd_wait_readable(fd, ms_until(deadline)))
 			return ETIMEDOUT;
 		ssize_t got = fd_read_some(fd, output, CHUNK);
 		if (got <= 0)

@@ -24,6 +24,7 @@
 #include "platform/base/text.h"
 #include "platform/linux/backdrop.h"
 #include "platform/linux/overlayfs.h"
+#include "platform/linux/pins.h"
 #include "platform/overlay.h"
 
 enum { MAX_REPORTS = 16 };
@@ -279,7 +280,7 @@ static bool pin_all(struct mounts *mounts, const struct layout *layout, size_t i
 
 		if (target < 0)
 			continue;
-		if (fstat(target, &info) != 0 || !mounts_pin(mounts, target, path_name(pin->path)))
+		if (fstat(target, &info) != 0 || !pins_add(mounts, target, path_name(pin->path)))
 			return false;
 		mounts->pinned[pin - layout->pins.items] = info.st_ino;
 	}

@@ -2,6 +2,7 @@
 #include "engine/changes/choose.h"
 #include "engine/changes/review.h"
 #include "engine/changes/stage.h"
+#include "engine/policy/build.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/change_list.h"

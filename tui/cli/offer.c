@@ -6,6 +6,7 @@
 #include "engine/changes/choose.h"
 #include "engine/changes/review.h"
 #include "engine/changes/staged.h"
+#include "engine/policy/build.h"
 #include "engine/session/tty_prompt.h"
 #include "platform/base/text.h"
 #include "tui/cli/change_list.h"

@@ -56,7 +56,7 @@ static const char *writes_text(struct arena *arena, const struct paths *paths) {
 	strings writable = {0};
 
 	vec_each (rule, &paths->rules)
-		if ((*rule)->kind <= RULE_GRANT && !text_equal((*rule)->path, paths->temp) &&
+		if (rule_grants(*rule) && !text_equal((*rule)->path, paths->temp) &&
 		    !text_equal((*rule)->path, paths->cache) &&
 		    paths_state(paths, (*rule)->path).access == ACCESS_WRITABLE)
 			vec_push(arena, &writable,
