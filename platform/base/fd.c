@@ -10,6 +10,8 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "platform/compat.h"
+
 void fd_close(int *fd) {
 	int saved = errno;
 

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "platform/base/fd.h"
+#include "platform/compat.h"
 #include "platform/linux/filter.h"
 #include "platform/pipe.h"
 
