@@ -54,8 +54,8 @@ static void ask(struct run *run, const struct call *call, struct ruling *ruling)
 /* Returns false if the question is left to a person. */
 static bool settle_unasked(struct run *run, const struct call *call, struct ruling *ruling) {
 	struct question question = gate_question(call, ruling);
-	enum answer answer = ruling->reviewable ? review_now(run->loop, run->settings.initial,
-							     &question, REVIEW_LIMIT_MS)
+	enum answer answer = ruling->reviewable ? reviewer_ask(run->loop, run->settings.initial,
+							       &question, REVIEWER_LIMIT_MS)
 						: ANSWER_NONE;
 	const char *outcome =
 		answer == ANSWER_YES ? "the reviewer approved it" : "the reviewer said no";

@@ -100,7 +100,7 @@ static bool hand_to_prefix(const struct hook *hook, const struct ruling *ruling,
 
 static void review(const struct hook *hook, struct ruling *ruling) {
 	struct question question = gate_question(&hook->call, ruling);
-	enum answer answer = review_now(uv_default_loop(), hook->settings, &question, REVIEW_MS);
+	enum answer answer = reviewer_ask(uv_default_loop(), hook->settings, &question, REVIEW_MS);
 
 	if (answer == ANSWER_NONE)
 		return;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "engine/explain/self_check.h"
+#include "engine/explain/scratch.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -1,7 +1,9 @@
 /* risk.c: which changes the host may run or obey, and which it never gets. */
 #include "engine/changes/risk.h"
 
-#include "engine/explain/propose.h"
+#include <limits.h>
+
+#include "engine/explain/sensitive.h"
 #include "engine/policy/protect.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

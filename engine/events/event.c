@@ -16,10 +16,6 @@ uint64_t event_clock(void) {
 	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-const char *event_kind_name(enum event_kind kind) {
-	return kind_names[kind];
-}
-
 const char *event_verdict_name(enum event_verdict verdict) {
 	return verdict_names[verdict];
 }

@@ -65,7 +65,6 @@ struct event {
 /* In ms since 1970. */
 uint64_t event_clock(void);
 
-const char *event_kind_name(enum event_kind kind);
 const char *event_verdict_name(enum event_verdict verdict);
 
 /* Whether it is news of a port that the command itself listens on. */

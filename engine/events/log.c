@@ -1,4 +1,4 @@
-/* log.c: a project's past decisions, as JSON Lines. */
+/* log.c: a project's past events, as JSON Lines. */
 #include "engine/events/log.h"
 
 #include <stdio.h>

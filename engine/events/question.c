@@ -17,6 +17,16 @@ enum answer answer_find(const char *name) {
 	return index < COUNT(answer_names) ? index : ANSWER_NO;
 }
 
+bool answer_saves_rule(enum answer answer) {
+	return answer == ANSWER_NEVER || answer > ANSWER_YES;
+}
+
+enum answer answer_without_rule(enum answer answer) {
+	if (!answer_saves_rule(answer))
+		return answer;
+	return answer == ANSWER_NEVER ? ANSWER_NO : ANSWER_YES;
+}
+
 struct question question_confirm(const char *title, strings lines, const char *text) {
 	return (struct question){QUESTION_CONFIRM, .title = title, .text = text, .lines = lines};
 }

@@ -34,6 +34,7 @@ struct question {
 	strings lines;
 };
 
+/* From the one that allows least to the one that allows most. */
 enum answer {
 	ANSWER_NONE, /* nobody could be asked, or the time ran out */
 	ANSWER_NO,
@@ -48,6 +49,9 @@ enum answer {
 const char *answer_name(enum answer answer);
 /* ANSWER_NO for anything unknown. */
 enum answer answer_find(const char *name);
+bool answer_saves_rule(enum answer answer);
+/* The plain Yes or No of an answer that saves a rule; any other as it is. */
+enum answer answer_without_rule(enum answer answer);
 
 struct question question_confirm(const char *title, strings lines, const char *text);
 /* Offers to create the directory that a write grant names. */

@@ -103,7 +103,7 @@ struct path_report browse_judge(struct arena *arena, const struct paths *paths, 
 	return report;
 }
 
-/* With sets, since an entry with nothing but escapes in it is taken to the letter. */
+/* As "[*]" and not "\*": an entry with no wildcard is no glob, and keeps its backslashes. */
 static const char *quote_glob(struct arena *arena, const char *text) {
 	auto_buffer struct buffer quoted = {0};
 

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "engine/events/redact.h"
-#include "engine/explain/findings.h"
+#include "engine/explain/preview.h"
 #include "engine/explain/request_cure.h"
 #include "engine/gate/gate.h"
 #include "engine/policy/judge.h"
@@ -34,11 +34,11 @@ static bool check_request(struct arena *arena, const struct settings *settings,
 			  struct error *err) {
 	strings words = strings_split(arena, check->target, " ");
 	const char *url = words.count == 2 ? words.items[1] : "";
-	bool secure = strncasecmp(url, "https://", 8) == 0;
+	bool secure = strncasecmp(url, "https://", strlen("https://")) == 0;
 	uint16_t port = secure ? 443 : 80;
 	struct host host;
 
-	if (!secure && strncasecmp(url, "http://", 7) != 0) {
+	if (!secure && strncasecmp(url, "http://", strlen("http://")) != 0) {
 		error_set(err, 0, "cannot check the request \"%s\"",
 			  url_without_login(arena, check->target));
 		return error_cure(err,

@@ -20,6 +20,31 @@ const char *cure_by_adding(struct arena *arena, const struct settings *settings,
 			    dialect_of(settings->options)->advise(arena, scope, key, value));
 }
 
+const char *cure_by_removing(struct arena *arena, const struct settings *settings,
+			     const struct entry *deny) {
+	if (entry_in(deny, IN_MANAGED))
+		return arena_printf(arena, "only an administrator can allow it: %s denies \"%s\"",
+				    source_name(arena, settings, deny->source), deny->text);
+	if (!entry_is_editable(deny))
+		return arena_printf(arena, "to allow it: take \"%s\" off the deny list (%s)",
+				    deny->text, source_name(arena, settings, deny->source));
+	return arena_printf(
+		arena, "to allow it, first: %s",
+		cure_command(arena, "remove", deny->source->scope, deny->key, deny->text));
+}
+
+bool entry_is_editable(const struct entry *entry) {
+	return !entry_in(entry, IN_ADMIN) && entry->source->profile == NULL;
+}
+
+struct settings_change entry_deletion(struct arena *arena, const struct entry *entry) {
+	struct settings_change change = {entry->source->scope,
+					 arena_copy(arena, entry->source->file)};
+
+	vec_push(arena, &change.edits, edit_delete(arena, entry));
+	return change;
+}
+
 enum scope hosts_saving_scope(const struct settings *settings) {
 	unsigned omitted = settings->options->omitted_scopes;
 
@@ -65,19 +90,6 @@ const char *hosts_entry_for(struct arena *arena, const struct host *host, uint16
 	return host_format(arena, host, host->is_address || host_is_localhost(host) ? port : 0);
 }
 
-const char *cure_by_removing(struct arena *arena, const struct settings *settings,
-			     const struct entry *deny) {
-	if (entry_in(deny, IN_MANAGED))
-		return arena_printf(arena, "only an administrator can allow it: %s denies \"%s\"",
-				    source_name(arena, settings, deny->source), deny->text);
-	if (entry_in(deny, IN_ADMIN) || deny->source->profile != NULL)
-		return arena_printf(arena, "to allow it: take \"%s\" off the deny list (%s)",
-				    deny->text, source_name(arena, settings, deny->source));
-	return arena_printf(
-		arena, "to allow it, first: %s",
-		cure_command(arena, "remove", deny->source->scope, deny->key, deny->text));
-}
-
 const char *hosts_cure(struct arena *arena, const struct settings *settings,
 		       const struct host *host, uint16_t port) {
 	const struct entry *deny = hosts_find_deny(settings, host, port);
@@ -88,9 +100,8 @@ const char *hosts_cure(struct arena *arena, const struct settings *settings,
 		return cure_by_removing(arena, settings, deny);
 
 	if (settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY))
-		return arena_printf(arena,
-				    "only an administrator can allow it, in " MANAGED_DIRECTORY
-				    " (allowManagedDomainsOnly)");
+		return "only an administrator can allow it, in " MANAGED_DIRECTORY
+		       " (allowManagedDomainsOnly)";
 	for (const struct entry *entry = settings->first[KEY_ALLOWED_DOMAINS]; entry != NULL;
 	     entry = entry->next)
 		if (entry->untrusted && entry->host->kind != HOST_ANY &&
@@ -148,8 +159,8 @@ const char *preset_cure(struct arena *arena, const struct settings *settings,
 			      path_abbreviate(arena, path, settings->places.home));
 }
 
-static const char *cure_for_listing(struct arena *arena, const struct settings *settings,
-				    const char *path) {
+static const char *cure_by_listing_socket(struct arena *arena, const struct settings *settings,
+					  const char *path) {
 	enum scope scope = granting_scope(settings);
 
 	for (const struct built_in_profile *each = built_in_profiles; each->name != NULL; each++) {
@@ -170,12 +181,12 @@ const char *socket_cure(struct arena *arena, const struct settings *settings, co
 	const char *start = "start the agent outside: gpgconf --launch gpg-agent";
 
 	if (!text_ends(path, GPG_MAIN_SOCKET))
-		return cure_for_listing(arena, settings, path);
+		return cure_by_listing_socket(arena, settings, path);
 	path = arena_printf(arena, "%s" GPG_RESTRICTED_SUFFIX, path);
 	settings_each (entry, settings, KEY_UNIX_SOCKETS)
 		if (entry_covers(entry, path))
 			return start;
 
-	const char *cure = cure_for_listing(arena, settings, path);
+	const char *cure = cure_by_listing_socket(arena, settings, path);
 	return file_type(path) != 0 ? cure : arena_printf(arena, "%s, and %s", cure, start);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/events/question.h"
+#include "engine/settings/save.h"
 #include "engine/settings/settings.h"
 
 /* "to allow it: " and how to add value to the list. */
@@ -10,6 +11,11 @@ const char *cure_by_adding(struct arena *arena, const struct settings *settings,
 
 const char *cure_by_removing(struct arena *arena, const struct settings *settings,
 			     const struct entry *deny);
+
+/* False for one that comes from an administrator, the command line or a profile. */
+bool entry_is_editable(const struct entry *entry);
+/* The change that takes it out of its file. It outlives the settings. */
+struct settings_change entry_deletion(struct arena *arena, const struct entry *entry);
 
 /* The scope in which a saved host would count, or SCOPE_COUNT if there is none. */
 enum scope hosts_saving_scope(const struct settings *settings);
@@ -21,8 +27,7 @@ enum scope answer_scope(const struct settings *settings, const struct question *
 /* Saves the rule that allows or denies the entry. */
 bool hosts_remember(const struct settings *settings, enum scope scope, const char *entry,
 		    bool allows, struct error *err);
-/* The narrowest entry that allows it: with the port for a local address, where all would be much.
- */
+/* The entry to suggest for it. That of an address or of localhost names the port too. */
 const char *hosts_entry_for(struct arena *arena, const struct host *host, uint16_t port);
 
 /* What would really let the host through, under the locks in force. */

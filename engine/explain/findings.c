@@ -42,22 +42,6 @@ bool findings_pass(const findings *found) {
 	return true;
 }
 
-void preview_build(struct preview *preview, const struct settings *settings) {
-	static const unsigned char any_key[SENTINEL_KEY_SIZE];
-
-	*preview = (struct preview){0};
-	preview->paths = paths_build(settings, false, &preview->failure);
-	if (secrets_prepare(&preview->secrets, preview->paths, any_key, &preview->failure))
-		preview->failure.text[0] = '\0';
-	secrets_forget(&preview->secrets);
-}
-
-void preview_free(struct preview *preview) {
-	paths_free(preview->paths);
-	secrets_free(&preview->secrets);
-	preview->paths = NULL;
-}
-
 static void warn(const struct survey *survey, const char *name, const char *detail,
 		 const char *remedy) {
 	vec_push(survey->arena, survey->found,

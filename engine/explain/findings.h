@@ -1,7 +1,7 @@
 /* findings.h: what is wrong with the settings or the machine, or may not be what was meant. */
 #pragma once
 
-#include "engine/secrets/secrets.h"
+#include "engine/explain/preview.h"
 
 enum finding_status { FINDING_OK, FINDING_WARN, FINDING_FAIL };
 
@@ -19,18 +19,6 @@ const char *finding_status_name(enum finding_status status);
 /* The detail, in a form that can stand alone. */
 const char *finding_sentence(struct arena *arena, const struct finding *finding);
 bool findings_pass(const findings *found);
-
-/* What the next command would get, masks included, worked out without creating anything. */
-struct preview {
-	struct paths *paths;
-	struct secrets secrets;
-	struct error failure; /* why no command could start; empty text if one could */
-};
-
-/* Borrows settings, which may be faulty. */
-void preview_build(struct preview *preview, const struct settings *settings);
-void preview_free(struct preview *preview);
-#define auto_preview __attribute__((cleanup(preview_free)))
 
 void findings_in_settings(struct arena *arena, findings *found, const struct preview *preview);
 void findings_in_kernel(struct arena *arena, findings *found, const struct settings *settings);

@@ -108,7 +108,8 @@ static const char *overruled(struct arena *arena, const struct paths *paths,
 	}
 }
 
-static bool is_new_node(struct arena *arena, struct map *seen, const struct entry *entry) {
+/* The readings of one written entry share a node. Returns whether that was not marked yet. */
+static bool mark_node(struct arena *arena, struct map *seen, const struct entry *entry) {
 	return map_mark(arena, seen, arena_printf(arena, "%p", (const void *)entry->node));
 }
 
@@ -117,8 +118,8 @@ static bool awaits_its_path(const struct paths *paths, const struct entry *entry
 	       !settings_flag(paths->settings, KEY_FILESYSTEM_DISABLED);
 }
 
-/* A built-in profile lists what may be there, and nobody could take the rest out of it. */
-static bool is_spare(const struct paths *paths, const struct entry *entry) {
+/* A built-in profile lists paths that most machines lack, and the user cannot remove those. */
+static bool is_absent_from_built_in(const struct paths *paths, const struct entry *entry) {
 	return entry->source->profile != NULL && entry->source->file == NULL &&
 	       entry->list != KEY_ALLOW_WRITE && awaits_its_path(paths, entry);
 }
@@ -132,16 +133,17 @@ idle_entries idle_find(struct arena *arena, const struct paths *paths) {
 		     entry = entry->next) {
 			const char *reason = entry->ignored ?: overruled(arena, paths, entry);
 
-			if (reason != NULL && is_new_node(arena, &seen, entry))
+			if (reason != NULL && mark_node(arena, &seen, entry))
 				vec_push(arena, &idle, (struct idle_entry){entry, reason});
 		}
 	}
 	/* A deny does something if any of its readings does. */
 	vec_each (rule, &paths->rules)
 		if ((*rule)->entry != NULL && entry_restricts((*rule)->entry))
-			is_new_node(arena, &seen, (*rule)->entry);
+			mark_node(arena, &seen, (*rule)->entry);
 	vec_each (each, &paths->idle)
-		if (!is_spare(paths, each->entry) && is_new_node(arena, &seen, each->entry))
+		if (!is_absent_from_built_in(paths, each->entry) &&
+		    mark_node(arena, &seen, each->entry))
 			vec_push(arena, &idle, *each);
 	vec_each (each, &paths->rules) {
 		const struct path_rule *rule = *each;

@@ -108,7 +108,8 @@ static void add_summary(struct builder *builder) {
 				  ""});
 }
 
-static bool belongs(const struct paths *paths, const struct path_rule *rule, enum key_id section) {
+bool overview_lists_rule(const struct paths *paths, const struct path_rule *rule,
+			 enum key_id section) {
 	switch (section) {
 	case KEY_ALLOW_WRITE:
 		return rule_grants(rule) &&
@@ -130,7 +131,7 @@ static void add_glob(struct builder *builder, const struct entry *entry, enum ke
 	strings matches = {0};
 
 	vec_each (rule, &builder->paths->rules)
-		if ((*rule)->entry == entry && belongs(builder->paths, *rule, section))
+		if ((*rule)->entry == entry && overview_lists_rule(builder->paths, *rule, section))
 			vec_push(arena, &matches, short_path(builder, (*rule)->path));
 	if (matches.count == 0)
 		return;
@@ -172,7 +173,7 @@ static void add_built_in_paths(struct builder *builder, enum key_id section) {
 			const struct path_rule *rule = *each;
 
 			if (rule->entry != NULL || rank_of(rule) != rank ||
-			    !belongs(builder->paths, rule, section))
+			    !overview_lists_rule(builder->paths, rule, section))
 				continue;
 			const char *detail =
 				arena_printf(builder->arena, "%s%s", rule->why, absence_note(rule));
@@ -189,7 +190,7 @@ static void add_written_paths(struct builder *builder, enum key_id section) {
 		const struct entry *entry = (*rule)->entry;
 
 		if (entry == NULL || entry->pattern != NULL ||
-		    !belongs(builder->paths, *rule, section))
+		    !overview_lists_rule(builder->paths, *rule, section))
 			continue;
 		struct overview_row row = {short_path(builder, (*rule)->path),
 					   origin_note(builder, entry), .entry = entry};
@@ -301,27 +302,28 @@ static void add_ignored(struct builder *builder, const char *title, const idle_e
 			add_idle(builder, each);
 }
 
-overview overview_build(struct arena *arena, const struct paths *paths, const findings *found,
-			const strings *session_hosts) {
+static void add_network(struct builder *builder) {
+	begin(builder, "Allowed hosts", KEY_ALLOWED_DOMAINS,
+	      hosts_locked(builder->settings) ? "none, and the list is locked"
+					      : "none: Cordon asks about each host");
+	add_entries(builder, KEY_ALLOWED_DOMAINS);
+
+	begin(builder, "Denied hosts", KEY_DENIED_DOMAINS, "none");
+	add_entries(builder, KEY_DENIED_DOMAINS);
+	begin(builder, "Request rules", KEY_REQUEST_ALLOW_READ, "none: hosts get any request");
+	for (enum key_id list = KEY_REQUEST_DENY_WRITE; list >= KEY_REQUEST_ALLOW_READ; list--)
+		add_entries(builder, list);
+}
+
+overview overview_build(struct arena *arena, const struct paths *paths, const findings *found) {
 	struct builder builder = {arena, paths, paths->settings};
 	idle_entries idle = idle_find(arena, paths);
 
 	add_findings(&builder, found, true);
 	add_summary(&builder);
 	add_ignored(&builder, "Waiting for your trust", &idle, true);
-	begin(&builder, "Allowed hosts", KEY_ALLOWED_DOMAINS,
-	      hosts_locked(paths->settings) ? "none, and the list is locked"
-					    : "none: Cordon asks about each host");
-	add_entries(&builder, KEY_ALLOWED_DOMAINS);
-	vec_each (host, session_hosts)
-		add(&builder,
-		    (struct overview_row){*host, "session  approved until the panel closes",
-					  .session_host = *host});
-	begin(&builder, "Denied hosts", KEY_DENIED_DOMAINS, "none");
-	add_entries(&builder, KEY_DENIED_DOMAINS);
-	begin(&builder, "Request rules", KEY_REQUEST_ALLOW_READ, "none: hosts get any request");
-	for (enum key_id list = KEY_REQUEST_DENY_WRITE; list >= KEY_REQUEST_ALLOW_READ; list--)
-		add_entries(&builder, list);
+
+	add_network(&builder);
 	add_paths(&builder, "Writable", KEY_ALLOW_WRITE, "nothing");
 	begin(&builder, "Denied writes", KEY_DENY_WRITE, NULL);
 	add_written_paths(&builder, KEY_DENY_WRITE);
@@ -348,54 +350,29 @@ overview overview_build(struct arena *arena, const struct paths *paths, const fi
 	return builder.sections;
 }
 
-static void put_paths(cJSON *root, const char *name, const struct paths *paths,
-		      enum key_id section) {
-	cJSON *list = cJSON_AddArrayToObject(root, name);
+static void add_session_hosts(struct arena *arena, struct overview_section *section,
+			      const strings *hosts, const char *note) {
+	vec_each (host, hosts) {
+		const char *name = arena_strdup(arena, *host);
 
-	vec_each (rule, &paths->rules) {
-		if (!belongs(paths, *rule, section))
-			continue;
-		cJSON *item = must(cJSON_CreateObject());
-		json_put_text(item, "path", (*rule)->path);
-		cJSON_AddItemToObject(item, "origin",
-				      entry_origin_json(paths->settings, (*rule)->entry));
-		cJSON_AddItemToArray(list, item);
+		vec_push(arena, &section->rows,
+			 (struct overview_row){name, note, .session_host = name});
 	}
 }
 
-static void put_ignored(cJSON *list, cJSON *origin, const char *reason) {
-	cJSON *item = must(cJSON_CreateObject());
+struct overview_section overview_with_grants(struct arena *arena,
+					     const struct overview_section *section,
+					     const struct host_grants *grants) {
+	if (section->key != KEY_ALLOWED_DOMAINS)
+		return *section;
 
-	cJSON_AddItemToObject(item, "origin", origin);
-	json_put_text(item, "reason", reason);
-	cJSON_AddItemToArray(list, item);
-}
+	struct overview_section all = {section->title, section->key, section->empty};
 
-cJSON *overview_json(const struct paths *paths) {
-	auto_arena struct arena arena = {0};
-	const struct settings *settings = paths->settings;
-	idle_entries idle = idle_find(&arena, paths);
-	cJSON *root = must(cJSON_CreateObject());
-
-	cJSON_AddItemToObject(root, "settings", settings_json(settings));
-	put_paths(root, "writable", paths, KEY_ALLOW_WRITE);
-	put_paths(root, "deniedWithinAllowed", paths, KEY_DENY_WRITE);
-	put_paths(root, "hidden", paths, KEY_DENY_READ);
-
-	cJSON *ignored = cJSON_AddArrayToObject(root, "ignored");
-	vec_each (each, &idle)
-		if (!each->entry->overridden)
-			put_ignored(ignored, entry_origin_json(settings, each->entry),
-				    each->reason);
-	vec_each (notice, &settings->notices) {
-		if (notice->unread_key == NULL)
-			continue;
-		cJSON *origin = must(cJSON_CreateObject());
-		json_put_text(origin, "scope", notice->scope);
-		json_put_text(origin, "file", notice->file);
-		json_put_text(origin, "key", notice->unread_key);
-		json_put_text(origin, "entry", "");
-		put_ignored(ignored, origin, notice_text(&arena, notice));
-	}
-	return root;
+	add_session_hosts(arena, &all, &grants->approved,
+			  "session  approved until the panel closes");
+	add_session_hosts(arena, &all, &grants->read_only,
+			  "session  reads only, until the panel closes");
+	vec_each (row, &section->rows)
+		vec_push(arena, &all.rows, *row);
+	return all;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/explain/findings.h"
+#include "engine/policy/hosts.h"
 #include "engine/policy/paths.h"
 
 enum row_tone { TONE_PLAIN, TONE_MUTED, TONE_CAUTION, TONE_FAULT };
@@ -27,9 +28,15 @@ struct overview_section {
 typedef VEC(struct overview_section) overview;
 
 /* Borrows from paths and its settings. Text is not escaped. */
-overview overview_build(struct arena *arena, const struct paths *paths, const findings *found,
-			const strings *session_hosts);
-cJSON *overview_json(const struct paths *paths);
+overview overview_build(struct arena *arena, const struct paths *paths, const findings *found);
+/* A copy of the section, with a session's approvals first if it is the one for allowed hosts. */
+struct overview_section overview_with_grants(struct arena *arena,
+					     const struct overview_section *section,
+					     const struct host_grants *grants);
+/* Whether the section for that list of paths has a row for the rule. */
+bool overview_lists_rule(const struct paths *paths, const struct path_rule *rule,
+			 enum key_id section);
+
 /* The text, with the remedy if there is one. */
 const char *overview_row_text(struct arena *arena, const struct overview_row *row);
 /* As in "sandbox on" and "auto-allow"; with the sandbox off, only that. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "engine/explain/cure.h"
-#include "engine/policy/protected.h"
+#include "engine/explain/sensitive.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/edit_parse.h"
@@ -14,62 +14,6 @@
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-
-/* Below the home directory: where tools keep the programs, plugins and packages that they run. */
-#define TOOL_HOMES                                                                                 \
-	".cargo .rustup .gradle .m2 .sdkman go .npm .nvm .yarn .bun .deno .gem .rbenv .pyenv "     \
-	".asdf "                                                                                   \
-	".conda .pip .ipython .jupyter .docker .kube .aws .emacs.d .oh-my-zsh .vscode-server "     \
-	".agents "                                                                                 \
-	".local/lib .local/share/nvim .local/share/pnpm .local/share/uv .local/share/mise "        \
-	".local/share/opencode .config/pip .config/go .config/gh .config/tmux .config/Code "       \
-	".config/emacs .config/zsh .config/cordon .cache/pre-commit .cache/go-build .cache/pip "   \
-	".cache/uv .cache/node .cache/opencode .cache/ms-playwright .gdbinit .emacs .yarnrc "      \
-	".yarnrc.yml "                                                                             \
-	".mavenrc .inputrc"
-
-bool is_dangerous_name(const char *name) {
-	return text_among(name, PROTECTED_FILES " " EDITOR_DIRECTORIES " " OTHER_AGENTS
-						" .git .claude .claude.json");
-}
-
-static bool has_dangerous_name(const strings *names) {
-	vec_each (name, names)
-		if (is_dangerous_name(*name))
-			return true;
-	return false;
-}
-
-strings sensitive_places(struct arena *arena, const struct places *places) {
-	strings names = strings_split(arena, HOME_DIRECTORIES " " HOME_FILES " " TOOL_HOMES, " ");
-	strings programs = strings_split(arena, getenv("PATH") ?: "", ":");
-	strings all = strings_split(arena, "/etc /usr /boot /dev /proc /sys /var/spool", " ");
-
-	vec_each (name, &names)
-		vec_push(arena, &all, path_join(arena, places->home, *name));
-	vec_each (directory, &programs)
-		if ((*directory)[0] == '/')
-			vec_push(arena, &all, *directory);
-	vec_push(arena, &all, path_parent(arena, places->cache)); /* other projects' caches */
-	vec_push(arena, &all, places->state);
-	return all;
-}
-
-static bool is_sensitive(struct arena *arena, const struct places *places, const char *path) {
-	strings above = strings_split(arena, path, "/");
-	strings inside = directory_names(arena, path);
-	strings sensitive = sensitive_places(arena, places);
-
-	if (has_dangerous_name(&above) || has_dangerous_name(&inside))
-		return true;
-	vec_each (place, &sensitive) {
-		const char *real = path_real(arena, *place);
-
-		if (path_within(path, real) || path_within(real, path))
-			return true;
-	}
-	return false;
-}
 
 static bool is_too_broad(const struct places *places, const char *path) {
 	return strrchr(path, '/') == path || text_equal(path, "/var/tmp") ||
@@ -90,17 +34,19 @@ static bool is_grantable(struct arena *arena, const struct paths *paths, const c
 	       !is_too_broad(places, path) && !is_sensitive(arena, places, path);
 }
 
-/* Six or more letters and digits at the end, mixed as mkstemp() mixes them. */
+/* Whether its last six characters are letters and digits, mixed as mkstemp() mixes them. */
 static bool ends_at_random(const char *name) {
-	size_t length = strlen(name);
-	int changes = 0;
+	enum { RANDOM = 6 };
+	int lower_case = 0;
 
-	for (size_t i = length - 6; length >= 6 && i < length; i++) {
-		if (!isalnum((unsigned char)name[i]))
+	if (strlen(name) < RANDOM)
+		return false;
+	for (const char *at = name + strlen(name) - RANDOM; *at != '\0'; at++) {
+		if (!isalnum((unsigned char)*at))
 			return false;
-		changes += !islower((unsigned char)name[i]);
+		lower_case += islower((unsigned char)*at) != 0;
 	}
-	return changes >= 2 && strpbrk(name + length - 6, "abcdefghijklmnopqrstuvwxyz") != NULL;
+	return lower_case >= 1 && lower_case <= RANDOM - 2;
 }
 
 /* A lock or a temporary file is there for a moment, or has another name each time. */
@@ -115,7 +61,6 @@ static bool looks_transient(struct arena *arena, const char *name) {
 	return text_ends(name, "~") || text_starts(name, ".#") || ends_at_random(name);
 }
 
-/* Where it would count under the locks in force. */
 enum scope proposal_scope(const struct settings *settings, enum key_id key) {
 	if (key == KEY_ALLOWED_DOMAINS || key == KEY_REQUEST_ALLOW_READ ||
 	    key == KEY_REQUEST_ALLOW_WRITE)

@@ -3,9 +3,8 @@
 
 #include "engine/events/question.h"
 #include "engine/policy/paths.h"
+#include "engine/settings/save.h"
 #include "platform/sandbox.h"
-
-struct settings_change;
 
 struct proposal {
 	enum key_id key;
@@ -37,8 +36,3 @@ enum scope proposal_scope(const struct settings *settings, enum key_id key);
 bool proposal_prepare(struct arena *arena, const struct proposal *proposal,
 		      struct settings_change *change, struct error *err);
 bool proposals_apply(const struct settings *settings, const proposals *list, struct error *err);
-
-/* Writing at, above or below these runs code on the host, though no rule protects them. */
-strings sensitive_places(struct arena *arena, const struct places *places);
-/* Whether some program obeys a file or directory of this name, wherever it is. */
-bool is_dangerous_name(const char *name);

@@ -4,6 +4,11 @@
 #include "engine/policy/tracked.h"
 #include "platform/base/map.h"
 
+static void warn(struct arena *arena, findings *found, const char *name, const char *detail,
+		 const char *remedy) {
+	vec_push(arena, found, (struct finding){name, FINDING_WARN, detail, remedy});
+}
+
 /* One finding for each reason. Config has the same under "Denied within allowed". */
 static void list_by_reason(struct arena *arena, findings *found, const struct paths *paths) {
 	struct map by_reason = {0};
@@ -42,17 +47,13 @@ static void warn_of_history(struct arena *arena, findings *found, const struct p
 		vec_each (entry, &checkout->hidden)
 			vec_push(arena, &names, entry->name);
 		if (names.count > 0)
-			vec_push(
-				arena, found,
-				(struct finding){
-					"Git", FINDING_WARN,
-					arena_printf(arena,
-						     "git tracks hidden or masked files in %s, so "
-						     "its history still shows them to commands: %s",
-						     checkout->git.root,
-						     strings_name_some(arena, &names)),
-					"if one holds a secret, replace that, and untrack the "
-					"file: git rm --cached FILE"});
+			warn(arena, found, "Git",
+			     arena_printf(arena,
+					  "git tracks hidden or masked files in %s, so "
+					  "its history still shows them to commands: %s",
+					  checkout->git.root, strings_name_some(arena, &names)),
+			     "if one holds a secret, replace that, and untrack the "
+			     "file: git rm --cached FILE");
 	}
 }
 
@@ -63,31 +64,24 @@ void findings_in_protections(struct arena *arena, findings *found, const struct 
 		vec_push(arena, found,
 			 (struct finding){"Git", FINDING_FAIL, failure->text, failure->cure});
 	vec_each (gap, &paths->gaps)
-		vec_push(arena, found,
-			 (struct finding){"Not protected", FINDING_WARN, gap->problem, gap->cure});
+		warn(arena, found, "Not protected", gap->problem, gap->cure);
 	vec_each (advice, &paths->cache_advice)
-		vec_push(arena, found,
-			 (struct finding){"Caches", FINDING_WARN, advice->problem, advice->cure});
+		warn(arena, found, "Caches", advice->problem, advice->cure);
 	vec_each (stray, &paths->strays)
-		vec_push(arena, found,
-			 (struct finding){
-				 "Git", FINDING_WARN,
-				 arena_printf(arena,
-					      "%s makes git take its configuration and hooks from "
-					      "elsewhere, and git did not write it",
-					      *stray),
-				 "run no git there until it is gone; any sandboxed command "
-				 "quarantines it"});
+		warn(arena, found, "Git",
+		     arena_printf(arena,
+				  "%s makes git take its configuration and hooks from "
+				  "elsewhere, and git did not write it",
+				  *stray),
+		     "run no git there until it is gone; any sandboxed command "
+		     "quarantines it");
 	vec_each (path, &paths->unprotected)
-		vec_push(arena, found,
-			 (struct finding){
-				 "Not protected", FINDING_WARN,
-				 arena_printf(
-					 arena,
-					 "cordon.unprotect lets commands change %s, which programs "
-					 "outside the sandbox run or obey",
-					 places_shorten(arena, &paths->settings->places, *path)),
-				 "read each change that Cordon names there, or remove the entry"});
+		warn(arena, found, "Not protected",
+		     arena_printf(arena,
+				  "cordon.unprotect lets commands change %s, which programs "
+				  "outside the sandbox run or obey",
+				  places_shorten(arena, &paths->settings->places, *path)),
+		     "read each change that Cordon names there, or remove the entry");
 	warn_of_history(arena, found, paths);
 	list_by_reason(arena, found, paths);
 }

@@ -9,12 +9,3 @@
 void self_check_run(struct arena *arena, findings *found, const struct paths *paths);
 /* The subcommand: prints the errno of creating path, and whether an unlisted name resolved. */
 __attribute__((noreturn)) void self_check_inside(const char *path);
-
-/* Doctor changes nothing, so the runs that it starts keep their state in a new directory. */
-struct scratch {
-	const char *path;
-	const char *earlier[2]; /* the values of the variables that now lead there */
-};
-
-bool scratch_enter(struct arena *arena, struct scratch *scratch);
-void scratch_leave(const struct scratch *scratch);

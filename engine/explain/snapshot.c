@@ -33,7 +33,7 @@ bool snapshot_load(struct snapshot *snapshot) {
 	return snapshot->settings != NULL;
 }
 
-/* A host takes no walk, but the cached list of this machine's addresses, which is the loop's. */
+/* Hosts are checked on the loop's thread, which owns the cache of this machine's addresses. */
 static void run_checks(struct snapshot *snapshot, bool hosts) {
 	vec_each (each, &snapshot->checks) {
 		if (snapshot->settings == NULL)
@@ -52,7 +52,7 @@ static void work(void *data) {
 	if (snapshot->settings != NULL && snapshot->wants_overview) {
 		findings_in_settings(&snapshot->arena, &snapshot->findings, &snapshot->preview);
 		snapshot->overview = overview_build(&snapshot->arena, snapshot->preview.paths,
-						    &snapshot->findings, &(strings){0});
+						    &snapshot->findings);
 	}
 	run_checks(snapshot, false);
 }

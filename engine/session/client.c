@@ -33,8 +33,8 @@ struct client {
 	struct shared_state state;
 	struct open_question open[MAX_OPEN_QUESTIONS];
 	size_t open_count;
-	uint64_t last_id, shown_id;
-	struct tty_prompt *shown;
+	uint64_t last_id, prompt_id;
+	struct tty_prompt *prompt;
 	enum answer last_answer;
 	bool settled, shuns_terminal;
 };
@@ -59,15 +59,15 @@ void client_shun_terminal(struct client *client) {
 	client->shuns_terminal = true;
 }
 
-static void take_down(struct client *client) {
-	if (client->shown == NULL)
+static void close_prompt(struct client *client) {
+	if (client->prompt == NULL)
 		return;
-	tty_prompt_close(&client->shown);
+	tty_prompt_close(&client->prompt);
 	client->hooks.terminal_lent(client->hooks.context, false);
 }
 
 void client_withdraw(struct client *client) {
-	take_down(client);
+	close_prompt(client);
 	while (client->open_count > 0)
 		arena_free(&client->open[--client->open_count].arena);
 	client->may_ask = false;
@@ -102,10 +102,8 @@ static void settle(struct client *client, uint64_t id, enum answer answer) {
 
 	if (!take_question(client, id, &closed))
 		return;
-	if (answer > ANSWER_YES && !closed.question.can_remember)
-		answer = ANSWER_YES;
-	if (answer == ANSWER_NEVER && !closed.question.can_remember)
-		answer = ANSWER_NO;
+	if (!closed.question.can_remember)
+		answer = answer_without_rule(answer);
 	client->settled = true;
 	client->last_answer = answer;
 	client->hooks.answered(client->hooks.context, &closed.question, answer);
@@ -126,19 +124,19 @@ static void show_next(struct client *client);
 static void on_terminal_answer(void *context, enum answer answer) {
 	struct client *client = context;
 
-	take_down(client);
-	settle(client, client->shown_id, answer);
+	close_prompt(client);
+	settle(client, client->prompt_id, answer);
 	show_next(client);
 }
 
 static void show_next(struct client *client) {
-	for (size_t i = 0; i < client->open_count && client->shown == NULL; i++) {
+	for (size_t i = 0; i < client->open_count && client->prompt == NULL; i++) {
 		if (client->open[i].on_terminal) {
 			client->hooks.terminal_lent(client->hooks.context, true);
-			client->shown_id = client->open[i].id;
-			client->shown = tty_prompt_open(client->loop, terminal_find(),
-							&client->open[i].question,
-							on_terminal_answer, client);
+			client->prompt_id = client->open[i].id;
+			client->prompt = tty_prompt_open(client->loop, terminal_find(),
+							 &client->open[i].question,
+							 on_terminal_answer, client);
 		}
 	}
 }
@@ -154,6 +152,7 @@ static void lose_session(struct client *client) {
 	link_close(&client->link);
 	client->has_state = false;
 	shared_state_end_grants(&client->state);
+	/* The hook for one answer may withdraw the other questions. */
 	for (size_t i = client->open_count; i-- > 0;)
 		if (i < client->open_count && !client->open[i].on_terminal)
 			settle(client, client->open[i].id, ANSWER_NO);
@@ -213,13 +212,12 @@ static enum session_status await_state(struct client *client, uint64_t timeout_m
 
 	while (!client->has_state) {
 		uint64_t spent = now_ms() - start;
+		uint64_t left = timeout_ms - spent;
 
 		if (spent >= timeout_ms)
 			return SESSION_SILENT;
 		if (client->link != NULL)
-			link_receive_now(client->link, timeout_ms - spent < INT_MAX
-							       ? (int)(timeout_ms - spent)
-							       : INT_MAX);
+			link_receive_now(client->link, left < INT_MAX ? (int)left : INT_MAX);
 		else if (!client->queue_full)
 			return SESSION_LOST;
 		else if (!client_join(client))
@@ -270,12 +268,13 @@ bool client_ask(struct client *client, const struct question *question) {
 	struct open_question *added = &client->open[client->open_count++];
 	*added = (struct open_question){++client->last_id, .on_terminal = client->link == NULL};
 	added->question = question_copy(&added->arena, question);
-	if (added->on_terminal)
+	if (added->on_terminal) {
 		show_next(client);
-	else
-		link_send(client->link,
-			  &(struct message){MESSAGE_ASK, .id = added->id, .question = question});
-	if (!added->on_terminal && client->open_count == 1)
+		return true;
+	}
+	link_send(client->link,
+		  &(struct message){MESSAGE_ASK, .id = added->id, .question = question});
+	if (client->open_count == 1)
 		client->hooks.began_to_wait(client->hooks.context, question);
 	return true;
 }
@@ -298,7 +297,7 @@ enum answer client_ask_now(struct client *client, const struct question *questio
 	client->settled = false;
 	if (!client_ask(client, question))
 		return ANSWER_NONE;
-	prompt_wait(client->loop, &client->settled, &client->shown);
+	prompt_wait(client->loop, &client->settled, &client->prompt);
 	return client->last_answer;
 }
 
@@ -309,39 +308,4 @@ void client_report(struct client *client, const struct event *event) {
 	if (client->link != NULL && (event->kind == EVENT_GUARD || event->kind == EVENT_RUN ||
 				     !link_is_congested(client->link)))
 		link_send(client->link, &(struct message){type, .event = event});
-}
-
-static void introduce_observer(UNUSED void *context, struct message *hello) {
-	hello->command = "cordon check";
-}
-
-static void ignore(UNUSED void *context) {
-}
-
-static void ignore_host(UNUSED void *context, UNUSED const char *entry) {
-}
-
-enum session_status session_consult(struct arena *arena, struct settings_options *options,
-				    struct host_grants *grants) {
-	static const struct client_hooks hooks = {.introduce = introduce_observer,
-						  .state_changed = ignore,
-						  .close_host = ignore_host,
-						  .stop = ignore};
-	struct places places;
-	struct error err;
-
-	if (uv_default_loop() == NULL || !places_find(arena, &places, options->directory, &err))
-		return SESSION_NONE;
-
-	struct client *client = client_create(uv_default_loop(), &places, NULL, false, &hooks);
-	enum session_status status = client_connect(client);
-	if (status == SESSION_SILENT)
-		say("%s is stopped or busy, so its mode, directories and approvals are unknown",
-		    client_describe_session(arena, client));
-	shared_state_apply(arena, &client->state, options, true);
-	grants->approved = strings_copy(arena, &client->state.approved);
-	grants->read_only = strings_copy(arena, &client->state.read_only);
-	grants->in_session = status == SESSION_ANSWERED;
-	client_destroy(client);
-	return status;
 }

@@ -5,10 +5,8 @@
 
 #include "engine/events/event.h"
 #include "engine/events/question.h"
-#include "engine/policy/hosts.h"
 #include "engine/session/protocol.h"
 #include "engine/session/state.h"
-#include "engine/settings/settings.h"
 
 enum { MAX_OPEN_QUESTIONS = 32 }; /* for one command; past that, hosts are refused unasked */
 
@@ -37,8 +35,7 @@ struct client_hooks {
 
 struct client;
 
-/* Without a name it tries the project's own session, its repository's panel, and the one for all.
- */
+/* Without a name: the project's own session, else its repository's, else the one for all. */
 struct client *client_create(uv_loop_t *loop, const struct places *places, const char *name,
 			     bool may_ask, const struct client_hooks *hooks);
 void client_destroy(struct client *client);
@@ -61,6 +58,7 @@ bool client_can_ask(struct client *client);
 /* Returns false, and never calls back, if nobody can be asked. */
 bool client_ask(struct client *client, const struct question *question);
 bool client_is_asking_about(const struct client *client, const char *host);
+/* About a request whose question has that key. */
 bool client_is_asking(const struct client *client, const char *key);
 /* Asks, and waits for the answer. */
 enum answer client_ask_now(struct client *client, const struct question *question);
@@ -69,7 +67,3 @@ void client_withdraw(struct client *client);
 
 /* Tells the session, unless it is far behind and the event is no warning or status. */
 void client_report(struct client *client, const struct event *event);
-
-/* For a question that runs nothing: applies the open session's state, if there is one. */
-enum session_status session_consult(struct arena *arena, struct settings_options *options,
-				    struct host_grants *grants);

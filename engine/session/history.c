@@ -64,17 +64,17 @@ static void drop_oldest_item(struct history *history, struct past_run *run) {
 	run->incomplete = true;
 }
 
-/* The oldest that has ended, if any has items to give. A run's last warning stays. */
-static struct past_run *find_donor(const struct history *history) {
-	struct past_run *donor = NULL;
+/* The run that loses an item: the oldest, and a live one last. A run's last warning stays. */
+static struct past_run *find_run_to_trim(const struct history *history) {
+	struct past_run *oldest = NULL;
 
-	for (size_t i = history->count; i-- > 0 && (donor == NULL || donor->live);) {
+	for (size_t i = history->count; i-- > 0 && (oldest == NULL || oldest->live);) {
 		struct past_run *run = history->runs[i];
 
 		if (run->item_count > 1 || (run->item_count == 1 && !has_warning(run)))
-			donor = donor == NULL || !run->live ? run : donor;
+			oldest = oldest == NULL || !run->live ? run : oldest;
 	}
-	return donor;
+	return oldest;
 }
 
 /* Release 0.1.0 gives no stamp, and process ids come round again. */
@@ -114,7 +114,7 @@ static struct past_run *add_run(struct history *history, const struct event *eve
 }
 
 /* One that ran nothing, such as "cordon check", leaves no trace. */
-static void retire_those_gone(struct history *history, const struct session *session) {
+static void retire_ended_runs(struct history *history, const struct session *session) {
 	for (size_t i = history->count; i-- > 0;) {
 		struct past_run *run = history->runs[i];
 		const struct session_command *command;
@@ -136,7 +136,7 @@ static void retire_those_gone(struct history *history, const struct session *ses
 void history_follow(struct history *history, const struct session *session) {
 	const struct session_command *command;
 
-	retire_those_gone(history, session);
+	retire_ended_runs(history, session);
 	TAILQ_FOREACH (command, &session->commands, entry) {
 		struct event hello = {time(NULL), command->pid, command->run,
 				      .command = command->text};
@@ -176,8 +176,8 @@ static struct history_item *add_item(struct history *history, struct past_run *r
 	item->event = event_copy(&item->arena, event);
 	if (run->item_count == MAX_RUN_ITEMS)
 		drop_oldest_item(history, run);
-	else if (history->item_count >= MAX_ITEMS && find_donor(history) != NULL)
-		drop_oldest_item(history, find_donor(history));
+	else if (history->item_count >= MAX_ITEMS && find_run_to_trim(history) != NULL)
+		drop_oldest_item(history, find_run_to_trim(history));
 
 	size_t at = newest ? 0 : run->item_count;
 	memmove(run->items + at + 1, run->items + at,
@@ -222,9 +222,10 @@ static bool take_outcome(struct past_run *run, const struct event *event) {
 		run->exit_status = event->exit_status;
 		run->duration_ms = event->duration_ms;
 	} else if (event->kind == EVENT_COMMAND && run->outcome == RUN_UNKNOWN) {
-		run->outcome = event->verdict == VERDICT_DENY ? RUN_REFUSED
-			       : event->sandboxed	      ? RUN_UNKNOWN
-							      : RUN_UNSANDBOXED;
+		if (event->verdict == VERDICT_DENY)
+			run->outcome = RUN_REFUSED;
+		else if (!event->sandboxed)
+			run->outcome = RUN_UNSANDBOXED;
 	}
 	return event->kind != EVENT_RUN;
 }
@@ -248,7 +249,7 @@ void history_add(struct history *history, const struct event *event) {
 
 	struct history_item *item =
 		find_item(run, signature_of(event)) ?: add_item(history, run, event, true);
-	/* A connection's later news no longer knows why it was let in. */
+	/* The item keeps a connection's first event, since only that has the reason. */
 	if (event->connection != 0) {
 		count_connection(item, event);
 	} else if (item->count++ > 0) {

@@ -34,9 +34,11 @@ static const char *bracketed(struct arena *arena, const char *host) {
 
 static void add_sender(struct arena *arena, struct prompt_text *text,
 		       const struct question *question) {
-	add_line(arena, text, "From: %s%s`%.90s%s`", question->process,
-		 question->process[0] != '\0' ? ", in " : "", question->command,
-		 strlen(question->command) > 90 ? "..." : "");
+	enum { SHOWN = 90 };
+
+	add_line(arena, text, "From: %s%s`%.*s%s`", question->process,
+		 question->process[0] != '\0' ? ", in " : "", SHOWN, question->command,
+		 strlen(question->command) > SHOWN ? "..." : "");
 }
 
 static void add_rule(struct arena *arena, struct prompt_text *text, const char *entry,
@@ -45,6 +47,15 @@ static void add_rule(struct arena *arena, struct prompt_text *text, const char *
 
 	add_line(arena, text, "  %c adds %s %s", allows ? '2' : 'N',
 		 strrchr(keys[edit.key].name, '.') + 1, edit.value);
+}
+
+/* The lines about a rule spell the entry out, where there are any. */
+static const char *coverage(const struct question *question, const char *host, const char *entry) {
+	if (text_equal(entry, host))
+		return "all its ports";
+	if (entry[0] != '*')
+		return "only this port";
+	return question->can_remember ? "its domain" : entry;
 }
 
 static void word_host(struct arena *arena, struct prompt_text *text,
@@ -56,10 +67,7 @@ static void word_host(struct arena *arena, struct prompt_text *text,
 	entry = entry ?: host;
 	text->title = "Network request outside of sandbox";
 	add_line(arena, text, "Host: %s:%u  (Yes covers %s)", host, question->port,
-		 text_equal(entry, host)  ? "all its ports"
-		 : entry[0] != '*'	  ? "only this port"
-		 : question->can_remember ? "its domain"
-					  : entry);
+		 coverage(question, host, entry));
 	add_sender(arena, text, question);
 	text->question = "Do you want to allow this connection?";
 	if (question->can_narrow)

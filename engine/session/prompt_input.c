@@ -39,6 +39,17 @@ void prompt_input_pause(struct prompt_input *input) {
 	input->ignore_until = now_ms() + QUIET_BEFORE_MS;
 }
 
+void prompt_input_hide(struct prompt_input *input) {
+	alarm_cancel(input->alarm);
+	input->hidden = true;
+}
+
+void prompt_input_show(struct prompt_input *input) {
+	if (input->hidden)
+		prompt_input_pause(input);
+	input->hidden = false;
+}
+
 void prompt_input_stop(struct prompt_input *input) {
 	alarm_close(&input->alarm);
 }
@@ -62,8 +73,8 @@ static enum answer answer_to(const struct prompt_input *input, const char *key) 
 }
 
 void prompt_input_feed(struct prompt_input *input, const char *bytes, size_t size) {
-	bool heard =
-		!input->pasting && now_ms() >= input->ignore_until && !alarm_is_set(input->alarm);
+	bool counts = !input->hidden && !input->pasting && now_ms() >= input->ignore_until &&
+		      !alarm_is_set(input->alarm);
 	size_t count = input->text->options.count;
 	char key[4] = "?";
 
@@ -77,12 +88,12 @@ void prompt_input_feed(struct prompt_input *input, const char *bytes, size_t siz
 				 ? key[0]
 				 : '\0';
 
-	if (heard && text_among(key, "k \033[A \033OA"))
+	if (counts && text_among(key, "k \033[A \033OA"))
 		input->selected = (input->selected + count - 1) % count;
-	else if (heard && text_among(key, "j \t \033[B \033OB"))
+	else if (counts && text_among(key, "j \t \033[B \033OB"))
 		input->selected = (input->selected + 1) % count;
-	else if (heard && (input->control != '\0' ||
-			   (input->pending = answer_to(input, key)) != ANSWER_NONE))
+	else if (counts && (input->control != '\0' ||
+			    (input->pending = answer_to(input, key)) != ANSWER_NONE))
 		alarm_set(input->alarm, QUIET_AFTER_MS);
 	else
 		prompt_input_pause(input);

@@ -8,7 +8,7 @@
 struct prompt_input {
 	const struct prompt_text *text;
 	size_t selected;
-	bool pasting;
+	bool pasting, hidden;
 	uint64_t ignore_until;
 	enum answer pending;
 	char control; /* the key that is pending instead; or 0 */
@@ -24,4 +24,7 @@ void prompt_input_start(struct prompt_input *input, uv_loop_t *loop, const struc
 void prompt_input_feed(struct prompt_input *input, const char *bytes, size_t size);
 /* Forgets a key that has just come, and waits for a quiet moment again. */
 void prompt_input_pause(struct prompt_input *input);
+/* While the prompt is out of sight no key counts. Showing it again starts a pause. */
+void prompt_input_hide(struct prompt_input *input);
+void prompt_input_show(struct prompt_input *input);
 void prompt_input_stop(struct prompt_input *input);

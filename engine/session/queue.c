@@ -1,7 +1,9 @@
 /* queue.c: a session's waiting prompts, and answering them. */
-
 #include "engine/session/queue.h"
 
+#include <string.h>
+
+#include "engine/policy/requests.h"
 #include "engine/session/target.h"
 #include "platform/base/fd.h"
 #include "platform/base/watch.h"
@@ -58,8 +60,7 @@ struct session_prompt *session_find_prompt(const struct session *session, uint64
 
 /* To a host's question Yes grants nothing by itself, so a port that was not shown is asked anew. */
 static void settle(struct session *session, struct session_prompt *prompt, enum answer answer) {
-	if (prompt->question.kind == QUESTION_HOST &&
-	    (answer == ANSWER_NO || answer == ANSWER_NEVER))
+	if (prompt->question.kind == QUESTION_HOST && answer_without_rule(answer) == ANSWER_NO)
 		refusals_add(&session->refusals, prompt->question.host);
 	vec_each (waiter, &prompt->waiters)
 		send_answer(waiter->command, waiter->id,
@@ -84,7 +85,9 @@ static enum answer as_offered(const struct question *question, enum answer answe
 		return ANSWER_NO;
 	if (question->kind == QUESTION_HOST)
 		return answer;
-	return answer == ANSWER_ONCE ? ANSWER_YES : answer == ANSWER_NEVER ? ANSWER_NO : answer;
+	if (answer == ANSWER_ONCE)
+		return ANSWER_YES;
+	return answer == ANSWER_NEVER ? ANSWER_NO : answer;
 }
 
 void session_answer_for(struct session *session, uint64_t prompt_id, enum answer answer,
@@ -105,26 +108,50 @@ void session_answer_for(struct session *session, uint64_t prompt_id, enum answer
 		session_grant(session, &session->state.approved, entry);
 	settle(session, prompt, answer);
 	if (entry != NULL) /* only the prompt's own commands save a rule */
-		settle_covered(session, entry,
-			       answer > ANSWER_YES	? ANSWER_YES
-			       : answer == ANSWER_NEVER ? ANSWER_NO
-							: answer);
+		settle_covered(session, entry, answer_without_rule(answer));
 }
 
 void session_answer(struct session *session, uint64_t prompt_id, enum answer answer) {
 	session_answer_for(session, prompt_id, answer, NULL);
 }
 
-void session_rejudge(struct session *session, uint64_t prompt_id) {
-	struct session_prompt *prompt = session_find_prompt(session, prompt_id);
+static bool is_decided(const struct session *session, const struct settings *settings,
+		       const struct question *question) {
+	auto_arena struct arena arena = {0};
+	struct host_grants grants = session_grants(session);
+	struct request_summary request = {question->method, question->path,
+					  question->writes ? TRAIT_DISGUISED : 0};
+	struct host host;
 
-	if (prompt != NULL && prompt->question.kind == QUESTION_HOST) {
+	if ((question->kind != QUESTION_HOST && question->kind != QUESTION_REQUEST) ||
+	    !host_parse(&host, question->host, strlen(question->host)))
+		return false;
+
+	struct verdict verdict = hosts_judge(settings, &grants, &host, question->port);
+
+	if (question->kind == QUESTION_REQUEST && question->method[0] != '\0')
+		verdict = requests_judge(&arena, settings, verdict, &host, question->port, &request)
+				  .verdict;
+	return verdict.decision != ASK && verdict.entry != NULL;
+}
+
+static void rejudge(struct session *session, struct session_prompt *prompt) {
+	if (prompt->question.kind == QUESTION_HOST) {
 		settle(session, prompt, ANSWER_YES); /* which 0.1.0 understands too */
-	} else if (prompt != NULL && prompt->question.kind == QUESTION_REQUEST) {
-		vec_each (waiter, &prompt->waiters)
-			link_send(waiter->command->link,
-				  &(struct message){MESSAGE_REJUDGE, .id = waiter->id});
-		close_prompt(session, prompt);
+		return;
+	}
+	vec_each (waiter, &prompt->waiters)
+		link_send(waiter->command->link,
+			  &(struct message){MESSAGE_REJUDGE, .id = waiter->id});
+	close_prompt(session, prompt);
+}
+
+void session_rejudge(struct session *session, const struct settings *settings) {
+	for (struct session_prompt *prompt = TAILQ_FIRST(&session->prompts), *next; prompt != NULL;
+	     prompt = next) {
+		next = TAILQ_NEXT(prompt, entry);
+		if (is_decided(session, settings, &prompt->question))
+			rejudge(session, prompt);
 	}
 }
 

@@ -8,8 +8,8 @@ void session_answer(struct session *session, uint64_t prompt_id, enum answer ans
 /* The same, for all waiting hosts that the entry matches. The prompt's commands save the host. */
 void session_answer_for(struct session *session, uint64_t prompt_id, enum answer answer,
 			const char *entry);
-/* Closes a host's or a request's prompt. Its commands judge again, and ask if they still must. */
-void session_rejudge(struct session *session, uint64_t prompt_id);
+/* Closes the prompts that settings decide. Their commands judge again, and ask if they must. */
+void session_rejudge(struct session *session, const struct settings *settings);
 /* NULL once it is closed. */
 struct session_prompt *session_find_prompt(const struct session *session, uint64_t prompt_id);
 /* Somebody is there: the clock of the first prompt stops, and those that expire are shown again. */

@@ -19,7 +19,7 @@
 
 enum { MAX_ANSWER = 4096 };
 
-struct review {
+struct reviewer {
 	uv_process_t process;
 	struct alarm *deadline;
 	int output;
@@ -78,62 +78,62 @@ static enum answer read_answer(int output) {
 	return text_equal(word, "no") ? ANSWER_NO : ANSWER_NONE;
 }
 
-static void free_review(uv_handle_t *handle) {
-	struct review *review = handle->data;
+static void free_reviewer(uv_handle_t *handle) {
+	struct reviewer *reviewer = handle->data;
 
-	fd_close(&review->output);
-	free(review);
+	fd_close(&reviewer->output);
+	free(reviewer);
 }
 
-void review_cancel(struct review *review) {
-	if (review == NULL)
+void reviewer_cancel(struct reviewer *reviewer) {
+	if (reviewer == NULL)
 		return;
-	uv_kill(-review->process.pid, SIGKILL);
-	review->answered = NULL;
-	alarm_close(&review->deadline);
+	uv_kill(-reviewer->process.pid, SIGKILL);
+	reviewer->answered = NULL;
+	alarm_close(&reviewer->deadline);
 }
 
-static void on_exit_of_reviewer(uv_process_t *process, int64_t status, int signal) {
-	struct review *review = process->data;
+static void on_reviewer_exit(uv_process_t *process, int64_t status, int signal) {
+	struct reviewer *reviewer = process->data;
 	bool succeeded = status == 0 && signal == 0;
-	enum answer answer = succeeded ? read_answer(review->output) : ANSWER_NONE;
+	enum answer answer = succeeded ? read_answer(reviewer->output) : ANSWER_NONE;
 
-	alarm_close(&review->deadline);
-	uv_close((uv_handle_t *)process, free_review);
-	if (review->answered == NULL)
+	alarm_close(&reviewer->deadline);
+	uv_close((uv_handle_t *)process, free_reviewer);
+	if (reviewer->answered == NULL)
 		return;
 	if (answer == ANSWER_NONE)
 		say_failed(succeeded ? "printed neither yes nor no" : "failed");
-	review->answered(review->context, answer);
+	reviewer->answered(reviewer->context, answer);
 }
 
 static void on_deadline(void *context) {
-	struct review *review = context;
-	void (*answered)(void *, enum answer) = review->answered;
+	struct reviewer *reviewer = context;
+	void (*answered)(void *, enum answer) = reviewer->answered;
 
-	review_cancel(review);
+	reviewer_cancel(reviewer);
 	say_failed("did not answer in time");
-	answered(review->context, ANSWER_NONE);
+	answered(reviewer->context, ANSWER_NONE);
 }
 
 /* Files rather than pipes, so that neither side ever waits for the other. */
-static int spawn(uv_loop_t *loop, struct review *review, const char *program,
+static int spawn(uv_loop_t *loop, struct reviewer *reviewer, const char *program,
 		 const strings *environment, const char *scratch, const struct question *question) {
 	auto_buffer struct buffer line = {0};
 	auto_json cJSON *prompt = question_to_json(question);
 	auto_close int input = make_directories(scratch, 0700) ? file_open_unnamed(scratch) : -1;
 
 	json_add_line(&line, prompt);
-	review->output = file_open_unnamed(scratch);
-	if (input < 0 || review->output < 0 || !fd_write(input, line.data, line.length) ||
+	reviewer->output = file_open_unnamed(scratch);
+	if (input < 0 || reviewer->output < 0 || !fd_write(input, line.data, line.length) ||
 	    lseek(input, 0, SEEK_SET) != 0)
 		return -errno;
 
 	uv_stdio_container_t streams[] = {{UV_INHERIT_FD, {.fd = input}},
-					  {UV_INHERIT_FD, {.fd = review->output}},
+					  {UV_INHERIT_FD, {.fd = reviewer->output}},
 					  {UV_INHERIT_FD, {.fd = STDERR_FILENO}}};
 	uv_process_options_t options = {
-		.exit_cb = on_exit_of_reviewer,
+		.exit_cb = on_reviewer_exit,
 		.file = program,
 		.args = (char *[]){(char *)program, NULL},
 		.env = environment->count > 0 ? (char **)environment->items : (char *[]){NULL},
@@ -142,12 +142,12 @@ static int spawn(uv_loop_t *loop, struct review *review, const char *program,
 		.stdio_count = COUNT(streams),
 		.stdio = streams,
 	};
-	return uv_spawn(loop, &review->process, &options);
+	return uv_spawn(loop, &reviewer->process, &options);
 }
 
-struct review *review_start(uv_loop_t *loop, const struct settings *settings,
-			    const struct question *question, uint64_t limit_ms,
-			    void (*answered)(void *, enum answer), void *context) {
+struct reviewer *reviewer_start(uv_loop_t *loop, const struct settings *settings,
+				const struct question *question, uint64_t limit_ms,
+				void (*answered)(void *, enum answer), void *context) {
 	auto_arena struct arena arena = {0};
 	const char *program = settings_first(settings, KEY_REVIEWER)->path;
 	struct question unsaved = *question;
@@ -163,21 +163,22 @@ struct review *review_start(uv_loop_t *loop, const struct settings *settings,
 		return NULL;
 	}
 
-	struct review *review = xcalloc(1, sizeof(*review));
-	*review = (struct review){.process.data = review, .answered = answered, .context = context};
+	struct reviewer *reviewer = xcalloc(1, sizeof(*reviewer));
+	*reviewer = (struct reviewer){
+		.process.data = reviewer, .answered = answered, .context = context};
 	unsaved.can_remember = false;
-	int code = spawn(loop, review, program, &environment, settings->places.state, &unsaved);
+	int code = spawn(loop, reviewer, program, &environment, settings->places.state, &unsaved);
 	if (code == 0) {
-		review->deadline = alarm_open(loop, on_deadline, review);
+		reviewer->deadline = alarm_open(loop, on_deadline, reviewer);
 		uv_update_time(loop);
-		alarm_set(review->deadline, limit_ms);
-		return review;
+		alarm_set(reviewer->deadline, limit_ms);
+		return reviewer;
 	}
 	say_failed(arena_printf(&arena, "cannot be run (%s: %s)", program, strerror(-code)));
-	if (review->process.loop != NULL)
-		uv_close((uv_handle_t *)&review->process, free_review);
+	if (reviewer->process.loop != NULL)
+		uv_close((uv_handle_t *)&reviewer->process, free_reviewer);
 	else
-		free_review((uv_handle_t *)&review->process);
+		free_reviewer((uv_handle_t *)&reviewer->process);
 	return NULL;
 }
 
@@ -190,12 +191,12 @@ static void take_outcome(void *context, enum answer answer) {
 	*(struct outcome *)context = (struct outcome){true, answer};
 }
 
-enum answer review_now(uv_loop_t *loop, const struct settings *settings,
-		       const struct question *question, uint64_t limit_ms) {
+enum answer reviewer_ask(uv_loop_t *loop, const struct settings *settings,
+			 const struct question *question, uint64_t limit_ms) {
 	struct outcome outcome = {0};
 
 	if (reviewer_in_force(settings) &&
-	    review_start(loop, settings, question, limit_ms, take_outcome, &outcome) != NULL)
+	    reviewer_start(loop, settings, question, limit_ms, take_outcome, &outcome) != NULL)
 		while (!outcome.done)
 			loop_step(loop);
 	return outcome.answer;

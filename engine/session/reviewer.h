@@ -6,20 +6,20 @@
 #include "engine/events/question.h"
 #include "engine/settings/settings.h"
 
-enum { REVIEW_LIMIT_MS = 30000 };
+enum { REVIEWER_LIMIT_MS = 30000 };
 
-struct review;
+struct reviewer;
 
 bool reviewer_in_force(const struct settings *settings);
 /*
  * answered gets Yes, No, or ANSWER_NONE if the reviewer failed, which has then been said. The
- * review is over by then. NULL, and no call, if it failed at once.
+ * reviewer is freed by then. NULL, and no call, if it failed at once.
  */
-struct review *review_start(uv_loop_t *loop, const struct settings *settings,
-			    const struct question *question, uint64_t limit_ms,
-			    void (*answered)(void *context, enum answer answer), void *context);
+struct reviewer *reviewer_start(uv_loop_t *loop, const struct settings *settings,
+				const struct question *question, uint64_t limit_ms,
+				void (*answered)(void *context, enum answer answer), void *context);
 /* Ends the reviewer, without a call. Accepts NULL. */
-void review_cancel(struct review *review);
+void reviewer_cancel(struct reviewer *reviewer);
 /* Starts one, and waits. ANSWER_NONE also if there is no reviewer in force. */
-enum answer review_now(uv_loop_t *loop, const struct settings *settings,
-		       const struct question *question, uint64_t limit_ms);
+enum answer reviewer_ask(uv_loop_t *loop, const struct settings *settings,
+			 const struct question *question, uint64_t limit_ms);

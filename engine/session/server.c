@@ -23,9 +23,15 @@ static void share_state(const struct session *session) {
 		send_state(session, command);
 }
 
-static void tell_of_commands(const struct session *session) {
+static void report_commands(const struct session *session) {
 	if (session->hooks.commands_changed != NULL)
 		session->hooks.commands_changed(session->hooks.context);
+}
+
+struct host_grants session_grants(const struct session *session) {
+	return (struct host_grants){.approved = session->state.approved,
+				    .read_only = session->state.read_only,
+				    .in_session = true};
 }
 
 void session_grant(struct session *session, strings *list, const char *entry) {
@@ -46,10 +52,10 @@ static void drop_command(struct session_command *command) {
 	link_close(&command->link);
 	free(command->text);
 	free(command);
-	tell_of_commands(session);
+	report_commands(session);
 }
 
-static struct session *hand_over(struct session_command *command, const char *project) {
+static struct session *move_to_project(struct session_command *command, const char *project) {
 	struct session *lobby = command->session;
 	struct session *session = lobby->hooks.route(lobby->hooks.context, project) ?: lobby;
 
@@ -64,16 +70,17 @@ static void on_message(void *context, const struct message *message) {
 	struct session_command *command = context;
 	struct session *session = command->session;
 
+	/* A hello must come first, and only once. */
 	if (message == NULL || (command->text == NULL) != (message->type == MESSAGE_HELLO)) {
 		drop_command(command);
 	} else if (message->type == MESSAGE_HELLO) {
 		if (session->hooks.route != NULL)
-			session = hand_over(command, message->project);
+			session = move_to_project(command, message->project);
 		command->text = xstrdup(message->command);
 		command->traced = message->traced;
 		command->run = message->run;
 		send_state(session, command);
-		tell_of_commands(session);
+		report_commands(session);
 	} else if (message->type == MESSAGE_ASK) {
 		queue_take_question(command, message->id, message->question);
 	} else if (message->event != NULL && session->hooks.event != NULL) {
@@ -180,15 +187,6 @@ void session_close(struct session *session) {
 	free(session);
 }
 
-static void remove_string(strings *list, const char *text) {
-	size_t kept = 0;
-
-	vec_each (item, list)
-		if (!text_equal(*item, text))
-			list->items[kept++] = *item;
-	list->count = kept;
-}
-
 void session_close_host(struct session *session, const char *entry) {
 	auto_arena struct arena arena = {0};
 	struct session_command *command;
@@ -259,7 +257,13 @@ void session_add_directory(struct session *session, const char *path) {
 }
 
 void session_remove_directory(struct session *session, const char *path) {
-	remove_string(&session->state.directories, path);
+	strings *directories = &session->state.directories;
+	size_t kept = 0;
+
+	vec_each (directory, directories)
+		if (!text_equal(*directory, path))
+			directories->items[kept++] = *directory;
+	directories->count = kept;
 }
 
 static void send_to(struct session *session, pid_t pid, const struct message *message) {

@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "engine/events/event.h"
+#include "engine/policy/hosts.h"
 #include "engine/session/link.h"
 #include "engine/session/refusals.h"
 #include "engine/session/state.h"
@@ -78,6 +79,8 @@ struct session *session_listen(uv_loop_t *loop, const char *name,
 			       const struct session_hooks *hooks);
 void session_close(struct session *session);
 
+/* Borrows the session's lists. */
+struct host_grants session_grants(const struct session *session);
 /* Adds the entry to one of the state's lists of hosts, and tells the commands. */
 void session_grant(struct session *session, strings *list, const char *entry);
 /* Ends that approval, for a host those of its ports too, and closes the connections. */

@@ -13,7 +13,7 @@ struct shared_state {
 	unsigned char key[SENTINEL_KEY_SIZE];
 };
 
-/* Adds a session's mode and, if wanted, its directories.  */
+/* Adds a session's mode and, if wanted, its directories. */
 void shared_state_apply(struct arena *arena, const struct shared_state *state,
 			struct settings_options *options, bool directories);
 

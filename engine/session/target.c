@@ -14,7 +14,8 @@ static bool parse_host(struct host *host, const struct question *question) {
 	       host_parse(host, question->host, strlen(question->host));
 }
 
-const char *target_entry(struct arena *arena, const struct question *question, enum target target) {
+const char *target_entry(struct arena *arena, const struct question *question,
+			 enum answer_target target) {
 	struct host host;
 
 	if (!parse_host(&host, question) || (target != TARGET_HOST && !question->can_narrow))

@@ -50,13 +50,15 @@ static void draw(const struct tty_prompt *prompt) {
 }
 
 static void settle(void *context, enum answer answer) {
+	static const char *const echoes[] = {
+		[ANSWER_NONE] = "No\n",	    [ANSWER_NO] = "No\n",
+		[ANSWER_NEVER] = "Never\n", [ANSWER_READS] = "Reads only\n",
+		[ANSWER_ONCE] = "Once\n",   [ANSWER_YES] = "Yes\n",
+		[ANSWER_ALWAYS] = "Yes\n",  [ANSWER_ALWAYS_PREFIX] = "Yes\n"};
 	struct tty_prompt *prompt = context;
 
 	prompt->settled = true;
-	fd_write_text(prompt->fd, answer == ANSWER_ONCE	   ? "Once\n"
-				  : answer == ANSWER_NEVER ? "Never\n"
-				  : answer >= ANSWER_YES   ? "Yes\n"
-							   : "No\n");
+	fd_write_text(prompt->fd, echoes[answer]);
 	prompt->answered(prompt->context, answer);
 }
 

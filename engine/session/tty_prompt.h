@@ -10,7 +10,7 @@ struct tty_prompt;
 struct tty_prompt *tty_prompt_open(uv_loop_t *loop, int fd, const struct question *question,
 				   void (*answered)(void *context, enum answer answer),
 				   void *context);
-/* Withdraws it if it has not been answered. Sets *prompt to NULL. */
+/* Withdraws it if it has not been answered. Sets *owner to NULL. */
 void tty_prompt_close(struct tty_prompt **owner);
 /* Asks on our own terminal and waits. ANSWER_NONE if we have none, or are in the background. */
 enum answer tty_prompt_ask(uv_loop_t *loop, const struct question *question);

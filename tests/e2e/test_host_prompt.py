@@ -171,13 +171,6 @@ def test_ctrl_c_ends_a_command_that_waits_for_an_answer(user, server):
     assert screen.wait() == -2 and server.is_untouched()
 
 
-def test_reads_only_is_echoed_as_what_it_is(user, server):
-    inside = Inside(user, policy(tlsTerminate={}), terminal=True)
-    asked(inside, server.target)
-    inside.screen.answer("r")
-    inside.screen.expect("Choice [1]: Reads only")
-
-
 def test_once_and_never_on_a_plain_terminal(user):
     server = Server(user, "a.test")
     inside = Inside(user, terminal=True)

@@ -97,7 +97,8 @@ def test_once_holds_for_all_requests_of_a_terminated_connection(user):
     process = user.spawn("cordon", "run", "curl", "-sS", server.url, server.url)
     screen.expect(PROMPT)
     screen.answer("o")
-    assert finish(screen, process) == ("hello\n" * 2, "") and host_verdict(user, "api.test") == "ask"
+    assert finish(screen, process) == ("hello\n" * 2, "")
+    assert host_verdict(user, "api.test") == "ask"
 
 
 def test_a_text_field_keeps_its_keys_and_a_prompt_can_be_put_aside(user):

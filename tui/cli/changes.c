@@ -18,11 +18,6 @@ struct task {
 	bool json;
 };
 
-static int fail(const struct error *err) {
-	say_error(err);
-	return EXIT_FAILURE;
-}
-
 static void say_other_stages(struct review *review) {
 	if (review->other_stages.count > 0)
 		say("other stages: %s; to review one: cordon changes --stage=NAME",
@@ -46,7 +41,7 @@ static int diff(const struct task *task) {
 	struct error err;
 
 	if (!choose_to_show(task->review, &task->choice, &err))
-		return fail(&err);
+		return fail_with(&err, EXIT_FAILURE);
 	if (task->review->changes.count == 0)
 		say_other_stages(task->review);
 	return print_diffs(task->review) ? 0 : EXIT_FAILURE;
@@ -72,7 +67,7 @@ static int conclude(const struct task *task, const char *verb, const char *forma
 	if (review->changes.count == 0)
 		say_other_stages(review);
 	if (err != NULL)
-		return fail(err);
+		return fail_with(err, EXIT_FAILURE);
 	say_obstacles(review, verb);
 	return left > 0 ? EXIT_FAILURE : 0;
 }
@@ -109,7 +104,7 @@ static int undo(const struct task *task) {
 	     i++)
 		say("conflict: %s has changed since it was applied",
 		    places_shorten(&review->arena, review->options.viewer, conflicts.items[i]));
-	return fail(&err);
+	return fail_with(&err, EXIT_FAILURE);
 }
 
 static const struct verb {
@@ -125,7 +120,7 @@ static const struct verb {
 };
 
 /* What the verb was given and has no use for, or NULL. */
-static const char *find_misfit(const struct verb *verb, const struct invocation *invocation) {
+static const char *find_needless(const struct verb *verb, const struct invocation *invocation) {
 	if (invocation->operands.count > 1 && !verb->takes_paths)
 		return "path";
 	if (invocation->json && !verb->takes_json)
@@ -154,7 +149,7 @@ static int run_verb(const struct verb *verb, struct invocation *invocation,
 	auto_review struct review *review = review_open(paths, &options, &err);
 	progress_clear();
 	if (review == NULL)
-		return fail(&err);
+		return fail_with(&err, EXIT_FAILURE);
 	vec_each (note, &review->notes)
 		say("%s", *note);
 	task.review = review;
@@ -171,9 +166,9 @@ static int changes_main(struct invocation *invocation) {
 			return usage_error(invocation,
 					   "changes takes diff, apply, discard or undo, not \"%s\"",
 					   name);
-	if (find_misfit(verb, invocation) != NULL)
+	if (find_needless(verb, invocation) != NULL)
 		return usage_error(invocation, "%s takes no %s", name,
-				   find_misfit(verb, invocation));
+				   find_needless(verb, invocation));
 
 	auto_settings struct settings *here = load_or_say(&invocation->settings);
 	if (here == NULL)
@@ -190,7 +185,8 @@ static int changes_main(struct invocation *invocation) {
 	/* Settings that do not parse may have been meant to deny a path. */
 	struct paths *paths =
 		settings_usable(settings, &err) ? paths_build(settings, false, &err) : NULL;
-	int status = paths != NULL ? run_verb(verb, invocation, paths, &here->places) : fail(&err);
+	int status = paths != NULL ? run_verb(verb, invocation, paths, &here->places)
+				   : fail_with(&err, EXIT_FAILURE);
 	paths_free(paths);
 	return status;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/session/client.h"
+#include "engine/session/consult.h"
 #include "engine/settings/describe.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -37,10 +38,8 @@ static int check_main(struct invocation *invocation) {
 	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_USAGE;
-	if (!check_run(arena, settings, &check, &result, &err)) {
-		say_error(&err);
-		return EXIT_USAGE;
-	}
+	if (!check_run(arena, settings, &check, &result, &err))
+		return fail_with(&err, EXIT_USAGE);
 	vec_each (notice, &settings->notices)
 		if (notice->level == NOTICE_WARNING)
 			say("%s", notice_text(arena, notice));
@@ -63,8 +62,8 @@ static int check_main(struct invocation *invocation) {
 const struct subcommand check_command = {
 	"check",
 	"say what would happen to a path, host, request or command, and why",
-	"cordon check [OPTION...] read|write|socket PATH\n       cordon check [OPTION...] host "
-	"HOST[:PORT]\n"
+	"cordon check [OPTION...] read|write|socket PATH\n"
+	"       cordon check [OPTION...] host HOST[:PORT]\n"
 	"       cordon check [OPTION...] request METHOD URL\n"
 	"       cordon check [OPTION...] command LINE",
 	FOR_ALL | FOR_JSON | FOR_CALL,

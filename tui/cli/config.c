@@ -4,7 +4,8 @@
 
 #include "engine/explain/idle.h"
 #include "engine/explain/overview.h"
-#include "engine/session/client.h"
+#include "engine/explain/overview_json.h"
+#include "engine/session/consult.h"
 #include "engine/session/tty_prompt.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/edit_parse.h"
@@ -31,6 +32,16 @@ static void print_row(struct arena *arena, const struct overview_row *row) {
 	putchar('\n');
 }
 
+static void print_section(struct arena *arena, struct overview_section section) {
+	if (section.rows.count == 0 && section.empty == NULL)
+		return;
+	puts(styled(arena, "1", section.title));
+	if (section.rows.count == 0)
+		print_row(arena, &(struct overview_row){section.empty, "", .tone = TONE_MUTED});
+	vec_each (row, &section.rows)
+		print_row(arena, row);
+}
+
 static int show(struct invocation *invocation) {
 	struct arena *arena = &invocation->arena;
 	struct host_grants grants = {0};
@@ -41,10 +52,8 @@ static int show(struct invocation *invocation) {
 	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
-	if (!settings_usable(settings, &err)) {
-		say_error(&err);
-		return EXIT_FAILURE;
-	}
+	if (!settings_usable(settings, &err))
+		return fail_with(&err, EXIT_FAILURE);
 	auto_preview struct preview preview;
 	preview_build(&preview, settings);
 	if (invocation->json) {
@@ -54,16 +63,10 @@ static int show(struct invocation *invocation) {
 		return 0;
 	}
 	findings_in_settings(arena, &found, &preview);
-	overview sections = overview_build(arena, preview.paths, &found, &grants.approved);
-	vec_each (section, &sections) {
-		if (section->rows.count > 0 || section->empty != NULL)
-			puts(styled(arena, "1", section->title));
-		if (section->rows.count == 0 && section->empty != NULL)
-			print_row(arena,
-				  &(struct overview_row){section->empty, "", .tone = TONE_MUTED});
-		vec_each (row, &section->rows)
-			print_row(arena, row);
-	}
+	overview sections = overview_build(arena, preview.paths, &found);
+
+	vec_each (section, &sections)
+		print_section(arena, overview_with_grants(arena, section, &grants));
 	return 0;
 }
 
@@ -101,11 +104,6 @@ static void follow_up(struct invocation *invocation, const struct settings *befo
 		offer_to_create(invocation, idle.missing);
 }
 
-static int fail(const struct error *err, int status) {
-	say_error(err);
-	return status;
-}
-
 static int change_one(struct invocation *invocation, enum edit_action action) {
 	struct arena *arena = &invocation->arena;
 	const char *const *words = invocation->operands.items;
@@ -121,22 +119,21 @@ static int change_one(struct invocation *invocation, enum edit_action action) {
 	if (invocation->scope != NULL && !text_among(invocation->scope, "local project user"))
 		return usage_error(invocation, "--scope takes local, project or user, not \"%s\"",
 				   invocation->scope);
-	while (invocation->scope != NULL &&
-	       !text_equal(invocation->scope, scope_names[change.scope]))
-		change.scope++;
+	if (invocation->scope != NULL)
+		change.scope = text_index(invocation->scope, scope_names, SCOPE_COUNT);
 
 	auto_settings struct settings *settings = load_or_say(&invocation->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	if (!edit_parse(arena, &edit, action, words[1], words[2], &err))
-		return fail(&err, EXIT_USAGE);
+		return fail_with(&err, EXIT_USAGE);
 	if (!edit_check(arena, settings, change.scope, &edit, &objection)) {
 		say("%s", notice_text_with_cure(arena, &objection));
 		return EXIT_USAGE;
 	}
 	vec_push(arena, &change.edits, edit);
 	if (!settings_save(settings, &change, arena, &undo, &err))
-		return fail(&err, EXIT_FAILURE);
+		return fail_with(&err, EXIT_FAILURE);
 
 	bool removing = action == EDIT_UNSET || action == EDIT_REMOVE;
 	bool absent = removing && undo.edits.count == 0;
@@ -188,6 +185,27 @@ static int list_profiles(struct invocation *invocation) {
 	return 0;
 }
 
+static int list_keys(struct invocation *invocation) {
+	auto_json cJSON *list = reference_keys();
+
+	if (invocation->json)
+		print_json(list);
+	json_each (key, invocation->json ? NULL : list)
+		printf("%s  (%s; default %s; %s)\n    %s\n",
+		       styled(&invocation->arena, "1", json_text(key, "name")),
+		       json_text(key, "type"), json_text(key, "default"), json_text(key, "scopes"),
+		       json_text(key, "help"));
+	return 0;
+}
+
+static int print_schema(void) {
+	auto_json cJSON *schema = reference_schema();
+	auto_free char *text = must(cJSON_Print(schema));
+
+	puts(text);
+	return 0;
+}
+
 static int config_main(struct invocation *invocation) {
 	static const char *const verbs[] = {[EDIT_SET] = "set",
 					    [EDIT_UNSET] = "unset",
@@ -202,28 +220,13 @@ static int config_main(struct invocation *invocation) {
 			return change_one(invocation, action);
 	if (text_equal(verb, "profiles"))
 		return list_profiles(invocation);
-	if (text_equal(verb, "schema")) {
-		auto_json cJSON *schema = reference_schema();
-		auto_free char *text = must(cJSON_Print(schema));
-
-		puts(text);
-		return 0;
-	}
-	if (!text_equal(verb, "keys"))
-		return usage_error(
-			invocation,
-			"\"%s\" is none of set, unset, add, remove, keys, profiles and schema",
-			verb);
-
-	auto_json cJSON *list = reference_keys();
-	if (invocation->json)
-		print_json(list);
-	json_each (key, invocation->json ? NULL : list)
-		printf("%s  (%s; default %s; %s)\n    %s\n",
-		       styled(&invocation->arena, "1", json_text(key, "name")),
-		       json_text(key, "type"), json_text(key, "default"), json_text(key, "scopes"),
-		       json_text(key, "help"));
-	return 0;
+	if (text_equal(verb, "keys"))
+		return list_keys(invocation);
+	if (text_equal(verb, "schema"))
+		return print_schema();
+	return usage_error(invocation,
+			   "\"%s\" is none of set, unset, add, remove, keys, profiles and schema",
+			   verb);
 }
 
 const struct subcommand config_command = {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tui/cli/options.h"
+#include "tui/cli/output.h"
 #include "tui/cli/subcommands.h"
 
 static int connect_main(struct invocation *invocation) {
@@ -18,10 +19,8 @@ static int connect_main(struct invocation *invocation) {
 		say("usage: %s", connect_command.usage);
 		return EXIT_USAGE;
 	}
-	if (!connect_through_proxy(host_format(&invocation->arena, &host, port), &err)) {
-		say_error(&err);
-		return EXIT_FAILURE;
-	}
+	if (!connect_through_proxy(host_format(&invocation->arena, &host, port), &err))
+		return fail_with(&err, EXIT_FAILURE);
 
 	return 0;
 }

@@ -45,19 +45,15 @@ static int install_or_uninstall(struct invocation *invocation, enum agent_id age
 	if (settings == NULL)
 		return EXIT_BLOCK;
 	if (invocation->install && invocation->settings.profiles.count > 0 &&
-	    !settings_usable(settings, &err)) {
-		say_error(&err);
-		return EXIT_BLOCK;
-	}
+	    !settings_usable(settings, &err))
+		return fail_with(&err, EXIT_BLOCK);
 	struct site site =
 		site_find(arena, &settings->places, agent,
 			  text_equal(invocation->scope, "user") ? SCOPE_USER : SCOPE_LOCAL);
 	const char *file = places_shorten(arena, &settings->places, site.file);
 	if (invocation->install ? !hook_install(settings, &site, &err)
-				: !hook_uninstall(settings, &site, &found, &err)) {
-		say_error(&err);
-		return EXIT_BLOCK;
-	}
+				: !hook_uninstall(settings, &site, &found, &err))
+		return fail_with(&err, EXIT_BLOCK);
 	if (invocation->install) {
 		report_install(invocation, &site, file);
 	} else if (found) {
@@ -96,18 +92,18 @@ static int run_as_shell(struct invocation *invocation, enum agent_id agent) {
 
 static int hook_main(struct invocation *invocation) {
 	enum agent_id agent = agent_find(invocation->agent_name ?: "claude");
-	bool edits = invocation->install || invocation->uninstall;
+	bool sets_up = invocation->install || invocation->uninstall;
 
 	if (invocation->as_shell)
 		return run_as_shell(invocation, agent);
 	if (invocation->operands.count > 0 || (invocation->install && invocation->uninstall))
 		return usage_error(invocation,
 				   "hook takes --install, --uninstall, or a call on its input");
-	if (invocation->scope != NULL && (!edits || !text_among(invocation->scope, "local user")))
+	if (invocation->scope != NULL && (!sets_up || !text_among(invocation->scope, "local user")))
 		return usage_error(
 			invocation,
 			"--scope takes local or user, and goes with --install or --uninstall");
-	if (edits)
+	if (sets_up)
 		return install_or_uninstall(invocation, agent);
 	if (invocation->expire) {
 		hook_expire();

@@ -9,6 +9,7 @@
 #include "platform/base/file.h"
 #include "platform/base/lines.h"
 #include "tui/cli/options.h"
+#include "tui/cli/output.h"
 #include "tui/cli/subcommands.h"
 
 enum { FOLLOW_EVERY_MS = 200 };
@@ -73,10 +74,8 @@ static int log_main(struct invocation *invocation) {
 	if (invocation->operands.count > 0)
 		return usage_error(invocation,
 				   "log takes no arguments; for another project, use -C");
-	if (!places_find(arena, &places, invocation->settings.directory, &err)) {
-		say_error(&err);
-		return EXIT_FAILURE;
-	}
+	if (!places_find(arena, &places, invocation->settings.directory, &err))
+		return fail_with(&err, EXIT_FAILURE);
 	auto_close int older = open(log_file(arena, places.log, 1), O_RDONLY | O_CLOEXEC);
 	auto_close int newer = open(log_file(arena, places.log, 0), O_RDONLY | O_CLOEXEC);
 	if (newer < 0 && errno != ENOENT) {

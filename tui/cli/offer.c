@@ -12,41 +12,41 @@
 #include "tui/cli/change_list.h"
 #include "tui/cli/progress.h"
 
-struct tally {
+struct totals {
 	size_t kinds[CHANGE_DELETED + 1];
 	size_t all, risky, conflicts;
 	uint64_t size;
 };
 
-static struct tally tally_of(const struct review *review) {
-	struct tally tally = {0};
+static struct totals totals_of(const struct review *review) {
+	struct totals totals = {0};
 
 	vec_each (change, &review->changes) {
 		if (change->source != &stage_source)
 			continue;
-		tally.all++;
-		tally.kinds[change->kind]++;
-		tally.risky += change->risk != NULL && !change->risk_is_shared;
-		tally.conflicts += change->conflict;
-		tally.size += change->kind != CHANGE_DELETED ? change->size : 0;
+		totals.all++;
+		totals.kinds[change->kind]++;
+		totals.risky += change->risk != NULL && !change->risk_is_shared;
+		totals.conflicts += change->conflict;
+		totals.size += change->kind != CHANGE_DELETED ? change->size : 0;
 	}
-	return tally;
+	return totals;
 }
 
-static void say_summary(struct arena *arena, const struct tally *tally, const char *name) {
+static void say_summary(struct arena *arena, const struct totals *totals, const char *name) {
 	strings parts = {0};
 
-	for (size_t kind = 0; kind < COUNT(tally->kinds); kind++)
-		if (tally->kinds[kind] > 0)
+	for (size_t kind = 0; kind < COUNT(totals->kinds); kind++)
+		if (totals->kinds[kind] > 0)
 			vec_push(arena, &parts,
-				 arena_printf(arena, "%zu %s", tally->kinds[kind],
+				 arena_printf(arena, "%zu %s", totals->kinds[kind],
 					      change_kind_names[kind]));
-	vec_push(arena, &parts, size_text(arena, tally->size));
-	if (tally->risky > 0)
-		vec_push(arena, &parts, arena_printf(arena, "%zu risky", tally->risky));
-	if (tally->conflicts > 0)
-		vec_push(arena, &parts, arena_printf(arena, "%zu in conflict", tally->conflicts));
-	say("%s staged (%s); to review: cordon changes%s", count_text(arena, tally->all, "change"),
+	vec_push(arena, &parts, size_text(arena, totals->size));
+	if (totals->risky > 0)
+		vec_push(arena, &parts, arena_printf(arena, "%zu risky", totals->risky));
+	if (totals->conflicts > 0)
+		vec_push(arena, &parts, arena_printf(arena, "%zu in conflict", totals->conflicts));
+	say("%s staged (%s); to review: cordon changes%s", count_text(arena, totals->all, "change"),
 	    strings_join(arena, &parts, ", "),
 	    text_equal(name, STAGE_DEFAULT_NAME) ? "" : arena_printf(arena, " --stage=%s", name));
 }
@@ -91,11 +91,11 @@ void offer_review(struct run *run) {
 	if (review == NULL) {
 		say_error(&err);
 	} else {
-		struct tally tally = tally_of(review);
+		struct totals totals = totals_of(review);
 
 		vec_each (note, &review->notes)
 			say("%s", *note);
-		say_summary(&review->arena, &tally, options.stage);
+		say_summary(&review->arena, &totals, options.stage);
 		if (may_ask(run) && confirm(run, "Do you want to review them now?"))
 			show(run, review);
 	}

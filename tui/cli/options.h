@@ -4,6 +4,7 @@
 #include "engine/run/run.h"
 
 enum { EXIT_USAGE = 2, EXIT_ASK = 3 };
+enum { GO_ON = -1 }; /* in place of an exit status, while options are read */
 
 /* Which options a subcommand takes, besides those for all. */
 enum option_group {
@@ -18,8 +19,8 @@ enum option_group {
 	FOR_HOOK = 1 << 8,
 	FOR_TRUST = 1 << 9,
 	FOR_CHANGES = 1 << 10,
-	FOR_STAGE = 1 << 12,
-	FOR_PANEL = 1 << 14,
+	FOR_STAGE = 1 << 11,
+	FOR_PANEL = 1 << 12,
 };
 
 /* A parsed command line. */

@@ -1,4 +1,4 @@
-/* output.c: what the subcommands print on stdout. */
+/* output.c: what the subcommands print. */
 #include "tui/cli/output.h"
 
 #include <stdio.h>
@@ -25,6 +25,11 @@ void print_json(const cJSON *json) {
 const char *styled(struct arena *arena, const char *style, const char *text) {
 	return colour_wanted(STDOUT_FILENO) ? arena_printf(arena, "\033[%sm%s\033[m", style, text)
 					    : text;
+}
+
+int fail_with(const struct error *err, int status) {
+	say_error(err);
+	return status;
 }
 
 struct settings *load_or_say(const struct settings_options *options) {

@@ -12,8 +12,6 @@
 #include "tui/cli/run.h"
 #include "tui/cli/subcommands.h"
 
-enum { GO_ON = -1 };
-
 static int take_control_fd(struct invocation *invocation, const char *text) {
 	uint64_t fd;
 	int flags = text_number(text, INT32_MAX, &fd) && fd > STDERR_FILENO

@@ -5,9 +5,7 @@
 
 extern const struct subcommand panel_command, run_command, shell_command, agent_command,
 	gate_command, check_command, config_command, doctor_command, learn_command, log_command,
-	serve_command, hook_command, trust_command, srt_command, connect_command,
+	serve_command, hook_command, trust_command, srt_command, connect_command, changes_command,
 	self_check_command;
-
-extern const struct subcommand changes_command;
 
 void print_overall_help(void);

@@ -33,10 +33,8 @@ static int trust_main(struct invocation *invocation) {
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	if (invocation->revoke ? !trust_revoke(settings, &count, &err)
-			       : !accept_pending(&invocation->arena, settings, &err)) {
-		say_error(&err);
-		return EXIT_FAILURE;
-	}
+			       : !accept_pending(&invocation->arena, settings, &err))
+		return fail_with(&err, EXIT_FAILURE);
 	if (invocation->revoke)
 		print_line("Revoked the trust in %zu %s.", count, count == 1 ? "entry" : "entries");
 	return 0;

@@ -1,12 +1,8 @@
 /* answers.c: carrying out the answer to a command's question, with a way back. */
 #include "tui/panel/answers.h"
 
-#include <string.h>
-
-#include "engine/policy/requests.h"
 #include "engine/session/queue.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
 static bool undo_once(struct panel *panel, const void *entry, UNUSED struct error *err) {
@@ -25,7 +21,7 @@ static void answer_host(const struct approval *approval, enum answer answer) {
 	struct panel *panel = approval->owner;
 	const char *entry = approval->entry;
 
-	if (answer == ANSWER_ALWAYS || answer == ANSWER_NEVER)
+	if (answer_saves_rule(answer))
 		panel_save_one(panel, approval->scope,
 			       target_rule(&arena, entry, answer == ANSWER_ALWAYS));
 	else if (answer == ANSWER_NO)
@@ -40,11 +36,7 @@ static void answer_host(const struct approval *approval, enum answer answer) {
 			    "allowed %s once", entry);
 	else if (answer < ANSWER_READS)
 		undo_record(panel, undo_refusal, NULL, "refused %s", entry);
-	session_answer_for(panel->session, approval->id,
-			   answer == ANSWER_ALWAYS  ? ANSWER_YES
-			   : answer == ANSWER_NEVER ? ANSWER_NO
-						    : answer,
-			   entry);
+	session_answer_for(panel->session, approval->id, answer_without_rule(answer), entry);
 	if (answer == ANSWER_NEVER)
 		session_close_host(panel->session, entry);
 }
@@ -78,31 +70,4 @@ void answer_give(const struct approval *approval, enum answer answer) {
 		return; /* it was withdrawn after the key came */
 	(approval->entry != NULL ? answer_host : answer_other)(approval, answer);
 	undo_end_step(approval->owner);
-}
-
-static bool is_decided(const struct panel *panel, const struct question *question) {
-	auto_arena struct arena arena = {0};
-	struct host host;
-
-	if ((question->kind != QUESTION_HOST && question->kind != QUESTION_REQUEST) ||
-	    !host_parse(&host, question->host, strlen(question->host)))
-		return false;
-
-	struct verdict verdict = panel_judge_host(panel, &host, question->port);
-	if (question->kind == QUESTION_REQUEST && question->method[0] != '\0')
-		verdict = requests_judge(
-				  &arena, panel->settings, verdict, &host, question->port,
-				  &(struct request_summary){question->method, question->path,
-							    question->writes ? TRAIT_DISGUISED : 0})
-				  .verdict;
-	return verdict.decision != ASK && verdict.entry != NULL;
-}
-
-void answer_by_settings(struct panel *panel) {
-	for (struct session_prompt *prompt = TAILQ_FIRST(&panel->session->prompts), *next;
-	     prompt != NULL; prompt = next) {
-		next = TAILQ_NEXT(prompt, entry);
-		if (is_decided(panel, &prompt->question))
-			session_rejudge(panel->session, prompt->id);
-	}
 }

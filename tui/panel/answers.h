@@ -11,11 +11,9 @@ struct approval {
 	struct panel *owner; /* of the command's project, which need not be the shown one */
 	uint64_t id;
 	struct question question;
-	enum target target;
+	enum answer_target target;
 	const char *entry; /* what the target stands for; NULL unless it asks about a host */
 	enum scope scope;
 };
 
 void answer_give(const struct approval *approval, enum answer answer);
-/* Closes the prompts about hosts that the settings have come to allow or deny. */
-void answer_by_settings(struct panel *panel);

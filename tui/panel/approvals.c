@@ -2,6 +2,7 @@
 #include "tui/panel/approvals.h"
 
 #include "engine/explain/cure.h"
+#include "engine/session/queue.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "tui/panel/answers.h"
@@ -19,7 +20,7 @@ struct waiting {
 	const struct session_prompt *prompt;
 };
 
-typedef VEC(struct waiting) queue;
+typedef VEC(struct waiting) waiting_list;
 
 static int by_age(const void *a, const void *b) {
 	const struct session_prompt *first = ((const struct waiting *)a)->prompt;
@@ -30,9 +31,9 @@ static int by_age(const void *a, const void *b) {
 	return (first->id > second->id) - (first->id < second->id);
 }
 
-static queue find_waiting(struct arena *arena, const struct projects *projects) {
+static waiting_list find_waiting(struct arena *arena, const struct projects *projects) {
 	const struct session_prompt *prompt;
-	queue all = {0};
+	waiting_list all = {0};
 
 	vec_each (panel, &projects->panels)
 		TAILQ_FOREACH (prompt, &(*panel)->session->prompts, entry)
@@ -43,7 +44,7 @@ static queue find_waiting(struct arena *arena, const struct projects *projects) 
 }
 
 /* all->count if it has been closed. */
-static size_t position(const queue *all, const struct approval *approval) {
+static size_t position(const waiting_list *all, const struct approval *approval) {
 	size_t i = 0;
 
 	while (i < all->count &&
@@ -81,7 +82,7 @@ static bool saves_rules(const struct question *question) {
 	return question->can_remember && question->kind <= QUESTION_COMMAND;
 }
 
-static void word(struct prompt *prompt) {
+static void compose(struct prompt *prompt) {
 	struct approval *approval = prompt->approval;
 	const struct question *question = &approval->question;
 	const struct settings *settings = approval->owner->settings;
@@ -119,7 +120,7 @@ static void show(struct panel *panel, struct waiting waiting) {
 	*prompt->approval = (struct approval){
 		waiting.owner, waiting.prompt->id,
 		question_copy(&prompt->arena, &waiting.prompt->question), TARGET_HOST};
-	word(prompt);
+	compose(prompt);
 }
 
 static void next_target(struct approval *approval) {
@@ -136,21 +137,21 @@ static void on_control(void *context, char key) {
 	struct prompt *prompt = context;
 	struct approval *approval = prompt->approval;
 	struct panel *panel = prompt->panel;
-	queue all = find_waiting(&arena, panel->projects);
+	waiting_list all = find_waiting(&arena, panel->projects);
 
 	if (key == 'l') {
 		panel->projects->put_aside = true;
 		prompt_close(&panel->asked);
-	} else if (key == 't' || (key == 's' && saves_rules(&approval->question))) {
-		if (key == 't')
-			next_target(approval);
-		else
-			panel->scope = panel->scope == SCOPE_USER ? SCOPE_LOCAL : panel->scope + 1;
-		word(prompt);
+	} else if (key == 't') {
+		next_target(approval);
+		compose(prompt);
+	} else if (key == 's' && saves_rules(&approval->question)) {
+		panel->scope = scope_after(panel->scope);
+		compose(prompt);
 	} else if (key != 's' && all.count > 1) {
-		show(panel,
-		     all.items[(position(&all, approval) + (key == ']' ? 1 : all.count - 1)) %
-			       all.count]);
+		size_t step = key == ']' ? 1 : all.count - 1;
+
+		show(panel, all.items[(position(&all, approval) + step) % all.count]);
 	}
 	panel_draw(panel);
 }
@@ -177,11 +178,11 @@ void approvals_update(struct panel *panel) {
 
 	vec_each (each, &projects->panels) {
 		if ((*each)->has_new_settings)
-			answer_by_settings(*each);
+			session_rejudge((*each)->session, (*each)->settings);
 		(*each)->has_new_settings = false;
 	}
 
-	queue all = find_waiting(&arena, projects);
+	waiting_list all = find_waiting(&arena, projects);
 	projects->put_aside &= all.count > 0;
 	if (panel->asked != NULL && position(&all, panel->asked->approval) == all.count)
 		prompt_close(&panel->asked);
@@ -189,10 +190,8 @@ void approvals_update(struct panel *panel) {
 		if (panel->asked == NULL && may_interrupt(panel, waiting->prompt))
 			show(panel, *waiting);
 	/* A key meant for the command's prompt must not answer the one beneath it. */
-	if (panel->asked != NULL && panel->confirming != NULL) {
-		prompt_input_pause(&panel->confirming->input);
-		panel->confirming->input.ignore_until = UINT64_MAX;
-	}
+	if (panel->asked != NULL && panel->confirming != NULL)
+		prompt_input_hide(&panel->confirming->input);
 	screen_title(
 		arena_printf(&arena, "%scordon %s",
 			     all.count > 0 ? arena_printf(&arena, "(%zu waiting) ", all.count) : "",
@@ -205,20 +204,23 @@ void approvals_resume(struct panel *panel) {
 		panel_say(panel, STYLE_MUTED, "Nothing waits for an answer");
 }
 
+static const char *how_to_show(const struct panel *panel) {
+	if (panel->asked != NULL)
+		return "";
+	if (field_has_keys(panel))
+		return " (after this)";
+	if (!shell_has_keys(panel))
+		return " (! shows)";
+	return panel->projects->put_aside ? " (Ctrl-] !)" : " (Ctrl-] shows)";
+}
+
 const char *approvals_badge(struct arena *arena, const struct panel *panel) {
 	size_t count = projects_waiting(panel->projects);
 
-	if (count == 0)
-		return NULL;
-	return arena_printf(arena, "%zu waiting%s", count,
-			    panel->asked != NULL	 ? ""
-			    : field_has_keys(panel)	 ? " (after this)"
-			    : !shell_has_keys(panel)	 ? " (! shows)"
-			    : panel->projects->put_aside ? " (Ctrl-] !)"
-							 : " (Ctrl-] shows)");
+	return count > 0 ? arena_printf(arena, "%zu waiting%s", count, how_to_show(panel)) : NULL;
 }
 
-static void add_choice(struct arena *arena, strings *words, const char *name, bool chosen) {
+static void add_bracketed(struct arena *arena, strings *words, const char *name, bool chosen) {
 	vec_push(arena, words, chosen ? arena_printf(arena, "[%s]", name) : name);
 }
 
@@ -234,13 +236,13 @@ static void add_keys(struct arena *arena, struct dialog *dialog, const struct pr
 		vec_push(arena, &answers, shortcut->label);
 	vec_push(arena, &answers, count > 1 ? "l later  ] next" : "l later");
 	vec_push(arena, &dialog->keys, strings_join(arena, &answers, "  "));
-	for (enum target target = 0; target < TARGET_COUNT; target++)
+	for (enum answer_target target = 0; target < TARGET_COUNT; target++)
 		if (target_entry(arena, &approval->question, target) != NULL)
-			add_choice(arena, &targets, target_names[target],
-				   target == approval->target);
+			add_bracketed(arena, &targets, target_names[target],
+				      target == approval->target);
 	for (enum scope scope = SCOPE_LOCAL; scope <= SCOPE_USER; scope++)
 		if (answer_scope(approval->owner->settings, &approval->question, scope) == scope)
-			add_choice(arena, &scopes, scope_names[scope], scope == approval->scope);
+			add_bracketed(arena, &scopes, scope_names[scope], scope == approval->scope);
 	if (targets.count > 1)
 		vec_push(arena, &choices,
 			 arena_printf(arena, "t for: %s", strings_join(arena, &targets, " ")));
@@ -260,7 +262,7 @@ static bool sends_secrets_to_any_domain(const struct settings *settings) {
 	return false;
 }
 
-static void add_others(struct arena *arena, struct dialog *dialog, const queue *all,
+static void add_others(struct arena *arena, struct dialog *dialog, const waiting_list *all,
 		       const struct approval *approval) {
 	vec_push(arena, &dialog->body, (struct dialog_line){"Also waiting:", STYLE_MUTED});
 	vec_each (other, all) {
@@ -284,7 +286,7 @@ static void add_others(struct arena *arena, struct dialog *dialog, const queue *
 void approvals_draw(struct panel *panel, struct area within) {
 	auto_arena struct arena arena = {0};
 	const struct approval *approval = panel->asked->approval;
-	queue all = find_waiting(&arena, panel->projects);
+	waiting_list all = find_waiting(&arena, panel->projects);
 	struct dialog dialog = {.low = true};
 
 	if (panel->projects->panels.count > 1)

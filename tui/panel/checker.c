@@ -132,13 +132,8 @@ static bool submit_check(struct panel *panel, struct form *form) {
 	struct snapshot *snapshot = panel_create_snapshot(panel);
 	strings kinds = strings_split(&arena, query.checks, " ");
 	vec_each (kind, &kinds)
-		snapshot_add_check(snapshot,
-				   &(struct check){*kind,
-						   query.target,
-						   places->working,
-						   {panel->session->state.approved,
-						    .read_only = panel->session->state.read_only,
-						    .in_session = true}});
+		snapshot_add_check(snapshot, &(struct check){*kind, query.target, places->working,
+							     session_grants(panel->session)});
 	form_note(form, STYLE_MUTED, "Looking at the disk.");
 	panel->checking = form->awaits_answer = true;
 	snapshot_start(panel->loop, snapshot, on_checked, panel);

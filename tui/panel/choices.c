@@ -2,6 +2,7 @@
 #include "tui/panel/choices.h"
 
 #include "engine/settings/describe.h"
+#include "tui/widgets/draw.h"
 
 const struct entry *locking_entry(const struct settings *settings, enum key_id key) {
 	const struct entry *entry = settings_first(settings, key);

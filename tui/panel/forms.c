@@ -7,6 +7,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/panel/panel.h"
+#include "tui/widgets/draw.h"
 
 enum { FORM_WIDTH = 72, FORM_NOTES = 4, MAX_LISTED = 40 };
 enum { MAX_OPTIONS = 10, ROWS_BESIDE_OPTIONS = 5, LABEL_WIDTH = 10 };

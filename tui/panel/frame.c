@@ -1,4 +1,4 @@
-/* frame.c: what surrounds every tab: the tab bar and the footer. */
+/* frame.c: drawing the panel: the tab bar, the status line and the footer around a tab. */
 #include "tui/panel/frame.h"
 
 #include <stdio.h>
@@ -13,6 +13,7 @@
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
 #include "tui/panel/terminal.h"
+#include "tui/widgets/draw.h"
 
 enum { MARGIN = 2, KEY_GAP = 2 };
 enum { FRAME_MS = 30, LEAST_WIDTH = 40, LEAST_HEIGHT = 10, ROWS_ABOVE = 3, ROWS_BELOW = 3 };
@@ -106,10 +107,10 @@ static void draw_tab_bar(struct panel *panel, struct arena *arena, int width) {
 	}
 }
 
-/* Drops keys from the middle until the rest fit, since the last ones lead to help and out. */
-static void draw_keys(struct arena *arena, const char *own, const char *last, int y, int width) {
+/* As many of the hints as fit. Those for help and for quitting, if wanted, always do. */
+static void draw_keys(struct arena *arena, const char *own, bool with_help, int y, int width) {
 	strings keys_shown = {0};
-	int room = width - MARGIN - text_width(last);
+	int room = width - MARGIN - (with_help ? text_width("? help  q quit") : 0);
 
 	for (const char *next; *own != '\0'; own = next + strspn(next, " ")) {
 		next = strstr(own, "  ") ?: strchr(own, '\0');
@@ -118,7 +119,7 @@ static void draw_keys(struct arena *arena, const char *own, const char *last, in
 			break;
 		vec_push(arena, &keys_shown, key);
 	}
-	if (*last != '\0') {
+	if (with_help) {
 		vec_push(arena, &keys_shown, "? help");
 		vec_push(arena, &keys_shown, "q quit");
 	}
@@ -134,7 +135,7 @@ static void draw_keys(struct arena *arena, const char *own, const char *last, in
 }
 
 static void draw_footer_keys(struct panel *panel, struct arena *arena, struct area whole) {
-	const struct prompt *prompt = panel->asked ?: panel->confirming;
+	const struct prompt *prompt = prompt_on_top(panel);
 	const struct form *form = panel->form;
 	const char *own;
 
@@ -147,16 +148,16 @@ static void draw_footer_keys(struct panel *panel, struct arena *arena, struct ar
 				   form->complete != NULL ? "  Tab complete" : "");
 	else if (form != NULL)
 		own = "Esc close  PgUp/PgDn scroll";
-	else if (panel->filtering)
+	else if (panel->filtering != NULL)
 		own = "Enter keep the filter  Esc clear it";
 	else
 		own = pane_keys(panel, arena);
-	bool modal = prompt != NULL || form != NULL || panel->filtering || shell_has_keys(panel);
-	draw_keys(arena, own, modal ? "" : "? help  q quit", whole.height - 1, whole.width);
+	bool modal =
+		prompt != NULL || form != NULL || panel->filtering != NULL || shell_has_keys(panel);
+	draw_keys(arena, own, !modal, whole.height - 1, whole.width);
 }
 
-/* A long message grows upward over the list: an error must be readable to its end. Returns the row
- * of the rule above it. */
+/* It grows upward over the list, so that an error is whole. Returns the row of its rule. */
 static int draw_status(const struct panel *panel, struct arena *arena, struct area whole) {
 	strings lines = text_wrap(arena, panel->status, whole.width - 3);
 	int y = whole.height - 1 - (int)lines.count;
@@ -182,12 +183,11 @@ static void draw_tab(struct panel *panel, struct arena *arena, struct area whole
 	draw_rule(1, y - 1, whole.width - 2);
 	draw_tab_bar(panel, arena, whole.width);
 	if (list != NULL) {
-		pane_draw(panel,
-			  panel->asked != NULL || panel->confirming != NULL || panel->form != NULL);
+		pane_draw(panel, prompt_on_top(panel) != NULL || panel->form != NULL);
 	} else {
 		detail = shell_draw(panel, arena, &style);
 	}
-	if (panel->filtering) {
+	if (panel->filtering != NULL) {
 		draw_text(2, y, 1, STYLE_ACCENT, "/");
 		input_draw(panel->filtering, 3, y, whole.width - 4);
 	} else if (panel->status[0] != '\0') {
@@ -208,10 +208,10 @@ void panel_draw(struct panel *panel) {
 	approvals_update(panel);
 	alarm_cancel(panel->frame);
 
-	struct prompt *prompt = panel->asked ?: panel->confirming;
+	struct prompt *prompt = prompt_on_top(panel);
 	if (panel->text_editor != 0) {
 		if (prompt != NULL)
-			prompt->input.ignore_until = UINT64_MAX;
+			prompt_input_hide(&prompt->input);
 		return;
 	}
 	struct area whole = screen_begin();
@@ -219,11 +219,11 @@ void panel_draw(struct panel *panel) {
 	struct area below_tabs = {0, ROWS_ABOVE - 1, whole.width, whole.height - ROWS_ABOVE};
 	if (whole.width < LEAST_WIDTH || whole.height < LEAST_HEIGHT) {
 		draw_text(0, 0, whole.width, STYLE_CAUTION, "Too small: Cordon needs 60x16");
-		/* The prompt is not drawn, so no key may answer it. */
+
 		if (prompt != NULL)
-			prompt->input.ignore_until = UINT64_MAX;
+			prompt_input_hide(&prompt->input);
 	} else {
-		/* It has other rows beside a pane, where it may happen to be just as wide. */
+		/* Activity has other rows beside a pane, even at the same width. */
 		panel->stale[TAB_ACTIVITY] |= panel->body.width != whole.width;
 		panel->body = (struct area){0, ROWS_ABOVE, whole.width,
 					    whole.height - ROWS_ABOVE - ROWS_BELOW};

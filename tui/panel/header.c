@@ -7,6 +7,7 @@
 #include "tui/panel/approvals.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/summary.h"
+#include "tui/widgets/draw.h"
 
 #define SEPARATOR " · "
 enum { PROJECT_X = 9, LEAST_PROJECT = 12 };

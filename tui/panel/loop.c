@@ -31,7 +31,7 @@ static void on_keyboard(void *context, UNUSED int events) {
 		session_note_input((*panel)->session);
 	while (!projects->shown->done && input->length > 0) {
 		struct panel *panel = projects->shown;
-		struct prompt *prompt = panel->asked ?: panel->confirming;
+		struct prompt *prompt = prompt_on_top(panel);
 
 		if (prompt != NULL) {
 			prompt_feed(prompt, input->data, input->length);

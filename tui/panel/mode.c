@@ -100,8 +100,7 @@ static void choose_sandbox(struct panel *panel, int choice) {
 	auto_arena struct arena arena = {0};
 	const struct settings *settings = panel->settings;
 	const struct entry *lock = lock_against(settings, choice);
-	/* With the hook installed, sandbox.enabled is Claude Code's own switch and must stay off.
-	 */
+	/* With the hook installed, sandbox.enabled is Claude Code's own, and must stay off. */
 	enum key_id enabled = settings_first(settings, KEY_CORDON_ENABLED) != NULL
 				      ? KEY_CORDON_ENABLED
 				      : KEY_ENABLED;

@@ -3,7 +3,6 @@
 #include "tui/panel/choices.h"
 #include "tui/panel/config/entry_actions.h"
 #include "tui/panel/config/value_form.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
 enum { ROW_FALLBACK = 1, ROW_UNAVAILABLE, ROW_EXCLUSION };
@@ -87,11 +86,11 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 	else if (press->key == 't' && awaits_trust(row))
 		confirm_trust(panel, row->data);
 	else if (press->key == 'a' || (enter && row->data == NULL))
-		open_adder(panel, KEY_EXCLUDED_COMMANDS);
+		open_add_form(panel, KEY_EXCLUDED_COMMANDS);
 	else if ((press->key == 'e' || enter) && row->data != NULL)
-		open_editor(panel, row->data);
+		open_edit_form(panel, row->data);
 	else if (press->key == 'm' && row->data != NULL)
-		open_mover(panel, row->data);
+		open_move_form(panel, row->data);
 	else if ((press->key == 'd' || press->key == PRESS_DELETE) && row->data != NULL)
 		panel_delete(panel, row->data);
 	else

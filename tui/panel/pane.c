@@ -6,6 +6,7 @@
 #include "platform/base/text.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
+#include "tui/widgets/draw.h"
 
 enum { BESIDE_FROM = 110, WIDEST_LIST = 96, LEAST_PANE = 50, SCROLL_ROWS = 3 };
 

@@ -12,10 +12,13 @@
 #include "tui/panel/frame.h"
 #include "tui/panel/help.h"
 #include "tui/panel/model.h"
+#include "tui/panel/project_picker.h"
 #include "tui/panel/projects.h"
 #include "tui/panel/prompts.h"
 #include "tui/panel/terminal.h"
 #include "tui/panel/text_editor.h"
+#include "tui/panel/trust.h"
+#include "tui/widgets/draw.h"
 
 const struct tab *const tabs[TAB_COUNT] = {&mode_tab,	      &overrides_tab, &config_tab,
 					   &dependencies_tab, &activity_tab,  &terminal_tab,
@@ -62,7 +65,7 @@ static void press_global_key(struct panel *panel, uint32_t key) {
 
 void panel_press(struct panel *panel, struct press *press) {
 	bool typing = panel->form != NULL ? panel->form->submit != NULL
-					  : panel->filtering || shell_has_keys(panel);
+					  : panel->filtering != NULL || shell_has_keys(panel);
 
 	if (press->key == PRESS_PASTE_START || press->key == PRESS_PASTE_END)
 		panel->pasting = press->key == PRESS_PASTE_START;
@@ -113,10 +116,10 @@ static void choose_first_view(struct panel *panel) {
 	entries pending = trust_pending(&arena, panel->settings);
 	struct error err;
 
-	panel->tab = !findings_pass(&panel->kernel) ? TAB_DEPENDENCIES
-		     : !findings_pass(&panel->findings) || !settings_usable(panel->settings, &err)
-			     ? TAB_CONFIG
-			     : TAB_MODE;
+	if (!findings_pass(&panel->kernel))
+		panel->tab = TAB_DEPENDENCIES;
+	else if (!findings_pass(&panel->findings) || !settings_usable(panel->settings, &err))
+		panel->tab = TAB_CONFIG;
 	if (panel != panel->projects->panels.items[0])
 		panel_say(panel, STYLE_ACCENT,
 			  "This project has its own approvals and mode; P switches");

@@ -3,10 +3,10 @@
 
 #include "engine/explain/snapshot.h"
 #include "engine/session/server.h"
-#include "engine/settings/save.h"
 #include "tui/panel/activity/model.h"
 #include "tui/panel/pane.h"
 #include "tui/panel/projects.h"
+#include "tui/panel/saving.h"
 #include "tui/panel/tabs.h"
 #include "tui/panel/undo.h"
 #include "tui/widgets/input.h"
@@ -27,9 +27,9 @@ struct panel {
 
 	/* model.c. The view comes later than the settings, since it expands every glob. */
 	struct snapshot_slot loaded, view;
-	const struct settings *settings;   /* those of loaded */
-	findings findings;		   /* in the view */
-	struct settings_change just_saved; /* until the next view shows what became of it */
+	const struct settings *settings; /* those of loaded */
+	findings findings;		 /* in the view */
+	VEC(struct recent_save) recent_saves;
 	struct arena kernel_arena;
 	findings kernel;
 	struct directory_watch *settings_watch;
@@ -42,14 +42,16 @@ struct panel {
 	bool stale[TAB_COUNT]; /* its rows must be made again */
 	struct pane pane;
 	struct area body, tab_labels[TAB_COUNT];
-	struct input filter;	 /* Config's */
 	struct input *filtering; /* the filter that has the keys, or NULL */
-	unsigned only_scopes;	 /* the one that Config shows, as a mask; 0: all */
 	char status[600];
 	enum style status_style;
 	struct form *form;
 	struct prompt *asked;	   /* a command's question, which lies on top */
 	struct prompt *confirming; /* one of the panel's own */
+	struct {
+		struct input filter;
+		unsigned only_scopes; /* the one that it shows, as a mask; 0: all */
+	} config;
 	struct activity activity;
 	struct file_tree *files;
 	struct changes_model *changes;

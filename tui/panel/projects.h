@@ -30,4 +30,3 @@ void projects_free(struct projects *projects);
 /* How many prompts wait, in all of them. */
 size_t projects_waiting(const struct projects *projects);
 const char *project_name(struct arena *arena, const struct panel *panel);
-void open_project_picker(struct panel *panel);

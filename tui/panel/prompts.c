@@ -49,6 +49,10 @@ struct prompt *panel_confirm(struct panel *panel, struct question question,
 	return panel->confirming;
 }
 
+struct prompt *prompt_on_top(const struct panel *panel) {
+	return panel->asked ?: panel->confirming;
+}
+
 void prompt_feed(struct prompt *prompt, const char *bytes, size_t size) {
 	struct press press;
 
@@ -77,8 +81,7 @@ void prompt_draw(struct prompt *prompt, struct dialog dialog, struct area within
 	const struct prompt_text *text = &prompt->text;
 	dialog_lines more = dialog.body;
 
-	if (prompt->input.ignore_until == UINT64_MAX)
-		prompt_input_pause(&prompt->input); /* it has just come into sight */
+	prompt_input_show(&prompt->input);
 	dialog.title = text->title;
 	dialog.frame = STYLE_CAUTION;
 	dialog.question = text->question;

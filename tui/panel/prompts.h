@@ -3,6 +3,7 @@
 
 #include "engine/session/prompt_input.h"
 #include "tui/widgets/dialog.h"
+#include "tui/widgets/screen.h"
 
 struct panel;
 
@@ -23,6 +24,8 @@ struct prompt *prompt_open(struct panel *panel, void (*answered)(void *, enum an
 /* Asks one of the panel's own questions. */
 struct prompt *panel_confirm(struct panel *panel, struct question question,
 			     void (*answered)(struct panel *, struct prompt *, bool yes));
+/* The one that gets the keys, or NULL. */
+struct prompt *prompt_on_top(const struct panel *panel);
 void prompt_feed(struct prompt *prompt, const char *bytes, size_t size);
 /* dialog holds what is to be shown besides the prompt's own text. */
 void prompt_draw(struct prompt *prompt, struct dialog dialog, struct area within);

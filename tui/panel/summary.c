@@ -81,14 +81,18 @@ static strings open_stores(struct arena *arena, const struct paths *paths) {
 	return open;
 }
 
-/* Not those that are built in: they are Cordon's own, and say nothing of the user's secrets. */
+/* Not the rules that are built in: those say nothing of the user's secrets. */
+static bool withholds_content(const struct path_rule *rule) {
+	return rule->kind == RULE_BLOCK ||
+	       (rule->entry != NULL && !rule->absent &&
+		(rule->kind == RULE_DENY_READ || rule->kind == RULE_MASK));
+}
+
 static const char *reads_text(struct arena *arena, const struct paths *paths, enum style *style) {
 	strings hidden = {0};
 
 	vec_each (rule, &paths->rules)
-		if (((*rule)->kind == RULE_BLOCK ||
-		     ((*rule)->entry != NULL && !(*rule)->absent &&
-		      ((*rule)->kind == RULE_DENY_READ || (*rule)->kind == RULE_MASK))))
+		if (withholds_content(*rule))
 			vec_push(arena, &hidden,
 				 places_shorten(arena, &paths->settings->places, (*rule)->path));
 	strings open = open_stores(arena, paths);
@@ -186,6 +190,7 @@ void summary_add_steps(const struct panel *panel, struct list *list) {
 
 static void add_protected_paths(const struct paths *paths, struct list *list) {
 	struct arena *arena = &list->arena;
+	const struct places *places = &paths->settings->places;
 	strings found = browse_protected(arena, paths);
 
 	list_add_heading(list, "Protected paths");
@@ -193,15 +198,14 @@ static void add_protected_paths(const struct paths *paths, struct list *list) {
 		struct path_state state = paths_state(paths, found.items[i]);
 		const struct path_rule *rule = state.hidden ?: state.denied ?: state.special;
 
-		if (rule != NULL)
-			list_add(list,
-				 (struct row){
-					 places_shorten(arena, &paths->settings->places,
-							found.items[i]),
-					 rule->why
-						 ?: arena_printf(arena, "by %s settings",
-								 scope_names[rule->entry->source
-										     ->scope])});
+		if (rule == NULL)
+			continue;
+
+		const char *why = rule->why
+					  ?: arena_printf(arena, "by %s settings",
+							  scope_names[rule->entry->source->scope]);
+
+		list_add(list, (struct row){places_shorten(arena, places, found.items[i]), why});
 	}
 	if (found.count > MAX_LISTED)
 		list_add_paragraph(list, 0, STYLE_MUTED, "Files shows the rest.");

@@ -6,6 +6,7 @@
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
+#include "tui/widgets/draw.h"
 #include "tui/widgets/emulator.h"
 
 struct shell {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "platform/base/arena.h"
 #include "tui/widgets/screen.h"
 
 struct panel;

@@ -1,43 +1,25 @@
 /* text_editor.c: handing the terminal to the user's editor, while the session goes on. */
 #include "tui/panel/text_editor.h"
 
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/session/editor.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
-/* $1 is the file and $2 the line. The variables hold a line for the shell, as they do for git. */
-static const char script[] =
-	"editor=${VISUAL:-${EDITOR:-vi}}; program=${editor%% *}; case ${program##*/} in "
-	"code|codium|cursor) set -- -g \"$1:$2\";; subl|zed) set -- \"$1:$2\";; "
-	"*) set -- \"+$2\" \"$1\";; esac; eval \"$editor\" '\"$@\"'";
-
 static void start(struct panel *panel, const char *file, const char *position) {
-	auto_arena struct arena arena = {0};
-	const char *line = arena_printf(&arena, "%lu", strtoul(position, NULL, 10) ?: 1);
-	const char *argv[] = {"sh", "-c", script, "sh", file, line, NULL};
-	posix_spawnattr_t attributes;
-	sigset_t none;
+	struct error err;
 
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 	screen_lend();
-
-	int code = posix_spawn(&panel->text_editor, "/bin/sh", NULL, &attributes,
-			       (char *const *)argv, environ);
-	posix_spawnattr_destroy(&attributes);
-	if (code == 0)
-		return;
-	panel->text_editor = 0;
-	screen_reclaim();
-	panel_say(panel, STYLE_FAULT, "cannot start your editor: %s", strerror(code));
+	panel->text_editor = editor_start(file, position, &err);
+	if (panel->text_editor == 0) {
+		screen_reclaim();
+		panel_say_error(panel, &err);
+	}
 }
 
 void text_editor_open(struct panel *panel) {

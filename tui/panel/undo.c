@@ -145,8 +145,8 @@ void panel_undo(struct panel *panel) {
 	while (!part.starts_step) {
 		part = log->parts.items[log->parts.count - 1];
 		if (part.undo != NULL && !part.undo(part.panel, part.data, &err)) {
-			panel_say_error(panel,
-					&err); /* what is left of the step stays for another try */
+			/* What is left of the step stays for another try. */
+			panel_say_error(panel, &err);
 			return;
 		}
 		if (part.undo != NULL)

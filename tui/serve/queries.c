@@ -1,7 +1,7 @@
 /* queries.c: the "check" and "config" methods, which may have to walk the disk. */
 #include "tui/serve/queries.h"
 
-#include "engine/explain/overview.h"
+#include "engine/explain/overview_json.h"
 #include "engine/explain/snapshot.h"
 #include "platform/base/path.h"
 #include "platform/base/task.h"
@@ -45,8 +45,7 @@ static void start(struct rpc *rpc, uv_loop_t *loop, const cJSON *id, struct snap
 	snapshot_start(loop, snapshot, reply, query);
 }
 
-/* {"command": LINE}, {"host": HOST} and {"method": METHOD, "url": URL} are short for a kind and a
- * target. */
+/* {"command": LINE}, {"host": HOST} and {"url": URL} are short for a kind and a target. */
 static const char *kind_of_check(const cJSON *params) {
 	if (json_text(params, "kind") != NULL)
 		return json_text(params, "kind");
@@ -75,9 +74,7 @@ void query_check(struct rpc *rpc, const struct session *session, const struct se
 		kind,
 		target_of_check(&arena, params, kind),
 		path_absolute(&arena, settings->places.working, json_text(params, "cwd") ?: "."),
-		{.approved = session->state.approved,
-		 .in_session = true,
-		 .read_only = session->state.read_only},
+		session_grants(session),
 		json_flag(params, "dangerouslyDisableSandbox"),
 		json_strings(&arena, params, "hosts"),
 	};

@@ -1,12 +1,9 @@
-/* serve.c: cordon serve: reading requests, and passing prompts to the client. */
-#include <inttypes.h>
+/* serve.c: cordon serve: reading requests, and the loop. */
 #include <string.h>
 
-#include "engine/explain/cure.h"
 #include "engine/gate/gate.h"
 #include "engine/session/queue.h"
 #include "engine/session/server.h"
-#include "engine/session/target.h"
 #include "platform/base/fd.h"
 #include "platform/base/lines.h"
 #include "platform/base/task.h"
@@ -16,12 +13,14 @@
 #include "platform/signals.h"
 #include "tui/cli/subcommands.h"
 #include "tui/serve/calls.h"
+#include "tui/serve/prompts.h"
 #include "tui/serve/queries.h"
-
-#define PROMPT_ID "prompt-"
 
 /* A client that closes its end right after a quick request still gets the answer. */
 enum { GRACE_MS = 1000, FLUSH_MS = 3000 };
+
+/* The id in the reply to a request whose own cannot be read. */
+static const cJSON no_id = {.type = cJSON_NULL};
 
 struct server {
 	uv_loop_t *loop;
@@ -48,64 +47,8 @@ static void serve_cancel(struct server *server, const cJSON *id, const cJSON *pa
 	rpc_reply(&server->rpc, id, result);
 }
 
-/* The command saves a rule for the whole host in its usual file; any other is ours to save. */
-static enum answer save_rule(const struct server *server, const struct question *question,
-			     enum scope scope, const char *entry, enum answer answer) {
-	bool allows = answer != ANSWER_NEVER;
-	struct error err;
-
-	if (question->can_remember &&
-	    !hosts_remember(server->settings, answer_scope(server->settings, question, scope),
-			    entry, allows, &err))
-		say_error(&err);
-	return allows ? ANSWER_YES : ANSWER_NO;
-}
-
-static void answer_for_target(struct server *server, const struct session_prompt *prompt,
-			      const cJSON *result, enum answer answer) {
-	auto_arena struct arena arena = {0};
-	unsigned target =
-		json_get(result, "target") == NULL
-			? TARGET_HOST
-			: text_index(json_text(result, "target"), target_names, TARGET_COUNT);
-	unsigned scope = json_get(result, "scope") == NULL
-				 ? SCOPE_LOCAL
-				 : text_index(json_text(result, "scope"), scope_names, SCOPE_COUNT);
-	const char *entry =
-		target < TARGET_COUNT ? target_entry(&arena, &prompt->question, target) : NULL;
-
-	if (entry == NULL || scope < SCOPE_LOCAL || scope > SCOPE_USER) {
-		say("an answer counts as no: its target must be among the prompt's targets, and "
-		    "its scope local, project or user");
-		session_answer(server->session, prompt->id, ANSWER_NO);
-		return;
-	}
-	if (answer > ANSWER_YES || answer == ANSWER_NEVER)
-		answer = save_rule(server, &prompt->question, scope, entry, answer);
-	session_answer_for(server->session, prompt->id, answer, entry);
-}
-
-/* Anything but a clear Yes, an error too, is a No. */
-static void take_answer(struct server *server, const cJSON *message) {
-	const char *id = json_text_or_empty(message, "id");
-	const cJSON *result = json_get(message, "result");
-	enum answer answer = answer_find(json_text(result, "answer")) ?: ANSWER_NO;
-	const struct session_prompt *prompt = NULL;
-	uint64_t number;
-
-	if (text_starts(id, PROMPT_ID) && text_number(id + strlen(PROMPT_ID), UINT64_MAX, &number))
-		prompt = session_find_prompt(server->session, number);
-	if (prompt == NULL)
-		return;
-	if (prompt->question.kind == QUESTION_HOST &&
-	    (json_get(result, "target") != NULL || json_get(result, "scope") != NULL))
-		answer_for_target(server, prompt, result, answer);
-	else
-		session_answer(server->session, prompt->id, answer);
-}
-
 static void take_line(struct server *server, const char *line, size_t length) {
-	static const cJSON null = {.type = cJSON_NULL};
+
 	auto_json cJSON *message = utf8_valid(line, length) ? json_parse(line, length) : NULL;
 	const cJSON *id = json_get(message, "id");
 	const cJSON *params = json_get(message, "params");
@@ -116,14 +59,14 @@ static void take_line(struct server *server, const char *line, size_t length) {
 	if (message == NULL && strspn(line, " \t\r") >= length)
 		return;
 	if (message == NULL)
-		rpc_fail(&server->rpc, &null, RPC_PARSE,
+		rpc_fail(&server->rpc, &no_id, RPC_PARSE,
 			 "the line is not JSON in UTF-8, or a string in it holds a NUL");
 	else if (method == NULL &&
 		 (json_get(message, "result") != NULL || json_get(message, "error") != NULL))
-		take_answer(server, message);
+		prompts_take_answer(server->session, server->settings, message);
 	else if (method == NULL || !id_is_valid ||
 		 !text_equal(json_text(message, "jsonrpc"), "2.0"))
-		rpc_fail(&server->rpc, id != NULL && id_is_valid ? id : &null, RPC_REQUEST,
+		rpc_fail(&server->rpc, id != NULL && id_is_valid ? id : &no_id, RPC_REQUEST,
 			 "a request is one object with \"jsonrpc\": \"2.0\" and a method");
 	else if (text_equal(method, "run"))
 		calls_start(&server->rpc, server->calls, server->settings, id, params);
@@ -160,7 +103,7 @@ static void begin_shutdown(struct server *server, uint64_t grace_ms) {
 }
 
 static void on_input(void *context, UNUSED int events) {
-	static const cJSON null = {.type = cJSON_NULL};
+
 	struct server *server = context;
 	ssize_t got = fd_read_some(STDIN_FILENO, &server->input.input, 65536);
 	bool ended = got == 0 || (got < 0 && errno != EAGAIN);
@@ -174,7 +117,7 @@ static void on_input(void *context, UNUSED int events) {
 		if (result == LINE_READY)
 			take_line(server, line, length);
 		else
-			rpc_fail(&server->rpc, &null, RPC_REQUEST,
+			rpc_fail(&server->rpc, &no_id, RPC_REQUEST,
 				 "the line is over 4 MiB, and is skipped");
 	}
 	if (ended)
@@ -199,47 +142,20 @@ static void on_signal(void *context, UNUSED int events) {
 	call_pool_reap(server->calls);
 }
 
-static void put_targets(cJSON *params, const struct question *question) {
-	auto_arena struct arena arena = {0};
-
-	for (enum target target = 0; target < TARGET_COUNT; target++) {
-		const char *entry = target_entry(&arena, question, target);
-
-		if (entry != NULL)
-			json_put_text(json_object_at(params, "targets"), target_names[target],
-				      entry);
-	}
-}
-
 static void on_prompt(void *context, const struct session_prompt *prompt) {
 	struct server *server = context;
-	auto_free char *id = xprintf(PROMPT_ID "%" PRIu64, prompt->id);
-	const cJSON *call = call_pool_id_of(server->calls, prompt->pid);
 
-	if (server->shutting_down) {
+	if (server->shutting_down)
 		session_answer(server->session, prompt->id, ANSWER_NO);
-		return;
-	}
-	cJSON *params = question_to_json(&prompt->question);
-	put_targets(params, &prompt->question);
-	/* Clients switch on the kind. To one that knows no requests, this is a host to ask about.
-	 */
-	if (prompt->question.kind == QUESTION_REQUEST)
-		cJSON_ReplaceItemInObject(params, "kind", json_string("host"));
-	cJSON_AddItemToObject(params, "call",
-			      call != NULL ? cJSON_Duplicate(call, false) : cJSON_CreateNull());
-	rpc_call(&server->rpc, id, "prompt", params);
+	else
+		prompts_send(&server->rpc, prompt, call_pool_id_of(server->calls, prompt->pid));
 }
 
 static void on_prompt_closed(void *context, const struct session_prompt *prompt) {
 	struct server *server = context;
-	auto_free char *id = xprintf(PROMPT_ID "%" PRIu64, prompt->id);
 
-	if (prompt->answer != ANSWER_NONE)
-		return;
-	cJSON *params = must(cJSON_CreateObject());
-	json_put_text(params, "id", id);
-	rpc_call(&server->rpc, NULL, "promptWithdrawn", params);
+	if (prompt->answer == ANSWER_NONE)
+		prompts_withdraw(&server->rpc, prompt);
 }
 
 /* A client that does not read gets no more requests read from it, and its streams are held up. */

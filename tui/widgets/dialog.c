@@ -3,33 +3,34 @@
 
 #include <string.h>
 
+#include "tui/widgets/draw.h"
 #include "tui/widgets/screen.h"
 
 enum { FRAME = 4, WIDEST = 110, CHOICE_INDENT = 2, LEAST_MARGIN = 12, ROWS_BELOW_LOW = 2 };
 
-static int most(int a, int b) {
+static int larger(int a, int b) {
 	return a > b ? a : b;
 }
 
-static int least(int a, int b) {
+static int smaller(int a, int b) {
 	return a < b ? a : b;
 }
 
 static int wanted_width(const struct dialog *dialog) {
-	int width = most(dialog->least_width, text_width(dialog->title) + 2);
+	int width = larger(dialog->least_width, text_width(dialog->title) + 2);
 
 	vec_each (line, dialog->least_width > 0 ? &(dialog_lines){0} : &dialog->body)
-		width = most(width, text_width(line->text));
+		width = larger(width, text_width(line->text));
 	vec_each (choice, &dialog->choices)
-		width = most(width, CHOICE_INDENT + text_width(*choice));
+		width = larger(width, CHOICE_INDENT + text_width(*choice));
 	vec_each (line, &dialog->keys)
-		width = most(width, CHOICE_INDENT + text_width(*line));
-	return most(width, dialog->question != NULL ? text_width(dialog->question) : 0);
+		width = larger(width, CHOICE_INDENT + text_width(*line));
+	return larger(width, dialog->question != NULL ? text_width(dialog->question) : 0);
 }
 
 /* It takes all the room rather than leave slivers of text at its sides. */
 static int fitted_width(const struct dialog *dialog, int room) {
-	int width = least(wanted_width(dialog), WIDEST);
+	int width = smaller(wanted_width(dialog), WIDEST);
 
 	return width + 2 * LEAST_MARGIN > room ? room : width;
 }
@@ -65,6 +66,22 @@ static void draw_choices(const struct dialog *dialog, struct dialog_view *view,
 	}
 }
 
+static void draw_frame(struct arena *arena, const struct dialog *dialog, struct area box,
+		       int unseen) {
+	int x = box.x + FRAME / 2;
+	int width = box.width - FRAME;
+
+	draw_box(box, dialog->frame);
+	draw_text(x, box.y, width, STYLE_BOLD, arena_printf(arena, " %s ", dialog->title));
+	if (dialog->counter != NULL)
+		draw_text(x + width - text_width(dialog->counter), box.y, width, STYLE_BOLD,
+			  dialog->counter);
+	if (unseen > 0)
+		draw_text(x, box.y + box.height - 1, width, STYLE_CAUTION,
+			  arena_printf(arena, " %d more %s: PgDn ", unseen,
+				       unseen == 1 ? "line" : "lines"));
+}
+
 static void draw_keys(struct arena *arena, const char *line, struct area at) {
 	int end = at.x + at.width;
 
@@ -90,28 +107,20 @@ void dialog_draw(const struct dialog *dialog, struct dialog_view *view, struct a
 		choices[i] = text_wrap(&arena, dialog->choices.items[i], width - CHOICE_INDENT);
 		fixed += (int)choices[i].count;
 	}
-	view->page =
-		most(1, least(most((int)body.count, dialog->least_body), within.height - fixed));
-	view->scroll = most(0, least(view->scroll, (int)body.count - view->page));
+	view->page = larger(
+		1, smaller(larger((int)body.count, dialog->least_body), within.height - fixed));
+	view->scroll = larger(0, smaller(view->scroll, (int)body.count - view->page));
 
 	int height = fixed + view->page;
 	int spare = within.height - height;
 	struct area box = {within.x + (within.width - width - FRAME) / 2,
-			   within.y + most(0, dialog->low ? spare - ROWS_BELOW_LOW : spare / 2),
+			   within.y + larger(0, dialog->low ? spare - ROWS_BELOW_LOW : spare / 2),
 			   width + FRAME, height};
 	struct area at = {box.x + FRAME / 2, box.y + 1, width, 1};
 	int unseen = (int)body.count - view->scroll - view->page;
 
 	screen_cursor(-1, 0);
-	draw_box(box, dialog->frame);
-	draw_text(at.x, box.y, width, STYLE_BOLD, arena_printf(&arena, " %s ", dialog->title));
-	if (dialog->counter != NULL)
-		draw_text(at.x + width - text_width(dialog->counter), box.y, width, STYLE_BOLD,
-			  dialog->counter);
-	if (unseen > 0)
-		draw_text(at.x, box.y + height - 1, width, STYLE_CAUTION,
-			  arena_printf(&arena, " %d more %s: PgDn ", unseen,
-				       unseen == 1 ? "line" : "lines"));
+	draw_frame(&arena, dialog, box, unseen);
 	if (dialog->input != NULL) {
 		draw_text(at.x, at.y, 1, STYLE_ACCENT, ">");
 		input_draw(dialog->input, at.x + 2, at.y++, width - 2);

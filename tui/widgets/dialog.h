@@ -1,6 +1,7 @@
 /* dialog.h: a box over the panel: some text, then a line to type in or choices to make. */
 #pragma once
 
+#include "platform/base/arena.h"
 #include "tui/widgets/input.h"
 #include "tui/widgets/screen.h"
 

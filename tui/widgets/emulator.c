@@ -194,7 +194,7 @@ int emulator_scroll(struct emulator *emulator, int lines) {
 	return emulator->scrolled;
 }
 
-static void order(struct emulator *emulator, const char *sequence) {
+static void send_sequence(struct emulator *emulator, const char *sequence) {
 	vterm_input_write(emulator->terminal, sequence, strlen(sequence));
 }
 
@@ -209,7 +209,7 @@ static VTermPos cursor_of(struct emulator *emulator) {
 static void move_cursor(struct emulator *emulator, VTermPos to) {
 	auto_free char *sequence = xprintf("\033[%d;%dH", to.row > 0 ? to.row + 1 : 1, to.col + 1);
 
-	order(emulator, sequence);
+	send_sequence(emulator, sequence);
 }
 
 /* The line that many above the screen's first. */
@@ -261,11 +261,11 @@ static struct picture take_picture(struct emulator *emulator, int width, int hei
 
 /* Keeps the pen. Older libvterm leaves the cursor and the saved cursor outside a smaller screen. */
 static void draw_picture(struct emulator *emulator, struct picture *picture) {
-	order(emulator, "\033[H\0337\033[m\033(B\017\033[2J");
+	send_sequence(emulator, "\033[H\0337\033[m\033(B\017\033[2J");
 	feed(emulator, buffer_text(&picture->reflow.text), picture->reflow.text.length);
-	order(emulator, "\0338");
+	send_sequence(emulator, "\0338");
 	move_cursor(emulator, picture->cursor);
-	order(emulator, "\0337");
+	send_sequence(emulator, "\0337");
 	buffer_free(&picture->reflow.text);
 }
 
@@ -278,22 +278,22 @@ bool emulator_resize(struct emulator *emulator, int width, int height) {
 		return false;
 	if (full_screen) {
 		alternate = take_picture(emulator, width, height);
-		order(emulator, "\033[?1049l");
+		send_sequence(emulator, "\033[?1049l");
 	}
 
 	struct picture primary = take_picture(emulator, width, height);
-	order(emulator, "\033[?69h\033[s\033[?69l\033[r\033[H"); /* no margins */
+	send_sequence(emulator, "\033[?69h\033[s\033[?69l\033[r\033[H"); /* no margins */
 	vterm_set_size(emulator->terminal, height, width);
 	emulator->width = width;
 	emulator->height = height;
 	emulator->past_count = emulator->scrolled = 0;
 	draw_picture(emulator, &primary);
 	if (full_screen) {
-		order(emulator, "\033[?1049h");
+		send_sequence(emulator, "\033[?1049h");
 		draw_picture(emulator, &alternate);
 		/* Where the shell goes on afterwards. */
 		move_cursor(emulator, primary.cursor);
-		order(emulator, "\0337");
+		send_sequence(emulator, "\0337");
 		move_cursor(emulator, alternate.cursor);
 	}
 	return true;
@@ -324,7 +324,7 @@ static void draw_one(int x, int y, const VTermScreenCell *from) {
 	for (size_t i = 0; i < COUNT(cell.characters) && from->chars[i] != 0; i++)
 		cell.characters[i] = from->chars[i];
 	if (cell.characters[0] != WIDE_TAIL)
-		draw_cell(x, y, &cell);
+		screen_put_cell(x, y, &cell);
 }
 
 void emulator_draw(struct emulator *emulator, struct area area, bool focused) {

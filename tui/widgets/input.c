@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "platform/base/text.h"
+#include "tui/widgets/draw.h"
 #include "tui/widgets/screen.h"
 
 void input_set(struct input *input, const char *text) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "platform/base/text.h"
+#include "tui/widgets/draw.h"
 
 enum { MARGIN = 2, GAP = 2, WHEEL_ROWS = 3, LABEL_WIDTH = 9 };
 
@@ -104,8 +105,7 @@ const struct row *list_selected(const struct list *list) {
 	return list->selected < list->rows.count ? &list->rows.items[list->selected] : NULL;
 }
 
-/* Keeps the selection in sight, with the rows that explain it: those before the first, and those
- * that follow. */
+/* Keeps the selection in sight, with the rows around it that cannot be selected. */
 static void scroll_to_selection(struct list *list) {
 	size_t height = (size_t)list->area.height;
 	size_t count = list->rows.count;

@@ -1,6 +1,7 @@
 /* list.h: rows to scroll through and choose from. Every tab but Terminal is one of these. */
 #pragma once
 
+#include "platform/base/arena.h"
 #include "tui/widgets/keyboard.h"
 #include "tui/widgets/screen.h"
 
@@ -33,8 +34,7 @@ struct list {
 	int text_percent; /* the most of the width that texts take from notes; 0: two thirds */
 	int note_column;
 	struct area area;
-	/* For rows whose notes are costly: called on each that is about to be drawn. May be NULL.
-	 */
+	/* For notes that are costly: called on each row that is about to be drawn; or NULL. */
 	void (*annotate)(void *context, struct list *list, struct row *row);
 	void *context;
 };

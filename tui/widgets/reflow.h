@@ -26,5 +26,5 @@ struct reflow {
 
 /* The caller frees it. */
 struct cell_line *cell_line_create(const VTermScreenCell *cells, int width);
-/* Returns where that column of the line ends up.  */
+/* Returns where that column of the line ends up. */
 VTermPos reflow_add(struct reflow *reflow, const struct cell_line *line, int column);

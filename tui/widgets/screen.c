@@ -1,4 +1,4 @@
-/* screen.c: drawing on the terminal. The only file that knows curses. */
+/* screen.c: the terminal while the panel has it. The only file that knows curses. */
 #include "tui/widgets/screen.h"
 
 #define NCURSES_NOMACROS
@@ -16,8 +16,10 @@
 #include "platform/base/lazy.h"
 #include "platform/base/text.h"
 
-/* We read keys ourselves, since a prompt must know which bytes came together. The title is pushed
- * and popped with the reports. */
+/*
+ * Reports of pastes and of the mouse, and saving the title. Curses reads no keys for us, since a
+ * prompt must know which bytes came together.
+ */
 #define REPORTS_ON "\033[22;2t\033[?2004h\033[?1000h\033[?1006h"
 #define REPORTS_OFF "\033[?1006l\033[?1000l\033[?2004l\033[23;2t"
 
@@ -34,7 +36,7 @@
 bool curses_load(struct error *err);
 LAZY_LIBRARY(curses_load, "libncursesw.so.6", FUNCTIONS)
 
-enum { ELLIPSIS = 0x2026, LONGEST_WORD = 12, LONGEST_COMMAND = 250 };
+enum { LONGEST_COMMAND = 250 };
 
 static struct {
 	WINDOW *window; /* NULL while the screen is closed */
@@ -131,7 +133,7 @@ void screen_repaint(void) {
 	clearok(screen.window, true);
 }
 
-/* Only printable ASCII goes in, so that no text can end the sequence. The console has none such. */
+/* Only printable ASCII goes in, so that no text can end the sequence. The console knows no OSC. */
 static void send_command(const char *prefix, const char *text) {
 	auto_buffer struct buffer out = {0};
 
@@ -214,11 +216,19 @@ static void use_style(enum style style) {
 		  0, &pair);
 }
 
-/* What this terminal can show in a character's place. */
-static wchar_t showable(uint32_t character) {
-	static const wchar_t in_ascii[][3] = {L"·-", L"…~", L"•*", L"▸+", L"▾-", L"→>", L"─-",
-					      L"│|", L"┬+", L"┴+", L"●*", L"✓+", L"✗x", L"▁_",
-					      L"▂.", L"▃:", L"▄-", L"▅=", L"▆+", L"▇#"};
+bool screen_move(int x, int y, enum style style) {
+	use_style(style);
+	return wmove(screen.window, y, x) != ERR;
+}
+
+void screen_put(wchar_t character) {
+	waddnwstr(screen.window, &character, 1);
+}
+
+wchar_t screen_showable(uint32_t character) {
+	static const wchar_t in_ascii[][3] = {
+		L"·-", L"…~", L"•*", L"▸+", L"▾-", L"→>", L"─-", L"│|", L"┬+", L"┴+", L"●*", L"✓+",
+		L"✗x", L"▁_", L"▂.", L"▃:", L"▄-", L"▅=", L"▆+", L"▇#", L"┌+", L"┐+", L"└+", L"┘+"};
 
 	if (character < 0x80)
 		return (wchar_t)(character >= ' ' && character != 0x7f ? character : '?');
@@ -228,130 +238,6 @@ static wchar_t showable(uint32_t character) {
 		if (character == (uint32_t)in_ascii[i][0])
 			return in_ascii[i][1];
 	return L'?';
-}
-
-/* Steps over one character of escaped text. */
-static wchar_t next_character(const char **text, int *columns) {
-	uint32_t character;
-	size_t length = utf8_decode(*text, 4, &character);
-	wchar_t shown = showable(character);
-
-	*text += length > 0 ? length : 1;
-	*columns = shown < 0x80 ? 1 : wcwidth(shown);
-	return shown;
-}
-
-/* Steps over as much as fits in width, and returns its columns. */
-static int advance(const char **text, int width) {
-	int used = 0;
-
-	for (int columns; **text != '\0'; used += columns) {
-		const char *next = *text;
-
-		next_character(&next, &columns);
-		if (used + columns > width)
-			break;
-		*text = next;
-	}
-	return used;
-}
-
-int text_width(const char *text) {
-	auto_arena struct arena arena = {0};
-	const char *safe = text_escape(&arena, text);
-
-	return advance(&safe, INT32_MAX - 2);
-}
-
-static void put(const char *from, const char *to) {
-	for (int columns; from < to;)
-		waddnwstr(screen.window, (wchar_t[]){next_character(&from, &columns)}, 1);
-}
-
-static int draw_clipped(int x, int y, int width, enum style style, const char *text, int tail) {
-	auto_arena struct arena arena = {0};
-	const char *safe = text_escape(&arena, text);
-	const char *end = safe;
-	int used = advance(&end, width);
-
-	if (width <= 0 || wmove(screen.window, y, x) == ERR)
-		return 0;
-	use_style(style);
-	if (*end == '\0') {
-		put(safe, end);
-		return used;
-	}
-	end = safe;
-	used = advance(&end, width - 1 - tail);
-	/* Leave a word out rather than show half of it, unless that wastes much of the room. */
-	const char *space = tail == 0 ? memrchr(safe, ' ', (size_t)(end - safe) + 1) : NULL;
-	if (space != NULL && end - space <= LONGEST_WORD) {
-		used -= text_width(arena_strndup(&arena, space, (size_t)(end - space)));
-		end = space;
-	}
-	put(safe, end);
-	waddnwstr(screen.window, (wchar_t[]){showable(ELLIPSIS)}, 1);
-	if (tail > 0) {
-		advance(&end, text_width(end) - tail +
-				      1); /* one more, should a wide character straddle */
-		safe = end;
-		used += advance(&end, tail);
-		put(safe, end);
-	}
-	return used + 1;
-}
-
-int draw_text(int x, int y, int width, enum style style, const char *text) {
-	return draw_clipped(x, y, width, style, text, 0);
-}
-
-int draw_shortened(int x, int y, int width, enum style style, const char *text) {
-	return draw_clipped(x, y, width, style, text, width * 3 / 5);
-}
-
-void draw_fill(struct area area, enum style style) {
-	use_style(style);
-	for (int y = area.y; y < area.y + area.height; y++)
-		for (int x = area.x; x < area.x + area.width; x++)
-			mvwaddch(screen.window, y, x, ' ');
-}
-
-static void draw_line(int x, int y, int width, wchar_t fancy, wchar_t plain) {
-	for (int i = 0; i < width; i++)
-		mvwaddnwstr(screen.window, y, x + i, screen.unicode ? &fancy : &plain, 1);
-}
-
-void draw_rule(int x, int y, int width) {
-	use_style(STYLE_MUTED);
-	draw_line(x, y, width, L'─', L'-');
-}
-
-void draw_divider(int x, int top, int bottom) {
-	for (int y = top; y <= bottom; y++)
-		draw_text(x, y, 1, STYLE_MUTED, y == top ? "┬" : y == bottom ? "┴" : "│");
-}
-
-void draw_box(struct area area, enum style style) {
-	int right = area.x + area.width - 1;
-	int bottom = area.y + area.height - 1;
-
-	draw_fill(area, STYLE_PLAIN);
-	use_style(style);
-	for (int y = area.y; y <= bottom; y++) {
-		bool edge = y == area.y || y == bottom;
-
-		draw_line(area.x, y, 1,
-			  y == area.y	? L'┌'
-			  : y == bottom ? L'└'
-					: L'│',
-			  edge ? L'+' : L'|');
-		draw_line(area.x + 1, y, edge ? area.width - 2 : 0, L'─', L'-');
-		draw_line(right, y, 1,
-			  y == area.y	? L'┐'
-			  : y == bottom ? L'┘'
-					: L'│',
-			  edge ? L'+' : L'|');
-	}
 }
 
 /* The nearest that this terminal has. */
@@ -366,9 +252,9 @@ static int fit_colour(int colour) {
 	return (colour / 36 > 2) | (colour / 6 % 6 > 2) << 1 | (colour % 6 > 2) << 2;
 }
 
-void draw_cell(int x, int y, const struct cell *cell) {
+void screen_put_cell(int x, int y, const struct cell *cell) {
 	wchar_t characters[COUNT(cell->characters) + 1] = {
-		cell->characters[0] != 0 ? showable(cell->characters[0]) : L' '};
+		cell->characters[0] != 0 ? screen_showable(cell->characters[0]) : L' '};
 	int pair = screen.colour
 			   ? pair_of(fit_colour(cell->foreground), fit_colour(cell->background))
 			   : 0;
@@ -377,7 +263,7 @@ void draw_cell(int x, int y, const struct cell *cell) {
 	if (characters[0] >= 0x80 && wcwidth(characters[0]) == 0)
 		characters[0] = L' ';
 	for (size_t i = 1; i < COUNT(cell->characters) && cell->characters[i] != 0 &&
-			   wcwidth(showable(cell->characters[i])) == 0;
+			   wcwidth(screen_showable(cell->characters[i])) == 0;
 	     i++)
 		characters[i] = (wchar_t)cell->characters[i];
 	use_style(STYLE_PLAIN);
@@ -386,27 +272,4 @@ void draw_cell(int x, int y, const struct cell *cell) {
 			     (cell->italic ? A_ITALIC : 0) | (cell->reverse ? A_REVERSE : 0),
 		     0, &pair) == OK)
 		mvwadd_wch(screen.window, y, x, &shown);
-}
-
-strings text_wrap(struct arena *arena, const char *text, int width) {
-	const char *rest = text_escape(arena, text);
-	strings lines = {0};
-
-	do {
-		const char *end = rest;
-
-		advance(&end, width > 2 ? width : 2);
-		const char *space = *end != '\0' && *end != ' '
-					    ? memrchr(rest, ' ', (size_t)(end - rest))
-					    : NULL;
-		if (space != NULL && space - rest > (end - rest) / 2)
-			end = space;
-		vec_push(arena, &lines, arena_strndup(arena, rest, (size_t)(end - rest)));
-		rest = end + (*end == ' ');
-	} while (*rest != '\0');
-	return lines;
-}
-
-bool area_holds(struct area area, int x, int y) {
-	return x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height;
 }

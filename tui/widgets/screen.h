@@ -1,7 +1,6 @@
-/* screen.h: drawing on the terminal. All text is escaped and clipped here, whoever wrote it. */
+/* screen.h: the terminal while the panel has it. */
 #pragma once
 
-#include "platform/base/arena.h"
 #include "platform/base/error.h"
 
 enum style {
@@ -17,10 +16,6 @@ enum style {
 	STYLE_SELECTED
 };
 
-struct area {
-	int x, y, width, height;
-};
-
 /* One cell of an emulated terminal. A colour is 0-255, or -1 for the default. */
 struct cell {
 	uint32_t characters[4];
@@ -28,8 +23,13 @@ struct cell {
 	bool bold, underline, italic, reverse;
 };
 
+struct area {
+	int x, y, width, height;
+};
+
 bool screen_open(struct error *err);
 void screen_close(void);
+
 /* Between these two another program has the terminal, and nothing may be drawn. */
 void screen_lend(void);
 void screen_reclaim(void);
@@ -48,19 +48,9 @@ void screen_end(void);
 /* Shows the cursor there in this frame; with a negative x, nowhere. */
 void screen_cursor(int x, int y);
 
-/* Returns the columns used. Text that does not fit ends in an ellipsis. */
-int draw_text(int x, int y, int width, enum style style, const char *text);
-/* The same, but keeps both ends, as suits a path. */
-int draw_shortened(int x, int y, int width, enum style style, const char *text);
-void draw_fill(struct area area, enum style style);
-void draw_rule(int x, int y, int width);
-/* A vertical line that joins the rules in those two rows. */
-void draw_divider(int x, int top, int bottom);
-void draw_box(struct area area, enum style style);
-void draw_cell(int x, int y, const struct cell *cell);
-
-/* Columns, once escaped. */
-int text_width(const char *text);
-/* Escaped lines of at most width columns, broken at spaces where there are any. */
-strings text_wrap(struct arena *arena, const char *text, int width);
-bool area_holds(struct area area, int x, int y);
+/* What this terminal can show in a character's place. */
+wchar_t screen_showable(uint32_t character);
+/* Says where and how the next characters are put. False if that is off the screen. */
+bool screen_move(int x, int y, enum style style);
+void screen_put(wchar_t character);
+void screen_put_cell(int x, int y, const struct cell *cell);

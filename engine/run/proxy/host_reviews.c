@@ -1,7 +1,6 @@
 /* host_reviews.c: the reviewer is asked once for each host and port, and that holds for the run. */
 #include "engine/run/proxy/host_reviews.h"
 
-#include "engine/changes/change.h"
 #include "engine/session/reviewer.h"
 
 enum { MAX_PENDING = 32, MAX_REVIEWS = 4096 };
@@ -9,7 +8,7 @@ enum { MAX_PENDING = 32, MAX_REVIEWS = 4096 };
 struct host_review {
 	struct host_reviews *reviews;
 	enum review_state state;
-	struct review *running;
+	struct reviewer *running;
 };
 
 enum review_state host_reviews_state(const struct host_reviews *reviews, const char *host,
@@ -47,7 +46,7 @@ enum review_state host_reviews_ask(struct host_reviews *reviews, uv_loop_t *loop
 	struct host_review *review = arena_new(arena, struct host_review);
 	review->reviews = reviews;
 	review->running =
-		review_start(loop, settings, question, REVIEW_LIMIT_MS, on_answer, review);
+		reviewer_start(loop, settings, question, REVIEWER_LIMIT_MS, on_answer, review);
 	review->state = review->running != NULL ? REVIEW_PENDING : REVIEW_FAILED;
 	reviews->pending += review->running != NULL;
 	vec_push(arena, &reviews->all, review);
@@ -60,7 +59,7 @@ void host_reviews_stop(struct host_reviews *reviews) {
 	reviews->stopped = true;
 	vec_each (each, &reviews->all) {
 		if ((*each)->running != NULL) {
-			review_cancel((*each)->running);
+			reviewer_cancel((*each)->running);
 			**each = (struct host_review){reviews, REVIEW_FAILED};
 		}
 	}

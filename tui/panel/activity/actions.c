@@ -4,21 +4,19 @@
 #include <string.h>
 
 #include "engine/explain/cure.h"
-#include "engine/explain/propose.h"
 #include "engine/policy/hosts.h"
 #include "engine/session/queue.h"
 #include "engine/settings/describe.h"
 #include "tui/panel/activity/fixes.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
 /* Returns whether it is allowed now. */
 static bool allow_host(struct panel *panel, const struct host *host, uint16_t port, bool for_good) {
 	auto_arena struct arena arena = {0};
-	struct verdict verdict =
-		hosts_judge(panel->settings,
-			    &(struct host_grants){{&(const char *){host->name}, 1}}, host, port);
+	const char *name = host->name;
+	struct host_grants if_approved = {.approved = {&name, 1}};
+	struct verdict verdict = hosts_judge(panel->settings, &if_approved, host, port);
 	bool denied = verdict.decision == DENY && verdict.entry != NULL &&
 		      verdict.entry->list == KEY_DENIED_DOMAINS;
 
@@ -43,17 +41,10 @@ static bool delete_entries_for(struct panel *panel, const struct host *host, uin
 	auto_arena struct arena arena = {0};
 	VEC(struct settings_change) removals = {0};
 
-	settings_each (entry, panel->settings, KEY_ALLOWED_DOMAINS) {
-		struct settings_change change = {entry->source->scope,
-						 arena_copy(&arena, entry->source->file)};
-
-		if (entry->host->kind != HOST_EXACT ||
-		    !host_pattern_matches(entry->host, host, port) || entry_in(entry, IN_ADMIN) ||
-		    entry->source->profile != NULL)
-			continue;
-		vec_push(&arena, &change.edits, edit_delete(&arena, entry));
-		vec_push(&arena, &removals, change);
-	}
+	settings_each (entry, panel->settings, KEY_ALLOWED_DOMAINS)
+		if (entry->host->kind == HOST_EXACT &&
+		    host_pattern_matches(entry->host, host, port) && entry_is_editable(entry))
+			vec_push(&arena, &removals, entry_deletion(&arena, entry));
 	vec_each (change, &removals)
 		if (!panel_save(panel, change))
 			return false;
@@ -69,7 +60,8 @@ static void revoke_host(struct panel *panel, const struct host *host, uint16_t p
 	session_revoke_host(panel->session, host_format(&arena, host, 0));
 	panel_invalidate_tab(panel, TAB_CONFIG);
 
-	struct verdict verdict = panel_judge_host(panel, host, port);
+	struct host_grants grants = session_grants(panel->session);
+	struct verdict verdict = hosts_judge(panel->settings, &grants, host, port);
 	if (verdict.decision == ALLOW && !panel->loaded.busy)
 		panel_say(panel, STYLE_CAUTION, "Closed, but still allowed (%s); d denies it",
 			  verdict.entry != NULL
@@ -128,6 +120,19 @@ bool item_takes_key(const struct history_item *item, uint32_t key) {
 		return item->event.host != NULL;
 	default:
 		return false;
+	}
+}
+
+const char *item_verb(const struct history_item *item, uint32_t key) {
+	switch (key) {
+	case 'd':
+		return "deny";
+	case 'r':
+		return "revoke";
+	case 'p':
+		return item->event.published == 0 ? "publish" : "stop publishing";
+	default:
+		return "allow";
 	}
 }
 

@@ -1,16 +1,13 @@
-/* fixes.c: the change to the settings that would cover a refusal, and offering it. */
+/* fixes.c: offering the change to the settings that would cover a refusal. */
 #include "tui/panel/activity/fixes.h"
 
 #include <string.h>
 
 #include "engine/explain/cure.h"
+#include "engine/explain/fix.h"
 #include "engine/explain/propose.h"
-#include "engine/explain/request_cure.h"
 #include "engine/settings/describe.h"
-#include "platform/base/text.h"
-#include "platform/net/address.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
 
@@ -20,93 +17,16 @@ struct offer {
 	enum scope scope;
 };
 
-static bool parse_host(struct host *host, const char *name) {
-	return name != NULL && host_parse(host, name, strlen(name));
-}
-
 enum scope fix_scope(const struct panel *panel, enum key_id key) {
 	return proposal_scope(panel->settings, key) == SCOPE_LOCAL ? panel_scope_for(panel, key)
 								   : SCOPE_USER;
 }
 
-/* Of the addresses that a name must not lead to, only loopback is ever offered. */
-static bool find_proposal(struct arena *arena, const struct event *event,
-			  struct proposal *proposal) {
-	struct host address;
-
-	*proposal = (struct proposal){key_find(event->proposal.key ?: "", SRT_ONLY),
-				      event->proposal.value, event->proposal.create};
-	if (parse_host(&address, event->address) && address_is_loopback(&address.address))
-		*proposal = (struct proposal){KEY_ALLOWED_DOMAINS,
-					      hosts_entry_for(arena, &address, event->port)};
-	return proposal->key != KEY_COUNT;
-}
-
-static bool is_saved(const struct settings *settings, const struct proposal *proposal) {
-	settings_each (entry, settings, proposal->key)
-		if (text_equal(entry->text, proposal->value))
-			return true;
-	return false;
-}
-
-struct fix {
-	struct proposal proposal; /* its value is NULL if no entry would do */
-	bool done;
-	const struct entry *deny; /* a rule on requests to delete instead; or NULL */
-};
-
-static bool is_removable_deny(const struct entry *entry) {
-	return (entry->list == KEY_REQUEST_DENY_READ || entry->list == KEY_REQUEST_DENY_WRITE) &&
-	       !entry_in(entry, IN_ADMIN) && entry->source->profile == NULL;
-}
-
-/* A command proposes nothing against a deny or a No, but a person may think again. */
-static struct fix reconsider(const struct panel *panel, struct arena *arena,
-			     const struct event *event, const struct host *host) {
-	const struct settings *settings = panel->settings;
-	struct verdict verdict = panel_judge_host(panel, host, event->port);
-	bool is_request = event->method != NULL && event->path != NULL;
-	struct fix fix = {0};
-
-	if (is_request && verdict.decision != DENY) {
-		struct request_verdict result =
-			requests_judge(arena, settings, verdict, host, event->port,
-				       &(struct request_summary){event->method, event->path});
-
-		verdict = result.verdict;
-		if (!text_ends(event->path, "...")) /* cut short */
-			fix.proposal = request_proposal(arena, settings, host, event->port,
-							event->path, &result);
-	} else if (verdict.unlisted && hosts_saving_scope(settings) != SCOPE_COUNT) {
-		fix.proposal = (struct proposal){KEY_ALLOWED_DOMAINS,
-						 hosts_entry_for(arena, host, event->port)};
-	}
-
-	const struct entry *entry = verdict.entry;
-	if (entry != NULL && is_removable_deny(entry))
-		fix.deny = entry;
-	/* The event does not say what made a GET a write, nor why a tunnel was refused. */
-	fix.done = entry != NULL && verdict.decision == ALLOW &&
-		   (is_request ? entry->list == KEY_REQUEST_ALLOW_WRITE : !verdict.has_rules);
-	if (fix.done)
-		fix.proposal = (struct proposal){entry->key, entry->text};
-	return fix;
-}
-
 static struct fix find_fix(const struct panel *panel, struct arena *arena,
 			   const struct event *event) {
-	struct fix fix = {0};
-	struct host host;
+	struct host_grants grants = session_grants(panel->session);
 
-	if (find_proposal(arena, event, &fix.proposal)) {
-		fix.done = is_saved(panel->settings, &fix.proposal);
-		return fix;
-	}
-	/* Without a cure it was not refused for want of a setting. */
-	if (event->cure == NULL || event->address != NULL || !parse_host(&host, event->host) ||
-	    (host.is_address && address_class(&host.address) != NULL))
-		return (struct fix){0};
-	return reconsider(panel, arena, event, &host);
+	return fix_find(arena, panel->settings, &grants, event);
 }
 
 bool fix_is_open(const struct panel *panel, const struct event *event) {
@@ -184,16 +104,10 @@ static void offer_to_save(struct panel *panel, const proposals *list, const char
 	prompt->data = offer;
 }
 
-void run_learn(struct panel *panel, const struct past_run *run) {
+void fix_offer_all(struct panel *panel, const struct past_run *run) {
 	auto_arena struct arena arena = {0};
-	struct proposal proposal;
-	proposals list = {0};
+	proposals list = fixes_for_run(&arena, panel->settings, run);
 
-	for (size_t i = run->item_count; i-- > 0;)
-		if (run->items[i]->event.address == NULL &&
-		    find_proposal(&arena, &run->items[i]->event, &proposal) &&
-		    !is_saved(panel->settings, &proposal))
-			proposals_add(&arena, &list, &proposal);
 	if (list.count > 0)
 		offer_to_save(panel, &list, NULL);
 	else
@@ -218,9 +132,7 @@ static void offer_to_delete(struct panel *panel, const struct entry *deny) {
 			      on_deletion_answer);
 	struct settings_change *change = arena_new(&prompt->arena, struct settings_change);
 
-	*change = (struct settings_change){deny->source->scope,
-					   arena_copy(&prompt->arena, deny->source->file)};
-	vec_push(&prompt->arena, &change->edits, edit_delete(&prompt->arena, deny));
+	*change = entry_deletion(&prompt->arena, deny);
 	prompt->data = change;
 }
 

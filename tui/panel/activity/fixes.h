@@ -1,4 +1,4 @@
-/* fixes.h: the change to the settings that would cover a refusal, and offering it. */
+/* fixes.h: offering the change to the settings that would cover a refusal. */
 #pragma once
 
 #include "engine/session/history.h"
@@ -14,4 +14,4 @@ const char *fix_text(const struct panel *panel, struct arena *arena, const struc
 bool fix_is_open(const struct panel *panel, const struct event *event);
 void fix_offer(struct panel *panel, const struct event *event);
 /* Offers the settings that cover all of its refusals, but for those that a person chose. */
-void run_learn(struct panel *panel, const struct past_run *run);
+void fix_offer_all(struct panel *panel, const struct past_run *run);

@@ -18,7 +18,10 @@ static void invalidate(void *context) {
 		panel_redraw_soon(panel);
 }
 
-/* False if what follows is of no use. A host's totals bear an earlier time than their line's. */
+/*
+ * False once the rest of the log is too old to be of use. A host's totals do not tell: they are
+ * logged at a run's end, but bear an earlier time.
+ */
 static bool read_event(struct activity *activity, struct backlog *backlog) {
 	auto_arena struct arena arena = {0};
 	struct history *history = &activity->history;

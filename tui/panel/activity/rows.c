@@ -149,10 +149,7 @@ static size_t count_hosts(struct arena *arena, const struct past_run *run) {
 		const struct event *event = &run->items[i]->event;
 		const char *name = event->host ?: event->target;
 
-		if (item_group(run->items[i]) == GROUP_HOSTS && map_get(&seen, name) == NULL) {
-			map_mark(arena, &seen, name);
-			count++;
-		}
+		count += item_group(run->items[i]) == GROUP_HOSTS && map_mark(arena, &seen, name);
 	}
 	return count;
 }

@@ -13,6 +13,7 @@
 
 /* Past so many rows, runs start folded: making the rows must take far less than a frame. */
 enum { UNFOLDED_ROWS = 500 };
+/* By then every running command has joined a panel that has just opened. */
 enum { JOIN_MS = PROGRESS_EVERY_MS + 250 };
 
 static const struct history_item *item_of(const struct row *row) {
@@ -20,7 +21,9 @@ static const struct history_item *item_of(const struct row *row) {
 }
 
 static const struct past_run *run_of(const struct row *row) {
-	return item_of(row) != NULL ? item_of(row)->run : row != NULL ? row->data : NULL;
+	if (item_of(row) != NULL)
+		return item_of(row)->run;
+	return row != NULL ? row->data : NULL;
 }
 
 /* What its items must match: nothing, if the run itself does. */
@@ -163,8 +166,8 @@ static void describe(struct panel *panel, const struct row *row, struct list *pa
  * The item that key acts on. For a run it is the first in its pane that takes the key;
  * for f, the first that has a fix to offer, if any has.
  */
-static const struct history_item *target_of(const struct panel *panel, const struct row *row,
-					    uint32_t key) {
+static const struct history_item *item_for_key(const struct panel *panel, const struct row *row,
+					       uint32_t key) {
 	const struct past_run *run = run_of(row);
 	const struct history_item *first = NULL;
 
@@ -202,12 +205,7 @@ static bool needs_second_press(struct panel *panel, const struct row *row,
 	list_select(list, list->selected);
 	activity->armed = item->id;
 	activity->armed_key = key;
-	panel_say(panel, STYLE_CAUTION, "Press %c again to %s %s", (char)key,
-		  key == 'd'		       ? "deny"
-		  : key == 'r'		       ? "revoke"
-		  : key != 'p'		       ? "allow"
-		  : item->event.published == 0 ? "publish"
-					       : "stop publishing",
+	panel_say(panel, STYLE_CAUTION, "Press %c again to %s %s", (char)key, item_verb(item, key),
 		  item->event.target);
 	return true;
 }
@@ -241,7 +239,7 @@ static bool can_fold(const struct panel *panel, const struct row *row) {
 }
 
 static bool press_on_row(struct panel *panel, const struct row *row, uint32_t key) {
-	const struct history_item *target = target_of(panel, row, key);
+	const struct history_item *target = item_for_key(panel, row, key);
 	struct past_run *run = (struct past_run *)run_of(row);
 
 	if (target != NULL) {
@@ -252,7 +250,7 @@ static bool press_on_row(struct panel *panel, const struct row *row, uint32_t ke
 		undo_record(panel, NULL, NULL, "stopped `%s`", run->command);
 		panel_say(panel, STYLE_GOOD, "Told it to stop; after two seconds it is killed");
 	} else if (key == 'l') {
-		run_learn(panel, run);
+		fix_offer_all(panel, run);
 	} else if (key == PRESS_ENTER && row->kind == ROW_ITEM) {
 		show_details(panel, &item_of(row)->event);
 	} else if (key == ' ' && can_fold(panel, row)) {
@@ -273,7 +271,7 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 
 static const char *detail_of(const struct panel *panel, struct arena *arena,
 			     const struct row *row) {
-	const struct history_item *refusal = target_of(panel, row, 'f');
+	const struct history_item *refusal = item_for_key(panel, row, 'f');
 	const struct history_item *item = item_of(row);
 	const char *fix = refusal != NULL ? fix_text(panel, arena, &refusal->event) : NULL;
 
@@ -285,8 +283,8 @@ static const char *detail_of(const struct panel *panel, struct arena *arena,
 }
 
 static const char *key_hints(struct panel *panel, struct arena *arena, const struct row *row) {
-	const struct history_item *port = target_of(panel, row, 'p');
-	bool refused = target_of(panel, row, 'f') != NULL;
+	const struct history_item *port = item_for_key(panel, row, 'p');
+	bool refused = item_for_key(panel, row, 'f') != NULL;
 	strings shown = {0};
 
 	if (panel->activity.filter.text[0] != '\0' && !panel->pane.focused)
@@ -297,7 +295,7 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 		vec_push(arena, &shown, port->event.published == 0 ? "p publish" : "p unpublish");
 	if (row != NULL && row->kind == ROW_RUN)
 		vec_push(arena, &shown, run_of(row)->live ? "x stop  Enter open" : "Enter open");
-	if (target_of(panel, row, 'a') != NULL)
+	if (item_for_key(panel, row, 'a') != NULL)
 		vec_push(arena, &shown, "a allow  A always  d deny  r revoke");
 	vec_push(arena, &shown, "/ filter");
 	if (can_fold(panel, row))

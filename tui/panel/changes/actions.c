@@ -107,8 +107,8 @@ static row_set choose_rows(struct arena *arena, const struct changes_model *mode
 	return chosen;
 }
 
-static struct intent decide(struct arena *arena, const struct review_job *listed,
-			    enum review_verb verb, const row_set *chosen) {
+static struct intent make_intent(struct arena *arena, const struct review_job *listed,
+				 enum review_verb verb, const row_set *chosen) {
 	size_t count = listed->review->changes.count;
 	bool *picked = arena_alloc(arena, count * sizeof(bool));
 
@@ -137,7 +137,7 @@ void changes_apply(struct panel *panel, const struct change_row *selected) {
 	auto_arena struct arena arena = {0};
 	const struct review *review = panel->changes->listed->review;
 	row_set chosen = choose_rows(&arena, panel->changes, selected);
-	struct intent intent = decide(&arena, panel->changes->listed, REVIEW_APPLY, &chosen);
+	struct intent intent = make_intent(&arena, panel->changes->listed, REVIEW_APPLY, &chosen);
 	strings lines = {0};
 
 	vec_each (row, &chosen) {
@@ -163,7 +163,7 @@ void changes_apply(struct panel *panel, const struct change_row *selected) {
 void changes_discard(struct panel *panel, const struct change_row *selected) {
 	auto_arena struct arena arena = {0};
 	row_set chosen = choose_rows(&arena, panel->changes, selected);
-	struct intent intent = decide(&arena, panel->changes->listed, REVIEW_DISCARD, &chosen);
+	struct intent intent = make_intent(&arena, panel->changes->listed, REVIEW_DISCARD, &chosen);
 	strings lines = {0};
 
 	vec_each (row, &chosen)

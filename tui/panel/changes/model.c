@@ -56,7 +56,7 @@ static struct review_job *create_job(struct changes_model *model, struct review_
 	return job;
 }
 
-/* Returns the stamp, taken once nothing more can slip by. */
+/* Returns the stamp, taken after the watch is in place, so that no change falls between. */
 static uint64_t aim_watch(struct changes_model *model) {
 	auto_arena struct arena arena = {0};
 	const struct places *places = &model->panel->settings->places;

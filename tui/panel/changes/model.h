@@ -1,5 +1,4 @@
-/* model.h: the changes that wait, as the panel holds them. One thread at a time works on
- * them. */
+/* model.h: the changes that wait, as the panel holds them. One thread at a time has them. */
 #pragma once
 
 #include "engine/changes/review_job.h"

@@ -92,8 +92,7 @@ static void fill(struct panel *panel, struct list *list) {
 		list_add_paragraph(list, 0, STYLE_PLAIN, "Nothing waits for review.");
 }
 
-/* A long line is wrapped, since a cut could hide what matters. The indent keeps its rest from
- * passing for a line. */
+/* A cut could hide what matters, so a long line is wrapped, and its rest indented. */
 static void add_diff_line(struct list *pane, char *line, enum style style) {
 	auto_arena struct arena arena = {0};
 	strings pieces = {0};

@@ -1,6 +1,7 @@
 /* detail.c: the pane that describes a row of Config. */
 #include "tui/panel/config/detail.h"
 
+#include "engine/explain/cure.h"
 #include "engine/explain/overview.h"
 #include "engine/settings/describe.h"
 #include "tui/panel/panel.h"
@@ -49,7 +50,7 @@ static void add_keys(struct list *pane, const struct overview_row *row, enum key
 		list_add_field(pane, "T", STYLE_PLAIN, "take back your trust");
 	if (of_session) {
 		list_add_field(pane, "d", STYLE_PLAIN, "remove it from this session");
-	} else if (entry != NULL && entry->source->profile == NULL && !entry_in(entry, IN_ADMIN)) {
+	} else if (entry != NULL && entry_is_editable(entry)) {
 		list_add_field(pane, "e d", STYLE_PLAIN, "edit it, delete it");
 		list_add_field(pane, "m", STYLE_PLAIN, "move it to another scope");
 	}

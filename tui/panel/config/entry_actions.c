@@ -1,6 +1,7 @@
 /* entry_actions.c: moving one entry to another scope, and trusting it. */
 #include "tui/panel/config/entry_actions.h"
 
+#include "engine/explain/cure.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/edit_copy.h"
 #include "engine/settings/trust.h"
@@ -8,9 +9,9 @@
 #include "platform/base/text.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
+#include "tui/panel/trust.h"
 
 /* Settings may be loaded anew behind a dialog, so it keeps this in place of the entry. */
 static const char *identity_of(struct arena *arena, const struct entry *entry) {
@@ -48,7 +49,7 @@ static const struct entry *find_kept(const struct settings *settings,
 #define CHANGED "The entry has changed meanwhile, so nothing is done"
 
 /* The index counts the scopes that can be saved in, but for the entry's own. */
-static enum scope target_of(const struct entry *entry, size_t index) {
+static enum scope destination(const struct entry *entry, size_t index) {
 	enum scope scope = SCOPE_LOCAL + (enum scope)index;
 
 	return scope >= entry->source->scope ? scope + 1 : scope;
@@ -84,13 +85,13 @@ static void review_move(struct panel *panel, struct form *form) {
 	}
 	form_note(form, STYLE_BOLD, "%s %s", keys[entry->key].name,
 		  entry_value(&arena, settings, entry));
-	for (size_t i = 0; target_of(entry, i) < SCOPE_COUNT; i++)
+	for (size_t i = 0; destination(entry, i) < SCOPE_COUNT; i++)
 		vec_push(&arena, &options,
-			 arena_printf(&arena, "%-8s for %s", scope_names[target_of(entry, i)],
-				      reach[target_of(entry, i)]));
+			 arena_printf(&arena, "%-8s for %s", scope_names[destination(entry, i)],
+				      reach[destination(entry, i)]));
 	form_note_options(panel, form, &options);
 
-	enum scope scope = target_of(entry, form->selected);
+	enum scope scope = destination(entry, form->selected);
 	struct edit edit;
 	if (!edit_copy(&arena, settings, entry, scope, &edit, &objection)) {
 		form_note(form, STYLE_FAULT, "%s", objection.problem);
@@ -117,11 +118,9 @@ static bool submit_move(struct panel *panel, struct form *form) {
 		panel_say(panel, STYLE_CAUTION, CHANGED);
 		return true;
 	}
-	enum scope scope = target_of(entry, form->selected);
+	enum scope scope = destination(entry, form->selected);
 	struct edit copy;
-	struct edit removal = edit_delete(&arena, entry);
-	struct settings_change old = {
-		entry->source->scope, arena_strdup(&arena, entry->source->file), {&removal, 1, 1}};
+	struct settings_change old = entry_deletion(&arena, entry);
 
 	if (text_equal(path_real(&arena, old.file),
 		       path_real(&arena, settings_file(settings, scope)))) {
@@ -144,7 +143,7 @@ static bool submit_move(struct panel *panel, struct form *form) {
 	return true;
 }
 
-void open_mover(struct panel *panel, const struct entry *entry) {
+void open_move_form(struct panel *panel, const struct entry *entry) {
 	if (!panel_may_edit(panel, entry))
 		return;
 	/* Whatever the user saves is trusted by that act. */

@@ -5,6 +5,6 @@
 
 struct panel;
 
-void open_mover(struct panel *panel, const struct entry *entry);
+void open_move_form(struct panel *panel, const struct entry *entry);
 /* Asks, and then trusts an entry that waits, or takes the trust in one back. */
 void confirm_trust(struct panel *panel, const struct entry *entry);

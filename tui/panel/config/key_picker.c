@@ -6,6 +6,7 @@
 #include "platform/base/text.h"
 #include "tui/panel/config/value_form.h"
 #include "tui/panel/forms.h"
+#include "tui/widgets/screen.h"
 
 /* Without its ending, so that "hide" finds "hidden" and "hosts" finds "host". */
 static const char *stem_of(struct arena *arena, const char *word) {
@@ -64,7 +65,7 @@ static bool submit_key(struct panel *panel, struct form *form) {
 	strings names = matching_keys(panel, form, &arena);
 
 	if (names.count > 0)
-		open_adder(panel, key_find(names.items[form->selected], SRT_ONLY));
+		open_add_form(panel, key_find(names.items[form->selected], SRT_ONLY));
 	return false; /* the next form has taken this one's place */
 }
 

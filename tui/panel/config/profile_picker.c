@@ -7,7 +7,6 @@
 #include "platform/base/text.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 
 /* The first option is the preset; the others are the profiles, in the order of the form's data. */

@@ -7,4 +7,4 @@ struct panel;
 
 /* With a path, the form is for masking that file, and starts at the hosts. */
 void open_secret_form(struct panel *panel, const char *path);
-void open_secret_editor(struct panel *panel, const struct entry *entry);
+void open_secret_edit_form(struct panel *panel, const struct entry *entry);

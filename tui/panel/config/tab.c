@@ -5,6 +5,7 @@
 #include "engine/settings/describe.h"
 #include "platform/base/text.h"
 #include "tui/panel/config/detail.h"
+#include "tui/panel/config/directory_form.h"
 #include "tui/panel/config/entry_actions.h"
 #include "tui/panel/config/key_picker.h"
 #include "tui/panel/config/profile_picker.h"
@@ -15,6 +16,7 @@
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/text_editor.h"
+#include "tui/panel/trust.h"
 
 enum { ROOM_FOR_KEYS = 86, TEXT_PERCENT = 48, MAX_SECTION_ROWS = 1000 };
 
@@ -31,10 +33,10 @@ static const char *detail_of(const struct panel *panel, struct arena *arena,
 
 static bool is_shown(const struct panel *panel, const struct overview_section *section,
 		     const struct overview_row *row) {
-	const char *wanted = panel->filter.text;
+	const char *wanted = panel->config.filter.text;
 
-	if (panel->only_scopes != 0 && row->tone != TONE_FAULT &&
-	    (row->entry == NULL || !entry_in(row->entry, panel->only_scopes)))
+	if (panel->config.only_scopes != 0 && row->tone != TONE_FAULT &&
+	    (row->entry == NULL || !entry_in(row->entry, panel->config.only_scopes)))
 		return false;
 	return wanted[0] == '\0' || strcasestr(row->text, wanted) != NULL ||
 	       strcasestr(row->note, wanted) != NULL || strcasestr(section->title, wanted) != NULL;
@@ -111,30 +113,12 @@ static void add_section(const struct panel *panel, struct list *list,
 						count - MAX_SECTION_ROWS));
 }
 
-static void add_session_hosts(struct arena *arena, struct overview_section *section,
-			      const strings *hosts, const char *note) {
-	vec_each (host, hosts) {
-		const char *name = arena_strdup(arena, *host);
-
-		vec_push(arena, &section->rows,
-			 (struct overview_row){name, note, .session_host = name});
-	}
-}
-
 /* The view's section, with what the session adds to it. Rows are made again with each view. */
 static struct overview_section complete_section(const struct panel *panel, struct arena *arena,
 						const struct overview_section *of_view) {
-	struct overview_section section = *of_view;
+	struct host_grants grants = session_grants(panel->session);
+	struct overview_section section = overview_with_grants(arena, of_view, &grants);
 
-	if (section.key == KEY_ALLOWED_DOMAINS) {
-		section = (struct overview_section){section.title, section.key, section.empty};
-		add_session_hosts(arena, &section, &panel->session->state.approved,
-				  "session  approved until the panel closes");
-		add_session_hosts(arena, &section, &panel->session->state.read_only,
-				  "session  reads only, until the panel closes");
-		vec_each (row, &of_view->rows)
-			vec_push(arena, &section.rows, *row);
-	}
 	if (section.rows.count == 0 && section.empty != NULL)
 		vec_push(arena, &section.rows,
 			 (struct overview_row){section.empty, "", "a adds an entry here",
@@ -160,12 +144,12 @@ static void fill(struct panel *panel, struct list *list) {
 	if (view == NULL)
 		return;
 	list->text_percent = TEXT_PERCENT;
-	if (panel->only_scopes != 0)
+	if (panel->config.only_scopes != 0)
 		list_add_paragraph(
 			list, 0, STYLE_ACCENT,
 			arena_printf(&list->arena,
 				     "Only %s settings. v shows the next scope, Esc all.",
-				     scope_names[ffs((int)panel->only_scopes) - 1]));
+				     scope_names[ffs((int)panel->config.only_scopes) - 1]));
 
 	size_t lead = list->rows.count;
 	vec_each (section, &view->overview)
@@ -176,7 +160,7 @@ static void fill(struct panel *panel, struct list *list) {
 				add_section(panel, list, section);
 	if (list->rows.count == lead)
 		list_add_paragraph(list, 0, STYLE_MUTED,
-				   panel->filter.text[0] != '\0'
+				   panel->config.filter.text[0] != '\0'
 					   ? "Nothing matches the filter. Esc clears it."
 					   : "There are none.");
 }
@@ -194,12 +178,12 @@ static void show_next_scope(struct panel *panel) {
 
 	vec_each (source, &panel->settings->sources)
 		offered |= (unsigned)(*source)->present << (*source)->scope;
-	while (order[at] != panel->only_scopes)
+	while (order[at] != panel->config.only_scopes)
 		at++;
 	do
 		at = (at + 1) % COUNT(order);
 	while (at != 0 && !(order[at] & offered));
-	panel->only_scopes = order[at];
+	panel->config.only_scopes = order[at];
 	panel->lists[TAB_CONFIG].moved = false;
 	panel_invalidate_tab(panel, TAB_CONFIG);
 }
@@ -221,11 +205,11 @@ static void add_beside(struct panel *panel, const struct overview_row *row, enum
 	bool several_lists = section == KEY_ALLOW || section == KEY_REQUEST_ALLOW_READ;
 
 	if (several_lists && row->entry != NULL)
-		open_adder(panel, row->entry->key);
+		open_add_form(panel, row->entry->key);
 	else if (section == KEY_REQUEST_ALLOW_READ)
 		open_key_picker(panel, "cordon.requests.");
 	else
-		open_adder(panel, section);
+		open_add_form(panel, section);
 }
 
 static bool press_on_row(struct panel *panel, const struct row *selected, uint32_t key) {
@@ -235,11 +219,11 @@ static bool press_on_row(struct panel *panel, const struct row *selected, uint32
 	if (key == 'a')
 		add_beside(panel, row, (enum key_id)selected->value);
 	else if (key == 'e')
-		open_editor(panel, entry);
+		open_edit_form(panel, entry);
 	else if (key == 'd' || key == PRESS_DELETE)
 		delete_row(panel, row);
 	else if (key == 'm')
-		open_mover(panel, entry);
+		open_move_form(panel, entry);
 	else if (entry != NULL && (key == 't' ? entry->untrusted : key == 'T' && entry->trusted))
 		confirm_trust(panel, entry);
 	else if (key == 'T')
@@ -252,9 +236,10 @@ static bool press_on_row(struct panel *panel, const struct row *selected, uint32
 }
 
 static bool press(struct panel *panel, const struct row *row, const struct press *press) {
-	if (press->key == PRESS_ESCAPE && !panel->filtering && panel->filter.text[0] == '\0')
-		panel->only_scopes = 0;
-	if (filter_press(panel, &panel->filter, press))
+	if (press->key == PRESS_ESCAPE && panel->filtering == NULL &&
+	    panel->config.filter.text[0] == '\0')
+		panel->config.only_scopes = 0;
+	if (filter_press(panel, &panel->config.filter, press))
 		return true;
 	if (row != NULL && press_on_row(panel, row, press->key))
 		return true;
@@ -264,7 +249,7 @@ static bool press(struct panel *panel, const struct row *row, const struct press
 		open_key_picker(panel, "");
 		break;
 	case '+':
-		open_directory_adder(panel);
+		open_directory_form(panel);
 		break;
 	case 'M':
 		open_secret_form(panel, "");
@@ -295,7 +280,7 @@ static const char *key_hints(struct panel *panel, struct arena *arena, const str
 	bool crowded = entry != NULL && undo_available(panel) && panel->body.width < ROOM_FOR_KEYS;
 	strings shown = {0};
 
-	if (panel->filter.text[0] != '\0')
+	if (panel->config.filter.text[0] != '\0')
 		vec_push(arena, &shown, "Esc clear filter");
 	if (row != NULL && row->tone == TONE_FAULT)
 		vec_push(arena, &shown, "E open in editor");

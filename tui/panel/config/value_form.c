@@ -1,20 +1,16 @@
-/* value_form.c: the forms that add and edit. */
+/* value_form.c: the form that adds or edits one value. */
 #include "tui/panel/config/value_form.h"
 
 #include <string.h>
 
-#include "engine/explain/idle.h"
+#include "engine/explain/cure.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/edit_parse.h"
-#include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "tui/panel/config/key_picker.h"
 #include "tui/panel/config/secret_form.h"
 #include "tui/panel/forms.h"
-#include "tui/panel/frame.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
-#include "tui/panel/prompts.h"
 
 /* Makes the edit that the typed text stands for, and checks it. In a map that is NAME=VALUE. */
 static bool typed_edit(const struct settings *settings, const struct form *form,
@@ -58,44 +54,6 @@ static void review_value(struct panel *panel, struct form *form) {
 			  objection.problem);
 }
 
-static void on_create_answer(struct panel *panel, struct prompt *prompt, bool yes) {
-	if (yes && !make_directories(prompt->data, 0777))
-		panel_say(panel, STYLE_FAULT, "cannot create %s: %s", (const char *)prompt->data,
-			  strerror(errno));
-	panel_refresh(panel);
-}
-
-void follow_up_save(struct panel *panel) {
-	auto_arena struct arena arena = {0};
-	struct settings_change saved = panel->just_saved;
-
-	if (panel->view.latest == NULL || panel_is_refreshing(panel))
-		return;
-	panel->just_saved = (struct settings_change){0};
-	vec_each (edit, &saved.edits) {
-		const struct paths *paths = panel->view.latest->preview.paths;
-		struct idle_entry idle = {
-			.reason = edit_obstacle(paths->settings, saved.scope, edit)};
-
-		if (idle.reason == NULL)
-			idle = idle_after_edit(&arena, paths, saved.scope, edit);
-		if (idle.missing != NULL) {
-			struct prompt *prompt = panel_confirm(
-				panel, question_create_directory(&arena, idle.missing),
-				on_create_answer);
-
-			prompt->data = arena_strdup(&prompt->arena, idle.missing);
-		} else if (idle.reason != NULL) {
-			panel_say(
-				panel, STYLE_CAUTION, "Saved to %s, but it has no effect: %s",
-				places_shorten(
-					&arena, &paths->settings->places,
-					saved.file ?: settings_file(paths->settings, saved.scope)),
-				idle.reason);
-		}
-	}
-}
-
 static bool submit_value(struct panel *panel, struct form *form) {
 	auto_arena struct arena arena = {0};
 	struct settings_change change = {form->replacing.scope, form->replacing.file};
@@ -109,15 +67,7 @@ static bool submit_value(struct panel *panel, struct form *form) {
 		if (edit.action != EDIT_SET || !text_equal(old->name, edit.name))
 			vec_push(&arena, &change.edits, *old);
 	vec_push(&arena, &change.edits, edit);
-	if (!panel_save(panel, &change))
-		return false; /* what was typed is not lost */
-	edit.name = arena_copy(&panel->arena, edit.name);
-	edit.value = arena_copy(&panel->arena, edit.value);
-	panel->just_saved =
-		(struct settings_change){change.scope, arena_copy(&panel->arena, change.file)};
-	vec_push(&panel->arena, &panel->just_saved.edits, edit);
-	follow_up_save(panel);
-	return true;
+	return panel_save_and_examine(panel, &change); /* if that fails, what was typed stays */
 }
 
 static strings complete_choice(UNUSED struct panel *panel, struct form *form, struct arena *arena) {
@@ -147,7 +97,7 @@ static struct form *open_value_form(struct panel *panel, const char *verb, enum 
 	return form;
 }
 
-void open_adder(struct panel *panel, enum key_id key) {
+void open_add_form(struct panel *panel, enum key_id key) {
 	if (key == KEY_COUNT) {
 		open_key_picker(panel, "");
 	} else if (keys[key].type == TYPE_CREDENTIAL) {
@@ -162,11 +112,11 @@ void open_adder(struct panel *panel, enum key_id key) {
 	}
 }
 
-void open_editor(struct panel *panel, const struct entry *entry) {
+void open_edit_form(struct panel *panel, const struct entry *entry) {
 	if (!panel_may_edit(panel, entry))
 		return;
 	if (entry->credential != NULL) {
-		open_secret_editor(panel, entry);
+		open_secret_edit_form(panel, entry);
 		return;
 	}
 
@@ -179,41 +129,7 @@ void open_editor(struct panel *panel, const struct entry *entry) {
 		value = arena_printf(
 			arena, "%s=%s", entry->name,
 			text_ends(entry_value(arena, panel->settings, entry), value) ? value : "");
-	form->replacing.file = arena_strdup(arena, entry->source->file);
-	vec_push(arena, &form->replacing.edits, edit_delete(arena, entry));
+	form->replacing = entry_deletion(arena, entry);
 	input_set(&form->input, value);
-	form_review(panel);
-}
-
-static void review_directory(struct panel *panel, struct form *form) {
-	auto_arena struct arena arena = {0};
-	const char *path = typed_path(&panel->settings->places, form->input.text, &arena);
-
-	form_note(form, STYLE_MUTED,
-		  "Writable for new commands until the panel closes. No file changes.");
-	if (form->input.text[0] != '\0')
-		form_note(form, is_directory(path) ? STYLE_GOOD : STYLE_FAULT,
-			  is_directory(path) ? "Enter adds %s" : "%s is not a directory", path);
-}
-
-static bool submit_directory(struct panel *panel, struct form *form) {
-	auto_arena struct arena arena = {0};
-	const char *path = typed_path(&panel->settings->places, form->input.text, &arena);
-
-	if (form->input.text[0] == '\0' || !is_directory(path))
-		return false;
-	session_add_directory(panel->session, path);
-	panel_refresh(panel);
-	panel_say(panel, STYLE_GOOD, "Added %s for this session", path);
-	return true;
-}
-
-void open_directory_adder(struct panel *panel) {
-	struct form *form = form_open(panel, "Add a directory for this session");
-
-	form->review = review_directory;
-	form->submit = submit_directory;
-	form->complete = complete_path;
-	form->action = "add";
 	form_review(panel);
 }

@@ -1,4 +1,4 @@
-/* value_form.h: the forms that add and edit. */
+/* value_form.h: the form that adds or edits one value. */
 #pragma once
 
 #include "engine/settings/settings.h"
@@ -6,8 +6,5 @@
 struct panel;
 
 /* KEY_COUNT asks for the key first. */
-void open_adder(struct panel *panel, enum key_id key);
-void open_editor(struct panel *panel, const struct entry *entry);
-void open_directory_adder(struct panel *panel);
-/* Once the view is fresh: says why what was just saved does nothing, or offers to create it. */
-void follow_up_save(struct panel *panel);
+void open_add_form(struct panel *panel, enum key_id key);
+void open_edit_form(struct panel *panel, const struct entry *entry);

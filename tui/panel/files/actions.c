@@ -7,9 +7,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "tui/panel/config/secret_form.h"
-#include "tui/panel/config/value_form.h"
 #include "tui/panel/frame.h"
-#include "tui/panel/model.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"
 
@@ -19,16 +17,11 @@ struct addition {
 	const char *warning; /* with one, the person is asked first */
 };
 
-static bool save(struct panel *panel, const struct addition *addition) {
+static void save(struct panel *panel, const struct addition *addition) {
 	struct edit edit = addition->edit;
 
-	edit.value = arena_strdup(&panel->arena, edit.value);
-	if (!panel_save_one(panel, addition->scope, edit))
-		return false;
-	panel->just_saved = (struct settings_change){addition->scope};
-	vec_push(&panel->arena, &panel->just_saved.edits, edit);
-	follow_up_save(panel);
-	return true;
+	panel_save_and_examine(panel,
+			       &(struct settings_change){addition->scope, NULL, {&edit, 1, 1}});
 }
 
 static void on_answer(struct panel *panel, struct prompt *prompt, bool yes) {
@@ -93,12 +86,20 @@ static const char *find_lift(struct arena *arena, const struct paths *paths, con
 }
 
 static enum key_id list_for(uint32_t key) {
-	return key == 'h'   ? KEY_DENY_READ
-	       : key == 'p' ? KEY_DENY_WRITE
-	       : key == 'w' ? KEY_ALLOW_WRITE
-	       : key == 'a' ? KEY_ALLOW_READ
-	       : key == 'm' ? KEY_CREDENTIAL_FILES
-			    : KEY_COUNT;
+	switch (key) {
+	case 'h':
+		return KEY_DENY_READ;
+	case 'p':
+		return KEY_DENY_WRITE;
+	case 'w':
+		return KEY_ALLOW_WRITE;
+	case 'a':
+		return KEY_ALLOW_READ;
+	case 'm':
+		return KEY_CREDENTIAL_FILES;
+	default:
+		return KEY_COUNT;
+	}
 }
 
 /* The entry may be a glob or a directory above, so it is named. */

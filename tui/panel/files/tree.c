@@ -246,8 +246,7 @@ void files_add_rows(struct panel *panel, const struct paths *paths, struct list 
 
 	panel->files->protected = browse_protected(&list->arena, paths);
 	vec_each (root, &roots) {
-		/* The project comes first. The others keep their numbers while roots come and go.
-		 */
+		/* The project is 0. A hash keeps the others apart while roots come and go. */
 		walk.root = root == roots.items
 				    ? 0
 				    : (int)(text_hash(*root, strlen(*root)) % INT32_MAX) + 1;

@@ -1,0 +1,6 @@
+/* project_picker.h: switching to another of the projects that the window hears. */
+#pragma once
+
+struct panel;
+
+void open_project_picker(struct panel *panel);
