@@ -13,6 +13,10 @@ install_data('panel.svg', install_dir: docdir / 'assets')
 install_data('../LICENSE', rename: 'copyright', install_dir: docdir)
 
 # What lists options or keys takes them from the program itself.
+if meson.is_cross_build()
+  warning('A cross build cannot run cordon, so it has no man pages, completions or schema.')
+  subdir_done()
+endif
 filled = custom_target(
   'templates',
   command: [find_program('fill.py'), cordon, '@OUTDIR@', '@INPUT@'],

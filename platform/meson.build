@@ -1,9 +1,12 @@
+# It runs on the machine that builds, and compiles the filters for the one that is built for.
 filtergen = executable(
   'filtergen',
   'linux/filtergen.c',
   include_directories: root,
   implicit_include_directories: false,
-  dependencies: dependency('libseccomp'),
+  native: meson.is_cross_build(),
+  c_args: ['-D_GNU_SOURCE', '-DTARGET=SCMP_ARCH_' + host_machine.cpu_family().to_upper()],
+  dependencies: dependency('libseccomp', native: meson.is_cross_build()),
   override_options: ['b_sanitize=none'],
 )
 filters = custom_target('filters', output: 'filters.c', command: filtergen, capture: true)

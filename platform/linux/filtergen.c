@@ -1,6 +1,9 @@
 /*
  * filtergen.c: the rules of the system call filters. Runs at build time and prints each one
  * as C, so that no start has to load libseccomp or wait for its compiler.
+ *
+ * TARGET is the architecture that Cordon is built for, which need not be this program's. The
+ * constants in the rules are the same on both that Cordon supports.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +20,10 @@
 #include "platform/linux/filecalls.h"
 #include "platform/linux/filter.h"
 
+#if TARGET == SCMP_ARCH_X86_64 && !defined(SYS_open)
+#error "Build for x86-64 on x86-64: filecalls.h lists only the calls that this machine has"
+#endif
+
 #define REFUSE SCMP_ACT_ERRNO(EPERM)
 
 static void check(int result, const char *what) {
@@ -24,6 +31,19 @@ static void check(int result, const char *what) {
 		fprintf(stderr, "filtergen: libseccomp refused %s (%d)\n", what, result);
 		exit(EXIT_FAILURE);
 	}
+}
+
+static scmp_filter_ctx begin(uint32_t architecture, uint32_t by_default,
+			     uint32_t on_other_architectures) {
+	scmp_filter_ctx filter = seccomp_init(by_default);
+
+	if (architecture != seccomp_arch_native()) {
+		check(seccomp_arch_add(filter, architecture), "an architecture");
+		check(seccomp_arch_remove(filter, SCMP_ARCH_NATIVE), "an architecture");
+	}
+	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, on_other_architectures),
+	      "an action");
+	return filter;
 }
 
 static void rule(scmp_filter_ctx filter, uint32_t action, const char *call, unsigned count,
@@ -83,15 +103,8 @@ static void refuse_fast_open(scmp_filter_ctx filter, const char *call, unsigned 
 }
 
 static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-	bool native = architecture == seccomp_arch_native();
-
-	if (!native) {
-		check(seccomp_arch_add(filter, architecture), "an architecture");
-		check(seccomp_arch_remove(filter, SCMP_ARCH_NATIVE), "an architecture");
-	}
-	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)),
-	      "an action");
+	scmp_filter_ctx filter = begin(architecture, SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(ENOSYS));
+	bool native = architecture == TARGET;
 
 	/* io_uring makes calls that no filter sees; socketcall keeps its arguments in memory. */
 	refuse_all(filter, (const char *[]){"io_uring_setup", "io_uring_enter", "io_uring_register",
@@ -150,10 +163,8 @@ static void allow_without(scmp_filter_ctx filter, const char *call, unsigned arg
  * fails instead of killing: libraries probe for calls and files, and each release for new ones.
  */
 static scmp_filter_ctx begin_allow_list(void) {
-	scmp_filter_ctx filter = seccomp_init(REFUSE);
+	scmp_filter_ctx filter = begin(TARGET, REFUSE, SCMP_ACT_KILL_PROCESS);
 
-	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
-	      "an action");
 	allow_all(filter, (const char *[]){"brk",
 					   "munmap",
 					   "mremap",
@@ -267,10 +278,8 @@ static scmp_filter_ctx build_for_proxy(void) {
 
 /* Another program, from its loader on. It has no descriptor that writes but to us. */
 static scmp_filter_ctx begin_for_program(void) {
-	scmp_filter_ctx filter = seccomp_init(REFUSE);
+	scmp_filter_ctx filter = begin(TARGET, REFUSE, SCMP_ACT_KILL_PROCESS);
 
-	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
-	      "an action");
 	allow_all(
 		filter,
 		(const char *[]){"execve",	 "arch_prctl",	"set_tid_address", "brk",
@@ -314,14 +323,10 @@ static scmp_filter_ctx build_for_reader(void) {
 }
 
 static scmp_filter_ctx build_for_command(unsigned options) {
-	uint32_t native = seccomp_arch_native();
-	scmp_filter_ctx filter = build(native, options);
+	uint32_t narrow = TARGET == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM;
+	scmp_filter_ctx filter = build(TARGET, options);
 
-	if (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64) {
-		uint32_t narrow = native == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM;
-
-		check(seccomp_merge(filter, build(narrow, options)), "the 32-bit rules");
-	}
+	check(seccomp_merge(filter, build(narrow, options)), "the 32-bit rules");
 	return filter;
 }
 
