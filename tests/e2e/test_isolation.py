@@ -91,10 +91,10 @@ def test_the_filter_refuses_the_dangerous_calls_and_no_others(user, bits):
     if bare.returncode == -signal.SIGSEGV and bits == "32":
         pytest.skip("this kernel takes no 32-bit x86 calls")
     outside = fields(bare.stdout)
-    harmless = ["getpid", "tcp-socket", "unix-socket", "own-limits", "connect"]
+    harmless = ["getpid", "tcp-socket", "listen", "unix-socket", "own-limits", "connect"]
     expected = {name: outside[name] if name in harmless else "EPERM" for name in outside}
     expected["clone3"] = "ENOSYS"
-    assert [outside[name] for name in harmless] == ["ok"] * 4 + ["EBADF"]
+    assert [outside[name] for name in harmless] == ["ok"] * 5 + ["EBADF"]
     brokered = {"datagram-pair": outside["datagram-pair"]} if bits == "64" else {}
     for flags in ([], ["--trace"]):
         assert fields(user.run("calls", bits, flags=flags).stdout) == expected | brokered

@@ -24,6 +24,7 @@ static const struct call {
 } calls[] = {
 	{"getpid", SYS_getpid, 20},
 	{"tcp-socket", SYS_socket, 359, {AF_INET, SOCK_STREAM}},
+	{"listen", SYS_listen, 363, {3, 1}}, /* on that socket */
 	{"unix-socket", SYS_socket, 359, {AF_UNIX, SOCK_STREAM}},
 	{"own-limits", SYS_prlimit64, 340, {0, RLIMIT_NOFILE}},
 	{"connect", SYS_connect, 362, {-1}},
