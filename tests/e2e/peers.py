@@ -12,8 +12,9 @@ import subprocess
 from pathlib import Path
 
 from box import REMOTE
+from screen import SLOWDOWN
 
-PATIENCE = 20
+PATIENCE = 20 * SLOWDOWN
 REMOTE6 = "2001:db8::7"
 NO_BROKER = {"connectBroker": False}
 _libc = ctypes.CDLL(None, use_errno=True)
