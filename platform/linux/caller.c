@@ -158,3 +158,16 @@ bool caller_is_interrupted(pid_t proc_id) {
 
 	return status != NULL && strstr(status, "\nState:\tD") != NULL;
 }
+
+enum file_intent file_call_intent(const struct caller *caller, const struct file_call *call) {
+	if (call->intent != FILE_READ)
+		return call->intent;
+
+	uint64_t flags = caller->call.data.args[call->path + 1];
+
+	if (call->number == SYS_openat2 && !caller_read(caller, flags, &flags, sizeof(flags)))
+		return FILE_READ;
+	if (flags & O_CREAT)
+		return flags & O_EXCL ? FILE_CREATE : FILE_WRITE_OR_CREATE;
+	return (flags & O_ACCMODE) != O_RDONLY ? FILE_WRITE : FILE_READ;
+}

@@ -39,8 +39,6 @@ void caller_name(const struct caller *caller, char name[PROCESS_NAME_SIZE]);
 /* Whether the thread has a signal to handle, or must stop, as soon as its call returns. */
 bool caller_is_interrupted(pid_t proc_id);
 
-/* trace.c: reports a trapped file call. Returns false if it is another kind of call. */
-bool trace_file_call(const struct caller *caller, const struct plan *plan, struct outbox *outbox);
 /* The same as the row says, but for an open by its flags. */
 enum file_intent file_call_intent(const struct caller *caller, const struct file_call *call);
 

@@ -89,6 +89,7 @@ static int find_target(const struct caller *caller, const struct file_call *call
 	struct stat info;
 
 	if ((!moves && intent != FILE_WRITE && intent != FILE_WRITE_OR_CREATE) ||
+	    call->path == NO_ARGUMENT ||
 	    !caller_read_string(caller, arguments[call->path], path, sizeof(path)))
 		return -1;
 

@@ -134,7 +134,7 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 		rule(filter, SCMP_ACT_NOTIFY, "listen", 0, NULL);
 	}
 	for (size_t i = 0; native && i < COUNT(file_calls); i++)
-		if ((options & FILTER_TRACE) ||
+		if (((options & FILTER_TRACE) && file_calls[i].number < NEWEST_CALLS) ||
 		    ((options & FILTER_STAGED) && file_call_renames(&file_calls[i])))
 			rule(filter, SCMP_ACT_NOTIFY, file_calls[i].name, 0, NULL);
 	return filter;
@@ -338,6 +338,26 @@ static scmp_filter_ctx build_allow_list(unsigned list) {
 	return list == ALLOW_LIST_INIT ? build_for_init() : build_for_proxy();
 }
 
+static void print_step(struct sock_filter step) {
+	printf("\t{%#x, %u, %u, %#x},\n", step.code, step.jt, step.jf, step.k);
+}
+
+/* libseccomp takes no rule on a call that it does not know, so these go before its program. */
+static void print_newest_traps(void) {
+	for (size_t i = 0; i < COUNT(file_calls); i++) {
+		const struct sock_filter steps[] = {
+			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, seccomp_arch_native(), 0, 3),
+			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (__u32)file_calls[i].number, 0, 1),
+			BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+		};
+
+		for (size_t j = 0; file_calls[i].number >= NEWEST_CALLS && j < COUNT(steps); j++)
+			print_step(steps[j]);
+	}
+}
+
 static void print_steps(scmp_filter_ctx filter) {
 	FILE *program = fdopen(memfd_create("filter", 0), "r"); /* /tmp may be read-only */
 	struct sock_filter step;
@@ -345,7 +365,7 @@ static void print_steps(scmp_filter_ctx filter) {
 	check(program != NULL ? seccomp_export_bpf(filter, fileno(program)) : -1, "to export");
 	rewind(program);
 	while (fread(&step, sizeof(step), 1, program) == 1)
-		printf("\t{%#x, %u, %u, %#x},\n", step.code, step.jt, step.jf, step.k);
+		print_step(step);
 	fclose(program);
 	seccomp_release(filter);
 }
@@ -353,6 +373,8 @@ static void print_steps(scmp_filter_ctx filter) {
 static void print_programs(const char *name, unsigned count, scmp_filter_ctx (*make)(unsigned)) {
 	for (unsigned i = 0; i < count; i++) {
 		printf("static const struct sock_filter %s%u[] = {\n", name, i);
+		if (make == build_for_command && (i & FILTER_TRACE))
+			print_newest_traps();
 		print_steps(make(i));
 		puts("};");
 	}
