@@ -17,8 +17,11 @@ enum { MARGIN = PATH_MAX + 1024 }; /* kept on each side of an error */
 enum { BATCH = 65536, CONTEXT_LINES = 6, MAX_PER_MARKER = 200 };
 
 /* Go, Node and zsh lower the first letter, so that is left out. */
+static const char *without_capital(const char *text) {
+	return text + (text[0] >= 'A' && text[0] <= 'Z');
+}
+
 static void add_marker(struct excerpts *excerpts, int code, const char *text) {
-	text += text[0] >= 'A' && text[0] <= 'Z';
 	for (size_t i = 0; i < excerpts->marker_count; i++)
 		if (text_equal(excerpts->markers[i].text, text))
 			return;
@@ -29,21 +32,31 @@ static void add_marker(struct excerpts *excerpts, int code, const char *text) {
 
 static void choose_markers(struct excerpts *excerpts) {
 	static const int codes[] = {EROFS, EBUSY, EACCES, ENOENT, EISDIR, EOVERFLOW};
+	/* Not from strerror(): a command may have another C library than ours. */
+	static const struct marker english[] = {
+		{EROFS, "ead-only file system"},
+		{EBUSY, "evice or resource busy"},
+		{EBUSY, "Resource busy"}, /* musl; whole, or it would match the others too */
+		{EBUSY, "esource busy or locked"}, /* libuv */
+		{EBUSY, "ould not remove submodule work tree"},
+		{EACCES, "ermission denied"},
+		{ENOENT, "o such file or directory"},
+		{EISDIR, "s a directory"},
+		{EISDIR, "not writing through dangling symlink"}, /* cp, at a placeholder */
+		{EOVERFLOW, "alue too large for defined data type"},
+		{EOVERFLOW, "alue too large for data type"}, /* musl */
+		{ENOKEY, "gpg failed to sign"},		     /* git drops what gpg itself said */
+	};
 	locale_t locale = newlocale(LC_MESSAGES_MASK | LC_CTYPE_MASK, "", (locale_t)0);
 
-	for (size_t i = 0; i < COUNT(codes); i++)
-		add_marker(excerpts, codes[i], strerror(codes[i]));
-	add_marker(excerpts, EBUSY, "Resource busy or locked"); /* libuv's own words */
-	add_marker(excerpts, EBUSY, "Could not remove submodule work tree");
-	add_marker(excerpts, EISDIR,
-		   "not writing through dangling symlink"); /* cp, at a placeholder */
-	add_marker(excerpts, ENOKEY, "gpg failed to sign"); /* git drops what gpg itself said */
+	for (size_t i = 0; i < COUNT(english); i++)
+		add_marker(excerpts, english[i].code, english[i].text);
 	if (locale == (locale_t)0)
 		return;
 	/* The text comes in the character set of the locale in use, not of the one asked about. */
 	locale_t usual = uselocale(locale);
 	for (size_t i = 0; i < COUNT(codes); i++)
-		add_marker(excerpts, codes[i], strerror_l(codes[i], locale));
+		add_marker(excerpts, codes[i], without_capital(strerror_l(codes[i], locale)));
 	uselocale(usual);
 	freelocale(locale);
 }

@@ -4,7 +4,7 @@
 #include "platform/base/buffer.h"
 #include "platform/base/map.h"
 
-enum { MAX_MARKERS = 16 };
+enum { MAX_MARKERS = 18 };
 
 /* A line with such an error and a few around it, without escape sequences. */
 struct excerpt {

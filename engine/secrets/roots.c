@@ -14,9 +14,14 @@
 enum { MAX_PEM_FILE = 8 << 20 };
 
 const char *tls_system_bundle(void) {
-	static const char *const places[] = {"/etc/ssl/certs/ca-certificates.crt",
-					     "/etc/pki/tls/certs/ca-bundle.crt",
-					     "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+	static const char *const places[] = {
+		"/etc/ssl/certs/ca-certificates.crt",		     /* Debian, Arch, Gentoo */
+		"/etc/pki/tls/certs/ca-bundle.crt",		     /* RHEL, older Fedora */
+		"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", /* Fedora 44 */
+		"/etc/ssl/ca-bundle.pem",			     /* openSUSE */
+		"/var/lib/ca-certificates/ca-bundle.pem", /* the same, without the link */
+		"/etc/ssl/cert.pem",			  /* Alpine */
+	};
 
 	for (size_t i = 0; i < COUNT(places); i++)
 		if (access(places[i], R_OK) == 0)
@@ -24,15 +29,37 @@ const char *tls_system_bundle(void) {
 	return NULL;
 }
 
-strings tls_root_files(struct arena *arena) {
-	const char *candidates[] = {env_value("SSL_CERT_FILE") ?: tls_system_bundle(),
-				    env_value("NODE_EXTRA_CA_CERTS")};
+/* OpenSSL looks a root up in these directories by the hash of its subject. */
+static void add_hashed_files(struct arena *arena, strings *files) {
+	strings directories =
+		strings_split(arena, env_value("SSL_CERT_DIR") ?: X509_get_default_cert_dir(), ":");
+
+	vec_each (directory, &directories) {
+		strings names = directory_names(arena, *directory);
+
+		vec_each (name, &names)
+			if (glob_match_name("????????.[0-9]*", *name))
+				vec_push(arena, files, path_join(arena, *directory, *name));
+	}
+}
+
+/* The directories are slow to read, and usually repeat the bundle. */
+static strings root_files(struct arena *arena, bool always_hashed) {
+	const char *bundle = env_value("SSL_CERT_FILE") ?: tls_system_bundle();
+	const char *extra = env_value("NODE_EXTRA_CA_CERTS");
 	strings files = {0};
 
-	for (size_t i = 0; i < COUNT(candidates); i++)
-		if (candidates[i] != NULL)
-			strings_add(arena, &files, candidates[i]);
+	if (bundle != NULL)
+		vec_push(arena, &files, bundle);
+	if (extra != NULL)
+		strings_add(arena, &files, extra);
+	if (bundle == NULL || always_hashed)
+		add_hashed_files(arena, &files);
 	return files;
+}
+
+strings tls_root_files(struct arena *arena) {
+	return root_files(arena, false);
 }
 
 void tls_append_certificates(struct buffer *pem, const char *path) {
@@ -62,18 +89,8 @@ const char *tls_all_roots(struct arena *arena) {
 	auto_buffer struct buffer pem = {0};
 	auto_arena struct arena scratch = {0};
 	certificates found = {0};
-	strings files = tls_root_files(&scratch);
-	strings directories = strings_split(
-		&scratch, env_value("SSL_CERT_DIR") ?: X509_get_default_cert_dir(), ":");
+	strings files = root_files(&scratch, true);
 
-	vec_each (directory, &directories) {
-		strings names = directory_names(&scratch, *directory);
-
-		/* OpenSSL looks a root up there by the hash of its subject. */
-		vec_each (name, &names)
-			if (glob_match_name("????????.[0-9]*", *name))
-				vec_push(&scratch, &files, path_join(&scratch, *directory, *name));
-	}
 	vec_each (file, &files)
 		certificates_parse(&scratch, &found, file_text(&scratch, *file, MAX_PEM_FILE));
 	/* Written anew, since a CA's file often holds its key as well. */

@@ -21,6 +21,7 @@
 #include "platform/linux/namespaces.h"
 #include "platform/linux/pins.h"
 #include "platform/linux/privileges.h"
+#include "platform/linux/pseudofs.h"
 #include "platform/linux/staging.h"
 #include "platform/linux/stand_in.h"
 
@@ -231,7 +232,7 @@ static bool apply_once(struct mounts *mounts, const struct layout *layout, size_
 	case ACCESS_LAYERED:
 		return show_layered(mounts, layout, index);
 	case ACCESS_PROCESSES:
-		return processes_attach(mounts, layout, mount->path);
+		return proc_attach(mounts, layout, mount->path);
 	default:
 		return show_made_up(mounts, layout, index);
 	}

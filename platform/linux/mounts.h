@@ -71,8 +71,3 @@ bool mounts_attach(int tree, int target);
 bool mounts_bind_stock(const struct mounts *mounts, const char *name, int target);
 /* Takes away the mount whose root fd is. */
 bool mounts_detach(int fd);
-
-/* pseudofs.c: fills the scratch directory called name with the usual device names. */
-bool devices_prepare(const struct mounts *mounts, const char *name);
-bool devices_attach(const struct mounts *mounts, const char *path);
-bool processes_attach(const struct mounts *mounts, const struct layout *layout, const char *path);

@@ -4,14 +4,18 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mount.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <sys/vfs.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/linux/privileges.h"
 #include "platform/process.h"
 
 static bool kernel_says(const char *name, const char *value) {
@@ -19,6 +23,34 @@ static bool kernel_says(const char *name, const char *value) {
 	const char *text = file_text(&arena, path_join(&arena, "/proc/sys", name), 64);
 
 	return text != NULL && text_equal(text_trim(&arena, text), value);
+}
+
+/* The AppArmor profile that confines us, or NULL. Not the one that Ubuntu's restriction imposes. */
+static const char *apparmor_profile(struct arena *arena) {
+	const char *label = file_text(arena, "/proc/self/attr/apparmor/current", 256);
+	const char *mode = label != NULL ? strstr(label, " (enforce)") : NULL;
+
+	if (mode == NULL || text_starts(label, "unprivileged_userns"))
+		return NULL;
+	return arena_strndup(arena, label, (size_t)(mode - label));
+}
+
+/* Docker's profile allows the namespace and refuses each mount. Its seccomp filter comes first. */
+static bool blame_profile(struct error *err, const char *profile, bool restricted) {
+	const char *seccomp = err->code == EPERM ? "--security-opt seccomp=unconfined " : "";
+
+	/* There a container without a profile would meet the restriction instead. */
+	if (restricted)
+		return error_cure(err,
+				  "the AppArmor profile %.64s is in the way: on the host, put `abi "
+				  "<abi/4.0>, profile nesting flags=(unconfined) { userns, }` in "
+				  "/etc/apparmor.d/nesting, run `sudo systemctl reload apparmor`, "
+				  "and use that one (docker: %s--security-opt apparmor=nesting)",
+				  profile, seccomp);
+	return error_cure(err,
+			  "the AppArmor profile %.64s is in the way: use one that allows mounts "
+			  "(docker: %s--security-opt apparmor=unconfined)",
+			  profile, seccomp);
 }
 
 static bool explain_failure(struct error *err, int code, const char *step) {
@@ -39,7 +71,12 @@ static bool explain_failure(struct error *err, int code, const char *step) {
 	if (env_value("CORDON") != NULL)
 		return error_cure(err, "this is already a Cordon sandbox: to nest one, set "
 				       "cordon.allowNestedUserNamespaces outside");
-	if (kernel_says("kernel/apparmor_restrict_unprivileged_userns", "1"))
+
+	const char *profile = apparmor_profile(&arena);
+	bool restricted = kernel_says("kernel/apparmor_restrict_unprivileged_userns", "1");
+	if (profile != NULL && (code == EACCES || code == EPERM))
+		return blame_profile(err, profile, restricted);
+	if (restricted)
 		return error_cure(
 			err,
 			"AppArmor restricts user namespaces: put `abi <abi/4.0>, profile cordon %s "
@@ -64,17 +101,33 @@ static bool map_id(const char *file, unsigned id) {
 	return file_put(file, line);
 }
 
+/* may_map: as it was before the namespace, in which we have every capability. */
+static void map_user(uid_t uid, gid_t gid, bool may_map, struct error *err) {
+	static const char step[] = "map this user into a user namespace";
+	bool denied_groups = file_put("/proc/self/setgroups", "deny");
+
+	if (denied_groups && map_id("/proc/self/uid_map", uid) && map_id("/proc/self/gid_map", gid))
+		return;
+	if (!denied_groups || may_map || errno != EPERM) {
+		explain_failure(err, errno, step);
+		return;
+	}
+	error_set(err, EPERM, "cannot %s", step);
+	error_cure(err, "root needs CAP_SETFCAP for that: grant it (docker: --cap-add SETFCAP), or "
+			"run as an ordinary user");
+}
+
 pid_t namespaces_fork(struct error *err) {
 	uid_t uid = geteuid();
 	gid_t gid = getegid();
+	bool may_map = uid != 0 || privileges_may_map_root();
 	pid_t pid = (pid_t)syscall(SYS_clone, CLONE_NEWUSER | CLONE_NEWPID | SIGCHLD, 0, 0, 0, 0);
 
 	err->text[0] = '\0';
 	if (pid < 0)
 		explain_failure(err, errno, "create a user namespace");
-	if (pid == 0 && !(file_put("/proc/self/setgroups", "deny") &&
-			  map_id("/proc/self/uid_map", uid) && map_id("/proc/self/gid_map", gid)))
-		explain_failure(err, errno, "map this user into a user namespace");
+	if (pid == 0)
+		map_user(uid, gid, may_map, err);
 	return pid;
 }
 
@@ -119,7 +172,17 @@ int filesystem_create(const char *type, unsigned attributes, const char *const *
 }
 
 int filesystem_create_proc(void) {
-	return filesystem_create("proc", MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC, NULL);
+	unsigned attributes = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
+	struct statfs outer = {.f_flags = ST_RELATIME};
+
+	/* In a user namespace the kernel insists on the outer one's way with access times. */
+	statfs("/proc", &outer);
+	if (!(outer.f_flags & ST_RELATIME))
+		attributes |=
+			outer.f_flags & ST_NOATIME ? MOUNT_ATTR_NOATIME : MOUNT_ATTR_STRICTATIME;
+	if (outer.f_flags & ST_NODIRATIME)
+		attributes |= MOUNT_ATTR_NODIRATIME;
+	return filesystem_create("proc", attributes, NULL);
 }
 
 bool explain_proc_failure(struct error *err, int code) {

@@ -31,3 +31,10 @@ bool privileges_set(enum privilege_level level) {
 
 	return syscall(SYS_capset, &header, sets) == 0;
 }
+
+bool privileges_may_map_root(void) {
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	return syscall(SYS_capget, &header, sets) != 0 || (sets[0].effective & 1U << CAP_SETFCAP);
+}

@@ -14,3 +14,5 @@ enum privilege_level {
 };
 
 bool privileges_set(enum privilege_level level);
+/* The kernel asks for CAP_SETFCAP from one who maps root into a new user namespace. */
+bool privileges_may_map_root(void);

@@ -1,11 +1,12 @@
 /* pseudofs.c: the sandbox's /dev and /proc. */
+#include "platform/linux/pseudofs.h"
+
 #include <ctype.h>
 #include <sys/mount.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
-#include "platform/linux/mounts.h"
 
 static const char *const nodes[] = {"null", "zero", "full", "random", "urandom", "tty"};
 
@@ -58,7 +59,7 @@ static bool seal_controls(int proc) {
 	return names.count > 0;
 }
 
-bool processes_attach(const struct mounts *mounts, const struct layout *layout, const char *path) {
+bool proc_attach(const struct mounts *mounts, const struct layout *layout, const char *path) {
 	auto_close int outer = path_open_exact(mounts->root, path, O_PATH);
 	struct stat info;
 

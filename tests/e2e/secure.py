@@ -5,6 +5,7 @@ import json
 import ssl
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 ROOTS = "/tmp/roots.pem"
@@ -31,8 +32,16 @@ def certificate(name, issuer=None, names=None, days=2, kind="ec"):
             f"subjectAltName={names}\n" if names else
             "basicConstraints=critical,CA:TRUE\nkeyUsage=critical,keyCertSign\n")
         (place / "issuer").write_text("".join(issuer or ()))
-        openssl("x509", "-req", "-in", "request", "-days", str(days), "-extfile", "extensions",
-                *(["-CA", "issuer"] if issuer else ["-key", "key"]), "-out", "certificate")
+        # Only `openssl ca` takes dates in the past in every version.
+        (place / "index").touch()
+        (place / "config").write_text(
+            "[ca]\ndefault_ca=ca\ndatabase=index\nnew_certs_dir=.\nrand_serial=yes\n"
+            "default_md=default\npolicy=policy\n[policy]\ncommonName=supplied\n")
+        start, end = (time.strftime("%y%m%d%H%M%SZ", time.gmtime(time.time() + offset * 86400))
+                      for offset in (-2, days))
+        signer = "-cert issuer -keyfile issuer" if issuer else "-selfsign -keyfile key"
+        openssl(*f"ca -batch -notext -config config -in request -extfile extensions {signer} "
+                f"-startdate {start} -enddate {end} -out certificate".split())
         return (place / "certificate").read_text(), (place / "key").read_text()
 
 

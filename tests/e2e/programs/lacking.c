@@ -29,6 +29,7 @@ static const struct gap {
 	{"seccomp", SYS_seccomp, ENOSYS},
 	{"user-namespaces", SYS_clone, EPERM, 0, CLONE_NEWUSER, CLONE_NEWUSER},
 	{"capabilities-in-namespaces", SYS_unshare, EPERM},
+	{"mounting", SYS_mount, EACCES},
 	{"mount-setattr", SYS_mount_setattr, ENOSYS},
 	{"pivot-root", SYS_pivot_root, EPERM},
 	{"close-range", SYS_close_range, ENOSYS},
