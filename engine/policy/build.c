@@ -14,7 +14,6 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "platform/compat.h"
 
 static void add_built_in(struct paths *paths, enum rule_kind kind, const char *path,
 			 const char *why) {

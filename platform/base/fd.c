@@ -10,7 +10,6 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "platform/compat.h"
 
 void fd_close(int *fd) {
 	int saved = errno;

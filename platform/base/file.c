@@ -8,7 +8,6 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
-#include "platform/compat.h"
 
 bool file_read(const char *path, struct buffer *into, size_t limit) {
 	auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);

@@ -14,7 +14,6 @@
 #include <sys/wait.h>
 
 #include "platform/base/fd.h"
-#include "platform/compat.h"
 #include "platform/linux/blank.h"
 #include "platform/linux/broker.h"
 #include "platform/linux/command.h"

@@ -13,7 +13,6 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
-#include "platform/compat.h"
 #include "platform/linux/absent.h"
 #include "platform/linux/layer.h"
 #include "platform/linux/likeness.h"

@@ -8,7 +8,6 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
-#include "platform/compat.h"
 
 static bool cover_with_nothing(const struct mounts *mounts, int target) {
 	return mounts_bind_stock(mounts, S_ISDIR(fd_type(target)) ? "empty" : "unreadable", target);

@@ -19,7 +19,6 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "platform/compat.h"
 #include "platform/sandbox.h"
 
 /* Writable, so that the host can still save settings into a placeholder for .claude. */

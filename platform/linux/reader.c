@@ -13,7 +13,6 @@
 #include <sys/wait.h>
 
 #include "platform/base/fd.h"
-#include "platform/compat.h"
 #include "platform/linux/filter.h"
 #include "platform/pipe.h"
 
