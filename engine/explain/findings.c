@@ -15,7 +15,7 @@
 #include "platform/base/text.h"
 #include "platform/probe.h"
 
-struct survey {
+struct exam {
 	struct arena *arena;
 	findings *found;
 	const struct paths *paths;
@@ -42,29 +42,28 @@ bool findings_pass(const findings *found) {
 	return true;
 }
 
-static void warn(const struct survey *survey, const char *name, const char *detail,
+static void warn(const struct exam *exam, const char *name, const char *detail,
 		 const char *remedy) {
-	vec_push(survey->arena, survey->found,
-		 (struct finding){name, FINDING_WARN, detail, remedy});
+	vec_push(exam->arena, exam->found, (struct finding){name, FINDING_WARN, detail, remedy});
 }
 
-static void warn_under(const struct survey *survey, const char *name, const char *detail,
+/* The detail makes sense only after the name. */
+static void warn_under(const struct exam *exam, const char *name, const char *detail,
 		       const char *remedy) {
-	vec_push(survey->arena, survey->found,
+	vec_push(exam->arena, exam->found,
 		 (struct finding){name, FINDING_WARN, detail, remedy, .continues_name = true});
 }
 
 /* Names up to three items and counts the rest. Says nothing for none. */
-static void warn_of(const struct survey *survey, const char *name, strings items,
-		    const char *remedy) {
+static void warn_of(const struct exam *exam, const char *name, strings items, const char *remedy) {
 	size_t rest = items.count > 3 ? items.count - 3 : 0;
 
 	if (items.count == 0)
 		return;
 	items.count -= rest;
-	warn_under(survey, name,
-		   arena_printf(survey->arena, "%s%s", strings_join(survey->arena, &items, ", "),
-				rest > 0 ? arena_printf(survey->arena, " and %zu more", rest) : ""),
+	warn_under(exam, name,
+		   arena_printf(exam->arena, "%s%s", strings_join(exam->arena, &items, ", "),
+				rest > 0 ? arena_printf(exam->arena, " and %zu more", rest) : ""),
 		   remedy);
 }
 
@@ -78,9 +77,9 @@ static bool is_unreliable(const struct entry *entry) {
 	       (host[0] == '[' && strchr(host, '*') != NULL);
 }
 
-static void examine_entries(const struct survey *survey) {
-	const struct settings *settings = survey->settings;
-	entries pending = trust_pending(survey->arena, settings);
+static void examine_entries(const struct exam *exam) {
+	const struct settings *settings = exam->settings;
+	entries pending = trust_pending(exam->arena, settings);
 	strings unreliable = {0};
 	strings ignored = {0};
 	strings untrusted = {0};
@@ -89,65 +88,67 @@ static void examine_entries(const struct survey *survey) {
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
 		for (const struct entry *entry = settings->first[list]; entry != NULL;
 		     entry = entry->next) {
-			const char *value = entry_value(survey->arena, settings, entry);
+			const char *value = entry_value(exam->arena, settings, entry);
 
 			if (keys[list].type == TYPE_HOST && is_unreliable(entry))
-				strings_add(survey->arena, &unreliable, value);
+				strings_add(exam->arena, &unreliable, value);
 			if (entry->ignored != NULL && !entry->overridden && !entry->untrusted &&
 			    !entry->alternative)
-				vec_push(survey->arena, &ignored,
+				vec_push(exam->arena, &ignored,
 					 arena_printf(
-						 survey->arena, "%s (%s)",
-						 entry_origin(survey->arena, settings, entry, " "),
+						 exam->arena, "%s (%s)",
+						 entry_origin(exam->arena, settings, entry, " "),
 						 entry->ignored));
 		}
 	}
 	vec_each (entry, &pending)
-		vec_push(survey->arena, &untrusted, entry_value(survey->arena, settings, *entry));
-	vec_each (idle, &survey->paths->idle)
+		vec_push(exam->arena, &untrusted, entry_value(exam->arena, settings, *entry));
+	vec_each (idle, &exam->paths->idle)
 		if (idle->entry->list == KEY_ALLOW_WRITE)
-			vec_push(survey->arena, &missing,
-				 arena_printf(survey->arena, "%s (%s)", idle->entry->text,
+			vec_push(exam->arena, &missing,
+				 arena_printf(exam->arena, "%s (%s)", idle->entry->text,
 					      idle->reason));
 
-	size_t first = survey->found->count;
-	warn_of(survey, "Entries that wait for your trust", untrusted,
+	size_t first = exam->found->count;
+	warn_of(exam, "Entries that wait for your trust", untrusted,
 		"review and accept them: cordon trust");
-	warn_of(survey, "Entries that are ignored", ignored, "`cordon config` lists them all");
-	warn_of(survey, "Write grants that are skipped", missing,
+	warn_of(exam, "Entries that are ignored", ignored, "`cordon config` lists them all");
+	warn_of(exam, "Write grants that are skipped", missing,
 		"create the path, or correct the entry");
-	for (size_t i = first; i < survey->found->count; i++)
-		survey->found->items[i].listed_elsewhere = true;
-	warn_of(survey, "Sandbox network domain entries have unreliable spellings", unreliable,
+	for (size_t i = first; i < exam->found->count; i++)
+		exam->found->items[i].listed_elsewhere = true;
+	warn_of(exam, "Sandbox network domain entries have unreliable spellings", unreliable,
 		"use a plain host, or [address]:port");
 }
 
-static void examine_credentials(const struct survey *survey, const struct preview *preview) {
+static void examine_credentials(const struct exam *exam, const struct preview *preview) {
 	strings unmatchable = {0};
 	strings unlisted = {0};
 	struct host_pattern pattern;
 
-	vec_each (warning, &preview->secrets.warnings)
-		(warning->subject != NULL ? warn_under
-					  : warn)(survey, warning->subject ?: "Credentials",
-						  warning->problem, warning->cure ?: "");
+	vec_each (warning, &preview->secrets.warnings) {
+		if (warning->subject != NULL)
+			warn_under(exam, warning->subject, warning->problem, warning->cure ?: "");
+		else
+			warn(exam, "Credentials", warning->problem, warning->cure ?: "");
+	}
 	for (enum key_id list = KEY_CREDENTIAL_FILES; list <= KEY_CREDENTIAL_VARIABLES; list++) {
-		settings_each (entry, survey->settings, list) {
+		settings_each (entry, exam->settings, list) {
 			vec_each (host, &entry->credential->inject_hosts) {
 				if (!inject_host_parse(&pattern, *host))
-					strings_add(survey->arena, &unmatchable, *host);
-				else if (!settings_allow_inject_host(survey->settings, *host))
-					strings_add(survey->arena, &unlisted, *host);
+					strings_add(exam->arena, &unmatchable, *host);
+				else if (!settings_allow_inject_host(exam->settings, *host))
+					strings_add(exam->arena, &unlisted, *host);
 			}
 		}
 	}
-	warn_of(survey, "Sandbox credential injectHosts entries can never match their destination",
+	warn_of(exam, "Sandbox credential injectHosts entries can never match their destination",
 		unmatchable, "write the name or the bare, compressed address, without a port");
-	warn_of(survey, "injectHosts names hosts that are not on the allow list", unlisted,
+	warn_of(exam, "injectHosts names hosts that are not on the allow list", unlisted,
 		"add them to sandbox.network.allowedDomains, or they never get the secret");
 }
 
-static void examine_switches(const struct survey *survey) {
+static void examine_switches(const struct exam *exam) {
 	static const struct {
 		enum key_id key;
 		const char *detail, *remedy;
@@ -180,7 +181,7 @@ static void examine_switches(const struct survey *survey) {
 		 "nothing, and Unix sockets are refused",
 		 "unset cordon.connectBroker"},
 	};
-	const struct settings *settings = survey->settings;
+	const struct settings *settings = exam->settings;
 
 	for (size_t i = 0; i < COUNT(cautions); i++) {
 		const struct key *key = &keys[cautions[i].key];
@@ -188,37 +189,39 @@ static void examine_switches(const struct survey *survey) {
 		if (key->type == TYPE_BOOL ? settings_flag(settings, cautions[i].key) !=
 						     !!(key->flags & ON_BY_DEFAULT)
 					   : settings_first(settings, cautions[i].key) != NULL)
-			warn(survey, key->name, cautions[i].detail, cautions[i].remedy);
+			warn(exam, key->name, cautions[i].detail, cautions[i].remedy);
 	}
 	if (settings_flag(settings, KEY_ENABLED) && settings_flag(settings, KEY_CORDON_ENABLED) &&
 	    entry_scope_file(settings_first(settings, KEY_CORDON_ENABLED)) != NULL)
-		warn(survey, "Two sandboxes",
+		warn(exam, "Two sandboxes",
 		     "cordon.enabled and sandbox.enabled are both on, so Claude Code's own sandbox "
 		     "would enclose Cordon",
 		     "cordon config set sandbox.enabled false");
 }
 
-static void examine_grants(const struct survey *survey) {
-	static const char interpreters[] = "sh bash zsh dash fish python python3 node deno bun "
-					   "perl ruby php env xargs sudo make npx";
-	static const char daemons[] = "/run/docker.sock /var/run/docker.sock "
-				      "/run/containerd/containerd.sock /run/podman/podman.sock";
-	struct arena *arena = survey->arena;
+static void examine_search_path(const struct exam *exam) {
+	struct arena *arena = exam->arena;
 	strings on_path = strings_split(arena, getenv("PATH") ?: "", ":");
-	strings sockets = strings_split(arena, daemons, " ");
 	strings writable = {0};
-	strings open = {0};
-	strings excluded = {0};
 
 	vec_each (directory, &on_path)
 		if ((*directory)[0] == '/' &&
-		    !settings_flag(survey->settings, KEY_FILESYSTEM_DISABLED) &&
-		    paths_state(survey->paths, path_real(arena, *directory)).access ==
+		    !settings_flag(exam->settings, KEY_FILESYSTEM_DISABLED) &&
+		    paths_state(exam->paths, path_real(arena, *directory)).access ==
 			    ACCESS_WRITABLE)
 			strings_add(arena, &writable, *directory);
-	warn_of(survey, "Commands can write to a directory on PATH", writable,
+	warn_of(exam, "Commands can write to a directory on PATH", writable,
 		"what they put there runs outside the sandbox; deny it with denyWrite");
-	settings_each (entry, survey->settings, KEY_UNIX_SOCKETS) {
+}
+
+static void examine_sockets(const struct exam *exam) {
+	static const char daemons[] = "/run/docker.sock /var/run/docker.sock "
+				      "/run/containerd/containerd.sock /run/podman/podman.sock";
+	struct arena *arena = exam->arena;
+	strings sockets = strings_split(arena, daemons, " ");
+	strings open = {0};
+
+	settings_each (entry, exam->settings, KEY_UNIX_SOCKETS) {
 		bool daemon = strstr(entry->path, "docker") != NULL ||
 			      strstr(entry->path, "podman") != NULL;
 
@@ -227,19 +230,32 @@ static void examine_grants(const struct survey *survey) {
 		if (daemon)
 			strings_add(arena, &open, entry->text);
 	}
-	warn_of(survey, "A container daemon's socket is allowed", open,
+	warn_of(exam, "A container daemon's socket is allowed", open,
 		"it gives commands the whole host; remove it from allowUnixSockets");
-	settings_each (entry, survey->settings, KEY_EXCLUDED_COMMANDS)
+}
+
+static void examine_exclusions(const struct exam *exam) {
+	static const char interpreters[] = "sh bash zsh dash fish python python3 node deno bun "
+					   "perl ruby php env xargs sudo make npx";
+	struct arena *arena = exam->arena;
+	strings excluded = {0};
+
+	settings_each (entry, exam->settings, KEY_EXCLUDED_COMMANDS)
 		if (entry->text[0] == '*' ||
 		    (strchr(entry->text, '*') != NULL &&
 		     text_among(arena_strndup(arena, entry->text, strcspn(entry->text, " :*")),
 				interpreters)))
 			strings_add(arena, &excluded, entry->text);
-	warn_of(survey, "An excluded command can run any program", excluded,
+	warn_of(exam, "An excluded command can run any program", excluded,
 		"it runs outside the sandbox; exclude something narrower");
-	settings_each (entry, survey->settings, KEY_ALLOWED_DOMAINS)
+}
+
+static void examine_hosts(const struct exam *exam) {
+	struct arena *arena = exam->arena;
+
+	settings_each (entry, exam->settings, KEY_ALLOWED_DOMAINS)
 		if (entry->host->kind == HOST_ANY)
-			warn(survey, "Every host is allowed",
+			warn(exam, "Every host is allowed",
 			     arena_printf(arena,
 					  "\"%s\" allows every host, so commands can send what "
 					  "they read anywhere",
@@ -247,30 +263,29 @@ static void examine_grants(const struct survey *survey) {
 			     "list the hosts that are needed");
 }
 
-static void examine_disk(const struct survey *survey) {
+static void examine_disk(const struct exam *exam) {
 	strings stale = {0};
 	strings from_root = {0};
 
-	vec_each (rule, &survey->paths->rules)
+	vec_each (rule, &exam->paths->rules)
 		if (((*rule)->kind == RULE_DENY_WRITE || (*rule)->kind == RULE_SEAL) &&
 		    is_stale_mask_file((*rule)->path))
-			strings_add(survey->arena, &stale, (*rule)->path);
-	warn_of(survey, "Stale sandbox mask files left by a killed session", stale,
+			strings_add(exam->arena, &stale, (*rule)->path);
+	warn_of(exam, "Stale sandbox mask files left by a killed session", stale,
 		"rm them while no other session runs in the project");
-	vec_each (warning, &survey->paths->warnings)
-		warn(survey, "Slow glob", *warning, "");
+	vec_each (warning, &exam->paths->warnings)
+		warn(exam, "Slow glob", *warning, "");
 	for (enum key_id list = KEY_ALLOW_WRITE; list <= KEY_ALLOW_READ; list++)
-		settings_each (entry, survey->settings, list)
+		settings_each (entry, exam->settings, list)
 			if (entry->pattern != NULL && text_starts(entry->pattern, "/**/"))
-				strings_add(survey->arena, &from_root, entry->text);
-	warn_of(survey,
-		"A glob from the root is expanded only in the working and added directories",
+				strings_add(exam->arena, &from_root, entry->text);
+	warn_of(exam, "A glob from the root is expanded only in the working and added directories",
 		from_root, "start it from the directory that you mean");
 }
 
 void findings_in_settings(struct arena *arena, findings *found, const struct preview *preview) {
 	const struct settings *settings = preview->paths->settings;
-	struct survey survey = {arena, found, preview->paths, settings};
+	struct exam exam = {arena, found, preview->paths, settings};
 	struct upstream upstream;
 	struct error err = preview->failure;
 	notices folded = notices_fold(arena, &settings->notices);
@@ -285,11 +300,14 @@ void findings_in_settings(struct arena *arena, findings *found, const struct pre
 		vec_push(arena, found,
 			 (struct finding){"Settings", FINDING_FAIL, arena_strdup(arena, err.text),
 					  arena_strdup(arena, err.cure)});
-	examine_entries(&survey);
-	examine_credentials(&survey, preview);
-	examine_switches(&survey);
-	examine_grants(&survey);
-	examine_disk(&survey);
+	examine_entries(&exam);
+	examine_credentials(&exam, preview);
+	examine_switches(&exam);
+	examine_search_path(&exam);
+	examine_sockets(&exam);
+	examine_exclusions(&exam);
+	examine_hosts(&exam);
+	examine_disk(&exam);
 	findings_in_protections(arena, found, preview->paths);
 }
 

@@ -33,13 +33,14 @@ static bool try_in_child(trial *try, bool in_namespaces, struct error *err) {
 		return error_set(err, errno, "cannot start a trial");
 	error_set(&outcome->err, 0, "the trial did not finish");
 	pid_t pid = in_namespaces ? namespaces_fork(&spawning) : fork();
-	if (pid <= 0 && spawning.text[0] != '\0')
+	bool started = spawning.text[0] == '\0';
+	if (!started)
 		outcome->err = spawning;
-	else if (pid == 0)
-		outcome->works =
-			(!in_namespaces || namespaces_enter(&outcome->err)) && try(&outcome->err);
-	if (pid == 0)
+	if (pid == 0) {
+		outcome->works = started && (!in_namespaces || namespaces_enter(&outcome->err)) &&
+				 try(&outcome->err);
 		_exit(0);
+	}
 	if (pid > 0)
 		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 
@@ -77,14 +78,14 @@ static bool try_proc(struct error *err) {
 	return filesystem_create_proc() >= 0 || explain_proc_failure(err, errno);
 }
 
-static bool install(unsigned options) {
+static bool install_filter(unsigned options) {
 	struct filter_listener listener;
 
 	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && filter_install(options, &listener);
 }
 
 static bool try_filter(struct error *err) {
-	if (install(0))
+	if (install_filter(0))
 		return true;
 	error_set(err, errno, "cannot install a seccomp filter");
 	return error_cure(err, "use a kernel built with CONFIG_SECCOMP_FILTER");
@@ -101,7 +102,7 @@ static bool try_broker(struct error *err) {
 	char byte = 0;
 	struct iovec memory = {&byte, 1};
 
-	if (!install(FILTER_BROKER)) {
+	if (!install_filter(FILTER_BROKER)) {
 		error_set(err, errno, "cannot listen to seccomp notifications");
 		return error_cure(err, err->code == EBUSY
 					       ? "an outer program already listens; on WSL2, turn "
@@ -150,21 +151,23 @@ static bool try_socket_list(struct error *err) {
 static const struct {
 	const char *name;
 	trial *try;
-	bool required;
+	enum { OPTIONAL = 0, REQUIRED = 1, IN_NAMESPACES = 2 } flags;
 	const char *purpose, *loss;
 } features[] = {
-	{"User namespaces", try_namespaces, true, "isolation without privileges", NULL},
-	{"Mounts", try_mounts, true, "read-only and hidden paths", NULL},
-	{"Network namespace", try_network, true, "no route but the proxy", NULL},
-	{"Fresh /proc", try_proc, true, "the host's processes stay out of sight",
-	 "commands see the outer processes"},
-	{"Seccomp filter", try_filter, true, "no new namespaces, keyring or io_uring", NULL},
-	{"Landlock", try_landlock, false, "a second lock on writes",
+	{"User namespaces", try_namespaces, REQUIRED | IN_NAMESPACES,
+	 "isolation without privileges", NULL},
+	{"Mounts", try_mounts, REQUIRED | IN_NAMESPACES, "read-only and hidden paths", NULL},
+	{"Network namespace", try_network, REQUIRED | IN_NAMESPACES, "no route but the proxy",
+	 NULL},
+	{"Fresh /proc", try_proc, REQUIRED | IN_NAMESPACES,
+	 "the host's processes stay out of sight", "commands see the outer processes"},
+	{"Seccomp filter", try_filter, REQUIRED, "no new namespaces, keyring or io_uring", NULL},
+	{"Landlock", try_landlock, OPTIONAL, "a second lock on writes",
 	 "commands can write to the host's FIFOs and reopen inherited files for writing"},
-	{"Connect broker", try_broker, false, "any TCP client; Unix sockets by path",
+	{"Connect broker", try_broker, OPTIONAL, "any TCP client; Unix sockets by path",
 	 "programs that ignore the proxy variables reach nothing, Unix sockets are refused, and "
 	 "--trace is off"},
-	{"Unix socket list", try_socket_list, false,
+	{"Unix socket list", try_socket_list, OPTIONAL,
 	 "tells a command's own sockets from the host's",
 	 "commands cannot connect to their own Unix sockets by path"},
 };
@@ -173,14 +176,14 @@ probes probe_all(struct arena *arena, bool host_processes) {
 	probes results = {0};
 
 	for (size_t i = 0; i < COUNT(features); i++) {
-		bool isolated = features[i].required && features[i].try != try_filter;
 		struct probe result = {
 			.name = features[i].name, .detail = features[i].purpose, .remedy = ""};
 		struct error err;
 
-		result.required =
-			features[i].required && !(host_processes && features[i].try == try_proc);
-		result.works = try_in_child(features[i].try, isolated, &err);
+		result.required = (features[i].flags & REQUIRED) &&
+				  !(host_processes && features[i].try == try_proc);
+		result.works =
+			try_in_child(features[i].try, features[i].flags & IN_NAMESPACES, &err);
 		if (!result.works) {
 			result.detail = arena_printf(arena, "%s; %s", err.text,
 						     result.required ? "nothing can run"
