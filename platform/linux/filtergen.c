@@ -347,7 +347,7 @@ static void print_newest_traps(void) {
 	for (size_t i = 0; i < COUNT(file_calls); i++) {
 		const struct sock_filter steps[] = {
 			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
-			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, seccomp_arch_native(), 0, 3),
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, TARGET, 0, 3),
 			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (__u32)file_calls[i].number, 0, 1),
 			BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
