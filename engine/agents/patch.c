@@ -46,19 +46,11 @@ static struct verdict judge_path(struct arena *arena, const struct paths *paths,
 				 path[0] == '/' ? path : path_join(arena, directory, path));
 }
 
-struct verdict patch_judge(struct arena *arena, const struct settings *settings,
-			   const char *directory, const char *patch) {
-	struct error err;
-	struct paths *paths = paths_build(settings, false, &err);
+static struct verdict judge_lines(struct arena *arena, const struct paths *paths,
+				  const char *directory, const char *patch) {
 	strings lines = strings_split(arena, patch, "\n");
 	struct verdict verdict = {DENY, "the patch names no file in a way that Cordon knows"};
-	const struct error *gap = &paths->git.failure;
 
-	/* No command would run, since some of what git obeys may be unprotected. */
-	if (gap->text[0] != '\0') {
-		verdict.reason = arena_printf(arena, "%s; %s", gap->text, gap->cure);
-		lines.count = 0;
-	}
 	vec_each (line, &lines) {
 		const char *path = path_in(arena, *line);
 
@@ -70,6 +62,20 @@ struct verdict patch_judge(struct arena *arena, const struct settings *settings,
 		if (verdict.decision != ALLOW)
 			break;
 	}
+	return verdict;
+}
+
+struct verdict patch_judge(struct arena *arena, const struct settings *settings,
+			   const char *directory, const char *patch) {
+	struct error err;
+	struct paths *paths = paths_build(settings, false, &err);
+	const struct error *gap = &paths->git.failure;
+	struct verdict verdict = {DENY};
+
+	if (gap->text[0] != '\0') /* some of what git obeys may be unprotected */
+		verdict.reason = arena_printf(arena, "%s; %s", gap->text, gap->cure);
+	else
+		verdict = judge_lines(arena, paths, directory, patch);
 	paths_free(paths);
 	return verdict;
 }
