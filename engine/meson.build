@@ -119,6 +119,7 @@ engine = declare_dependency(
       'policy/protected_git.c',
       'policy/read_block.c',
       'policy/requests.c',
+      'policy/search.c',
       'policy/staged.c',
       'policy/tools.c',
       'policy/tracked.c',

@@ -8,6 +8,7 @@
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/walk.h"
 
 enum { MAX_ALTERNATIVES = 64 };
 /* What a disk access takes from the budget, on top of the length of the path. */
@@ -169,7 +170,7 @@ bool targets_expand_globs(const struct analysis *analysis, const struct invocati
 			continue;
 		const char *pattern = with_single_stars(analysis->arena, target->pattern);
 		struct matches matches = {analysis, paths, path_name(pattern)[0] == '.'};
-		glob_walk(&(strings){&pattern, 1}, on_match, &matches);
+		known &= glob_walk(&(strings){&pattern, 1}, NULL, on_match, &matches);
 	}
 	return known && *analysis->budget > 0;
 }

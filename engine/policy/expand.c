@@ -11,6 +11,7 @@
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/walk.h"
 
 enum { SLOW_WALK_MS = 1000 };
 
@@ -91,7 +92,8 @@ static void walk(struct expansion *expansion) {
 	const struct entry *widest = NULL;
 	uint64_t start = now_ms();
 
-	glob_walk(&expansion->patterns, on_match, expansion);
+	bool complete =
+		glob_walk(&expansion->patterns, paths->settings->places.state, on_match, expansion);
 	uint64_t elapsed = now_ms() - start;
 	vec_each (owner, &expansion->owners) {
 		if (widest == NULL || narrowness(*owner) < narrowness(widest))
@@ -101,7 +103,14 @@ static void walk(struct expansion *expansion) {
 			vec_push(arena, &paths->idle,
 				 (struct idle_entry){*owner, "matches nothing now"});
 	}
-	if (widest != NULL && elapsed > SLOW_WALK_MS)
+	if (widest != NULL && !complete)
+		vec_push(arena, &paths->warnings,
+			 arena_printf(arena,
+				      "the glob \"%s\" ranges over too many paths, so some "
+				      "directories are denied whole or not allowed; start it from "
+				      "a narrower directory",
+				      widest->text));
+	else if (widest != NULL && elapsed > SLOW_WALK_MS)
 		vec_push(arena, &paths->warnings,
 			 arena_printf(arena,
 				      "expanding the glob \"%s\" took %.1f s; start it from a "
@@ -309,5 +318,5 @@ static void show_socket(const struct glob_match *match, void *context) {
 void paths_show_allowed_sockets(struct paths *paths) {
 	strings patterns = paths_socket_patterns(&paths->arena, paths);
 
-	glob_walk(&patterns, show_socket, paths);
+	glob_walk(&patterns, paths->settings->places.state, show_socket, paths);
 }

@@ -4,15 +4,13 @@
  */
 #include "engine/policy/protected.h"
 
-#include <dirent.h>
-
 #include "engine/policy/paths.h"
 #include "engine/policy/protect.h"
 #include "engine/policy/protected_git.h"
+#include "engine/policy/search.h"
 #include "engine/policy/unprotect.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/profiles.h"
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -195,61 +193,31 @@ static void protect_found(struct paths *paths, const char *directory, const char
 		protect_agent_directory(paths, path);
 }
 
-static void take_names(struct paths *paths, const char *directory, const strings *names, int room) {
+static void protect_below(struct paths *paths, const struct scan_entry *directory) {
 	const struct places *places = &paths->settings->places;
-	bool is_checkout = strings_contain(names, ".git");
+	const char *path = directory->path;
+	bool is_checkout = scan_find(directory, ".git") != NULL;
 
+	if (directory->error != 0) {
+		protect_if_closed(paths, path);
+		return;
+	}
+	vec_push(&paths->arena, &paths->searched, path);
+	vec_each (entry, &directory->entries)
+		if (entry->scope != NULL)
+			protect_below(paths, entry);
+	if (scan_find(directory, "refs") != NULL && git_is_bare(&paths->arena, path))
+		git_survey_bare(&paths->git, path);
 	if (is_checkout)
-		git_survey_checkout(&paths->git, directory);
+		git_survey_checkout(&paths->git, path);
 	/* These two have rules of their own, for what is absent too. */
-	if (text_equal(directory, places->working) || text_equal(directory, places->home) ||
+	if (text_equal(path, places->working) || text_equal(path, places->home) ||
 	    paths->stage != NULL)
 		return;
-	vec_each (name, names)
-		protect_found(paths, directory, *name, room > 0 || is_checkout);
-}
-
-static bool is_own(const struct paths *paths, const char *directory) {
-	return text_equal(directory, paths->temp) || text_equal(directory, paths->cache);
-}
-
-/* Goes room more levels down. */
-static void search(struct paths *paths, int parent, const char *name, const char *directory,
-		   int room) {
-	struct arena *arena = &paths->arena;
-	const char *skipped =
-		text_equal(directory, "/") ? "node_modules .git proc sys dev" : "node_modules .git";
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *listing = fd >= 0 ? fdopendir(fd) : NULL;
-	strings names = {0};
-	bool has_refs = false;
-
-	if (listing == NULL) {
-		fd_close(&fd);
-		protect_if_closed(paths, directory);
-		return;
-	}
-	vec_push(arena, &paths->searched, directory);
-	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
-		const char *child = entry->d_name;
-
-		if (path_is_dots(child))
-			continue;
-		has_refs |= text_equal(child, "refs");
-		if (child[0] == '.' || text_starts(child, "opencode."))
-			vec_push(arena, &names, arena_strdup(arena, child));
-		if (room > 0 && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
-		    !text_among(child, skipped)) {
-			const char *path = path_join(arena, directory, child);
-
-			if (!is_own(paths, path))
-				search(paths, fd, child, path, room - 1);
-		}
-	}
-	closedir(listing);
-	if (has_refs && git_is_bare(arena, directory))
-		git_survey_bare(&paths->git, directory);
-	take_names(paths, directory, &names, room);
+	vec_each (entry, &directory->entries)
+		if (search_wants(entry->name))
+			protect_found(paths, path, entry->name,
+				      is_checkout || !search_ends_at(directory));
 }
 
 /* Git looks for a repository upwards, and one further up may name a file in here too. */
@@ -263,8 +231,7 @@ static void protect_root(struct paths *paths, const char *root) {
 		if (text_equal(above, "/"))
 			break;
 	}
-	search(paths, AT_FDCWD, root, root,
-	       (int)settings_number(paths->settings, KEY_SRT_SEARCH_DEPTH) - 1);
+	protect_below(paths, search_root(paths, root));
 }
 
 static void protect_state(struct paths *paths) {

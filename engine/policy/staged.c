@@ -3,9 +3,9 @@
 
 #include "engine/policy/judge.h"
 #include "platform/base/file.h"
-#include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/walk.h"
 
 void paths_stage_home(struct paths *paths) {
 	const char *home = paths->settings->places.home;
@@ -41,7 +41,7 @@ bool paths_finish_staged(struct paths *paths, struct error *err) {
 	/* A directory stands for the sockets in it. */
 	for (size_t i = 0, count = patterns.count; i < count; i++)
 		vec_push(arena, &patterns, path_join(arena, patterns.items[i], "**"));
-	glob_walk(&patterns, show_socket, paths);
+	glob_walk(&patterns, paths->settings->places.state, show_socket, paths);
 	return true;
 }
 

@@ -6,6 +6,7 @@
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/walk.h"
 
 /* Each path is looked up once in a load, since every grant is held against every deny. */
 static const char *real_path(struct settings *settings, const char *path) {
@@ -86,7 +87,8 @@ bool entry_touches_trusted_deny(struct settings *settings, const struct entry *e
 	struct touch_search search = {&arena, denies.items, denies.count, false};
 	if (entry->pattern != NULL && denies.count > 0) {
 		vec_push(&arena, &patterns, entry->pattern);
-		glob_walk(&patterns, check_linked_match, &search);
+		if (!glob_walk(&patterns, settings->places.state, check_linked_match, &search))
+			return true;
 	}
 	return search.found;
 }
@@ -116,7 +118,8 @@ static bool stays_in_repository(struct settings *settings, const struct entry *e
 		return false;
 	if (entry->pattern != NULL) {
 		vec_push(&arena, &patterns, entry->pattern);
-		glob_walk(&patterns, check_match, &containment);
+		if (!glob_walk(&patterns, places->state, check_match, &containment))
+			return false;
 	}
 	return !containment.escapes && !entry_touches_trusted_deny(settings, entry);
 }

@@ -69,6 +69,16 @@ char *arena_printf(struct arena *arena, const char *format, ...) {
 	return text;
 }
 
+void arena_adopt(struct arena *arena, struct arena *other) {
+	struct arena_block **end = &other->blocks;
+
+	while (*end != NULL)
+		end = &(*end)->next;
+	*end = arena->blocks;
+	arena->blocks = other->blocks;
+	other->blocks = NULL;
+}
+
 void arena_free(struct arena *arena) {
 	struct arena_block *block = arena->blocks;
 

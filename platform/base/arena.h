@@ -22,6 +22,8 @@ __attribute__((returns_nonnull)) char *arena_vprintf(struct arena *arena, const 
 
 /* As arena_strdup(), but NULL stays NULL. */
 const char *arena_copy(struct arena *arena, const char *text);
+/* Makes all that other holds live as long as arena, and leaves other empty. */
+void arena_adopt(struct arena *arena, struct arena *other);
 /* Wipes what it frees, since arenas hold secrets. The arena can be used again. */
 void arena_free(struct arena *arena);
 

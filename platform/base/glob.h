@@ -6,8 +6,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "platform/base/arena.h"
 
 bool glob_is_pattern(const char *text);
@@ -21,15 +19,3 @@ char *glob_root(struct arena *arena, const char *pattern);
 bool glob_match_name(const char *pattern, const char *name);
 /* Whether the pattern matches path or one of its ancestors. */
 bool glob_covers(const char *pattern, const char *path);
-
-struct glob_match {
-	size_t pattern;	  /* its index */
-	const char *path; /* borrowed for the call */
-	mode_t type;	  /* S_IFMT bits of path itself */
-	bool via_link;	  /* path or an ancestor is a symbolic link */
-	bool unlistable;  /* not a match, but a directory that could hold one */
-};
-
-/* Finds what the patterns match on disk, listing each directory once however many there are. */
-void glob_walk(const strings *patterns, void (*found)(const struct glob_match *, void *context),
-	       void *context);

@@ -18,10 +18,11 @@ from rig import Rig  # noqa: E402
 from table import HEADING, format_row  # noqa: E402
 
 BENCHMARKS = {function.__name__: function for function in (
-    commands.start, commands.staged, commands.memory, commands.globs, commands.hidden,
-    commands.window, commands.work, commands.gate, commands.hook, commands.settings, network.tunnel,
-    network.requests, network.rules, network.worker, network.tunnels, network.stalled, network.tls,
-    network.http2, panel.panel, changes.changes, terminal.terminal, idle.idle)}
+    commands.start, commands.staged, commands.memory, commands.globs, commands.project,
+    commands.hidden, commands.window, commands.work, commands.gate, commands.hook,
+    commands.settings, network.tunnel, network.requests, network.rules, network.worker,
+    network.tunnels, network.stalled, network.tls, network.http2, panel.panel, changes.changes,
+    terminal.terminal, idle.idle)}
 
 
 def measure(benchmark, rig):

@@ -4,6 +4,7 @@ import json
 import operator
 import os
 import statistics
+import shutil
 import subprocess
 import time
 from functools import partial
@@ -73,30 +74,70 @@ def memory(rig):
               at_most(0))
 
 
+def settle():
+    """Until Cordon will remember the directories that were just made."""
+    time.sleep(2.1)
+
+
+def forgetful(rig, timer):
+    """The timer of a first run: what earlier ones have remembered is removed."""
+    def run():
+        shutil.rmtree(rig.path("~/.local/state/cordon/scans"), ignore_errors=True)
+        return timer()
+
+    return run
+
+
 def globs(rig):
     denied = {"denyRead": [f"./**/*.secret{number}" for number in range(30)]}
     plant("tree", 0, 50_000)
     for number in range(30):
         rig.write(f"tree/part{number}/unit7/key.secret{number}", "secret")
+    settle()
     assert "secret" not in rig.host(*rig.sandboxes(denied)["cordon"], "cat",
                                     "tree/part9/unit7/key.secret9").stdout
     contenders = {**starts(rig, filesystem=denied), "find": rig.timer("find", ".")}
-    yield Row("30 deny globs over 50,000 files, whole run", "ms", interleaved(contenders, 15),
-              "find", at_most(1.2))
+    yield Row("30 deny globs over 50,000 files, a repeated run", "ms", interleaved(contenders, 31),
+              "find", at_most(0.4))
 
-    plant("tree", 50_000, 100_000)
+    plant("tree", 50_000, 500_000)
+    settle()
     contenders.pop("srt", None)
-    figures = interleaved({**contenders, "plain": starts(rig)["cordon"]}, 15)
-    figures["cordon"] -= figures["plain"]
-    yield Row("30 deny globs over 100,000 files, time added", "ms", figures, "find", at_most(1))
+    contenders["cordon"] = forgetful(rig, contenders["cordon"])
+    yield Row("30 deny globs over 500,000 files, a first run", "ms", interleaved(contenders, 9),
+              "find", at_most(0.6))
+
+
+def project(rig):
+    """Usual denies, in a tree with the many small directories of a JavaScript project."""
+    for package in range(1000):
+        for part in "", "dist", "dist/esm", "dist/types", "lib", "lib/util":
+            for name in "index.js", "index.js.map", "index.d.ts", "helpers.js", "package.json":
+                rig.write(f"node_modules/package{package}/{part}/{name}", "")
+    for number in range(2000):
+        rig.write(f"packages/app{number // 100}/src/view{number // 5}/part{number}.ts", "")
+    for path in ".env", "packages/app3/.env.local", "secrets/key", "node_modules/package7/a.pem":
+        rig.write(path, "secret")
+    rig.settings("project", {"permissions": {"deny": [
+        *(f"Read({glob})" for glob in ("**/.env*", "**/*.pem", "**/*.key", "**/id_rsa*",
+                                       "**/*credentials*", "**/.aws/**", "./secrets/**")),
+        "Edit(**/*.lock)", "Edit(**/migrations/*.sql)"]}})
+    settle()
+    assert rig.host("cordon", "run", "cat", "packages/app3/.env.local").stdout == ""
+    run = rig.timer("cordon", "run", "true")
+    for title, timer, most in ("repeated", run, 0.4), ("first", forgetful(rig, run), 0.8):
+        figures = interleaved({"cordon": timer, "find": rig.timer("find", ".")}, 21)
+        yield Row(f"9 deny globs over 6,400 small directories, a {title} run", "ms", figures,
+                  "find", at_most(most))
 
 
 def hidden(rig):
     plant("data", 0, 5000, "parquet", b"secret")
     prefix = rig.sandboxes({"denyRead": ["./**/*.parquet"]})["cordon"]  # srt refuses so many
+    settle()
     assert rig.output(*prefix, "sh", "-c", "cat data/*/*/*; echo ran") == "ran\n"
-    figures = interleaved({"cordon": rig.timer(*prefix, "true"), "bwrap": rig.timer(*BWRAP)}, 9)
-    yield Row("Start with 5,000 hidden files", "ms", figures, "bwrap", at_most(50))
+    figures = interleaved({"cordon": rig.timer(*prefix, "true"), "bwrap": rig.timer(*BWRAP)}, 21)
+    yield Row("Start with 5,000 hidden files", "ms", figures, "bwrap", at_most(10))
 
 
 def window(rig):

@@ -10,6 +10,7 @@
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/walk.h"
 
 static void a_pattern_covers_what_it_matches_and_all_below(UNUSED void **state) {
 	static const struct {
@@ -121,7 +122,7 @@ static void one_walk_finds_what_each_pattern_covers(UNUSED void **state) {
 			 arena_printf(arena, "%s/%s/%s", glob_escape(arena, top),
 				      random_text(arena, &seed, "** ** a b * a* ? [.b]*", 3, "/"),
 				      random_text(arena, &seed, "a b *", 2, "")));
-	glob_walk(&patterns, remember, &matches);
+	glob_walk(&patterns, NULL, remember, &matches);
 
 	for (size_t i = 0; i < PATTERNS; i++) {
 		if (text_ends(patterns.items[i], "/**")) /* an entry loses this ending first */

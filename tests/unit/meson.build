@@ -10,6 +10,7 @@ units = [
   'key_presses',
   'masks',
   'prompt_expiry',
+  'remembered_walks',
   'shell_lines',
   'socks_requests',
   'stamps',
