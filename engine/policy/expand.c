@@ -86,36 +86,47 @@ static size_t narrowness(const struct entry *entry) {
 	return stars != NULL ? (size_t)(stars - entry->pattern) : SIZE_MAX;
 }
 
+static void warn_of_widest(struct expansion *expansion, const char *trouble) {
+	struct arena *arena = &expansion->paths->arena;
+	const struct entry *widest = expansion->owners.items[0];
+
+	vec_each (owner, &expansion->owners)
+		if (narrowness(*owner) < narrowness(widest))
+			widest = *owner;
+	vec_push(arena, &expansion->paths->warnings,
+		 arena_printf(arena,
+			      "expanding the glob \"%s\" %s; start it from a narrower directory",
+			      widest->text, trouble));
+}
+
 static void walk(struct expansion *expansion) {
 	struct paths *paths = expansion->paths;
 	struct arena *arena = &paths->arena;
-	const struct entry *widest = NULL;
-	uint64_t start = now_ms();
 
+	if (expansion->patterns.count == 0)
+		return;
+	uint64_t start = now_ms();
 	bool complete =
 		glob_walk(&expansion->patterns, paths->settings->places.state, on_match, expansion);
 	uint64_t elapsed = now_ms() - start;
-	vec_each (owner, &expansion->owners) {
-		if (widest == NULL || narrowness(*owner) < narrowness(widest))
-			widest = *owner;
+
+	if (!complete)
+		warn_of_widest(expansion, "met too many paths, so the directories that were left "
+					  "count as unreadable");
+	else if (elapsed > SLOW_WALK_MS)
+		warn_of_widest(expansion,
+			       arena_printf(arena, "took %.1f s", (double)elapsed / 1000));
+	vec_each (owner, &expansion->owners)
 		if (map_mark(arena, &expansion->matched, (*owner)->pattern) &&
 		    file_type((*owner)->path) == 0)
 			vec_push(arena, &paths->idle,
 				 (struct idle_entry){*owner, "matches nothing now"});
-	}
-	if (widest != NULL && !complete)
-		vec_push(arena, &paths->warnings,
-			 arena_printf(arena,
-				      "the glob \"%s\" ranges over too many paths, so some "
-				      "directories are denied whole or not allowed; start it from "
-				      "a narrower directory",
-				      widest->text));
-	else if (widest != NULL && elapsed > SLOW_WALK_MS)
-		vec_push(arena, &paths->warnings,
-			 arena_printf(arena,
-				      "expanding the glob \"%s\" took %.1f s; start it from a "
-				      "narrower directory",
-				      widest->text, (double)elapsed / 1000));
+}
+
+/* Of a real target's type, callers need only know that it has one. */
+static struct resolved resolve(struct arena *arena, const struct target *target) {
+	return target->real ? (struct resolved){target->path, S_IFREG}
+			    : path_resolve(arena, target->path);
 }
 
 /* A link that a command could have made says nothing about what the user meant to allow. */
@@ -133,8 +144,7 @@ static void keep_links(struct paths *paths, const struct resolved *real) {
 
 static void add_grant(struct paths *paths, const struct target *target, bool through_links) {
 	struct arena *arena = &paths->arena;
-	struct resolved real = target->real ? (struct resolved){target->path, S_IFREG}
-					    : path_resolve(arena, target->path);
+	struct resolved real = resolve(arena, target);
 	const char *link = planted_link(paths, &real);
 
 	if ((real.links.count > 0) != through_links)
@@ -202,8 +212,8 @@ static void add_deny(struct paths *paths, const struct target *target) {
 }
 
 /* Links on the way are fine while they stay inside the deny that the entry was written for. */
-static bool strays(const struct paths *paths, const struct target *target,
-		   const struct resolved *real, const struct path_rule *hider) {
+static bool escapes_deny(const struct paths *paths, const struct target *target,
+			 const struct resolved *real, const struct path_rule *hider) {
 	if (real->links.count == 0)
 		return false;
 	if (S_ISLNK(file_type(target->path)) || planted_link(paths, real) != NULL)
@@ -213,8 +223,7 @@ static bool strays(const struct paths *paths, const struct target *target,
 
 static void add_allow_read(struct paths *paths, const struct target *target) {
 	struct arena *arena = &paths->arena;
-	struct resolved real = target->real ? (struct resolved){target->path, S_IFREG}
-					    : path_resolve(arena, target->path);
+	struct resolved real = resolve(arena, target);
 	const struct path_rule *hider = paths_state(paths, real.path).hidden;
 
 	keep_links(paths, &real);
@@ -222,7 +231,7 @@ static void add_allow_read(struct paths *paths, const struct target *target) {
 		note_idle(paths, target, "does not exist, so it opens nothing", NULL);
 		return;
 	}
-	if (!strays(paths, target, &real, hider))
+	if (!escapes_deny(paths, target, &real, hider))
 		paths_add(paths, (struct path_rule){RULE_ALLOW_READ, real.path, target->entry});
 	else if (hider != NULL)
 		note_idle(paths, target,
@@ -264,11 +273,10 @@ static void add_device(struct paths *paths, const struct target *target) {
 		paths_add(paths, (struct path_rule){RULE_DEVICE, real.path, target->entry});
 }
 
-void paths_add_entries(struct paths *paths) {
+static void collect_all(struct expansion *expansion, bool disabled) {
 	static const enum key_id lists[] = {KEY_DEVICES, KEY_ALLOW_WRITE, KEY_DENY_WRITE,
 					    KEY_DENY_READ, KEY_ALLOW_READ};
-	struct expansion expansion = {.paths = paths};
-	bool disabled = settings_flag(paths->settings, KEY_FILESYSTEM_DISABLED);
+	struct paths *paths = expansion->paths;
 
 	for (size_t i = 0; i < COUNT(lists); i++) {
 		settings_each (entry, paths->settings, lists[i]) {
@@ -277,13 +285,20 @@ void paths_add_entries(struct paths *paths) {
 					 (struct idle_entry){
 						 entry, "sandbox.filesystem.disabled is in force"});
 			else
-				collect(&expansion, entry);
+				collect(expansion, entry);
 		}
 	}
 	/* A credential glob cannot be masked, so it is denied. */
 	settings_each (entry, paths->settings, KEY_CREDENTIAL_FILES)
 		if (!disabled && entry->credential->mask && entry->pattern != NULL)
-			collect(&expansion, entry);
+			collect(expansion, entry);
+}
+
+void paths_add_entries(struct paths *paths) {
+	struct expansion expansion = {.paths = paths};
+	bool disabled = settings_flag(paths->settings, KEY_FILESYSTEM_DISABLED);
+
+	collect_all(&expansion, disabled);
 	walk(&expansion);
 
 	/* Each pass needs to know what the earlier ones made writable or hidden. */

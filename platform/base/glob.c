@@ -43,8 +43,8 @@ char *glob_root(struct arena *arena, const char *pattern) {
 
 /* A byte that is not UTF-8 counts as one character. */
 static uint32_t next_character(const char **text) {
-	uint32_t character;
-	size_t length = utf8_decode(*text, 4, &character);
+	uint32_t character = (unsigned char)**text;
+	size_t length = character < 0x80 ? 1 : utf8_decode(*text, 4, &character);
 
 	*text += length > 0 ? length : 1;
 	return character;

@@ -3,26 +3,45 @@
 
 #include <string.h>
 
-#include "platform/base/text.h"
-
 struct map_slot {
 	const char *key;
-	size_t length;
+	uint32_t length, hash;
 	void *value;
 };
 
-static struct map_slot *find_slot(const struct map *map, const char *key, size_t length) {
-	for (size_t at = text_hash(key, length);; at++) {
+static uint64_t mix(uint64_t hash, uint64_t word) {
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+/* Eight bytes at a time, since keys are mostly paths, and each is looked up with its ancestors. */
+static struct map_slot slot_for(const char *key, size_t length) {
+	uint64_t hash = length;
+	uint64_t word = 0;
+	size_t at = 0;
+
+	for (; at + sizeof(word) <= length; at += sizeof(word)) {
+		memcpy(&word, key + at, sizeof(word));
+		hash = mix(hash, word);
+	}
+	for (word = 0; at < length; at++)
+		word = word << 8 | (unsigned char)key[at];
+	return (struct map_slot){key, (uint32_t)length, (uint32_t)mix(mix(hash, word), 0)};
+}
+
+static struct map_slot *find_slot(const struct map *map, struct map_slot wanted) {
+	for (size_t at = wanted.hash;; at++) {
 		struct map_slot *slot = &map->slots[at & (map->capacity - 1)];
 
 		if (slot->key == NULL ||
-		    (slot->length == length && memcmp(slot->key, key, length) == 0))
+		    (slot->hash == wanted.hash && slot->length == wanted.length &&
+		     memcmp(slot->key, wanted.key, wanted.length) == 0))
 			return slot;
 	}
 }
 
 void *map_get_prefix(const struct map *map, const char *key, size_t length) {
-	return map->count > 0 ? find_slot(map, key, length)->value : NULL;
+	return map->count > 0 ? find_slot(map, slot_for(key, length))->value : NULL;
 }
 
 void *map_get(const struct map *map, const char *key) {
@@ -36,17 +55,18 @@ static void grow(struct arena *arena, struct map *map) {
 	map->slots = arena_alloc(arena, map->capacity * sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].key != NULL)
-			*find_slot(map, old.slots[i].key, old.slots[i].length) = old.slots[i];
+			*find_slot(map, old.slots[i]) = old.slots[i];
 }
 
 void map_put(struct arena *arena, struct map *map, const char *key, void *value) {
-	size_t length = strlen(key);
+	struct map_slot added = slot_for(key, strlen(key));
 
 	if (map->count * 2 >= map->capacity)
 		grow(arena, map);
-	struct map_slot *slot = find_slot(map, key, length);
+	struct map_slot *slot = find_slot(map, added);
 	map->count += slot->key == NULL;
-	*slot = (struct map_slot){key, length, value};
+	*slot = added;
+	slot->value = value;
 }
 
 bool map_mark(struct arena *arena, struct map *map, const char *key) {

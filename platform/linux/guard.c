@@ -83,7 +83,7 @@ static void begin(struct guard *guard) {
 
 	guard->begun = true;
 	guard_tree_build(&repair->tree, repair->layout, repair->mounts, guard->working_directory);
-	repair->first_walk = true;
+	repair->first_round = true;
 	repair_begin(repair);
 	while (guard->place_count > 0) { /* the deepest first */
 		struct place *place = &guard->places[--guard->place_count];
@@ -91,7 +91,7 @@ static void begin(struct guard *guard) {
 		repair_follow_if_renamed(repair, place->path, place->fd);
 		fd_close(&place->fd);
 	}
-	repair->first_walk = false;
+	repair->first_round = false;
 	if (repair->tree.nodes.count >= MANY_NAMES)
 		guard->next_rescan = now_ms();
 }
@@ -144,13 +144,14 @@ static void hold_what_is_due(struct repair *repair) {
 
 static void rescan_some(struct guard *guard, uint64_t now) {
 	struct repair *repair = &guard->repair;
-	bool lasts = now >= guard->begin_at + RESCAN_AFTER_MS; /* so inotify is worth its close() */
+	/* Closing inotify takes milliseconds, which only a longer run can spare. */
+	bool has_lasted = now >= guard->begin_at + RESCAN_AFTER_MS;
 
 	for (int i = 0; i < RESCAN_AT_ONCE && guard->rescanned < repair->tree.nodes.count; i++) {
 		struct guard_node *node = repair->tree.nodes.items[guard->rescanned++];
 
 		repair_visit(repair, node);
-		if (node_is_crowded(node) && lasts)
+		if (node_is_crowded(node) && has_lasted)
 			dirwatch_want_names(&repair->dirwatch, node->fd);
 		else if (node_is_crowded(node))
 			repair->wants_rescan = true;

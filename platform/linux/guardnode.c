@@ -76,7 +76,7 @@ void node_pin(struct repair *repair, struct guard_node *node) {
 		return;
 	node->pinned = true;
 	if (node->mount_id != node->parent->mount_id || !node_is_writable(repair, node->parent) ||
-	    (repair->first_walk && node->inode == node->pinned_at_start))
+	    (repair->first_round && node->inode == node->pinned_at_start))
 		return;
 	if (!pins_add(repair->mounts, node->fd, node->name) && look_at(node->fd, "", &info) &&
 	    info.stx_nlink > 0)

@@ -5,12 +5,14 @@
 
 #include "platform/linux/repair.h"
 
-/* What has vanished meanwhile needs nothing now, and has left an event. */
-void node_fail(struct repair *repair, const struct guard_node *node);
+/* Follows no link. An empty name stands for directory itself. */
 bool look_at(int directory, const char *name, struct statx *info);
 dev_t device_of(const struct statx *info);
-int node_open(const struct guard_node *node, int flags);
 bool fd_is_read_only(int fd);
+
+/* Fails the round with errno, unless the name has just vanished: that has left an event. */
+void node_fail(struct repair *repair, const struct guard_node *node);
+int node_open(const struct guard_node *node, int flags);
 /* Whether the command can change the host's names in a directory that we have entered. */
 bool node_is_writable(const struct repair *repair, const struct guard_node *directory);
 int node_watched_fd(const struct guard_node *node);

@@ -28,16 +28,17 @@ struct guard_node {
 	bool held;    /* fd keeps a placeholder */
 	bool held_as_file;
 	bool pinned;
-	bool moved;	  /* the host has renamed it, and another node has its path */
-	uint64_t hold_at; /* when an absent name gets its placeholder or quarantine, or 0 */
-	ino_t pinned_at_start;
-	int spare_name, reports;
+	bool moved;	       /* the host has renamed it, and another node has its path */
+	uint64_t hold_at;      /* when an absent name gets its placeholder or quarantine, or 0 */
+	ino_t pinned_at_start; /* what the layout's pin was put on, or 0 */
+	int spare_name;	       /* where the search for a name to quarantine it under goes on */
+	int reports;	       /* of its quarantine */
 };
 
 struct guard_tree {
 	struct arena arena;
 	VEC(struct guard_node *) nodes; /* the root first */
-	size_t limit;
+	size_t limit;			/* on their number, which links can raise */
 };
 
 /* Borrows layout, and takes over the placeholders of mounts. */

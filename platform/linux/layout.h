@@ -9,8 +9,7 @@ enum mount_kind {
 	MOUNT_LINK,	/* in a made-up directory: a symbolic link whose text is the content */
 	MOUNT_STUB,	/* in a made-up directory: an empty directory */
 	MOUNT_LIKENESS, /* in a made-up directory: an entry with looks, and no content */
-	MOUNT_MIRROR,	/* changes no access, but keeps the mounts in a directory from the host's
-				   reach */
+	MOUNT_MIRROR,	/* changes no access, but keeps the host from the mounts in it */
 };
 
 struct mount {
@@ -25,8 +24,7 @@ struct mount {
 	bool is_file;	   /* ... as a file */
 	bool guarded;	   /* cover it again if the host replaces it */
 	bool vacant;	   /* in a stage: it stands where the host has nothing */
-	unsigned stand_in; /* if not 0, the slot of a copy with the content that shows in its place
-			    */
+	unsigned stand_in; /* the slot of a copy that shows in its place, or 0 */
 	struct looks looks;
 };
 

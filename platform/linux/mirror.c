@@ -18,7 +18,7 @@
 enum { MAX_MIRRORED_ENTRIES = 2000 }; /* in all of a sandbox's mirrors: each costs a mount */
 enum { MOVE_BENEATH = 0x200 };	      /* MOVE_MOUNT_BENEATH, Linux 6.5 */
 
-/* What the layout has at or below an entry. */
+/* What the layout has at or below an entry. Of several, the last counts. */
 enum role {
 	ROLE_NONE,
 	ROLE_WAY,    /* something restricted */
@@ -37,21 +37,29 @@ struct mirror {
 	struct map withheld; /* files that have had a role, which a new name must not show */
 };
 
+static enum role role_for(enum access access, bool is_entry_itself) {
+	switch (access) {
+	case ACCESS_READONLY:
+		return ROLE_NONE;
+	case ACCESS_WRITABLE:
+	case ACCESS_LAYERED:
+	case ACCESS_STAGED:
+		return ROLE_GRANT;
+	case ACCESS_HIDDEN:
+	case ACCESS_MASKED:
+		return is_entry_itself ? ROLE_HIDDEN : ROLE_WAY;
+	default:
+		return ROLE_WAY;
+	}
+}
+
 static void note_role(struct mirror *mirror, const char *directory, const struct mount *mount) {
 	if (!path_within(mount->path, directory) || text_equal(mount->path, directory))
 		return;
 
 	const char *below = path_below(mount->path, directory);
 	size_t length = strcspn(below, "/");
-	enum role role = mount->access == ACCESS_WRITABLE || mount->access == ACCESS_LAYERED ||
-					 mount->access == ACCESS_STAGED
-				 ? ROLE_GRANT
-				 : ROLE_WAY;
-	if (mount->access == ACCESS_READONLY)
-		return;
-	if (below[length] == '\0' &&
-	    (mount->access == ACCESS_HIDDEN || mount->access == ACCESS_MASKED))
-		role = ROLE_HIDDEN;
+	enum role role = role_for(mount->access, below[length] == '\0');
 	if (role > (uintptr_t)map_get_prefix(&mirror->roles, below, length))
 		map_put(&mirror->arena, &mirror->roles,
 			arena_strndup(&mirror->arena, below, length), (void *)(uintptr_t)role);
@@ -85,12 +93,6 @@ static const char *link_text(struct arena *arena, int directory, const char *nam
 	char self[FD_PATH_SIZE];
 
 	return path_link_text(arena, path_join(arena, path_of_fd(self, directory), name)) ?: "";
-}
-
-static strings list(struct arena *arena, int directory) {
-	char self[FD_PATH_SIZE];
-
-	return directory_names(arena, path_of_fd(self, directory));
 }
 
 static int open_entry(const struct mirror *mirror, const char *name) {
@@ -191,8 +193,8 @@ static void note_withheld(struct mirror *mirror, const strings *names) {
 /* What cannot be added stays out of sight, until the next change gives it another try. */
 void mirror_update(struct mirror *mirror) {
 	auto_arena struct arena arena = {0};
-	strings ours = list(&arena, mirror->copy);
-	strings theirs = list(&arena, mirror->source);
+	strings ours = directory_list(&arena, mirror->copy);
+	strings theirs = directory_list(&arena, mirror->source);
 	struct statx shown;
 
 	note_withheld(mirror, &theirs);
@@ -218,7 +220,7 @@ bool mirror_create(struct mounts *mounts, const struct layout *layout, size_t in
 	auto_arena struct arena arena = {0};
 	const char *path = layout->mounts.items[index].path;
 	auto_close int source = directory_open(mounts->root, path);
-	strings names = source >= 0 ? list(&arena, source) : (strings){0};
+	strings names = source >= 0 ? directory_list(&arena, source) : (strings){0};
 
 	if (names.count == 0 || mounts->mirrored_entries + names.count > MAX_MIRRORED_ENTRIES)
 		return true;

@@ -148,11 +148,11 @@ static bool show_host(const struct mounts *mounts, const struct layout *layout,
 /* A file of its own is made once, and serves again when the host replaces what it covers. */
 static bool cover_file(const struct mounts *mounts, const struct layout *layout,
 		       const struct mount *mount, int target) {
-	auto_arena struct arena arena = {0};
-	const char *name = arena_printf(&arena, "file%td", mount - layout->mounts.items);
-
 	if (mount->access != ACCESS_MASKED && mount->looks.mode == 0)
 		return mounts_bind_stock(mounts, "unreadable", target);
+
+	auto_arena struct arena arena = {0};
+	const char *name = arena_printf(&arena, "file%td", mount - layout->mounts.items);
 	return (faccessat(mounts->scratch, name, F_OK, 0) == 0 ||
 		likeness_create(mounts->scratch, name, mount)) &&
 	       mounts_bind_stock(mounts, name, target);

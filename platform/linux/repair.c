@@ -30,7 +30,7 @@ static void report_cover(struct repair *repair, const char *path) {
 		outbox_report(repair->outbox, SANDBOX_COVERED_AGAIN, path, 0);
 }
 
-/* With a directory, even for a file: a checkout can bring the file back over nothing else. */
+/* The placeholder is a directory even for a file, since git checks a file out over no other. */
 static void hold(struct repair *repair, struct guard_node *node) {
 	struct hold hold;
 
@@ -145,7 +145,7 @@ static bool check_placeholder(struct repair *repair, struct guard_node *node,
 			node_forget(repair, node);
 		return node->held;
 	}
-	if (repair->first_walk)
+	if (repair->first_round)
 		node_watch(repair, node);
 	if (mounts_made_up(repair->mounts, device_of(shown)) && is_placeholder_at(node->fd, "."))
 		return true;
@@ -222,7 +222,7 @@ static struct guard_node *leave(struct repair *repair, struct guard_node *node) 
 	return node;
 }
 
-/* What the user has saved stays, and is read-only from now on. That is no news to them. */
+/* What the user has saved stays, and is read-only from now on. That needs no report. */
 static void keep_saved(struct repair *repair, struct guard_node *node) {
 	if (node->cover != NULL)
 		return;
@@ -293,8 +293,7 @@ static void visit_present(struct repair *repair, struct guard_node *node,
 	if (node->cover != NULL && !link && cover(repair, node, info))
 		node_forget(repair, node);
 
-	/* Another's placeholder in a quarantined place is watched, since the command may fill it.
-	 */
+	/* In a quarantined place it is another run's placeholder, which the command may fill. */
 	bool directory = S_ISDIR(info->stx_mode) && (node->children.count > 0 || node->quarantine);
 	if (directory && !node->entered)
 		node_forget(repair, node);
@@ -308,7 +307,7 @@ static void visit_present(struct repair *repair, struct guard_node *node,
 
 /* Looking at thousands of covers is left to a rescan, which the command's end can cut short. */
 static bool can_wait(const struct repair *repair, const struct guard_node *node) {
-	return repair->first_walk && repair->tree.nodes.count >= MANY_NAMES &&
+	return repair->first_round && repair->tree.nodes.count >= MANY_NAMES &&
 	       node->children.count == 0 && !node->hold && !node->pin;
 }
 
@@ -395,7 +394,6 @@ void repair_begin(struct repair *repair) {
 	}
 	node_identify(root, &info);
 	root->entered = true;
-
 	node_watch(repair, root);
 	visit_children(repair, root);
 }

@@ -22,7 +22,7 @@ struct repair {
 
 	struct map reported;
 	VEC(struct guard_node *) to_visit; /* before this round ends */
-	bool first_walk;
+	bool first_round; /* the view is as it was built, and nothing is watched yet */
 	bool failed;
 	struct error failure;
 };

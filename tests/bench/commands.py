@@ -3,8 +3,8 @@
 import json
 import operator
 import os
-import statistics
 import shutil
+import statistics
 import subprocess
 import time
 from functools import partial
