@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h> /* glibc has LOCK_EX in <fcntl.h> too */
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -38,6 +39,7 @@
 			continue;                                                                  \
 		retried;                                                                           \
 	})
+#define W_EXITCODE(status, signal) ((status) << 8 | (signal))
 #define ACCESSPERMS 0777
 #define ALLPERMS 07777
 #undef getdents64
