@@ -1,6 +1,8 @@
 /* preview.c: what the next command would get, worked out without creating anything. */
 #include "engine/explain/preview.h"
 
+#include "engine/policy/build.h"
+
 void preview_build(struct preview *preview, const struct settings *settings) {
 	static const unsigned char any_key[SENTINEL_KEY_SIZE];
 
