@@ -358,10 +358,22 @@ static void print_newest_traps(void) {
 	}
 }
 
+/*
+ * As it installs a filter, the kernel tries every call on it. That takes a third of the time with a
+ * search tree, in which libseccomp had faults before 2.5.4.
+ */
+static void prefer_tree(scmp_filter_ctx filter) {
+	const struct scmp_version *version = seccomp_version();
+
+	if (version->major * 10000 + version->minor * 100 + version->micro >= 20504)
+		check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2), "a search tree");
+}
+
 static void print_steps(scmp_filter_ctx filter) {
 	FILE *program = fdopen(memfd_create("filter", 0), "r"); /* /tmp may be read-only */
 	struct sock_filter step;
 
+	prefer_tree(filter);
 	check(program != NULL ? seccomp_export_bpf(filter, fileno(program)) : -1, "to export");
 	rewind(program);
 	while (fread(&step, sizeof(step), 1, program) == 1)
