@@ -23,7 +23,7 @@ struct stamper {
 
 /* False within two seconds of a change, and where entries can change while the ctime stays. */
 bool directory_stamp(struct stamper *stamper, int fd, struct directory_stamp *stamp);
-bool directory_has_stamp(const char *path, const struct directory_stamp *stamp);
+bool directory_has_stamp(int base, const char *path, const struct directory_stamp *stamp);
 /* Differs once the clock is set or the machine restarts, after which a stamp could come again. */
 int64_t stamps_epoch(void);
 

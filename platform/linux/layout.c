@@ -194,6 +194,9 @@ struct layout layout_build(struct arena *arena, const struct plan *plan) {
 	struct builder builder = {arena, {&plan->switches, .stage = plan->stage}};
 	struct layout *layout = &builder.layout;
 
+	/* To grow step by step would touch three times the memory. */
+	layout->mounts.capacity = plan->rules.count + 1;
+	layout->mounts.items = arena_alloc(arena, layout->mounts.capacity * sizeof(struct mount));
 	vec_push(arena, &layout->mounts,
 		 (struct mount){MOUNT_RULE, plan->rules.items[0].access, "/"});
 	for (size_t i = 1; i < plan->rules.count; i++) {

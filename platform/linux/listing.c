@@ -1,4 +1,4 @@
-/* listing.c: bringing one directory of a scan up to date. */
+/* listing.c: bringing the directories of a scan up to date. */
 #include "platform/linux/listing.h"
 
 #include <dirent.h>
@@ -11,6 +11,7 @@
 #include "platform/base/path.h"
 
 enum { WORK_TO_STAT = 4, WORK_TO_OPEN = 20 };
+enum { MIN_TO_SHARE = 8 };
 
 static mode_t type_of(int directory, const char *name) {
 	struct stat info;
@@ -86,10 +87,11 @@ static void replace_entries(struct lister *lister, struct scan_entry *directory)
 	directory->entries.count = count;
 }
 
-static bool read_anew(struct lister *lister, struct scan_entry *directory, const char *inside) {
+static bool read_anew(struct lister *lister, struct scan_entry *directory, int base,
+		      const char *inside) {
 	const struct scan_question *question = lister->question;
 	const strings *names = question->names != NULL ? question->names(directory->scope) : NULL;
-	auto_close int fd = open(inside, (names != NULL ? O_PATH : O_RDONLY) | O_CLOEXEC);
+	auto_close int fd = openat(base, inside, (names != NULL ? O_PATH : O_RDONLY) | O_CLOEXEC);
 	size_t work_before = lister->work;
 
 	if (fd < 0)
@@ -115,7 +117,9 @@ void listing_fail(struct scan_entry *directory, int error) {
 	directory->stamp = (struct directory_stamp){0};
 }
 
-void listing_update(struct lister *lister, struct scan_entry *directory) {
+/* base stands for the first base_length bytes of the directory's path. */
+static void update(struct lister *lister, struct scan_entry *directory, int base,
+		   size_t base_length) {
 	char inside[PATH_MAX];
 
 	if (strlen(directory->path) + sizeof("/.") > sizeof(inside)) {
@@ -123,11 +127,33 @@ void listing_update(struct lister *lister, struct scan_entry *directory) {
 		return;
 	}
 	/* Going through "." also fails where the entries could be listed but not reached. */
-	stpcpy(stpcpy(inside, directory->path), "/.");
+	stpcpy(stpcpy(inside, directory->path + base_length), "/.");
 	lister->work += WORK_TO_STAT;
-	if (directory_has_stamp(inside, &directory->stamp))
+	if (directory_has_stamp(base, inside, &directory->stamp))
 		return;
 	directory->stamp = (struct directory_stamp){0};
-	if (!read_anew(lister, directory, inside))
+	if (!read_anew(lister, directory, base, inside))
 		listing_fail(directory, errno);
+}
+
+/* The length of the longest path above all the directories, with its last slash. */
+static size_t shared_length(struct scan_entry *const *directories, size_t count) {
+	const char *first = directories[0]->path;
+	size_t length = strlen(first);
+
+	for (size_t i = 1; i < count; i++)
+		while (first[length - 1] != '/' ||
+		       strncmp(first, directories[i]->path, length) != 0)
+			length--;
+	return length;
+}
+
+/* Most of a stat() goes into following the path, so what the paths share is followed once. */
+void listing_update(struct lister *lister, struct scan_entry *const *directories, size_t count) {
+	size_t length = count >= MIN_TO_SHARE ? shared_length(directories, count) : 0;
+	auto_free char *shared = must(strndup(directories[0]->path, length));
+	auto_close int base = length > 0 ? open(shared, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	for (size_t i = 0; i < count; i++)
+		update(lister, directories[i], base >= 0 ? base : AT_FDCWD, base >= 0 ? length : 0);
 }

@@ -1,4 +1,4 @@
-/* listing.h: bringing one directory of a scan up to date. */
+/* listing.h: bringing the directories of a scan up to date. */
 #pragma once
 
 #include "platform/scan.h"
@@ -14,6 +14,6 @@ struct lister {
 	size_t avoidable; /* the part of the work that a new memo would spare the next scan */
 };
 
-/* Entries that it had before keep what is known of the tree below them. */
-void listing_update(struct lister *lister, struct scan_entry *directory);
+/* An entry that a directory had before keeps what is known of the tree below it. */
+void listing_update(struct lister *lister, struct scan_entry *const *directories, size_t count);
 void listing_fail(struct scan_entry *directory, int error);

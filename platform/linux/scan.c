@@ -23,7 +23,7 @@
 
 enum { MAX_THREADS = 4 };
 enum { MAX_BATCH = 32 }; /* directories that a thread takes at once, to spare the lock */
-/* Each of the two costs about a third as much as this. */
+/* In a lister's units: about three times what it costs to start a thread, or to save a memo. */
 enum { WORK_WORTH_THREADS = 1000, WORK_WORTH_A_MEMO = 500 };
 
 static const struct memo_kind scans = {"scans", .version = 1, .max_size = 16 << 20,
@@ -77,12 +77,13 @@ static void do_batch(struct worker *worker) {
 	pthread_mutex_unlock(&scan->lock);
 
 	worker->entered.count = 0;
+	if (!is_over_limit)
+		listing_update(&worker->lister, batch, size);
 	for (size_t i = 0; i < size; i++) {
 		if (is_over_limit)
 			listing_fail(batch[i], E2BIG);
 		else
-			listing_update(&worker->lister, batch[i]);
-		enter_below(worker, batch[i]);
+			enter_below(worker, batch[i]);
 	}
 
 	pthread_mutex_lock(&scan->lock);

@@ -72,12 +72,12 @@ bool directory_stamp(struct stamper *stamper, int fd, struct directory_stamp *st
 	return stamper->is_reliable;
 }
 
-bool directory_has_stamp(const char *path, const struct directory_stamp *stamp) {
+bool directory_has_stamp(int base, const char *path, const struct directory_stamp *stamp) {
 	struct stat info;
 
-	return stamp->device != 0 && stat(path, &info) == 0 && info.st_dev == stamp->device &&
-	       info.st_ino == stamp->inode && info.st_ctime == stamp->seconds &&
-	       info.st_ctim.tv_nsec == stamp->nanoseconds;
+	return stamp->device != 0 && fstatat(base, path, &info, 0) == 0 &&
+	       info.st_dev == stamp->device && info.st_ino == stamp->inode &&
+	       info.st_ctime == stamp->seconds && info.st_ctim.tv_nsec == stamp->nanoseconds;
 }
 
 /* The second at which the machine started, going by today's clock. */
