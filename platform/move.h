@@ -22,10 +22,13 @@ struct mover {
 	VEC(struct linked_file *) linked;
 };
 
-/* With replace, a file takes the place of another in one step. Without, to must be vacant. */
-bool tree_move(struct mover *mover, const char *from, const char *to, bool replace);
-/* Gives what is no directory a second name, or else copies it. */
-bool tree_duplicate(struct mover *mover, const char *from, const char *to);
+enum move_kind {
+	MOVE_TO_VACANT,
+	MOVE_REPLACE,	/* a file takes the place of another in one step */
+	MOVE_DUPLICATE, /* what is no directory also keeps its old name, as a hard link or a copy */
+};
+
+bool tree_move(struct mover *mover, const char *from, const char *to, enum move_kind kind);
 /* Removes it in one step, as far as its name goes. */
 bool tree_drop(struct mover *mover, const char *path);
 

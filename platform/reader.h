@@ -7,6 +7,8 @@
 struct reader {
 	strings argv; /* the first is an absolute path */
 	strings environment;
+	/* In place of a program: runs in a copy of this process, which exits 0 if it succeeds. */
+	bool (*function)(void);
 	const char *directory;
 	int input;
 	bool edits;   /* it may write files after all */

@@ -51,6 +51,8 @@ bool tree_list(struct arena *arena, const struct tree_directory *directory, stri
 /* A mode of 0 says that nothing is there, as when a link or a file is in the way. */
 bool tree_stat(const char *path, struct stat *info);
 bool tree_stat_at(int parent, const char *name, struct stat *info);
+/* 0 also if it cannot be told. */
+mode_t tree_mode(const char *path);
 bool tree_exists(const char *path);
 /* Opens a regular file for reading, or returns -1. */
 int tree_open_at(int parent, const char *name);

@@ -51,11 +51,11 @@ static void read_once(struct bases *bases) {
 		return;
 	bases->read = true;
 	file_read(bases->file, &text, SIZE_MAX / 2);
-	for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1) {
+	buffer_each_record(record, &text) {
 		struct base base;
 		char *next;
 
-		base.since = strtoll(text.data + at, &next, 10);
+		base.since = strtoll(record, &next, 10);
 		base.inode = strtoull(next, &next, 10);
 		base.stamp = strtoll(next, &next, 10);
 		if (text_starts(next, " /"))
@@ -128,36 +128,35 @@ bool bases_had_mode(struct bases *bases, const char *path, mode_t mode) {
 	return base != NULL && base->stamp == mode;
 }
 
-struct survey {
+/* Through the upper tree, to record a base for each path. */
+struct walk {
 	struct bases *bases;
 	struct buffer path, records;
 	struct map tracked; /* by names in the work tree */
 	bool knows_tracked;
 };
 
-static bool is_tracked(struct survey *survey) {
-	struct bases *bases = survey->bases;
+static bool is_tracked(struct walk *walk) {
+	struct bases *bases = walk->bases;
 	const char *const list[] = {"ls-files", "-z", NULL};
 	auto_buffer struct buffer answer = {0};
 
-	if (bases->work_tree == NULL || !path_within(survey->path.data, bases->work_tree))
+	if (bases->work_tree == NULL || !path_within(walk->path.data, bases->work_tree))
 		return false;
-	if (!survey->knows_tracked && git_ask(&(struct git_question){list, -1, bases->work_tree},
-					      &answer, &(struct error){0}) == GIT_ANSWERED)
-		git_each_record (name, &answer)
-			map_mark(&bases->arena, &survey->tracked,
-				 arena_strdup(&bases->arena, name));
-	survey->knows_tracked = true;
-	return map_get(&survey->tracked, path_below(survey->path.data, bases->work_tree)) != NULL;
+	if (!walk->knows_tracked && git_ask(&(struct git_question){list, -1, bases->work_tree},
+					    &answer, &(struct error){0}) == GIT_ANSWERED)
+		buffer_each_record(name, &answer)
+			map_mark(&bases->arena, &walk->tracked, arena_strdup(&bases->arena, name));
+	walk->knows_tracked = true;
+	return map_get(&walk->tracked, path_below(walk->path.data, bases->work_tree)) != NULL;
 }
 
 /*
  * For a path that the host lacks, in a directory whose names it has changed during the run. Nothing
- * records what was there at the start. But a file that was edited in place is a copy, and one that
- * was replaced, as by "sed -i", is likely to be tracked. One that was only renamed has its old
- * time.
+ * records what was there at the start, so we go by signs: a file that the command edited in place
+ * is a copy with a new time, and one that it replaced, as "sed -i" does, is likely to be tracked.
  */
-static bool was_deleted_meanwhile(struct survey *survey, int parent, const char *name) {
+static bool was_deleted_meanwhile(struct walk *walk, int parent, const char *name) {
 	struct stat staged;
 
 	if (fstatat(parent, name, &staged, AT_SYMLINK_NOFOLLOW) != 0 ||
@@ -165,9 +164,9 @@ static bool was_deleted_meanwhile(struct survey *survey, int parent, const char 
 		return false;
 	if (S_ISDIR(staged.st_mode))
 		return overlay_is_copy(parent, name);
-	return (nanoseconds(staged.st_mtim) >= survey->bases->since &&
+	return (nanoseconds(staged.st_mtim) >= walk->bases->since &&
 		overlay_is_copy(parent, name)) ||
-	       is_tracked(survey);
+	       is_tracked(walk);
 }
 
 /* What the host has of the directory that an entry lies in. */
@@ -178,36 +177,36 @@ enum host_side {
 	HOST_BUSY, /* shown, and names came or went there during the run */
 };
 
-static void record(struct survey *survey, int parent, const char *name, bool maybe_directory,
+static void record(struct walk *walk, int parent, const char *name, bool maybe_directory,
 		   enum host_side side);
 
-static void record_entries(struct survey *survey, int directory, enum host_side side) {
+static void record_entries(struct walk *walk, int directory, enum host_side side) {
 	DIR *stream = fdopendir(directory_open(directory, "."));
-	size_t length = survey->path.length;
+	size_t length = walk->path.length;
 
 	for (struct dirent *entry; stream != NULL && (entry = readdir(stream)) != NULL;) {
 		if (path_is_dots(entry->d_name))
 			continue;
-		buffer_printf(&survey->path, "/%s", entry->d_name);
-		if (survey->path.length < PATH_MAX)
-			record(survey, directory, entry->d_name,
+		buffer_printf(&walk->path, "/%s", entry->d_name);
+		if (walk->path.length < PATH_MAX)
+			record(walk, directory, entry->d_name,
 			       entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN, side);
-		buffer_truncate(&survey->path, length);
+		buffer_truncate(&walk->path, length);
 	}
 	if (stream != NULL)
 		closedir(stream);
 }
 
-static void record(struct survey *survey, int parent, const char *name, bool maybe_directory,
+static void record(struct walk *walk, int parent, const char *name, bool maybe_directory,
 		   enum host_side side) {
 	auto_close int directory = maybe_directory ? directory_open(parent, name) : -1;
 	struct stat staged;
 	struct stat host;
-	bool present = side != HOST_ABSENT && lstat(survey->path.data, &host) == 0;
+	bool present = side != HOST_ABSENT && lstat(walk->path.data, &host) == 0;
 
-	const struct base *known = map_get(&survey->bases->by_path, survey->path.data);
+	const struct base *known = map_get(&walk->bases->by_path, walk->path.data);
 	bool deleted = known == NULL && !present && side == HOST_BUSY &&
-		       was_deleted_meanwhile(survey, parent, name);
+		       was_deleted_meanwhile(walk, parent, name);
 
 	if (directory >= 0) {
 		if (!present || !S_ISDIR(host.st_mode))
@@ -215,8 +214,8 @@ static void record(struct survey *survey, int parent, const char *name, bool may
 		else if (side == HOST_REPLACED || overlay_is_opaque(directory))
 			side = HOST_REPLACED;
 		else
-			side = is_newer(&host, survey->bases->since) ? HOST_BUSY : HOST_SHOWN;
-		record_entries(survey, directory, side);
+			side = is_newer(&host, walk->bases->since) ? HOST_BUSY : HOST_SHOWN;
+		record_entries(walk, directory, side);
 		/* Left there, it would bring back a directory that the host removes. */
 		if (side >= HOST_SHOWN && fstat(directory, &staged) == 0 &&
 		    staged.st_mode == host.st_mode && unlinkat(parent, name, AT_REMOVEDIR) == 0)
@@ -224,42 +223,40 @@ static void record(struct survey *survey, int parent, const char *name, bool may
 	}
 
 	struct base base =
-		known != NULL ? *known : base_of(survey->bases->since, present ? &host : NULL);
+		known != NULL ? *known : base_of(walk->bases->since, present ? &host : NULL);
 	if (deleted)
 		base.inode = NO_INODE;
 	/* There is no telling which side changed a directory's mode during the run. */
 	if (known == NULL && present && S_ISDIR(host.st_mode) && is_newer(&host, base.since) &&
 	    fstat(directory, &staged) == 0 && staged.st_mode != host.st_mode)
 		base.stamp = 0;
-	buffer_printf(&survey->records, "%jd %ju %jd %s", (intmax_t)base.since,
-		      (uintmax_t)base.inode, (intmax_t)base.stamp, survey->path.data);
-	buffer_add_byte(&survey->records, '\0');
+	buffer_printf(&walk->records, "%jd %ju %jd %s", (intmax_t)base.since, (uintmax_t)base.inode,
+		      (intmax_t)base.stamp, walk->path.data);
+	buffer_add_byte(&walk->records, '\0');
 }
 
 bool bases_save(struct bases *bases, const char *upper, const strings *trees, struct error *err) {
 	auto_arena struct arena arena = {0};
 	auto_close int root = directory_open(AT_FDCWD, upper);
-	struct survey survey = {bases};
+	struct walk walk = {bases};
 
 	read_once(bases);
 	vec_each (tree, trees) {
 		auto_close int parent = directory_open(root, path_parent(&arena, *tree));
 
-		buffer_truncate(&survey.path, 0);
-		buffer_add_text(&survey.path, *tree);
+		buffer_truncate(&walk.path, 0);
+		buffer_add_text(&walk.path, *tree);
 		if (faccessat(parent, path_name(*tree), F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-			record(&survey, parent, path_name(*tree), true, HOST_SHOWN);
+			record(&walk, parent, path_name(*tree), true, HOST_SHOWN);
 	}
 
 	bool saved = true;
-	if (survey.records.length == 0)
+	if (walk.records.length == 0)
 		unlink(bases->file);
-	else if (!file_size_allowed(survey.records.length))
-		saved = error_set(err, errno, "cannot save %s", bases->file);
 	else
-		saved = file_replace(bases->file, survey.records.data, survey.records.length, 0600,
+		saved = file_replace(bases->file, walk.records.data, walk.records.length, 0600,
 				     err);
-	buffer_free(&survey.path);
-	buffer_free(&survey.records);
+	buffer_free(&walk.path);
+	buffer_free(&walk.records);
 	return saved;
 }

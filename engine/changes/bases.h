@@ -11,15 +11,20 @@ struct bases {
 	struct arena arena;
 	const char *file;
 	const char *work_tree; /* of the project's repository, or NULL */
-	int64_t since;	       /* when the use of the stage began that the file does not have yet */
+	int64_t since;	       /* the start of the earliest use that the file does not record */
 	struct map by_path;
 	bool read;
 };
 
 /* Nanoseconds since 1970. */
 int64_t bases_now(void);
-/* As stage_host_changed() and stage_rebase(). */
+/*
+ * Whether the host has changed path since the run that staged it began. host is what lstat() says
+ * of it now, or NULL if nothing is there. A directory has changed only if it came, went or was
+ * replaced, so to remove one, ask about each path in it too.
+ */
 bool bases_differ(struct bases *bases, const char *path, const struct stat *host);
+/* Takes what the host has at path now as its base: for a change that was put back into upper/. */
 void bases_renew(struct bases *bases, const char *path);
 /* Makes path, and all below it, a conflict from now on. */
 void bases_spoil(struct bases *bases, const char *path);

@@ -77,8 +77,7 @@ struct review {
 struct change_source {
 	const char *name;
 	bool in_bulk; /* a change of it can be applied without being named exactly */
-	/* Appends to review->changes, having first dealt with work of its own that was cut short.
-	 */
+	/* Appends to review->changes, after settling any work of its own that was cut short. */
 	bool (*list)(struct review *review, struct error *err);
 	/* Appends a unified diff. Its content is raw: escape each line to show it. */
 	bool (*diff)(struct review *review, const struct pending_change *change, struct buffer *out,

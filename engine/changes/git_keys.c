@@ -228,5 +228,12 @@ static bool undo(struct review *review, struct error *err) {
 	return true;
 }
 
-const struct change_source git_keys_source = {"git-config", false,   list,	 diff,
-					      apply,	    discard, check_undo, undo};
+const struct change_source git_keys_source = {
+	.name = "git-config",
+	.list = list,
+	.diff = diff,
+	.apply = apply,
+	.discard = discard,
+	.check_undo = check_undo,
+	.undo = undo,
+};

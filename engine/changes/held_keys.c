@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "engine/changes/change.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/json.h"
@@ -28,7 +29,7 @@ struct record {
 };
 
 static const char *directory_of(struct arena *arena, const struct places *places) {
-	return arena_printf(arena, "%s/changes/%s/git-keys", places->state, places->project_id);
+	return path_join(arena, changes_directory(arena, places), "git-keys");
 }
 
 static const char *hash_of(struct arena *arena, const char *text) {
@@ -111,23 +112,23 @@ static bool store(struct arena *arena, const struct record *record, struct error
 	cJSON_AddStringToObject(json, "view", record->view);
 
 	const char *text = json_print(arena, json);
-	if (strlen(text) > MAX_RECORD || !file_size_allowed(strlen(text)))
+	if (strlen(text) > MAX_RECORD)
 		return error_set(err, EFBIG, "cannot save %s", record->path);
 	return file_replace(record->path, text, strlen(text), 0600, err);
 }
 
-static void keep_if_news(struct arena *arena, held_keys *keys, struct held_key held,
-			 const struct git_config *real) {
+static void keep_if_different(struct arena *arena, held_keys *kept, struct held_key held,
+			      const struct git_config *real) {
 	strings now = git_config_values(real, held.key.name);
 
 	if (!strings_equal(&now, &held.key.values))
-		vec_push(arena, keys, held);
+		vec_push(arena, kept, held);
 }
 
 static held_keys merge(struct arena *arena, const struct record *record,
 		       const struct git_config *real, const git_keys *hold, const strings *drop) {
 	struct map replaced = {0};
-	held_keys keys = {0};
+	held_keys kept = {0};
 
 	vec_each (key, hold)
 		map_mark(arena, &replaced, key->name);
@@ -135,22 +136,22 @@ static held_keys merge(struct arena *arena, const struct record *record,
 		map_mark(arena, &replaced, *name);
 	vec_each (held, &record->keys)
 		if (map_get(&replaced, held->key.name) == NULL)
-			keep_if_news(arena, &keys, *held, real);
+			keep_if_different(arena, &kept, *held, real);
 	vec_each (key, hold)
-		keep_if_news(
-			arena, &keys,
+		keep_if_different(
+			arena, &kept,
 			(struct held_key){record->file, *key, git_config_values(real, key->name)},
 			real);
-	return keys;
+	return kept;
 }
 
 static bool make_view(struct arena *arena, const char *state, struct record *record,
 		      const struct git_config *real, struct error *err) {
-	git_keys keys = {0};
+	git_keys kept = {0};
 	size_t count = 0;
 
 	vec_each (held, &record->keys) {
-		vec_push(arena, &keys, held->key);
+		vec_push(arena, &kept, held->key);
 		count += held->key.values.count ?: 1;
 	}
 	if (count > MAX_HELD_VALUES) {
@@ -158,7 +159,7 @@ static bool make_view(struct arena *arena, const char *state, struct record *rec
 		return error_cure(err, "apply or discard some with `cordon changes`");
 	}
 	record->real = hash_of(arena, real->text);
-	record->view = count == 0 ? real->text : git_config_edit(arena, state, real, &keys, err);
+	record->view = count == 0 ? real->text : git_config_edit(arena, state, real, &kept, err);
 	return record->view != NULL;
 }
 

@@ -14,12 +14,10 @@ struct held_key {
 };
 typedef VEC(struct held_key) held_keys;
 
-/* What commands see of a file whose real content is given: the same, with the held keys. NULL on
- * failure. */
+/* What commands see of a file with that real content: the same with the held keys; or NULL. */
 const char *held_keys_view(struct arena *arena, const struct places *places, const char *file,
 			   const char *real, struct error *err);
-/* Holds each of hold in place of any earlier value, and lets go of those named in drop. Either may
- * be NULL. */
+/* Holds each of hold, over any earlier value, and lets go of drop. Either may be NULL. */
 bool held_keys_update(const struct places *places, const char *file, const git_keys *hold,
 		      const strings *drop, struct error *err);
 /* All of the project's, less those that the host has set just so. */

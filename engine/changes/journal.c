@@ -49,8 +49,7 @@ bool journal_write(struct journal *journal, struct error *err) {
 		add_field(&text, step->source ?: "");
 	}
 	journal->is_open = true;
-	if (!make_directories(path_join(arena, journal->directory, "old"), 0700) ||
-	    !file_size_allowed(text.length))
+	if (!make_directories(path_join(arena, journal->directory, "old"), 0700))
 		return error_set(err, errno, "cannot save %s", file);
 	return file_replace(file, text.data, text.length, 0600, err);
 }

@@ -10,6 +10,7 @@
 #include "engine/changes/fingerprint.h"
 #include "engine/changes/records.h"
 #include "engine/changes/risk.h"
+#include "engine/changes/rollback.h"
 #include "engine/changes/transaction.h"
 #include "engine/git/entries.h"
 #include "platform/base/fd.h"
@@ -200,16 +201,12 @@ static bool write_wanted(struct review *review, const struct left_detail *detail
 	struct version version;
 	bool written = read_wanted(review, detail, &version, err);
 
-	if (written && S_ISLNK(detail->mode)) {
+	if (written && S_ISLNK(detail->mode))
 		written = symlink(buffer_text(&version.content), draft) == 0 ||
 			  error_set(err, errno, "cannot create %s", draft);
-	} else if (written) {
-		written =
-			file_size_allowed(version.content.length)
-				? file_replace(draft, version.content.data, version.content.length,
-					       detail->mode & S_IXUSR ? 0777 : 0666, err)
-				: error_set(err, errno, "cannot create %s", draft);
-	}
+	else if (written)
+		written = file_replace(draft, version.content.data, version.content.length,
+				       detail->mode & S_IXUSR ? 0777 : 0666, err);
 	buffer_free(&version.content);
 	return written;
 }
@@ -244,7 +241,7 @@ static bool apply(struct review *review, const change_set *chosen, struct error 
 			 (struct step){STEP_REPLACE, (*change)->path,
 				       detail->mode != 0 ? draft : NULL, .seen = detail->seen});
 	}
-	return source_apply(&transaction, chosen, err);
+	return transaction_apply(&transaction, chosen, err);
 }
 
 static bool discard(struct review *review, const change_set *chosen, struct error *err) {
@@ -266,5 +263,12 @@ static bool undo(struct review *review, struct error *err) {
 	return source_undo(review, &checkout_source, err);
 }
 
-const struct change_source checkout_source = {"git-checkout", false,   list,	   diff,
-					      apply,	      discard, check_undo, undo};
+const struct change_source checkout_source = {
+	.name = "git-checkout",
+	.list = list,
+	.diff = diff,
+	.apply = apply,
+	.discard = discard,
+	.check_undo = check_undo,
+	.undo = undo,
+};

@@ -5,6 +5,7 @@
 #include "engine/changes/fingerprint.h"
 #include "engine/changes/records.h"
 #include "engine/changes/risk.h"
+#include "engine/changes/rollback.h"
 #include "engine/changes/transaction.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -153,13 +154,13 @@ static bool apply(struct review *review, const change_set *chosen, struct error 
 	vec_each (change, chosen) {
 		const struct quarantined *detail = (*change)->detail;
 
-		quarantined_record(&review->paths->settings->places,
-				   (*change)->path); /* for undo */
+		/* So that it is listed again after an undo. */
+		quarantined_record(&review->paths->settings->places, (*change)->path);
 		vec_push(&review->arena, &transaction.journal.steps,
 			 (struct step){STEP_REPLACE, (*change)->path, detail->newest,
 				       .is_tree = (*change)->is_directory, .seen = detail->seen});
 	}
-	return source_apply(&transaction, chosen, err);
+	return transaction_apply(&transaction, chosen, err);
 }
 
 static bool discard(UNUSED struct review *review, const change_set *chosen, struct error *err) {
@@ -182,5 +183,12 @@ static bool undo(struct review *review, struct error *err) {
 	return source_undo(review, &quarantine_source, err);
 }
 
-const struct change_source quarantine_source = {"quarantine", false,   list,	   diff,
-						apply,	      discard, check_undo, undo};
+const struct change_source quarantine_source = {
+	.name = "quarantine",
+	.list = list,
+	.diff = diff,
+	.apply = apply,
+	.discard = discard,
+	.check_undo = check_undo,
+	.undo = undo,
+};

@@ -1,5 +1,4 @@
-/* quarantined.h: paths in quarantine as a source of changes. To apply one gives it its name back.
- */
+/* quarantined.h: quarantined paths as a source of changes. Applying gives the name back. */
 #pragma once
 
 #include "engine/changes/change.h"

@@ -43,8 +43,7 @@ static bool save(const char *file, cJSON *records, struct error *err) {
 	const char *text = json_print(&arena, json);
 	if (cJSON_GetArraySize(records) > MAX_RECORDS)
 		return error_set(err, 0, "more than %d paths would wait", MAX_RECORDS);
-	if (!file_size_allowed(strlen(text)))
-		return error_set(err, errno, "cannot save %s", file);
+
 	return file_replace(file, text, strlen(text), 0600, err);
 }
 

@@ -18,8 +18,7 @@ static uint64_t mix_text(uint64_t hash, const char *text) {
 	return mix(hash, text != NULL ? text_hash(text, strlen(text)) : 0);
 }
 
-/* A record is replaced, which shows on its directory. A stage's lock is written at each end of a
- * use. */
+/* Replacing a record changes its directory, and each use of a stage writes its lock. */
 strings review_witnesses(struct arena *arena, const struct places *places) {
 	const char *records = changes_directory(arena, places);
 	const char *stages = stages_directory(arena, places);

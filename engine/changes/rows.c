@@ -20,7 +20,8 @@ static struct change_row begin_row(const struct pending_change *first, size_t in
 /* The risky directories above the change at hand, outermost first. */
 typedef VEC(const struct pending_change *) risks_above;
 
-static bool is_news(struct arena *arena, risks_above *above, const struct pending_change *change) {
+static bool is_new_risk(struct arena *arena, risks_above *above,
+			const struct pending_change *change) {
 	while (above->count > 0 && !path_within(change->path, above->items[above->count - 1]->path))
 		above->count--;
 	vec_each (directory, above)
@@ -74,7 +75,7 @@ change_rows changes_fold(struct arena *arena, const pending_changes *changes,
 		row->end = index + 1;
 		add_to_row(row, change);
 		if (change->risk != NULL && !change->risk_is_shared &&
-		    is_news(arena, &above, change))
+		    is_new_risk(arena, &above, change))
 			vec_push(arena, &row->risks, change);
 	}
 	for (enum rank rank = 0; rank < RANKS; rank++)

@@ -5,8 +5,7 @@
 
 /* One change, or all of those in a new tree, a deleted tree or a git directory. */
 struct change_row {
-	/* Stands for them all: with their size, and any risk, bar, conflict or obstacle among them.
-	 */
+	/* Stands for them all: their size, and any risk, bar, conflict or obstacle of theirs. */
 	struct pending_change whole;
 	size_t first, end; /* their places in the list */
 	size_t files, conflicts;

@@ -75,7 +75,8 @@ static bool is_same(const struct entry_pair *at) {
 }
 
 static bool host_changed(const struct scan *scan, const struct entry_pair *at) {
-	return stage_host_changed(scan->stage, at->path, at->host.st_mode != 0 ? &at->host : NULL);
+	return bases_differ(&scan->stage->bases, at->path,
+			    at->host.st_mode != 0 ? &at->host : NULL);
 }
 
 enum difference { SAME, DIFFERENT, IN_CONFLICT };
@@ -240,7 +241,7 @@ static void follow_mode(struct scan *scan, struct entry_pair *at) {
 		return;
 	at->staged.st_mode = at->host.st_mode;
 	if (scan->tidies && tree_set_mode_at(at->staged_parent, at->name, at->host.st_mode))
-		stage_rebase(scan->stage, at->path);
+		bases_renew(&scan->stage->bases, at->path);
 }
 
 static bool is_too_deep(const struct scan *scan, const struct entry_pair *at) {

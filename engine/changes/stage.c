@@ -145,7 +145,7 @@ static bool check_version(struct stage *stage, enum stage_use use, struct error 
 	const char *version = file_text(&stage->arena, file, MAX_NAME);
 
 	if (version == NULL && errno == ENOENT && use == STAGE_CREATE)
-		return make_directories(stage->upper, 0700) && file_size_allowed(strlen(VERSION))
+		return make_directories(stage->upper, 0700)
 			       ? file_replace(file, VERSION, strlen(VERSION), 0600, err)
 			       : fail(stage, "create", err);
 	if (version == NULL)
@@ -161,10 +161,8 @@ static bool read_trees(struct stage *stage, struct error *err) {
 
 	if (!file_read(part(stage, "trees"), &text, MAX_TREES_TEXT) && errno != ENOENT)
 		return fail(stage, "read", err);
-	for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1)
-		if (text.data[at] == '/')
-			vec_push(&stage->arena, &stage->trees,
-				 arena_strdup(&stage->arena, text.data + at));
+	buffer_each_record(record, &text) if (record[0] == '/')
+		vec_push(&stage->arena, &stage->trees, arena_strdup(&stage->arena, record));
 	return true;
 }
 
@@ -263,12 +261,4 @@ bool stage_add_trees(struct stage *stage, const strings *roots, struct error *er
 
 const char *stage_path(struct arena *arena, const struct stage *stage, const char *path) {
 	return arena_printf(arena, "%s%s", stage->upper, path);
-}
-
-bool stage_host_changed(struct stage *stage, const char *path, const struct stat *host) {
-	return bases_differ(&stage->bases, path, host);
-}
-
-void stage_rebase(struct stage *stage, const char *path) {
-	bases_renew(&stage->bases, path);
 }

@@ -12,6 +12,7 @@
  *            it: see platform/overlay.h. Attributes named user.overlay.* are no part of a file
  *   bases    for each path in upper/, "TIME INODE CTIME PATH" and a NUL: when the run that first
  *            staged it began, and what the host had there at its end (0 0: nothing)
+ *   indexes  for each of the host's git indexes, "DIGEST PATH" and a NUL: see staged_git.h
  *   working  a link to the directory that its commands ran in, whose policy judges its changes
  *   scratch/ like upper/, for the temp directory and tool caches. It is never applied
  *   work/    overlayfs's own. A sandbox locks it for as long as a command could write
@@ -40,8 +41,7 @@ struct stage {
 	const char *name, *directory;
 	const char *upper; /* a host path's staged version is at this text followed by that path */
 	strings trees;	   /* real paths, sorted; none lies in another */
-	const char
-		*user; /* for STAGE_READ: who has the lock, as in "`make` (process 7)"; or NULL */
+	const char *user;  /* for STAGE_READ: who has the lock, in words; or NULL */
 
 	int lock;
 	struct bases bases;
@@ -80,12 +80,3 @@ const char *stage_path(struct arena *arena, const struct stage *stage, const cha
 /* Keeps the earlier one, if that holds this one and its changes still wait. */
 void stage_note_working_directory(struct stage *stage, const struct places *places);
 bool stage_add_trees(struct stage *stage, const strings *roots, struct error *err);
-
-/*
- * Whether the host has changed path since the run that staged it began. host is what lstat() says
- * of it now, or NULL if nothing is there. A directory has changed only if it came, went or was
- * replaced, so to remove one, ask about each path in it too.
- */
-bool stage_host_changed(struct stage *stage, const char *path, const struct stat *host);
-/* Takes what the host has at path now as its base: for a change that was put back into upper/. */
-void stage_rebase(struct stage *stage, const char *path);

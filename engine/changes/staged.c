@@ -3,6 +3,7 @@
 
 #include "engine/changes/diff.h"
 #include "engine/changes/fingerprint.h"
+#include "engine/changes/rollback.h"
 #include "engine/changes/scan.h"
 #include "engine/changes/transaction.h"
 #include "engine/changes/upper.h"
@@ -21,7 +22,7 @@ static struct staged_detail *detail_of(const struct pending_change *change) {
 
 /* Returning what was applied. The journal's context is the stage's name, and then its trees. */
 
-static void make_room(struct transaction *transaction) {
+static void make_parents(struct transaction *transaction) {
 	struct stage *stage = transaction->context;
 
 	vec_each (step, &transaction->journal.steps) {
@@ -50,7 +51,7 @@ static void restage(struct transaction *transaction) {
 		if (step->kind == STEP_REPLACE && step->source == NULL)
 			upper_mark_removed(stage, step->path);
 		if (!step->forced && is_as_before(step))
-			stage_rebase(stage, step->path);
+			bases_renew(&stage->bases, step->path);
 		else
 			bases_spoil(&stage->bases, step->path);
 	}
@@ -60,7 +61,7 @@ static void restage(struct transaction *transaction) {
 static struct transaction transaction_in(struct review *review, struct stage *stage) {
 	struct transaction transaction = transaction_for(review, &stage_source);
 
-	transaction.before_return = make_room;
+	transaction.before_return = make_parents;
 	transaction.after_return = restage;
 	transaction.context = stage;
 	return transaction;
@@ -72,14 +73,18 @@ static void close_stage(struct review *review) {
 }
 
 /* The last apply may have been from another stage, which may be gone. It becomes the review's. */
-static bool reopen(struct review *review, struct transaction *transaction, struct error *err) {
+static bool open_journal_and_stage(struct review *review, struct transaction *transaction,
+				   struct error *err) {
 	*transaction = transaction_in(review, NULL);
 	if (!journal_read(&transaction->journal, err))
 		return false;
 
 	strings trees = transaction->journal.context;
-	if (trees.count == 0)
-		return error_set(err, 0, "%s is damaged", transaction->journal.directory);
+	if (trees.count == 0) {
+		error_set(err, 0, "the journal %s names no stage", transaction->journal.directory);
+		return error_cure(
+			err, "save what you need of the replaced files in its old/, and remove it");
+	}
 	close_stage(review);
 	review->stage = stage_open(places_of(review), *trees.items++, STAGE_CREATE, LABEL, err);
 	trees.count--;
@@ -90,9 +95,10 @@ static bool reopen(struct review *review, struct transaction *transaction, struc
 static bool recover(struct review *review, struct error *err) {
 	struct transaction transaction = transaction_in(review, NULL);
 
-	if (!transaction_was_cut_short(&transaction))
+	if (!rollback_is_due(&transaction))
 		return true;
-	if (!reopen(review, &transaction, err) || !transaction_recover(&transaction, err))
+	if (!open_journal_and_stage(review, &transaction, err) ||
+	    !rollback_recover(&transaction, err))
 		return false;
 	stage_tidy(review->stage);
 	close_stage(review);
@@ -102,14 +108,14 @@ static bool recover(struct review *review, struct error *err) {
 static bool check_undo(struct review *review, strings *conflicts, struct error *err) {
 	struct transaction transaction;
 
-	return reopen(review, &transaction, err) &&
-	       transaction_check_undo(&transaction, conflicts, err);
+	return open_journal_and_stage(review, &transaction, err) &&
+	       rollback_check_undo(&transaction, conflicts, err);
 }
 
 static bool undo(struct review *review, struct error *err) {
 	struct transaction transaction = transaction_in(review, review->stage);
 
-	if (!journal_read(&transaction.journal, err) || !transaction_undo(&transaction, err))
+	if (!journal_read(&transaction.journal, err) || !rollback_undo(&transaction, err))
 		return false;
 	stage_tidy(review->stage);
 	return true;
@@ -194,17 +200,16 @@ static bool diff(struct review *review, const struct pending_change *change, str
 
 /* Applying and discarding. */
 
+/* Whether one change can leave the stage without the others. */
 static bool can_divide(const struct review *review, struct error *err) {
-	if (review->stage_obstacle.code != 0)
+	if (review->stage_obstacle.code != 0) {
 		*err = review->stage_obstacle;
-	else if (!review->stage_is_opaque)
-		return true;
-	else {
-		error_set(err, 0, "cannot write to the stage in %s", review->stage->directory);
-		error_format_cure(err,
-				  "nothing was done; free some space there, or discard it all");
+		return false;
 	}
-	return false;
+	if (!review->stage_is_opaque)
+		return true;
+	error_set(err, 0, "cannot write to the stage in %s", review->stage->directory);
+	return error_cure(err, "nothing was done; free some space there, or discard it all");
 }
 
 static size_t count_chosen(const struct pending_change *first, size_t count) {
@@ -262,7 +267,7 @@ static bool apply(struct review *review, UNUSED const change_set *chosen, struct
 
 	if (!can_divide(review, err))
 		return false;
-	journal->context = strings_split(&review->arena, review->stage->name, "/");
+	vec_push(&review->arena, &journal->context, review->stage->name);
 	vec_each (tree, &review->stage->trees)
 		vec_push(&review->arena, &journal->context, *tree);
 	for (size_t at = 0; at < review->changes.count;) {
@@ -281,11 +286,11 @@ static bool apply(struct review *review, UNUSED const change_set *chosen, struct
 	changes_mark_done(&settled);
 	vec_each (step, &journal->steps)
 		if (step->kind == STEP_DIRECTORY)
-			stage_rebase(review->stage, step->path);
+			bases_renew(&review->stage->bases, step->path);
 	return finish(review, err);
 }
 
-static bool forget(struct review *review, struct pending_change *change) {
+static bool discard_one(struct review *review, struct pending_change *change) {
 	const struct staged_detail *detail = detail_of(change);
 
 	if (S_ISDIR(detail->staged) && S_ISDIR(detail->host)) {
@@ -316,10 +321,18 @@ static bool discard(struct review *review, const change_set *chosen, struct erro
 	if (!can_divide(review, err))
 		return false;
 	vec_each (change, chosen)
-		if (!(*change)->done && !forget(review, *change))
+		if (!(*change)->done && !discard_one(review, *change))
 			return error_set(err, errno, "cannot discard %s", (*change)->path);
 	return finish(review, err);
 }
 
-const struct change_source stage_source = {"stage", true,    list,	 diff,
-					   apply,   discard, check_undo, undo};
+const struct change_source stage_source = {
+	.name = "stage",
+	.in_bulk = true,
+	.list = list,
+	.diff = diff,
+	.apply = apply,
+	.discard = discard,
+	.check_undo = check_undo,
+	.undo = undo,
+};

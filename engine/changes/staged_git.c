@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "engine/changes/fingerprint.h"
+#include "engine/git/digest.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -28,19 +28,24 @@ static void put(struct index_bases *bases, const char *path, uint64_t digest) {
 	*kept = digest;
 }
 
-uint64_t index_base(struct index_bases *bases, const char *path) {
+static void read_once(struct index_bases *bases) {
 	auto_buffer struct buffer text = {0};
 
-	if (!bases->read)
-		file_read(file_of(bases->stage), &text, MAX_FILE);
+	if (bases->read)
+		return;
 	bases->read = true;
-	for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1) {
+	file_read(file_of(bases->stage), &text, MAX_FILE);
+	buffer_each_record(record, &text) {
 		char *next;
-		uint64_t digest = strtoull(text.data + at, &next, 16);
+		uint64_t digest = strtoull(record, &next, 16);
 
 		if (text_starts(next, " /"))
 			put(bases, next + 1, digest);
 	}
+}
+
+uint64_t index_base(struct index_bases *bases, const char *path) {
+	read_once(bases);
 
 	const uint64_t *digest = map_get(&bases->digests, path);
 	return digest != NULL ? *digest : 0;
@@ -77,18 +82,16 @@ static bool is_staged(struct stage *stage, const char *path) {
 void index_bases_note(struct stage *stage, const struct git_survey *survey) {
 	struct index_bases bases = {stage};
 
-	index_base(&bases, "/");
+	read_once(&bases);
 	vec_each (path, &bases.paths)
 		if (!is_staged(stage, *path))
 			put(&bases, *path, 0);
 	bases.changed = bases.paths.count > 0;
 	vec_each (git, &survey->repositories) {
 		const char *path = path_join(&stage->arena, git->directory, "index");
-		auto_leave struct tree_directory directory =
-			tree_enter_path(git->directory, TREE_READ);
 
 		if (!is_staged(stage, path))
-			index_base_set(&bases, path, fingerprint_index(directory.fd, "index"));
+			index_base_set(&bases, path, git_index_digest_recall(survey->state, path));
 	}
 	index_bases_save(&bases);
 }

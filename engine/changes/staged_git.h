@@ -5,9 +5,8 @@
 #include "engine/git/survey.h"
 
 /*
- * The entries that each of the host's indexes had when the stage took its copy. The stage keeps
- * them in its file "indexes": "DIGEST PATH" and a NUL for each. Zero-initialise one, with its
- * stage.
+ * A digest of the entries that each of the host's indexes had when the stage took its copy.
+ * Zero-initialise one, with its stage.
  */
 struct index_bases {
 	struct stage *stage;

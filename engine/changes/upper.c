@@ -55,8 +55,9 @@ bool upper_make_directory(struct stage *stage, const char *path) {
 		return path[1] == '\0' || S_ISDIR(info.st_mode);
 	if (!upper_make_directory(stage, path_parent(&arena, path)))
 		return false;
-	tree_stat(path, &info);
-	return tree_make_directory(staged, S_ISDIR(info.st_mode) ? info.st_mode : 0755);
+
+	mode_t host = tree_mode(path);
+	return tree_make_directory(staged, S_ISDIR(host) ? host : 0755);
 }
 
 void upper_mark_removed(struct stage *stage, const char *path) {

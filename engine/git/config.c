@@ -32,14 +32,14 @@ static const char *key_of(struct arena *arena, const char *record) {
 	return arena_strndup(arena, record, strcspn(record, "\n"));
 }
 
-/* The rest may hold a token, and so may the URL of a remote that is no path. */
+/* Only these are remembered: any other value may hold a token, and so may a remote's URL. */
 static enum git_result ask_known(int fd, const void *context, struct buffer *answer,
 				 struct error *err) {
 	auto_arena struct arena arena = {0};
 	auto_buffer struct buffer all = {0};
 	enum git_result result = ask_all(fd, context, &all, err);
 
-	git_each_record (record, &all) {
+	buffer_each_record(record, &all) {
 		enum git_key_kind kind = git_key_kind(key_of(&arena, record));
 
 		if (kind != GIT_KEY_OTHER &&
@@ -52,7 +52,7 @@ static enum git_result ask_known(int fd, const void *context, struct buffer *ans
 
 static void add_records(struct arena *arena, const struct buffer *answer, const char *path,
 			git_settings *settings) {
-	git_each_record (record, answer) {
+	buffer_each_record(record, answer) {
 		const char *value = strchr(record, '\n');
 
 		vec_push(arena, settings,

@@ -16,7 +16,7 @@ enum git_result git_config_read(struct arena *arena, const char *path, git_setti
 /* The same for a file's content. */
 bool git_config_parse(struct arena *arena, const char *text, git_settings *settings,
 		      struct error *err);
-/* The first, for only the keys that keys.h knows, remembered in the state directory. */
+/* As git_config_read(), for only the keys that keys.h knows, remembered in the directory state. */
 enum git_result git_config_recall(struct arena *arena, const char *state, const char *path,
 				  git_settings *settings, struct error *err);
 

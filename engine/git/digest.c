@@ -2,17 +2,20 @@
  * digest.c: telling an index that was only refreshed from one whose entries differ.
  *
  * "git status" rewrites the index, with new times for the same entries. Git lists no index outside
- * its repository, so this walks the entries itself. It only skips and hashes bytes, and an index
- * that it cannot follow is compared as any other file is.
+ * its repository, so this walks the entries itself, as a reader: a command may have written them.
+ * An index that it cannot follow is compared as any other file is.
  */
 #include "engine/git/digest.h"
 
 #include <string.h>
 
+#include "engine/git/memo.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/reader.h"
 
 enum { MAX_INDEX = 512 << 20, HEADER_SIZE = 12, MODE_AT = 24, STAT_SIZE = 40 };
+enum { SHA1_SIZE = 20, SHA256_SIZE = 32 };
 enum { EXTENDED = 0x40, NAME_MASK = 0xfff };
 
 static uint32_t number_at(const unsigned char *bytes, size_t size) {
@@ -71,12 +74,50 @@ static uint64_t digest_with(const struct buffer *index, size_t object_size) {
 	return version >= 2 && version <= 4 ? text_hash(buffer_text(&kept), kept.length) | 1 : 0;
 }
 
-uint64_t git_index_digest(int fd) {
+uint64_t git_index_hash(const struct buffer *index) {
+	if (index->length < HEADER_SIZE)
+		return 0;
+	return digest_with(index, SHA1_SIZE) ?: digest_with(index, SHA256_SIZE);
+}
+
+static bool print_hash(void) {
 	auto_buffer struct buffer index = {0};
+	uint64_t hash = fd_read_all(STDIN_FILENO, &index, MAX_INDEX) ? git_index_hash(&index) : 0;
+
+	return fd_write(STDOUT_FILENO, &hash, sizeof(hash));
+}
+
+static enum git_result ask_digest(int fd, UNUSED const void *context, struct buffer *answer,
+				  struct error *err) {
+	struct reader reader = {
+		.function = print_hash, .directory = "/", .input = fd, .limit = sizeof(uint64_t)};
 	char signature[4];
 
-	if (pread(fd, signature, 4, 0) != 4 || memcmp(signature, "DIRC", 4) != 0 ||
-	    !fd_read_all(fd, &index, MAX_INDEX) || index.length < HEADER_SIZE)
-		return 0;
-	return digest_with(&index, 20) ?: digest_with(&index, 32); /* SHA-1, or SHA-256 */
+	/* Most files of that name are not git's, and need no process. */
+	if (pread(fd, signature, 4, 0) != 4 || memcmp(signature, "DIRC", 4) != 0)
+		return GIT_ANSWERED;
+	return reader_run(&reader, answer, err) == 0 ? GIT_ANSWERED : GIT_FAILED;
+}
+
+static uint64_t digest_in(const struct buffer *answer) {
+	uint64_t digest = 0;
+
+	if (answer->length == sizeof(digest))
+		memcpy(&digest, answer->data, sizeof(digest));
+	return digest;
+}
+
+uint64_t git_index_digest(int fd) {
+	auto_buffer struct buffer answer = {0};
+
+	ask_digest(fd, NULL, &answer, &(struct error){0});
+	return digest_in(&answer);
+}
+
+uint64_t git_index_digest_recall(const char *state, const char *path) {
+	auto_buffer struct buffer answer = {0};
+
+	git_recall(state, path, &(struct git_source){"digest", ask_digest}, &answer,
+		   &(struct error){0});
+	return digest_in(&answer);
 }

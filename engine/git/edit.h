@@ -30,8 +30,7 @@ strings git_config_values(const struct git_config *config, const char *name);
 git_keys git_config_compare(struct arena *arena, const struct git_config *before,
 			    const struct git_config *after);
 
-/* The text with those keys changed and all else as it was, or NULL. Works below the directory
- * state. */
+/* The text with only those keys changed, or NULL. Git edits a copy below the directory state. */
 const char *git_config_edit(struct arena *arena, const char *state, const struct git_config *config,
 			    const git_keys *keys, struct error *err);
 /* Changes those keys in the file at a real path, under git's lock. */

@@ -25,6 +25,5 @@ typedef VEC(struct git_entry) git_entries;
  */
 enum git_result git_entries_recall(struct arena *arena, const char *state, const char *root,
 				   const strings *names, git_entries *entries, struct error *err);
-/* Whether its content is empty. For any other entry, a size of 0 means that git must read the file.
- */
+/* Whether its content is empty. In any other entry, a size of 0 makes git read the file. */
 bool git_entry_is_empty(const struct git_entry *entry);

@@ -23,9 +23,7 @@ bool git_is_untracked(const char *root, const char *path) {
 
 	if (git_ask(&(struct git_question){list, -1, root}, &answer, &err) != GIT_ANSWERED)
 		return false;
-	git_each_record (tracked, &answer)
-		if (path_within(name, tracked))
-			return false;
+	buffer_each_record(tracked, &answer) if (path_within(name, tracked)) return false;
 	return true;
 }
 
@@ -50,7 +48,6 @@ static bool has_submodule_mode(const char *bytes, size_t size) {
  * holds a submodule's mode as those four bytes, so without them there is nothing to ask.
  */
 static bool may_have_submodules(int fd, const char *root) {
-
 	auto_arena struct arena arena = {0};
 	strings files = directory_names(&arena, git_directory_of(&arena, root));
 	char chunk[65536];
@@ -81,7 +78,7 @@ static enum git_result ask_submodules(int fd, const void *root, struct buffer *a
 
 	enum git_result result = git_ask(&(struct git_question){list, -1, root}, &all, err);
 
-	git_each_record (entry, &all) {
+	buffer_each_record(entry, &all) {
 		const char *tab = text_starts(entry, "160000 ") ? strchr(entry, '\t') : NULL;
 
 		if (tab != NULL)
@@ -97,8 +94,7 @@ enum git_result git_index_submodules(struct arena *arena, const char *state, con
 	enum git_result result = git_recall(
 		state, index, &(struct git_source){"index", ask_submodules, root}, &answer, err);
 
-	git_each_record (path, &answer)
-		vec_push(arena, paths, arena_strdup(arena, path));
+	buffer_each_record(path, &answer) vec_push(arena, paths, arena_strdup(arena, path));
 	return result;
 }
 
@@ -113,7 +109,6 @@ strings git_modified_among(struct arena *arena, const char *root, const strings 
 	if (names->count == 0 || names->count > MAX_ASKED ||
 	    git_ask(&(struct git_question){words.items, -1, root}, &answer, &err) != GIT_ANSWERED)
 		return *names;
-	git_each_record (name, &answer)
-		vec_push(arena, &modified, arena_strdup(arena, name));
+	buffer_each_record(name, &answer) vec_push(arena, &modified, arena_strdup(arena, name));
 	return modified;
 }

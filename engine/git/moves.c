@@ -24,7 +24,7 @@ static bool is_object(const char *word) {
 }
 
 /* Git never translates these. */
-static enum git_move_kind kind_of(const char *action) {
+static enum git_move_kind kind_of_action(const char *action) {
 	if (text_starts(action, "commit") && !text_starts(action, "commit (merge)"))
 		return GIT_MOVE_COMMIT;
 	return text_starts(action, "reset:") ? GIT_MOVE_RESET : GIT_MOVE_CHECKOUT;
@@ -37,7 +37,7 @@ static void parse_move(struct arena *arena, const char *line, git_moves *moves) 
 
 	if (words.count >= 4 && is_object(words.items[0]) && is_object(words.items[1]))
 		vec_push(arena, moves,
-			 (struct git_move){kind_of(tab + (*tab != '\0')), words.items[0],
+			 (struct git_move){kind_of_action(tab + (*tab != '\0')), words.items[0],
 					   words.items[1],
 					   strtol(words.items[words.count - 2], NULL, 10)});
 }
@@ -62,8 +62,8 @@ git_moves git_moves_read(struct arena *arena, const char *directory, off_t start
 }
 
 /* The record is ":MODE MODE OBJECT OBJECT STATUS". A submodule is no file. */
-static void parse_change(struct arena *arena, const char *record, const char *name,
-			 git_changes *changes) {
+static void add_change(struct arena *arena, const char *record, const char *name,
+		       git_changes *changes) {
 	strings words = strings_split(arena, record, ": ");
 	const char *sides[2] = {NULL, NULL};
 
@@ -82,11 +82,11 @@ static void parse_changes(struct arena *arena, const struct buffer *answer, git_
 	const char *change = NULL;
 	size_t headings = 0;
 
-	git_each_record (record, answer) {
+	buffer_each_record(record, answer) {
 		size_t index = headings > 0 ? headings - 1 : 0;
 
 		if (change != NULL && index < moves->count)
-			parse_change(arena, change, record, &moves->items[index].changes);
+			add_change(arena, change, record, &moves->items[index].changes);
 		headings += change == NULL && record[0] != ':';
 		change = change == NULL && record[0] == ':' ? record : NULL;
 	}

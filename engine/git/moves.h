@@ -6,8 +6,7 @@
 #include "engine/git/ask.h"
 
 enum git_move_kind {
-	GIT_MOVE_CHECKOUT, /* anything that updates the work tree: also a merge, or a rebase's step
-			    */
+	GIT_MOVE_CHECKOUT, /* or whatever else updates the work tree, such as a merge */
 	GIT_MOVE_COMMIT,
 	GIT_MOVE_RESET, /* may leave the work tree alone on purpose */
 };

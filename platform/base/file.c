@@ -76,7 +76,7 @@ bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
 	bool exists = stat(target, &old) == 0;
 
 	unlink(draft);
-	if (make_directories(directory, 0777) &&
+	if (file_size_allowed(size) && make_directories(directory, 0777) &&
 	    write_draft(directory, draft, exists ? &old : NULL, bytes, size, mode) &&
 	    rename(draft, target) == 0)
 		return true;

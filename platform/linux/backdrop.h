@@ -12,8 +12,8 @@ struct backdrop {
 /* Adds what the staged mount at index needs: its root, and a name for each mount below it. */
 bool backdrop_prepare(struct backdrop *backdrop, const struct layout *layout, size_t index);
 /*
- * Adds a likeness of what the host has at path: an empty directory, a link, or with content a copy
- * of a file. Fails with EEXIST if something stands for it already, and with EFBIG past the limits.
+ * Adds what stands for the host's path: an empty directory, a link, or with content a copy of a
+ * file. Fails with EEXIST if something stands for it already, and with EFBIG past the limits.
  */
 bool backdrop_add(struct backdrop *backdrop, const char *path, bool content);
 /* Copies a whole directory, if it is small and nothing in it has been added. Returns whether. */

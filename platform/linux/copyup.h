@@ -6,9 +6,8 @@
 #include <sys/stat.h>
 
 /*
- * target is an O_PATH descriptor. Nothing that a command can see changes, but for inode numbers,
- * owners and groups. Gives up as soon as that is safe once *stop is set. Returns 0 or an errno
- * value.
+ * target is an O_PATH descriptor. Only inode numbers, owners and groups change. Once *stop is set,
+ * it gives up as soon as that is safe. Returns 0 or an errno value.
  */
 int copy_up(int target, const atomic_bool *stop);
 /* Whether the kernel cannot copy it up, since its owner or group has no number in the sandbox. */

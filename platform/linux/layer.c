@@ -2,10 +2,10 @@
  * layer.c: a host directory that a command can change, while the host's own stays as it is.
  *
  * It is an overlay of these, from the top:
- *   changes  this run's. Two overlays cannot share one, so each run locks a slot of its own
- *   made up  the targets of the mounts below it
- *   blanks   a whiteout for each hidden name, so that the host's file is not even under its cover
- *   kept     earlier runs' changes, moved here as each ended
+ *   changes    this run's. Two overlays cannot share one, so each run locks a slot of its own
+ *   made up    the targets of the mounts below it
+ *   whiteouts  one for each hidden name, so that the host's file is not even under its cover
+ *   kept       earlier runs' changes, moved here as each ended
  *   host
  * Commands can write changes and kept directly too, so no link in them is followed.
  */
@@ -36,8 +36,7 @@ static void merge(int from, int into, unsigned depth) {
 		auto_close int target = source >= 0 ? directory_open(into, *name) : -1;
 
 		if (target >= 0 && !overlay_is_opaque(source) && depth < MAX_DEPTH) {
-			/* Without this mark, whiteouts would be listed where no other layer has it.
-			 */
+			/* Unmarked, it would list its whiteouts if no other layer had it. */
 			fsetxattr(target, OVERLAY_ORIGIN, "", 0, 0);
 			merge(source, target, depth + 1);
 			unlinkat(from, *name, AT_REMOVEDIR);
@@ -65,29 +64,29 @@ static int lock_slot(int host, const char *kept) {
 	return -1;
 }
 
-static bool add_blank(int blanks, const char *directory, const char *path) {
+static bool add_whiteout(int whiteouts, const char *directory, const char *path) {
 	auto_arena struct arena arena = {0};
 
 	if (!path_within(path, directory) || text_equal(path, directory))
 		return true;
 	const char *name = path_join(&arena, ".", path_below(path, directory));
-	auto_close int parent = directory_make(blanks, path_parent(&arena, name));
+	auto_close int parent = directory_make(whiteouts, path_parent(&arena, name));
 	if (parent < 0)
 		return errno == ENOTDIR; /* below another one */
-	return mknodat(parent, path_name(path), S_IFCHR, 0) == 0 || errno == EEXIST;
+	return overlay_make_whiteout(parent, path_name(path)) || errno == EEXIST;
 }
 
-static bool add_blanks(int blanks, const struct layout *layout, size_t index) {
+static bool add_whiteouts(int whiteouts, const struct layout *layout, size_t index) {
 	auto_arena struct arena arena = {0};
 	const char *directory = layout->mounts.items[index].path;
 
 	vec_each (mount, &layout->mounts)
 		if (mount->parent == index && mount->access != ACCESS_READONLY &&
-		    !add_blank(blanks, directory, mount->path))
+		    !add_whiteout(whiteouts, directory, mount->path))
 			return false;
 	vec_each (mount, &layout->followed)
 		if (mount->access == ACCESS_HIDDEN &&
-		    !add_blank(blanks, directory, path_real(&arena, mount->path)))
+		    !add_whiteout(whiteouts, directory, path_real(&arena, mount->path)))
 			return false;
 	return true;
 }
@@ -99,29 +98,28 @@ bool layer_mount(struct mounts *mounts, const struct layout *layout, size_t inde
 	auto_close int host = path_open_exact(mounts->host, mount->path, O_PATH | O_DIRECTORY);
 	auto_close int target = path_open_exact(mounts->root, mount->path, O_PATH);
 	auto_close int targets = directory_make(mounts->scratch, made_up);
-	auto_close int blanks =
-		directory_make(mounts->scratch, arena_printf(&arena, "blanks%zu", index));
+	auto_close int whiteouts =
+		directory_make(mounts->scratch, arena_printf(&arena, "whiteouts%zu", index));
 
-	if (host < 0 || target < 0 || targets < 0 || blanks < 0 ||
-	    !add_blanks(blanks, layout, index))
+	if (host < 0 || target < 0 || targets < 0 || whiteouts < 0 ||
+	    !add_whiteouts(whiteouts, layout, index))
 		return false;
 
 	auto_close int kept = directory_make(mounts->host, mount->content);
 	auto_close int slot = kept >= 0 ? lock_slot(mounts->host, mount->content) : -1;
 	auto_close int changes = directory_make(slot, "changes");
 	auto_close int tree =
-		overlay_create((int[]){targets, blanks, kept, host, -1}, changes, slot, 0);
+		overlay_create((int[]){targets, whiteouts, kept, host, -1}, changes, slot, 0);
 	struct layer layer = {-1, -1};
 	if (tree >= 0) {
 		layer = (struct layer){take_fd(&kept), take_fd(&slot), now_ms()};
 	} else {
-		/* NFS and a container's own overlay cannot take changes. Then they last for this
-		 * run. */
+		/* NFS and a container's overlay keep no changes, so memory does, for one run. */
 		auto_close int memory =
 			directory_make(mounts->scratch, arena_printf(&arena, "slot%zu", index));
 		auto_close int brief = directory_make(memory, "changes");
 
-		tree = overlay_create((int[]){targets, blanks, host, -1}, brief, memory, 0);
+		tree = overlay_create((int[]){targets, whiteouts, host, -1}, brief, memory, 0);
 	}
 	if (tree < 0) {
 		errno = ENOTSUP;

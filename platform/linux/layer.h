@@ -4,8 +4,9 @@
 #include "platform/linux/mounts.h"
 
 struct layer {
-	int kept, slot; /* -1 if the changes last only for this run. The slot stays locked until
-			   init ends */
+	/* Both are -1 if the changes last only for this run. */
+	int kept;
+	int slot; /* locked until init ends */
 	uint64_t mounted_at;
 };
 

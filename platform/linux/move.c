@@ -158,8 +158,7 @@ static bool copy(struct mover *mover, struct name_at from, struct name_at to) {
 	if (fchownat(to.directory, to.name, info.st_uid, info.st_gid, AT_SYMLINK_NOFOLLOW) != 0)
 		info.st_mode &= (mode_t) ~(S_ISUID | S_ISGID);
 	return (S_ISLNK(info.st_mode) || tree_set_mode_at(to.directory, to.name, info.st_mode)) &&
-	       utimensat(to.directory, to.name, (struct timespec[]){info.st_atim, info.st_mtim},
-			 AT_SYMLINK_NOFOLLOW) == 0;
+	       file_set_times(to.directory, to.name, &info);
 }
 
 static bool rename_once(struct name_at from, struct name_at to, bool replace) {
@@ -208,39 +207,31 @@ static bool drop(struct mover *mover, struct name_at at) {
 	       tree_remove_at(at.directory, mover->draft);
 }
 
+static struct tree_directory enter_parent(struct mover *mover, const char *path) {
+	return tree_cache_enter_parent(&mover->parents, path, TREE_WRITE);
+}
+
 bool tree_drop(struct mover *mover, const char *path) {
-	auto_leave struct tree_directory parent =
-		tree_cache_enter_parent(&mover->parents, path, TREE_WRITE);
+	auto_leave struct tree_directory parent = enter_parent(mover, path);
 
 	return parent.fd >= 0 && drop(mover, (struct name_at){parent.fd, path_name(path)});
 }
 
-bool tree_move(struct mover *mover, const char *from, const char *to, bool replace) {
-	auto_leave struct tree_directory source =
-		tree_cache_enter_parent(&mover->parents, from, TREE_WRITE);
-	auto_leave struct tree_directory target =
-		tree_cache_enter_parent(&mover->parents, to, TREE_WRITE);
+bool tree_move(struct mover *mover, const char *from, const char *to, enum move_kind kind) {
+	auto_leave struct tree_directory source = tree_cache_enter_parent(
+		&mover->parents, from, kind == MOVE_DUPLICATE ? TREE_READ : TREE_WRITE);
+	auto_leave struct tree_directory target = enter_parent(mover, to);
 	struct name_at old = {source.fd, path_name(from)};
 	struct name_at new = {target.fd, path_name(to)};
+	bool replace = kind == MOVE_REPLACE;
 
 	if (source.fd < 0 || target.fd < 0)
 		return false;
+	if (kind == MOVE_DUPLICATE)
+		return linkat(old.directory, old.name, new.directory, new.name, 0) == 0 ||
+		       copy_into_place(mover, old, new, false);
 	return rename_at(old, new, replace) ||
 	       (errno == EXDEV && copy_into_place(mover, old, new, replace) && drop(mover, old));
-}
-
-bool tree_duplicate(struct mover *mover, const char *from, const char *to) {
-	auto_leave struct tree_directory source =
-		tree_cache_enter_parent(&mover->parents, from, TREE_READ);
-	auto_leave struct tree_directory target =
-		tree_cache_enter_parent(&mover->parents, to, TREE_WRITE);
-	struct name_at old = {source.fd, path_name(from)};
-	struct name_at new = {target.fd, path_name(to)};
-
-	if (source.fd < 0 || target.fd < 0)
-		return false;
-	return linkat(old.directory, old.name, new.directory, new.name, 0) == 0 ||
-	       copy_into_place(mover, old, new, false);
 }
 
 /*
@@ -323,15 +314,13 @@ static bool prepare(struct mover *mover, int parent, const char *path, enum arri
 }
 
 bool tree_prepare(struct mover *mover, const char *path, enum arrival arrival) {
-	auto_leave struct tree_directory parent =
-		tree_cache_enter_parent(&mover->parents, path, TREE_WRITE);
+	auto_leave struct tree_directory parent = enter_parent(mover, path);
 
 	return parent.fd >= 0 && prepare(mover, parent.fd, path, arrival);
 }
 
-static bool part(struct mover *mover, const char *path) {
-	auto_leave struct tree_directory parent =
-		tree_cache_enter_parent(&mover->parents, path, TREE_WRITE);
+static bool replace_with_copy(struct mover *mover, const char *path) {
+	auto_leave struct tree_directory parent = enter_parent(mover, path);
 	struct name_at at = {parent.fd, path_name(path)};
 
 	return parent.fd >= 0 && copy_into_place(mover, at, at, true);
@@ -340,7 +329,8 @@ static bool part(struct mover *mover, const char *path) {
 bool tree_part_links(struct mover *mover) {
 	vec_each (file, &mover->linked)
 		vec_each (path, &(*file)->paths)
-			if ((*file)->paths.count < (*file)->links && !part(mover, *path))
+			if ((*file)->paths.count < (*file)->links &&
+			    !replace_with_copy(mover, *path))
 				return false;
 	return true;
 }

@@ -29,12 +29,15 @@ static void become(const struct reader *reader, int output) {
 			return;
 	setrlimit(RLIMIT_DATA, &(struct rlimit){MAX_MEMORY, MAX_MEMORY});
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-	if (close_range(COUNT(fds), ~0U, 0) == 0 && setsid() >= 0 &&
-	    chdir(reader->directory) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 &&
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-	    filter_allow_only(reader->edits ? ALLOW_LIST_EDITOR : ALLOW_LIST_READER))
-		execve(reader->argv.items[0], (char **)reader->argv.items,
-		       (char **)reader->environment.items);
+	if (close_range(COUNT(fds), ~0U, 0) != 0 || setsid() < 0 || chdir(reader->directory) != 0 ||
+	    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+	    !filter_allow_only(reader->edits ? ALLOW_LIST_EDITOR : ALLOW_LIST_READER))
+		return;
+	if (reader->function != NULL)
+		_exit(reader->function() ? EXIT_SUCCESS : EXIT_FAILURE);
+	execve(reader->argv.items[0], (char **)reader->argv.items,
+	       (char **)reader->environment.items);
 }
 
 /* Returns 0 at the end of the output, or else an errno value. */
@@ -58,7 +61,7 @@ static void explain_no_start(const char *program, struct error *err) {
 }
 
 static int supervise(const struct reader *reader, struct buffer *output, struct error *err) {
-	const char *program = reader->argv.items[0];
+	const char *program = reader->function != NULL ? "a parser" : reader->argv.items[0];
 	int ends[2] = {-1, -1};
 	pid_t pid = pipe_open(ends) ? fork() : -1;
 	int status = 0;

@@ -45,7 +45,7 @@ struct piece {
 };
 
 /* One staged mount of the layout. */
-struct tree {
+struct staged_tree {
 	struct arena arena;
 	struct mounts *mounts;
 	const char *directory; /* where the command starts */
@@ -81,8 +81,7 @@ static bool cure_by_moving(struct error *err) {
 			  "on a local disk (ext4, XFS, btrfs), not on NFS or an overlay");
 }
 
-/* Without such attributes the kernel would mount an overlay, and then fail to replace directories.
- */
+/* Without attributes, the kernel would mount an overlay and then fail to replace directories. */
 static bool can_keep_changes(int directory) {
 	struct statfs system;
 
@@ -114,7 +113,7 @@ bool staging_begin(struct mounts *mounts, const struct layout *layout, struct er
  * The stage's directory for path, created if need be. Sets *replaced if it hides the host's. Fails
  * with ENOTDIR or ELOOP if the stage has something else there, or nothing.
  */
-static int open_upper(const struct tree *tree, const char *path, bool *replaced) {
+static int open_upper(const struct staged_tree *tree, const char *path, bool *replaced) {
 	auto_arena struct arena arena = {0};
 	struct stat host;
 
@@ -138,7 +137,7 @@ static int open_upper(const struct tree *tree, const char *path, bool *replaced)
 }
 
 /* host is -1 for an overlay of the backdrop alone. */
-static int create_overlay(struct tree *tree, const char *path, int upper, int host,
+static int create_overlay(struct staged_tree *tree, const char *path, int upper, int host,
 			  unsigned attributes) {
 	struct staging *staging = tree->mounts->staging;
 	auto_close int slot =
@@ -158,13 +157,13 @@ static int create_overlay(struct tree *tree, const char *path, int upper, int ho
 									       : take_fd(&overlay);
 }
 
-static bool add_piece(struct tree *tree, const char *path, int fd) {
+static bool add_piece(struct staged_tree *tree, const char *path, int fd) {
 	if (fd >= 0)
 		vec_push(&tree->arena, &tree->pieces, (struct piece){path, fd});
 	return fd >= 0;
 }
 
-static bool add_read_only(struct tree *tree, const char *path) {
+static bool add_read_only(struct staged_tree *tree, const char *path) {
 	auto_close int source = path_open_exact(tree->mounts->host, path, O_PATH);
 
 	return source >= 0 && add_piece(tree, path, mounts_clone(source, "", MOUNT_READONLY));
@@ -176,16 +175,16 @@ static bool is_on_read_only_mount(const char *path) {
 	return statvfs(path, &mount) == 0 && (mount.f_flag & ST_RDONLY);
 }
 
-static bool has_staged(const struct tree *tree, const char *path) {
+static bool has_staged(const struct staged_tree *tree, const char *path) {
 	auto_close int fd = path_open_exact(tree->changes, path, O_PATH | O_NOFOLLOW);
 
 	return fd >= 0;
 }
 
-static bool add_directory(struct tree *tree, const char *path);
+static bool add_directory(struct staged_tree *tree, const char *path);
 
 /* What can be neither copied nor overlaid is shown read-only. */
-static bool add_entry(struct tree *tree, const char *path) {
+static bool add_entry(struct staged_tree *tree, const char *path) {
 	struct staging *staging = tree->mounts->staging;
 	mode_t type = file_type(path);
 
@@ -212,7 +211,7 @@ static bool add_entry(struct tree *tree, const char *path) {
 	return add_read_only(tree, path) || errno == ENOENT || errno == EACCES;
 }
 
-static bool add_directory(struct tree *tree, const char *path) {
+static bool add_directory(struct staged_tree *tree, const char *path) {
 	auto_close int host = path_open_exact(tree->mounts->host, path, O_PATH | O_DIRECTORY);
 	bool whole = map_get(&tree->mounts->staging->above_mounts, path) == NULL;
 	bool replaced = false;
@@ -241,7 +240,7 @@ static bool add_directory(struct tree *tree, const char *path) {
 }
 
 /* Only a directory can be overlaid, so the file comes from an overlay that shows nowhere. */
-static bool add_file(struct tree *tree, const char *path) {
+static bool add_file(struct staged_tree *tree, const char *path) {
 	const char *parent = path_parent(&tree->arena, path);
 	const char *aside = arena_printf(&tree->arena, "aside%u", tree->mounts->staging->slots);
 
@@ -259,7 +258,7 @@ static bool add_file(struct tree *tree, const char *path) {
 	return file >= 0 && add_piece(tree, path, mounts_clone(file, "", MOUNT_WRITABLE));
 }
 
-static bool attach_pieces(const struct tree *tree) {
+static bool attach_pieces(const struct staged_tree *tree) {
 	for (size_t left = tree->pieces.count; left > 0; left--) {
 		const struct piece *piece = &tree->pieces.items[left - 1];
 		auto_close int target = path_open_exact(tree->mounts->root, piece->path, O_PATH);
@@ -287,7 +286,7 @@ static bool pin_all(struct mounts *mounts, const struct layout *layout, size_t i
 	return true;
 }
 
-static bool build(struct tree *tree, const struct layout *layout, size_t index) {
+static bool build(struct staged_tree *tree, const struct layout *layout, size_t index) {
 	const char *root = layout->mounts.items[index].path;
 
 	vec_each (mount, &layout->mounts)
@@ -318,7 +317,7 @@ static bool explain(struct error *err, const char *path) {
 bool staging_mount(struct mounts *mounts, const struct layout *layout, size_t index,
 		   struct error *err) {
 	const struct mount *mount = &layout->mounts.items[index];
-	struct tree tree = {.mounts = mounts, .directory = layout->stage.directory};
+	struct staged_tree tree = {.mounts = mounts, .directory = layout->stage.directory};
 
 	tree.changes = directory_make(mounts->host, mount->content);
 	tree.backdrop.root =

@@ -168,10 +168,15 @@ bool tree_cache_stat(struct tree_cache *cache, const char *path, struct stat *in
 	return stat_in(parent.fd, path, info);
 }
 
-bool tree_exists(const char *path) {
+mode_t tree_mode(const char *path) {
 	struct stat info;
 
-	return tree_stat(path, &info) && info.st_mode != 0;
+	tree_stat(path, &info);
+	return info.st_mode;
+}
+
+bool tree_exists(const char *path) {
+	return tree_mode(path) != 0;
 }
 
 int tree_open_at(int parent, const char *name) {

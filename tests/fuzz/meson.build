@@ -8,6 +8,7 @@ foreach name : [
   'hosts',
   'http',
   'http2',
+  'index',
   'monitor',
   'proxy',
   'requests',
