@@ -8,6 +8,7 @@
 
 #include "engine/git/ask.h"
 #include "platform/base/fd.h"
+#include "platform/base/fields.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -51,7 +52,7 @@ static void read_once(struct bases *bases) {
 		return;
 	bases->read = true;
 	file_read(bases->file, &text, SIZE_MAX / 2);
-	buffer_each_record(record, &text) {
+	buffer_each_field (record, &text) {
 		struct base base;
 		char *next;
 
@@ -145,7 +146,7 @@ static bool is_tracked(struct walk *walk) {
 		return false;
 	if (!walk->knows_tracked && git_ask(&(struct git_question){list, -1, bases->work_tree},
 					    &answer, &(struct error){0}) == GIT_ANSWERED)
-		buffer_each_record(name, &answer)
+		buffer_each_field (name, &answer)
 			map_mark(&bases->arena, &walk->tracked, arena_strdup(&bases->arena, name));
 	walk->knows_tracked = true;
 	return map_get(&walk->tracked, path_below(walk->path.data, bases->work_tree)) != NULL;

@@ -8,6 +8,7 @@
 #include <sys/file.h>
 
 #include "platform/base/fd.h"
+#include "platform/base/fields.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -161,8 +162,9 @@ static bool read_trees(struct stage *stage, struct error *err) {
 
 	if (!file_read(part(stage, "trees"), &text, MAX_TREES_TEXT) && errno != ENOENT)
 		return fail(stage, "read", err);
-	buffer_each_record(record, &text) if (record[0] == '/')
-		vec_push(&stage->arena, &stage->trees, arena_strdup(&stage->arena, record));
+	buffer_each_field (record, &text)
+		if (record[0] == '/')
+			vec_push(&stage->arena, &stage->trees, arena_strdup(&stage->arena, record));
 	return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/git/digest.h"
 #include "platform/base/fd.h"
+#include "platform/base/fields.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -35,7 +36,7 @@ static void read_once(struct index_bases *bases) {
 		return;
 	bases->read = true;
 	file_read(file_of(bases->stage), &text, MAX_FILE);
-	buffer_each_record(record, &text) {
+	buffer_each_field (record, &text) {
 		char *next;
 		uint64_t digest = strtoull(record, &next, 16);
 

@@ -39,7 +39,7 @@ static enum git_result ask_known(int fd, const void *context, struct buffer *ans
 	auto_buffer struct buffer all = {0};
 	enum git_result result = ask_all(fd, context, &all, err);
 
-	buffer_each_record(record, &all) {
+	buffer_each_field (record, &all) {
 		enum git_key_kind kind = git_key_kind(key_of(&arena, record));
 
 		if (kind != GIT_KEY_OTHER &&
@@ -52,7 +52,7 @@ static enum git_result ask_known(int fd, const void *context, struct buffer *ans
 
 static void add_records(struct arena *arena, const struct buffer *answer, const char *path,
 			git_settings *settings) {
-	buffer_each_record(record, answer) {
+	buffer_each_field (record, answer) {
 		const char *value = strchr(record, '\n');
 
 		vec_push(arena, settings,

@@ -23,7 +23,9 @@ bool git_is_untracked(const char *root, const char *path) {
 
 	if (git_ask(&(struct git_question){list, -1, root}, &answer, &err) != GIT_ANSWERED)
 		return false;
-	buffer_each_record(tracked, &answer) if (path_within(name, tracked)) return false;
+	buffer_each_field (tracked, &answer)
+		if (path_within(name, tracked))
+			return false;
 	return true;
 }
 
@@ -78,7 +80,7 @@ static enum git_result ask_submodules(int fd, const void *root, struct buffer *a
 
 	enum git_result result = git_ask(&(struct git_question){list, -1, root}, &all, err);
 
-	buffer_each_record(entry, &all) {
+	buffer_each_field (entry, &all) {
 		const char *tab = text_starts(entry, "160000 ") ? strchr(entry, '\t') : NULL;
 
 		if (tab != NULL)
@@ -94,7 +96,8 @@ enum git_result git_index_submodules(struct arena *arena, const char *state, con
 	enum git_result result = git_recall(
 		state, index, &(struct git_source){"index", ask_submodules, root}, &answer, err);
 
-	buffer_each_record(path, &answer) vec_push(arena, paths, arena_strdup(arena, path));
+	buffer_each_field (path, &answer)
+		vec_push(arena, paths, arena_strdup(arena, path));
 	return result;
 }
 
@@ -109,6 +112,7 @@ strings git_modified_among(struct arena *arena, const char *root, const strings 
 	if (names->count == 0 || names->count > MAX_ASKED ||
 	    git_ask(&(struct git_question){words.items, -1, root}, &answer, &err) != GIT_ANSWERED)
 		return *names;
-	buffer_each_record(name, &answer) vec_push(arena, &modified, arena_strdup(arena, name));
+	buffer_each_field (name, &answer)
+		vec_push(arena, &modified, arena_strdup(arena, name));
 	return modified;
 }

@@ -82,7 +82,7 @@ static void parse_changes(struct arena *arena, const struct buffer *answer, git_
 	const char *change = NULL;
 	size_t headings = 0;
 
-	buffer_each_record(record, answer) {
+	buffer_each_field (record, answer) {
 		size_t index = headings > 0 ? headings - 1 : 0;
 
 		if (change != NULL && index < moves->count)

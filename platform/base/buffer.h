@@ -1,8 +1,6 @@
 /* buffer.h: a queue of bytes. Whoever fills one from a peer sets the bound. */
 #pragma once
 
-#include <string.h>
-
 #include "platform/base/arena.h"
 
 /* Zero-initialise one to start it. A NUL follows the content, so text can be read in place. */
@@ -32,12 +30,6 @@ const char *buffer_text(const struct buffer *buffer);
 char *buffer_copy(struct arena *arena, const struct buffer *buffer);
 
 bool buffer_equal(const struct buffer *a, const struct buffer *b);
-
-/* Visits each string of a content in which NULs end them. */
-#define buffer_each_record(record, buffer)                                                         \
-	for (const char *record = (buffer)->data;                                                  \
-	     record != NULL && record < (buffer)->data + (buffer)->length;                         \
-	     record += strlen(record) + 1)
 
 /* Wipes what it frees. The buffer can be used again. */
 void buffer_free(struct buffer *buffer);

@@ -1,0 +1,11 @@
+/* fields.h: a buffer that holds strings, each with a NUL after it. */
+#pragma once
+
+#include <string.h>
+
+#include "platform/base/buffer.h"
+
+#define buffer_each_field(field, buffer)                                                           \
+	for (const char *field = (buffer)->data;                                                   \
+	     field != NULL && field < (buffer)->data + (buffer)->length;                           \
+	     field += strlen(field) + 1)
