@@ -86,6 +86,7 @@ platform = declare_dependency(
       'linux/quarantine.c',
       'linux/reader.c',
       'linux/receipt.c',
+      'linux/renamed.c',
       'linux/repair.c',
       'linux/sandbox.c',
       'linux/scan.c',

@@ -22,6 +22,8 @@ enum sandbox_event_kind {
 	SANDBOX_STOPPED,	/* number: the signal */
 	SANDBOX_CANNOT_EXECUTE, /* number: errno */
 	SANDBOX_COVERED_AGAIN,	/* path, once for each */
+	SANDBOX_RENAMED,	/* path: the new name of something hidden, which is covered now */
+	SANDBOX_NO_LAYER,	/* path: it is read-only instead; number: errno */
 	SANDBOX_QUARANTINED,	/* path; number: which spare name it got */
 	SANDBOX_NOT_STAGED,	/* path: it is read-only instead */
 	SANDBOX_SOCKET_REFUSED, /* path, process */

@@ -97,6 +97,10 @@ bool bases_differ(struct bases *bases, const char *path, const struct stat *host
 	return is_file && is_newer(host, base != NULL ? base->since : bases->since);
 }
 
+bool bases_predate(const struct bases *bases, const struct stat *staged) {
+	return nanoseconds(staged->st_ctim) + 2 * SECOND < bases->since; /* a file's clock lags */
+}
+
 void bases_renew(struct bases *bases, const char *path) {
 	struct stat host;
 
@@ -198,14 +202,25 @@ static void record_entries(struct walk *walk, int directory, enum host_side side
 		closedir(stream);
 }
 
+static void add_record(struct walk *walk, struct base base) {
+	buffer_printf(&walk->records, "%jd %ju %jd %s", (intmax_t)base.since, (uintmax_t)base.inode,
+		      (intmax_t)base.stamp, walk->path.data);
+	buffer_add_byte(&walk->records, '\0');
+}
+
 static void record(struct walk *walk, int parent, const char *name, bool maybe_directory,
 		   enum host_side side) {
+	const struct base *known = map_get(&walk->bases->by_path, walk->path.data);
+
+	if (known != NULL && !maybe_directory) {
+		add_record(walk, *known);
+		return;
+	}
+
 	auto_close int directory = maybe_directory ? directory_open(parent, name) : -1;
 	struct stat staged;
 	struct stat host;
 	bool present = side != HOST_ABSENT && lstat(walk->path.data, &host) == 0;
-
-	const struct base *known = map_get(&walk->bases->by_path, walk->path.data);
 	bool deleted = known == NULL && !present && side == HOST_BUSY &&
 		       was_deleted_meanwhile(walk, parent, name);
 
@@ -231,9 +246,7 @@ static void record(struct walk *walk, int parent, const char *name, bool maybe_d
 	if (known == NULL && present && S_ISDIR(host.st_mode) && is_newer(&host, base.since) &&
 	    fstat(directory, &staged) == 0 && staged.st_mode != host.st_mode)
 		base.stamp = 0;
-	buffer_printf(&walk->records, "%jd %ju %jd %s", (intmax_t)base.since, (uintmax_t)base.inode,
-		      (intmax_t)base.stamp, walk->path.data);
-	buffer_add_byte(&walk->records, '\0');
+	add_record(walk, base);
 }
 
 bool bases_save(struct bases *bases, const char *upper, const strings *trees, struct error *err) {

@@ -24,6 +24,8 @@ int64_t bases_now(void);
  * replaced, so to remove one, ask about each path in it too.
  */
 bool bases_differ(struct bases *bases, const char *path, const struct stat *host);
+/* Whether an entry of upper/ is as an earlier use, which came to its end, has left it. */
+bool bases_predate(const struct bases *bases, const struct stat *staged);
 /* Takes what the host has at path now as its base: for a change that was put back into upper/. */
 void bases_renew(struct bases *bases, const char *path);
 /* Makes path, and all below it, a conflict from now on. */

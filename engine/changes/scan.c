@@ -18,6 +18,7 @@ struct scan {
 	struct stage *stage;
 	struct index_bases indexes;
 	bool tidies, left_opaque;
+	bool skips_earlier; /* a file that an earlier use has tidied counts as a change, unseen */
 	size_t found;
 };
 
@@ -251,8 +252,15 @@ static bool is_too_deep(const struct scan *scan, const struct entry_pair *at) {
 }
 
 static void visit(struct scan *scan, struct entry_pair *at) {
-	if (!tree_stat_at(at->staged_parent, at->name, &at->staged) ||
-	    !tree_stat_at(at->host_parent, at->name, &at->host) || is_too_deep(scan, at)) {
+	bool known = tree_stat_at(at->staged_parent, at->name, &at->staged);
+
+	if (known && scan->skips_earlier && S_ISREG(at->staged.st_mode) &&
+	    at->git_directory == NULL && bases_predate(&scan->stage->bases, &at->staged)) {
+		scan->found++;
+		return;
+	}
+	if (!known || !tree_stat_at(at->host_parent, at->name, &at->host) ||
+	    is_too_deep(scan, at)) {
 		add_unreadable(scan, at);
 		return;
 	}
@@ -307,6 +315,13 @@ bool stage_scan(struct review *review, struct stage *stage) {
 
 bool stage_tidy(struct stage *stage) {
 	struct scan scan = {NULL, stage};
+
+	scan_trees(&scan);
+	return scan.found > 0;
+}
+
+bool stage_tidy_latest(struct stage *stage) {
+	struct scan scan = {NULL, stage, .skips_earlier = true};
 
 	scan_trees(&scan);
 	return scan.found > 0;

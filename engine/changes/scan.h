@@ -20,3 +20,5 @@ struct staged_detail {
 bool stage_scan(struct review *review, struct stage *stage);
 /* Only tidies. Returns whether any change is left. */
 bool stage_tidy(struct stage *stage);
+/* The same for what this use has written. It may take an earlier file for a change that is none. */
+bool stage_tidy_latest(struct stage *stage);

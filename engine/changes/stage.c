@@ -18,7 +18,7 @@
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 enum { MAX_NAME = 64, MAX_LOCK_TEXT = 1024, MAX_TREES_TEXT = 16 << 20 };
-enum { SANDBOX_WAIT_MS = 2000 };
+enum { SANDBOX_WAIT_MS = 10000 };
 
 bool stage_check_name(const char *name, struct error *err) {
 	size_t length = strlen(name);

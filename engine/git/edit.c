@@ -10,6 +10,8 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
+enum { TURN_WAIT_MS = 10000 };
+
 const char *git_config_text(struct arena *arena, int directory, const char *path,
 			    struct error *err) {
 	auto_close int fd = path_open_exact(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
@@ -197,6 +199,17 @@ static bool save_locked(const char *state, int directory, const char *name, cons
 	       (text_equal(edited, text) || overwrite(directory, name, strlen(text), edited, err));
 }
 
+/* Git's lock is waited for only briefly, as a command may have left it. So our saves queue first.
+ */
+static int wait_for_turn(struct arena *arena, const char *state) {
+	int fd = open(path_join(arena, state, "git-config.lock"), O_RDWR | O_CREAT | O_CLOEXEC,
+		      0600);
+
+	if (fd >= 0)
+		fd_lock(fd, LOCK_EX, TURN_WAIT_MS);
+	return fd;
+}
+
 bool git_config_save(const char *state, const char *path, const git_keys *keys, struct error *err) {
 	auto_arena struct arena arena = {0};
 	const char *lock_name = arena_printf(&arena, "%s.lock", path_name(path));
@@ -204,6 +217,7 @@ bool git_config_save(const char *state, const char *path, const git_keys *keys, 
 
 	if (directory < 0)
 		return error_set(err, errno, "cannot open its directory");
+	auto_close UNUSED int turn = wait_for_turn(&arena, state);
 	auto_close int lock = git_lock(directory, lock_name, err);
 	if (lock < 0)
 		return false;

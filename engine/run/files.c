@@ -89,6 +89,19 @@ void files_report(struct report *report, const struct paths *paths,
 		take_file_call(report, paths, event);
 	} else if (event->kind == SANDBOX_SOCKET_REFUSED) {
 		take_socket_refusal(report, paths->settings, event);
+	} else if (event->kind == SANDBOX_RENAMED) {
+		report_note(report, path,
+			    "a hidden path was renamed to %s from outside during the run, "
+			    "and was covered again a moment later",
+			    path);
+	} else if (event->kind == SANDBOX_NO_LAYER) {
+		/* Husky's hooks get a layer too, but the policy explains a refusal there. */
+		if (paths_state(paths, path).access == ACCESS_LAYERED)
+			report_note(report, path,
+				    "the cache %s stays read-only, since the kernel refuses an "
+				    "overlay on it (%s); move it to a local disk, or add it to "
+				    "sandbox.filesystem.allowWrite",
+				    path, strerror(event->number));
 	} else if (event->kind == SANDBOX_QUARANTINED) {
 		quarantined_record(&paths->settings->places, path);
 		report_note(report, path,

@@ -84,7 +84,7 @@ void staged_run_explain(const struct staged_run *staged, struct report *report,
 
 void staged_run_end(struct staged_run *staged) {
 	if (staged->stage != NULL && staged->is_settled)
-		staged->has_changes = stage_tidy(staged->stage);
+		staged->has_changes = stage_tidy_latest(staged->stage);
 	stage_close(staged->stage);
 	staged->stage = NULL;
 }

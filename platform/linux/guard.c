@@ -16,6 +16,7 @@
 #include "platform/linux/placeholder.h"
 #include "platform/linux/quarantine.h"
 #include "platform/linux/receipt.h"
+#include "platform/linux/renamed.h"
 #include "platform/linux/repair.h"
 
 /* Short enough for the window, and long enough that the briefest commands never pay for watches. */
@@ -41,6 +42,7 @@ struct guard {
 	struct place places[MAX_PLACES];
 	size_t place_count;
 	bool begun;
+	bool renamed_is_due; /* a directory beneath an overlay may have changed */
 	uint64_t begin_at;
 	uint64_t next_rescan; /* 0: none is due */
 	size_t rescanned;
@@ -82,6 +84,7 @@ static void begin(struct guard *guard) {
 	struct repair *repair = &guard->repair;
 
 	guard->begun = true;
+	guard->renamed_is_due = repair->mounts->renamed != NULL;
 	guard_tree_build(&repair->tree, repair->layout, repair->mounts, guard->working_directory);
 	repair->first_round = true;
 	repair_begin(repair);
@@ -96,9 +99,22 @@ static void begin(struct guard *guard) {
 		guard->next_rescan = now_ms();
 }
 
-static bool finish_round(struct guard *guard, struct error *err) {
-	bool intact = repair_finish_round(&guard->repair, err);
+static void on_change(void *context, void *owner, const char *name) {
+	struct guard *guard = context;
 
+	if (owner == guard->repair.mounts->renamed)
+		guard->renamed_is_due = true;
+	else
+		repair_on_change(&guard->repair, owner, name);
+}
+
+static bool finish_round(struct guard *guard, struct error *err) {
+	struct repair *repair = &guard->repair;
+	bool intact = repair_finish_round(repair, err) &&
+		      (!guard->renamed_is_due ||
+		       renamed_cover(repair->mounts, &repair->dirwatch, repair->outbox, err));
+
+	guard->renamed_is_due = false;
 	if (guard->next_rescan == 0 && (guard->repair.wants_rescan || guard->repair.blind)) {
 		guard->next_rescan = now_ms() + RESCAN_AFTER_MS;
 		guard->repair.wants_rescan = false;
@@ -165,7 +181,7 @@ bool guard_serve(struct guard *guard, const struct pollfd fds[GUARD_FDS], struct
 
 	if (!guard->begun)
 		begin(guard);
-	dirwatch_read(&repair->dirwatch, repair_on_change, repair);
+	dirwatch_read(&repair->dirwatch, on_change, guard);
 	repair->wants_rescan |= fds[DIRWATCH_FDS].revents != 0;
 
 	uint64_t now = now_ms();

@@ -19,6 +19,7 @@
 #include "platform/linux/command.h"
 #include "platform/linux/copier.h"
 #include "platform/linux/guard.h"
+#include "platform/linux/layer.h"
 #include "platform/linux/leftovers.h"
 #include "platform/linux/namespaces.h"
 #include "platform/linux/network.h"
@@ -296,6 +297,7 @@ static void serve(struct init *init) {
 	if (init->command.exec_code != 0)
 		report(init, SANDBOX_CANNOT_EXECUTE, init->command.exec_code);
 	staging_report(init->mounts.staging, &init->outbox);
+	layers_report(&init->mounts, &init->layout, &init->outbox);
 	while (!init->ended) {
 		short to_send = outbox_is_empty(&init->outbox) ? 0 : POLLOUT;
 		struct pollfd waiting[GUARD + GUARD_FDS] = {

@@ -122,11 +122,19 @@ bool layer_mount(struct mounts *mounts, const struct layout *layout, size_t inde
 		tree = overlay_create((int[]){targets, whiteouts, host, -1}, brief, memory, 0);
 	}
 	if (tree < 0) {
-		errno = ENOTSUP;
-		return false;
+		mounts->states[index].layer_code = errno;
+		return true;
 	}
 	mounts->states[index].layer = memcpy(xcalloc(1, sizeof(layer)), &layer, sizeof(layer));
 	return mounts_attach(tree, target);
+}
+
+void layers_report(const struct mounts *mounts, const struct layout *layout,
+		   struct outbox *outbox) {
+	for (size_t i = 0; i < layout->mounts.count; i++)
+		if (mounts->states[i].layer_code != 0)
+			outbox_report(outbox, SANDBOX_NO_LAYER, layout->mounts.items[i].path,
+				      mounts->states[i].layer_code);
 }
 
 void layer_keep_changes(struct layer *layer) {

@@ -21,6 +21,7 @@
 #include "platform/linux/pins.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/pseudofs.h"
+#include "platform/linux/renamed.h"
 #include "platform/linux/staging.h"
 #include "platform/linux/stand_in.h"
 
@@ -198,14 +199,13 @@ bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 	return cover_file(mounts, layout, mount, target);
 }
 
-/* Without an overlay the directory stays read-only, which is safe. */
 static bool show_layered(struct mounts *mounts, const struct layout *layout, size_t index) {
 	auto_arena struct arena arena = {0};
 	const struct mount *mount = &layout->mounts.items[index];
 
 	if (needs_target(mounts, layout, mount) && !show_host(mounts, layout, mount))
 		return false;
-	return layer_mount(mounts, layout, index, scratch_name(&arena, index)) || errno == ENOTSUP;
+	return layer_mount(mounts, layout, index, scratch_name(&arena, index));
 }
 
 static bool apply_once(struct mounts *mounts, const struct layout *layout, size_t index) {
@@ -308,6 +308,8 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 		mounts->states[i].hold.fd = -1;
 	if (layout->stage.work != NULL && !staging_begin(mounts, layout, err))
 		return false;
+	if (!renamed_open(mounts, layout))
+		return mounts_explain(err, "/");
 
 	/*
 	 * The new root waits on top of the old one, where lookups that start from the old one do

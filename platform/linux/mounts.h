@@ -23,6 +23,7 @@ struct mount_state {
 	struct hold hold;
 	struct mirror *mirror;
 	struct layer *layer;
+	int layer_code; /* why the kernel has refused its overlay, or 0 */
 };
 
 struct mounts {
@@ -35,6 +36,7 @@ struct mounts {
 	int spared; /* a file system to cover absent directories with, or -1 */
 	dev_t scratch_device, spared_device;
 	struct staging *staging;    /* NULL if nothing is staged */
+	struct renamed *renamed;    /* NULL if nothing is hidden in an overlay */
 	struct mount_state *states; /* for each mount of the layout */
 	ino_t *pinned;		    /* for each pin of the layout: what it was put on, or 0 */
 	bool left_unheld;	    /* some absent path has no placeholder yet */

@@ -1,8 +1,11 @@
 """Writing settings briefly, and finding out what a real command may do with paths."""
 
+import contextlib
 import os
+import signal
 
 from box import wait_until
+from processes import children, descendants, is_alive, state
 
 # Prints r if a file's content comes out and w if it can be appended to, or created.
 PROBE = r"""
@@ -113,8 +116,42 @@ class Shell:
     def wait_for(self, line):
         wait_until(lambda: self.succeeds(line), line)
 
+    @contextlib.contextmanager
+    def guard_paused(self):
+        """For work on the host that a placeholder would spoil, if load drew it out past 100 ms."""
+        init = children(self.process.pid)[0]
+        os.kill(init, signal.SIGSTOP)
+        wait_until(lambda: state(init) == "T", "init to stop")
+        try:
+            yield
+        finally:
+            os.kill(init, signal.SIGCONT)
+
     def end(self):
         """Returns what Cordon said."""
         said = self.process.communicate("exit 0\n", timeout=30)[1]
         assert self.process.returncode == 0, said
         return said
+
+
+def has_settled(run):
+    try:
+        return os.readlink(f"/proc/{run}/fd/1") == "/dev/null" and state(run) == "S"
+    except OSError:  # it has ended
+        return True
+
+
+def stopped_before_its_timeout(box, line, *flags):
+    """A stopped `cordon run --timeout`, and its descendants, which were running line just then."""
+    for seconds in 1, 4, 16:  # under load, the time may be up too soon
+        run = box.spawn("cordon", "run", "--timeout", seconds, *flags, "-c", f"echo ready; {line}")
+        if run.stdout.readline() != "ready\n":
+            continue
+        wait_until(lambda: has_settled(run.pid), "Cordon to set the deadline")
+        run.send_signal(signal.SIGSTOP)
+        wait_until(lambda: state(run.pid) in ("T", "Z", ""), "Cordon to stop")
+        family = descendants(run.pid)
+        if len(family) > 1 and is_alive(family[1]):
+            return run, family
+        run.kill()
+    raise AssertionError("the command never started in time")

@@ -100,7 +100,8 @@ def test_a_checkout_on_the_host_works_once_the_placeholder_is_removed(user):
     assert "move or remove" in user.host("git", "switch", "more").stderr
     user.prepare("rm .mcp.json")
     shell.wait_for("test -d .mcp.json")
-    user.prepare("git switch -q more")
+    with shell.guard_paused():
+        user.prepare("git switch -q more")
     shell.wait_for("grep {} .mcp.json && ! test -w .mcp.json")
 
 

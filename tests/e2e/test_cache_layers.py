@@ -91,6 +91,14 @@ def test_denies_hold_inside_it(box):
     shell.end()
 
 
+def test_what_the_host_renames_in_it_stays_hidden(user):
+    files(user, "~/.cargo/credentials.toml")
+    user.settings("user", filesystem(denyRead=["~/.cargo/credentials.toml"]))
+    shell = Shell(user)
+    user.prepare("cd ~/.cargo; mv credentials.toml old")
+    shell.wait_for("test -e ~/.cargo/old && ! cat ~/.cargo/old")
+
+
 def test_a_masked_file_stays_masked(user):
     user.write("~/.m2/settings.xml", "<password>hunter2hunter2</password>\n")
     user.settings("user", nest({
@@ -172,6 +180,15 @@ def test_where_changes_cannot_be_kept_they_last_for_the_run(user):
           options=f"lowerdir={lower},upperdir={upper},workdir={work}")
     assert output(user, "cd ~/.cargo; touch new; ls") == "new\nold\n"
     assert output(user, "ls ~/.cargo") == "old\n"
+
+
+def test_an_overlay_that_the_kernel_refuses_is_named(user):
+    files(user, "~/.cargo/old")
+    cache, empty = user.path("~/.cargo"), user.mkdir("~/empty")
+    for _ in range(2):  # as many as the kernel stacks
+        mount("overlay", cache, "overlay", options=f"lowerdir={cache}:{empty}")
+    result = user.sh("cat ~/.cargo/old")
+    assert result.stdout == "content\n" and f"the cache {cache} stays read-only" in result.stderr
 
 
 def test_with_a_mount_inside_it_stays_read_only(user):

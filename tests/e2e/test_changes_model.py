@@ -137,8 +137,7 @@ def test_long_work_shows_progress(user):
     env = {"LD_PRELOAD": install(user, "slow_disk", "-shared", "-fPIC"),
            "ASAN_OPTIONS": user.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
     listing = user.spawn("cordon", "changes", "--json", env=env)
-    wait_until(lambda: any(os.path.realpath(fd) == str(busy.parent)
-                           for fd in Path(f"/proc/{listing.pid}/fd").iterdir()))
+    wait_until(lambda: str(busy.parent) in user.host("ls", "-l", f"/proc/{listing.pid}/fd").stdout)
     time.sleep(1.1)
     busy.unlink()
     out, err = listing.communicate()

@@ -235,7 +235,8 @@ def test_a_long_command_and_the_host_see_each_others_keys(user):
     clone(user)
     shell = Shell(user)
     assert shell.succeeds("git config branch.main.rebase true; git config a.held 1")
-    user.prepare("git config a.host 2")
+    wait_until(lambda: user.host("git", "config", "a.host", "2").returncode == 0,
+               "Cordon to be between saves")
     wait_until(lambda: real(user, "branch.main.rebase") == ["true"])
     wait_until(lambda: shell.succeeds("git config a.host"))
     assert shell.succeeds("git config a.held") and not shell.succeeds("echo x >>.git/config")

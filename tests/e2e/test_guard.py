@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from box import wait_until
-from policy import Shell, files, filesystem, link, tree
+from policy import Shell, files, filesystem, link, stopped_before_its_timeout, tree
 from processes import children
 
 REPOSITORY = "git init -q; echo a >tracked; git add -A; git commit -qm first;"
@@ -57,8 +57,11 @@ def test_a_denied_path_cannot_be_created_once_the_host_has_removed_it(box, remov
     files(box, "a/b/kept", "a/b/free")
     deny(box, denyWrite=["a/b/kept"])
     shell = Shell(box)
-    box.prepare(f"rm -r {removed}")
+    with shell.guard_paused():
+        box.prepare(f"rm -r {removed}")
+        unseen_until = time.monotonic()
     shell.wait_for(f"test -d {removed} && ! test -w {removed}")
+    assert time.monotonic() - unseen_until > 0.09  # the host has had time to write it anew
     assert not shell.succeeds("mkdir -p a/b && echo x >a/b/kept")
     assert shell.succeeds("echo x >other") and shell.succeeds(stays_put("a"))
     assert removed in shell.end() and not box.path(removed).exists()
@@ -72,9 +75,11 @@ def test_a_checkout_can_bring_a_denied_path_back(box, start_without):
     deny(box, denyWrite=["a/b/kept"])
     shell = Shell(box)
     for _ in range(2):
-        box.prepare("git checkout -q bare")
+        with shell.guard_paused():
+            box.prepare("git checkout -q bare")
         shell.wait_for("test -d a && ! test -w a")
-        box.prepare("git checkout -q main")
+        with shell.guard_paused():
+            box.prepare("git checkout -q main")
         shell.wait_for("test -w a/b/free && grep content a/b/kept && ! test -w a/b/kept")
         assert shell.succeeds(stays_put("a")) and shell.succeeds(stays_put("a/b"))
     shell.end()
@@ -87,8 +92,10 @@ def test_directories_that_the_host_recreates_are_pinned_again(box):
     box.prepare(REPOSITORY)
     deny(box, denyWrite=["a/b/kept"], denyRead=["c/hidden", "mark"])
     shell = Shell(box)
-    box.prepare("""cp -r c ~/copy; rm -r c; mv ~/copy c
-        for d in a .git; do cp -r $d ~/copy; mv $d ~/old; mv -T ~/copy $d; rm -rf ~/old; done""")
+    box.prepare("cp -r c ~/copy; rm -r c; mv ~/copy c")
+    with shell.guard_paused():
+        box.prepare("for d in a .git; do cp -r $d ~/copy; mv $d ~/old; mv -T ~/copy $d;"
+                    "rm -rf ~/old; done")
     settle(box, shell)
     for directory in ("a", "a/b", "c", ".git"):
         assert shell.succeeds(stays_put(directory)), directory
@@ -238,7 +245,8 @@ def test_two_runs_share_the_placeholder_of_a_removed_parent(user):
     files(user, "a/b/kept")
     deny(user, denyWrite=["a/b/kept"])
     first, second = Shell(user), Shell(user)
-    user.prepare("rm -r a")
+    with first.guard_paused(), second.guard_paused():
+        user.prepare("rm -r a")
     for shell in (first, second):
         shell.wait_for("test -d a && ! test -w a")
     third = Shell(user)
@@ -300,11 +308,7 @@ def test_the_guard_goes_on_while_cordon_is_stopped_and_its_news_is_kept(user, re
 
 @pytest.mark.parametrize("flags", [[], ["--trace"]])
 def test_the_timeout_holds_while_cordon_is_stopped(user, refused_socket, flags):
-    run = user.spawn("cordon", "run", "--timeout", "1", *flags, "-c",
-                     "echo ready; while python3 retry.py; do :; done")
-    assert run.stdout.readline() == "ready\n"
-    user.prepare(f"kill -STOP {run.pid}")
-    init = children(run.pid)[0]
+    run, (init, *_) = stopped_before_its_timeout(user, "while python3 retry.py; do :; done", *flags)
     wait_until(lambda: not children(init), "the command to be killed", timeout=30)
     user.prepare(f"kill -CONT {run.pid}")
     assert run.wait(30) == 124
@@ -315,18 +319,21 @@ def test_a_command_cannot_make_init_wait_in_its_socket(user):
     deny(user, denyRead=["secret"])
     # Init sets O_NONBLOCK for its connect(), and another process keeps clearing it.
     user.write("stall.py", """
-import os, socket, time
+import os, socket
 server = socket.socket(socket.AF_UNIX); server.bind("\\0s"); server.listen(0)
 first = socket.socket(socket.AF_UNIX); first.connect("\\0s")
 second = socket.socket(socket.AF_UNIX)
 if os.fork() == 0:
     while True:
         second.setblocking(True)
+open("stalling", "w")
 while True:
     second.connect_ex("\\0s")
 """)
     shell = Shell(user)
-    assert shell.succeeds("(python3 stall.py &); sleep 0.5")
+    assert shell.succeeds("(python3 stall.py &)")
+    wait_until(user.path("stalling").exists)
+    time.sleep(0.2)  # for the two to race
     save(user, "secret")
     shell.wait_for("! cat secret")
     shell.end()

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from box import BUILD, wait_until
+from policy import stopped_before_its_timeout
 from processes import descendants, is_alive, state, survivors, tree
 
 
@@ -175,9 +176,13 @@ def test_an_empty_environment_will_do(user):
 
 
 def test_timeout_asks_first_and_exits_124(user):
-    result = user.sh("trap 'echo asked; exit 0' TERM; sleep 60 & wait", flags=["--timeout", "1"])
-    assert (result.returncode, result.stdout) == (124, "asked\n")
-    assert "timed out after 1 s" in result.stderr
+    for seconds in 1, 4, 16:  # under load, the time may be up before the trap is set
+        result = user.sh("trap 'echo asked; exit 0' TERM; echo set; sleep 60 & wait",
+                         flags=["--timeout", seconds])
+        if result.stdout.startswith("set"):
+            break
+    assert (result.returncode, result.stdout) == (124, "set\nasked\n")
+    assert f"timed out after {seconds} s" in result.stderr
     assert user.sh("exit 3", flags=["--timeout", "60"]).returncode == 3
 
 
@@ -185,12 +190,7 @@ def test_timeout_ends_a_command_that_ignores_it_or_stops_itself(user):
     processes = [user.spawn("cordon", "run", "--timeout", "0.3", "-c", line,
                             start_new_session=False, process_group=0)
                  for line in ["trap '' TERM; sleep 60", "kill -STOP $$", "kill -TSTP $$"]]
-    stopped = user.spawn("cordon", "run", "--timeout", "1", "-c", "echo ready; sleep 60")
-    assert stopped.stdout.readline() == "ready\n"
-    family = descendants(stopped.pid)
-    wait_until(lambda: os.readlink(f"/proc/{stopped.pid}/fd/1") == "/dev/null" and
-               state(stopped.pid) == "S", "Cordon to settle")
-    stopped.send_signal(signal.SIGSTOP)
+    stopped, family = stopped_before_its_timeout(user, "sleep 60")
     wait_until(lambda: not any(map(is_alive, family)), "the end, though Cordon is stopped")
     stopped.send_signal(signal.SIGCONT)
     assert [process.wait(15) for process in [*processes, stopped]] == [124] * 4

@@ -6,11 +6,12 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
 
 import pytest
 
 from box import REAL_ROOT, bind, mount
-from policy import filesystem
+from policy import Shell, filesystem
 from processes import install
 from secure import configure, mask
 from test_localhost import Command
@@ -150,6 +151,28 @@ def test_a_hidden_file_that_the_host_creates_or_replaces_never_shows(user):
     user.prepare("echo TOP >x; mv x old.env; echo TOP >new.env; echo seen >plain;"
                  "mkdir ~/.aws; echo TOP >~/.aws/credentials")
     assert run.communicate("cat old.env new.env ~/.aws/credentials plain")[0] == "seen\n"
+
+
+def test_what_the_host_renames_stays_hidden(box):
+    box.prepare("mkdir -p a/keys b other; echo TOP | tee .env token a/keys/k b/k; echo seen >b/f")
+    configure(box, mask(f"{box.project}/token"), filesystem={"denyRead": [
+        f"{box.project}/{name}" for name in (".env", "a/keys", "b/k")]})
+    shell = Shell(box, *STAGE)
+    for line, path in [("mv .env old; echo TOP >.env", "old"), ("mv old other/", "other/old"),
+                       ("mv other third", "third/old"), ("mv .env ~/env", "~/env"),
+                       ("mv a/keys keys", "keys/k"), ("mv b c", "c/k"), ("mv token t", "t")]:
+        box.prepare(line)
+        shell.wait_for(f"! cat {path}")
+    assert shell.succeeds("grep seen c/f && test -e third/old && ! grep -rs TOP . ~/env")
+    assert f"a hidden path was renamed to {box.project}/c/k" in shell.end()
+
+
+def test_a_file_that_has_come_to_equal_the_hosts_is_no_change(user):
+    staged(user, "echo 1 >f")
+    user.write("f", "1\n")
+    time.sleep(2.1)  # from then on, the end of a run passes it over
+    assert user.sh("true", flags=STAGE).stderr == ""
+    assert "1 change staged" in user.sh("echo 2 >f", flags=STAGE).stderr
 
 
 def test_a_deny_that_the_stage_has_undone_stops_the_run(user):

@@ -95,8 +95,10 @@ void offer_review(struct run *run) {
 
 		vec_each (note, &review->notes)
 			say("%s", *note);
-		say_summary(&review->arena, &totals, options.stage);
-		if (may_ask(run) && confirm(run, "Do you want to review them now?"))
+		if (totals.all > 0)
+			say_summary(&review->arena, &totals, options.stage);
+		if (totals.all > 0 && may_ask(run) &&
+		    confirm(run, "Do you want to review them now?"))
 			show(run, review);
 	}
 	review_close(review);
