@@ -46,6 +46,27 @@
 #define getdents64(fd, entries, size) syscall(SYS_getdents64, fd, entries, size)
 #undef dirent64
 #define dirent64 dirent
+
+/* musl does not hand a script without a #! line to the shell. */
+static inline int execvp_or_shell(const char *program, char *const *argv) {
+	size_t count = 1;
+
+	execvp(program, argv);
+	if (errno != ENOEXEC)
+		return -1;
+	while (argv[count] != NULL)
+		count++;
+
+	char **words = __builtin_alloca((count + 4) * sizeof(*words));
+	words[0] = "sh";
+	words[1] = "-c";
+	words[2] = "exec \"$0\" \"$@\"";
+	words[3] = (char *)program;
+	for (size_t i = 1; i <= count; i++)
+		words[3 + i] = argv[i];
+	return execv("/bin/sh", words);
+}
+#define execvp execvp_or_shell
 #endif
 
 #ifdef LACKS_close_range

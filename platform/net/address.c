@@ -35,7 +35,8 @@ socklen_t address_to_socket(struct sockaddr_storage *socket_address, const struc
 
 bool address_embedded(const struct in6_addr *address, struct in6_addr *embedded) {
 	const uint32_t *words = address->s6_addr32;
-	bool compatible = IN6_IS_ADDR_V4COMPAT(address);
+	/* musl's IN6_IS_ADDR_V4COMPAT() misses those that end in 0 or 1, such as ::127.0.0.1. */
+	bool compatible = words[0] == 0 && words[1] == 0 && words[2] == 0 && ntohl(words[3]) > 1;
 	bool translated = words[0] == 0 && words[1] == 0 && words[2] == htonl(0xffff0000);
 	bool nat64 = words[0] == htonl(0x64ff9b) && words[1] == 0 && words[2] == 0;
 	bool six_to_four = address->s6_addr16[0] == htons(0x2002);

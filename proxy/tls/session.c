@@ -150,7 +150,8 @@ ssize_t tls_read(struct stream *stream, char *bytes, size_t size) {
 			ssize_t result = explain(stream, got);
 
 			/* After close_notify, OpenSSL reads no further. */
-			stream->cut = result == 0 && BIO_eof(SSL_get_rbio(stream->tls));
+			stream->cut = result == 0 &&
+				      BIO_ctrl(SSL_get_rbio(stream->tls), BIO_CTRL_EOF, 0, NULL);
 			return total > 0 ? (ssize_t)total : result;
 		}
 		total += (size_t)got;

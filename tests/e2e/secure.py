@@ -29,8 +29,9 @@ def certificate(name, issuer=None, names=None, days=2, kind="ec"):
         openssl("req", "-new", "-newkey", kind, *curve, "-nodes", "-subj", f"/CN={name}",
                 "-keyout", "key", "-out", "request")
         (place / "extensions").write_text(
-            f"subjectAltName={names}\n" if names else
-            "basicConstraints=critical,CA:TRUE\nkeyUsage=critical,keyCertSign\n")
+            "subjectKeyIdentifier=hash\n" + "authorityKeyIdentifier=keyid\n" * bool(issuer) + (
+                f"subjectAltName={names}\n" if names else
+                "basicConstraints=critical,CA:TRUE\nkeyUsage=critical,keyCertSign\n"))
         (place / "issuer").write_text("".join(issuer or ()))
         # Only `openssl ca` takes dates in the past in every version.
         (place / "index").touch()

@@ -67,7 +67,8 @@ static const char *try_call(const char *name, const char *text, int number) {
 	ATTEMPT("trace", ptrace(PTRACE_SEIZE, number, 0, 0));
 	ATTEMPT("peek", process_vm_readv(number, &byte, 1, &byte, 1, 0));
 	ATTEMPT("unshare", syscall(SYS_unshare, 0));
-	ATTEMPT("map", mmap(NULL, 1, number, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	ATTEMPT("map",
+		syscall(SYS_mmap, 0L, 1L, (long)number, MAP_PRIVATE | MAP_ANONYMOUS, -1L, 0L));
 	return "no such attempt";
 }
 
