@@ -323,6 +323,7 @@ static scmp_filter_ctx build_for_reader(void) {
 }
 
 static scmp_filter_ctx build_for_command(unsigned options) {
+	/* NOLINTNEXTLINE(misc-redundant-expression): TARGET differs among builds */
 	uint32_t narrow = TARGET == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM;
 	scmp_filter_ctx filter = build(TARGET, options);
 
