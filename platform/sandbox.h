@@ -102,8 +102,6 @@ void sandbox_finish_connect(struct sandbox *sandbox, uint32_t ticket, int code);
  */
 void sandbox_answer_port(struct sandbox *sandbox, uint32_t ticket, const struct in6_addr *host);
 void sandbox_request_sockets(struct sandbox *sandbox);
-/* Kills every process after that long, even if the caller is stopped by then. */
-void sandbox_set_deadline(struct sandbox *sandbox, int seconds);
 
 /* Kills what still runs. */
 void sandbox_destroy(struct sandbox *sandbox);

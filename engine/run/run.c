@@ -205,6 +205,16 @@ static void inspect(struct run *run, const struct marks *before) {
 		staged_run_explain(&run->staged, &run->report, &run->excerpts, run->status != 0);
 }
 
+/* The command can get us stopped, as a job is, and leave its children running. So init knows too. */
+static void start_timeout(struct run *run) {
+	enum { LEEWAY_MS = 1000 };
+
+	if (run->options->timeout_ms == 0)
+		return;
+	run->ends_at = now_ms() + run->options->timeout_ms;
+	run->plan.switches.deadline = run->ends_at + KILL_AFTER_MS + LEEWAY_MS;
+}
+
 static void connect_to_sandbox(struct run *run, struct sandbox_handles *handles) {
 	git_configs_start(run->git_configs, handles->stand_ins);
 	network_start(run->network, handles,
@@ -232,7 +242,8 @@ bool run_execute(struct run *run, struct error *err) {
 	if (run->signals < 0)
 		return error_set(err, errno, "cannot watch for signals");
 	prepare_process();
-	if (!ensure_spare_fds(SPARE_FDS / 2 + run->plan.switches.host_port_count, err) ||
+start_timeout(run);
+if (!ensure_spare_fds(SPARE_FDS / 2 + run->plan.switches.host_port_count, err) ||
 	    !sandbox_start(run->sandbox, &run->plan, &handles, err))
 		return false;
 	run->started = true;

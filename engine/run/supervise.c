@@ -162,22 +162,16 @@ void supervise(struct run *run) {
 		watch_open(run->loop, sandbox_event_fd(run->sandbox), on_sandbox_event, run);
 	struct watch *signal_watch = watch_open(run->loop, run->signals, on_signal, run);
 	struct control *control = control_open(run->loop, run->options->control_fd, &run->settings);
-	uint64_t timeout_ms = run->options->timeout_ms;
 
 	if (run->options->lifeline != 0)
 		run->lifeline = watch_open(run->loop, run->options->lifeline, on_caller_gone, run);
 	run->tick = alarm_open(run->loop, on_tick, run);
 	alarm_set(run->tick, PROGRESS_EVERY_MS);
 	run->deadline = alarm_open(run->loop, on_deadline, run);
-	if (timeout_ms > 0) {
-		run->ends_at = now_ms() + timeout_ms;
-		alarm_set(run->deadline, timeout_ms);
-		/* The command can get us stopped, as a job is, and leave its children running. */
-		sandbox_set_deadline(run->sandbox, (int)((timeout_ms + KILL_AFTER_MS) / 1000 + 1));
-	}
+	if (run->ends_at != 0) alarm_set(run->deadline, (uint64_t)ms_until(run->ends_at));
 	while (!run->ended)
 		loop_step(run->loop);
-	run->timed_out |= timeout_ms > 0 && !run->stopping && run->status == SIGKILL &&
+	run->timed_out |= run->ends_at != 0 && !run->stopping && run->status == SIGKILL &&
 			  now_ms() >= run->ends_at;
 	alarm_cancel(run->deadline);
 	alarm_close(&run->tick);

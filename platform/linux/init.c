@@ -156,7 +156,8 @@ static bool start(struct init *init, struct error *err) {
 	auto_close int file = message.fds[0];
 	if (!wire_unpack_plan(&init->arena, file, &init->plan, &init->layout))
 		return error_set(err, errno, "cannot read the sandbox's plan");
-	receipts_open(&init->layout);
+	init->deadline = init->plan.switches.deadline;
+receipts_open(&init->layout);
 	init->mounts.left_unheld |= !blanks_create(&init->layout);
 	if (!network_build(&init->handles, &init->plan, err) ||
 	    !inherited_confine(&init->reopened, init->inheritance.fds, init->inheritance.fd_count,
@@ -266,8 +267,6 @@ static void serve_requests(struct init *init) {
 					   message.number != 0 ? &message.host : NULL);
 		else if (message.kind == WIRE_WANT_SOCKETS)
 			send_sockets(init);
-		else if (message.kind == WIRE_DEADLINE)
-			init->deadline = now_ms() + (uint64_t)message.number * 1000;
 	}
 	init->ended |= got == 0;
 }

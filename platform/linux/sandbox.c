@@ -231,10 +231,6 @@ void sandbox_request_sockets(struct sandbox *sandbox) {
 	request(sandbox, (struct request){WIRE_WANT_SOCKETS});
 }
 
-void sandbox_set_deadline(struct sandbox *sandbox, int seconds) {
-	request(sandbox, (struct request){WIRE_DEADLINE, seconds});
-}
-
 void sandbox_destroy(struct sandbox *sandbox) {
 	if (sandbox == NULL)
 		return;

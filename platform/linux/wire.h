@@ -18,7 +18,6 @@ enum wire_kind {
 	WIRE_FINISH_CONNECT,
 	WIRE_ANSWER_PORT, /* number: whether there is a host */
 	WIRE_WANT_SOCKETS,
-	WIRE_DEADLINE, /* number: seconds from now */
 };
 
 enum { WIRE_MAX_FDS = sizeof(struct sandbox_handles) / sizeof(int) };

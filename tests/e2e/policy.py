@@ -147,7 +147,6 @@ def stopped_before_its_timeout(box, line, *flags):
         run = box.spawn("cordon", "run", "--timeout", seconds, *flags, "-c", f"echo ready; {line}")
         if run.stdout.readline() != "ready\n":
             continue
-        wait_until(lambda: has_settled(run.pid), "Cordon to set the deadline")
         run.send_signal(signal.SIGSTOP)
         wait_until(lambda: state(run.pid) in ("T", "Z", ""), "Cordon to stop")
         family = descendants(run.pid)
