@@ -39,11 +39,10 @@ struct access_rule {
 
 struct looks {
 	uint32_t mode; /* the type and S_IXUSR; 0 for no special looks */
-	uint32_t size, mtime;
+	uint32_t size, mtime; /* a mask keeps its own size */
 };
 
-/* What lstat() says of a hidden or masked path, even in a hidden directory. A mask keeps its size.
- */
+/* What lstat() says of a hidden or masked path, even in a hidden directory. */
 struct likeness {
 	const char *path;
 	struct looks looks;

@@ -1,6 +1,7 @@
 /* serve.c: the worker's loop, and its end of the channel. */
 #include "proxy/serve.h"
 
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/base/watch.h"
 #include "platform/socket.h"

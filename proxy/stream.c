@@ -19,8 +19,7 @@ struct stream *stream_open(uv_loop_t *loop, int fd, void (*wake)(void *), void *
 	}
 	stream->poll.data = stream;
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-	/* Or the kernel queues megabytes for a peer that reads none. It limits nothing in flight.
-	 */
+	/* Or the kernel queues megabytes for an idle reader. It limits nothing in flight. */
 	setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MAX_UNSENT}, sizeof(int));
 	return stream;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/agents/known_agents.h"
-#include "engine/run/report.h"
+#include "engine/run/report/report.h"
 
 const char *briefing_text(struct arena *arena, const char *root, enum agent_id agent,
 			  bool may_retry);

@@ -10,6 +10,7 @@
 #include "engine/session/arguments.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 #include "platform/base/watch.h"
 #include "platform/pipe.h"
 #include "platform/process.h"

@@ -1,6 +1,7 @@
 /* checkup.c: doctor's findings on the agents that Cordon is installed in. */
 #include "engine/agents/checkup.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "engine/agents/claude_schema.h"

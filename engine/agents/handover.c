@@ -6,10 +6,13 @@
 
 #include "engine/agents/known_agents.h"
 #include "engine/settings/places.h"
+#include "platform/base/clock.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/json.h"
 #include "platform/base/path.h"
+#include "platform/base/random.h"
 #include "platform/base/text.h"
 #include "platform/inspect.h"
 

@@ -7,6 +7,7 @@
 #include "engine/policy/judge.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 /* Codex trims blanks of every script from a line. Only the plain ones are trimmed here. */
 static bool ends_in_blank(const char *path) {

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "engine/git/ask.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/fields.h"
 #include "platform/base/file.h"

@@ -1,6 +1,7 @@
 /* change.c: a change that waits for a person. */
 #include "engine/changes/change.h"
 
+#include "platform/base/directory.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

@@ -1,6 +1,7 @@
 /* choose.c: which changes a person's words stand for, and which of those may go ahead. */
 #include "engine/changes/choose.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "platform/base/path.h"

@@ -2,6 +2,7 @@
 #include "engine/changes/diff.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"

@@ -7,6 +7,7 @@
 #include "engine/changes/git_keys.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "engine/changes/held_keys.h"

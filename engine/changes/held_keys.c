@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "engine/changes/change.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/json.h"

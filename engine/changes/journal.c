@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/map.h"
 #include "platform/base/path.h"

@@ -6,6 +6,8 @@
  */
 #include "engine/changes/left_behind.h"
 
+#include <string.h>
+
 #include "engine/changes/diff.h"
 #include "engine/changes/fingerprint.h"
 #include "engine/changes/records.h"
@@ -13,6 +15,7 @@
 #include "engine/changes/rollback.h"
 #include "engine/changes/transaction.h"
 #include "engine/git/entries.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

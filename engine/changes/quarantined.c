@@ -1,6 +1,8 @@
 /* quarantined.c: paths in quarantine as a source of changes. */
 #include "engine/changes/quarantined.h"
 
+#include <string.h>
+
 #include "engine/changes/diff.h"
 #include "engine/changes/fingerprint.h"
 #include "engine/changes/records.h"

@@ -1,8 +1,10 @@
 /* records.c: what runs note down for a source, by path. */
 #include "engine/changes/records.h"
 
+#include <string.h>
 #include <sys/file.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 
 enum { VERSION = 1, MAX_FILE = 64 << 20 };

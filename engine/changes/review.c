@@ -16,6 +16,7 @@
 #include "engine/changes/risk.h"
 #include "engine/changes/stage.h"
 #include "engine/changes/staged.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

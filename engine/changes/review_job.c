@@ -7,6 +7,7 @@
 #include "engine/changes/review.h"
 #include "engine/changes/stage.h"
 #include "engine/policy/build.h"
+#include "platform/base/directory.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

@@ -2,9 +2,11 @@
 #include "engine/changes/risk.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "engine/explain/sensitive.h"
 #include "engine/policy/protect.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

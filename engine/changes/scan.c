@@ -1,6 +1,8 @@
 /* scan.c: finding how a stage differs from the host, by walking the two side by side. */
 #include "engine/changes/scan.h"
 
+#include <string.h>
+
 #include "engine/changes/fingerprint.h"
 #include "engine/changes/risk.h"
 #include "engine/changes/staged.h"

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/fields.h"
 #include "platform/base/file.h"

@@ -3,13 +3,14 @@
  *
  * A step moves the host's version into the journal, and the new one into its place.
  */
+#include <fcntl.h>
 #include "engine/changes/transaction.h"
 
 #include "engine/changes/fingerprint.h"
 #include "engine/changes/rollback.h"
 #include "engine/changes/step.h"
-#include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/base/random.h"
 #include "platform/base/text.h"
 #include "platform/move.h"
 #include "platform/tree.h"

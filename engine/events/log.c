@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

@@ -1,6 +1,7 @@
 /* notice.c: something to tell the user about their settings. */
 #include "engine/events/notice.h"
 
+#include "platform/base/buffer.h"
 #include "platform/base/error.h"
 #include "platform/base/text.h"
 

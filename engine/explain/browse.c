@@ -2,6 +2,7 @@
 #include "engine/explain/browse.h"
 
 #include <dirent.h>
+#include <string.h>
 
 #include "engine/policy/judge.h"
 #include "engine/settings/save.h"

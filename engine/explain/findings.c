@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "engine/explain/protections.h"
-#include "engine/policy/build.h"
 #include "engine/policy/upstream.h"
 #include "engine/settings/credentials.h"
 #include "engine/settings/describe.h"

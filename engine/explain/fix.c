@@ -1,6 +1,8 @@
 /* fix.c: the change to the settings that would cover a refusal which lies in the past. */
 #include "engine/explain/fix.h"
 
+#include <string.h>
+
 #include "engine/explain/cure.h"
 #include "engine/explain/request_cure.h"
 #include "platform/base/text.h"

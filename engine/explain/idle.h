@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/policy/paths.h"
-#include "engine/settings/save.h"
+#include "engine/settings/edit.h"
 
 typedef VEC(struct idle_entry) idle_entries;
 

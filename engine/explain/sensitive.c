@@ -2,7 +2,7 @@
 #include "engine/explain/sensitive.h"
 
 #include "engine/policy/protected.h"
-#include "platform/base/file.h"
+#include "platform/base/directory.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

@@ -3,7 +3,6 @@
 
 #include "platform/base/buffer.h"
 #include "platform/base/error.h"
-#include "platform/base/fields.h"
 
 enum git_result {
 	GIT_ANSWERED,

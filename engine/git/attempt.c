@@ -4,8 +4,9 @@
  * Git keeps no record of where it was going, though it may have changed half of the files. So the
  * command's own words are all that there is. They only ever lead to a message.
  */
-
 #include "engine/git/attempt.h"
+
+#include <string.h>
 
 #include "platform/base/map.h"
 #include "platform/base/text.h"

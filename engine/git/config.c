@@ -7,6 +7,7 @@
 #include "engine/git/keys.h"
 #include "engine/git/memo.h"
 #include "platform/base/fd.h"
+#include "platform/base/fields.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/pipe.h"

@@ -2,9 +2,11 @@
 #include "engine/git/edit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "engine/git/config.h"
 #include "engine/git/lock.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -199,8 +201,7 @@ static bool save_locked(const char *state, int directory, const char *name, cons
 	       (text_equal(edited, text) || overwrite(directory, name, strlen(text), edited, err));
 }
 
-/* Git's lock is waited for only briefly, as a command may have left it. So our saves queue first.
- */
+/* Git's lock gets only a brief wait, as a command may have left it. So our saves queue first. */
 static int wait_for_turn(struct arena *arena, const char *state) {
 	int fd = open(path_join(arena, state, "git-config.lock"), O_RDWR | O_CREAT | O_CLOEXEC,
 		      0600);

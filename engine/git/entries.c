@@ -1,8 +1,8 @@
 /* entries.c: an index's entries, with what git remembers of each file. */
-
 #include "engine/git/entries.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "engine/git/memo.h"
 #include "engine/git/repository.h"

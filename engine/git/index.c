@@ -6,7 +6,8 @@
 
 #include "engine/git/memo.h"
 #include "engine/git/repository.h"
-#include "platform/base/file.h"
+#include "platform/base/directory.h"
+#include "platform/base/fields.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

@@ -1,7 +1,10 @@
 /* lock.c: git's lock on a file, which is another with ".lock" after its name. */
+#include <unistd.h>
 #include "engine/git/lock.h"
 
-#include "platform/base/fd.h"
+#include <fcntl.h>
+
+#include "platform/base/clock.h"
 
 enum { WAIT_MS = 1000, RETRY_US = 5000 };
 

@@ -2,6 +2,7 @@
 #include "engine/git/moves.h"
 
 #include "platform/base/fd.h"
+#include "platform/base/fields.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/pipe.h"

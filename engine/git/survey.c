@@ -12,6 +12,7 @@
 #include "engine/git/index.h"
 #include "engine/git/keys.h"
 #include "engine/git/programs.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

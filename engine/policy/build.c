@@ -2,6 +2,7 @@
 #include "engine/policy/build.h"
 
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "engine/policy/expand.h"
@@ -11,6 +12,7 @@
 #include "engine/policy/tools.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/locks.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -2,11 +2,13 @@
 #include "engine/policy/expand.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/policy/judge.h"
 #include "engine/policy/paths.h"
 #include "engine/settings/preset.h"
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"

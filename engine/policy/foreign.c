@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "engine/policy/staged.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 

@@ -11,6 +11,7 @@
 #include "engine/policy/unprotect.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/profiles.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

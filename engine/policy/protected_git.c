@@ -6,6 +6,7 @@
 #include "engine/policy/protect.h"
 #include "engine/policy/unprotect.h"
 #include "engine/settings/dialect.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

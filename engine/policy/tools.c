@@ -12,6 +12,7 @@
 
 #include "engine/policy/hard_links.h"
 #include "engine/policy/judge.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

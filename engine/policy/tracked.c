@@ -69,8 +69,7 @@ covered_checkouts tracked_find_covered(struct arena *arena, const struct paths *
 			if (git->root != NULL && path_within(*path, git->root) &&
 			    !text_equal(*path, git->root))
 				vec_push(arena, &names, path_below(*path, git->root));
-		/* So what comes of the index tells a command nothing that it could not read there.
-		 */
+		/* The result must tell a command nothing that it could not read there. */
 		if (names.count == 0 || !paths_show(paths, git->root) ||
 		    !paths_show(paths, path_real(arena, path_join(arena, git->directory, "index"))))
 			continue;

@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "engine/run/reload.h"
+#include "engine/run/live_settings.h"
 
 struct control;
 

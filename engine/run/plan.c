@@ -9,13 +9,14 @@
 #include "engine/policy/judge.h"
 #include "engine/policy/tools.h"
 #include "engine/run/environment.h"
+#include "engine/run/git/unchanged.h"
 #include "engine/run/relay.h"
 #include "engine/run/system_files.h"
-#include "engine/run/unchanged.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/dialect.h"
 #include "engine/settings/save_receipt.h"
 #include "engine/shell/script.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -48,8 +49,7 @@ bool plan_connects_directly(const struct plan_switches *switches, const struct s
 	       settings_first(settings, KEY_SOCKS_PROXY_PORT) == NULL;
 }
 
-/* A directory with secrets may be rebuilt on another file system, and git would stop short of it.
- */
+/* A directory with secrets may be rebuilt on another file system, at whose edge git stops. */
 static void let_git_cross_mounts(struct plan *plan, struct arena *arena) {
 	vec_each (rule, &plan->rules)
 		if (rule->has_secrets)

@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "engine/run/excerpts.h"
+#include "engine/run/report/excerpts.h"
 #include "platform/sandbox.h"
 
 struct relay;

@@ -5,24 +5,25 @@
 
 #include "engine/policy/build.h"
 #include "engine/policy/host_rules.h"
-#include "engine/run/checkout.h"
-#include "engine/run/git_config.h"
-#include "engine/run/husky.h"
-#include "engine/run/infer.h"
+#include "engine/run/git/checkout.h"
+#include "engine/run/git/config.h"
+#include "engine/run/git/husky.h"
+#include "engine/run/git/repository.h"
+#include "engine/run/git/unchanged.h"
 #include "engine/run/join.h"
 #include "engine/run/network.h"
 #include "engine/run/plan.h"
-#include "engine/run/refusal.h"
 #include "engine/run/relay.h"
-#include "engine/run/repository.h"
+#include "engine/run/report/infer.h"
+#include "engine/run/report/refusal.h"
+#include "engine/run/report/tap.h"
+#include "engine/run/report/unprotected.h"
 #include "engine/run/session_hooks.h"
 #include "engine/run/supervise.h"
-#include "engine/run/tap.h"
 #include "engine/run/trust_prompt.h"
-#include "engine/run/unchanged.h"
-#include "engine/run/unprotected.h"
 #include "engine/session/client.h"
 #include "engine/settings/dialect.h"
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/base/watch.h"
 #include "platform/process.h"
@@ -205,7 +206,7 @@ static void inspect(struct run *run, const struct marks *before) {
 		staged_run_explain(&run->staged, &run->report, &run->excerpts, run->status != 0);
 }
 
-/* The command can get us stopped, as a job is, and leave its children running. So init knows too. */
+/* A command can get us stopped, as a job is, and leave its children running. So init is told. */
 static void start_timeout(struct run *run) {
 	enum { LEEWAY_MS = 1000 };
 
@@ -242,8 +243,8 @@ bool run_execute(struct run *run, struct error *err) {
 	if (run->signals < 0)
 		return error_set(err, errno, "cannot watch for signals");
 	prepare_process();
-start_timeout(run);
-if (!ensure_spare_fds(SPARE_FDS / 2 + run->plan.switches.host_port_count, err) ||
+	start_timeout(run);
+	if (!ensure_spare_fds(SPARE_FDS / 2 + run->plan.switches.host_port_count, err) ||
 	    !sandbox_start(run->sandbox, &run->plan, &handles, err))
 		return false;
 	run->started = true;

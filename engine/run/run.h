@@ -4,9 +4,9 @@
 #include <uv.h>
 
 #include "engine/policy/hosts.h"
-#include "engine/run/excerpts.h"
-#include "engine/run/reload.h"
-#include "engine/run/report.h"
+#include "engine/run/live_settings.h"
+#include "engine/run/report/excerpts.h"
+#include "engine/run/report/report.h"
 #include "engine/run/staged_run.h"
 #include "engine/secrets/secrets.h"
 
@@ -25,8 +25,7 @@ struct run_options {
 	int keep_fds[MAX_KEPT_FDS];
 	size_t keep_count;
 	int control_fd; /* srt's; 0: none */
-	int lifeline;	/* the writing end of a pipe: the command ends when its reader does; 0: none
-			 */
+	int lifeline;	/* 0, or a pipe's writing end: the command ends when the reader does */
 	bool agent_call; /* rules and exclusions matter too */
 	bool for_model;	 /* a model reads the output, and may hold the terminal */
 	host_patterns carried_hosts;
@@ -38,6 +37,7 @@ struct run_agent {
 	void *context; /* NULL for any other command */
 	/* Once the settings have become rules, and before those become a plan. */
 	bool (*prepare)(void *context, struct paths *paths, struct error *err);
+	void (*tick)(void *context); /* now and then, while the command runs */
 };
 
 struct run {

@@ -1,6 +1,8 @@
 /* staged_run.c: a run's part in holding back its command's writes. */
 #include "engine/run/staged_run.h"
 
+#include <string.h>
+
 #include "engine/changes/scan.h"
 #include "engine/changes/staged.h"
 #include "engine/changes/staged_git.h"

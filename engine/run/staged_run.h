@@ -3,8 +3,8 @@
 
 #include "engine/changes/stage.h"
 #include "engine/policy/paths.h"
-#include "engine/run/excerpts.h"
-#include "engine/run/report.h"
+#include "engine/run/report/excerpts.h"
+#include "engine/run/report/report.h"
 
 struct staged_run {
 	struct stage *stage; /* NULL unless it is open */

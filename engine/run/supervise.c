@@ -1,14 +1,17 @@
 /* supervise.c: serving a command from its start to its end: events, signals and time. */
 #include "engine/run/supervise.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "engine/run/control.h"
-#include "engine/run/files.h"
-#include "engine/run/git_config.h"
+#include "engine/run/git/config.h"
 #include "engine/run/network.h"
 #include "engine/run/relay.h"
+#include "engine/run/report/path_events.h"
 #include "engine/session/client.h"
 #include "engine/settings/dialect.h"
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/base/watch.h"
 #include "platform/signals.h"
 
@@ -111,10 +114,10 @@ static void take_event(struct run *run, const struct sandbox_event *event) {
 		break;
 	case SANDBOX_COVERED_AGAIN:
 		git_configs_sync(run->git_configs, &run->report);
-		files_report(&run->report, run->paths, event);
+		path_event_report(&run->report, run->paths, event);
 		break;
 	default:
-		files_report(&run->report, run->paths, event);
+		path_event_report(&run->report, run->paths, event);
 	}
 }
 
@@ -154,6 +157,8 @@ static void on_tick(void *context) {
 		network_report_progress(run->network);
 	network_close_unread(run->network);
 	git_configs_sync(run->git_configs, &run->report);
+	if (run->agent.context != NULL)
+		run->agent.tick(run->agent.context);
 	alarm_set(run->tick, PROGRESS_EVERY_MS);
 }
 
@@ -168,7 +173,8 @@ void supervise(struct run *run) {
 	run->tick = alarm_open(run->loop, on_tick, run);
 	alarm_set(run->tick, PROGRESS_EVERY_MS);
 	run->deadline = alarm_open(run->loop, on_deadline, run);
-	if (run->ends_at != 0) alarm_set(run->deadline, (uint64_t)ms_until(run->ends_at));
+	if (run->ends_at != 0)
+		alarm_set(run->deadline, (uint64_t)ms_until(run->ends_at));
 	while (!run->ended)
 		loop_step(run->loop);
 	run->timed_out |= run->ends_at != 0 && !run->stopping && run->status == SIGKILL &&

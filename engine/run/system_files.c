@@ -6,6 +6,7 @@
 
 #include "engine/run/environment.h"
 #include "engine/secrets/roots.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

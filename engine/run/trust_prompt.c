@@ -1,5 +1,4 @@
-/* trust_prompt.c: asking, before a run, about a repository's entries that would widen the sandbox.
- */
+/* trust_prompt.c: asking before a run about a repository's entries that widen the sandbox. */
 #include "engine/run/trust_prompt.h"
 
 #include "engine/session/tty_prompt.h"

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "engine/run/run.h"
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/process.h"
 #include "platform/signals.h"

@@ -6,8 +6,8 @@
 #include <openssl/x509v3.h>
 
 #include "platform/base/crypto.h"
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
+#include "platform/base/random.h"
 
 enum { DAY = 86400, VALID_DAYS = 365, MAX_PEM_FILE = 8 << 20 };
 

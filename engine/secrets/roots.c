@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "platform/base/certificates.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"

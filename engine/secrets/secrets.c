@@ -9,6 +9,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 enum { MAX_MASKED_FILE = 8 << 20 };
 

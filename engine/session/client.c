@@ -5,7 +5,8 @@
 
 #include "engine/session/link.h"
 #include "engine/session/tty_prompt.h"
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
+#include "platform/base/random.h"
 #include "platform/base/text.h"
 #include "platform/socket.h"
 #include "platform/terminal.h"

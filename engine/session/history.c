@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/base/text.h"
 
 static void drop_item(struct history *history, struct past_run *run, size_t index) {

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "engine/session/prompt.h"
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
 

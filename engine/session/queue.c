@@ -5,7 +5,7 @@
 
 #include "engine/policy/requests.h"
 #include "engine/session/target.h"
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/base/watch.h"
 
 enum { MAX_EXPIRIES = 3, MAX_WAITERS = 4096 };

@@ -1,7 +1,7 @@
 /* refusals.c: hosts that have just had a No. */
 #include "engine/session/refusals.h"
 
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/base/text.h"
 
 void refusals_add(struct refusals *refusals, const char *host) {

@@ -11,6 +11,7 @@
 #include "engine/policy/build.h"
 #include "engine/policy/paths.h"
 #include "engine/policy/protect.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

@@ -5,7 +5,9 @@
 
 #include "engine/policy/hosts.h"
 #include "engine/session/queue.h"
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
+#include "platform/base/random.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
 #include "platform/socket.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/events/question.h"
-#include "engine/settings/save.h"
+#include "engine/settings/edit.h"
 
 enum answer_target { TARGET_PORT, TARGET_HOST, TARGET_DOMAIN, TARGET_COUNT };
 

@@ -11,6 +11,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 #include "platform/net/host.h"
 
 enum { MAX_READINGS = 256, MAX_TEXT = 4096 };

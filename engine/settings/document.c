@@ -5,6 +5,7 @@
 
 #include "engine/settings/keys.h"
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 struct scanner {
 	struct document *document;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "platform/base/buffer.h"
 #include "platform/base/map.h"
 #include "platform/base/text.h"
 

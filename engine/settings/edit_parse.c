@@ -5,6 +5,7 @@
 
 #include "engine/settings/guess.h"
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 static bool find_key(struct arena *arena, struct edit *edit, const char *name, struct error *err) {
 	edit->key = key_find(name, SRT_ONLY);

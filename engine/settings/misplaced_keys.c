@@ -1,5 +1,4 @@
-/* misplaced_keys.c: which key a member of a document is, also where it stands in the wrong place.
- */
+/* misplaced_keys.c: which key a member of a document is, even one in the wrong place. */
 #include "engine/settings/misplaced_keys.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
-/* misplaced_keys.h: which key a member of a document is, also where it stands in the wrong place.
- */
+/* misplaced_keys.h: which key a member of a document is, even one in the wrong place. */
 #pragma once
 
 #include "engine/settings/dialect.h"

@@ -10,6 +10,7 @@
 #include "engine/settings/notices.h"
 #include "engine/settings/profiles.h"
 #include "engine/settings/trust_record.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

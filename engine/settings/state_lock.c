@@ -1,8 +1,8 @@
 /* state_lock.c: one writer of settings and trust at a time. */
 #include "engine/settings/state_lock.h"
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "platform/base/buffer.h"
 #include "platform/base/text.h"
 
 void lex_blanks(struct lexer *lexer) {

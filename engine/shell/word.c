@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/shell/lexer.h"
+#include "platform/base/buffer.h"
 #include "platform/base/text.h"
 
 #define LETTERS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -39,10 +39,11 @@ void arena_free(struct arena *arena);
 
 #define vec_push(arena, vec, ...)                                                                  \
 	({                                                                                         \
-		__typeof__(*(vec)->items) pushed_ = __VA_ARGS__;                                   \
-		(vec)->items = vec_grow(arena, (vec)->items, (vec)->count, &(vec)->capacity,       \
+		__auto_type into_ = (vec);                                                         \
+		__typeof__(*into_->items) pushed_ = __VA_ARGS__;                                   \
+		into_->items = vec_grow(arena, into_->items, into_->count, &into_->capacity,       \
 					sizeof(pushed_));                                          \
-		(vec)->items[(vec)->count++] = pushed_;                                            \
+		into_->items[into_->count++] = pushed_;                                            \
 	})
 
 /* Declares item as a pointer to each element in turn. */

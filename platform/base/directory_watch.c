@@ -1,5 +1,4 @@
-/* directory_watch.c: hearing that something in a few directories may have changed, without polling.
- */
+/* directory_watch.c: learning, without polling, that a few directories may have changed. */
 
 #include "platform/base/directory_watch.h"
 

@@ -1,5 +1,4 @@
-/* directory_watch.h: hearing that something in a few directories may have changed, without polling.
- */
+/* directory_watch.h: learning, without polling, that a few directories may have changed. */
 #pragma once
 
 #include <uv.h>

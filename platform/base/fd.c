@@ -8,8 +8,8 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/resource.h>
-#include <time.h>
 
+#include "platform/base/clock.h"
 
 void fd_close(int *fd) {
 	int saved = errno;
@@ -150,28 +150,4 @@ void fd_reserve_standard(void) {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) != fd)
 			_exit(EXIT_CORDON);
-}
-
-int64_t timespec_ms(struct timespec time) {
-	return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
-
-uint64_t now_ms(void) {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)timespec_ms(now);
-}
-
-int ms_until(uint64_t time) {
-	uint64_t now = now_ms();
-
-	if (time == 0)
-		return -1;
-	return time <= now ? 0 : time - now < INT_MAX ? (int)(time - now) : INT_MAX;
-}
-
-void random_bytes(void *bytes, size_t size) {
-	if (getentropy(bytes, size) != 0)
-		abort();
 }

@@ -37,8 +37,7 @@ ssize_t fd_read_some(int fd, struct buffer *into, size_t size);
 
 /* Whether fd became readable within timeout_ms; -1 waits for ever. */
 bool fd_wait_readable(int fd, int timeout_ms);
-/* flock(), which gives up after timeout_ms with EWOULDBLOCK: a holder may be stopped, or hostile.
- */
+/* flock() that fails with EWOULDBLOCK after timeout_ms: a holder may be stopped, or hostile. */
 bool fd_lock(int fd, int operation, unsigned timeout_ms);
 void fd_set_blocking(int fd, bool blocking);
 /* Whether a new descriptor is among the last few that this process may have. */
@@ -51,14 +50,3 @@ size_t fd_count_free(void);
  * stand-ins close on exec: a command finds them closed, as the caller left them.
  */
 void fd_reserve_standard(void);
-
-int64_t timespec_ms(struct timespec time);
-uint64_t now_ms(void);
-/* As a timeout for poll(): -1 if the time is 0, which is never. */
-int ms_until(uint64_t time);
-/* Of two times from now_ms(), where 0 is never. */
-static inline uint64_t sooner(uint64_t a, uint64_t b) {
-	return a == 0 || (b != 0 && b < a) ? b : a;
-}
-
-void random_bytes(void *bytes, size_t size);

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "platform/base/buffer.h"
-
 #define buffer_each_field(field, buffer)                                                           \
 	for (const char *field = (buffer)->data;                                                   \
 	     field != NULL && field < (buffer)->data + (buffer)->length;                           \

@@ -1,11 +1,10 @@
-/* file.c: whole files and directories. */
+/* file.c: whole files. */
 #include "platform/base/file.h"
 
-#include <dirent.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 
@@ -121,40 +120,6 @@ bool file_size_allowed(size_t size) {
 	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
-bool make_directories(const char *path, mode_t mode) {
-	auto_arena struct arena arena = {0};
-
-	if (is_directory(path))
-		return true;
-	if (errno == ENOENT && strchr(path + 1, '/') != NULL &&
-	    !make_directories(path_parent(&arena, path), mode))
-		return false;
-	return mkdir(path, mode) == 0 || (errno == EEXIST && is_directory(path));
-}
-
-static strings list_names(struct arena *arena, const char *path, bool all) {
-	strings names = {0};
-	DIR *directory = opendir(path);
-
-	if (directory == NULL)
-		return names;
-	for (const struct dirent *entry; (entry = readdir(directory)) != NULL;)
-		if (!path_is_dots(entry->d_name) &&
-		    (all || entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
-			vec_push(arena, &names, arena_strdup(arena, entry->d_name));
-	closedir(directory);
-	strings_sort(&names);
-	return names;
-}
-
-strings directory_names(struct arena *arena, const char *path) {
-	return list_names(arena, path, true);
-}
-
-strings directory_subdirectories(struct arena *arena, const char *path) {
-	return list_names(arena, path, false);
-}
-
 int file_open_unnamed(const char *directory) {
 	return open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 }
@@ -176,37 +141,6 @@ bool file_rename(const char *path, const char *new_name) {
 		return renameat(parent, path_name(path), parent, new_name) == 0;
 	errno = EEXIST;
 	return false;
-}
-
-int directory_open(int parent, const char *path) {
-	return path_open_exact(parent, path, O_RDONLY | O_DIRECTORY);
-}
-
-int directory_make(int parent, const char *path) {
-	auto_arena struct arena arena = {0};
-	int fd = directory_open(parent, path);
-
-	if (fd >= 0 || errno != ENOENT)
-		return fd;
-	const char *slash = strrchr(path + 1, '/');
-	auto_close int above =
-		slash != NULL ? directory_make(parent,
-					       arena_strndup(&arena, path, (size_t)(slash - path)))
-			      : -1;
-	mkdirat(slash != NULL ? above : parent, slash != NULL ? slash + 1 : path, 0755);
-	return directory_open(parent, path);
-}
-
-strings directory_list(struct arena *arena, int directory) {
-	DIR *stream = fdopendir(directory_open(directory, "."));
-	strings names = {0};
-
-	for (struct dirent *entry; stream != NULL && (entry = readdir(stream)) != NULL;)
-		if (!path_is_dots(entry->d_name))
-			vec_push(arena, &names, arena_strdup(arena, entry->d_name));
-	if (stream != NULL)
-		closedir(stream);
-	return names;
 }
 
 bool file_set_times(int parent, const char *name, const struct stat *model) {

@@ -1,4 +1,4 @@
-/* file.h: whole files and directories. On failure errno says why, unless there is an err. */
+/* file.h: whole files. On failure errno says why, unless there is an err. */
 #pragma once
 
 #include <sys/stat.h>
@@ -36,17 +36,6 @@ bool file_set_times(int parent, const char *name, const struct stat *model);
 
 /* Whether "ulimit -f" lets us write so large a file. A larger one would kill us. */
 bool file_size_allowed(size_t size);
-
-bool make_directories(const char *path, mode_t mode);
-/* The names in a directory, sorted; none if it cannot be listed. */
-strings directory_names(struct arena *arena, const char *path);
-/* The same, less the names that are known not to be directories. */
-strings directory_subdirectories(struct arena *arena, const char *path);
-
-/* These follow no link. Two return a descriptor or -1, the second creating what is missing. */
-int directory_open(int parent, const char *path);
-int directory_make(int parent, const char *path);
-strings directory_list(struct arena *arena, int directory);
 
 /* A private file with no name, on the file system of directory; or -1. */
 int file_open_unnamed(const char *directory);

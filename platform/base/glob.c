@@ -5,6 +5,7 @@
 
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 bool glob_is_pattern(const char *text) {
 	for (; *text != '\0'; text++) {

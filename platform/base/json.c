@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 const cJSON *json_first(const cJSON *container) {
 	return container != NULL ? container->child : NULL;

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

@@ -3,14 +3,14 @@
 
 #include <string.h>
 
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
+#include "platform/base/utf8.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <time.h>
 
 #include "platform/base/lazy.h"
-#include "platform/base/text.h"
 
 enum { MATCH_LIMIT = 10 * 1000 * 1000, HEAP_LIMIT_KIB = 64 * 1024, TIME_LIMIT_MS = 1000 };
 

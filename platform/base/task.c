@@ -57,8 +57,7 @@ static void start(uv_loop_t *loop, void (*work)(void *), void (*done)(void *), v
 	uv_mutex_init(&task->mutex);
 	uv_cond_init(&task->finished);
 	pending++;
-	/* The first call starts the threads, which must not take the signals that the loop reads.
-	 */
+	/* The first call starts the threads, which must not take the loop's signals. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	uv_queue_work(loop, &task->request, on_thread, on_loop);

@@ -1,7 +1,7 @@
-/* text.h: strings, UTF-8, and making untrusted text safe to show. */
+/* text.h: strings, and making untrusted text safe to show. */
 #pragma once
 
-#include "platform/base/buffer.h"
+#include "platform/base/arena.h"
 
 /* Either may be NULL, which equals only NULL. */
 bool text_equal(const char *a, const char *b);
@@ -23,17 +23,6 @@ char *text_hex(struct arena *arena, const void *bytes, size_t size);
 int hex_digit(int character);
 char *text_percent_decode(struct arena *arena, const char *text);
 uint64_t text_hash(const char *text, size_t length);
-
-/* Returns the length of the character at text, or 0 if it is not valid UTF-8. */
-size_t utf8_decode(const char *text, size_t size, uint32_t *character);
-void utf8_encode(struct buffer *into, uint32_t character);
-bool utf8_valid(const char *text, size_t size);
-/* Appends text with U+FFFD in place of each NUL and each byte that is not UTF-8. */
-void utf8_repair(struct buffer *into, const char *text, size_t size);
-
-bool unicode_is_blank(uint32_t c);
-/* C1 controls, zero-width marks, line separators, direction overrides and tags. */
-bool unicode_is_invisible(uint32_t c);
 
 /* Spells out whatever a terminal would act on, reorder or hide. */
 char *text_escape(struct arena *arena, const char *text);

@@ -5,6 +5,7 @@
 #include <netinet/tcp.h>
 #include <sys/time.h>
 
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

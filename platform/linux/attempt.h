@@ -6,6 +6,7 @@
 
 #include "platform/linux/caller.h"
 #include "platform/linux/listeners.h"
+#include "platform/linux/outbox.h"
 
 enum { STILL_WAITING = -1 }; /* in place of a call's result, which is 0 or an errno value */
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/tree.h"

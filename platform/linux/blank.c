@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <sys/file.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 

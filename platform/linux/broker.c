@@ -17,6 +17,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/linux/attempt.h"
 #include "platform/linux/caller.h"

@@ -6,8 +6,6 @@
 
 #include "platform/brokered.h"
 #include "platform/linux/filecalls.h"
-#include "platform/linux/outbox.h"
-#include "platform/plan.h"
 
 struct caller {
 	int listener;

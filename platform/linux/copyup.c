@@ -13,6 +13,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/base/random.h"
 #include "platform/linux/backdrop.h"
 #include "platform/tree.h"
 

@@ -53,9 +53,16 @@ static void rule(scmp_filter_ctx filter, uint32_t action, const char *call, unsi
 	      call);
 }
 
-static void refuse_all(scmp_filter_ctx filter, const char *const *calls) {
-	for (; *calls != NULL; calls++)
-		rule(filter, REFUSE, *calls, 0, NULL);
+/* calls has spaces between the names. */
+static void rule_for_all(scmp_filter_ctx filter, uint32_t action, const char *calls) {
+	char call[32];
+
+	for (int length; sscanf(calls, "%31s%n", call, &length) == 1; calls += length)
+		rule(filter, action, call, 0, NULL);
+}
+
+static void refuse_all(scmp_filter_ctx filter, const char *calls) {
+	rule_for_all(filter, REFUSE, calls);
 }
 
 /* The kernel ignores the upper half of an int argument, so the filter must too. */
@@ -66,9 +73,8 @@ static struct scmp_arg_cmp int_is(unsigned argument, uint32_t value) {
 static void refuse_namespaces(scmp_filter_ctx filter) {
 	static const uint64_t flags[] = {CLONE_NEWUSER, CLONE_NEWNS};
 
-	refuse_all(filter, (const char *[]){"setns", "mount", "umount", "umount2", "pivot_root",
-					    "open_tree", "move_mount", "fsopen", "fsmount",
-					    "fspick", "mount_setattr", NULL});
+	refuse_all(filter, "setns mount umount umount2 pivot_root open_tree move_mount fsopen "
+			   "fsmount fspick mount_setattr");
 	for (size_t i = 0; i < COUNT(flags); i++) {
 		struct scmp_arg_cmp test = SCMP_A0(SCMP_CMP_MASKED_EQ, flags[i], flags[i]);
 
@@ -107,9 +113,8 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 	bool native = architecture == TARGET;
 
 	/* io_uring makes calls that no filter sees; socketcall keeps its arguments in memory. */
-	refuse_all(filter, (const char *[]){"io_uring_setup", "io_uring_enter", "io_uring_register",
-					    "socketcall", "add_key", "keyctl", "request_key",
-					    "open_by_handle_at", "syslog", NULL});
+	refuse_all(filter, "io_uring_setup io_uring_enter io_uring_register socketcall add_key "
+			   "keyctl request_key open_by_handle_at syslog");
 	rule(filter, REFUSE, "ioctl", 1, (struct scmp_arg_cmp[]){int_is(1, TIOCSTI)});
 	rule(filter, REFUSE, "ioctl", 1, (struct scmp_arg_cmp[]){int_is(1, TIOCLINUX)});
 	/* Init has the command's user id, and without descriptors it could not guard any path. A
@@ -140,9 +145,8 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 	return filter;
 }
 
-static void allow_all(scmp_filter_ctx filter, const char *const *calls) {
-	for (; *calls != NULL; calls++)
-		rule(filter, SCMP_ACT_ALLOW, *calls, 0, NULL);
+static void allow_all(scmp_filter_ctx filter, const char *calls) {
+	rule_for_all(filter, SCMP_ACT_ALLOW, calls);
 }
 
 /* values ends with 0. */
@@ -165,32 +169,10 @@ static void allow_without(scmp_filter_ctx filter, const char *call, unsigned arg
 static scmp_filter_ctx begin_allow_list(void) {
 	scmp_filter_ctx filter = begin(TARGET, REFUSE, SCMP_ACT_KILL_PROCESS);
 
-	allow_all(filter, (const char *[]){"brk",
-					   "munmap",
-					   "mremap",
-					   "madvise",
-					   "futex",
-					   "clock_gettime",
-					   "clock_getres",
-					   "gettimeofday",
-					   "getpid",
-					   "gettid",
-					   "rt_sigprocmask",
-					   "rt_sigreturn",
-					   "sigaltstack",
-					   "restart_syscall",
-					   "exit",
-					   "exit_group",
-					   "read",
-					   "write",
-					   "pread64",
-					   "lseek",
-					   "close",
-					   "poll",
-					   "ppoll",
-					   "recvfrom",
-					   "recvmsg",
-					   NULL});
+	allow_all(filter,
+		  "brk munmap mremap madvise futex clock_gettime clock_getres gettimeofday getpid "
+		  "gettid rt_sigprocmask rt_sigreturn sigaltstack restart_syscall exit exit_group "
+		  "read write pread64 lseek close poll ppoll recvfrom recvmsg");
 	allow_without(filter, "mmap", 2, PROT_EXEC);
 	allow_without(filter, "mprotect", 2, PROT_EXEC);
 	return filter;
@@ -201,51 +183,28 @@ static scmp_filter_ctx build_for_init(void) {
 	scmp_filter_ctx filter = begin_allow_list();
 
 	/* Reaping, and job control. */
-	allow_all(filter, (const char *[]){"wait4", "waitid", "kill", "getpgid", "getpgrp", NULL});
+	allow_all(filter, "wait4 waitid kill getpgid getpgrp");
 	allow_with(filter, "ioctl", 1, (uint32_t[]){TIOCGPGRP, TIOCSPGRP, 0});
 	/* The broker. */
-	allow_all(filter,
-		  (const char *[]){"pidfd_open", "pidfd_getfd", "process_vm_readv",
-				   "process_vm_writev", "tgkill", "socket", "socketpair", "connect",
-				   "getsockopt", "sendto", "sendmsg", "fcntl", "setitimer", NULL});
+	allow_all(filter, "pidfd_open pidfd_getfd process_vm_readv process_vm_writev tgkill socket "
+			  "socketpair connect getsockopt sendto sendmsg fcntl setitimer");
 	allow_with(filter, "ioctl", 1,
 		   (uint32_t[]){SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND,
 				SECCOMP_IOCTL_NOTIF_ID_VALID, SECCOMP_IOCTL_NOTIF_ADDFD, 0});
 	/* Keeping track of the command's listeners. */
-	allow_all(filter, (const char *[]){"listen", "getsockname", "bind", "epoll_create1",
-					   "epoll_ctl", "epoll_wait", "epoll_pwait", NULL});
+	allow_all(filter, "listen getsockname bind epoll_create1 epoll_ctl epoll_wait epoll_pwait");
 	allow_with(filter, "setsockopt", 2, (uint32_t[]){SO_ATTACH_FILTER, 0});
 	/* Looking at paths. */
-	allow_all(filter,
-		  (const char *[]){"open", "openat", "openat2", "stat", "lstat", "fstat",
-				   "newfstatat", "statx", "fstatfs", "readlink", "readlinkat",
-				   "faccessat", "faccessat2", "getdents64", "geteuid", NULL});
+	allow_all(filter, "open openat openat2 stat lstat fstat newfstatat statx fstatfs readlink "
+			  "readlinkat faccessat faccessat2 getdents64 geteuid");
 	/* Keeping a layer's changes. */
-	allow_all(filter, (const char *[]){"fgetxattr", "fsetxattr", "chmod", "fchmodat",
-					   "getrandom", NULL});
+	allow_all(filter, "fgetxattr fsetxattr chmod fchmodat getrandom");
 	/* The copier. */
-	allow_all(filter, (const char *[]){"sendfile", "getegid", NULL});
+	allow_all(filter, "sendfile getegid");
 	/* The guard, and the clean-up. */
-	allow_all(filter, (const char *[]){"capset",
-					   "open_tree",
-					   "mount_setattr",
-					   "move_mount",
-					   "setns",
-					   "mkdirat",
-					   "mknodat",
-					   "symlinkat",
-					   "unlinkat",
-					   "renameat",
-					   "renameat2",
-					   "fchmod",
-					   "ftruncate",
-					   "utimensat",
-					   "flock",
-					   "umount2",
-					   "inotify_init1",
-					   "inotify_add_watch",
-					   "inotify_rm_watch",
-					   NULL});
+	allow_all(filter, "capset open_tree mount_setattr move_mount setns mkdirat mknodat "
+			  "symlinkat unlinkat renameat renameat2 fchmod ftruncate utimensat flock "
+			  "umount2 inotify_init1 inotify_add_watch inotify_rm_watch");
 	return filter;
 }
 
@@ -261,9 +220,8 @@ static scmp_filter_ctx build_for_proxy(void) {
 					      {IPPROTO_TCP, TCP_NOTSENT_LOWAT}};
 	scmp_filter_ctx filter = begin_allow_list();
 
-	allow_all(filter, (const char *[]){"epoll_create1", "epoll_ctl", "epoll_wait",
-					   "epoll_pwait", "eventfd2", "pipe2", "splice", "accept4",
-					   "shutdown", "getrandom", NULL});
+	allow_all(filter, "epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 pipe2 splice "
+			  "accept4 shutdown getrandom");
 	allow_without(filter, "sendto", 3, MSG_FASTOPEN);
 	rule(filter, SCMP_ACT_ALLOW, "prlimit64", 2,
 	     (struct scmp_arg_cmp[]){int_is(0, 0), SCMP_A2(SCMP_CMP_EQ, 0)});
@@ -280,19 +238,12 @@ static scmp_filter_ctx build_for_proxy(void) {
 static scmp_filter_ctx begin_for_program(void) {
 	scmp_filter_ctx filter = begin(TARGET, REFUSE, SCMP_ACT_KILL_PROCESS);
 
-	allow_all(
-		filter,
-		(const char *[]){"execve",	 "arch_prctl",	"set_tid_address", "brk",
-				 "mmap",	 "mprotect",	"munmap",	   "mremap",
-				 "futex",	 "getrandom",	"clock_gettime",   "getpid",
-				 "getuid",	 "geteuid",	"rt_sigaction",	   "rt_sigprocmask",
-				 "rt_sigreturn", "sigaltstack", "exit_group",	   NULL});
-	allow_all(filter, (const char *[]){"read",     "readv",	     "pread64",	   "lseek",
-					   "write",    "writev",     "dup",	   "close",
-					   "stat",     "lstat",	     "fstat",	   "newfstatat",
-					   "statx",    "access",     "faccessat",  "faccessat2",
-					   "readlink", "readlinkat", "getdents64", "getcwd",
-					   "chdir",    NULL});
+	allow_all(filter, "execve arch_prctl set_tid_address brk mmap mprotect munmap mremap futex "
+			  "getrandom clock_gettime getpid getuid geteuid rt_sigaction "
+			  "rt_sigprocmask rt_sigreturn sigaltstack exit_group");
+	allow_all(filter,
+		  "read readv pread64 lseek write writev dup close stat lstat fstat newfstatat "
+		  "statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd chdir");
 	allow_with(filter, "fcntl", 1, (uint32_t[]){F_GETFD, F_SETFD, F_GETFL, 0});
 	return filter;
 }
@@ -301,8 +252,7 @@ static scmp_filter_ctx build_for_editor(void) {
 	scmp_filter_ctx filter = begin_for_program();
 
 	allow_all(filter,
-		  (const char *[]){"open", "openat", "chmod", "fchmod", "fchmodat", "rename",
-				   "renameat", "renameat2", "unlink", "unlinkat", NULL});
+		  "open openat chmod fchmod fchmodat rename renameat renameat2 unlink unlinkat");
 	return filter;
 }
 

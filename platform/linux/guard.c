@@ -9,6 +9,7 @@
 
 #include <sys/resource.h>
 
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

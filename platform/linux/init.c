@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/linux/blank.h"
 #include "platform/linux/broker.h"
@@ -157,7 +158,7 @@ static bool start(struct init *init, struct error *err) {
 	if (!wire_unpack_plan(&init->arena, file, &init->plan, &init->layout))
 		return error_set(err, errno, "cannot read the sandbox's plan");
 	init->deadline = init->plan.switches.deadline;
-receipts_open(&init->layout);
+	receipts_open(&init->layout);
 	init->mounts.left_unheld |= !blanks_create(&init->layout);
 	if (!network_build(&init->handles, &init->plan, err) ||
 	    !inherited_confine(&init->reopened, init->inheritance.fds, init->inheritance.fd_count,
@@ -181,8 +182,7 @@ receipts_open(&init->layout);
 		return false;
 	wake_promptly();
 	init->broker = broker_create(&init->plan, init->command.listener, &init->outbox);
-	/* Only now, or the command would inherit it; but before anything of the command's is read.
-	 */
+	/* Not sooner, or the command would inherit it; and before we read anything of its. */
 	if (!filter_allow_only(ALLOW_LIST_INIT))
 		return error_set(err, errno, "cannot install init's seccomp filter");
 	wire_send(init->channel, &(struct wire_message){.kind = WIRE_STARTED});

@@ -17,6 +17,8 @@
 #include <sys/file.h>
 #include <sys/xattr.h>
 
+#include "platform/base/clock.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

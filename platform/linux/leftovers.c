@@ -5,7 +5,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/text.h"
 #include "platform/linux/caller.h"

@@ -9,6 +9,7 @@
 
 #include <string.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/map.h"

@@ -5,8 +5,9 @@
 #include <sys/mount.h>
 #include <sys/xattr.h>
 
+#include "platform/base/clock.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/linux/namespaces.h"
 #include "platform/overlay.h"

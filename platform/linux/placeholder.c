@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

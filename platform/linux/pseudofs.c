@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <sys/mount.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
 #include "platform/base/path.h"
 
 static const char *const nodes[] = {"null", "zero", "full", "random", "urandom", "tty"};

@@ -3,8 +3,7 @@
 
 #include "platform/linux/mounts.h"
 
-/* Fills the scratch directory called name with the usual links, and a mount point for each device.
- */
+/* Fills the scratch directory called name with the usual links, and the devices' mount points. */
 bool devices_prepare(const struct mounts *mounts, const char *name);
 /* Once that directory is mounted at path. */
 bool devices_attach(const struct mounts *mounts, const char *path);

@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/linux/filter.h"
 #include "platform/pipe.h"

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <sys/file.h>
 
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/linux/absent.h"

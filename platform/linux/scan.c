@@ -184,8 +184,7 @@ static void remember(const struct memo *memo, struct scan_entry *top) {
 	buffer_free(&codec.bytes);
 }
 
-/* The hash only names the file. The stamp has the whole question, so that no other passes for it.
- */
+/* The hash only names the file. The stamp has the whole question, so no other passes for it. */
 static struct memo memo_for(struct arena *arena, const char *question, const char *top,
 			    const char *state) {
 	const char *whole =

@@ -18,6 +18,8 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
+#include "platform/base/clock.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/map.h"
 #include "platform/base/path.h"

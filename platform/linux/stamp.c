@@ -1,13 +1,14 @@
 /* stamp.c: telling, without reading it, that a file is as it was. */
 #include "platform/stamp.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <time.h>
 
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 
 /* A second change within one tick of the file system's clock would leave the same ctime. */
 enum { TWO_KERNEL_TICKS_MS = 20, TWO_SECONDS_MS = 2000 };

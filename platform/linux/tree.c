@@ -10,6 +10,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/base/random.h"
 
 enum { MAX_REMOVAL_DEPTH = 64 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "platform/linux/caller.h"
+#include "platform/linux/outbox.h"
 
 /* Opens the socket file that path names for the caller, if it may connect to it; or sets errno. */
 int unix_socket_open(const struct caller *caller, const char *path, const struct plan *plan,

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "platform/base/buffer.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 uint64_t url_signature(const char *text, size_t length) {
 	uint64_t bits = 0;

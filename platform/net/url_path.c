@@ -7,6 +7,7 @@
 #include <wctype.h>
 
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 /* How many dots a segment is made of, plain or escaped; 0 if it holds anything else. */
 static unsigned count_dots(const char *segment, size_t length) {

@@ -134,13 +134,6 @@ class Shell:
         return said
 
 
-def has_settled(run):
-    try:
-        return os.readlink(f"/proc/{run}/fd/1") == "/dev/null" and state(run) == "S"
-    except OSError:  # it has ended
-        return True
-
-
 def stopped_before_its_timeout(box, line, *flags):
     """A stopped `cordon run --timeout`, and its descendants, which were running line just then."""
     for seconds in 1, 4, 16:  # under load, the time may be up too soon

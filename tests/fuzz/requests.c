@@ -1,7 +1,7 @@
-/* requests.c: patterns agree with a slow, plain matcher, and no spelling of a path gets round one.
- */
+/* requests.c: patterns agree with a plain matcher, and no spelling of a path gets round one. */
 
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 #include "platform/net/http_request.h"
 #include "platform/net/url_glob.h"
 #include "platform/net/url_path.h"

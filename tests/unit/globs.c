@@ -6,7 +6,8 @@
 
 #include <cmocka.h>
 
-#include "platform/base/file.h"
+#include "platform/base/buffer.h"
+#include "platform/base/directory.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

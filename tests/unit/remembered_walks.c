@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/glob.h"

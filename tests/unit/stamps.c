@@ -5,6 +5,7 @@
 
 #include <cmocka.h>
 
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/stamp.h"
 

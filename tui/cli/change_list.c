@@ -1,4 +1,5 @@
 /* change_list.c: printing the changes that wait, and their diffs. */
+#include <string.h>
 #include "tui/cli/change_list.h"
 
 #include <unistd.h>

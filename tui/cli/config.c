@@ -11,7 +11,7 @@
 #include "engine/settings/edit_parse.h"
 #include "engine/settings/reference.h"
 #include "engine/settings/save.h"
-#include "platform/base/file.h"
+#include "platform/base/directory.h"
 #include "platform/base/text.h"
 #include "tui/cli/options.h"
 #include "tui/cli/output.h"

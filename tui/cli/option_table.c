@@ -2,6 +2,7 @@
 #include "tui/cli/option_table.h"
 
 #include <ctype.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "engine/agents/known_agents.h"

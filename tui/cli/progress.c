@@ -2,8 +2,9 @@
 #include "tui/cli/progress.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 
 enum { QUIET_MS = 1000, TERMINAL_MS = 200, PIPE_MS = 5000 };
 

@@ -3,7 +3,7 @@
 
 #include "engine/explain/cure.h"
 #include "engine/session/queue.h"
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/base/path.h"
 #include "tui/panel/answers.h"
 #include "tui/panel/forms.h"

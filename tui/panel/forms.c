@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

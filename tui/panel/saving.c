@@ -1,9 +1,11 @@
 /* saving.c: changing the settings from the panel, and saying what became of it. */
 #include "tui/panel/saving.h"
 
+#include <string.h>
+
 #include "engine/explain/cure.h"
 #include "engine/explain/idle.h"
-#include "platform/base/file.h"
+#include "platform/base/directory.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"
 #include "tui/panel/panel.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "engine/session/editor.h"
-#include "platform/base/file.h"
+#include "platform/base/directory.h"
 #include "platform/base/path.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"

@@ -1,6 +1,8 @@
 /* undo.c: taking back what a key or an answer did. */
 #include "tui/panel/undo.h"
 
+#include <string.h>
+
 #include "platform/base/text.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/model.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "platform/base/file.h"
-#include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 static void put_bytes(cJSON *object, const char *name, const char *bytes, size_t size) {
 	auto_buffer struct buffer text = {0};

@@ -8,6 +8,7 @@
 #include "platform/base/lines.h"
 #include "platform/base/task.h"
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 #include "platform/base/watch.h"
 #include "platform/process.h"
 #include "platform/signals.h"

@@ -5,6 +5,7 @@
 #include <wchar.h>
 
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 enum { ELLIPSIS = 0x2026, LONGEST_WORD = 12 };
 

@@ -12,6 +12,7 @@
 #include <wchar.h>
 
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 enum {
 	ESCAPE = 0x1b,

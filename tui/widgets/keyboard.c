@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 enum { MAX_SEQUENCE = 256, MAX_POSITION = 0xffff };
 

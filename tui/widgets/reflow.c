@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "platform/base/text.h"
+#include "platform/base/utf8.h"
 
 /*
  * Older libvterm cuts lines off when it narrows, and knows nothing of lines that go on. So where we

@@ -6,18 +6,14 @@
 #include "engine/agents/whole/login.h"
 #include "engine/agents/whole/settings.h"
 #include "engine/policy/protect.h"
-#include "engine/run/repository.h"
+#include "engine/run/git/repository.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "platform/base/watch.h"
 #include "platform/process.h"
-
-enum { SHARE_LOGIN_EVERY_MS = 2000 };
 
 struct whole_agent {
 	struct agent_state state;
 	login_items login;
-	struct alarm *tick;
 };
 
 /* "HOST:PORT", or NULL. */
@@ -109,7 +105,6 @@ static void on_tick(void *context) {
 
 	if (login_may_have_changed(&agent->state, &agent->login) && !share_login(agent, true, &err))
 		agent->state.login_stamp = 0;
-	alarm_set(agent->tick, SHARE_LOGIN_EVERY_MS);
 }
 
 static void set_variable(struct paths *paths, const char *name, const char *value) {
@@ -148,7 +143,6 @@ static bool prepare(void *context, struct paths *paths, struct error *err) {
 	}
 	login_hide_all(paths);
 	show_state(state, paths);
-	alarm_set(agent->tick, SHARE_LOGIN_EVERY_MS);
 	return true;
 }
 
@@ -174,8 +168,7 @@ struct whole_agent *whole_agent_begin(struct run *run, const struct agent_kind *
 		return NULL;
 	}
 
-	agent->tick = alarm_open(run->loop, on_tick, agent);
-	run->agent = (struct run_agent){agent, prepare};
+	run->agent = (struct run_agent){agent, prepare, on_tick};
 	return agent;
 }
 
@@ -186,7 +179,6 @@ void whole_agent_end(struct whole_agent *agent) {
 		return;
 	if (agent->login.count > 0 && !share_login(agent, false, &err))
 		say_error(&err);
-	alarm_close(&agent->tick);
 	agent_state_close(&agent->state);
 	free(agent);
 }

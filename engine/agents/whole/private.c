@@ -6,9 +6,10 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/base/random.h"
 #include "platform/base/text.h"
 
 static const char *unused_name(struct arena *arena, const char *prefix) {

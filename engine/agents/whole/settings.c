@@ -7,11 +7,13 @@
 #include "engine/agents/whole/settings.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "engine/agents/members.h"
 #include "engine/agents/whole/private.h"
 #include "engine/policy/protect.h"
 #include "engine/policy/read_block.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

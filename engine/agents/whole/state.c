@@ -6,6 +6,7 @@
 #include <sys/file.h>
 
 #include "engine/agents/whole/private.h"
+#include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"

@@ -6,7 +6,7 @@
 #include "engine/explain/cure.h"
 #include "engine/policy/hosts.h"
 #include "engine/settings/describe.h"
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/socket.h"
 
 #define REASON_HOST "the host listens there, but localhost is the command's own"

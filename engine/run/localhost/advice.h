@@ -1,7 +1,7 @@
 /* advice.h: saying why localhost does not lead where a person expects. */
 #pragma once
 
-#include "engine/run/report.h"
+#include "engine/run/report/report.h"
 
 struct advice;
 

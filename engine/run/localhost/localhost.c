@@ -18,6 +18,7 @@
 #include "engine/run/system_files.h"
 #include "engine/session/client.h"
 #include "engine/settings/dialect.h"
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"

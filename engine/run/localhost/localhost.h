@@ -3,7 +3,7 @@
 
 #include "engine/run/localhost/publish.h"
 #include "engine/run/proxy/monitor.h"
-#include "engine/run/report.h"
+#include "engine/run/report/report.h"
 
 /* What it borrows from its run. */
 struct localhost_owner {

@@ -3,7 +3,7 @@
 
 #include "engine/explain/cure.h"
 #include "engine/policy/host_rules.h"
-#include "engine/run/report.h"
+#include "engine/run/report/report.h"
 #include "engine/session/client.h"
 #include "engine/session/reviewer.h"
 #include "engine/session/target.h"

@@ -5,10 +5,10 @@
 
 #include "engine/events/question.h"
 #include "engine/policy/hosts.h"
+#include "engine/run/live_settings.h"
 #include "engine/run/proxy/host_reviews.h"
 #include "engine/run/proxy/monitor.h"
-#include "engine/run/reload.h"
-#include "engine/run/report.h"
+#include "engine/run/report/report.h"
 #include "engine/session/refusals.h"
 #include "proxy/protocol.h"
 

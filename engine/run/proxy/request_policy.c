@@ -2,6 +2,7 @@
 #include "engine/run/proxy/request_policy.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "engine/session/client.h"
 #include "platform/base/text.h"

@@ -2,11 +2,12 @@
 #include "engine/run/proxy/traffic.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "engine/explain/cure.h"
 #include "engine/explain/request_cure.h"
 #include "engine/run/proxy/host_policy.h"
-#include "engine/run/report.h"
+#include "engine/run/report/report.h"
 #include "engine/session/client.h"
 #include "platform/base/text.h"
 #include "platform/net/address.h"

@@ -5,6 +5,7 @@
 #include "engine/run/proxy/traffic.h"
 #include "engine/secrets/roots.h"
 #include "engine/session/protocol.h"
+#include "platform/base/clock.h"
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"

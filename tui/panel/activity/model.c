@@ -2,7 +2,7 @@
 #include "tui/panel/activity/model.h"
 
 #include "engine/events/backlog.h"
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/base/watch.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"

@@ -1,5 +1,5 @@
 /* tab.c: the Activity tab: runs, live and past, with their hosts, ports and refusals. */
-#include "platform/base/fd.h"
+#include "platform/base/clock.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
 #include "tui/panel/activity/actions.h"

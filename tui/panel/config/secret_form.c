@@ -1,6 +1,7 @@
 /* secret_form.c: the form that masks or hides a variable or a file. */
 #include "tui/panel/config/secret_form.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "engine/explain/cure.h"

@@ -1,4 +1,6 @@
 /* tab.c: the Files tab: the disk as a tree, with each path's verdict. */
+#include <string.h>
+
 #include "engine/explain/browse.h"
 #include "engine/policy/unprotect.h"
 #include "engine/settings/describe.h"

@@ -1,9 +1,0 @@
-/* files.h: what init saw happen to paths, put into words and proposals. */
-#pragma once
-
-#include "engine/policy/paths.h"
-#include "engine/run/report.h"
-#include "platform/sandbox.h"
-
-void files_report(struct report *report, const struct paths *paths,
-		  const struct sandbox_event *event);
