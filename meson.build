@@ -26,6 +26,7 @@ add_project_arguments(
     '-Wno-format-nonliteral',
     '-Wno-missing-field-initializers',
     '-Wvla',
+    '-Werror=implicit-function-declaration',
     '-fstack-protector-strong',
     '-fstack-clash-protection',
     '-fcf-protection',

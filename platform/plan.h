@@ -38,7 +38,7 @@ struct access_rule {
 };
 
 struct looks {
-	uint32_t mode; /* the type and S_IXUSR; 0 for no special looks */
+	uint32_t mode;	      /* the type and S_IXUSR; 0 for no special looks */
 	uint32_t size, mtime; /* a mask keeps its own size */
 };
 
@@ -58,8 +58,9 @@ struct plan_switches {
 	bool nested_namespaces;
 	bool host_processes; /* show the outer /proc, where a fresh one is refused */
 	bool foreground;     /* the command starts as its terminal's foreground job */
-	uint64_t deadline; /* by now_ms(), or 0: when init kills every process, unasked */
-struct { uint64_t processes, memory_mib, file_size_mib, cpu_seconds; /* 0: none */
+	uint64_t deadline;   /* by now_ms(), or 0: when init kills every process, unasked */
+	struct {
+		uint64_t processes, memory_mib, file_size_mib, cpu_seconds; /* 0: none */
 	} limits;
 	size_t host_port_count;
 	uint16_t host_ports[MAX_HOST_PORTS]; /* without a broker: listen on these inside too */

@@ -1,7 +1,8 @@
 /* step.c: what taking a step and taking it back have in common. */
+#include "engine/changes/step.h"
+
 #include <fcntl.h>
 #include <unistd.h>
-#include "engine/changes/step.h"
 
 #include "platform/base/path.h"
 

@@ -3,8 +3,9 @@
  *
  * A step moves the host's version into the journal, and the new one into its place.
  */
-#include <fcntl.h>
 #include "engine/changes/transaction.h"
+
+#include <fcntl.h>
 
 #include "engine/changes/fingerprint.h"
 #include "engine/changes/rollback.h"

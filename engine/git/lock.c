@@ -1,8 +1,8 @@
 /* lock.c: git's lock on a file, which is another with ".lock" after its name. */
-#include <unistd.h>
 #include "engine/git/lock.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "platform/base/clock.h"
 

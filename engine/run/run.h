@@ -24,8 +24,8 @@ struct run_options {
 	uint64_t timeout_ms; /* 0: none */
 	int keep_fds[MAX_KEPT_FDS];
 	size_t keep_count;
-	int control_fd; /* srt's; 0: none */
-	int lifeline;	/* 0, or a pipe's writing end: the command ends when the reader does */
+	int control_fd;	 /* srt's; 0: none */
+	int lifeline;	 /* 0, or a pipe's writing end: the command ends when the reader does */
 	bool agent_call; /* rules and exclusions matter too */
 	bool for_model;	 /* a model reads the output, and may hold the terminal */
 	host_patterns carried_hosts;

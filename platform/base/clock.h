@@ -1,8 +1,8 @@
 /* clock.h: time, in milliseconds. */
 #pragma once
 
-#include <time.h>
 #include <stdint.h>
+#include <time.h>
 
 int64_t timespec_ms(struct timespec time);
 /* By a clock that never jumps. */

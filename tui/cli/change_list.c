@@ -1,7 +1,7 @@
 /* change_list.c: printing the changes that wait, and their diffs. */
-#include <string.h>
 #include "tui/cli/change_list.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "engine/changes/rows.h"

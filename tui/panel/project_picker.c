@@ -1,5 +1,4 @@
 /* project_picker.c: switching to another of the projects that the window hears. */
-#include "engine/session/prompt.h"
 #include "tui/panel/project_picker.h"
 
 #include <string.h>
@@ -7,6 +6,7 @@
 #include "engine/session/prompt_input.h"
 #include "tui/panel/forms.h"
 #include "tui/panel/panel.h"
+#include "tui/panel/prompts.h"
 
 /* The nth whose name holds the text, counting from the one after the shown one. */
 static struct panel *find_match(const struct projects *projects, const char *text, size_t nth) {
