@@ -2,6 +2,7 @@
 #include "platform/sandbox.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -58,6 +59,22 @@ static void forget_arguments(void) {
 	text_copy(start, (size_t)(end - start), "cordon-init");
 }
 
+/*
+ * Init is to work while we make the plan. But in a virtual machine an idle processor may look
+ * taken, and init then queues behind us. So move it to another, and at once leave it free again.
+ */
+static void move_to_other_processor(pid_t init) {
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+		return;
+
+	cpu_set_t others = allowed;
+	CPU_CLR((size_t)sched_getcpu(), &others);
+	if (sched_setaffinity(init, sizeof(others), &others) == 0)
+		sched_setaffinity(init, sizeof(allowed), &allowed);
+}
+
 struct sandbox *sandbox_create(const int *keep_fds, size_t keep_count) {
 	struct sandbox *sandbox = xcalloc(1, sizeof(*sandbox));
 	int ends[2];
@@ -77,6 +94,8 @@ struct sandbox *sandbox_create(const int *keep_fds, size_t keep_count) {
 			setenv("CORDON", "1", 1); /* failures are explained differently there */
 		init_main(ends[1], keep_fds, keep_count, &sandbox->failure);
 	}
+	if (sandbox->init > 0)
+		move_to_other_processor(sandbox->init);
 	close(ends[1]);
 	sandbox->channel = ends[0];
 	sandbox->answered = sandbox->init < 0;
