@@ -55,9 +55,13 @@ bool mounts_detach(int fd) {
 	return umount2(path_of_fd(self, fd), MNT_DETACH) == 0;
 }
 
+static int clone_stock(const struct mounts *mounts, const char *name) {
+	return open_tree(mounts->stock, name,
+			 OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW);
+}
+
 bool mounts_bind_stock(const struct mounts *mounts, const char *name, int target) {
-	auto_close int tree = open_tree(mounts->stock, name,
-					OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW);
+	auto_close int tree = clone_stock(mounts, name);
 
 	return mounts_attach(tree, target);
 }
@@ -290,6 +294,43 @@ static bool apply(struct mounts *mounts, const struct layout *layout, size_t ind
 	return mounts_out_of_reach(mounts->root, mount->path) || mounts_explain(err, mount->path);
 }
 
+static bool is_plainly_hidden(const struct mounts *mounts, const struct layout *layout,
+			      const struct mount *mount) {
+	return mount->kind == MOUNT_RULE && mount->access == ACCESS_HIDDEN &&
+	       mount->looks.mode == 0 && !mount->hold && !needs_target(mounts, layout, mount) &&
+	       layout->mounts.items[mount->parent].access != ACCESS_STAGED;
+}
+
+/*
+ * A glob may hide thousands of files, so those of one directory share the lookup of its path.
+ * Returns the index of the first mount that this leaves to apply().
+ */
+static size_t hide_siblings(const struct mounts *mounts, const struct layout *layout,
+			    size_t index) {
+	auto_arena struct arena arena = {0};
+	const char *parent = path_parent(&arena, layout->mounts.items[index].path);
+	auto_close int directory = -1;
+	struct stat info;
+
+	for (; index < layout->mounts.count; index++) {
+		const struct mount *mount = &layout->mounts.items[index];
+		const char *name = path_name(mount->path);
+
+		if (!is_plainly_hidden(mounts, layout, mount) ||
+		    !path_within(mount->path, parent) || path_below(mount->path, parent) != name)
+			break;
+		if (directory < 0)
+			directory = path_open_exact(mounts->root, parent, O_PATH);
+		if (fstatat(directory, name, &info, AT_SYMLINK_NOFOLLOW) != 0 ||
+		    !S_ISREG(info.st_mode))
+			break;
+		auto_close int cover = clone_stock(mounts, "unreadable");
+		if (move_mount(cover, "", directory, name, MOVE_MOUNT_F_EMPTY_PATH) != 0)
+			break;
+	}
+	return index;
+}
+
 static bool attach_stock(struct mounts *mounts) {
 	if (mkdirat(mounts->scratch, "stock", 0700) != 0)
 		return false;
@@ -326,9 +367,11 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 	privileges_set(PRIVILEGES_TIDY); /* a command may have closed a directory on the way */
 	if (!pins_create(mounts, layout, err))
 		return false;
-	for (size_t i = 1; i < layout->mounts.count; i++)
-		if (!apply(mounts, layout, i, err))
+	for (size_t i = 1, next; i < layout->mounts.count; i = next) {
+		next = hide_siblings(mounts, layout, i);
+		if (next == i && !apply(mounts, layout, next++, err))
 			return false;
+	}
 
 	fd_close(&mounts->host);
 	if (!privileges_set(PRIVILEGES_MOUNT) || fchdir(mounts->root) != 0 ||

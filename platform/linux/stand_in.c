@@ -62,10 +62,8 @@ bool stand_in_show(const struct mounts *mounts, const struct layout *layout,
 bool stand_in_cover(const struct mounts *mounts, const struct layout *layout,
 		    const struct mount *mount, int target) {
 	auto_arena struct arena arena = {0};
-	auto_close int link = open_tree(mounts->stock, link_name(&arena, layout, mount),
-					OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW);
 
-	return mounts_attach(link, target);
+	return mounts_bind_stock(mounts, link_name(&arena, layout, mount), target);
 }
 
 int stand_ins_open(const struct mounts *mounts) {

@@ -42,7 +42,7 @@ def starts(rig, **settings):
 
 def start(rig):
     figures = interleaved({**starts(rig), "bwrap": rig.timer(*BWRAP)}, 200)
-    yield Row("`cordon run -- true`", "ms", figures, "bwrap", at_most(2))
+    yield Row("`cordon run -- true`", "ms", figures, "bwrap", at_most(1.15))
 
 
 def staged(rig):
