@@ -9,6 +9,7 @@ import pytest
 
 from box import mount
 from policy import expect, filesystem, link, lookup, tree
+from processes import install
 
 HOSTS = "sandbox.network.allowedDomains"
 LOCAL = ".claude/settings.local.json"
@@ -162,12 +163,16 @@ def test_a_full_disk_leaves_the_old_file_whole(user):
     assert file.read_text() == WRITTEN and len(os.listdir(file.parent)) == 2
 
 
-def test_a_kill_in_mid_save_leaves_the_old_file_whole(user):
+def test_a_size_limit_or_a_kill_in_mid_save_leaves_the_old_file_whole(user):
     old = json.dumps({"padding": "x" * 20000})
     file = user.write(LOCAL, old)
-    # The kernel ends a process at the write that crosses this limit.
-    killed = user.host("bash", "-c", f"ulimit -c 0 -f 8; exec cordon config add {HOSTS} a.test")
-    assert killed.returncode == -signal.SIGXFSZ
+    limited = user.host("bash", "-c", f"ulimit -f 8; exec cordon config add {HOSTS} a.test")
+    assert limited.returncode == 1 and "File too large" in limited.stderr
+    # The first call that it counts gives the finished draft a name.
+    killed = user.cordon("config", "add", HOSTS, "a.test", env={
+        "LD_PRELOAD": install(user, "mishap", "-shared", "-fPIC"), "MISHAP_AT": 1,
+        "ASAN_OPTIONS": user.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
+    assert killed.returncode == -signal.SIGKILL
     assert file.read_text() == old and tree(user.project) == [".claude", LOCAL]
     edit(user, "add", HOSTS, "a.test")
     assert lookup(user.saved("local"), HOSTS) == ["a.test"]
