@@ -87,6 +87,6 @@ void memo_save(const struct memo *memo, const struct buffer *answer) {
 		clear_away(&arena, directory, memo->kind->max_count);
 
 	auto_close int fd = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd >= 0 && fd_write_text(fd, head))
-		fd_write(fd, answer->data, answer->length);
+	if (fd >= 0 && !(fd_write_text(fd, head) && fd_write(fd, answer->data, answer->length)))
+		unlink(file); /* or a useless part would keep the last room on a full disk */
 }

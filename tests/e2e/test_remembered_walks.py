@@ -93,6 +93,15 @@ def test_no_command_reaches_a_memo_and_a_damaged_one_is_not_used(user):
     assert memo.exists() and not old.exists()
 
 
+def test_a_memo_that_does_not_fit_leaves_the_room_free(user):
+    deny(user, "**/*.key")
+    mount("tmpfs", user.mkdir(SCANS), "tmpfs", options="size=8k")
+    user.prepare(BALLAST + "touch tree/ballast/{1..40}-$(printf %0200d 0).key")
+    settle(user)
+    assert not any(b"0.key" in memo.read_bytes() for memo in user.path(SCANS).iterdir())
+    assert readable(user, "tree/ballast/{1-*.key,1}") == ["tree/ballast/1"]
+
+
 def test_what_could_change_unnoticed_is_listed_each_time(user):
     deny(user, "**/*.key")
     user.prepare(BALLAST + "mkdir tree/{unknown,overlay,recent} ~/{top,bottom}")
