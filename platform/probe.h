@@ -8,7 +8,7 @@ struct probe {
 	const char *name;
 	bool required, works;
 	const char *detail; /* what it is for; if it fails, why and what is lost */
-	const char *remedy;
+	const char *cure;
 };
 
 typedef VEC(struct probe) probes;

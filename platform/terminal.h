@@ -19,7 +19,6 @@ void terminal_unblock(int fd);
 bool terminal_is_foreground(int fd);
 
 enum terminal_mode {
-	TERMINAL_RAW,	    /* every byte passes, both ways */
 	TERMINAL_RAW_INPUT, /* other programs print there too, so line ends are still translated */
 	TERMINAL_KEYS,	    /* single keys without echo; Ctrl-C still interrupts */
 };

@@ -32,7 +32,7 @@ static const char *install_command(const struct checkup *checkup) {
 
 /* Returns false. */
 PRINTF(4, 5)
-static bool note(const struct checkup *checkup, enum finding_status status, const char *remedy,
+static bool note(const struct checkup *checkup, enum finding_status status, const char *cure,
 		 const char *format, ...) {
 	const char *name = arena_printf(checkup->arena, "Hook for %s (%s)",
 					known_agents[checkup->site->agent].title,
@@ -41,8 +41,7 @@ static bool note(const struct checkup *checkup, enum finding_status status, cons
 
 	va_start(args, format);
 	vec_push(checkup->arena, checkup->found,
-		 (struct finding){name, status, arena_vprintf(checkup->arena, format, args),
-				  remedy});
+		 (struct finding){name, status, arena_vprintf(checkup->arena, format, args), cure});
 	va_end(args);
 	return false;
 }

@@ -14,6 +14,7 @@
 #include "platform/base/path.h"
 #include "platform/base/random.h"
 #include "platform/base/text.h"
+#include "platform/base/text_id.h"
 #include "platform/inspect.h"
 
 /* Each Claude Code has a directory: a JSON file for each call, a link for each added directory. */
@@ -51,8 +52,7 @@ static const char *own_directory(struct arena *arena) {
 }
 
 static const char *file_for(struct arena *arena, const char *kind, const char *text) {
-	return arena_printf(arena, "%s/%s%016" PRIx64, own_directory(arena), kind,
-			    text_hash(text, strlen(text)));
+	return arena_printf(arena, "%s/%s%s", own_directory(arena), kind, text_id(arena, text));
 }
 
 static strings list_files(struct arena *arena, const char *directory, const char *kind) {

@@ -2,7 +2,6 @@
 #include "engine/agents/install.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/text_id.h"
 
 /* A note, which no reader of settings heeds: what sandbox.enabled was before we turned it off. */
 #define EARLIER "_sandboxEnabledBeforeHook"
@@ -184,10 +184,6 @@ static bool restore_opencode(const struct job *job, struct document *document, s
 	return unset(job, document, OPENCODE_GUARD, err);
 }
 
-static const char *hash_of(struct arena *arena, const char *text) {
-	return arena_printf(arena, "%016" PRIx64, text_hash(text, strlen(text)));
-}
-
 /* Returns whether the document is still as it was installed. */
 static bool read_record(struct job *job, const struct document *document) {
 	const char *text = file_text(job->arena, job->record_file, (size_t)MAX_DOCUMENT * 8) ?: "";
@@ -199,7 +195,7 @@ static bool read_record(struct job *job, const struct document *document) {
 			document_parse(&job->before, before, strlen(before), &err);
 	job->existed = !job->recorded || json_text(record, "before") != NULL;
 	return job->recorded && text_equal(json_text(record, "after"),
-					   hash_of(job->arena, buffer_text(&document->text)));
+					   text_id(job->arena, buffer_text(&document->text)));
 }
 
 static bool write_record(const struct job *job, const char *before, const struct document *after,
@@ -209,7 +205,7 @@ static bool write_record(const struct job *job, const char *before, const struct
 	json_put_count(record, "v", RECORD_VERSION);
 	cJSON_AddItemToObject(record, "before",
 			      job->existed ? cJSON_CreateString(before) : cJSON_CreateNull());
-	json_put_text(record, "after", hash_of(job->arena, buffer_text(&after->text)));
+	json_put_text(record, "after", text_id(job->arena, buffer_text(&after->text)));
 
 	const char *text = json_print(job->arena, record);
 	return file_replace(job->record_file, text, strlen(text), 0600, err);
@@ -335,7 +331,7 @@ static bool rewrite(const struct settings *settings, struct job *job,
 										     : site->scope;
 
 	job->record_file = arena_printf(job->arena, "%s/install-%s.json", settings->places.state,
-					hash_of(job->arena, site->file));
+					text_id(job->arena, site->file));
 	bool done = settings_rewrite(settings, scope, site->file, edit, job, err);
 
 	document_free(&job->before);

@@ -1,7 +1,6 @@
 /* site.c: where Cordon is installed in an agent, and the lines that start it from there. */
 #include "engine/agents/site.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/text_id.h"
 #include "platform/process.h"
 
 const char *site_codex_home(struct arena *arena, const struct places *places) {
@@ -80,9 +80,8 @@ struct site site_find(struct arena *arena, const struct places *places, enum age
 	else
 		find_local_file(arena, places, &site);
 	if (site.launcher_key != NULL)
-		site.launcher = arena_printf(
-			arena, "%s/%s-%016" PRIx64, places_launchers(arena, places),
-			known_agents[agent].name, text_hash(site.file, strlen(site.file)));
+		site.launcher = arena_printf(arena, "%s/%s-%s", places_launchers(arena, places),
+					     known_agents[agent].name, text_id(arena, site.file));
 	if (agent == AGENT_OPENCODE)
 		site.briefing = arena_printf(arena, "%s.md", site.launcher);
 	return site;

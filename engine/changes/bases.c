@@ -152,7 +152,7 @@ static bool is_tracked(struct walk *walk) {
 	if (!walk->knows_tracked && git_ask(&(struct git_question){list, -1, bases->work_tree},
 					    &answer, &(struct error){0}) == GIT_ANSWERED)
 		buffer_each_field (name, &answer)
-			map_mark(&bases->arena, &walk->tracked, arena_strdup(&bases->arena, name));
+			map_mark(&bases->arena, &walk->tracked, name);
 	walk->knows_tracked = true;
 	return map_get(&walk->tracked, path_below(walk->path.data, bases->work_tree)) != NULL;
 }

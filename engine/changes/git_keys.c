@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "engine/changes/held_keys.h"
-#include "engine/git/keys.h"
+#include "engine/git/key_kinds.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 

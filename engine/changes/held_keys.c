@@ -9,7 +9,6 @@
  */
 #include "engine/changes/held_keys.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "engine/changes/change.h"
@@ -19,6 +18,7 @@
 #include "platform/base/json.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/text_id.h"
 #include "platform/stamp.h"
 
 enum { FORMAT_VERSION = 1, MAX_RECORD = 16 << 20, LOCK_WAIT_MS = 10000 };
@@ -33,12 +33,8 @@ static const char *directory_of(struct arena *arena, const struct places *places
 	return path_join(arena, changes_directory(arena, places), "git-keys");
 }
 
-static const char *hash_of(struct arena *arena, const char *text) {
-	return arena_printf(arena, "%016" PRIx64, text_hash(text, strlen(text)));
-}
-
 static const char *record_path(struct arena *arena, const struct places *places, const char *file) {
-	return arena_printf(arena, "%s/%s.json", directory_of(arena, places), hash_of(arena, file));
+	return arena_printf(arena, "%s/%s.json", directory_of(arena, places), text_id(arena, file));
 }
 
 /* Byte for byte, as git has them: the other JSON helpers would repair what is not UTF-8. */
@@ -159,7 +155,7 @@ static bool make_view(struct arena *arena, const char *state, struct record *rec
 		error_set(err, 0, "at most %d values can wait for one file", MAX_HELD_VALUES);
 		return error_cure(err, "apply or discard some with `cordon changes`");
 	}
-	record->real = hash_of(arena, real->text);
+	record->real = text_id(arena, real->text);
 	record->view = count == 0 ? real->text : git_config_edit(arena, state, real, &kept, err);
 	return record->view != NULL;
 }
@@ -203,7 +199,7 @@ const char *held_keys_view(struct arena *arena, const struct places *places, con
 		return NULL;
 	if (record.keys.count == 0)
 		return real;
-	if (text_equal(record.real, hash_of(arena, real)) ||
+	if (text_equal(record.real, text_id(arena, real)) ||
 	    update(arena, places, file, NULL, NULL, &record, err))
 		return record.view;
 	return NULL;
@@ -227,7 +223,7 @@ bool held_keys_list(struct arena *arena, const struct places *places, held_keys 
 			continue;
 		}
 		const char *real = git_config_text(arena, AT_FDCWD, record.file, &ignored);
-		if (real != NULL && !text_equal(record.real, hash_of(arena, real)))
+		if (real != NULL && !text_equal(record.real, text_id(arena, real)))
 			update(arena, places, record.file, NULL, NULL, &record, &ignored);
 		vec_each (held, &record.keys)
 			vec_push(arena, list, *held);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "platform/base/directory.h"
+#include "platform/base/fields.h"
 #include "platform/base/file.h"
 #include "platform/base/map.h"
 #include "platform/base/path.h"
@@ -28,26 +29,22 @@ bool journal_is_open(const char *directory) {
 	return file_type(steps_file(&arena, directory, true)) != 0;
 }
 
-static void add_field(struct buffer *text, const char *field) {
-	buffer_add(text, field, strlen(field) + 1);
-}
-
 bool journal_write(struct journal *journal, struct error *err) {
 	struct arena *arena = journal->arena;
 	const char *file = steps_file(arena, journal->directory, true);
 	auto_buffer struct buffer text = {0};
 
-	add_field(&text, VERSION);
-	add_field(&text, journal->draft);
-	add_field(&text, arena_printf(arena, "%zu", journal->context.count));
+	buffer_add_field(&text, VERSION);
+	buffer_add_field(&text, journal->draft);
+	buffer_add_field(&text, arena_printf(arena, "%zu", journal->context.count));
 	vec_each (field, &journal->context)
-		add_field(&text, *field);
+		buffer_add_field(&text, *field);
 	vec_each (step, &journal->steps) {
 		buffer_printf(&text, "%d %d %" PRIx64 " %" PRIx64, step->kind, step->forced,
 			      step->before, step->after);
 		buffer_add_byte(&text, '\0');
-		add_field(&text, step->path);
-		add_field(&text, step->source ?: "");
+		buffer_add_field(&text, step->path);
+		buffer_add_field(&text, step->source ?: "");
 	}
 	journal->is_open = true;
 	if (!make_directories(path_join(arena, journal->directory, "old"), 0700))

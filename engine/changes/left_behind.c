@@ -143,7 +143,7 @@ static bool list(struct review *review, struct error *err) {
 	struct map versions = {0};
 	bool complete = true;
 
-	if (records == NULL || !source_recover(review, &checkout_source, err))
+	if (records == NULL || !rollback_recover_source(review, &checkout_source, err))
 		return false;
 	json_each (record, records) {
 		const char *root = root_of(record);
@@ -259,11 +259,11 @@ static bool discard(struct review *review, const change_set *chosen, struct erro
 }
 
 static bool check_undo(struct review *review, strings *conflicts, struct error *err) {
-	return source_check_undo(review, &checkout_source, conflicts, err);
+	return rollback_check_undo_source(review, &checkout_source, conflicts, err);
 }
 
 static bool undo(struct review *review, struct error *err) {
-	return source_undo(review, &checkout_source, err);
+	return rollback_undo_source(review, &checkout_source, err);
 }
 
 const struct change_source checkout_source = {

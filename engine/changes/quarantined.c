@@ -121,7 +121,7 @@ static bool list(struct review *review, struct error *err) {
 	strings paths = strings_copy(arena, &review->paths->quarantine);
 	struct map listings = {0};
 
-	if (records == NULL || !source_recover(review, &quarantine_source, err))
+	if (records == NULL || !rollback_recover_source(review, &quarantine_source, err))
 		return false;
 	json_each (record, records)
 		vec_push(arena, &paths, path_absolute(arena, "/", record->string));
@@ -178,11 +178,11 @@ static bool discard(UNUSED struct review *review, const change_set *chosen, stru
 }
 
 static bool check_undo(struct review *review, strings *conflicts, struct error *err) {
-	return source_check_undo(review, &quarantine_source, conflicts, err);
+	return rollback_check_undo_source(review, &quarantine_source, conflicts, err);
 }
 
 static bool undo(struct review *review, struct error *err) {
-	return source_undo(review, &quarantine_source, err);
+	return rollback_undo_source(review, &quarantine_source, err);
 }
 
 const struct change_source quarantine_source = {

@@ -147,13 +147,13 @@ void review_job_work(void *data) {
 		job->rows = changes_fold(&job->review->arena, &job->review->changes, NULL);
 }
 
-void review_job_free(struct review_job *job) {
+void review_job_destroy(struct review_job *job) {
 	if (job == NULL)
 		return;
 	review_close(job->review);
 	paths_free(job->paths);
 	settings_free(job->viewer);
-	snapshot_free(job->snapshot);
+	snapshot_destroy(job->snapshot);
 	free(job->request.picked);
 	free(job);
 }

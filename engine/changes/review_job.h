@@ -41,4 +41,4 @@ struct review_job *review_job_create(struct snapshot *snapshot,
 				     const struct review_request *request);
 /* It fails, and changes nothing, if what waits is no longer what was seen. */
 void review_job_work(void *data);
-void review_job_free(struct review_job *job);
+void review_job_destroy(struct review_job *job);

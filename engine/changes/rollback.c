@@ -193,22 +193,24 @@ bool rollback_undo(struct transaction *transaction, struct error *err) {
 	       rollback_steps(transaction, err);
 }
 
-bool source_recover(struct review *review, const struct change_source *source, struct error *err) {
+bool rollback_recover_source(struct review *review, const struct change_source *source,
+			     struct error *err) {
 	struct transaction transaction = transaction_for(review, source);
 
 	return !rollback_is_due(&transaction) ||
 	       (journal_read(&transaction.journal, err) && rollback_recover(&transaction, err));
 }
 
-bool source_check_undo(struct review *review, const struct change_source *source,
-		       strings *conflicts, struct error *err) {
+bool rollback_check_undo_source(struct review *review, const struct change_source *source,
+				strings *conflicts, struct error *err) {
 	struct transaction transaction = transaction_for(review, source);
 
 	return journal_read(&transaction.journal, err) &&
 	       rollback_check_undo(&transaction, conflicts, err);
 }
 
-bool source_undo(struct review *review, const struct change_source *source, struct error *err) {
+bool rollback_undo_source(struct review *review, const struct change_source *source,
+			  struct error *err) {
 	struct transaction transaction = transaction_for(review, source);
 
 	return journal_read(&transaction.journal, err) && rollback_undo(&transaction, err);

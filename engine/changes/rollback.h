@@ -14,7 +14,9 @@ bool rollback_check_undo(struct transaction *transaction, strings *conflicts, st
 bool rollback_undo(struct transaction *transaction, struct error *err);
 
 /* The last three in full, for a source that has nothing to do around them. */
-bool source_recover(struct review *review, const struct change_source *source, struct error *err);
-bool source_check_undo(struct review *review, const struct change_source *source,
-		       strings *conflicts, struct error *err);
-bool source_undo(struct review *review, const struct change_source *source, struct error *err);
+bool rollback_recover_source(struct review *review, const struct change_source *source,
+			     struct error *err);
+bool rollback_check_undo_source(struct review *review, const struct change_source *source,
+				strings *conflicts, struct error *err);
+bool rollback_undo_source(struct review *review, const struct change_source *source,
+			  struct error *err);

@@ -62,9 +62,8 @@ static const char *stage_working_directory(struct arena *arena, const struct pla
 					   const char *name) {
 	const char *link =
 		arena_printf(arena, "%s/%s/working", stages_directory(arena, places), name);
-	char text[PATH_MAX + 1] = "";
 
-	return readlink(link, text, PATH_MAX) > 0 ? arena_strdup(arena, text) : NULL;
+	return path_link_text(arena, link);
 }
 
 const char *stage_judging_directory(struct arena *arena, const struct places *places,
@@ -257,7 +256,7 @@ bool stage_add_trees(struct stage *stage, const strings *roots, struct error *er
 		if (lies_in_any(*root, &stage->trees))
 			continue;
 		vec_push(arena, &stage->trees, *root);
-		buffer_add(&text, *root, strlen(*root) + 1);
+		buffer_add_field(&text, *root);
 	}
 	return file_replace(part(stage, "trees"), text.data, text.length, 0600, err);
 }

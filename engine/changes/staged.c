@@ -1,10 +1,10 @@
 /* staged.c: a stage as a source of changes. */
 #include "engine/changes/staged.h"
 
+#include "engine/changes/compare.h"
 #include "engine/changes/diff.h"
 #include "engine/changes/fingerprint.h"
 #include "engine/changes/rollback.h"
-#include "engine/changes/scan.h"
 #include "engine/changes/transaction.h"
 #include "engine/changes/upper.h"
 #include "platform/base/path.h"
@@ -182,7 +182,7 @@ static bool list(struct review *review, struct error *err) {
 	note_other_stages(review, name);
 	if (review->stage == NULL)
 		return true;
-	review->stage_is_opaque = !stage_scan(review, review->stage);
+	review->stage_is_opaque = !stage_compare(review, review->stage);
 	return review->changes.count > before || review->stage->lock < 0 ||
 	       remove_stage(review, err);
 }

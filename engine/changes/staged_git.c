@@ -102,7 +102,7 @@ static bool either_has(int staged, int host, const char *name) {
 	       faccessat(host, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-bool is_git_directory(int staged, int host) {
+bool staged_is_git_directory(int staged, int host) {
 	return either_has(staged, host, "HEAD") &&
 	       (either_has(staged, host, "commondir") ||
 		(either_has(staged, host, "objects") && either_has(staged, host, "refs")));

@@ -24,4 +24,4 @@ void index_bases_save(struct index_bases *bases);
 void index_bases_note(struct stage *stage, const struct git_survey *survey);
 
 /* Whether git would take it for a repository, with what either of the two holds. One may be -1. */
-bool is_git_directory(int staged, int host);
+bool staged_is_git_directory(int staged, int host);

@@ -102,8 +102,7 @@ const char *hosts_cure(struct arena *arena, const struct settings *settings,
 	if (settings_flag(settings, KEY_MANAGED_DOMAINS_ONLY))
 		return "only an administrator can allow it, in " MANAGED_DIRECTORY
 		       " (allowManagedDomainsOnly)";
-	for (const struct entry *entry = settings->first[KEY_ALLOWED_DOMAINS]; entry != NULL;
-	     entry = entry->next)
+	settings_each_written (entry, settings, KEY_ALLOWED_DOMAINS)
 		if (entry->untrusted && entry->host->kind != HOST_ANY &&
 		    host_pattern_matches(entry->host, host, port))
 			return arena_printf(arena, "to allow it: cordon trust (%s lists it)",
@@ -127,8 +126,7 @@ static const char *entry_for_socket(struct arena *arena, const struct settings *
 
 static const char *profile_cure(struct arena *arena, const struct settings *settings,
 				enum scope scope, const char *name) {
-	for (const struct entry *entry = settings->first[KEY_PROFILES]; entry != NULL;
-	     entry = entry->next)
+	settings_each_written (entry, settings, KEY_PROFILES)
 		if (entry->untrusted && text_equal(entry->text, name))
 			return arena_printf(arena,
 					    "to allow it: cordon trust (%s lists the profile %s)",

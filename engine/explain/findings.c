@@ -41,20 +41,19 @@ bool findings_pass(const findings *found) {
 	return true;
 }
 
-static void warn(const struct exam *exam, const char *name, const char *detail,
-		 const char *remedy) {
-	vec_push(exam->arena, exam->found, (struct finding){name, FINDING_WARN, detail, remedy});
+static void warn(const struct exam *exam, const char *name, const char *detail, const char *cure) {
+	vec_push(exam->arena, exam->found, (struct finding){name, FINDING_WARN, detail, cure});
 }
 
 /* The detail makes sense only after the name. */
 static void warn_under(const struct exam *exam, const char *name, const char *detail,
-		       const char *remedy) {
+		       const char *cure) {
 	vec_push(exam->arena, exam->found,
-		 (struct finding){name, FINDING_WARN, detail, remedy, .continues_name = true});
+		 (struct finding){name, FINDING_WARN, detail, cure, .continues_name = true});
 }
 
 /* Names up to three items and counts the rest. Says nothing for none. */
-static void warn_of(const struct exam *exam, const char *name, strings items, const char *remedy) {
+static void warn_of(const struct exam *exam, const char *name, strings items, const char *cure) {
 	size_t rest = items.count > 3 ? items.count - 3 : 0;
 
 	if (items.count == 0)
@@ -63,7 +62,7 @@ static void warn_of(const struct exam *exam, const char *name, strings items, co
 	warn_under(exam, name,
 		   arena_printf(exam->arena, "%s%s", strings_join(exam->arena, &items, ", "),
 				rest > 0 ? arena_printf(exam->arena, " and %zu more", rest) : ""),
-		   remedy);
+		   cure);
 }
 
 static bool is_unreliable(const struct entry *entry) {
@@ -85,8 +84,7 @@ static void examine_entries(const struct exam *exam) {
 	strings missing = {0};
 
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
-		for (const struct entry *entry = settings->first[list]; entry != NULL;
-		     entry = entry->next) {
+		settings_each_written (entry, settings, list) {
 			const char *value = entry_value(exam->arena, settings, entry);
 
 			if (keys[list].type == TYPE_HOST && is_unreliable(entry))
@@ -150,7 +148,7 @@ static void examine_credentials(const struct exam *exam, const struct preview *p
 static void examine_switches(const struct exam *exam) {
 	static const struct {
 		enum key_id key;
-		const char *detail, *remedy;
+		const char *detail, *cure;
 	} cautions[] = {
 		{KEY_FILESYSTEM_DISABLED,
 		 "Path rules are off: a command can edit the settings and widen its next run",
@@ -188,7 +186,7 @@ static void examine_switches(const struct exam *exam) {
 		if (key->type == TYPE_BOOL ? settings_flag(settings, cautions[i].key) !=
 						     !!(key->flags & ON_BY_DEFAULT)
 					   : settings_first(settings, cautions[i].key) != NULL)
-			warn(exam, key->name, cautions[i].detail, cautions[i].remedy);
+			warn(exam, key->name, cautions[i].detail, cautions[i].cure);
 	}
 	if (settings_flag(settings, KEY_ENABLED) && settings_flag(settings, KEY_CORDON_ENABLED) &&
 	    entry_scope_file(settings_first(settings, KEY_CORDON_ENABLED)) != NULL)
@@ -320,6 +318,6 @@ void findings_in_kernel(struct arena *arena, findings *found, const struct setti
 
 		vec_push(arena, found,
 			 (struct finding){probe->name, probe->works ? FINDING_OK : lacking, detail,
-					  probe->remedy});
+					  probe->cure});
 	}
 }

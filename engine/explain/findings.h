@@ -8,7 +8,7 @@ enum finding_status { FINDING_OK, FINDING_WARN, FINDING_FAIL };
 struct finding {
 	const char *name;
 	enum finding_status status;
-	const char *detail, *remedy;
+	const char *detail, *cure;
 	bool continues_name;   /* the detail means little without the name before it */
 	bool listed_elsewhere; /* Config has a section of its own for it */
 };

@@ -129,8 +129,7 @@ idle_entries idle_find(struct arena *arena, const struct paths *paths) {
 	struct map seen = {0};
 
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
-		for (const struct entry *entry = paths->settings->first[list]; entry != NULL;
-		     entry = entry->next) {
+		settings_each_written (entry, paths->settings, list) {
 			const char *reason = entry->ignored ?: overruled(arena, paths, entry);
 
 			if (reason != NULL && mark_node(arena, &seen, entry))

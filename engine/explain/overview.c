@@ -58,8 +58,7 @@ static const char *short_path(const struct builder *builder, const char *path) {
 }
 
 const char *overview_row_text(struct arena *arena, const struct overview_row *row) {
-	return row->remedy != NULL ? arena_printf(arena, "%s; %s", row->text, row->remedy)
-				   : row->text;
+	return row->cure != NULL ? arena_printf(arena, "%s; %s", row->text, row->cure) : row->text;
 }
 
 strings overview_mode(struct arena *arena, const struct settings *settings) {
@@ -81,10 +80,10 @@ static void add_findings(struct builder *builder, const findings *found, bool fa
 	vec_each (finding, found)
 		if ((finding->status == FINDING_FAIL) == faults && !finding->listed_elsewhere)
 			add(builder,
-			    (struct overview_row){
-				    finding_sentence(builder->arena, finding), "",
-				    .tone = faults ? TONE_FAULT : TONE_CAUTION,
-				    .remedy = finding->remedy[0] != '\0' ? finding->remedy : NULL});
+			    (struct overview_row){finding_sentence(builder->arena, finding), "",
+						  .tone = faults ? TONE_FAULT : TONE_CAUTION,
+						  .cure = finding->cure[0] != '\0' ? finding->cure
+										   : NULL});
 }
 
 static void add_summary(struct builder *builder) {

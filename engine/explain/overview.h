@@ -12,8 +12,8 @@ struct overview_row {
 	const char *detail; /* the whole story, where the note is too short for it; or NULL */
 	const struct entry *entry;
 	enum row_tone tone;
-	const char *remedy; /* for a fault or a caution; or NULL */
-	bool nested;	    /* a match of the glob above */
+	const char *cure; /* for a fault or a caution; or NULL */
+	bool nested;	  /* a match of the glob above */
 	const char *session_host, *session_directory;
 };
 
@@ -37,7 +37,7 @@ struct overview_section overview_with_grants(struct arena *arena,
 bool overview_lists_rule(const struct paths *paths, const struct path_rule *rule,
 			 enum key_id section);
 
-/* The text, with the remedy if there is one. */
+/* The text, with the cure if there is one. */
 const char *overview_row_text(struct arena *arena, const struct overview_row *row);
 /* As in "sandbox on" and "auto-allow"; with the sandbox off, only that. */
 strings overview_mode(struct arena *arena, const struct settings *settings);

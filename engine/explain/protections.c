@@ -5,8 +5,8 @@
 #include "platform/base/map.h"
 
 static void warn(struct arena *arena, findings *found, const char *name, const char *detail,
-		 const char *remedy) {
-	vec_push(arena, found, (struct finding){name, FINDING_WARN, detail, remedy});
+		 const char *cure) {
+	vec_push(arena, found, (struct finding){name, FINDING_WARN, detail, cure});
 }
 
 /* One finding for each reason. Config has the same under "Denied within allowed". */

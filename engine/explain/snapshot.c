@@ -71,7 +71,7 @@ void snapshot_start(uv_loop_t *loop, struct snapshot *snapshot,
 	task_run(loop, work, finish, snapshot);
 }
 
-void snapshot_free(struct snapshot *snapshot) {
+void snapshot_destroy(struct snapshot *snapshot) {
 	if (snapshot == NULL)
 		return;
 	preview_free(&snapshot->preview);

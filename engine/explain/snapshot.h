@@ -43,4 +43,4 @@ void snapshot_start(uv_loop_t *loop, struct snapshot *snapshot,
 		    void (*done)(void *context, struct snapshot *snapshot), void *context);
 /* Loads only the settings, and waits for that. */
 bool snapshot_load(struct snapshot *snapshot);
-void snapshot_free(struct snapshot *snapshot);
+void snapshot_destroy(struct snapshot *snapshot);

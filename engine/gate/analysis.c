@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "engine/gate/targets.h"
+#include "engine/gate/word_paths.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -53,7 +53,7 @@ static void follow_cd(struct analysis *analysis, const struct invocation *invoca
 	if (invocation->count == 1 && text_equal(invocation->name, "cd"))
 		vec_push(arena, &places, analysis->settings->places.home);
 	else if (operands.count != 1 ||
-		 !targets_expand_globs(analysis, invocation, &operands.items[0], &places) ||
+		 !word_paths_expand_globs(analysis, invocation, &operands.items[0], &places) ||
 		 (env_value("CDPATH") != NULL && strchr("/.~", operands.items[0].text[0]) == NULL))
 		cwd->unknown = true;
 	analysis->cd_in_loop |= command->in_loop;

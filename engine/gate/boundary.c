@@ -2,7 +2,7 @@
 #include "engine/gate/boundary.h"
 
 #include "engine/gate/analysis.h"
-#include "engine/gate/targets.h"
+#include "engine/gate/word_paths.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -28,7 +28,7 @@ static bool is_outside_boundary(const struct analysis *analysis,
 	strings paths = {0};
 
 	/* A word that cannot be expanded is left to the sandbox. */
-	targets_expand_globs(analysis, invocation, word, &paths);
+	word_paths_expand_globs(analysis, invocation, word, &paths);
 	vec_each (path, &paths)
 		if (!path_within(path_real(analysis->arena, *path),
 				 analysis->settings->approved_directory))

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "engine/gate/analysis.h"
-#include "engine/gate/targets.h"
+#include "engine/gate/word_paths.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -49,7 +49,7 @@ static bool is_critical_to_empty(const struct analysis *analysis, const char *di
 	return is_critical_path(analysis, directory);
 }
 
-static bool is_critical_target(const struct analysis *analysis, const struct target *target) {
+static bool is_critical_operand(const struct analysis *analysis, const struct word_path *target) {
 	struct arena *arena = analysis->arena;
 	const char *path = path_absolute(arena, "/", target->path);
 	const char *parent = path_parent(arena, path);
@@ -74,11 +74,11 @@ static bool is_critical_target(const struct analysis *analysis, const struct tar
 }
 
 static bool names_critical_path(const struct removal *removal, const struct word *word) {
-	targets found = {0};
+	word_paths found = {0};
 
-	targets_expand(removal->analysis, removal->invocation, word, &found);
+	word_paths_expand(removal->analysis, removal->invocation, word, &found);
 	vec_each (target, &found)
-		if (is_critical_target(removal->analysis, target))
+		if (is_critical_operand(removal->analysis, target))
 			return true;
 	return false;
 }

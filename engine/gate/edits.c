@@ -5,13 +5,13 @@
 
 #include "engine/gate/analysis.h"
 #include "engine/gate/sed.h"
-#include "engine/gate/targets.h"
+#include "engine/gate/word_paths.h"
 #include "engine/policy/protected.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
 /* Programs outside the sandbox run what these files say, so no Edit rule covers them. */
-static bool is_sensitive(struct arena *arena, const char *path) {
+static bool is_obeyed_outside(struct arena *arena, const char *path) {
 	static const char directories[] =
 		".git .husky .cargo .devcontainer .yarn .mvn " EDITOR_DIRECTORIES;
 	static const char files[] = PROTECTED_FILES
@@ -34,15 +34,15 @@ static bool is_sensitive(struct arena *arena, const char *path) {
 static bool is_editable(const struct analysis *analysis, const char *path) {
 	struct arena *arena = analysis->arena;
 
-	return !is_sensitive(arena, path_absolute(arena, "/", path)) &&
-	       !is_sensitive(arena, path_real(arena, path));
+	return !is_obeyed_outside(arena, path_absolute(arena, "/", path)) &&
+	       !is_obeyed_outside(arena, path_real(arena, path));
 }
 
 static bool may_write(const struct analysis *analysis, const char *path) {
 	if (!is_editable(analysis, path))
 		return false;
 	if (analysis->settings->mode == MODE_ACCEPT_EDITS &&
-	    target_in_working_directories(analysis, path))
+	    is_in_working_directories(analysis, path))
 		return true;
 	settings_each (rule, analysis->settings, KEY_ALLOW)
 		if (analysis->settings->mode != MODE_PLAN && text_equal(rule->tool, "Edit") &&
@@ -65,7 +65,7 @@ bool edits_allow_redirections(const struct analysis *analysis,
 
 		if (!redirection_opens_file(redirection) || word_is_null_device(target))
 			continue;
-		if (!targets_expand_globs(analysis, invocation, target, &paths) ||
+		if (!word_paths_expand_globs(analysis, invocation, target, &paths) ||
 		    (output && (target->text[0] == '~' || target->globs)))
 			return false;
 		vec_each (path, &paths)
@@ -101,7 +101,7 @@ static bool copies_are_editable(const struct analysis *analysis, const strings *
 		const char *copy =
 			path_join(analysis->arena, destination, path_name(paths->items[i]));
 
-		if (!target_in_working_directories(analysis, copy) || !is_editable(analysis, copy))
+		if (!is_in_working_directories(analysis, copy) || !is_editable(analysis, copy))
 			return false;
 	}
 	return true;
@@ -123,11 +123,10 @@ bool edits_allow_invocation(const struct analysis *analysis, const struct invoca
 		return false;
 	}
 	vec_each (operand, &operands)
-		if (!targets_expand_globs(analysis, invocation, operand, &paths))
+		if (!word_paths_expand_globs(analysis, invocation, operand, &paths))
 			return false;
 	vec_each (path, &paths)
-		if (!target_in_working_directories(analysis, *path) ||
-		    !is_editable(analysis, *path))
+		if (!is_in_working_directories(analysis, *path) || !is_editable(analysis, *path))
 			return false;
 	return !text_among(invocation->name, "cp mv") || paths.count == 0 ||
 	       copies_are_editable(analysis, &paths);

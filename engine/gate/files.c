@@ -2,7 +2,7 @@
 #include "engine/gate/files.h"
 
 #include "engine/gate/analysis.h"
-#include "engine/gate/targets.h"
+#include "engine/gate/word_paths.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -20,23 +20,23 @@ static words file_operands(struct arena *arena, const struct invocation *invocat
 	return operands;
 }
 
-struct access {
+struct file_access {
 	const char *written, *real; /* the path before and after its links are followed */
 	bool writes;
 };
 
-typedef VEC(struct access) accesses;
+typedef VEC(struct file_access) accesses;
 
 static void add_accesses(const struct analysis *analysis, const struct invocation *invocation,
 			 const struct word *word, bool writes, accesses *all) {
 	struct arena *arena = analysis->arena;
 	strings paths = {0};
 
-	targets_expand_globs(analysis, invocation, word, &paths);
+	word_paths_expand_globs(analysis, invocation, word, &paths);
 	vec_each (path, &paths)
 		vec_push(arena, all,
-			 (struct access){path_absolute(arena, "/", *path), path_real(arena, *path),
-					 writes});
+			 (struct file_access){path_absolute(arena, "/", *path),
+					      path_real(arena, *path), writes});
 }
 
 static accesses find_accesses(const struct analysis *analysis) {
@@ -105,11 +105,11 @@ const char *files_find_outside_read(const struct analysis *analysis) {
 		vec_each (word, &named) {
 			strings paths = {0};
 
-			if (!targets_expand_globs(analysis, invocation, word, &paths))
+			if (!word_paths_expand_globs(analysis, invocation, word, &paths))
 				return word->text;
 			vec_each (path, &paths)
 				if (!word_is_null_device(word) &&
-				    !target_in_working_directories(analysis, *path))
+				    !is_in_working_directories(analysis, *path))
 					return word->text;
 		}
 	}

@@ -2,7 +2,7 @@
 #include "engine/gate/readonly.h"
 
 #include "engine/gate/analysis.h"
-#include "engine/gate/targets.h"
+#include "engine/gate/word_paths.h"
 #include "platform/base/text.h"
 
 /* For find and git, an argument that we cannot read might be an option that writes. */
@@ -46,12 +46,12 @@ static bool cd_is_read_only(const struct analysis *analysis, const struct invoca
 	strings paths = {0};
 
 	if (invocation->count == 1)
-		return target_in_working_directories(analysis, analysis->settings->places.home);
+		return is_in_working_directories(analysis, analysis->settings->places.home);
 	if (operands.count != 1 ||
-	    !targets_expand_globs(analysis, invocation, &operands.items[0], &paths))
+	    !word_paths_expand_globs(analysis, invocation, &operands.items[0], &paths))
 		return false;
 	vec_each (path, &paths)
-		if (!target_in_working_directories(analysis, *path))
+		if (!is_in_working_directories(analysis, *path))
 			return false;
 	return true;
 }

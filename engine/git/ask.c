@@ -14,7 +14,7 @@
 
 enum { MAX_ANSWER = 512 << 20 };
 
-const char *git_program(struct arena *arena) {
+static const char *git_program(struct arena *arena) {
 	/* The system's first: PATH may lead into the project, or to a wrapper. */
 	strings directories =
 		strings_split(arena, arena_printf(arena, "/usr/bin:%s", getenv("PATH") ?: ""), ":");

@@ -21,5 +21,3 @@ struct git_question {
 
 enum git_result git_ask(const struct git_question *question, struct buffer *answer,
 			struct error *err);
-/* The git that is asked, or NULL. */
-const char *git_program(struct arena *arena);

@@ -4,7 +4,7 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "engine/git/keys.h"
+#include "engine/git/key_kinds.h"
 #include "engine/git/memo.h"
 #include "platform/base/fd.h"
 #include "platform/base/fields.h"
@@ -46,7 +46,7 @@ static enum git_result ask_known(int fd, const void *context, struct buffer *ans
 		if (kind != GIT_KEY_OTHER &&
 		    (kind != GIT_KEY_REMOTE || strchr(record, ':') == NULL ||
 		     strstr(record, "\nfile://") != NULL))
-			buffer_add(answer, record, strlen(record) + 1);
+			buffer_add_field(answer, record);
 	}
 	return result;
 }

@@ -1,13 +1,13 @@
 /* entries.c: an index's entries, with what git remembers of each file. */
 #include "engine/git/entries.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "engine/git/memo.h"
 #include "engine/git/repository.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/text_id.h"
 
 enum { MAX_NAMES = 200 }; /* git tries each on every entry */
 enum { SKIP_WORKTREE = 1 << 30 };
@@ -76,9 +76,8 @@ enum git_result git_entries_recall(struct arena *arena, const char *state, const
 				   const strings *names, git_entries *entries, struct error *err) {
 	auto_buffer struct buffer answer = {0};
 	const char *all = strings_join(arena, names, "//");
-	struct git_source source = {
-		arena_printf(arena, "entries-%016" PRIx64, text_hash(all, strlen(all))),
-		ask_entries, &(struct listing){root, names}};
+	struct git_source source = {arena_printf(arena, "entries-%s", text_id(arena, all)),
+				    ask_entries, &(struct listing){root, names}};
 	enum git_result result =
 		git_recall(state, path_join(arena, git_directory_of(arena, root), "index"), &source,
 			   &answer, err);

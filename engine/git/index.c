@@ -85,7 +85,7 @@ static enum git_result ask_submodules(int fd, const void *root, struct buffer *a
 		const char *tab = text_starts(entry, "160000 ") ? strchr(entry, '\t') : NULL;
 
 		if (tab != NULL)
-			buffer_add(answer, tab + 1, strlen(tab));
+			buffer_add_field(answer, tab + 1);
 	}
 	return result;
 }

@@ -1,13 +1,11 @@
 /* memo.c: what git said of a file, remembered until the file changes. */
 #include "engine/git/memo.h"
 
-#include <inttypes.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/memo.h"
-#include "platform/base/text.h"
+#include "platform/base/text_id.h"
 #include "platform/stamp.h"
 
 /* Raise the version when a source comes to keep more of what git says. */
@@ -33,10 +31,9 @@ enum git_result git_recall(const char *state, const char *path, const struct git
 	const char *stamp = state != NULL ? file_stamp(&arena, fd) : NULL;
 	if (stamp == NULL)
 		return source->ask(fd, source->context, answer, err);
-	struct memo memo = {
-		&answers, state,
-		arena_printf(&arena, "%s-%016" PRIx64, source->name, text_hash(path, strlen(path))),
-		stamp};
+	struct memo memo = {&answers, state,
+			    arena_printf(&arena, "%s-%s", source->name, text_id(&arena, path)),
+			    stamp};
 	if (memo_load(&memo, answer))
 		return GIT_ANSWERED;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "engine/git/config.h"
-#include "engine/git/keys.h"
+#include "engine/git/key_kinds.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "engine/git/index.h"
-#include "engine/git/keys.h"
+#include "engine/git/key_kinds.h"
 #include "engine/git/programs.h"
 #include "platform/base/directory.h"
 #include "platform/base/file.h"

@@ -6,6 +6,7 @@
 
 #include "engine/policy/judge.h"
 #include "engine/policy/paths.h"
+#include "engine/settings/entry.h"
 #include "engine/settings/preset.h"
 #include "platform/base/clock.h"
 #include "platform/base/directory.h"
@@ -74,7 +75,7 @@ static void on_match(const struct glob_match *match, void *context) {
 	const struct entry *entry = expansion->owners.items[match->pattern];
 
 	/* What we cannot list may hold a match: that denies all of it, and allows none. */
-	if (match->unlistable && !(keys[entry->list].flags & RESTRICTS))
+	if (match->unlistable && !entry_restricts(entry))
 		return;
 	map_mark(arena, &expansion->matched, entry->pattern);
 	vec_push(arena, &expansion->targets,
@@ -309,7 +310,7 @@ void paths_add_entries(struct paths *paths) {
 			if (target->entry->list == KEY_ALLOW_WRITE)
 				add_grant(paths, target, through_links);
 	vec_each (target, &expansion.targets) {
-		if (keys[target->entry->list].flags & RESTRICTS)
+		if (entry_restricts(target->entry))
 			add_deny(paths, target);
 		else if (target->entry->list == KEY_DEVICES)
 			add_device(paths, target);

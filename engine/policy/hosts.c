@@ -93,7 +93,7 @@ bool approval_parse(struct host_pattern *pattern, const char *approval) {
 	       host_pattern_parse(pattern, approval);
 }
 
-bool approvals_cover(const strings *approvals, const struct host *host, uint16_t port) {
+static bool approvals_cover(const strings *approvals, const struct host *host, uint16_t port) {
 	struct host_pattern pattern;
 
 	vec_each (approval, approvals)

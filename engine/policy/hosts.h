@@ -21,7 +21,6 @@ struct host_grants {
 
 /* An approval is a name, an address without brackets, HOST:PORT or *.DOMAIN. */
 bool approval_parse(struct host_pattern *pattern, const char *approval);
-bool approvals_cover(const strings *approvals, const struct host *host, uint16_t port);
 
 /* Port 0 asks whether any port could be reached. */
 struct verdict hosts_judge(const struct settings *settings, const struct host_grants *grants,

@@ -2,7 +2,7 @@
 #include "engine/policy/read_block.h"
 
 #include "engine/git/config.h"
-#include "engine/git/keys.h"
+#include "engine/git/key_kinds.h"
 #include "engine/policy/paths.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"

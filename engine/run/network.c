@@ -180,8 +180,8 @@ void network_take_answer(struct network *network, const struct question *questio
 	network->requests.answered = network->policy.once = NULL;
 }
 
-void network_forget_refusals(struct network *network) {
-	network->policy.refused = network->requests.refused = (struct refusals){0};
+void network_forget_declines(struct network *network) {
+	network->policy.declined = network->requests.declined = (struct declines){0};
 }
 
 static bool matches(const void *pattern, const struct destination *to) {
@@ -258,8 +258,8 @@ void network_destroy(struct network *network) {
 	localhost_destroy(network->localhost);
 	publisher_destroy(network->publisher);
 
-	traffic_free(network->config.traffic);
-	tls_authority_free(network->config.authority);
+	traffic_destroy(network->config.traffic);
+	tls_authority_destroy(network->config.authority);
 	host_reviews_free(&network->policy.reviews);
 	arena_free(&network->requests.arena);
 	arena_free(&network->policy.arena);

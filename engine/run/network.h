@@ -34,7 +34,7 @@ void network_start(struct network *network, const struct sandbox_handles *handle
 void network_reconsider(struct network *network);
 void network_take_answer(struct network *network, const struct question *question,
 			 enum answer answer);
-void network_forget_refusals(struct network *network);
+void network_forget_declines(struct network *network);
 void network_close_host(struct network *network, const struct host_pattern *pattern);
 /* Resets the connections that would not be allowed now. */
 void network_close_lapsed(struct network *network);

@@ -1,8 +1,6 @@
 /* plan.c: from the settings to the plan of one sandbox. */
 #include "engine/run/plan.h"
 
-#include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "engine/policy/access_rules.h"
@@ -20,6 +18,7 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/text_id.h"
 #include "platform/probe.h"
 
 struct plan_switches plan_choose_switches(const struct settings *settings, bool trace) {
@@ -123,8 +122,8 @@ static void warn_of_tmp(struct arena *arena, const struct plan *plan, const stru
 /* An empty file records it. One that cannot be made means saying it again. */
 static void say_once(struct arena *arena, const struct places *places, const char *text) {
 	const char *directory = path_join(arena, places->state, "said.v1");
-	const char *record = arena_printf(arena, "%s/%s-%016" PRIx64, directory, places->project_id,
-					  text_hash(text, strlen(text)));
+	const char *record = arena_printf(arena, "%s/%s-%s", directory, places->project_id,
+					  text_id(arena, text));
 
 	if (file_type(record) != 0)
 		return;

@@ -50,11 +50,11 @@ static void on_publish(void *context, uint16_t port, bool wanted) {
 		network_publish(run->network, port, wanted);
 }
 
-static void on_forget_refusals(void *context) {
+static void on_forget_declines(void *context) {
 	struct run *run = context;
 
 	if (run->started)
-		network_forget_refusals(run->network);
+		network_forget_declines(run->network);
 }
 
 static void on_terminal_lent(void *context, bool lent) {
@@ -89,6 +89,6 @@ struct client_hooks session_hooks_for(struct run *run) {
 		.terminal_lent = on_terminal_lent,
 		.publish = on_publish,
 		.began_to_wait = on_wait,
-		.forget_refusals = on_forget_refusals,
+		.forget_declines = on_forget_declines,
 	};
 }

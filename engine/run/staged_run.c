@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "engine/changes/scan.h"
+#include "engine/changes/compare.h"
 #include "engine/changes/staged.h"
 #include "engine/changes/staged_git.h"
 #include "engine/policy/build.h"

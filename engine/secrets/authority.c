@@ -123,11 +123,11 @@ struct tls_authority *tls_authority_create(const char *certificate_path, const c
 	}
 	if (good)
 		return authority;
-	tls_authority_free(authority);
+	tls_authority_destroy(authority);
 	return NULL;
 }
 
-void tls_authority_free(struct tls_authority *authority) {
+void tls_authority_destroy(struct tls_authority *authority) {
 	if (authority == NULL)
 		return;
 	X509_free(authority->certificate);

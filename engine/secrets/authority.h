@@ -10,7 +10,7 @@ struct tls_authority;
 /* With NULL paths, makes a throwaway one. */
 struct tls_authority *tls_authority_create(const char *certificate_path, const char *key_path,
 					   struct error *err);
-void tls_authority_free(struct tls_authority *authority);
+void tls_authority_destroy(struct tls_authority *authority);
 /* Appends the authority's certificate as PEM. */
 void tls_authority_export(const struct tls_authority *authority, struct buffer *pem);
 /* Appends a certificate for host, then its key. All that one authority issues have the same key. */

@@ -23,4 +23,3 @@ bool secrets_prepare(struct secrets *secrets, struct paths *paths,
 /* Wipes the real values, for a caller that only shows what a command would see. */
 void secrets_forget(struct secrets *secrets);
 void secrets_free(struct secrets *secrets);
-#define auto_secrets __attribute__((cleanup(secrets_free)))

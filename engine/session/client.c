@@ -171,8 +171,8 @@ static void on_message(void *context, const struct message *message) {
 		settle(client, message->id, message->answer);
 	else if (message->type == MESSAGE_REJUDGE)
 		rejudge(client, message->id);
-	else if (message->type == MESSAGE_FORGET && client->hooks.forget_refusals != NULL)
-		client->hooks.forget_refusals(client->hooks.context);
+	else if (message->type == MESSAGE_FORGET && client->hooks.forget_declines != NULL)
+		client->hooks.forget_declines(client->hooks.context);
 	else if (message->type == MESSAGE_CLOSE)
 		client->hooks.close_host(client->hooks.context, message->host);
 	else if (message->type == MESSAGE_STOP)
@@ -298,7 +298,7 @@ enum answer client_ask_now(struct client *client, const struct question *questio
 	client->settled = false;
 	if (!client_ask(client, question))
 		return ANSWER_NONE;
-	prompt_wait(client->loop, &client->settled, &client->prompt);
+	tty_prompt_wait(client->loop, &client->settled, &client->prompt);
 	return client->last_answer;
 }
 

@@ -30,7 +30,7 @@ struct client_hooks {
 	void (*publish)(void *context, uint16_t port, bool wanted); /* may be NULL */
 	/* A question has gone to the session, and no other was open. */
 	void (*began_to_wait)(void *context, const struct question *question);
-	void (*forget_refusals)(void *context); /* may be NULL */
+	void (*forget_declines)(void *context); /* may be NULL */
 };
 
 struct client;

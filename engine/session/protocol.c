@@ -1,7 +1,6 @@
 /* protocol.c: the messages between a session and one command, as JSON. */
 #include "engine/session/protocol.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include "engine/session/state.h"
 #include "platform/base/base64.h"
 #include "platform/base/text.h"
+#include "platform/base/text_id.h"
 
 enum { PROTOCOL_VERSION = 1 };
 
@@ -132,8 +132,8 @@ const char *session_name(struct arena *arena, const struct places *places) {
 const char *session_name_for_worktrees(struct arena *arena, const struct places *places) {
 	const char *common = places->git.common;
 
-	return common != NULL ? arena_printf(arena, "cordon/%u/worktrees/%016" PRIx64, geteuid(),
-					     text_hash(common, strlen(common)))
+	return common != NULL ? arena_printf(arena, "cordon/%u/worktrees/%s", geteuid(),
+					     text_id(arena, common))
 			      : NULL;
 }
 

@@ -61,7 +61,7 @@ struct session_prompt *session_find_prompt(const struct session *session, uint64
 /* To a host's question Yes grants nothing by itself, so a port that was not shown is asked anew. */
 static void settle(struct session *session, struct session_prompt *prompt, enum answer answer) {
 	if (prompt->question.kind == QUESTION_HOST && answer_without_rule(answer) == ANSWER_NO)
-		refusals_add(&session->refusals, prompt->question.host);
+		declines_add(&session->declines, prompt->question.host);
 	vec_each (waiter, &prompt->waiters)
 		send_answer(waiter->command, waiter->id,
 			    answer == ANSWER_ONCE && waiter->port != prompt->question.port
@@ -209,7 +209,7 @@ void queue_take_question(struct session_command *command, uint64_t id,
 		send_answer(command, id, ANSWER_YES);
 	else if (is_approved(&session->state.read_only, question))
 		send_answer(command, id, ANSWER_READS);
-	else if (host != NULL && refusals_hold(&session->refusals, host))
+	else if (host != NULL && declines_hold(&session->declines, host))
 		send_answer(command, id, ANSWER_NO);
 	else if (!can_show(session, question, waiting))
 		send_answer(command, id, ANSWER_NONE);

@@ -171,7 +171,6 @@ struct reviewer *reviewer_start(uv_loop_t *loop, const struct settings *settings
 	int code = spawn(loop, reviewer, program, &environment, settings->places.state, &unsaved);
 	if (code == 0) {
 		reviewer->deadline = alarm_open(loop, on_deadline, reviewer);
-		uv_update_time(loop);
 		alarm_set(reviewer->deadline, limit_ms);
 		return reviewer;
 	}

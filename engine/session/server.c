@@ -200,10 +200,10 @@ void session_close_host(struct session *session, const char *entry) {
 		link_send(command->link, &(struct message){MESSAGE_CLOSE, .host = entry});
 }
 
-void session_forget_refusals(struct session *session) {
+void session_forget_declines(struct session *session) {
 	struct session_command *command;
 
-	session->refusals = (struct refusals){0};
+	session->declines = (struct declines){0};
 	TAILQ_FOREACH (command, &session->commands, entry)
 		link_send(command->link, &(struct message){MESSAGE_FORGET});
 }

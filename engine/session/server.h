@@ -5,8 +5,8 @@
 
 #include "engine/events/event.h"
 #include "engine/policy/hosts.h"
+#include "engine/session/declines.h"
 #include "engine/session/link.h"
-#include "engine/session/refusals.h"
 #include "engine/session/state.h"
 #include "engine/settings/settings.h"
 
@@ -65,7 +65,7 @@ struct session {
 	TAILQ_HEAD(, session_prompt) prompts;
 	size_t command_count, prompt_count;
 	uint64_t last_prompt_id;
-	struct refusals refusals;
+	struct declines declines;
 	unsigned expiries; /* prompts in a row that nobody answered in time */
 };
 
@@ -93,7 +93,7 @@ void session_restore(struct session *session, const struct shared_state *state);
 /* Closes the connections that the entry matches. */
 void session_close_host(struct session *session, const char *entry);
 /* What has just had a No is asked about again. */
-void session_forget_refusals(struct session *session);
+void session_forget_declines(struct session *session);
 void session_stop_command(struct session *session, pid_t pid);
 /* Publishes a port that the command listens on, or stops. An EVENT_PORT says how it went. */
 void session_publish_port(struct session *session, pid_t pid, uint16_t port, bool wanted);

@@ -131,7 +131,7 @@ static void on_signal(void *context, UNUSED int events) {
 	waiting->received = signals_next(waiting->signals, NULL);
 }
 
-void prompt_wait(uv_loop_t *loop, const bool *done, struct tty_prompt **prompt) {
+void tty_prompt_wait(uv_loop_t *loop, const bool *done, struct tty_prompt **prompt) {
 	sigset_t before;
 
 	sigprocmask(SIG_BLOCK, NULL, &before);
@@ -165,6 +165,6 @@ enum answer tty_prompt_ask(uv_loop_t *loop, const struct question *question) {
 	if (fd < 0 || !terminal_is_foreground(fd))
 		return ANSWER_NONE;
 	waiting.prompt = tty_prompt_open(loop, fd, question, on_answer, &waiting);
-	prompt_wait(loop, &waiting.done, &waiting.prompt);
+	tty_prompt_wait(loop, &waiting.done, &waiting.prompt);
 	return waiting.answer;
 }

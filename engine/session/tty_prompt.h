@@ -15,4 +15,4 @@ void tty_prompt_close(struct tty_prompt **owner);
 /* Asks on our own terminal and waits. ANSWER_NONE if we have none, or are in the background. */
 enum answer tty_prompt_ask(uv_loop_t *loop, const struct question *question);
 /* Until *done, ending the process in the usual way on Ctrl-C, but with the terminal restored. */
-void prompt_wait(uv_loop_t *loop, const bool *done, struct tty_prompt **prompt);
+void tty_prompt_wait(uv_loop_t *loop, const bool *done, struct tty_prompt **prompt);

@@ -197,8 +197,7 @@ static void settle_demoted(struct settings *settings) {
 		settings_each (entry, settings, lists[i])
 			if (entry->credential != NULL && entry->credential->mask)
 				map_mark(&settings->arena, &masked, target_of(entry));
-		for (struct entry *entry = settings->first[lists[i]]; entry != NULL;
-		     entry = entry->next) {
+		settings_each_written (entry, settings, lists[i]) {
 			if (entry->ignored != NULL || entry->credential == NULL ||
 			    !entry->credential->demoted)
 				continue;

@@ -100,11 +100,8 @@ static void print_value(struct arena *arena, struct buffer *out, const cJSON *va
 
 static void print_child(struct arena *arena, struct buffer *out, const char *name,
 			const cJSON *value, struct style style, const char *indent) {
-	if (name != NULL) {
-		auto_json cJSON *quoted = json_string(name);
-
-		buffer_printf(out, "%s: ", json_print(arena, quoted));
-	}
+	if (name != NULL)
+		buffer_printf(out, "%s: ", json_quote(arena, name));
 	print_value(arena, out, value, style, indent);
 }
 

@@ -17,7 +17,7 @@
 #include "platform/base/text.h"
 #include "platform/net/address.h"
 
-static const char *scope_refusal(const struct reader *reader, const struct key *key) {
+static const char *scope_refusal(const struct source_reader *reader, const struct key *key) {
 	if (key->scopes & 1U << reader->source->scope)
 		return NULL;
 	return key->scopes == IN_MANAGED ? "only managed settings may set this"
@@ -25,7 +25,7 @@ static const char *scope_refusal(const struct reader *reader, const struct key *
 }
 
 /* Says what the value should have been, or returns NULL. */
-static const char *check_type(const struct reader *reader, struct entry *entry) {
+static const char *check_type(const struct source_reader *reader, struct entry *entry) {
 	const struct key *key = &keys[entry->key];
 	const cJSON *value = entry->node->value;
 	double number = cJSON_GetNumberValue(value);
@@ -150,7 +150,7 @@ static void interpret(struct settings *settings, struct entry *entry) {
 	}
 }
 
-static void admit(const struct reader *reader, struct entry *entry) {
+static void admit(const struct source_reader *reader, struct entry *entry) {
 	const struct key *key = &keys[entry->key];
 	bool widens = looseness(entry) > (entry->key == KEY_DEFAULT_MODE ? MODE_DEFAULT : 0);
 
@@ -166,7 +166,7 @@ static void admit(const struct reader *reader, struct entry *entry) {
 	}
 }
 
-static void read_value(const struct reader *reader, enum key_id id, const char *name,
+static void read_value(const struct source_reader *reader, enum key_id id, const char *name,
 		       const struct node *node) {
 	const cJSON *value = node->value;
 
@@ -196,7 +196,7 @@ static void read_value(const struct reader *reader, enum key_id id, const char *
 		admit(reader, entry);
 }
 
-static void read_values(const struct reader *reader, enum key_id id, const char *name,
+static void read_values(const struct source_reader *reader, enum key_id id, const char *name,
 			const struct node *node) {
 	if (!(keys[id].flags & IS_LIST) || !cJSON_IsArray(node->value)) {
 		if ((keys[id].flags & IS_LIST) && cJSON_IsString(node->value))
@@ -210,7 +210,7 @@ static void read_values(const struct reader *reader, enum key_id id, const char 
 		read_value(reader, id, name, item);
 }
 
-static bool is_repeat(const struct reader *reader, struct map *seen, const char *name,
+static bool is_repeat(const struct source_reader *reader, struct map *seen, const char *name,
 		      const struct node *node) {
 	if (map_mark(reader->arena, seen, name))
 		return false;
@@ -220,7 +220,7 @@ static bool is_repeat(const struct reader *reader, struct map *seen, const char 
 	return true;
 }
 
-static void read_key(const struct reader *reader, enum key_id id, const struct node *node) {
+static void read_key(const struct source_reader *reader, enum key_id id, const struct node *node) {
 	struct map seen = {0};
 
 	if (!(keys[id].flags & IS_MAP)) {
@@ -248,9 +248,10 @@ static void read_key(const struct reader *reader, enum key_id id, const struct n
 	}
 }
 
-static void read_group(const struct reader *reader, const char *group, const struct node *object);
+static void read_group(const struct source_reader *reader, const char *group,
+		       const struct node *object);
 
-static void read_member(struct reader reader, const char *group, struct map *seen,
+static void read_member(struct source_reader reader, const char *group, struct map *seen,
 			const struct node *member) {
 	const char *name = member_name(&reader, group, member);
 	bool in_place;
@@ -293,7 +294,8 @@ static void read_member(struct reader reader, const char *group, struct map *see
 		read_group(&reader, inner, member);
 }
 
-static void read_group(const struct reader *reader, const char *group, const struct node *object) {
+static void read_group(const struct source_reader *reader, const char *group,
+		       const struct node *object) {
 	struct map seen = {0};
 
 	if (!cJSON_IsObject(object->value)) {
@@ -315,7 +317,7 @@ static void read_group(const struct reader *reader, const char *group, const str
 	}
 }
 
-static void advise_on_form(const struct reader *reader) {
+static void advise_on_form(const struct source_reader *reader) {
 	const struct document *document = &reader->source->document;
 	strings oddities = {0};
 
@@ -335,7 +337,8 @@ static void advise_on_form(const struct reader *reader) {
 }
 
 void source_read(struct settings *settings, const struct source *source) {
-	struct reader reader = {settings, source, &settings->arena, dialect_of(settings->options)};
+	struct source_reader reader = {settings, source, &settings->arena,
+				       dialect_of(settings->options)};
 	const struct node *root = source->document.root;
 
 	if (reader.dialect->check_document != NULL)

@@ -8,7 +8,7 @@
 #include "engine/settings/notices.h"
 #include "platform/base/text.h"
 
-static bool is_known(const struct reader *reader, const char *name) {
+static bool is_known(const struct source_reader *reader, const char *name) {
 	return key_find(name, reader->dialect->foreign_keys) != KEY_COUNT ||
 	       key_find_group(reader->arena, name, reader->dialect->foreign_keys) != NULL;
 }
@@ -17,7 +17,8 @@ static const struct node *first_member(const struct node *node) {
 	return cJSON_IsObject(node->value) ? node->child : NULL;
 }
 
-const char *member_name(const struct reader *reader, const char *group, const struct node *member) {
+const char *member_name(const struct source_reader *reader, const char *group,
+			const struct node *member) {
 	const char *written = member->value->string;
 
 	return *group != '\0' ? arena_printf(reader->arena, "%s.%s", group, written) : written;
@@ -32,7 +33,7 @@ static bool is_distinctive(enum key_id id) {
 }
 
 /* The top level is shared with other programs: there, only what is surely ours is a mistake. */
-static bool is_surely_ours(const struct reader *reader, const struct node *member,
+static bool is_surely_ours(const struct source_reader *reader, const struct node *member,
 			   struct key_guess guess) {
 	const char *name = member->value->string;
 
@@ -49,7 +50,8 @@ static bool is_surely_ours(const struct reader *reader, const struct node *membe
 }
 
 /* Whether node, had it stood under that name, could have done nothing but widen. */
-static bool only_widens(const struct reader *reader, const char *name, const struct node *node) {
+static bool only_widens(const struct source_reader *reader, const char *name,
+			const struct node *node) {
 	enum key_id id = key_find(name, reader->dialect->foreign_keys);
 
 	if (id != KEY_COUNT)
@@ -62,7 +64,7 @@ static bool only_widens(const struct reader *reader, const char *name, const str
 }
 
 /* Whether a name that other programs use too has the kind of value that ours would have. */
-static bool value_fits(const struct reader *reader, enum key_id id, bool at_top,
+static bool value_fits(const struct source_reader *reader, enum key_id id, bool at_top,
 		       const struct node *node) {
 	const struct node *item = cJSON_IsArray(node->value) ? node->child : NULL;
 
@@ -86,7 +88,7 @@ static bool value_fits(const struct reader *reader, enum key_id id, bool at_top,
 }
 
 /* The filesystem has lists of these names too, but these hosts were not meant as files. */
-static enum key_id as_request_list(const struct reader *reader, const char *group,
+static enum key_id as_request_list(const struct source_reader *reader, const char *group,
 				   const struct node *member) {
 	const struct node *item = cJSON_IsArray(member->value) ? member->child : member;
 	const char *text = item != NULL ? cJSON_GetStringValue(item->value) ?: "" : "";
@@ -100,7 +102,7 @@ static enum key_id as_request_list(const struct reader *reader, const char *grou
 	return key_find(member_name(reader, "cordon.requests", member), 0);
 }
 
-const char *member_key(const struct reader *reader, const char *group, const char *name,
+const char *member_key(const struct source_reader *reader, const char *group, const char *name,
 		       const struct node *member, bool *in_place) {
 	unsigned foreign = reader->dialect->foreign_keys;
 	bool known = !member->garbled_name && is_known(reader, name);
@@ -130,7 +132,7 @@ const char *member_key(const struct reader *reader, const char *group, const cha
 		       : NULL;
 }
 
-void member_report_unknown(const struct reader *reader, const char *group, const char *name,
+void member_report_unknown(const struct source_reader *reader, const char *group, const char *name,
 			   const struct node *member) {
 	const char *written = member->value->string;
 

@@ -1,14 +1,13 @@
 /* places.c: the directories that everything else is found from. */
 #include "engine/settings/places.h"
 
-#include <inttypes.h>
 #include <pwd.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/base/text_id.h"
 
 const char *places_shorten(struct arena *arena, const struct places *places, const char *path) {
 	if (path_within(path, places->working) && !path_within(places->home, places->working) &&
@@ -103,8 +102,7 @@ bool places_find(struct arena *arena, struct places *places, const char *directo
 	places->state = state_below(arena, places->home);
 	places->git = git_discover(arena, places->state, places->working);
 	places->project = places->git.root != NULL ? places->git.root : places->working;
-	places->project_id = arena_printf(arena, "%016" PRIx64,
-					  text_hash(places->project, strlen(places->project)));
+	places->project_id = text_id(arena, places->project);
 
 	places->cache = arena_printf(arena, "%s/cordon/%s",
 				     path_xdg(arena, places->home, "XDG_CACHE_HOME", ".cache"),

@@ -45,8 +45,8 @@ strings preset_stores(struct arena *arena, const struct places *places) {
 	for (size_t i = 0; i < COUNT(stores); i++) {
 		const char *path = store_path(arena, places, &stores[i]);
 
-		if (path != NULL && !strings_contain(&found, path))
-			vec_push(arena, &found, path);
+		if (path != NULL)
+			strings_add(arena, &found, path);
 	}
 	return found;
 }

@@ -83,8 +83,7 @@ bool edit_check(struct arena *arena, const struct settings *settings, enum scope
 		if (notice->level != NOTICE_ADVICE && !is_out_of_scope(&trial.settings, edit->key))
 			return refuse(arena, objection, notice->subject, notice->problem);
 	for (enum key_id list = 0; list < KEY_COUNT; list++) {
-		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
-		     entry = entry->next) {
+		settings_each_written (entry, &trial.settings, list) {
 			if (entry->credential != NULL && entry->credential->demoted) {
 				objection->cure = CURE_USER_SCOPE;
 				return refuse(arena, objection, keys[entry->key].name, MASK_SCOPES);
@@ -113,8 +112,7 @@ static bool trust_additions(const struct settings *settings, const struct settin
 		return false;
 	trial.source.file = undo->file;
 	for (enum key_id list = 0; list < KEY_COUNT; list++)
-		for (const struct entry *entry = trial.settings.first[list]; entry != NULL;
-		     entry = entry->next)
+		settings_each_written (entry, &trial.settings, list)
 			if ((entry->ignored == NULL || entry->variable_unset) &&
 			    (!(keys[list].flags & RESTRICTS) || !(keys[list].flags & IS_LIST)))
 				vec_push(&trial.settings.arena, &added, entry);

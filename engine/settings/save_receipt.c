@@ -7,21 +7,18 @@
  */
 #include "engine/settings/save_receipt.h"
 
-#include <inttypes.h>
-#include <string.h>
 #include <sys/file.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
-#include "platform/base/text.h"
+#include "platform/base/text_id.h"
 #include "platform/plan.h"
 
 const char *receipt_file(struct arena *arena, const struct places *places, const char *path) {
 	const char *real = path_real(arena, path);
 
-	return arena_printf(arena, "%s/receipt-%016" PRIx64, places->state,
-			    text_hash(real, strlen(real)));
+	return arena_printf(arena, "%s/receipt-%s", places->state, text_id(arena, real));
 }
 
 static bool put(int fd, const struct buffer *bytes) {
@@ -33,7 +30,7 @@ static bool holds(int fd, const struct buffer *bytes) {
 	auto_buffer struct buffer held = {0};
 
 	return lseek(fd, 0, SEEK_SET) == 0 && fd_read_all(fd, &held, bytes->length) &&
-	       held.length == bytes->length && memcmp(held.data, bytes->data, held.length) == 0;
+	       buffer_equal(&held, bytes);
 }
 
 bool replace_with_receipt(const struct places *places, const char *path, const struct buffer *old,

@@ -51,11 +51,9 @@ const char *trust_identity(struct arena *arena, const struct entry *entry) {
 
 	if (entry->name == NULL)
 		return strings_join(arena, &(strings){(const char *[]){key, entry->text}, 2}, " ");
-	if (entry->key != KEY_ENV) {
-		auto_json cJSON *name = json_string(entry->name);
-
-		return arena_printf(arena, "%s %s %s", key, json_print(arena, name), entry->text);
-	}
+	if (entry->key != KEY_ENV)
+		return arena_printf(arena, "%s %s %s", key, json_quote(arena, entry->name),
+				    entry->text);
 	if (!crypto_load(&err))
 		return NULL;
 	struct digest *digest = digest_begin();

@@ -177,7 +177,7 @@ probes probe_all(struct arena *arena, bool host_processes) {
 
 	for (size_t i = 0; i < COUNT(features); i++) {
 		struct probe result = {
-			.name = features[i].name, .detail = features[i].purpose, .remedy = ""};
+			.name = features[i].name, .detail = features[i].purpose, .cure = ""};
 		struct error err;
 
 		result.required = (features[i].flags & REQUIRED) &&
@@ -188,7 +188,7 @@ probes probe_all(struct arena *arena, bool host_processes) {
 			result.detail = arena_printf(arena, "%s; %s", err.text,
 						     result.required ? "nothing can run"
 								     : features[i].loss);
-			result.remedy = arena_strdup(arena, err.cure);
+			result.cure = arena_strdup(arena, err.cure);
 		}
 		vec_push(arena, &results, result);
 	}

@@ -18,7 +18,7 @@
 #include "platform/base/codec.h"
 #include "platform/base/memo.h"
 #include "platform/base/path.h"
-#include "platform/base/text.h"
+#include "platform/base/text_id.h"
 #include "platform/linux/listing.h"
 
 enum { MAX_THREADS = 4 };
@@ -191,7 +191,7 @@ static struct memo memo_for(struct arena *arena, const char *question, const cha
 		arena_printf(arena, "%zu:%s %zu:%s", strlen(top), top, strlen(question), question);
 
 	return (struct memo){
-		&scans, state, arena_printf(arena, "%016" PRIx64, text_hash(whole, strlen(whole))),
+		&scans, state, text_id(arena, whole),
 		arena_printf(arena, CORDON_VERSION " %" PRId64 " %s", stamps_epoch(), whole)};
 }
 

@@ -80,7 +80,7 @@ static void the_end_is_announced_once_a_full_socket_has_room(UNUSED void **state
 	stream_close(&server, false);
 	uv_run(&loop, UV_RUN_DEFAULT);
 	uv_loop_close(&loop);
-	tls_authority_free(authority);
+	tls_authority_destroy(authority);
 }
 
 int main(void) {

@@ -120,30 +120,30 @@ static const struct verb {
 };
 
 /* What the verb was given and has no use for, or NULL. */
-static const char *find_needless(const struct verb *verb, const struct invocation *invocation) {
-	if (invocation->operands.count > 1 && !verb->takes_paths)
+static const char *find_needless(const struct verb *verb, const struct command_line *command_line) {
+	if (command_line->operands.count > 1 && !verb->takes_paths)
 		return "path";
-	if (invocation->json && !verb->takes_json)
+	if (command_line->json && !verb->takes_json)
 		return "--json";
-	if (invocation->all && !verb->takes_all)
+	if (command_line->all && !verb->takes_all)
 		return "--all";
-	return invocation->force && !verb->takes_force ? "--force" : NULL;
+	return command_line->force && !verb->takes_force ? "--force" : NULL;
 }
 
-static int run_verb(const struct verb *verb, struct invocation *invocation,
+static int run_verb(const struct verb *verb, struct command_line *command_line,
 		    const struct paths *paths, const struct places *viewer) {
-	struct review_options options = {invocation->run.stage, .will_change = verb->changes,
+	struct review_options options = {command_line->run.stage, .will_change = verb->changes,
 					 .progress = progress_show, .viewer = viewer};
 	struct task task = {
-		.choice = {.base = path_current(&invocation->arena) ?: "/",
-			   .all = invocation->all,
-			   .force = invocation->force},
-		.json = invocation->json,
+		.choice = {.base = path_current(&command_line->arena) ?: "/",
+			   .all = command_line->all,
+			   .force = command_line->force},
+		.json = command_line->json,
 	};
 	struct error err;
 
-	for (size_t i = 1; i < invocation->operands.count; i++)
-		vec_push(&invocation->arena, &task.choice.names, invocation->operands.items[i]);
+	for (size_t i = 1; i < command_line->operands.count; i++)
+		vec_push(&command_line->arena, &task.choice.names, command_line->operands.items[i]);
 
 	progress_begin();
 	auto_review struct review *review = review_open(paths, &options, &err);
@@ -156,27 +156,28 @@ static int run_verb(const struct verb *verb, struct invocation *invocation,
 	return verb->run(&task);
 }
 
-static int changes_main(struct invocation *invocation) {
-	const char *name = invocation->operands.count > 0 ? invocation->operands.items[0] : "list";
+static int changes_main(struct command_line *command_line) {
+	const char *name =
+		command_line->operands.count > 0 ? command_line->operands.items[0] : "list";
 	const struct verb *verb = verbs;
 	struct error err;
 
 	while (!text_equal(verb->name, name))
 		if (++verb == verbs + COUNT(verbs))
-			return usage_error(invocation,
+			return usage_error(command_line,
 					   "changes takes diff, apply, discard or undo, not \"%s\"",
 					   name);
-	if (find_needless(verb, invocation) != NULL)
-		return usage_error(invocation, "%s takes no %s", name,
-				   find_needless(verb, invocation));
+	if (find_needless(verb, command_line) != NULL)
+		return usage_error(command_line, "%s takes no %s", name,
+				   find_needless(verb, command_line));
 
-	auto_settings struct settings *here = load_or_say(&invocation->settings);
+	auto_settings struct settings *here = load_or_say(&command_line->settings);
 	if (here == NULL)
 		return EXIT_FAILURE;
 
-	struct settings_options options = invocation->settings;
-	options.directory =
-		stage_judging_directory(&invocation->arena, &here->places, invocation->run.stage);
+	struct settings_options options = command_line->settings;
+	options.directory = stage_judging_directory(&command_line->arena, &here->places,
+						    command_line->run.stage);
 	auto_settings struct settings *there =
 		options.directory != NULL ? load_or_say(&options) : NULL;
 	const struct settings *settings = options.directory != NULL ? there : here;
@@ -185,7 +186,7 @@ static int changes_main(struct invocation *invocation) {
 	/* Settings that do not parse may have been meant to deny a path. */
 	struct paths *paths =
 		settings_usable(settings, &err) ? paths_build(settings, false, &err) : NULL;
-	int status = paths != NULL ? run_verb(verb, invocation, paths, &here->places)
+	int status = paths != NULL ? run_verb(verb, command_line, paths, &here->places)
 				   : fail_with(&err, EXIT_FAILURE);
 	paths_free(paths);
 	return status;

@@ -12,30 +12,32 @@
 #include "tui/cli/output.h"
 #include "tui/cli/subcommands.h"
 
-static int check_main(struct invocation *invocation) {
+static int check_main(struct command_line *command_line) {
 	static const int statuses[] = {[ALLOW] = 0, [DENY] = EXIT_FAILURE, [ASK] = EXIT_ASK};
-	struct arena *arena = &invocation->arena;
+	struct arena *arena = &command_line->arena;
 	const char *here = path_current(arena);
-	const char **words = invocation->operands.items;
-	size_t count = invocation->operands.count;
+	const char **words = command_line->operands.items;
+	size_t count = command_line->operands.count;
 	bool is_request = count > 0 && text_equal(words[0], "request");
 	struct check_result result;
 	struct error err;
 
 	if (count != (is_request ? 3 : 2) || !text_among(words[0], CHECK_KINDS))
-		return usage_error(invocation, "give read, write, socket, host or command, and one "
-					       "thing to check; or request, a method and a URL");
+		return usage_error(command_line,
+				   "give read, write, socket, host or command, and one "
+				   "thing to check; or request, a method and a URL");
 
 	struct check check = {
 		words[0], is_request ? arena_printf(arena, "%s %s", words[1], words[2]) : words[1],
-		here ?: "/", .retry = invocation->retry, .hosts = invocation->hosts};
-	enum session_status session = session_consult(arena, &invocation->settings, &check.grants);
+		here ?: "/", .retry = command_line->retry, .hosts = command_line->hosts};
+	enum session_status session =
+		session_consult(arena, &command_line->settings, &check.grants);
 	if (session == SESSION_SILENT && text_among(check.kind, "host request command")) {
 		say("  the answer depends on them: continue the session (fg) or close it, and ask "
 		    "again");
 		return EXIT_USAGE;
 	}
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 	if (settings == NULL)
 		return EXIT_USAGE;
 	if (!check_run(arena, settings, &check, &result, &err))
@@ -44,7 +46,7 @@ static int check_main(struct invocation *invocation) {
 		if (notice->level == NOTICE_WARNING)
 			say("%s", notice_text(arena, notice));
 
-	if (invocation->json) {
+	if (command_line->json) {
 		auto_json cJSON *json = check_json(settings, &result);
 
 		print_json(json);

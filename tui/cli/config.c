@@ -42,21 +42,21 @@ static void print_section(struct arena *arena, struct overview_section section) 
 		print_row(arena, row);
 }
 
-static int show(struct invocation *invocation) {
-	struct arena *arena = &invocation->arena;
+static int show(struct command_line *command_line) {
+	struct arena *arena = &command_line->arena;
 	struct host_grants grants = {0};
 	findings found = {0};
 	struct error err;
 
-	session_consult(arena, &invocation->settings, &grants);
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	session_consult(arena, &command_line->settings, &grants);
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	if (!settings_usable(settings, &err))
 		return fail_with(&err, EXIT_FAILURE);
 	auto_preview struct preview preview;
 	preview_build(&preview, settings);
-	if (invocation->json) {
+	if (command_line->json) {
 		auto_json cJSON *json = overview_json(preview.paths);
 
 		print_json(json);
@@ -70,22 +70,22 @@ static int show(struct invocation *invocation) {
 	return 0;
 }
 
-static void offer_to_create(struct invocation *invocation, const char *missing) {
-	struct question question = question_create_directory(&invocation->arena, missing);
+static void offer_to_create(struct command_line *command_line, const char *missing) {
+	struct question question = question_create_directory(&command_line->arena, missing);
 
-	if (!invocation->create && tty_prompt_ask(uv_default_loop(), &question) != ANSWER_YES)
+	if (!command_line->create && tty_prompt_ask(uv_default_loop(), &question) != ANSWER_YES)
 		say("%s does not exist, so the entry is skipped until it does; to create it: mkdir "
 		    "-p %s",
-		    missing, shell_quote(&invocation->arena, missing));
+		    missing, shell_quote(&command_line->arena, missing));
 	else if (!make_directories(missing, 0777))
 		say("cannot create %s: %s", missing, strerror(errno));
 }
 
 /* Says what the user could not see from the command alone. */
-static void follow_up(struct invocation *invocation, const struct settings *before,
+static void follow_up(struct command_line *command_line, const struct settings *before,
 		      const struct settings_change *change) {
 	const struct edit *edit = &change->edits.items[0];
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 
 	if (settings == NULL)
 		return;
@@ -93,36 +93,36 @@ static void follow_up(struct invocation *invocation, const struct settings *befo
 	struct idle_entry idle = {.reason = edit_obstacle(settings, change->scope, edit)};
 	if (idle.reason == NULL && edit->value != NULL && (keys[edit->key].flags & IS_LIST)) {
 		preview_build(&preview, settings);
-		idle = idle_after_edit(&invocation->arena, preview.paths, change->scope, edit);
+		idle = idle_after_edit(&command_line->arena, preview.paths, change->scope, edit);
 	}
 	if (idle.reason != NULL && idle.missing == NULL)
 		say("saved, but it has no effect: %s", idle.reason);
 	vec_each (notice, &settings->notices)
 		if (!settings_have_notice(before, notice))
-			say("%s", notice_text_with_cure(&invocation->arena, notice));
+			say("%s", notice_text_with_cure(&command_line->arena, notice));
 	if (idle.missing != NULL)
-		offer_to_create(invocation, idle.missing);
+		offer_to_create(command_line, idle.missing);
 }
 
-static int change_one(struct invocation *invocation, enum edit_action action) {
-	struct arena *arena = &invocation->arena;
-	const char *const *words = invocation->operands.items;
+static int change_one(struct command_line *command_line, enum edit_action action) {
+	struct arena *arena = &command_line->arena;
+	const char *const *words = command_line->operands.items;
 	struct settings_change change = {.scope = SCOPE_LOCAL};
 	struct settings_change undo;
 	struct edit edit;
 	struct notice objection;
 	struct error err;
 
-	if (invocation->operands.count != (action == EDIT_UNSET ? 2U : 3U))
-		return usage_error(invocation, "%s takes %s", words[0],
+	if (command_line->operands.count != (action == EDIT_UNSET ? 2U : 3U))
+		return usage_error(command_line, "%s takes %s", words[0],
 				   action == EDIT_UNSET ? "a key" : "a key and one value");
-	if (invocation->scope != NULL && !text_among(invocation->scope, "local project user"))
-		return usage_error(invocation, "--scope takes local, project or user, not \"%s\"",
-				   invocation->scope);
-	if (invocation->scope != NULL)
-		change.scope = text_index(invocation->scope, scope_names, SCOPE_COUNT);
+	if (command_line->scope != NULL && !text_among(command_line->scope, "local project user"))
+		return usage_error(command_line, "--scope takes local, project or user, not \"%s\"",
+				   command_line->scope);
+	if (command_line->scope != NULL)
+		change.scope = text_index(command_line->scope, scope_names, SCOPE_COUNT);
 
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	if (!edit_parse(arena, &edit, action, words[1], words[2], &err))
@@ -141,7 +141,7 @@ static int change_one(struct invocation *invocation, enum edit_action action) {
 		say("%s has no such entry, so nothing changed; `cordon config` shows which scope "
 		    "holds it",
 		    undo.file);
-	if (invocation->json) {
+	if (command_line->json) {
 		auto_json cJSON *json = must(cJSON_CreateObject());
 
 		json_put_text(json, "file", undo.file);
@@ -154,7 +154,7 @@ static int change_one(struct invocation *invocation, enum edit_action action) {
 	if (absent)
 		return action == EDIT_REMOVE ? EXIT_FAILURE : 0;
 	fflush(stdout);
-	follow_up(invocation, settings, &change);
+	follow_up(command_line, settings, &change);
 	return 0;
 }
 
@@ -172,27 +172,27 @@ static void print_profile(struct arena *arena, const cJSON *profile) {
 		print_line("      %s %s", json_text(entry, "key"), json_text(entry, "entry"));
 }
 
-static int list_profiles(struct invocation *invocation) {
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+static int list_profiles(struct command_line *command_line) {
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	auto_json cJSON *list = profiles_json(settings);
-	if (invocation->json)
+	if (command_line->json)
 		print_json(list);
-	json_each (profile, invocation->json ? NULL : list)
-		print_profile(&invocation->arena, profile);
+	json_each (profile, command_line->json ? NULL : list)
+		print_profile(&command_line->arena, profile);
 	return 0;
 }
 
-static int list_keys(struct invocation *invocation) {
+static int list_keys(struct command_line *command_line) {
 	auto_json cJSON *list = reference_keys();
 
-	if (invocation->json)
+	if (command_line->json)
 		print_json(list);
-	json_each (key, invocation->json ? NULL : list)
+	json_each (key, command_line->json ? NULL : list)
 		printf("%s  (%s; default %s; %s)\n    %s\n",
-		       styled(&invocation->arena, "1", json_text(key, "name")),
+		       styled(&command_line->arena, "1", json_text(key, "name")),
 		       json_text(key, "type"), json_text(key, "default"), json_text(key, "scopes"),
 		       json_text(key, "help"));
 	return 0;
@@ -206,25 +206,26 @@ static int print_schema(void) {
 	return 0;
 }
 
-static int config_main(struct invocation *invocation) {
+static int config_main(struct command_line *command_line) {
 	static const char *const verbs[] = {[EDIT_SET] = "set",
 					    [EDIT_UNSET] = "unset",
 					    [EDIT_ADD] = "add",
 					    [EDIT_REMOVE] = "remove"};
-	const char *verb = invocation->operands.count > 0 ? invocation->operands.items[0] : NULL;
+	const char *verb =
+		command_line->operands.count > 0 ? command_line->operands.items[0] : NULL;
 
 	if (verb == NULL)
-		return show(invocation);
+		return show(command_line);
 	for (enum edit_action action = 0; action < COUNT(verbs); action++)
 		if (text_equal(verb, verbs[action]))
-			return change_one(invocation, action);
+			return change_one(command_line, action);
 	if (text_equal(verb, "profiles"))
-		return list_profiles(invocation);
+		return list_profiles(command_line);
 	if (text_equal(verb, "keys"))
-		return list_keys(invocation);
+		return list_keys(command_line);
 	if (text_equal(verb, "schema"))
 		return print_schema();
-	return usage_error(invocation,
+	return usage_error(command_line,
 			   "\"%s\" is none of set, unset, add, remove, keys, profiles and schema",
 			   verb);
 }

@@ -7,19 +7,19 @@
 #include "tui/cli/output.h"
 #include "tui/cli/subcommands.h"
 
-static int connect_main(struct invocation *invocation) {
+static int connect_main(struct command_line *command_line) {
 
-	const char *const *words = invocation->operands.items;
+	const char *const *words = command_line->operands.items;
 	struct error err;
 	struct host host;
 	uint16_t port;
 
-	if (invocation->operands.count != 2 || !host_parse(&host, words[0], strlen(words[0])) ||
+	if (command_line->operands.count != 2 || !host_parse(&host, words[0], strlen(words[0])) ||
 	    !port_parse(words[1], &port)) {
 		say("usage: %s", connect_command.usage);
 		return EXIT_USAGE;
 	}
-	if (!connect_through_proxy(host_format(&invocation->arena, &host, port), &err))
+	if (!connect_through_proxy(host_format(&command_line->arena, &host, port), &err))
 		return fail_with(&err, EXIT_FAILURE);
 
 	return 0;

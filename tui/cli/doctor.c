@@ -9,8 +9,8 @@
 #include "tui/cli/output.h"
 #include "tui/cli/subcommands.h"
 
-static int self_check_main(struct invocation *invocation) {
-	self_check_inside(invocation->operands.count == 1 ? invocation->operands.items[0] : "");
+static int self_check_main(struct command_line *command_line) {
+	self_check_inside(command_line->operands.count == 1 ? command_line->operands.items[0] : "");
 }
 
 const struct subcommand self_check_command = {SELF_CHECK_SUBCOMMAND, NULL, "", 0, EXIT_USAGE,
@@ -25,8 +25,8 @@ static void print_findings(struct arena *arena, const findings *found) {
 		       styled(arena, styles[finding->status],
 			      arena_printf(arena, "%-4s", finding_status_name(finding->status))));
 		print_line("%s: %s", finding->name, finding->detail);
-		if (finding->remedy[0] != '\0')
-			print_line("        %s", finding->remedy);
+		if (finding->cure[0] != '\0')
+			print_line("        %s", finding->cure);
 	}
 }
 
@@ -41,19 +41,19 @@ static void print_findings_json(struct arena *arena, const findings *found) {
 		json_put_text(check, "name", finding->name);
 		json_put_text(check, "status", finding_status_name(finding->status));
 		json_put_text(check, "detail", finding_sentence(arena, finding));
-		json_put_text(check, "remedy", finding->remedy);
+		json_put_text(check, "remedy", finding->cure);
 		cJSON_AddItemToArray(checks, check);
 	}
 	print_json(json);
 }
 
-static int doctor_main(struct invocation *invocation) {
-	struct arena *arena = &invocation->arena;
+static int doctor_main(struct command_line *command_line) {
+	struct arena *arena = &command_line->arena;
 	findings found = {0};
 
-	if (invocation->operands.count > 0)
-		return usage_error(invocation, "doctor takes no arguments");
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	if (command_line->operands.count > 0)
+		return usage_error(command_line, "doctor takes no arguments");
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
 	auto_preview struct preview preview;
@@ -67,7 +67,7 @@ static int doctor_main(struct invocation *invocation) {
 	if (findings_pass(&found))
 		self_check_run(arena, &found, preview.paths);
 	checkup_all(arena, &found, settings, findings_pass(&found));
-	if (invocation->json)
+	if (command_line->json)
 		print_findings_json(arena, &found);
 	else
 		print_findings(arena, &found);

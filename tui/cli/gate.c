@@ -6,16 +6,16 @@
 #include "tui/cli/run.h"
 #include "tui/cli/subcommands.h"
 
-static int gate_main(struct invocation *invocation) {
-	struct call call = {invocation->line, .retry = invocation->retry,
-			    .hosts = invocation->hosts};
+static int gate_main(struct command_line *command_line) {
+	struct call call = {command_line->line, .retry = command_line->retry,
+			    .hosts = command_line->hosts};
 
-	if (invocation->line == NULL || invocation->operands.count > 0)
-		return usage_error(invocation, "gate takes the whole call as one word: -c LINE");
-	choose_command(invocation);
-	if (invocation->agent_name != NULL)
-		return call_run_for_agent(&invocation->settings, &invocation->run, call);
-	return call_run(&invocation->settings, &invocation->run, call, invocation->result_fd);
+	if (command_line->line == NULL || command_line->operands.count > 0)
+		return usage_error(command_line, "gate takes the whole call as one word: -c LINE");
+	choose_command(command_line);
+	if (command_line->agent_name != NULL)
+		return call_run_for_agent(&command_line->settings, &command_line->run, call);
+	return call_run(&command_line->settings, &command_line->run, call, command_line->result_fd);
 }
 
 const struct subcommand gate_command = {

@@ -16,13 +16,13 @@ enum { EXIT_BLOCK = 2 }; /* with any other status, the agent lets the call throu
 static bool prefix_in_force;
 
 /* It promises nothing while something is in the way. */
-static void report_install(struct invocation *invocation, const struct site *site,
+static void report_install(struct command_line *command_line, const struct site *site,
 			   const char *file) {
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 	findings found = {0};
 
 	if (settings != NULL)
-		checkup_read(&invocation->arena, &found, settings, site);
+		checkup_read(&command_line->arena, &found, settings, site);
 	if (found.count == 0)
 		print_line("The hook is in %s. Restart %s, and its shell commands run in Cordon.",
 			   file, known_agents[site->agent].title);
@@ -31,31 +31,31 @@ static void report_install(struct invocation *invocation, const struct site *sit
 	fflush(stdout);
 	vec_each (finding, &found) {
 		say("%s", finding->detail);
-		say("  %s", finding->remedy);
+		say("  %s", finding->cure);
 	}
 }
 
-static int install_or_uninstall(struct invocation *invocation, enum agent_id agent) {
-	struct arena *arena = &invocation->arena;
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+static int install_or_uninstall(struct command_line *command_line, enum agent_id agent) {
+	struct arena *arena = &command_line->arena;
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 	const char *title = known_agents[agent].title;
 	bool found = false;
 	struct error err;
 
 	if (settings == NULL)
 		return EXIT_BLOCK;
-	if (invocation->install && invocation->settings.profiles.count > 0 &&
+	if (command_line->install && command_line->settings.profiles.count > 0 &&
 	    !settings_usable(settings, &err))
 		return fail_with(&err, EXIT_BLOCK);
 	struct site site =
 		site_find(arena, &settings->places, agent,
-			  text_equal(invocation->scope, "user") ? SCOPE_USER : SCOPE_LOCAL);
+			  text_equal(command_line->scope, "user") ? SCOPE_USER : SCOPE_LOCAL);
 	const char *file = places_shorten(arena, &settings->places, site.file);
-	if (invocation->install ? !hook_install(settings, &site, &err)
-				: !hook_uninstall(settings, &site, &found, &err))
+	if (command_line->install ? !hook_install(settings, &site, &err)
+				  : !hook_uninstall(settings, &site, &found, &err))
 		return fail_with(&err, EXIT_BLOCK);
-	if (invocation->install) {
-		report_install(invocation, &site, file);
+	if (command_line->install) {
+		report_install(command_line, &site, file);
 	} else if (found) {
 		print_line("The hook is no longer in %s. Restart %s if it is running.", file,
 			   title);
@@ -66,11 +66,11 @@ static int install_or_uninstall(struct invocation *invocation, enum agent_id age
 }
 
 /* A launcher has passed on what the agent gave it. */
-static int run_as_shell(struct invocation *invocation, enum agent_id agent) {
-	const strings *operands = &invocation->operands;
+static int run_as_shell(struct command_line *command_line, enum agent_id agent) {
+	const strings *operands = &command_line->operands;
 
 	if (agent == AGENT_OPENCODE && operands->count == 2 && text_equal(operands->items[0], "-c"))
-		return prefix_run_opencode(&invocation->settings, &invocation->run,
+		return prefix_run_opencode(&command_line->settings, &command_line->run,
 					   operands->items[1]);
 	if (agent != AGENT_CLAUDE || operands->count != 1) {
 		say("nothing ran: Cordon is the shell of %s, and was not given %s",
@@ -81,37 +81,38 @@ static int run_as_shell(struct invocation *invocation, enum agent_id agent) {
 		return EXIT_CORDON;
 	}
 
-	strings hook = prefix_find_own_hook(&invocation->arena, operands->items[0]);
+	strings hook = prefix_find_own_hook(&command_line->arena, operands->items[0]);
 	if (hook.count == 0)
-		return prefix_run_claude(&invocation->settings, &invocation->run,
+		return prefix_run_claude(&command_line->settings, &command_line->run,
 					 operands->items[0]);
 	prefix_in_force = true;
 	optind = 0;
 	return subcommand_run(&hook_command, (int)hook.count, (char **)hook.items);
 }
 
-static int hook_main(struct invocation *invocation) {
-	enum agent_id agent = agent_find(invocation->agent_name ?: "claude");
-	bool sets_up = invocation->install || invocation->uninstall;
+static int hook_main(struct command_line *command_line) {
+	enum agent_id agent = agent_find(command_line->agent_name ?: "claude");
+	bool sets_up = command_line->install || command_line->uninstall;
 
-	if (invocation->as_shell)
-		return run_as_shell(invocation, agent);
-	if (invocation->operands.count > 0 || (invocation->install && invocation->uninstall))
-		return usage_error(invocation,
+	if (command_line->as_shell)
+		return run_as_shell(command_line, agent);
+	if (command_line->operands.count > 0 || (command_line->install && command_line->uninstall))
+		return usage_error(command_line,
 				   "hook takes --install, --uninstall, or a call on its input");
-	if (invocation->scope != NULL && (!sets_up || !text_among(invocation->scope, "local user")))
+	if (command_line->scope != NULL &&
+	    (!sets_up || !text_among(command_line->scope, "local user")))
 		return usage_error(
-			invocation,
+			command_line,
 			"--scope takes local or user, and goes with --install or --uninstall");
 	if (sets_up)
-		return install_or_uninstall(invocation, agent);
-	if (invocation->expire) {
+		return install_or_uninstall(command_line, agent);
+	if (command_line->expire) {
 		hook_expire();
 		return 0;
 	}
 	return hook_answer(
-		       &invocation->settings,
-		       (struct hook_options){agent_find(invocation->agent_name), prefix_in_force})
+		       &command_line->settings,
+		       (struct hook_options){agent_find(command_line->agent_name), prefix_in_force})
 		       ? 0
 		       : EXIT_BLOCK;
 }

@@ -26,8 +26,8 @@ static const char *why_no_proposal(const struct run *run) {
 	return "nothing was refused, so there is nothing to add";
 }
 
-static void propose(struct invocation *invocation, struct run *run, bool may_ask) {
-	struct arena *arena = &invocation->arena;
+static void propose(struct command_line *command_line, struct run *run, bool may_ask) {
+	struct arena *arena = &command_line->arena;
 	proposals list = collect(arena, run);
 	struct error err;
 
@@ -39,14 +39,14 @@ static void propose(struct invocation *invocation, struct run *run, bool may_ask
 	}
 
 	struct question question = proposals_question(arena, run->settings.initial, &list);
-	enum answer answer =
-		may_ask && !invocation->apply ? tty_prompt_ask(run->loop, &question) : ANSWER_NONE;
+	enum answer answer = may_ask && !command_line->apply ? tty_prompt_ask(run->loop, &question)
+							     : ANSWER_NONE;
 	if (answer == ANSWER_NONE) {
 		say("these settings cover what was refused:");
 		vec_each (proposal, &list)
 			say("  %s", proposal_command(arena, run->settings.initial, proposal));
 	}
-	if (!invocation->apply && answer != ANSWER_YES)
+	if (!command_line->apply && answer != ANSWER_YES)
 		say("nothing is saved; to save them, run this again with --apply");
 	else if (proposals_apply(run->settings.initial, &list, &err))
 		say("saved; run it again, since it may get further now");
@@ -54,23 +54,23 @@ static void propose(struct invocation *invocation, struct run *run, bool may_ask
 		say_error(&err);
 }
 
-static int learn_main(struct invocation *invocation) {
-	bool may_ask = !invocation->run.no_prompt;
+static int learn_main(struct command_line *command_line) {
+	bool may_ask = !command_line->run.no_prompt;
 	struct error err;
 
-	if (!choose_command(invocation))
-		return usage_error(invocation, "nothing to run: name a program, or use -c LINE");
-	keep_named_pipes(invocation);
-	invocation->run.trace = invocation->run.no_prompt = true;
+	if (!choose_command(command_line))
+		return usage_error(command_line, "nothing to run: name a program, or use -c LINE");
+	keep_named_pipes(command_line);
+	command_line->run.trace = command_line->run.no_prompt = true;
 
-	struct run *run = run_begin(&invocation->settings, &invocation->run, &err);
+	struct run *run = run_begin(&command_line->settings, &command_line->run, &err);
 	if (run == NULL || !run_execute(run, &err)) {
 		say_error(&err);
 		if (run != NULL)
 			run_free(run);
 		return EXIT_CORDON;
 	}
-	propose(invocation, run, may_ask);
+	propose(command_line, run, may_ask);
 	run_exit(run);
 }
 

@@ -65,16 +65,16 @@ static void follow(const char *path, int *fd, struct line_reader *reader, bool j
 	}
 }
 
-static int log_main(struct invocation *invocation) {
-	struct arena *arena = &invocation->arena;
+static int log_main(struct command_line *command_line) {
+	struct arena *arena = &command_line->arena;
 	struct line_reader reader = {0};
 	struct places places;
 	struct error err;
 
-	if (invocation->operands.count > 0)
-		return usage_error(invocation,
+	if (command_line->operands.count > 0)
+		return usage_error(command_line,
 				   "log takes no arguments; for another project, use -C");
-	if (!places_find(arena, &places, invocation->settings.directory, &err))
+	if (!places_find(arena, &places, command_line->settings.directory, &err))
 		return fail_with(&err, EXIT_FAILURE);
 	auto_close int older = open(log_file(arena, places.log, 1), O_RDONLY | O_CLOEXEC);
 	auto_close int newer = open(log_file(arena, places.log, 0), O_RDONLY | O_CLOEXEC);
@@ -82,13 +82,13 @@ static int log_main(struct invocation *invocation) {
 		say("cannot read %s: %s", log_file(arena, places.log, 0), strerror(errno));
 		return EXIT_FAILURE;
 	}
-	if (older < 0 && newer < 0 && !invocation->json && !invocation->follow)
+	if (older < 0 && newer < 0 && !command_line->json && !command_line->follow)
 		say("nothing has been logged for %s yet", places.project);
-	print_new(older, &reader, invocation->json);
+	print_new(older, &reader, command_line->json);
 	forget_partial_line(&reader);
-	print_new(newer, &reader, invocation->json);
-	if (invocation->follow)
-		follow(log_file(arena, places.log, 0), &newer, &reader, invocation->json);
+	print_new(newer, &reader, command_line->json);
+	if (command_line->follow)
+		follow(log_file(arena, places.log, 0), &newer, &reader, command_line->json);
 	buffer_free(&reader.input);
 	return 0;
 }

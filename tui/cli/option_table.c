@@ -32,8 +32,8 @@ static void print_option(const struct option_row *row) {
 	printf("%*s%s\n", HELP_COLUMN - width, "", row->help);
 }
 
-static int print_help(struct invocation *invocation, UNUSED const char *value) {
-	const struct subcommand *subcommand = invocation->subcommand;
+static int print_help(struct command_line *command_line, UNUSED const char *value) {
+	const struct subcommand *subcommand = command_line->subcommand;
 
 	if (subcommand == &panel_command)
 		print_overall_help();
@@ -47,52 +47,52 @@ static int print_help(struct invocation *invocation, UNUSED const char *value) {
 	return 0;
 }
 
-static int take_sources(struct invocation *invocation, const char *list) {
-	strings names = strings_split(&invocation->arena, list, ", ");
+static int take_sources(struct command_line *command_line, const char *list) {
+	strings names = strings_split(&command_line->arena, list, ", ");
 
-	invocation->settings.omitted_scopes = IN_REPOSITORY | 1U << SCOPE_USER;
+	command_line->settings.omitted_scopes = IN_REPOSITORY | 1U << SCOPE_USER;
 	vec_each (name, &names) {
 		if (!text_among(*name, "user project local"))
 			return usage_error(
-				invocation,
+				command_line,
 				"--setting-sources takes user, project and local, not \"%s\"",
 				*name);
 		for (enum scope scope = SCOPE_LOCAL; scope < SCOPE_COUNT; scope++)
 			if (text_equal(*name, scope_names[scope]))
-				invocation->settings.omitted_scopes &= ~(1U << scope);
+				command_line->settings.omitted_scopes &= ~(1U << scope);
 	}
 	return GO_ON;
 }
 
-static int take_timeout(struct invocation *invocation, const char *text) {
+static int take_timeout(struct command_line *command_line, const char *text) {
 	char *end;
 	double seconds = strtod(text, &end);
 
 	if (end == text || *end != '\0' || !(seconds >= 0 && seconds < 1e9))
-		return usage_error(invocation, "--timeout takes a number of seconds, not \"%s\"",
+		return usage_error(command_line, "--timeout takes a number of seconds, not \"%s\"",
 				   text);
-	invocation->run.timeout_ms = (uint64_t)(seconds * 1000 + 0.999);
+	command_line->run.timeout_ms = (uint64_t)(seconds * 1000 + 0.999);
 	return GO_ON;
 }
 
-static int take_stage(struct invocation *invocation, const char *name) {
+static int take_stage(struct command_line *command_line, const char *name) {
 	struct error err;
 
-	invocation->run.stage = name ?: STAGE_DEFAULT_NAME;
-	return stage_check_name(invocation->run.stage, &err)
+	command_line->run.stage = name ?: STAGE_DEFAULT_NAME;
+	return stage_check_name(command_line->run.stage, &err)
 		       ? GO_ON
-		       : usage_error(invocation, "%s", err.text);
+		       : usage_error(command_line, "%s", err.text);
 }
 
-static int print_version(UNUSED struct invocation *invocation, UNUSED const char *value) {
+static int print_version(UNUSED struct command_line *command_line, UNUSED const char *value) {
 	puts("cordon " CORDON_VERSION);
 	return 0;
 }
 
-static int change_directory(struct invocation *invocation, const char *path) {
+static int change_directory(struct command_line *command_line, const char *path) {
 	if (chdir(path) != 0)
-		return usage_error(invocation, "cannot change to %s: %s", path, strerror(errno));
-	setenv("PWD", path_current(&invocation->arena) ?: path, 1);
+		return usage_error(command_line, "cannot change to %s: %s", path, strerror(errno));
+	setenv("PWD", path_current(&command_line->arena) ?: path, 1);
 	return GO_ON;
 }
 
@@ -103,83 +103,84 @@ static int open_fd_named(const char *text) {
 	return text_number(text, INT32_MAX, &fd) && fcntl((int)fd, F_GETFD) >= 0 ? (int)fd : -1;
 }
 
-static int take_kept_fd(struct invocation *invocation, const char *text) {
-	struct run_options *run = &invocation->run;
+static int take_kept_fd(struct command_line *command_line, const char *text) {
+	struct run_options *run = &command_line->run;
 	int fd = open_fd_named(text);
 
 	if (fd < 0)
-		return usage_error(invocation, "descriptor %s is not open", text);
+		return usage_error(command_line, "descriptor %s is not open", text);
 	if (run->keep_count == MAX_KEPT_FDS)
-		return usage_error(invocation, "--keep-fd can be given %d times at most",
+		return usage_error(command_line, "--keep-fd can be given %d times at most",
 				   MAX_KEPT_FDS);
 	if (fd > STDERR_FILENO)
 		run->keep_fds[run->keep_count++] = fd;
 	return GO_ON;
 }
 
-static int take_result_fd(struct invocation *invocation, const char *text) {
-	invocation->result_fd = open_fd_named(text);
-	if (invocation->result_fd < 0)
-		return usage_error(invocation, "descriptor %s is not open", text);
-	fcntl(invocation->result_fd, F_SETFD, FD_CLOEXEC);
+static int take_result_fd(struct command_line *command_line, const char *text) {
+	command_line->result_fd = open_fd_named(text);
+	if (command_line->result_fd < 0)
+		return usage_error(command_line, "descriptor %s is not open", text);
+	fcntl(command_line->result_fd, F_SETFD, FD_CLOEXEC);
 	return GO_ON;
 }
 
-static int add_host(struct invocation *invocation, strings *list, const char *text, bool or_range) {
+static int add_host(struct command_line *command_line, strings *list, const char *text,
+		    bool or_range) {
 	struct host_pattern pattern;
 
 	if (!host_pattern_parse(&pattern, text) &&
 	    !(or_range && host_pattern_parse_range(&pattern, text)))
-		return usage_error(invocation,
+		return usage_error(command_line,
 				   "\"%s\" is not HOST, *.HOST, HOST:PORT or [ADDRESS]:PORT", text);
-	vec_push(&invocation->arena, list, text);
+	vec_push(&command_line->arena, list, text);
 	return GO_ON;
 }
 
-static int take_host(struct invocation *invocation, const char *text) {
-	return add_host(invocation, &invocation->hosts, text, false);
+static int take_host(struct command_line *command_line, const char *text) {
+	return add_host(command_line, &command_line->hosts, text, false);
 }
 
-static int take_allowed_host(struct invocation *invocation, const char *text) {
-	return add_host(invocation, &invocation->settings.allowed_hosts, text, true);
+static int take_allowed_host(struct command_line *command_line, const char *text) {
+	return add_host(command_line, &command_line->settings.allowed_hosts, text, true);
 }
 
-static int take_port(struct invocation *invocation, const char *text) {
+static int take_port(struct command_line *command_line, const char *text) {
 	uint16_t port;
 
 	if (!text_equal(text, PUBLISH_AUTO) && !port_pair_parse(text, &port, &port))
-		return usage_error(invocation,
+		return usage_error(command_line,
 				   "--publish takes PORT or PORT:INNER, from 1 to 65535, "
 				   "or auto, not \"%s\"",
 				   text);
-	vec_push(&invocation->arena, &invocation->settings.published_ports, text);
+	vec_push(&command_line->arena, &command_line->settings.published_ports, text);
 	return GO_ON;
 }
 
-static int take_mode(struct invocation *invocation, const char *name) {
+static int take_mode(struct command_line *command_line, const char *name) {
 	if (mode_find(name) == MODE_COUNT)
-		return usage_error(invocation, "there is no mode \"%s\"; the modes are: %s", name,
+		return usage_error(command_line, "there is no mode \"%s\"; the modes are: %s", name,
 				   keys[KEY_DEFAULT_MODE].choices);
-	invocation->settings.permission_mode = name;
+	command_line->settings.permission_mode = name;
 	return GO_ON;
 }
 
-static int take_bypass(struct invocation *invocation, UNUSED const char *value) {
-	return take_mode(invocation, mode_names[MODE_BYPASS]);
+static int take_bypass(struct command_line *command_line, UNUSED const char *value) {
+	return take_mode(command_line, mode_names[MODE_BYPASS]);
 }
 
-static int take_agent(struct invocation *invocation, const char *name) {
+static int take_agent(struct command_line *command_line, const char *name) {
 	if (agent_find(name) == AGENT_COUNT)
-		return usage_error(invocation,
+		return usage_error(command_line,
 				   "--agent takes claude, codex, gemini or opencode, not \"%s\"",
 				   name);
-	invocation->agent_name = name;
+	command_line->agent_name = name;
 	return GO_ON;
 }
 
-#define SWITCH(field) .type = FIELD_SWITCH, .offset = offsetof(struct invocation, field)
-#define TEXT(field) .type = FIELD_TEXT, .offset = offsetof(struct invocation, field)
-#define LIST(field) .type = FIELD_LIST, .offset = offsetof(struct invocation, field)
+#define SWITCH(field) .type = FIELD_SWITCH, .offset = offsetof(struct command_line, field)
+#define TEXT(field) .type = FIELD_TEXT, .offset = offsetof(struct command_line, field)
+#define LIST(field) .type = FIELD_LIST, .offset = offsetof(struct command_line, field)
 
 const struct option_row option_rows[] = {
 	{FOR_LINE, 'c', NULL, "LINE", "run LINE with bash or zsh", TEXT(line)},
@@ -255,16 +256,17 @@ const struct option_row option_rows[] = {
 	{0},
 };
 
-int option_take(struct invocation *invocation, const struct option_row *row, const char *value) {
-	void *field = (char *)invocation + row->offset;
+int option_take(struct command_line *command_line, const struct option_row *row,
+		const char *value) {
+	void *field = (char *)command_line + row->offset;
 
 	if (row->take != NULL)
-		return row->take(invocation, value);
+		return row->take(command_line, value);
 	if (row->type == FIELD_SWITCH)
 		*(bool *)field = true;
 	else if (row->type == FIELD_TEXT)
 		*(const char **)field = value;
 	else
-		vec_push(&invocation->arena, (strings *)field, value);
+		vec_push(&command_line->arena, (strings *)field, value);
 	return GO_ON;
 }

@@ -24,7 +24,7 @@ enum option_group {
 };
 
 /* A parsed command line. */
-struct invocation {
+struct command_line {
 	struct arena arena;
 	const struct subcommand *subcommand;
 	int argc;
@@ -48,14 +48,14 @@ struct subcommand {
 	const char *usage;
 	unsigned groups; /* 0: it reads its arguments itself */
 	int usage_status;
-	int (*main)(struct invocation *invocation);
+	int (*main)(struct command_line *command_line);
 };
 
 /* Parses the options and runs it. Returns the exit status. */
 int subcommand_run(const struct subcommand *subcommand, int argc, char **argv);
 /* Says what is wrong and how to ask for help. Returns the subcommand's status for that. */
-int usage_error(const struct invocation *invocation, const char *format, ...) PRINTF(2, 3);
+int usage_error(const struct command_line *command_line, const char *format, ...) PRINTF(2, 3);
 /* The same for the "?" or ":" that getopt_long() returned. */
-int option_error(const struct invocation *invocation, int id);
+int option_error(const struct command_line *command_line, int id);
 /* Takes what getopt_long() left. */
-void take_operands(struct invocation *invocation);
+void take_operands(struct command_line *command_line);

@@ -19,16 +19,16 @@
 #include "tui/cli/options.h"
 #include "tui/cli/subcommands.h"
 
-bool choose_command(struct invocation *invocation) {
-	struct arena *arena = &invocation->arena;
-	struct run_options *run = &invocation->run;
+bool choose_command(struct command_line *command_line) {
+	struct arena *arena = &command_line->arena;
+	struct run_options *run = &command_line->run;
 
-	if (invocation->line != NULL)
-		run->argv = shell_arguments(arena, invocation->line);
-	vec_each (word, &invocation->operands)
+	if (command_line->line != NULL)
+		run->argv = shell_arguments(arena, command_line->line);
+	vec_each (word, &command_line->operands)
 		vec_push(arena, &run->argv, *word);
 	if (run->argv.count > 0)
-		run->label = invocation->line ?: shell_join(arena, run->argv.items);
+		run->label = command_line->line ?: shell_join(arena, run->argv.items);
 	return run->argv.count > 0;
 }
 
@@ -37,11 +37,11 @@ static int descriptor_named_by(const char *word) {
 	return strpbrk(word, " \t\n") == NULL ? fd_of_path(strchrnul(word, '/')) : -1;
 }
 
-void keep_named_pipes(struct invocation *invocation) {
-	struct run_options *run = &invocation->run;
+void keep_named_pipes(struct command_line *command_line) {
+	struct run_options *run = &command_line->run;
 	struct stat info;
 
-	vec_each (word, &invocation->operands) {
+	vec_each (word, &command_line->operands) {
 		int fd = descriptor_named_by(*word);
 		bool wanted = fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0 &&
 			      fstat(fd, &info) == 0 && S_ISFIFO(info.st_mode);
@@ -63,11 +63,11 @@ static bool execute(struct run *run, const struct agent_kind *kind, struct error
 	return ran;
 }
 
-int run_to_exit(struct invocation *invocation, int failure_status) {
+int run_to_exit(struct command_line *command_line, int failure_status) {
 	struct error err;
-	struct run *run = run_begin(&invocation->settings, &invocation->run, &err);
+	struct run *run = run_begin(&command_line->settings, &command_line->run, &err);
 
-	if (run == NULL || !execute(run, invocation->agent, &err)) {
+	if (run == NULL || !execute(run, command_line->agent, &err)) {
 		say_error(&err);
 		if (run != NULL)
 			run_free(run);
@@ -76,40 +76,40 @@ int run_to_exit(struct invocation *invocation, int failure_status) {
 	report_print_violations(&run->report);
 	report_print_notes(&run->report);
 	if (WIFEXITED(run->status) && WEXITSTATUS(run->status) != 0 &&
-	    gate_would_exclude(run->settings.initial, invocation->run.label))
-		say_unless(invocation->run.quiet,
+	    gate_would_exclude(run->settings.initial, command_line->run.label))
+		say_unless(command_line->run.quiet,
 			   "excludedCommands matches this, but `cordon run` always sandboxes; to "
 			   "honour it: cordon gate -c %s",
-			   shell_quote(&invocation->arena, invocation->run.label));
+			   shell_quote(&command_line->arena, command_line->run.label));
 	offer_review(run);
 	run_exit(run);
 }
 
-static int run_main(struct invocation *invocation) {
-	if (!choose_command(invocation))
-		return usage_error(invocation, "nothing to run: name a program, or use -c LINE");
-	keep_named_pipes(invocation);
-	if (invocation->run.for_model) {
+static int run_main(struct command_line *command_line) {
+	if (!choose_command(command_line))
+		return usage_error(command_line, "nothing to run: name a program, or use -c LINE");
+	keep_named_pipes(command_line);
+	if (command_line->run.for_model) {
 		struct decided_call call = {"the hook sent it inside the sandbox",
-					    .unconfined_argv = invocation->run.argv};
+					    .unconfined_argv = command_line->run.argv};
 
-		invocation->settings.mode_is_inherited = true;
-		return call_run_decided(&invocation->settings, &invocation->run, &call);
+		command_line->settings.mode_is_inherited = true;
+		return call_run_decided(&command_line->settings, &command_line->run, &call);
 	}
-	return run_to_exit(invocation, EXIT_CORDON);
+	return run_to_exit(command_line, EXIT_CORDON);
 }
 
-static int shell_main(struct invocation *invocation) {
-	if (invocation->line == NULL)
-		vec_push(&invocation->arena, &invocation->run.argv,
-			 env_value("SHELL") ?: shell_program(&invocation->arena));
-	choose_command(invocation);
+static int shell_main(struct command_line *command_line) {
+	if (command_line->line == NULL)
+		vec_push(&command_line->arena, &command_line->run.argv,
+			 env_value("SHELL") ?: shell_program(&command_line->arena));
+	choose_command(command_line);
 	/* The panel, which names its session, says so around its terminal. */
-	if (invocation->run.argv.count == 1 && isatty(STDIN_FILENO) &&
-	    invocation->run.session == NULL)
-		invocation->run.argv =
-			shell_prompt_command(&invocation->arena, invocation->run.argv.items[0]);
-	return run_to_exit(invocation, EXIT_CORDON);
+	if (command_line->run.argv.count == 1 && isatty(STDIN_FILENO) &&
+	    command_line->run.session == NULL)
+		command_line->run.argv =
+			shell_prompt_command(&command_line->arena, command_line->run.argv.items[0]);
+	return run_to_exit(command_line, EXIT_CORDON);
 }
 
 const struct subcommand run_command = {
@@ -129,7 +129,7 @@ const struct subcommand shell_command = {"shell",
 
 /* Claude Code hands over one word of shell text, which is never an option of ours. */
 int prefix_main(int argc, char **argv) {
-	static struct invocation invocation;
+	static struct command_line command_line;
 	bool as_shell = argc == 3 && text_equal(argv[1], "-c");
 
 	if (argc != 2 && !as_shell) {
@@ -137,8 +137,8 @@ int prefix_main(int argc, char **argv) {
 		say("  use it as: CLAUDE_CODE_SHELL_PREFIX=%s", argv[0]);
 		return EXIT_CORDON;
 	}
-	invocation.settings.directory =
-		as_shell ? agent_working_directory(&invocation.arena, AGENT_OPENCODE)
-			 : env_value("CLAUDE_PROJECT_DIR") ?: agent_working_directory(&invocation.arena, AGENT_CLAUDE);
-	return prefix_confine(&invocation.settings, &invocation.run, argv[argc - 1]);
+	command_line.settings.directory =
+		as_shell ? agent_working_directory(&command_line.arena, AGENT_OPENCODE)
+			 : env_value("CLAUDE_PROJECT_DIR") ?: agent_working_directory(&command_line.arena, AGENT_CLAUDE);
+	return prefix_confine(&command_line.settings, &command_line.run, argv[argc - 1]);
 }

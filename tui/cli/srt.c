@@ -12,21 +12,21 @@
 #include "tui/cli/run.h"
 #include "tui/cli/subcommands.h"
 
-static int take_control_fd(struct invocation *invocation, const char *text) {
+static int take_control_fd(struct command_line *command_line, const char *text) {
 	uint64_t fd;
 	int flags = text_number(text, INT32_MAX, &fd) && fd > STDERR_FILENO
 			    ? fcntl((int)fd, F_GETFL)
 			    : -1;
 
 	if (flags < 0 || (flags & O_ACCMODE) == O_WRONLY)
-		return usage_error(invocation,
+		return usage_error(command_line,
 				   "--control-fd must be a readable descriptor, 3 or above, not %s",
 				   text);
-	invocation->run.control_fd = (int)fd;
+	command_line->run.control_fd = (int)fd;
 	return GO_ON;
 }
 
-static int parse(struct invocation *invocation, const char **file, bool *debug) {
+static int parse(struct command_line *command_line, const char **file, bool *debug) {
 	enum { CONTROL_FD = 256 };
 	static const struct option accepted[] = {
 		{"help", no_argument, NULL, 'h'},
@@ -38,7 +38,7 @@ static int parse(struct invocation *invocation, const char **file, bool *debug) 
 	};
 	int status = GO_ON;
 
-	for (int id; status == GO_ON && (id = getopt_long(invocation->argc, invocation->argv,
+	for (int id; status == GO_ON && (id = getopt_long(command_line->argc, command_line->argv,
 							  "+:hVds:c:", accepted, NULL)) != -1;) {
 		if (id == 'h' || id == 'V') {
 			puts(id == 'h' ? srt_command.usage : CORDON_VERSION);
@@ -48,26 +48,26 @@ static int parse(struct invocation *invocation, const char **file, bool *debug) 
 		} else if (id == 's') {
 			*file = optarg;
 		} else if (id == 'c') {
-			invocation->line = optarg;
+			command_line->line = optarg;
 		} else {
-			status = id == CONTROL_FD ? take_control_fd(invocation, optarg)
-						  : option_error(invocation, id);
+			status = id == CONTROL_FD ? take_control_fd(command_line, optarg)
+						  : option_error(command_line, id);
 		}
 	}
-	take_operands(invocation);
+	take_operands(command_line);
 	return status;
 }
 
-static int srt_main(struct invocation *invocation) {
-	struct arena *arena = &invocation->arena;
+static int srt_main(struct command_line *command_line) {
+	struct arena *arena = &command_line->arena;
 	const char *here = path_current(arena);
 	const char *file = NULL;
 	bool debug = env_value("SRT_DEBUG") != NULL;
-	int status = parse(invocation, &file, &debug);
+	int status = parse(command_line, &file, &debug);
 
 	if (status != GO_ON)
 		return status;
-	if (text_equal(invocation->line, "") || !choose_command(invocation)) {
+	if (text_equal(command_line->line, "") || !choose_command(command_line)) {
 		fputs("Error: No command specified. Use -c <command> or provide command "
 		      "arguments.\n",
 		      stderr);
@@ -77,14 +77,14 @@ static int srt_main(struct invocation *invocation) {
 	if (file == NULL && file_type(usual) != 0)
 		file = usual;
 	if (file != NULL)
-		vec_push(arena, &invocation->settings.flag_settings,
+		vec_push(arena, &command_line->settings.flag_settings,
 			 path_absolute(arena, here ?: "/", file));
 	if (debug)
 		say("settings: %s", file ?: "none, so no network and only the default writes");
-	invocation->settings.dialect = &srt_dialect;
-	invocation->run.no_prompt = true;
-	invocation->run.trace = debug;
-	return run_to_exit(invocation, EXIT_FAILURE);
+	command_line->settings.dialect = &srt_dialect;
+	command_line->run.no_prompt = true;
+	command_line->run.trace = debug;
+	return run_to_exit(command_line, EXIT_FAILURE);
 }
 
 const struct subcommand srt_command = {

@@ -21,21 +21,21 @@ static bool accept_pending(struct arena *arena, const struct settings *settings,
 	return true;
 }
 
-static int trust_main(struct invocation *invocation) {
+static int trust_main(struct command_line *command_line) {
 	struct error err;
 	size_t count = 0;
 
-	if (invocation->operands.count > 0)
-		return usage_error(invocation,
+	if (command_line->operands.count > 0)
+		return usage_error(command_line,
 				   "trust takes no arguments; for another directory, use -C");
-	invocation->settings.trust_all = false;
-	auto_settings struct settings *settings = load_or_say(&invocation->settings);
+	command_line->settings.trust_all = false;
+	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 	if (settings == NULL)
 		return EXIT_FAILURE;
-	if (invocation->revoke ? !trust_revoke(settings, &count, &err)
-			       : !accept_pending(&invocation->arena, settings, &err))
+	if (command_line->revoke ? !trust_revoke(settings, &count, &err)
+				 : !accept_pending(&command_line->arena, settings, &err))
 		return fail_with(&err, EXIT_FAILURE);
-	if (invocation->revoke)
+	if (command_line->revoke)
 		print_line("Revoked the trust in %zu %s.", count, count == 1 ? "entry" : "entries");
 	return 0;
 }

@@ -11,7 +11,7 @@ static bool undo_once(struct panel *panel, const void *entry, UNUSED struct erro
 }
 
 static bool undo_refusal(struct panel *panel, UNUSED const void *data, UNUSED struct error *err) {
-	session_forget_refusals(panel->session);
+	session_forget_declines(panel->session);
 	return true;
 }
 

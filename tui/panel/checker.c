@@ -111,7 +111,7 @@ static void on_checked(void *context, struct snapshot *snapshot) {
 		panel_redraw_soon(panel);
 	}
 	panel->checking = false;
-	snapshot_free(snapshot);
+	snapshot_destroy(snapshot);
 }
 
 /* The form stays open, to show the answer. */

@@ -17,8 +17,8 @@ static void add_finding(struct list *list, const struct finding *finding) {
 			      .data = finding});
 	if (!fine)
 		list_add_paragraph(list, 8, STYLE_PLAIN, finding->detail);
-	if (finding->remedy[0] != '\0')
-		list_add_paragraph(list, 8, STYLE_ACCENT, finding->remedy);
+	if (finding->cure[0] != '\0')
+		list_add_paragraph(list, 8, STYLE_ACCENT, finding->cure);
 }
 
 static void fill(struct panel *panel, struct list *list) {
@@ -45,8 +45,8 @@ static void describe(UNUSED struct panel *panel, const struct row *row, struct l
 		       finding_status_name(finding->status));
 	if (finding->detail[0] != '\0')
 		list_add_field(pane, "found", STYLE_PLAIN, finding->detail);
-	if (finding->remedy[0] != '\0')
-		list_add_field(pane, "remedy", STYLE_ACCENT, finding->remedy);
+	if (finding->cure[0] != '\0')
+		list_add_field(pane, "remedy", STYLE_ACCENT, finding->cure);
 }
 
 static bool press(struct panel *panel, UNUSED const struct row *row, const struct press *press) {

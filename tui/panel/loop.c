@@ -85,16 +85,16 @@ static void event_loop(struct program *program) {
 	screen_close();
 }
 
-static int panel_main(struct invocation *invocation) {
-	struct program program = {{uv_default_loop(), &invocation->settings}};
+static int panel_main(struct command_line *command_line) {
+	struct program program = {{uv_default_loop(), &command_line->settings}};
 	struct projects *projects = &program.projects;
 	struct error err;
 
-	if (invocation->operands.count > 0)
-		return usage_error(invocation,
+	if (command_line->operands.count > 0)
+		return usage_error(command_line,
 				   "options go after the subcommand, as in: cordon %s OPTION",
-				   invocation->operands.items[0]);
-	bool opened = projects_open(projects, invocation->all, &err);
+				   command_line->operands.items[0]);
+	bool opened = projects_open(projects, command_line->all, &err);
 
 	process_raise_own_fd_limit(); /* each command that joins takes one */
 	program.signals = signals_open(

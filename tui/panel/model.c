@@ -46,10 +46,10 @@ static bool adopt(struct panel *panel, struct snapshot_slot *slot, struct snapsh
 		panel_invalidate_tab(panel, tab);
 	if (snapshot->settings == NULL) {
 		panel_say_error(panel, &snapshot->err);
-		snapshot_free(snapshot);
+		snapshot_destroy(snapshot);
 		return false;
 	}
-	snapshot_free(slot->latest);
+	snapshot_destroy(slot->latest);
 	slot->latest = snapshot;
 	return true;
 }
@@ -115,7 +115,7 @@ void panel_probe(struct panel *panel) {
 
 void panel_free_model(struct panel *panel) {
 	directory_watch_close(panel->settings_watch);
-	snapshot_free(panel->loaded.latest);
-	snapshot_free(panel->view.latest);
+	snapshot_destroy(panel->loaded.latest);
+	snapshot_destroy(panel->view.latest);
 	arena_free(&panel->kernel_arena);
 }

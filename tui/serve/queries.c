@@ -26,7 +26,7 @@ static void reply(void *context, struct snapshot *snapshot) {
 		rpc_reply(query->rpc, query->id, check_json(snapshot->settings, &check->result));
 	else
 		rpc_fail(query->rpc, query->id, RPC_FAILED, "%s", check->err.text);
-	snapshot_free(snapshot);
+	snapshot_destroy(snapshot);
 	cJSON_Delete(query->id);
 	free(query);
 }
@@ -36,7 +36,7 @@ static void start(struct rpc *rpc, uv_loop_t *loop, const cJSON *id, struct snap
 		rpc_fail(rpc, id, RPC_FAILED,
 			 "%d requests are looking at the disk already; wait for one to end",
 			 MAX_QUERIES);
-		snapshot_free(snapshot);
+		snapshot_destroy(snapshot);
 		return;
 	}
 

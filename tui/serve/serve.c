@@ -207,16 +207,16 @@ static bool has_required_sandbox(const struct settings *settings, struct error *
 	       error_set(err, 0, "a sandbox is required, but none can be built: %s", unavailable);
 }
 
-static int serve_main(struct invocation *invocation) {
+static int serve_main(struct command_line *command_line) {
 	struct server server = {.loop = uv_default_loop()};
 	struct session_hooks hooks = {&server, .prompt_opened = on_prompt,
 				      .prompt_closed = on_prompt_closed};
 	struct error err;
 
-	if (invocation->operands.count > 0)
-		return usage_error(invocation,
+	if (command_line->operands.count > 0)
+		return usage_error(command_line,
 				   "serve takes no arguments; requests come on its input");
-	server.settings = settings_load(&invocation->settings, NULL, &err);
+	server.settings = settings_load(&command_line->settings, NULL, &err);
 	if (server.settings != NULL && settings_usable(server.settings, &err) &&
 	    has_required_sandbox(server.settings, &err))
 		server.session = session_open(server.loop, server.settings, &hooks, &err);

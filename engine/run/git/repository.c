@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "engine/changes/quarantined.h"
-#include "engine/git/keys.h"
+#include "engine/git/key_kinds.h"
 #include "engine/git/rebase.h"
 #include "engine/policy/protected_git.h"
 #include "engine/policy/unprotect.h"

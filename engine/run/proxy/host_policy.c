@@ -44,10 +44,10 @@ struct verdict host_policy_judge(const struct host_policy *policy, const struct 
 	if (!is_for_reviewer(policy->settings->current, to, &verdict))
 		return verdict;
 	switch (host_reviews_state(&policy->reviews, to->host.name, to->port)) {
-	case REVIEW_YES:
+	case HOST_REVIEW_YES:
 		return (struct verdict){ALLOW, "the reviewer approved it",
 					.has_rules = verdict.has_rules};
-	case REVIEW_NO:
+	case HOST_REVIEW_NO:
 		return (struct verdict){DENY, REASON_REVIEWER_DENIED};
 	default:
 		verdict.decision = ASK;
@@ -79,9 +79,9 @@ static bool ask(struct host_policy *policy, const struct destination *to,
 	/* A lookup alone is not worth a question: the connection that follows it will ask. */
 	if (is_for_reviewer(settings, to, verdict) &&
 	    (to->port == 0 || host_reviews_ask(&policy->reviews, policy->loop, settings,
-					       &question) == REVIEW_PENDING))
+					       &question) == HOST_REVIEW_PENDING))
 		return true;
-	if (refusals_hold(&policy->unanswered, to->host.name) || !client_can_ask(policy->client))
+	if (declines_hold(&policy->unanswered, to->host.name) || !client_can_ask(policy->client))
 		return false;
 	return to->port == 0 || client_is_asking_about(policy->client, to->host.name) ||
 	       client_ask(policy->client, &question);
@@ -156,7 +156,7 @@ struct host_decision host_policy_decide(struct host_policy *policy, struct arena
 	struct verdict verdict = host_policy_judge(policy, to);
 	if (verdict.decision == ALLOW)
 		return allow(policy, arena, to, route, &verdict);
-	if (verdict.decision == ASK && refusals_hold(&policy->refused, to->host.name))
+	if (verdict.decision == ASK && declines_hold(&policy->declined, to->host.name))
 		return (struct host_decision){HOST_REFUSED, REASON_USER_DENIED};
 	return (struct host_decision){
 		verdict.decision == ASK && ask(policy, to, &verdict) ? HOST_WAITS : HOST_REFUSED,
@@ -171,7 +171,7 @@ void host_policy_take_answer(struct host_policy *policy, const struct question *
 	struct error err;
 
 	if (answer < ANSWER_READS)
-		refusals_add(answer == ANSWER_NONE ? &policy->unanswered : &policy->refused,
+		declines_add(answer == ANSWER_NONE ? &policy->unanswered : &policy->declined,
 			     question->host);
 	else if (answer == ANSWER_ONCE)
 		policy->once = question;

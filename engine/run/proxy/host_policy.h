@@ -9,7 +9,7 @@
 #include "engine/run/proxy/host_reviews.h"
 #include "engine/run/proxy/monitor.h"
 #include "engine/run/report/report.h"
-#include "engine/session/refusals.h"
+#include "engine/session/declines.h"
 #include "proxy/protocol.h"
 
 struct host_policy {
@@ -23,7 +23,7 @@ struct host_policy {
 
 	strings approved;	     /* on our own terminal, where the command is its own session */
 	const struct question *once; /* while the connections that waited for it are judged */
-	struct refusals refused, unanswered;
+	struct declines declined, unanswered;
 	struct host_reviews reviews;
 	uint64_t checked_at;
 	unsigned changes; /* other than to the settings */

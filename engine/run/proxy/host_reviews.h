@@ -7,7 +7,13 @@
 #include "engine/settings/settings.h"
 #include "platform/base/map.h"
 
-enum review_state { REVIEW_NONE, REVIEW_PENDING, REVIEW_YES, REVIEW_NO, REVIEW_FAILED };
+enum host_review_state {
+	HOST_REVIEW_NONE,
+	HOST_REVIEW_PENDING,
+	HOST_REVIEW_YES,
+	HOST_REVIEW_NO,
+	HOST_REVIEW_FAILED
+};
 
 /* Set changed and context, and zero the rest. */
 struct host_reviews {
@@ -20,12 +26,12 @@ struct host_reviews {
 	bool stopped;
 };
 
-enum review_state host_reviews_state(const struct host_reviews *reviews, const char *host,
-				     uint16_t port);
-/* Asks, unless that has been done. REVIEW_FAILED past the limits too. */
-enum review_state host_reviews_ask(struct host_reviews *reviews, uv_loop_t *loop,
-				   const struct settings *settings,
-				   const struct question *question);
+enum host_review_state host_reviews_state(const struct host_reviews *reviews, const char *host,
+					  uint16_t port);
+/* Asks, unless that has been done. HOST_REVIEW_FAILED past the limits too. */
+enum host_review_state host_reviews_ask(struct host_reviews *reviews, uv_loop_t *loop,
+					const struct settings *settings,
+					const struct question *question);
 /* Those that are pending fail, and so does each new one. */
 void host_reviews_stop(struct host_reviews *reviews);
 void host_reviews_free(struct host_reviews *reviews);

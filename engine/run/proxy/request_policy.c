@@ -7,7 +7,7 @@
 #include "engine/session/client.h"
 #include "platform/base/text.h"
 
-/* Short enough for struct refusals, where a clash costs no more than a refusal. */
+/* Short enough for struct declines, where a clash costs no more than a refusal. */
 static const char *short_key(struct arena *arena, const char *key) {
 	return arena_printf(arena, "%" PRIx64, text_hash(key, strlen(key)));
 }
@@ -32,10 +32,10 @@ static void consult(struct request_policy *policy, struct arena *arena,
 	    (question->can_remember && map_get(&policy->allowed, key) != NULL))
 		settle(decision, ALLOW, question->reason);
 	else if ((decision->request.declined =
-			  refusals_hold(&policy->refused, short_key(arena, key))))
+			  declines_hold(&policy->declined, short_key(arena, key))))
 		settle(decision, DENY,
 		       arena_printf(arena, REASON_USER_DENIED "; %s", question->reason));
-	else if (!may_wait || refusals_hold(&policy->unanswered, short_key(arena, key)) ||
+	else if (!may_wait || declines_hold(&policy->unanswered, short_key(arena, key)) ||
 		 !(client_is_asking(client, key) || client_ask(client, question)))
 		settle(decision, DENY,
 		       arena_printf(arena, "%s, and nobody could be asked", question->reason));
@@ -88,7 +88,7 @@ void request_policy_take_answer(struct request_policy *policy, const struct ques
 	auto_arena struct arena arena = {0};
 
 	if (answer < ANSWER_YES)
-		refusals_add(answer == ANSWER_NONE ? &policy->unanswered : &policy->refused,
+		declines_add(answer == ANSWER_NONE ? &policy->unanswered : &policy->declined,
 			     short_key(&arena, question->key));
 	policy->answered = answer != ANSWER_NONE ? question : NULL;
 	policy->granted = answer >= ANSWER_YES;

@@ -8,7 +8,7 @@ struct request_policy {
 	struct arena arena;
 	struct host_policy *hosts;
 	struct map allowed; /* while the command runs */
-	struct refusals refused, unanswered;
+	struct declines declined, unanswered;
 	const struct question *answered; /* only while those that waited for it are reconsidered */
 	bool granted;
 };

@@ -114,7 +114,7 @@ static bool may_propose(const struct traffic *traffic, const struct destination 
 		       address_class(&host->address) != NULL;
 
 	return host_policy_judge(traffic->policy, to).unlisted && !special &&
-	       !refusals_hold(&traffic->policy->refused, host->name) &&
+	       !declines_hold(&traffic->policy->declined, host->name) &&
 	       hosts_saving_scope(traffic->policy->settings->current) != SCOPE_COUNT;
 }
 
@@ -125,7 +125,7 @@ void traffic_refused(struct traffic *traffic, const struct destination *to, cons
 	struct violation violation = {0};
 	/* A person may think again, but a model is not to argue with a No. */
 	bool declined = traffic->policy->report->for_model &&
-			refusals_hold(&traffic->policy->refused, to->host.name);
+			declines_hold(&traffic->policy->declined, to->host.name);
 
 	/* Where the host is fine, the reason has the cure. */
 	if (verdict.decision == DENY && verdict.entry != NULL && verdict.entry->request != NULL &&
@@ -271,7 +271,7 @@ void traffic_note(const struct traffic *traffic, const char *text) {
 	client_report(traffic->policy->client, &event);
 }
 
-void traffic_free(struct traffic *traffic) {
+void traffic_destroy(struct traffic *traffic) {
 	auto_arena struct arena arena = {0};
 
 	vec_each (total, &traffic->totals) {

@@ -25,4 +25,4 @@ void traffic_overload(struct traffic *traffic, bool descriptors);
 /* About the proxy itself. */
 void traffic_note(const struct traffic *traffic, const char *text);
 /* Logs the totals. */
-void traffic_free(struct traffic *traffic);
+void traffic_destroy(struct traffic *traffic);

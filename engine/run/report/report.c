@@ -16,8 +16,7 @@ enum { MAX_KEPT = 4096, MAX_KEPT_BYTES = 1 << 20 }; /* of each quota */
 
 /* The user's own shell may have expanded a secret into the command line, and so into a path. */
 const char *report_redact(struct arena *arena, const struct report *report, const char *text) {
-	for (const struct entry *entry = report->settings->initial->first[KEY_CREDENTIAL_VARIABLES];
-	     entry != NULL; entry = entry->next)
+	settings_each_written (entry, report->settings->initial, KEY_CREDENTIAL_VARIABLES)
 		text = redact_secret(arena, text, entry->name != NULL ? getenv(entry->name) : NULL);
 	if (report->secrets != NULL)
 		vec_each (swap, &report->secrets->injection.swaps)
@@ -105,8 +104,8 @@ bool report_first_time(struct report *report, const char *key) {
 }
 
 /* A proposal with a secret in it is left out: with "[hidden]" in its place it would be wrong. */
-static void add_remedy(struct arena *arena, const struct report *report,
-		       const struct violation *violation, struct event *event) {
+static void add_cure(struct arena *arena, const struct report *report,
+		     const struct violation *violation, struct event *event) {
 	const struct proposal *proposal = &violation->proposal;
 	const char *whole = proposal->create ?: proposal->value;
 
@@ -125,7 +124,7 @@ void report_violation(struct report *report, const struct violation *violation,
 	const struct proposal *proposal = &violation->proposal;
 	struct arena *arena = &report->arena;
 
-	add_remedy(&scratch, report, violation, &event);
+	add_cure(&scratch, report, violation, &event);
 
 	if (admit(report, &report->refusals[event.kind], violation->line)) {
 		vec_push(arena, &report->violations,

@@ -27,7 +27,7 @@ static void on_listed(void *data) {
 		model->marks = xcalloc(job->rows.count + 1, sizeof(*model->marks));
 	}
 	drop_diff(model);
-	review_job_free(model->listed);
+	review_job_destroy(model->listed);
 	model->listed = job;
 	panel_invalidate_tab(model->panel, TAB_CHANGES);
 	panel_invalidate_tab(model->panel, TAB_MODE); /* its summary has the count */
@@ -43,7 +43,7 @@ static void on_acted(void *data) {
 		model->acted(model->panel, job);
 	else if (job->failed)
 		say_error(&job->err);
-	review_job_free(job);
+	review_job_destroy(job);
 	model->outdated = true;
 	proceed(model);
 }
@@ -181,7 +181,7 @@ void changes_close(struct panel *panel) {
 		return;
 	directory_watch_close(model->watch);
 	drop_diff(model);
-	review_job_free(model->listed);
+	review_job_destroy(model->listed);
 	free(model->marks);
 	free(model->stage);
 	free(model);

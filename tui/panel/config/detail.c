@@ -75,9 +75,9 @@ void config_describe(struct panel *panel, const struct row *selected, struct lis
 			   is_section ? selected->text : row->text);
 	if (is_section)
 		list_add_paragraph(pane, 0, STYLE_PLAIN, row->text);
-	else if (row->detail != NULL || row->remedy != NULL || row->session_host != NULL)
+	else if (row->detail != NULL || row->cure != NULL || row->session_host != NULL)
 		list_add_paragraph(pane, 0, row->tone == TONE_CAUTION ? STYLE_CAUTION : STYLE_PLAIN,
-				   row->detail ?: row->remedy ?: row->note);
+				   row->detail ?: row->cure ?: row->note);
 	if (row->entry != NULL) {
 		list_add(pane, (struct row){""});
 		add_entry(pane, panel->view.latest->settings, row->entry);

@@ -1,5 +1,5 @@
-/* targets.c: the paths that a shell word names. */
-#include "engine/gate/targets.h"
+/* word_paths.c: the paths that a shell word names. */
+#include "engine/gate/word_paths.h"
 
 #include <limits.h>
 #include <string.h>
@@ -79,8 +79,8 @@ static bool expand_braces(const struct analysis *analysis, const char *pattern, 
 	return all->count <= MAX_ALTERNATIVES;
 }
 
-static bool add_targets(const struct analysis *analysis, const struct word *word,
-			const char *directory, targets *found) {
+static bool add_paths(const struct analysis *analysis, const struct word *word,
+		      const char *directory, word_paths *found) {
 	struct arena *arena = analysis->arena;
 	const char *whole = as_pattern(analysis, word, directory);
 	size_t braces = 0;
@@ -112,20 +112,20 @@ static bool add_targets(const struct analysis *analysis, const struct word *word
 			continue;
 		}
 		vec_push(arena, found,
-			 (struct target){glob_unescape(arena, pattern),
-					 glob_is_pattern(pattern)
-						 ? path_absolute(arena, "/", pattern)
-						 : NULL});
+			 (struct word_path){glob_unescape(arena, pattern),
+					    glob_is_pattern(pattern)
+						    ? path_absolute(arena, "/", pattern)
+						    : NULL});
 	}
 	return known;
 }
 
-bool targets_expand(const struct analysis *analysis, const struct invocation *invocation,
-		    const struct word *word, targets *found) {
+bool word_paths_expand(const struct analysis *analysis, const struct invocation *invocation,
+		       const struct word *word, word_paths *found) {
 	if (invocation->directories.count == 0)
-		return add_targets(analysis, word, NULL, found);
+		return add_paths(analysis, word, NULL, found);
 	vec_each (directory, &invocation->directories)
-		if (!add_targets(analysis, word, *directory, found))
+		if (!add_paths(analysis, word, *directory, found))
 			return false;
 	return !analysis->cd_in_loop;
 }
@@ -159,10 +159,10 @@ static const char *with_single_stars(struct arena *arena, const char *pattern) {
 	return buffer_copy(arena, &single);
 }
 
-bool targets_expand_globs(const struct analysis *analysis, const struct invocation *invocation,
-			  const struct word *word, strings *paths) {
-	targets found = {0};
-	bool known = targets_expand(analysis, invocation, word, &found);
+bool word_paths_expand_globs(const struct analysis *analysis, const struct invocation *invocation,
+			     const struct word *word, strings *paths) {
+	word_paths found = {0};
+	bool known = word_paths_expand(analysis, invocation, word, &found);
 
 	vec_each (target, &found) {
 		vec_push(analysis->arena, paths, target->path);
@@ -175,7 +175,7 @@ bool targets_expand_globs(const struct analysis *analysis, const struct invocati
 	return known && *analysis->budget > 0;
 }
 
-bool target_in_working_directories(const struct analysis *analysis, const char *path) {
+bool is_in_working_directories(const struct analysis *analysis, const char *path) {
 	const char *real = path_real(analysis->arena, path);
 
 	settings_each (added, analysis->settings, KEY_ADDITIONAL_DIRECTORIES)

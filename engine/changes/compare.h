@@ -1,4 +1,4 @@
-/* scan.h: finding how a stage differs from the host. */
+/* compare.h: finding how a stage differs from the host. */
 #pragma once
 
 #include "engine/changes/change.h"
@@ -17,7 +17,7 @@ struct staged_detail {
  * With the stage's lock it also tidies: it drops what equals the host's, which would only hide the
  * host's later edits, and leaves no opaque directory. It returns false if one had to stay.
  */
-bool stage_scan(struct review *review, struct stage *stage);
+bool stage_compare(struct review *review, struct stage *stage);
 /* Only tidies. Returns whether any change is left. */
 bool stage_tidy(struct stage *stage);
 /* The same for what this use has written. It may take an earlier file for a change that is none. */

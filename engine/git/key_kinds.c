@@ -1,5 +1,5 @@
-/* keys.c: what git's configuration keys mean for the host. */
-#include "engine/git/keys.h"
+/* key_kinds.c: what git's configuration keys mean for the host. */
+#include "engine/git/key_kinds.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* keys.h: what git's configuration keys mean for the host. */
+/* key_kinds.h: what git's configuration keys mean for the host. */
 #pragma once
 
 #include <stdbool.h>

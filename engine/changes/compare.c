@@ -1,5 +1,5 @@
-/* scan.c: finding how a stage differs from the host, by walking the two side by side. */
-#include "engine/changes/scan.h"
+/* compare.c: finding how a stage differs from the host, by walking the two side by side. */
+#include "engine/changes/compare.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@
 
 enum { MAX_LEVELS = 200, CHUNK = 32768 };
 
-struct scan {
+struct comparison {
 	struct review *review; /* NULL to count only */
 	struct stage *stage;
 	struct index_bases indexes;
@@ -77,32 +77,32 @@ static bool is_same(const struct entry_pair *at) {
 	return !S_ISREG(mode) || (at->staged.st_size == at->host.st_size && has_same_bytes(at));
 }
 
-static bool host_changed(const struct scan *scan, const struct entry_pair *at) {
-	return bases_differ(&scan->stage->bases, at->path,
+static bool host_changed(const struct comparison *comparison, const struct entry_pair *at) {
+	return bases_differ(&comparison->stage->bases, at->path,
 			    at->host.st_mode != 0 ? &at->host : NULL);
 }
 
 enum difference { SAME, DIFFERENT, IN_CONFLICT };
 
 /* An index counts by its entries, since "git status" rewrites it on either side. */
-static enum difference compare(struct scan *scan, const struct entry_pair *at) {
+static enum difference compare(struct comparison *comparison, const struct entry_pair *at) {
 	uint64_t host =
 		at->git_directory != NULL ? fingerprint_index(at->host_parent, at->name) : 0;
 
 	if (host == 0)
-		return is_same(at) ? SAME : host_changed(scan, at) ? IN_CONFLICT : DIFFERENT;
-	if (index_base(&scan->indexes, at->path) == 0 && !host_changed(scan, at))
-		index_base_set(&scan->indexes, at->path, host);
+		return is_same(at) ? SAME : host_changed(comparison, at) ? IN_CONFLICT : DIFFERENT;
+	if (index_base(&comparison->indexes, at->path) == 0 && !host_changed(comparison, at))
+		index_base_set(&comparison->indexes, at->path, host);
 
-	uint64_t base = index_base(&scan->indexes, at->path);
+	uint64_t base = index_base(&comparison->indexes, at->path);
 	uint64_t staged = fingerprint_index(at->staged_parent, at->name);
 	if (staged == host || (staged == base && base != 0))
 		return SAME;
 	return host == base ? DIFFERENT : IN_CONFLICT;
 }
 
-static const char *keep(struct scan *scan, const char *text) {
-	return scan->review != NULL ? arena_strdup(&scan->review->arena, text) : text;
+static const char *keep(struct comparison *comparison, const char *text) {
+	return comparison->review != NULL ? arena_strdup(&comparison->review->arena, text) : text;
 }
 
 static const char *judge(const struct review *review, const struct entry_pair *at) {
@@ -112,22 +112,23 @@ static const char *judge(const struct review *review, const struct entry_pair *a
 							      at->new_tree, at->git_directory});
 }
 
-/* Returns its detail, or NULL if the scan only counts. */
-static struct staged_detail *add_change(struct scan *scan, struct entry_pair *at, bool conflict) {
-	struct review *review = scan->review;
+/* Returns its detail, or NULL if the comparison only counts. */
+static struct staged_detail *add_change(struct comparison *comparison, struct entry_pair *at,
+					bool conflict) {
+	struct review *review = comparison->review;
 	mode_t staged = at->staged.st_mode;
 	mode_t host = at->host.st_mode;
 	const struct stat *shown = staged != 0 ? &at->staged : &at->host;
 
-	scan->found++;
+	comparison->found++;
 	if (review == NULL)
 		return NULL;
-	review_progress(review, WORK_LISTING, scan->found, 0);
+	review_progress(review, WORK_LISTING, comparison->found, 0);
 
 	struct staged_detail *detail = arena_new(&review->arena, struct staged_detail);
 	*detail = (struct staged_detail){staged, host, at->seen};
 	vec_push(&review->arena, &review->changes,
-		 (struct pending_change){&stage_source, keep(scan, at->path),
+		 (struct pending_change){&stage_source, keep(comparison, at->path),
 					 .kind = host == 0 && staged != 0   ? CHANGE_ADDED
 						 : staged == 0 && host != 0 ? CHANGE_DELETED
 									    : CHANGE_MODIFIED,
@@ -141,15 +142,16 @@ static struct staged_detail *add_change(struct scan *scan, struct entry_pair *at
 	return detail;
 }
 
-static void add_unreadable(struct scan *scan, struct entry_pair *at) {
+static void add_unreadable(struct comparison *comparison, struct entry_pair *at) {
 	at->barred = errno == ENAMETOOLONG ? "it lies too deep" : "it cannot be read";
-	add_change(scan, at, false);
+	add_change(comparison, at, false);
 }
 
-static void visit(struct scan *scan, struct entry_pair *at);
+static void visit(struct comparison *comparison, struct entry_pair *at);
 
-static void visit_children(struct scan *scan, struct arena *arena, const struct entry_pair *at,
-			   const strings *names, int staged, int host) {
+static void visit_children(struct comparison *comparison, struct arena *arena,
+			   const struct entry_pair *at, const strings *names, int staged,
+			   int host) {
 	vec_each (name, names) {
 		struct entry_pair child = *at;
 
@@ -160,20 +162,20 @@ static void visit_children(struct scan *scan, struct arena *arena, const struct 
 		child.staged_parent = staged;
 		child.host_parent = host;
 		child.depth++;
-		visit(scan, &child);
+		visit(comparison, &child);
 	}
 }
 
 /* Sets what a directory means for itself and for all in it. */
-static void classify(struct scan *scan, struct entry_pair *at, int staged, int host) {
+static void classify(struct comparison *comparison, struct entry_pair *at, int staged, int host) {
 	bool merges = staged >= 0 && host >= 0;
 	bool changes_type = !merges && at->staged.st_mode != 0 && at->host.st_mode != 0;
 
-	at->path = keep(scan, at->path);
+	at->path = keep(comparison, at->path);
 	if (at->git_directory == NULL &&
-	    (text_equal(at->name, ".git") || is_git_directory(staged, host))) {
+	    (text_equal(at->name, ".git") || staged_is_git_directory(staged, host))) {
 		at->git_directory = at->path;
-		if (staged >= 0 && !is_git_directory(-1, host))
+		if (staged >= 0 && !staged_is_git_directory(-1, host))
 			at->founding_depth = at->depth + (host >= 0);
 	}
 	if (at->unit == NULL && (changes_type || at->git_directory != NULL))
@@ -184,16 +186,16 @@ static void classify(struct scan *scan, struct entry_pair *at, int staged, int h
 		at->new_tree = at->path;
 }
 
-static void find_cover(struct scan *scan, struct entry_pair *at,
+static void find_cover(struct comparison *comparison, struct entry_pair *at,
 		       const struct tree_directory *staged, const struct tree_directory *host) {
 	/* A renamed directory is opaque, and would remove whatever is applied to its new place. */
-	if (host->fd < 0 && scan->tidies && !upper_clear_opaque(staged))
-		scan->left_opaque = true;
+	if (host->fd < 0 && comparison->tidies && !upper_clear_opaque(staged))
+		comparison->left_opaque = true;
 	at->covers = host->fd >= 0 && (at->covers || staged->fd < 0 || upper_is_opaque(staged));
-	if (!at->covers || staged->fd < 0 || !scan->tidies || scan->left_opaque)
+	if (!at->covers || staged->fd < 0 || !comparison->tidies || comparison->left_opaque)
 		return;
-	at->covers = !upper_make_transparent(scan->stage, at->path, staged, host);
-	scan->left_opaque = at->covers;
+	at->covers = !upper_make_transparent(comparison->stage, at->path, staged, host);
+	comparison->left_opaque = at->covers;
 }
 
 static struct tree_directory enter(int parent, const char *name, mode_t mode,
@@ -202,68 +204,71 @@ static struct tree_directory enter(int parent, const char *name, mode_t mode,
 }
 
 /* At least one side has a directory. */
-static void visit_directory(struct scan *scan, struct entry_pair *at) {
+static void visit_directory(struct comparison *comparison, struct entry_pair *at) {
 	auto_arena struct arena arena = {0};
 	auto_leave struct tree_directory staged =
 		enter(at->staged_parent, at->name, at->staged.st_mode,
-		      scan->tidies ? TREE_WRITE : TREE_READ);
+		      comparison->tidies ? TREE_WRITE : TREE_READ);
 	auto_leave struct tree_directory host =
 		enter(at->host_parent, at->name, at->host.st_mode, TREE_READ);
 	strings names = {0};
 
 	if ((staged.fd >= 0) != S_ISDIR(at->staged.st_mode) ||
 	    (host.fd >= 0) != S_ISDIR(at->host.st_mode)) {
-		add_unreadable(scan, at);
+		add_unreadable(comparison, at);
 		return;
 	}
-	classify(scan, at, staged.fd, host.fd);
-	find_cover(scan, at, &staged, &host);
+	classify(comparison, at, staged.fd, host.fd);
+	find_cover(comparison, at, &staged, &host);
 	if ((staged.fd >= 0 && !tree_list(&arena, &staged, &names)) ||
 	    (at->covers && !tree_list(&arena, &host, &names))) {
-		add_unreadable(scan, at);
+		add_unreadable(comparison, at);
 		return;
 	}
 	if (at->depth == 0 && host.fd < 0)
 		at->barred = "the directory that was staged is gone";
 
-	bool conflict = !is_same(at) && host_changed(scan, at);
-	struct staged_detail *detail = !is_same(at) ? add_change(scan, at, conflict) : NULL;
-	size_t found = scan->found;
+	bool conflict = !is_same(at) && host_changed(comparison, at);
+	struct staged_detail *detail = !is_same(at) ? add_change(comparison, at, conflict) : NULL;
+	size_t found = comparison->found;
 	if (detail != NULL && host.fd < 0) { /* nothing in it can come without it */
 		at->conflict |= conflict;
-		at->barred = scan->review->changes.items[scan->review->changes.count - 1].barred;
+		at->barred =
+			comparison->review->changes.items[comparison->review->changes.count - 1]
+				.barred;
 	}
-	visit_children(scan, &arena, at, &names, staged.fd, host.fd);
+	visit_children(comparison, &arena, at, &names, staged.fd, host.fd);
 	if (detail != NULL)
-		detail->below = scan->found - found;
+		detail->below = comparison->found - found;
 }
 
 /* A directory that only lies on the way to a change takes on the host's later mode. */
-static void follow_mode(struct scan *scan, struct entry_pair *at) {
-	if (has_same_mode(at) || !bases_had_mode(&scan->stage->bases, at->path, at->staged.st_mode))
+static void follow_mode(struct comparison *comparison, struct entry_pair *at) {
+	if (has_same_mode(at) ||
+	    !bases_had_mode(&comparison->stage->bases, at->path, at->staged.st_mode))
 		return;
 	at->staged.st_mode = at->host.st_mode;
-	if (scan->tidies && tree_set_mode_at(at->staged_parent, at->name, at->host.st_mode))
-		bases_renew(&scan->stage->bases, at->path);
+	if (comparison->tidies && tree_set_mode_at(at->staged_parent, at->name, at->host.st_mode))
+		bases_renew(&comparison->stage->bases, at->path);
 }
 
-static bool is_too_deep(const struct scan *scan, const struct entry_pair *at) {
+static bool is_too_deep(const struct comparison *comparison, const struct entry_pair *at) {
 	errno = ENAMETOOLONG;
 	return at->depth > MAX_LEVELS ||
-	       strlen(scan->stage->upper) + strlen(at->path) >= PATH_MAX - NAME_MAX;
+	       strlen(comparison->stage->upper) + strlen(at->path) >= PATH_MAX - NAME_MAX;
 }
 
-static void visit(struct scan *scan, struct entry_pair *at) {
+static void visit(struct comparison *comparison, struct entry_pair *at) {
 	bool known = tree_stat_at(at->staged_parent, at->name, &at->staged);
 
-	if (known && scan->skips_earlier && S_ISREG(at->staged.st_mode) &&
-	    at->git_directory == NULL && bases_predate(&scan->stage->bases, &at->staged)) {
-		scan->found++;
+	if (known && comparison->skips_earlier && S_ISREG(at->staged.st_mode) &&
+	    at->git_directory == NULL && bases_predate(&comparison->stage->bases, &at->staged)) {
+		comparison->found++;
 		return;
 	}
 	if (!known || !tree_stat_at(at->host_parent, at->name, &at->host) ||
-	    is_too_deep(scan, at)) {
-		add_unreadable(scan, at);
+	    is_too_deep(comparison, at)) {
+		add_unreadable(comparison, at);
 		return;
 	}
 
@@ -276,24 +281,24 @@ static void visit(struct scan *scan, struct entry_pair *at) {
 	    is_placeholder(at->path))
 		at->host.st_mode = 0;
 	if (S_ISDIR(at->staged.st_mode) && S_ISDIR(at->host.st_mode))
-		follow_mode(scan, at);
+		follow_mode(comparison, at);
 	if (S_ISDIR(at->staged.st_mode) || S_ISDIR(at->host.st_mode)) {
-		visit_directory(scan, at);
+		visit_directory(comparison, at);
 		return;
 	}
 
-	enum difference difference = compare(scan, at);
+	enum difference difference = compare(comparison, at);
 	if (difference != SAME)
-		add_change(scan, at, difference == IN_CONFLICT);
-	else if (scan->tidies && !at->covers)
+		add_change(comparison, at, difference == IN_CONFLICT);
+	else if (comparison->tidies && !at->covers)
 		unlinkat(at->staged_parent, at->name, 0);
 }
 
-static void scan_trees(struct scan *scan) {
-	struct stage *stage = scan->stage;
+static void compare_trees(struct comparison *comparison) {
+	struct stage *stage = comparison->stage;
 
-	scan->indexes.stage = stage;
-	scan->tidies = stage->lock >= 0;
+	comparison->indexes.stage = stage;
+	comparison->tidies = stage->lock >= 0;
 	vec_each (tree, &stage->trees) {
 		const char *path = stage_path(&stage->arena, stage, *tree);
 
@@ -302,29 +307,30 @@ static void scan_trees(struct scan *scan) {
 
 		auto_leave struct tree_directory staged = tree_enter_parent(path, TREE_READ);
 		auto_leave struct tree_directory host = tree_enter_parent(*tree, TREE_READ);
-		visit(scan, &(struct entry_pair){*tree, path_name(*tree), staged.fd, host.fd});
+		visit(comparison,
+		      &(struct entry_pair){*tree, path_name(*tree), staged.fd, host.fd});
 	}
-	if (scan->tidies)
-		index_bases_save(&scan->indexes);
+	if (comparison->tidies)
+		index_bases_save(&comparison->indexes);
 }
 
-bool stage_scan(struct review *review, struct stage *stage) {
-	struct scan scan = {review, stage};
+bool stage_compare(struct review *review, struct stage *stage) {
+	struct comparison comparison = {review, stage};
 
-	scan_trees(&scan);
-	return !scan.left_opaque;
+	compare_trees(&comparison);
+	return !comparison.left_opaque;
 }
 
 bool stage_tidy(struct stage *stage) {
-	struct scan scan = {NULL, stage};
+	struct comparison comparison = {NULL, stage};
 
-	scan_trees(&scan);
-	return scan.found > 0;
+	compare_trees(&comparison);
+	return comparison.found > 0;
 }
 
 bool stage_tidy_latest(struct stage *stage) {
-	struct scan scan = {NULL, stage, .skips_earlier = true};
+	struct comparison comparison = {NULL, stage, .skips_earlier = true};
 
-	scan_trees(&scan);
-	return scan.found > 0;
+	compare_trees(&comparison);
+	return comparison.found > 0;
 }
