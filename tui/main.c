@@ -38,6 +38,9 @@ static int dispatch(int argc, char **argv) {
 		return subcommand_run(&srt_command, argc, argv);
 	if (argc < 2 || argv[1][0] == '-')
 		return subcommand_run(&panel_command, argc, argv);
+	if (text_equal(argv[1], "help") && argc > 2 && !text_equal(argv[2], "help") &&
+	    argv[2][0] != '-')
+		return dispatch(3, (char *[]){argv[0], argv[2], (char *)"--help", NULL});
 	if (text_equal(argv[1], "help")) {
 		print_overall_help();
 		return 0;

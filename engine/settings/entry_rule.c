@@ -65,6 +65,22 @@ static bool can_deny_absolute(struct settings *settings, const char *written) {
 	       !path_within(path_real(&settings->arena, root), "/usr");
 }
 
+/* In a monorepo, "Read(./secrets)" hides nothing from a command that starts in a package. */
+static void advise_on_subdirectory(struct settings *settings, const struct entry *entry) {
+	const char *working = settings->places.working;
+	const char *base = entry->source->base;
+
+	if (entry->key == KEY_DENY && entry_in(entry, IN_REPOSITORY) &&
+	    strchr("/~", entry->specifier[0]) == NULL && path_within(working, base) &&
+	    !text_equal(working, base))
+		entry_notice(settings, NOTICE_ADVICE, entry,
+			     "\"%s\" starts at the working directory, so from here it leaves the "
+			     "rest of %s open",
+			     entry->text, base)
+			->cure =
+			"start its path at the project, as in Read(/secrets) or Read(/**/.env)";
+}
+
 static void interpret_path(struct settings *settings, struct entry *entry) {
 	struct arena *arena = &settings->arena;
 	const char *written = entry->specifier;
@@ -76,6 +92,7 @@ static void interpret_path(struct settings *settings, struct entry *entry) {
 	if (both)
 		vec_push(arena, &readings, arena_printf(arena, "/%s", written));
 	entry_take_readings(settings, entry, written, &readings, take_path);
+	advise_on_subdirectory(settings, entry);
 	if (readings.count == 0 || both || written[0] != '/' || written[1] == '/')
 		return;
 	if (absolute)

@@ -66,3 +66,13 @@ def test_the_panel_says_why_not(project):
     screen.send("3Aallowwrite\r.mcp.json\r")
     screen.expect("but it has no effect", "protected: agent")
     assert "create it" not in screen.text
+
+
+def test_doctor_says_when_a_rule_misses_the_rest_of_a_monorepo(user):
+    user.prepare("git init -q; mkdir -p secrets packages/api; echo key >secrets/db")
+    for rule, shown in ("Read(./secrets/**)", True), ("Read(/secrets)", False):
+        user.settings("project", {"permissions": {"deny": [rule]}})
+        result = user.sh("cat ../../secrets/db; echo ran", cwd="packages/api")
+        assert result.stdout == "key\n" * shown + "ran\n"
+        assert ("leaves the rest of" in user.cordon("doctor", cwd="packages/api").stdout) == shown
+        assert "leaves the rest of" not in user.cordon("doctor").stdout

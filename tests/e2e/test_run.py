@@ -87,6 +87,7 @@ def test_help_and_version(user):
         result = user.cordon(*arguments, "--help")
         assert (result.returncode, result.stderr) == (0, "")
         assert all(word in result.stdout for word in words.split())
+        assert user.cordon("help", *arguments).stdout == result.stdout or not arguments
 
 
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "QUIT", "USR1", "WINCH"])

@@ -1,5 +1,5 @@
 /* confined.c: preloaded, it shows /tmp/label as the process's AppArmor label. */
-#include <fcntl.h>
+#include <linux/fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/syscall.h>
