@@ -7,7 +7,7 @@
 #include "platform/base/directory.h"
 #include "platform/base/fd.h"
 
-enum { VERSION = 1, MAX_FILE = 64 << 20 };
+enum { VERSION = 1, MAX_FILE = 64 << 20, LOCK_WAIT_MS = 10000 };
 
 static const char *file_of(struct arena *arena, const struct places *places,
 			   const struct change_source *source) {
@@ -58,8 +58,10 @@ bool records_edit(const struct places *places, const struct change_source *sourc
 				      ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 				      : -1;
 
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0)
-		return error_set(err, errno, "cannot lock %s", directory);
+	if (lock < 0 || !fd_lock(lock, LOCK_EX, LOCK_WAIT_MS)) {
+		error_set(err, errno, "cannot lock %s", directory);
+		return error_cure(err, "if another Cordon is stopped, continue it (fg) or end it");
+	}
 
 	auto_json cJSON *records = records_load(places, source, err);
 	bool changed = false;

@@ -194,5 +194,7 @@ const char *risks_judge(const struct risks *risks, const struct risk_case *chang
 		why = why ?: judge_git(path_below(path, change->git_directory));
 	if (why == NULL && state.granted == NULL && !is_own_tree(risks, change->new_tree))
 		return risk_outside;
+	if (why == NULL && paths->git.failure.text[0] != '\0')
+		return "git may run it: not all of its configuration could be read";
 	return why;
 }

@@ -271,7 +271,7 @@ static void examine_disk(const struct exam *exam) {
 	warn_of(exam, "Stale sandbox mask files left by a killed session", stale,
 		"rm them while no other session runs in the project");
 	vec_each (warning, &exam->paths->warnings)
-		warn(exam, "Slow glob", *warning, "");
+		warn(exam, "Path rules", *warning, "");
 	for (enum key_id list = KEY_ALLOW_WRITE; list <= KEY_ALLOW_READ; list++)
 		settings_each (entry, exam->settings, list)
 			if (entry->pattern != NULL && text_starts(entry->pattern, "/**/"))

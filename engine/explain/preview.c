@@ -9,7 +9,7 @@ void preview_build(struct preview *preview, const struct settings *settings) {
 	*preview = (struct preview){0};
 	preview->paths = paths_build(settings, false, &preview->failure);
 	if (secrets_prepare(&preview->secrets, preview->paths, any_key, &preview->failure))
-		preview->failure.text[0] = '\0';
+		preview->failure = preview->paths->git.failure;
 	secrets_forget(&preview->secrets);
 }
 

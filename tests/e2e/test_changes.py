@@ -79,3 +79,13 @@ def test_a_quarantined_path_that_the_user_denied_stays_out(user):
     user.sh("echo x >no")
     assert "deny writing" in changes(user, "apply", "--force", "no", status=1).stderr
     assert not user.path("no").exists()
+
+
+def test_where_gits_configuration_cannot_be_read_nothing_passes_for_safe(user):
+    user.prepare("git init -q x; cordon run --stage -- touch a")
+    assert user.cordon("check", "write", "a").returncode == 0
+    assert "git may run it" not in user.cordon("changes").stdout
+    user.prepare("truncate -s 17M x/.git/config")
+    assert "x/.git/config" in user.cordon("check", "write", "a").stderr
+    assert "x/.git/config" in user.cordon("doctor").stdout
+    assert "git may run it" in user.cordon("changes").stdout
