@@ -28,7 +28,8 @@ static void become(const struct reader *reader, int output) {
 	for (size_t i = 0; i < COUNT(fds); i++)
 		if (dup2(fds[i], (int)i) < 0)
 			return;
-	setrlimit(RLIMIT_DATA, &(struct rlimit){MAX_MEMORY, MAX_MEMORY});
+	if (reader->function == NULL) /* a copy of us starts with all our memory */
+		setrlimit(RLIMIT_DATA, &(struct rlimit){MAX_MEMORY, MAX_MEMORY});
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 	if (close_range(COUNT(fds), ~0U, 0) != 0 || setsid() < 0 || chdir(reader->directory) != 0 ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 ||
