@@ -1,6 +1,6 @@
 /*
  * init.c: process 1 of a sandbox. It builds the sandbox, starts the command, serves it, and
- * cleans up. It outlives a killed Cordon to do the last, so it sets no parent-death signal.
+ * cleans up. It outlives a killed Cordon to do the last.
  */
 #include "platform/linux/init.h"
 
@@ -84,8 +84,8 @@ static void inherit(struct init *init, const int *keep_fds, size_t keep_count) {
 		kept->fds[kept->fd_count++] = keep_fds[i];
 
 	setsid();
-	prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0,
-	      0); /* even if stopped, we must end the command then */
+	/* Even if we are stopped, we must end the command when Cordon dies. */
+	prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0, 0);
 	kept->umask = umask(0);
 	getrlimit(RLIMIT_NOFILE, &kept->open_files);
 	setrlimit(RLIMIT_NOFILE,
