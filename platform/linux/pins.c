@@ -36,9 +36,10 @@ bool pins_create(const struct mounts *mounts, const struct layout *layout, struc
 		if (target < 0 && (errno == ENOENT || errno == ENOTDIR ||
 				   mounts_out_of_reach(mounts->root, pin->path)))
 			continue;
-		if (target < 0 || fstat(target, &info) != 0 || !cover_with_nothing(mounts, target))
+		if (target >= 0 && fstat(target, &info) == 0 && cover_with_nothing(mounts, target))
+			mounts->pinned[pin - layout->pins.items] = info.st_ino;
+		else if (errno != ENOENT) /* as when another run has just removed its placeholder */
 			return error_set(err, errno, "cannot pin %s", pin->path);
-		mounts->pinned[pin - layout->pins.items] = info.st_ino;
 	}
 	return true;
 }

@@ -1,5 +1,6 @@
 """What RFC 9110 and 9112 ask of a proxy, and what a reader that stalls costs."""
 
+import contextlib
 import socket
 import ssl
 from pathlib import Path
@@ -62,7 +63,7 @@ class Unframed(Handler):
             self.connection.shutdown(socket.SHUT_WR)
             return
         self.connection.setblocking(False)
-        with pytest.raises(ssl.SSLError):  # it would wait for the other close_notify
+        with contextlib.suppress(ssl.SSLError):  # it would wait for the other close_notify
             self.connection.unwrap()
 
 
