@@ -11,6 +11,3 @@ bool pipe_open(int ends[2]);
 bool pipe_open_sized(int ends[2], int size);
 /* Moves up to size bytes between a pipe and a socket. Never blocks; returns as read() does. */
 ssize_t pipe_splice(int from, int to, size_t size);
-
-/* A descriptor from which just these bytes can be read, however many they are; or -1. */
-int pipe_holding(const void *bytes, size_t size);

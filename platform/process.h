@@ -24,9 +24,6 @@ pid_t process_spawn_self(const strings *argv, const int *fds, size_t fd_count,
 /* Whether LD_LIBRARY_PATH led to any library that is loaded. */
 bool process_uses_library_path(void);
 
-/* The names of the first few dozen, parents before their children; none if they cannot be seen. */
-strings process_descendants(struct arena *arena, pid_t pid);
-
 /* Does not reap the child: until then its group's number cannot pass to another process. */
 bool process_has_ended(pid_t pid);
 

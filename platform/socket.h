@@ -11,6 +11,8 @@ enum { MAX_PASSED_FDS = 253 };
 /* These two give a socket that does not block, or -1. */
 int socket_open_tcp(int family);
 int socket_accept(int listener);
+/* An integer one, or -1. */
+int socket_option(int socket, int level, int name);
 /* While corked, small writes wait to leave together. Keeps errno. */
 void socket_cork(int fd, bool corked);
 

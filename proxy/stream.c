@@ -79,9 +79,9 @@ void stream_watch(struct stream *stream) {
 		return;
 	/*
 	 * epoll reports a reset only for a socket that it watches, and libuv watches none without
-	 * an event. Input serves until some is known to wait, and mostly is what will be wanted
-	 * next. Then urgent data does, since it is rare; once that or a reset has come, stop
-	 * asking.
+	 * an event. So an owner that waits for nothing still watches for input, which it will
+	 * mostly want next. If unread input waits, that would fire without end: then we watch for
+	 * urgent data, which hardly any peer sends, and stop once that or a reset has come.
 	 */
 	if (stream->wanted == 0 && !stream->alerted)
 		stream->wanted = stream->readable || stream->ended ? UV_PRIORITIZED : UV_READABLE;

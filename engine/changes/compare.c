@@ -53,12 +53,11 @@ static bool has_same_bytes(const struct entry_pair *at) {
 }
 
 static bool has_same_target(const struct entry_pair *at) {
-	char a[PATH_MAX];
-	char b[PATH_MAX];
-	ssize_t size = readlinkat(at->staged_parent, at->name, a, sizeof(a));
+	auto_arena struct arena arena = {0};
+	const char *staged = path_link_text_at(&arena, at->staged_parent, at->name);
 
-	return size > 0 && readlinkat(at->host_parent, at->name, b, sizeof(b)) == size &&
-	       memcmp(a, b, (size_t)size) == 0;
+	return staged != NULL &&
+	       text_equal(staged, path_link_text_at(&arena, at->host_parent, at->name));
 }
 
 /* A set-id bit is never applied, so gaining one is no change. */

@@ -19,7 +19,6 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "platform/pipe.h"
 #include "platform/sandbox.h"
 #include "platform/tree.h"
 
@@ -63,7 +62,7 @@ static const char *version_on_disk(struct review *review, const char *root, cons
 				     ? "--no-filters"
 				     : arena_printf(arena, "--path=%s", path_below(path, root));
 	auto_leave struct tree_directory parent = tree_enter_parent(path, TREE_READ);
-	auto_close int input = target != NULL ? pipe_holding(target, strlen(target))
+	auto_close int input = target != NULL ? file_holding(target, strlen(target))
 					      : tree_open_at(parent.fd, path_name(path));
 	auto_buffer struct buffer answer = {0};
 

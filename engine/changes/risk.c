@@ -77,7 +77,7 @@ static void take_home_links(struct arena *arena, struct risks *risks, const char
 struct risks *risks_find(struct arena *arena, const struct paths *paths) {
 	struct risks *risks = arena_new(arena, struct risks);
 	strings places = sensitive_places(arena, &paths->settings->places);
-	strings programs = strings_split(arena, getenv("PATH") ?: "", ":");
+	strings programs = strings_split(arena, getenv("PATH") ?: "", ":"); /* relative ones too */
 
 	risks->paths = paths;
 	vec_each (rule, &paths->rules)

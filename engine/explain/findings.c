@@ -11,6 +11,7 @@
 #include "engine/settings/save.h"
 #include "engine/settings/trust.h"
 #include "platform/base/path.h"
+#include "platform/base/programs.h"
 #include "platform/base/text.h"
 #include "platform/probe.h"
 
@@ -198,12 +199,11 @@ static void examine_switches(const struct exam *exam) {
 
 static void examine_search_path(const struct exam *exam) {
 	struct arena *arena = exam->arena;
-	strings on_path = strings_split(arena, getenv("PATH") ?: "", ":");
+	strings on_path = program_directories(arena);
 	strings writable = {0};
 
 	vec_each (directory, &on_path)
-		if ((*directory)[0] == '/' &&
-		    !settings_flag(exam->settings, KEY_FILESYSTEM_DISABLED) &&
+		if (!settings_flag(exam->settings, KEY_FILESYSTEM_DISABLED) &&
 		    paths_state(exam->paths, path_real(arena, *directory)).access ==
 			    ACCESS_WRITABLE)
 			strings_add(arena, &writable, *directory);

@@ -4,6 +4,7 @@
 #include "engine/policy/protected.h"
 #include "platform/base/directory.h"
 #include "platform/base/path.h"
+#include "platform/base/programs.h"
 #include "platform/base/text.h"
 
 /* Below the home directory: where tools keep the programs, plugins and packages that they run. */
@@ -30,14 +31,13 @@ bool has_dangerous_name(const strings *names) {
 
 strings sensitive_places(struct arena *arena, const struct places *places) {
 	strings names = strings_split(arena, HOME_DIRECTORIES " " HOME_FILES " " TOOL_HOMES, " ");
-	strings programs = strings_split(arena, getenv("PATH") ?: "", ":");
+	strings programs = program_directories(arena);
 	strings all = strings_split(arena, "/etc /usr /boot /dev /proc /sys /var/spool", " ");
 
 	vec_each (name, &names)
 		vec_push(arena, &all, path_join(arena, places->home, *name));
 	vec_each (directory, &programs)
-		if ((*directory)[0] == '/')
-			vec_push(arena, &all, *directory);
+		vec_push(arena, &all, *directory);
 	vec_push(arena, &all, path_parent(arena, places->cache)); /* other projects' caches */
 	vec_push(arena, &all, places->state);
 	return all;

@@ -7,25 +7,15 @@
 #include "engine/git/ask.h"
 
 #include "platform/base/fd.h"
-#include "platform/base/file.h"
-#include "platform/base/path.h"
+#include "platform/base/programs.h"
 #include "platform/base/text.h"
 #include "platform/reader.h"
 
 enum { MAX_ANSWER = 512 << 20 };
 
+/* The system's first: PATH may lead into the project, or to a wrapper. */
 static const char *git_program(struct arena *arena) {
-	/* The system's first: PATH may lead into the project, or to a wrapper. */
-	strings directories =
-		strings_split(arena, arena_printf(arena, "/usr/bin:%s", getenv("PATH") ?: ""), ":");
-
-	vec_each (directory, &directories) {
-		const char *path = path_join(arena, *directory, "git");
-
-		if (**directory == '/' && access(path, X_OK) == 0 && !is_directory(path))
-			return path;
-	}
-	return NULL;
+	return program_find(arena, "/usr/bin/git") ?: program_find(arena, "git");
 }
 
 static strings environment_for(struct arena *arena, const struct git_question *question) {

@@ -8,9 +8,9 @@
 #include "engine/git/memo.h"
 #include "platform/base/fd.h"
 #include "platform/base/fields.h"
+#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "platform/pipe.h"
 
 enum { MAX_CONFIG = 16 << 20 };
 
@@ -75,7 +75,7 @@ static enum git_result read_from(struct arena *arena, const struct git_source *s
 
 bool git_config_parse(struct arena *arena, const char *text, git_settings *settings,
 		      struct error *err) {
-	auto_close int fd = pipe_holding(text, strlen(text));
+	auto_close int fd = file_holding(text, strlen(text));
 	auto_buffer struct buffer answer = {0};
 
 	if (fd < 0)

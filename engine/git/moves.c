@@ -3,9 +3,9 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/fields.h"
+#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "platform/pipe.h"
 
 enum { MAX_REFLOG = 1 << 20 }; /* read of its end */
 
@@ -104,7 +104,7 @@ enum git_result git_moves_compare(struct arena *arena, const char *root, git_mov
 	vec_each (move, moves)
 		buffer_printf(&pairs, "%s %s\n", move->to, move->from);
 
-	auto_close int input = pipe_holding(pairs.data, pairs.length);
+	auto_close int input = file_holding(pairs.data, pairs.length);
 	if (input < 0) {
 		error_set(err, errno, "cannot prepare a question for git");
 		return GIT_FAILED;

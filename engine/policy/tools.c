@@ -15,6 +15,7 @@
 #include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/base/programs.h"
 #include "platform/base/text.h"
 
 enum { MAX_TOOL_SETTINGS = 1 << 20 };
@@ -138,14 +139,9 @@ static bool project_has(struct paths *paths, const char *name) {
 }
 
 static bool uses_pnpm(struct paths *paths) {
-	strings directories = strings_split(&paths->arena, getenv("PATH") ?: "", ":");
-
-	if (project_has(paths, "pnpm-lock.yaml"))
-		return true;
-	vec_each (directory, &directories)
-		if (access(path_join(&paths->arena, *directory, "pnpm"), X_OK) == 0)
-			return !project_has(paths, "package-lock.json");
-	return false;
+	return project_has(paths, "pnpm-lock.yaml") ||
+	       (program_find(&paths->arena, "pnpm") != NULL &&
+		!project_has(paths, "package-lock.json"));
 }
 
 /* pnpm 12 locks its store there, or else in /tmp. But clients look there for allowed sockets. */
@@ -211,8 +207,7 @@ static bool holds_writable(const struct paths *paths, const char *real) {
 	return false;
 }
 
-/* A link that a command could have made must not choose what is mounted, nor one that it cannot
- * see. */
+/* No link that a command could have made, or cannot see, may choose what is mounted. */
 static bool has_sound_links(const struct paths *paths, const struct resolved *real) {
 	vec_each (link, &real->links)
 		if (paths_state(paths, *link).access != ACCESS_READONLY)

@@ -31,7 +31,7 @@ struct relay {
 	struct buffer output; /* that the user's has not */
 	bool verbatim;	      /* output has a line feed that must not return the cursor */
 	char last_byte;
-	struct scanner scanner;
+	struct excerpt_finder finder;
 	struct screen_modes screen_modes;
 	bool covered; /* a question has a screen of its own */
 	struct alarm *true_size;
@@ -121,7 +121,7 @@ static bool fetch_output(struct relay *relay) {
 	/* A line end that is cut in two would reach the user with a second carriage return. */
 	if (bytes[size - 1] == '\r' && read(relay->master, bytes + size, 1) == 1)
 		size++;
-	scanner_feed(&relay->scanner, bytes, size);
+	excerpt_finder_feed(&relay->finder, bytes, size);
 	screen_modes_feed(&relay->screen_modes, bytes, size);
 	relay->verbatim = has_bare_line_feed(bytes, size, relay->last_byte);
 	relay->last_byte = bytes[size - 1];
@@ -250,7 +250,7 @@ struct relay *relay_open(uv_loop_t *loop, int keyboard, int master, bool foregro
 	struct relay *relay = xcalloc(1, sizeof(*relay));
 
 	relay->master = master;
-	relay->scanner.excerpts = excerpts;
+	relay->finder.excerpts = excerpts;
 	relay->master_watch = watch_open(loop, master, on_master, relay);
 	relay->keyboard_watch =
 		watch_terminal(loop, relay, keyboard, &relay->keyboard, on_keyboard);
@@ -375,7 +375,7 @@ bool relay_close(struct relay *relay) {
 	fd_close(&relay->screen);
 
 	bool interrupted = relay->interrupt_seen;
-	scanner_finish(&relay->scanner);
+	excerpt_finder_finish(&relay->finder);
 	buffer_free(&relay->keys);
 	buffer_free(&relay->output);
 	free(relay);

@@ -41,7 +41,7 @@ bool message_from_json(struct arena *arena, const cJSON *json, struct message *m
 /* Where a project's session listens. */
 const char *session_name(struct arena *arena, const struct places *places);
 
-/* Where a panel hears a repository's other worktrees; NULL outside a repository. */
+/* Where a panel serves a repository's other worktrees; NULL outside a repository. */
 const char *session_name_for_worktrees(struct arena *arena, const struct places *places);
 /* Where "cordon --all" listens. */
 const char *session_name_for_all(struct arena *arena);

@@ -1,4 +1,4 @@
-/* watch.c: hearing that a settings file may have changed, without polling. */
+/* watch.c: learning that a settings file may have changed, without polling. */
 #include "engine/settings/watch.h"
 
 #include "engine/settings/sources.h"

@@ -1,4 +1,4 @@
-/* watch.h: hearing that a settings file may have changed, without polling. */
+/* watch.h: learning that a settings file may have changed, without polling. */
 #pragma once
 
 #include "engine/settings/settings.h"

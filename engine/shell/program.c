@@ -1,22 +1,11 @@
 /* program.c: the shell that runs a line of text. */
 #include "engine/shell/program.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "platform/base/path.h"
+#include "platform/base/programs.h"
 #include "platform/base/text.h"
-
-static const char *find_program(struct arena *arena, const char *name) {
-	strings directories = strings_split(arena, env_value("PATH") ?: "/usr/bin:/bin", ":");
-
-	if (strchr(name, '/') != NULL)
-		return access(name, X_OK) == 0 ? name : NULL;
-	vec_each (directory, &directories)
-		if ((*directory)[0] == '/' && access(path_join(arena, *directory, name), X_OK) == 0)
-			return path_join(arena, *directory, name);
-	return NULL;
-}
 
 const char *shell_program(struct arena *arena) {
 	const char *candidates[] = {env_value("CLAUDE_CODE_SHELL"), env_value("SHELL"), "bash",
@@ -25,7 +14,7 @@ const char *shell_program(struct arena *arena) {
 	for (size_t i = 0; i < COUNT(candidates); i++) {
 		const char *found =
 			candidates[i] != NULL && text_among(path_name(candidates[i]), "bash zsh")
-				? find_program(arena, candidates[i])
+				? program_find(arena, candidates[i])
 				: NULL;
 
 		if (found != NULL)

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "platform/base/fd.h"
+#include "platform/base/file.h"
 
 void code_bytes(struct codec *codec, void *value, size_t size) {
 	if (codec->arena == NULL) {
@@ -40,14 +41,14 @@ void code_strings(struct codec *codec, strings *list) {
 }
 
 int codec_pack(coder *code, const void *value) {
-	auto_close int fd = memfd_create("codec", MFD_CLOEXEC);
 	struct codec codec = {0};
 
 	code(&codec, (void *)value);
-	bool written = fd >= 0 && fd_write(fd, codec.bytes.data, codec.bytes.length) &&
-		       lseek(fd, 0, SEEK_SET) == 0;
+
+	int fd = file_holding(codec.bytes.data, codec.bytes.length);
+
 	buffer_free(&codec.bytes);
-	return written ? take_fd(&fd) : -1;
+	return fd;
 }
 
 bool codec_unpack(struct arena *arena, int fd, coder *code, void *value) {

@@ -8,12 +8,15 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 
-static strings list_names(struct arena *arena, const char *path, bool all) {
+/* Takes fd. */
+static strings list_names(struct arena *arena, int fd, bool all) {
+	DIR *directory = fd >= 0 ? fdopendir(fd) : NULL;
 	strings names = {0};
-	DIR *directory = opendir(path);
 
-	if (directory == NULL)
+	if (directory == NULL) {
+		fd_close(&fd);
 		return names;
+	}
 	for (const struct dirent *entry; (entry = readdir(directory)) != NULL;)
 		if (!path_is_dots(entry->d_name) &&
 		    (all || entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
@@ -35,11 +38,11 @@ bool make_directories(const char *path, mode_t mode) {
 }
 
 strings directory_names(struct arena *arena, const char *path) {
-	return list_names(arena, path, true);
+	return list_names(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), true);
 }
 
 strings directory_subdirectories(struct arena *arena, const char *path) {
-	return list_names(arena, path, false);
+	return list_names(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), false);
 }
 
 int directory_open(int parent, const char *path) {
@@ -62,13 +65,5 @@ int directory_make(int parent, const char *path) {
 }
 
 strings directory_list(struct arena *arena, int directory) {
-	DIR *stream = fdopendir(directory_open(directory, "."));
-	strings names = {0};
-
-	for (struct dirent *entry; stream != NULL && (entry = readdir(stream)) != NULL;)
-		if (!path_is_dots(entry->d_name))
-			vec_push(arena, &names, arena_strdup(arena, entry->d_name));
-	if (stream != NULL)
-		closedir(stream);
-	return names;
+	return list_names(arena, directory_open(directory, "."), true);
 }

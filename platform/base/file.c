@@ -2,7 +2,9 @@
 #include "platform/base/file.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 
 #include "platform/base/directory.h"
 #include "platform/base/fd.h"
@@ -146,4 +148,17 @@ bool file_rename(const char *path, const char *new_name) {
 bool file_set_times(int parent, const char *name, const struct stat *model) {
 	return utimensat(parent, name, (struct timespec[]){model->st_atim, model->st_mtim},
 			 AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+int file_holding(const void *bytes, size_t size) {
+	auto_close int fd = memfd_create("cordon", MFD_CLOEXEC);
+
+	return fd >= 0 && fd_write(fd, bytes, size) && lseek(fd, 0, SEEK_SET) == 0 ? take_fd(&fd)
+										   : -1;
+}
+
+bool on_read_only_mount(int fd) {
+	struct statvfs mount;
+
+	return fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_RDONLY);
 }

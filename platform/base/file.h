@@ -26,6 +26,7 @@ bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
 /* The S_IFMT bits of path itself (not of a link's target), or 0 if there is nothing. */
 mode_t file_type(const char *path);
 mode_t fd_type(int fd);
+bool on_read_only_mount(int fd);
 /* Follows links. */
 bool is_directory(const char *path);
 /* Whether path itself exists and belongs to this user. */
@@ -39,6 +40,8 @@ bool file_size_allowed(size_t size);
 
 /* A private file with no name, on the file system of directory; or -1. */
 int file_open_unnamed(const char *directory);
+/* A file in memory from which just these bytes can be read; or -1. */
+int file_holding(const void *bytes, size_t size);
 
 /* These two fail at a link on the way, which a command may have put there, and replace nothing. */
 bool file_create_empty(const char *path);

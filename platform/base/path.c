@@ -112,15 +112,19 @@ const char *path_abbreviate(struct arena *arena, const char *path, const char *h
 	return path_join(arena, "~", path_below(path, home));
 }
 
-char *path_link_text(struct arena *arena, const char *path) {
+char *path_link_text_at(struct arena *arena, int directory, const char *name) {
 	char text[PATH_MAX];
-	ssize_t length = readlink(path, text, sizeof(text));
+	ssize_t length = readlinkat(directory, name, text, sizeof(text));
 
 	return length > 0 ? arena_strndup(arena, text, (size_t)length) : NULL;
 }
 
+char *path_link_text(struct arena *arena, const char *path) {
+	return path_link_text_at(arena, AT_FDCWD, path);
+}
+
 /* The type and mode of path itself, or 0. */
-static mode_t look_at(struct arena *arena, struct map *directories, const char *path) {
+static mode_t statx_at(struct arena *arena, struct map *directories, const char *path) {
 	const mode_t *known = directories != NULL ? map_get(directories, path) : NULL;
 	struct stat info;
 
@@ -157,7 +161,7 @@ struct resolved path_resolve_with(struct arena *arena, struct map *directories, 
 		if (!named || result.stop != NULL)
 			continue;
 
-		mode_t type = look_at(arena, directories, real.data) & S_IFMT;
+		mode_t type = statx_at(arena, directories, real.data) & S_IFMT;
 		if (type == 0) {
 			result.error = errno;
 			result.stop = finish(arena, &real);
@@ -203,6 +207,12 @@ int path_open_exact(int directory_fd, const char *path, int flags) {
 const char *path_of_fd(char path[FD_PATH_SIZE], int fd) {
 	snprintf(path, FD_PATH_SIZE, "/proc/self/fd/%d", fd);
 	return path;
+}
+
+const char *path_of_open_file(struct arena *arena, int fd) {
+	char self[FD_PATH_SIZE];
+
+	return path_link_text(arena, path_of_fd(self, fd));
 }
 
 int fd_of_path(const char *path) {

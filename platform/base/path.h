@@ -44,12 +44,16 @@ struct resolved path_resolve_with(struct arena *arena, struct map *directories, 
 const char *path_real(struct arena *arena, const char *path);
 /* The text of a symbolic link, or NULL. */
 char *path_link_text(struct arena *arena, const char *path);
+char *path_link_text_at(struct arena *arena, int directory, const char *name);
 
 /* Opens path below directory_fd, failing at any symbolic link but a last one with O_NOFOLLOW. */
 int path_open_exact(int directory_fd, const char *path, int flags);
 
 enum { FD_PATH_SIZE = 32 };
+/* A path that leads to what fd is open on, wherever that is now. */
 const char *path_of_fd(char path[FD_PATH_SIZE], int fd);
+/* What the kernel now calls that file, or NULL. */
+const char *path_of_open_file(struct arena *arena, int fd);
 
 /* The number in such a path, or in /dev/fd/N; or -1. */
 int fd_of_path(const char *path);

@@ -8,7 +8,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
-#include "platform/linux/namespaces.h"
+#include "platform/linux/bind.h"
 #include "platform/linux/placeholder.h"
 
 #define NOWHERE "/dev/cordon-absent"
@@ -62,7 +62,7 @@ static void make_spared(struct mounts *mounts) {
 						   (const char *[]){"lowerdir", layers, NULL});
 	if (overlay >= 0 && unlist(overlay, layer, ".gitignore") &&
 	    unlist(overlay, layer, "cordon/placeholder/.git") && fstat(overlay, &info) == 0 &&
-	    mounts_attach(overlay, layer)) {
+	    mount_attach(overlay, layer)) {
 		mounts->spared = take_fd(&overlay);
 		mounts->spared_device = info.st_dev;
 	}
@@ -74,7 +74,7 @@ static bool cover(struct mounts *mounts, const struct placeholder *placeholder) 
 	if (mounts->spared < 0 && mounts->host >= 0) /* later, init can make no file system */
 		make_spared(mounts);
 	if (mounts->spared >= 0)
-		return mounts_bind(mounts->spared, "", placeholder->lock, MOUNT_READONLY);
+		return mount_bind(mounts->spared, "", placeholder->lock, MOUNT_READONLY);
 	return mounts_bind_stock(mounts, "ignored", placeholder->lock);
 }
 

@@ -12,6 +12,7 @@
 #include "platform/linux/unixsock.h"
 #include "platform/linux/watchdog.h"
 #include "platform/net/address.h"
+#include "platform/socket.h"
 
 enum { ANSWER_PATIENCE_MS = 3000 }; /* Cordon may be stopped, or stuck on its output */
 enum { NETNS_COOKIE = 71 };	    /* SO_NETNS_COOKIE, Linux 5.14 */
@@ -21,13 +22,6 @@ static uint64_t network_of(int socket) {
 
 	getsockopt(socket, SOL_SOCKET, NETNS_COOKIE, &cookie, &(socklen_t){sizeof(cookie)});
 	return cookie;
-}
-
-int socket_option(int socket, int level, int name) {
-	int value = -1;
-
-	getsockopt(socket, level, name, &value, &(socklen_t){sizeof(value)});
-	return value;
 }
 
 struct router router_create(const struct plan *plan, struct outbox *outbox, bool interruptible) {

@@ -53,8 +53,6 @@ struct attempt {
 struct router router_create(const struct plan *plan, struct outbox *outbox, bool interruptible);
 /* Whether it is a TCP socket of the sandbox's own network. */
 bool router_owns(const struct router *router, int socket);
-/* An integer one, or -1. */
-int socket_option(int socket, int level, int name);
 
 /* Reads a connect() and settles where it goes, or leaves it ASKING. Returns 0 or an errno value. */
 int attempt_route(struct router *router, const struct caller *caller, struct attempt *attempt);

@@ -25,6 +25,7 @@
 #include "platform/linux/socketpair.h"
 #include "platform/linux/trace.h"
 #include "platform/linux/watchdog.h"
+#include "platform/socket.h"
 
 enum { MAX_WAITING = 4096, MAX_OUTCOMES = 256, RETRY_MS = 2, SIGNAL_CHECK_MS = 100 };
 

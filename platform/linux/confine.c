@@ -7,8 +7,8 @@
 #include <sys/prctl.h>
 
 #include "platform/base/fd.h"
+#include "platform/linux/bind.h"
 #include "platform/linux/filter.h"
-#include "platform/linux/namespaces.h"
 #include "platform/linux/privileges.h"
 #include "platform/process.h"
 

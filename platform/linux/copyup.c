@@ -44,10 +44,10 @@ static bool copy_content(const struct copying *copying, int parent, const char *
 }
 
 static bool copy_link(const struct copying *copying, int parent, const char *name) {
-	char text[PATH_MAX] = "";
+	auto_arena struct arena arena = {0};
+	const char *text = path_link_text_at(&arena, parent, name);
 
-	return readlinkat(parent, name, text, sizeof(text) - 1) > 0 &&
-	       symlinkat(text, parent, copying->spare) == 0;
+	return text != NULL && symlinkat(text, parent, copying->spare) == 0;
 }
 
 static bool replace_with_copy(const struct copying *copying, int parent, const char *name,
@@ -131,8 +131,7 @@ static int rebuild(const struct copying *copying, int parent, const char *name) 
 
 int copy_up(int target, const atomic_bool *stop) {
 	auto_arena struct arena arena = {0};
-	char self[FD_PATH_SIZE];
-	const char *path = path_link_text(&arena, path_of_fd(self, target)) ?: "";
+	const char *path = path_of_open_file(&arena, target) ?: "";
 	auto_close int parent =
 		path[0] == '/' ? path_open_exact(AT_FDCWD, path_parent(&arena, path), O_PATH) : -1;
 	const char *name = path_name(path);

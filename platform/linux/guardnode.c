@@ -1,7 +1,6 @@
 /* guardnode.c: looking at one of the guard's names, and keeping hold of what is there. */
 #include "platform/linux/guardnode.h"
 
-#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
 #include "platform/base/fd.h"
@@ -16,13 +15,13 @@ void node_fail(struct repair *repair, const struct guard_node *node) {
 	mounts_explain(&repair->failure, node->path);
 }
 
-bool look_at(int directory, const char *name, struct statx *info) {
+bool statx_at(int directory, const char *name, struct statx *info) {
 	return statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
 		     STATX_TYPE | STATX_MODE | STATX_INO | STATX_NLINK | STATX_UID | STATX_MNT_ID,
 		     info) == 0;
 }
 
-dev_t device_of(const struct statx *info) {
+dev_t statx_device(const struct statx *info) {
 	return makedev(info->stx_dev_major, info->stx_dev_minor);
 }
 
@@ -30,15 +29,9 @@ int node_open(const struct guard_node *node, int flags) {
 	return path_open_exact(node->parent->fd, node->name, flags | O_NOFOLLOW);
 }
 
-bool fd_is_read_only(int fd) {
-	struct statvfs mount;
-
-	return fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_RDONLY);
-}
-
 bool node_is_writable(const struct repair *repair, const struct guard_node *directory) {
 	return !mounts_made_up(repair->mounts, directory->device) &&
-	       !fd_is_read_only(directory->fd);
+	       !on_read_only_mount(directory->fd);
 }
 
 int node_watched_fd(const struct guard_node *node) {
@@ -78,7 +71,7 @@ void node_pin(struct repair *repair, struct guard_node *node) {
 	if (node->mount_id != node->parent->mount_id || !node_is_writable(repair, node->parent) ||
 	    (repair->first_round && node->inode == node->pinned_at_start))
 		return;
-	if (!pins_add(repair->mounts, node->fd, node->name) && look_at(node->fd, "", &info) &&
+	if (!pins_add(repair->mounts, node->fd, node->name) && statx_at(node->fd, "", &info) &&
 	    info.stx_nlink > 0)
 		node_fail(repair, node);
 }
@@ -90,12 +83,12 @@ void node_pin_way_to(struct repair *repair, const struct guard_node *node) {
 }
 
 void node_identify(struct guard_node *node, const struct statx *info) {
-	node->device = device_of(info);
+	node->device = statx_device(info);
 	node->inode = info->stx_ino;
 	node->mount_id = info->stx_mnt_id;
 }
 
 bool node_is_unchanged(const struct guard_node *node, const struct statx *info) {
-	return node->device == device_of(info) && node->inode == info->stx_ino &&
+	return node->device == statx_device(info) && node->inode == info->stx_ino &&
 	       node->mount_id == info->stx_mnt_id;
 }

@@ -6,9 +6,8 @@
 #include "platform/linux/repair.h"
 
 /* Follows no link. An empty name stands for directory itself. */
-bool look_at(int directory, const char *name, struct statx *info);
-dev_t device_of(const struct statx *info);
-bool fd_is_read_only(int fd);
+bool statx_at(int directory, const char *name, struct statx *info);
+dev_t statx_device(const struct statx *info);
 
 /* Fails the round with errno, unless the name has just vanished: that has left an event. */
 void node_fail(struct repair *repair, const struct guard_node *node);

@@ -2,25 +2,18 @@
 #include "platform/linux/inherited.h"
 
 #include <sys/socket.h>
-#include <sys/statvfs.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
-#include "platform/linux/mounts.h"
-
-static int socket_option(int fd, int name) {
-	int value = -1;
-
-	getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof(value)});
-	return value;
-}
+#include "platform/linux/bind.h"
+#include "platform/socket.h"
 
 /* It belongs to the host's network, and sendto() takes any address, even once it is connected. */
 static bool check_socket(int fd, const struct plan_switches *switches, struct error *err) {
-	int type = socket_option(fd, SO_TYPE);
+	int type = socket_option(fd, SOL_SOCKET, SO_TYPE);
 
-	if (type == SOCK_STREAM || (socket_option(fd, SO_DOMAIN) == AF_UNIX &&
+	if (type == SOCK_STREAM || (socket_option(fd, SOL_SOCKET, SO_DOMAIN) == AF_UNIX &&
 				    (type == SOCK_SEQPACKET || switches->all_unix_sockets)))
 		return true;
 	error_set(err, 0, "descriptor %d is a datagram socket, a way out of the sandbox", fd);
@@ -30,11 +23,10 @@ static bool check_socket(int fd, const struct plan_switches *switches, struct er
 /* Whether the command could change a file that it was given for reading, by way of /proc. */
 static bool is_exposed(int fd, const struct stat *info) {
 	char self[FD_PATH_SIZE];
-	struct statvfs mount;
 
 	if (!S_ISREG(info->st_mode) || info->st_nlink == 0 ||
 	    (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY || (fcntl(fd, F_GETFD) & FD_CLOEXEC) ||
-	    (fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_RDONLY)))
+	    on_read_only_mount(fd))
 		return false;
 	return info->st_uid == geteuid() ||
 	       faccessat(AT_FDCWD, path_of_fd(self, fd), W_OK, AT_EACCESS) == 0;
@@ -44,12 +36,12 @@ static bool is_exposed(int fd, const struct stat *info) {
 static bool reopen(struct reopened_files *reopened, int fd, const struct stat *given) {
 	auto_arena struct arena arena = {0};
 	char self[FD_PATH_SIZE];
-	const char *path = path_link_text(&arena, path_of_fd(self, fd));
+	const char *path = path_of_open_file(&arena, fd);
 	int flags = fcntl(fd, F_GETFL) & (O_PATH | O_NONBLOCK | O_DIRECT);
 	struct stat found;
 
 	if (reopened->count == 0)
-		reopened->tree = mounts_clone(AT_FDCWD, "/", MOUNT_READONLY);
+		reopened->tree = mount_clone(AT_FDCWD, "/", MOUNT_READONLY);
 	auto_close int file = path != NULL ? path_open_exact(reopened->tree, path, O_PATH) : -1;
 	if (file < 0 || fstat(file, &found) != 0)
 		return false;

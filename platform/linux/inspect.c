@@ -62,3 +62,25 @@ bool inspect_is_sandboxed(void) {
 	}
 	return false;
 }
+
+strings inspect_descendants(struct arena *arena, pid_t pid) {
+	enum { MAX_FOUND = 64, MAX_TEXT = 1 << 20 };
+	strings pids = {0};
+	strings names = {0};
+
+	vec_push(arena, &pids, arena_printf(arena, "%d", pid));
+	for (size_t i = 0; i < pids.count && i < MAX_FOUND; i++) {
+		const char *task =
+			arena_printf(arena, "/proc/%s/task/%s", pids.items[i], pids.items[i]);
+		const char *name = file_text(arena, path_join(arena, task, "comm"), MAX_TEXT);
+		strings children = strings_split(
+			arena, file_text(arena, path_join(arena, task, "children"), MAX_TEXT) ?: "",
+			" ");
+
+		if (i > 0 && name != NULL)
+			vec_push(arena, &names, text_trim(arena, name));
+		vec_each (child, &children)
+			vec_push(arena, &pids, *child);
+	}
+	return names;
+}

@@ -22,6 +22,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/linux/bind.h"
 #include "platform/linux/overlayfs.h"
 #include "platform/overlay.h"
 #include "platform/tree.h"
@@ -128,7 +129,7 @@ bool layer_mount(struct mounts *mounts, const struct layout *layout, size_t inde
 		return true;
 	}
 	mounts->states[index].layer = memcpy(xcalloc(1, sizeof(layer)), &layer, sizeof(layer));
-	return mounts_attach(tree, target);
+	return mount_attach(tree, target);
 }
 
 void layers_report(const struct mounts *mounts, const struct layout *layout,

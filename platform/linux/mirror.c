@@ -15,6 +15,7 @@
 #include "platform/base/map.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/linux/bind.h"
 
 enum { MAX_MIRRORED_ENTRIES = 2000 }; /* in all of a sandbox's mirrors: each costs a mount */
 enum { MOVE_BENEATH = 0x200 };	      /* MOVE_MOUNT_BENEATH, Linux 6.5 */
@@ -91,9 +92,7 @@ static bool is_withheld(const struct mirror *mirror, const char *name, const str
 }
 
 static const char *link_text(struct arena *arena, int directory, const char *name) {
-	char self[FD_PATH_SIZE];
-
-	return path_link_text(arena, path_join(arena, path_of_fd(self, directory), name)) ?: "";
+	return path_link_text_at(arena, directory, name) ?: "";
 }
 
 static int open_entry(const struct mirror *mirror, const char *name) {
@@ -136,7 +135,7 @@ static bool add_entry(struct mirror *mirror, const char *name) {
 static bool detach_entry(const struct mirror *mirror, const char *name) {
 	auto_close int top = open_entry(mirror, name);
 
-	return top >= 0 && mounts_detach(top);
+	return top >= 0 && mount_detach(top);
 }
 
 /* So that a reader finds the old file or the new one, and never none. */
@@ -146,7 +145,7 @@ static bool swap_entry(const struct mirror *mirror, const char *name) {
 
 	return move_mount(tree, "", top, "",
 			  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH | MOVE_BENEATH) == 0 &&
-	       mounts_detach(top);
+	       mount_detach(top);
 }
 
 static bool is_current(const struct mirror *mirror, const char *name, const struct statx *shown,
@@ -213,8 +212,8 @@ static bool mount_copy(struct mirror *mirror, const struct mounts *mounts, const
 	    mkdirat(mounts->scratch, name, info.st_mode & ACCESSPERMS) != 0)
 		return false;
 	mirror->copy = path_open_exact(mounts->scratch, name, O_PATH);
-	mirror->view = mounts_clone(mounts->scratch, name, MOUNT_READONLY);
-	return mirror->copy >= 0 && mounts_attach(mirror->view, mirror->source);
+	mirror->view = mount_clone(mounts->scratch, name, MOUNT_READONLY);
+	return mirror->copy >= 0 && mount_attach(mirror->view, mirror->source);
 }
 
 bool mirror_create(struct mounts *mounts, const struct layout *layout, size_t index) {

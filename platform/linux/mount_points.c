@@ -9,7 +9,7 @@ strings mount_points(struct arena *arena) {
 	FILE *table = setmntent("/proc/self/mounts", "re");
 	strings paths = {0};
 	struct mntent mount;
-	char line[2 * PATH_MAX];
+	char line[3 * PATH_MAX];
 
 	if (table == NULL)
 		return paths;

@@ -14,46 +14,16 @@
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/linux/absent.h"
+#include "platform/linux/bind.h"
 #include "platform/linux/layer.h"
 #include "platform/linux/likeness.h"
 #include "platform/linux/mirror.h"
-#include "platform/linux/namespaces.h"
 #include "platform/linux/pins.h"
 #include "platform/linux/privileges.h"
 #include "platform/linux/pseudofs.h"
 #include "platform/linux/renamed.h"
 #include "platform/linux/staging.h"
 #include "platform/linux/stand_in.h"
-
-int mounts_clone(int source, const char *name, uint64_t attributes) {
-	auto_close int tree = open_tree(source, name,
-					OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE |
-						AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW);
-	struct mount_attr change = {.attr_set = attributes};
-
-	if (tree < 0 ||
-	    mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change)) != 0)
-		return -1;
-	return take_fd(&tree);
-}
-
-bool mounts_attach(int tree, int target) {
-	return tree >= 0 && target >= 0 &&
-	       move_mount(tree, "", target, "",
-			  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
-}
-
-bool mounts_bind(int source, const char *name, int target, uint64_t attributes) {
-	auto_close int tree = target >= 0 ? mounts_clone(source, name, attributes) : -1;
-
-	return mounts_attach(tree, target);
-}
-
-bool mounts_detach(int fd) {
-	char self[FD_PATH_SIZE];
-
-	return umount2(path_of_fd(self, fd), MNT_DETACH) == 0;
-}
 
 static int clone_stock(const struct mounts *mounts, const char *name) {
 	return open_tree(mounts->stock, name,
@@ -63,7 +33,7 @@ static int clone_stock(const struct mounts *mounts, const char *name) {
 bool mounts_bind_stock(const struct mounts *mounts, const char *name, int target) {
 	auto_close int tree = clone_stock(mounts, name);
 
-	return mounts_attach(tree, target);
+	return mount_attach(tree, target);
 }
 
 bool mounts_prepare(struct mounts *mounts, int *proc_code, struct error *err) {
@@ -147,7 +117,7 @@ static bool show_host(const struct mounts *mounts, const struct layout *layout,
 		errno = ESTALE;
 		return false;
 	}
-	return mounts_bind(source, "", target, attributes_of(mount->access));
+	return mount_bind(source, "", target, attributes_of(mount->access));
 }
 
 /* A file of its own is made once, and serves again when the host replaces what it covers. */
@@ -187,7 +157,7 @@ static bool show_made_up(const struct mounts *mounts, const struct layout *layou
 		return false;
 	if (mount->access == ACCESS_DEVICES && !devices_prepare(mounts, name))
 		return false;
-	if (!mounts_bind(mounts->scratch, name, target, attributes_of(mount->access)))
+	if (!mount_bind(mounts->scratch, name, target, attributes_of(mount->access)))
 		return false;
 	return mount->access != ACCESS_DEVICES || devices_attach(mounts, mount->path);
 }
@@ -197,7 +167,7 @@ bool mounts_cover(const struct mounts *mounts, const struct layout *layout,
 	if (mount->stand_in != 0 && stand_in_cover(mounts, layout, mount, target))
 		return true;
 	if (mount->access == ACCESS_READONLY)
-		return mounts_bind(target, "", target, MOUNT_READONLY);
+		return mount_bind(target, "", target, MOUNT_READONLY);
 	if (S_ISDIR(fd_type(target)))
 		return mounts_bind_stock(mounts, "empty", target);
 	return cover_file(mounts, layout, mount, target);
@@ -336,8 +306,8 @@ static bool attach_stock(struct mounts *mounts) {
 		return false;
 
 	auto_close int place = path_open_exact(mounts->scratch, "stock", O_PATH);
-	mounts->stock = mounts_clone(mounts->scratch, "", MOUNT_READONLY);
-	return mounts_attach(mounts->stock, place);
+	mounts->stock = mount_clone(mounts->scratch, "", MOUNT_READONLY);
+	return mount_attach(mounts->stock, place);
 }
 
 bool mounts_build(struct mounts *mounts, const struct layout *layout, struct error *err) {
@@ -356,11 +326,11 @@ bool mounts_build(struct mounts *mounts, const struct layout *layout, struct err
 	 * The new root waits on top of the old one, where lookups that start from the old one do
 	 * not see it. The scratch space hides below the new /dev.
 	 */
-	mounts->root = mounts_clone(mounts->host, "", writable ? MOUNT_WRITABLE : MOUNT_READONLY);
-	if (!mounts_attach(mounts->root, mounts->host))
+	mounts->root = mount_clone(mounts->host, "", writable ? MOUNT_WRITABLE : MOUNT_READONLY);
+	if (!mount_attach(mounts->root, mounts->host))
 		return error_set(err, errno, "cannot create the sandbox's root");
 	auto_close int hiding_place = path_open_exact(mounts->root, "/dev", O_PATH);
-	if (!mounts_attach(mounts->scratch, hiding_place) || !attach_stock(mounts))
+	if (!mount_attach(mounts->scratch, hiding_place) || !attach_stock(mounts))
 		return error_set(err, errno, "cannot attach the sandbox's scratch space");
 
 	/* Pins first, so that nothing can be moved from under the mounts that follow. */

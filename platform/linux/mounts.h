@@ -7,12 +7,6 @@
 #include "platform/base/error.h"
 #include "platform/linux/layout.h"
 
-enum {
-	MOUNT_WRITABLE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
-	MOUNT_READONLY = MOUNT_WRITABLE | MOUNT_ATTR_RDONLY,
-	MOUNT_DEVICE = MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY, /* stops chmod, not writes */
-};
-
 struct hold {
 	int fd;	      /* keeps a placeholder, or -1 */
 	bool is_file; /* if not, fd is the placeholder itself */
@@ -64,12 +58,5 @@ bool mounts_out_of_reach(int root, const char *path);
 /* Words errno as a failure to mount something on path. Returns false. */
 bool mounts_explain(struct error *err, const char *path);
 
-/* Binds what source names (a descriptor and a name in it, or "") onto the descriptor target. */
-bool mounts_bind(int source, const char *name, int target, uint64_t attributes);
-/* The same in two steps. */
-int mounts_clone(int source, const char *name, uint64_t attributes);
-bool mounts_attach(int tree, int target);
 /* Binds a name of the scratch space, read-only. */
 bool mounts_bind_stock(const struct mounts *mounts, const char *name, int target);
-/* Takes away the mount whose root fd is. */
-bool mounts_detach(int fd);

@@ -104,10 +104,10 @@ static bool copy_file(struct mover *mover, struct name_at from, struct name_at t
 }
 
 static bool copy_link(struct name_at from, struct name_at to) {
-	char text[PATH_MAX + 1] = "";
+	auto_arena struct arena arena = {0};
+	const char *text = path_link_text_at(&arena, from.directory, from.name);
 
-	return readlinkat(from.directory, from.name, text, PATH_MAX) >= 0 &&
-	       symlinkat(text, to.directory, to.name) == 0;
+	return text != NULL && symlinkat(text, to.directory, to.name) == 0;
 }
 
 static bool copy(struct mover *mover, struct name_at from, struct name_at to);

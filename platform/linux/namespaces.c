@@ -6,12 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
-#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <sys/vfs.h>
+#include <unistd.h>
 
-#include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -155,40 +153,4 @@ bool namespaces_enter(struct error *err) {
 		return explain_failure(err, errno, "change mounts in a user namespace");
 	spread_process_numbers();
 	return true;
-}
-
-int filesystem_create(const char *type, unsigned attributes, const char *const *options) {
-	auto_close int context = fsopen(type, FSOPEN_CLOEXEC);
-
-	if (context < 0)
-		return -1;
-	for (; options != NULL && *options != NULL; options += 2)
-		if (fsconfig(context, options[1] != NULL ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG,
-			     options[0], options[1], 0) != 0)
-			return -1;
-	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
-		return -1;
-	return fsmount(context, FSMOUNT_CLOEXEC, attributes | MOUNT_ATTR_NOSUID);
-}
-
-int filesystem_create_proc(void) {
-	unsigned attributes = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
-	struct statfs outer = {.f_flags = ST_RELATIME};
-
-	/* In a user namespace the kernel insists on the outer one's way with access times. */
-	statfs("/proc", &outer);
-	if (!(outer.f_flags & ST_RELATIME))
-		attributes |=
-			outer.f_flags & ST_NOATIME ? MOUNT_ATTR_NOATIME : MOUNT_ATTR_STRICTATIME;
-	if (outer.f_flags & ST_NODIRATIME)
-		attributes |= MOUNT_ATTR_NODIRATIME;
-	return filesystem_create("proc", attributes, NULL);
-}
-
-bool explain_proc_failure(struct error *err, int code) {
-	error_set(err, code, "cannot mount a fresh /proc (a container may cover parts of its own)");
-	return error_cure(err,
-			  "uncover it (docker: --security-opt systempaths=unconfined), or accept "
-			  "that commands see outer processes: cordon config set "
-			  "sandbox.enableWeakerNestedSandbox true");
 }

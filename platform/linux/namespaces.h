@@ -13,8 +13,3 @@ pid_t namespaces_fork(struct error *err);
 
 /* Moves the caller into new mount, network and IPC namespaces. */
 bool namespaces_enter(struct error *err);
-
-/* A new, unattached file system, or -1. Options are name, value (NULL for a flag), ..., NULL. */
-int filesystem_create(const char *type, unsigned attributes, const char *const *options);
-int filesystem_create_proc(void);
-bool explain_proc_failure(struct error *err, int code);

@@ -9,7 +9,7 @@
 #include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
-#include "platform/linux/namespaces.h"
+#include "platform/linux/bind.h"
 #include "platform/overlay.h"
 #include "platform/tree.h"
 

@@ -8,6 +8,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/linux/bind.h"
 
 static bool cover_with_nothing(const struct mounts *mounts, int target) {
 	return mounts_bind_stock(mounts, S_ISDIR(fd_type(target)) ? "empty" : "unreadable", target);
@@ -28,7 +29,7 @@ bool pins_create(const struct mounts *mounts, const struct layout *layout, struc
 				pin->root == 0 ? mounts->root : mounts->host, root, O_PATH);
 			auto_close int place = path_open_exact(mounts->scratch, twin, O_PATH);
 
-			if (source < 0 || !mounts_bind(source, "", place, MOUNT_READONLY))
+			if (source < 0 || !mount_bind(source, "", place, MOUNT_READONLY))
 				return error_set(err, errno, "cannot pin directories in %s", root);
 		}
 		const char *name = path_join(&arena, twin, path_below(pin->path, root));
@@ -44,8 +45,7 @@ bool pins_create(const struct mounts *mounts, const struct layout *layout, struc
 	return true;
 }
 
-/* The pins of pins_create() cover the way through their bind, so a later one gets a bind of its
- * own. */
+/* The first pins cover the way through their bind, so a later one gets a bind of its own. */
 bool pins_add(struct mounts *mounts, int target, const char *label) {
 	auto_arena struct arena arena = {0};
 	const char *directory = arena_printf(&arena, "pin%zu", mounts->later_pins++);
@@ -54,11 +54,11 @@ bool pins_add(struct mounts *mounts, int target, const char *label) {
 		open_tree(target, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
 
 	if (twin < 0 && errno == EINVAL) /* it holds a mount of the host's, which must stay on it */
-		twin = mounts_clone(target, "", MOUNT_READONLY);
+		twin = mount_clone(target, "", MOUNT_READONLY);
 	if (twin < 0 || mkdirat(mounts->scratch, directory, 0700) != 0 ||
 	    (S_ISDIR(fd_type(target)) ? mkdirat(mounts->scratch, name, 0700)
 				      : mknodat(mounts->scratch, name, S_IFREG, 0)) != 0)
 		return false;
 	auto_close int place = path_open_exact(mounts->scratch, name, O_PATH);
-	return mounts_attach(twin, place) && cover_with_nothing(mounts, twin);
+	return mount_attach(twin, place) && cover_with_nothing(mounts, twin);
 }

@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "platform/base/fd.h"
-
 bool pipe_open(int ends[2]) {
 	return pipe2(ends, O_CLOEXEC) == 0;
 }
@@ -20,11 +18,4 @@ bool pipe_open_sized(int ends[2], int size) {
 
 ssize_t pipe_splice(int from, int to, size_t size) {
 	return splice(from, NULL, to, NULL, size, SPLICE_F_NONBLOCK);
-}
-
-int pipe_holding(const void *bytes, size_t size) {
-	auto_close int fd = memfd_create("input", MFD_CLOEXEC);
-
-	return fd >= 0 && fd_write(fd, bytes, size) && lseek(fd, 0, SEEK_SET) == 0 ? take_fd(&fd)
-										   : -1;
 }

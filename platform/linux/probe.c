@@ -12,6 +12,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
+#include "platform/linux/bind.h"
 #include "platform/linux/filter.h"
 #include "platform/linux/landlock.h"
 #include "platform/linux/mounts.h"
@@ -67,7 +68,7 @@ static bool try_mounts(struct error *err) {
 	if (!mounts_prepare(&mounts, &proc_code, err))
 		return false;
 	auto_close int root = path_open_exact(AT_FDCWD, "/", O_PATH);
-	if (root >= 0 && mounts_bind(root, "", root, MOUNT_ATTR_RDONLY))
+	if (root >= 0 && mount_bind(root, "", root, MOUNT_ATTR_RDONLY))
 		return true;
 	error_set(err, errno, "cannot make a read-only copy of the mounts");
 	return error_cure(err, "use Linux 5.15 or later; a container's seccomp profile must allow "

@@ -13,7 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -105,28 +104,6 @@ bool process_uses_library_path(void) {
 	strings directories = strings_split(&arena, env_value("LD_LIBRARY_PATH") ?: "", ":");
 
 	return dl_iterate_phdr(is_below_any, &directories) != 0;
-}
-
-strings process_descendants(struct arena *arena, pid_t pid) {
-	enum { MAX_FOUND = 64, MAX_TEXT = 1 << 20 };
-	strings pids = {0};
-	strings names = {0};
-
-	vec_push(arena, &pids, arena_printf(arena, "%d", pid));
-	for (size_t i = 0; i < pids.count && i < MAX_FOUND; i++) {
-		const char *task =
-			arena_printf(arena, "/proc/%s/task/%s", pids.items[i], pids.items[i]);
-		const char *name = file_text(arena, path_join(arena, task, "comm"), MAX_TEXT);
-		strings children = strings_split(
-			arena, file_text(arena, path_join(arena, task, "children"), MAX_TEXT) ?: "",
-			" ");
-
-		if (i > 0 && name != NULL)
-			vec_push(arena, &names, text_trim(arena, name));
-		vec_each (child, &children)
-			vec_push(arena, &pids, *child);
-	}
-	return names;
 }
 
 bool process_has_ended(pid_t pid) {

@@ -7,6 +7,7 @@
 #include "platform/base/directory.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/linux/bind.h"
 
 static const char *const nodes[] = {"null", "zero", "full", "random", "urandom", "tty"};
 
@@ -32,7 +33,7 @@ bool devices_prepare(const struct mounts *mounts, const char *name) {
 static bool bind_read_only(int source, int directory, const char *name) {
 	auto_close int target = path_open_exact(directory, name, O_PATH);
 
-	return mounts_bind(source, name, target, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID);
+	return mount_bind(source, name, target, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID);
 }
 
 bool devices_attach(const struct mounts *mounts, const char *path) {
@@ -43,7 +44,7 @@ bool devices_attach(const struct mounts *mounts, const char *path) {
 	for (size_t i = 0; i < COUNT(nodes); i++)
 		if (!bind_read_only(host, directory, nodes[i]) && errno != ENOENT)
 			return false;
-	return mounts_attach(mounts->pts, pts);
+	return mount_attach(mounts->pts, pts);
 }
 
 /* Even without capabilities root owns the kernel's control files, and may write or chmod them. */
@@ -65,8 +66,8 @@ bool proc_attach(const struct mounts *mounts, const struct layout *layout, const
 
 	if (mounts->proc < 0)
 		return layout->switches->host_processes &&
-		       mounts_bind(outer, "", outer, MOUNT_ATTR_RDONLY);
-	if (!mounts_attach(mounts->proc, outer) || fstat(mounts->proc, &info) != 0)
+		       mount_bind(outer, "", outer, MOUNT_ATTR_RDONLY);
+	if (!mount_attach(mounts->proc, outer) || fstat(mounts->proc, &info) != 0)
 		return false;
 	if (info.st_uid == geteuid())
 		return seal_controls(mounts->proc);

@@ -14,6 +14,7 @@
 #include "platform/base/map.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/linux/bind.h"
 
 enum { MAX_HELD = 256, MAX_WATCHED = 256 }; /* each takes a descriptor */
 
@@ -90,16 +91,14 @@ bool renamed_open(struct mounts *mounts, const struct layout *layout) {
 	if (found.hidden.count == 0)
 		return true;
 	/* A copy of the mounts, since the host's own fall apart once we have left them. */
-	found.host = mounts_clone(mounts->host, "", MOUNT_READONLY);
+	found.host = mount_clone(mounts->host, "", MOUNT_READONLY);
 	hold_hidden(&found);
 	mounts->renamed = memcpy(xcalloc(1, sizeof(found)), &found, sizeof(found));
 	return found.host >= 0;
 }
 
 static const char *name_now(struct arena *arena, const struct held_file *file) {
-	char self[FD_PATH_SIZE];
-
-	return path_link_text(arena, path_of_fd(self, file->fd)) ?: file->covered;
+	return path_of_open_file(arena, file->fd) ?: file->covered;
 }
 
 static void watch(struct renamed *renamed, struct dirwatch *dirwatch, const char *directory) {

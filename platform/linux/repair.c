@@ -13,6 +13,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/linux/absent.h"
+#include "platform/linux/bind.h"
 #include "platform/linux/guardnode.h"
 #include "platform/linux/mirror.h"
 #include "platform/linux/placeholder.h"
@@ -111,7 +112,7 @@ static bool hides_any(const struct guard_node *node) {
 /* The host has put something into a placeholder, which makes it a directory like any other. */
 static void release(struct repair *repair, struct guard_node *node, const struct statx *shown) {
 	auto_close int cover = node_open(node, O_PATH);
-	bool covered = cover >= 0 && mounts_made_up(repair->mounts, device_of(shown));
+	bool covered = cover >= 0 && mounts_made_up(repair->mounts, statx_device(shown));
 	struct statx info;
 
 	if (covered && node->cover != NULL) {
@@ -122,9 +123,9 @@ static void release(struct repair *repair, struct guard_node *node, const struct
 
 		if (!hides_any(node) &&
 		    mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof(change)) == 0)
-			mounts_attach(tree, cover);
+			mount_attach(tree, cover);
 		node_forget(repair, node);
-	} else if (covered && look_at(node->fd, "", &info)) {
+	} else if (covered && statx_at(node->fd, "", &info)) {
 		/* What must be covered inside it is covered before it shows. */
 		flock(node->fd, LOCK_UN);
 		node_identify(node, &info);
@@ -132,7 +133,7 @@ static void release(struct repair *repair, struct guard_node *node, const struct
 		node->entered = true;
 		node_pin(repair, node);
 		visit_children(repair, node);
-		mounts_detach(cover);
+		mount_detach(cover);
 	} else {
 		node_forget(repair, node);
 	}
@@ -142,27 +143,28 @@ static void release(struct repair *repair, struct guard_node *node, const struct
 static bool check_placeholder(struct repair *repair, struct guard_node *node,
 			      const struct statx *shown) {
 	if (node->held_as_file) {
-		if (!S_ISLNK(shown->stx_mode) || !mounts_made_up(repair->mounts, device_of(shown)))
+		if (!S_ISLNK(shown->stx_mode) ||
+		    !mounts_made_up(repair->mounts, statx_device(shown)))
 			node_forget(repair, node);
 		return node->held;
 	}
 	if (repair->first_round)
 		node_watch(repair, node);
-	if (mounts_made_up(repair->mounts, device_of(shown)) && is_placeholder_at(node->fd, "."))
+	if (mounts_made_up(repair->mounts, statx_device(shown)) && is_placeholder_at(node->fd, "."))
 		return true;
 	release(repair, node, shown);
 	return false;
 }
 
 static void follow_link(struct repair *repair, struct guard_node *node, int directory) {
-	char text[PATH_MAX];
-	ssize_t length = readlinkat(directory, node->name, text, sizeof(text) - 1);
+	auto_arena struct arena arena = {0};
+	const char *text = path_link_text_at(&arena, directory, node->name);
 	struct guard_node *changed;
 	struct stat info;
 
-	if (length <= 0 || (fstatat(directory, node->name, &info, 0) != 0 && errno == ELOOP))
+	if (text == NULL || (fstatat(directory, node->name, &info, 0) != 0 && errno == ELOOP))
 		return;
-	text[length] = '\0';
+
 	if (!guard_tree_follow(&repair->tree, node, text, &changed))
 		node_fail(repair, node);
 	else if (changed != NULL)
@@ -171,12 +173,12 @@ static void follow_link(struct repair *repair, struct guard_node *node, int dire
 
 /* Returns whether it has mounted something. */
 static bool cover(struct repair *repair, struct guard_node *node, const struct statx *info) {
-	if (mounts_made_up(repair->mounts, device_of(info)) &&
+	if (mounts_made_up(repair->mounts, statx_device(info)) &&
 	    (node->mirror == NULL || node->cover->access == ACCESS_READONLY))
 		return false;
 
 	auto_close int target = node_open(node, O_PATH);
-	if (target >= 0 && node->cover->access == ACCESS_READONLY && fd_is_read_only(target))
+	if (target >= 0 && node->cover->access == ACCESS_READONLY && on_read_only_mount(target))
 		return false;
 	if (target < 0 || !mounts_cover(repair->mounts, repair->layout, node->cover, target)) {
 		node_fail(repair, node);
@@ -196,7 +198,7 @@ static void enter(struct repair *repair, struct guard_node *node, bool directory
 	bool listable = node->fd >= 0;
 	if (!listable)
 		node->fd = node_open(node, O_PATH);
-	if (node->fd < 0 || !look_at(node->fd, "", &info)) {
+	if (node->fd < 0 || !statx_at(node->fd, "", &info)) {
 		node_fail(repair, node);
 		fd_close(&node->fd);
 		return;
@@ -217,7 +219,7 @@ static void enter(struct repair *repair, struct guard_node *node, bool directory
 static struct guard_node *leave(struct repair *repair, struct guard_node *node) {
 	struct statx old;
 
-	if (node->granted && node->entered && look_at(node->fd, "", &old) && old.stx_nlink > 0)
+	if (node->granted && node->entered && statx_at(node->fd, "", &old) && old.stx_nlink > 0)
 		return guard_tree_split(&repair->tree, node);
 	node_forget(repair, node);
 	return node;
@@ -259,7 +261,7 @@ static void quarantine_below(struct repair *repair, const struct guard_node *lin
 static bool is_closed_for_now(int directory) {
 	struct statx info;
 
-	return look_at(directory, "", &info) && info.stx_uid == geteuid() &&
+	return statx_at(directory, "", &info) && info.stx_uid == geteuid() &&
 	       faccessat(directory, ".", X_OK, AT_EACCESS) != 0;
 }
 
@@ -283,7 +285,7 @@ static void visit_present(struct repair *repair, struct guard_node *node,
 	if (node->fd >= 0 && !node_is_unchanged(node, info))
 		node = leave(repair, node);
 	if (node->cover != NULL && node->cover->stand_in != 0 &&
-	    device_of(info) == repair->mounts->scratch_device)
+	    statx_device(info) == repair->mounts->scratch_device)
 		return; /* the link is ours */
 	if (node->hold && node->fd < 0 && (info->stx_mode & S_ISVTX) &&
 	    is_placeholder_at(node->parent->fd, node->name) &&
@@ -322,10 +324,10 @@ void repair_visit(struct repair *repair, struct guard_node *node) {
 		repair_quarantine(repair, node);
 	if (parent->mirror != NULL && node->cover != NULL)
 		follow_link(repair, node, mirror_source(parent->mirror));
-	if (node->held && look_at(parent->fd, node->name, &info) &&
+	if (node->held && statx_at(parent->fd, node->name, &info) &&
 	    check_placeholder(repair, node, &info))
 		return;
-	if (look_at(parent->fd, node->name, &info))
+	if (statx_at(parent->fd, node->name, &info))
 		visit_present(repair, node, &info);
 	else
 		visit_absent(repair, node);
@@ -368,8 +370,8 @@ void repair_follow_if_renamed(struct repair *repair, const char *path, int fd) {
 	struct statx then;
 
 	if (node == NULL || node->parent == NULL || node->children.count == 0 ||
-	    !look_at(fd, "", &then) ||
-	    (node->entered && node->device == device_of(&then) && node->inode == then.stx_ino))
+	    !statx_at(fd, "", &then) ||
+	    (node->entered && node->device == statx_device(&then) && node->inode == then.stx_ino))
 		return;
 	node_forget(repair, node);
 	repair_visit(repair, guard_tree_split(&repair->tree, node));
@@ -389,7 +391,7 @@ void repair_begin(struct repair *repair) {
 	struct statx info;
 
 	root->fd = open("/", O_RDONLY | O_CLOEXEC);
-	if (root->fd < 0 || !look_at(root->fd, "", &info)) {
+	if (root->fd < 0 || !statx_at(root->fd, "", &info)) {
 		node_fail(repair, root);
 		return;
 	}

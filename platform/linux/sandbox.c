@@ -10,6 +10,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
+#include "platform/linux/bind.h"
 #include "platform/linux/blank.h"
 #include "platform/linux/guard.h"
 #include "platform/linux/init.h"

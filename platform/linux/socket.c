@@ -25,6 +25,13 @@ int socket_accept(int listener) {
 	return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
+int socket_option(int socket, int level, int name) {
+	int value = -1;
+
+	getsockopt(socket, level, name, &value, &(socklen_t){sizeof(value)});
+	return value;
+}
+
 void socket_cork(int fd, bool corked) {
 	int saved = errno;
 

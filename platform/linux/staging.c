@@ -10,7 +10,6 @@
 
 #include <limits.h>
 #include <linux/magic.h>
-#include <mntent.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -25,8 +24,10 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/linux/backdrop.h"
+#include "platform/linux/bind.h"
 #include "platform/linux/overlayfs.h"
 #include "platform/linux/pins.h"
+#include "platform/mount_points.h"
 #include "platform/overlay.h"
 
 enum { MAX_REPORTS = 16 };
@@ -58,23 +59,21 @@ struct staged_tree {
 };
 
 static bool find_mounts(struct staging *staging) {
-	FILE *table = setmntent("/proc/self/mounts", "re");
-	char line[3 * PATH_MAX];
-	struct mntent entry;
+	auto_arena struct arena arena = {0};
+	strings points = mount_points(&arena);
 
-	if (table == NULL)
-		return false;
-	while (getmntent_r(table, &entry, line, sizeof(line)) != NULL) {
-		map_mark(&staging->arena, &staging->mounted, entry.mnt_dir);
-		for (char *slash; (slash = strrchr(entry.mnt_dir, '/')) != NULL;) {
+	vec_each (point, &points) {
+		char *path = arena_strdup(&arena, *point);
+
+		map_mark(&staging->arena, &staging->mounted, path);
+		for (char *slash; (slash = strrchr(path, '/')) != NULL;) {
 			*slash = '\0';
-			if (!map_mark(&staging->arena, &staging->above_mounts, entry.mnt_dir))
+			if (!map_mark(&staging->arena, &staging->above_mounts, path))
 				break;
-			map_mark(&staging->arena, &staging->mounted, entry.mnt_dir);
+			map_mark(&staging->arena, &staging->mounted, path);
 		}
 	}
-	endmntent(table);
-	return true;
+	return points.count > 0;
 }
 
 static bool cure_by_moving(struct error *err) {
@@ -168,10 +167,10 @@ static bool add_piece(struct staged_tree *tree, const char *path, int fd) {
 static bool add_read_only(struct staged_tree *tree, const char *path) {
 	auto_close int source = path_open_exact(tree->mounts->host, path, O_PATH);
 
-	return source >= 0 && add_piece(tree, path, mounts_clone(source, "", MOUNT_READONLY));
+	return source >= 0 && add_piece(tree, path, mount_clone(source, "", MOUNT_READONLY));
 }
 
-static bool is_on_read_only_mount(const char *path) {
+static bool is_read_only(const char *path) {
 	struct statvfs mount;
 
 	return statvfs(path, &mount) == 0 && (mount.f_flag & ST_RDONLY);
@@ -201,7 +200,7 @@ static bool add_entry(struct staged_tree *tree, const char *path) {
 		if (path_within(tree->directory, path))
 			return false;
 	} else if (has_staged(tree, path) ||
-		   ((S_ISLNK(type) || (S_ISREG(type) && !is_on_read_only_mount(path))) &&
+		   ((S_ISLNK(type) || (S_ISREG(type) && !is_read_only(path))) &&
 		    (backdrop_add(&tree->backdrop, path, true) || errno == EEXIST))) {
 		return true;
 	}
@@ -246,7 +245,7 @@ static bool add_file(struct staged_tree *tree, const char *path) {
 	const char *parent = path_parent(&tree->arena, path);
 	const char *aside = arena_printf(&tree->arena, "aside%u", tree->mounts->staging->slots);
 
-	if (!S_ISREG(file_type(path)) || is_on_read_only_mount(path))
+	if (!S_ISREG(file_type(path)) || is_read_only(path))
 		return add_read_only(tree, path);
 	if (!backdrop_add(&tree->backdrop, path, true))
 		return false;
@@ -254,10 +253,10 @@ static bool add_file(struct staged_tree *tree, const char *path) {
 	auto_close int upper = open_upper(tree, parent, &(bool){false});
 	auto_close int overlay = upper >= 0 ? create_overlay(tree, parent, upper, -1, 0) : -1;
 	auto_close int place = overlay >= 0 ? directory_make(tree->mounts->scratch, aside) : -1;
-	if (!mounts_attach(overlay, place))
+	if (!mount_attach(overlay, place))
 		return false;
 	auto_close int file = path_open_exact(overlay, path_name(path), O_PATH);
-	return file >= 0 && add_piece(tree, path, mounts_clone(file, "", MOUNT_WRITABLE));
+	return file >= 0 && add_piece(tree, path, mount_clone(file, "", MOUNT_WRITABLE));
 }
 
 static bool attach_pieces(const struct staged_tree *tree) {
@@ -265,7 +264,7 @@ static bool attach_pieces(const struct staged_tree *tree) {
 		const struct piece *piece = &tree->pieces.items[left - 1];
 		auto_close int target = path_open_exact(tree->mounts->root, piece->path, O_PATH);
 
-		if (!mounts_attach(piece->tree, target))
+		if (!mount_attach(piece->tree, target))
 			return false;
 	}
 	return true;
@@ -342,13 +341,12 @@ bool staging_shows(const struct mounts *mounts, const char *path) {
 
 static bool could_be_created(const struct mounts *mounts, const char *path) {
 	auto_arena struct arena arena = {0};
-	struct statvfs mount;
 
 	while (!staging_shows(mounts, path))
 		path = path_parent(&arena, path);
 
 	auto_close int nearest = path_open_exact(mounts->root, path, O_PATH);
-	return fstatvfs(nearest, &mount) != 0 || !(mount.f_flag & ST_RDONLY);
+	return !on_read_only_mount(nearest);
 }
 
 /* Nothing of the host's shows there. But a command must not create a path that it may not write. */

@@ -10,6 +10,7 @@
 
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
+#include "platform/linux/bind.h"
 
 #define COPIES "stand-ins"
 
@@ -25,7 +26,7 @@ static bool attach_slot(const struct mounts *mounts, const char *slot, const cha
 		return errno == EEXIST;
 
 	auto_close int target = path_open_exact(mounts->root, place, O_PATH | O_DIRECTORY);
-	if (mounts_bind(mounts->scratch, slot, target, MOUNT_WRITABLE))
+	if (mount_bind(mounts->scratch, slot, target, MOUNT_WRITABLE))
 		return true;
 	unlinkat(mounts->scratch, slot, AT_REMOVEDIR);
 	return false;

@@ -4,9 +4,7 @@
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <sys/socket.h>
-#include <sys/statvfs.h>
 #include <sys/un.h>
-#include <sys/vfs.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"
@@ -46,11 +44,10 @@ static const char *path_of_descriptor(struct arena *arena, const struct caller *
 }
 
 /* Its path cannot tell: an inherited descriptor is on the host's mount. */
-static bool is_on_read_only_mount(const struct caller *caller, int fd) {
+static bool is_read_only(const struct caller *caller, int fd) {
 	auto_close int copy = caller_take_fd(caller, fd);
-	struct statfs system;
 
-	return fstatfs(copy, &system) == 0 && (system.f_flags & ST_RDONLY);
+	return on_read_only_mount(copy);
 }
 
 static bool follows_link(const struct caller *caller, const struct file_call *call) {
@@ -69,7 +66,7 @@ static const char *find_path(struct arena *arena, const struct caller *caller,
 	if (!read_path(caller, call, given))
 		return NULL;
 	if (given[0] == '\0')
-		return call->intent == FILE_WRITE && is_on_read_only_mount(caller, fd)
+		return call->intent == FILE_WRITE && is_read_only(caller, fd)
 			       ? path_of_descriptor(arena, caller, fd)
 			       : NULL;
 

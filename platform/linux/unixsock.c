@@ -111,9 +111,8 @@ static int open_restricted_twin(const struct caller *caller, const char *path,
 	auto_arena struct arena arena = {0};
 	auto_close int fd = caller_open(caller, AT_FDCWD,
 					arena_printf(&arena, "%s" GPG_RESTRICTED_SUFFIX, path), 0);
-	char self[FD_PATH_SIZE];
 	struct stat file;
-	const char *real = fd >= 0 ? path_link_text(&arena, path_of_fd(self, fd)) : NULL;
+	const char *real = fd >= 0 ? path_of_open_file(&arena, fd) : NULL;
 
 	return real != NULL && fstat(fd, &file) == 0 && is_listed(plan, real, &file) ? take_fd(&fd)
 										     : -1;
@@ -129,9 +128,8 @@ static void report_refusal(const struct caller *caller, const char *path, struct
 
 static bool is_read_only(const struct caller *caller, const char *path) {
 	auto_close int fd = caller_open(caller, AT_FDCWD, path, 0);
-	struct statvfs mount;
 
-	return fd >= 0 && fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_RDONLY);
+	return on_read_only_mount(fd);
 }
 
 /* The main socket may be hidden. Or no agent runs, and gpg cannot start one in a read-only home. */
@@ -153,7 +151,6 @@ int unix_socket_open(const struct caller *caller, const char *path, const struct
 		     struct outbox *outbox) {
 	auto_arena struct arena arena = {0};
 	auto_close int fd = caller_open(caller, AT_FDCWD, path, 0);
-	char self[FD_PATH_SIZE];
 	struct stat file;
 	struct statvfs mount;
 
@@ -166,7 +163,7 @@ int unix_socket_open(const struct caller *caller, const char *path, const struct
 
 	/* A command can only have bound a socket where it may write. */
 	bool writable = !(mount.f_flag & ST_RDONLY);
-	const char *real = path_link_text(&arena, path_of_fd(self, fd));
+	const char *real = path_of_open_file(&arena, fd);
 	if ((real != NULL && is_listed(plan, real, &file)) ||
 	    (writable && listens_here(fd, &file) > 0))
 		return take_fd(&fd);

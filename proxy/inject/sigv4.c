@@ -106,7 +106,7 @@ static void add_encoded(struct buffer *out, unsigned char byte) {
 }
 
 /* A name or value of the query, in the one spelling that is signed. */
-static void add_normalised(struct buffer *out, const char *text, size_t length) {
+static void add_normalized(struct buffer *out, const char *text, size_t length) {
 	for (const char *each = text; each < text + length; each++) {
 		if (*each == '%' && hex_digit(each[1]) >= 0 && hex_digit(each[2]) >= 0) {
 			add_encoded(out,
@@ -148,9 +148,9 @@ static void add_query(struct arena *arena, struct buffer *out, const char *targe
 		size_t name = strcspn(*pair, "=");
 		const char *value = *pair + name + ((*pair)[name] == '=');
 
-		add_normalised(&normal, *pair, name);
+		add_normalized(&normal, *pair, name);
 		buffer_add_byte(&normal, ' ');
-		add_normalised(&normal, value, strlen(value));
+		add_normalized(&normal, value, strlen(value));
 		*pair = buffer_copy(arena, &normal);
 	}
 	strings_sort(&pairs);

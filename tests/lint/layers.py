@@ -7,8 +7,9 @@ from pathlib import Path
 # From the top down. A folder takes in its subfolders, unless those have a line of their own.
 ORDER = """
     tui  tui/panel  tui/serve  tui/cli  tui/widgets
-    engine/agents  engine/run  engine/changes  engine/explain  engine/session  engine/gate
-    engine/shell  engine/secrets  engine/policy  engine/settings  engine/git  engine/events
+    engine/agents  engine/run  engine/changes  engine/explain  engine/launch  engine/session
+    engine/gate  engine/shell  engine/secrets  engine/policy  engine/settings
+    engine/git  engine/events
     proxy
     platform/linux  platform  platform/net  platform/base
 """.split()

@@ -223,7 +223,7 @@ const struct option_row option_rows[] = {
 	{FOR_CHANGES, 0, "all", NULL, "apply the risky staged changes too", SWITCH(all)},
 	{FOR_CHANGES, 0, "force", NULL, "overwrite what has changed on the host since",
 	 SWITCH(force)},
-	{FOR_PANEL, 0, "all", NULL, "hear every project that has no session of its own",
+	{FOR_PANEL, 0, "all", NULL, "serve every project that has no session of its own",
 	 SWITCH(all)},
 	{FOR_ALL, 0, "settings", "FILE|JSON", "more settings, which only managed ones beat",
 	 LIST(settings.flag_settings)},

@@ -1,4 +1,4 @@
-/* project_picker.c: switching to another of the projects that the window hears. */
+/* project_picker.c: switching to another of the projects that the window serves. */
 #include "tui/panel/project_picker.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* project_picker.h: switching to another of the projects that the window hears. */
+/* project_picker.h: switching to another of the projects that the window serves. */
 #pragma once
 
 struct panel;

@@ -1,4 +1,4 @@
-/* projects.c: the projects that one window hears. Each has its own panel and session. */
+/* projects.c: the projects that one window serves. Each has its own panel and session. */
 #include "tui/panel/projects.h"
 
 #include <string.h>
@@ -101,8 +101,8 @@ static void on_holder_gone(void *context, UNUSED const struct message *message) 
 	alarm_set(projects->takeover, TAKEOVER_MS);
 }
 
-/* If another panel hears them, a silent connection to it tells us when it has gone. */
-static void hear_worktrees(void *context) {
+/* If another panel serves them, a silent connection to it tells us when it has gone. */
+static void listen_for_worktrees(void *context) {
 	struct projects *projects = context;
 
 	projects->worktree_lobby = open_lobby(projects, projects->worktrees_name);
@@ -126,9 +126,9 @@ bool projects_open(struct projects *projects, bool all, struct error *err) {
 
 	projects->worktrees_name =
 		session_name_for_worktrees(arena, &projects->shown->settings->places);
-	projects->takeover = alarm_open(projects->loop, hear_worktrees, projects);
+	projects->takeover = alarm_open(projects->loop, listen_for_worktrees, projects);
 	if (projects->worktrees_name != NULL && projects->shown->session->owns_project)
-		hear_worktrees(projects);
+		listen_for_worktrees(projects);
 	if (all)
 		projects->all_lobby = open_lobby(projects, session_name_for_all(arena));
 	if (!all || projects->all_lobby != NULL)

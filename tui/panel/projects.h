@@ -1,4 +1,4 @@
-/* projects.h: the projects that one window hears. Each has its own panel and session. */
+/* projects.h: the projects that one window serves. Each has its own panel and session. */
 #pragma once
 
 #include "engine/session/server.h"

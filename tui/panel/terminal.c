@@ -2,7 +2,7 @@
 
 #include "tui/panel/terminal.h"
 
-#include "engine/session/pty_shell.h"
+#include "engine/launch/pty_shell.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/prompts.h"

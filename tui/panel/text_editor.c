@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/session/editor.h"
+#include "engine/launch/editor.h"
 #include "platform/base/directory.h"
 #include "platform/base/path.h"
 #include "tui/panel/frame.h"

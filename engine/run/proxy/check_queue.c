@@ -27,7 +27,7 @@ static struct reply reply_for(const struct request_decision *decision) {
 	const struct request_verdict *request = &decision->request;
 	struct reply reply = {REPLY_CHECK, OUTCOME_REFUSED};
 
-	if (host->verdict != HOST_ALLOWED)
+	if (host->outcome != HOST_ALLOWED)
 		return reply;
 	if (request->verdict.decision == ALLOW)
 		return (struct reply){REPLY_CHECK, OUTCOME_ALLOWED, .epoch = host->epoch,
@@ -45,9 +45,9 @@ static bool consider(const struct check_queue *queue, struct queued_check *check
 	struct request_decision decision = config->hooks.decide_request(
 		config->hooks.context, &arena, &check->to, check->route, &check->request, may_wait);
 
-	check->waits = decision.host.verdict == HOST_ALLOWED
+	check->waits = decision.host.outcome == HOST_ALLOWED
 			       ? decision.request.verdict.decision == ASK
-			       : decision.host.verdict == HOST_WAITS && may_wait;
+			       : decision.host.outcome == HOST_WAITS && may_wait;
 	if (check->waits)
 		return true;
 

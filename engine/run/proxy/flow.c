@@ -126,9 +126,9 @@ static void consider(struct flow *flow) {
 	struct destination *to = waiting == WAITING_FOR_NAME ? flow->named : &flow->to;
 	struct host_decision decision =
 		config->hooks.decide(config->hooks.context, &arena, to, flow->route);
-	bool allowed = decision.verdict == HOST_ALLOWED;
+	bool allowed = decision.outcome == HOST_ALLOWED;
 
-	if (decision.verdict == HOST_WAITS)
+	if (decision.outcome == HOST_WAITS)
 		return;
 	to->allowed_once |= decision.once;
 	set_waiting(flow, WAITING_FOR_NOTHING);

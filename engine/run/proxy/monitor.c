@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "engine/run/proxy/check_queue.h"
-#include "engine/run/proxy/grants.h"
+#include "engine/run/proxy/supply.h"
 #include "engine/run/proxy/traffic.h"
 #include "platform/base/text.h"
 #include "platform/sandbox.h"
@@ -73,36 +73,36 @@ static const char *serve_lookup(struct monitor *monitor, UNUSED struct flow *flo
 	struct host_decision decision =
 		config->hooks.decide(config->hooks.context, &arena, &to, ROUTE_TUNNEL);
 
-	if (decision.verdict == HOST_REFUSED && request->flag != 0)
+	if (decision.outcome == HOST_REFUSED && request->flag != 0)
 		traffic_refused(config->traffic, &to, decision.reason);
-	return answer(monitor, decision.verdict != HOST_REFUSED ? "" : NULL, -1);
+	return answer(monitor, decision.outcome != HOST_REFUSED ? "" : NULL, -1);
 }
 
 static const char *serve_certificate(struct monitor *monitor, struct flow *flow,
 				     UNUSED const struct request *request) {
-	return answer_with_file(monitor, grant_certificate(monitor->config, flow));
+	return answer_with_file(monitor, supply_certificate(monitor->config, flow));
 }
 
 static const char *serve_secrets(struct monitor *monitor, struct flow *flow,
 				 UNUSED const struct request *request) {
-	return answer_with_file(monitor, grant_secrets(monitor->config, flow));
+	return answer_with_file(monitor, supply_secrets(monitor->config, flow));
 }
 
 static const char *serve_spool(struct monitor *monitor, struct flow *flow,
 			       UNUSED const struct request *request) {
-	return answer_with_file(monitor, grant_spool(monitor->config, flow));
+	return answer_with_file(monitor, supply_spool(monitor->config, flow));
 }
 
 static const char *serve_roots(struct monitor *monitor, UNUSED struct flow *flow,
 			       UNUSED const struct request *request) {
-	return answer_with_file(monitor, grant_roots());
+	return answer_with_file(monitor, supply_roots());
 }
 
 static const char *serve_signature(struct monitor *monitor, struct flow *flow,
 				   const struct request *request) {
 	auto_arena struct arena arena = {0};
 
-	return answer(monitor, grant_signature(&arena, monitor->config, flow, request), -1);
+	return answer(monitor, supply_signature(&arena, monitor->config, flow, request), -1);
 }
 
 static const char *serve_resume(struct monitor *monitor, UNUSED struct flow *flow,

@@ -11,7 +11,7 @@
 #include "proxy/protocol.h"
 
 struct host_decision {
-	enum { HOST_REFUSED, HOST_ALLOWED, HOST_WAITS } verdict;
+	enum { HOST_REFUSED, HOST_ALLOWED, HOST_WAITS } outcome;
 	const char *reason; /* of a refusal */
 	unsigned epoch;	    /* changes whenever the policy may have */
 	struct handling handling;

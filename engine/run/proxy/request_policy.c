@@ -48,7 +48,7 @@ struct request_decision request_policy_decide(struct request_policy *policy, str
 	struct host_policy *hosts = policy->hosts;
 	struct request_decision decision = {host_policy_decide(hosts, arena, to, route)};
 
-	if (decision.host.verdict != HOST_ALLOWED)
+	if (decision.host.outcome != HOST_ALLOWED)
 		return decision;
 	decision.request =
 		requests_judge(arena, hosts->settings->current, host_policy_judge(hosts, to),

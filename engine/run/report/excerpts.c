@@ -140,16 +140,16 @@ static const char *take(struct excerpts *excerpts, struct marker *marker,
 }
 
 /* Takes the errors that start before the offset until. */
-static void search(struct scanner *scanner, size_t until) {
-	struct excerpts *excerpts = scanner->excerpts;
-	const struct buffer *window = &scanner->window;
+static void search(struct excerpt_finder *finder, size_t until) {
+	struct excerpts *excerpts = finder->excerpts;
+	const struct buffer *window = &finder->window;
 	const char *end = window->data + window->length;
 
 	if (excerpts->marker_count == 0)
 		choose_markers(excerpts);
 	for (size_t i = 0; i < excerpts->marker_count; i++) {
 		struct marker *marker = &excerpts->markers[i];
-		const char *at = window->data + scanner->searched;
+		const char *at = window->data + finder->searched;
 
 		while (marker->found < MAX_PER_MARKER &&
 		       (at = memmem(at, (size_t)(end - at), marker->text, strlen(marker->text))) !=
@@ -157,25 +157,25 @@ static void search(struct scanner *scanner, size_t until) {
 		       at < window->data + until)
 			at = take(excerpts, marker, window, at);
 	}
-	scanner->searched = until;
+	finder->searched = until;
 }
 
-void scanner_feed(struct scanner *scanner, const char *bytes, size_t size) {
-	struct buffer *window = &scanner->window;
+void excerpt_finder_feed(struct excerpt_finder *finder, const char *bytes, size_t size) {
+	struct buffer *window = &finder->window;
 
 	buffer_add(window, bytes, size);
 	if (window->length < BATCH)
 		return;
-	search(scanner, window->length - MARGIN);
-	buffer_consume(window, scanner->searched - MARGIN);
-	scanner->searched = MARGIN;
+	search(finder, window->length - MARGIN);
+	buffer_consume(window, finder->searched - MARGIN);
+	finder->searched = MARGIN;
 }
 
-void scanner_finish(struct scanner *scanner) {
-	if (scanner->window.length > 0)
-		search(scanner, scanner->window.length);
-	buffer_free(&scanner->window);
-	scanner->searched = 0;
+void excerpt_finder_finish(struct excerpt_finder *finder) {
+	if (finder->window.length > 0)
+		search(finder, finder->window.length);
+	buffer_free(&finder->window);
+	finder->searched = 0;
 }
 
 void excerpts_free(struct excerpts *excerpts) {

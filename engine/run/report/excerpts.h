@@ -29,13 +29,13 @@ struct excerpts {
 };
 
 /* One stream of output. Set excerpts, and zero the rest. */
-struct scanner {
+struct excerpt_finder {
 	struct excerpts *excerpts;
 	struct buffer window;
 	size_t searched; /* how much of the window */
 };
 
-void scanner_feed(struct scanner *scanner, const char *bytes, size_t size);
+void excerpt_finder_feed(struct excerpt_finder *finder, const char *bytes, size_t size);
 /* At the end of the stream, or before a gap in it. */
-void scanner_finish(struct scanner *scanner);
+void excerpt_finder_finish(struct excerpt_finder *finder);
 void excerpts_free(struct excerpts *excerpts);

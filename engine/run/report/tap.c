@@ -21,7 +21,7 @@ enum { CHUNK = 65536 };
 enum { FILE_END_SIZE = 4 << 20 }; /* of a long file, we read this much at each end */
 
 struct stream {
-	struct scanner scanner;
+	struct excerpt_finder finder;
 	int source;  /* our pipe or the file; -1 if there is none */
 	int target;  /* the caller's pipe or socket; -1 for a file */
 	off_t start; /* of the command's part of the file */
@@ -157,7 +157,8 @@ static ssize_t fetch(struct stream *stream, size_t size) {
 	ssize_t got = fd_read_some(stream->source, pending, size);
 
 	if (got > 0)
-		scanner_feed(&stream->scanner, pending->data + pending->length - got, (size_t)got);
+		excerpt_finder_feed(&stream->finder, pending->data + pending->length - got,
+				    (size_t)got);
 	return got;
 }
 
@@ -219,8 +220,8 @@ static void read_part(struct stream *stream, off_t from, off_t end) {
 
 	for (ssize_t got; from < end && (got = pread(stream->source, bytes, CHUNK, from)) > 0;
 	     from += got)
-		scanner_feed(&stream->scanner, bytes, (size_t)got);
-	scanner_finish(&stream->scanner);
+		excerpt_finder_feed(&stream->finder, bytes, (size_t)got);
+	excerpt_finder_finish(&stream->finder);
 }
 
 static void read_file(struct stream *stream) {
@@ -243,7 +244,7 @@ void tap_close(struct tap **tap) {
 		else if (stream->source >= 0)
 			read_file(stream);
 		disconnect(stream);
-		scanner_finish(&stream->scanner);
+		excerpt_finder_finish(&stream->finder);
 	}
 	free(*tap);
 	*tap = NULL;

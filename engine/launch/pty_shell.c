@@ -1,5 +1,5 @@
 /* pty_shell.c: "cordon shell" on a pty of its own, for a terminal inside the panel. */
-#include "engine/session/pty_shell.h"
+#include "engine/launch/pty_shell.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -9,6 +9,7 @@
 #include "platform/base/fd.h"
 #include "platform/base/text.h"
 #include "platform/base/watch.h"
+#include "platform/inspect.h"
 #include "platform/process.h"
 #include "platform/terminal.h"
 
@@ -112,7 +113,7 @@ bool pty_shell_start(struct pty_shell *shell, const char *session, const struct 
 
 /* Cordon's own processes come first, and then the shell. */
 const char *pty_shell_job(struct arena *arena, const struct pty_shell *shell) {
-	strings names = shell->pid != 0 ? process_descendants(arena, shell->pid) : (strings){0};
+	strings names = shell->pid != 0 ? inspect_descendants(arena, shell->pid) : (strings){0};
 	size_t others = 0;
 
 	vec_each (name, &names)

@@ -1,5 +1,5 @@
 /* editor.c: starting the user's text editor, outside the sandbox. */
-#include "engine/session/editor.h"
+#include "engine/launch/editor.h"
 
 #include <signal.h>
 #include <spawn.h>

@@ -1,5 +1,5 @@
-/* grants.c: what the worker may be handed for a connection, besides its socket. */
-#include "engine/run/proxy/grants.h"
+/* supply.c: what the worker may be handed for a connection, besides its socket. */
+#include "engine/run/proxy/supply.h"
 
 #include "engine/secrets/authority.h"
 #include "engine/secrets/injection.h"
@@ -14,10 +14,10 @@ static struct host_decision decide(struct arena *arena, const struct monitor_con
 	if (flow->open && !flow->local && route_is_judged(flow->route))
 		decision =
 			config->hooks.decide(config->hooks.context, arena, &flow->to, flow->route);
-	return decision.verdict == HOST_ALLOWED ? decision : (struct host_decision){HOST_REFUSED};
+	return decision.outcome == HOST_ALLOWED ? decision : (struct host_decision){HOST_REFUSED};
 }
 
-int grant_certificate(const struct monitor_config *config, const struct flow *flow) {
+int supply_certificate(const struct monitor_config *config, const struct flow *flow) {
 	auto_arena struct arena arena = {0};
 	auto_buffer struct buffer pem = {0};
 	const struct host *name = flow->named_allowed ? &flow->named->host : &flow->to.host;
@@ -28,14 +28,14 @@ int grant_certificate(const struct monitor_config *config, const struct flow *fl
 	return codec_pack(code_pem, &pem.data);
 }
 
-int grant_secrets(const struct monitor_config *config, const struct flow *flow) {
+int supply_secrets(const struct monitor_config *config, const struct flow *flow) {
 	auto_arena struct arena arena = {0};
 	struct host_secrets secrets = decide(&arena, config, flow).secrets;
 
 	return codec_pack(code_host_secrets, &secrets);
 }
 
-int grant_spool(const struct monitor_config *config, const struct flow *flow) {
+int supply_spool(const struct monitor_config *config, const struct flow *flow) {
 	auto_arena struct arena arena = {0};
 
 	if (decide(&arena, config, flow).secrets.swaps.count == 0)
@@ -45,8 +45,8 @@ int grant_spool(const struct monitor_config *config, const struct flow *flow) {
 	return fd >= 0 ? fd : file_open_unnamed("/var/tmp");
 }
 
-const char *grant_signature(struct arena *arena, const struct monitor_config *config,
-			    const struct flow *flow, const struct request *request) {
+const char *supply_signature(struct arena *arena, const struct monitor_config *config,
+			     const struct flow *flow, const struct request *request) {
 	struct host_secrets secrets = decide(arena, config, flow).secrets;
 
 	vec_each (key, &secrets.aws_keys)
@@ -56,7 +56,7 @@ const char *grant_signature(struct arena *arena, const struct monitor_config *co
 	return NULL;
 }
 
-int grant_roots(void) {
+int supply_roots(void) {
 	auto_arena struct arena arena = {0};
 	struct error err;
 
