@@ -240,7 +240,7 @@ Options go after the subcommand.
 	since.
 
 *--scope* _local_|_project_|_user_
-	*config*: the file to edit. The default is _local_.
+	*config*: the file to edit, by default _local_; or the one scope to show.
 
 *--create*
 	*config add*: create an _allowWrite_ directory that is missing.

@@ -67,7 +67,8 @@ struct review {
 	int lock;
 	const struct risks *risks;
 
-	struct stage *stage; /* NULL if there is none */
+	struct stage *stage;  /* NULL if there is none */
+	bool stage_is_absent; /* and was not just removed for being empty */
 	strings other_stages;
 	struct error stage_obstacle; /* with a code: why the stage cannot be changed now */
 	bool stage_is_opaque; /* it could not be tidied, so its changes cannot be taken apart */

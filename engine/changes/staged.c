@@ -180,7 +180,8 @@ static bool list(struct review *review, struct error *err) {
 	if (!recover(review, err) || !open_stage(review, name, err))
 		return false;
 	note_other_stages(review, name);
-	if (review->stage == NULL)
+	review->stage_is_absent = review->stage == NULL;
+	if (review->stage_is_absent)
 		return true;
 	review->stage_is_opaque = !stage_compare(review, review->stage);
 	return review->changes.count > before || review->stage->lock < 0 ||

@@ -264,6 +264,18 @@ def test_stages_are_reviewed_by_name_and_undo_finds_the_right_one(user):
     assert waiting(user, "--stage=a") == {} and snapshot(user.project) == {}
 
 
+def test_a_mistyped_stage_is_an_error_and_an_empty_one_is_none(user):
+    stage(user, "touch f", name="mine")
+    stage(user, "true", name="idle")
+    for verb in "diff", "apply", "discard":
+        said = changes(user, verb, "--stage=mien", status=1).stderr
+        assert 'no stage "mien"' in said and "other stages: mine" in said
+    assert "Nothing waits" in changes(user, "apply", "--stage=idle").stdout
+    assert "only with apply" in changes(user, "--all", status=2).stderr
+    changes(user, "apply", "--stage=mine")
+    assert (user.project / "f").exists()
+
+
 def test_a_terminal_is_offered_the_review_and_a_paged_coloured_diff(user):
     screen = user.terminal("cordon", "run", "--stage", "-c", "echo hello >f; exit 3",
                            env={"PAGER": "cat -v"})

@@ -263,6 +263,20 @@ def test_an_ask_rule_prompts_on_a_terminal(user):
                                     ("allow", "/three", 204)]
 
 
+def test_a_yes_does_not_cover_a_path_that_only_looks_the_same(user):
+    server = Server(user, "a.test")
+    user.env.update(A_TOKEN="first-secret", B_TOKEN="second-secret")
+    inside = Inside(user, rules("a.test", askWrite=["a.test"]), terminal=True)
+    client = inside.http(f"PUT http://{server.target}/first-secret HTTP/1.1\r\n\r\n")
+    inside.screen.expect("/[hidden]")
+    inside.screen.answer("2")
+    assert answered(server, client).startswith("PUT /first-secret ")
+    client = inside.http(f"PUT http://{server.target}/second-secret HTTP/1.1\r\n\r\n")
+    inside.screen.answer("n")
+    assert status_of(client) == "403 Forbidden"
+    inside.end()
+
+
 def test_an_ask_rule_prompts_in_the_panel(user):
     server = user.web("api.test")
     screen = open_panel(user)

@@ -257,3 +257,15 @@ def test_a_running_command_follows_host_lists_and_keeps_its_mounts(user):
     user.write(f"{DROP_INS}/deny.json", "{}")
     assert shell.succeeds(fetch)
     assert "keeps its last good content" in shell.end()
+
+
+def test_config_shows_one_scope_alone(user):
+    user.settings("user", {"sandbox": {"network": {"allowedDomains": ["mine.test"]}}})
+    user.settings("local", {"sandbox": {"network": {"deniedDomains": ["here.test"]}}})
+    assert {"mine.test", "here.test"} < set(user.cordon("config").stdout.split())
+    shown = user.cordon("config", "--scope", "user").stdout
+    assert "mine.test" in shown and "here.test" not in shown
+    assert user.cordon("config", "--scope", "project").stdout == (
+        "Nothing is set in project settings.\n")
+    assert "every scope" in user.cordon("config", "--scope", "user", "--json").stderr
+    assert user.cordon("config", "--scope", "usr").returncode == 2

@@ -110,24 +110,25 @@ static int undo(const struct task *task) {
 static const struct verb {
 	const char *name;
 	int (*run)(const struct task *task);
-	bool changes, takes_paths, takes_json, takes_all, takes_force;
+	bool changes, needs_stage, takes_paths, takes_json, takes_all, takes_force;
 } verbs[] = {
 	{"list", list, .takes_json = true},
-	{"diff", diff, .takes_paths = true},
-	{"apply", apply, true, .takes_paths = true, .takes_all = true, .takes_force = true},
-	{"discard", discard, true, .takes_paths = true},
+	{"diff", diff, .needs_stage = true, .takes_paths = true},
+	{"apply", apply, true, true, .takes_paths = true, .takes_all = true, .takes_force = true},
+	{"discard", discard, true, true, .takes_paths = true},
 	{"undo", undo, true, .takes_force = true},
 };
 
-/* What the verb was given and has no use for, or NULL. */
+/* What the verb was given and has no use for, and who has; or NULL. */
 static const char *find_needless(const struct verb *verb, const struct command_line *command_line) {
 	if (command_line->operands.count > 1 && !verb->takes_paths)
-		return "path";
+		return "a path goes only with diff, apply and discard";
 	if (command_line->json && !verb->takes_json)
-		return "--json";
+		return "--json goes only with the list: cordon changes --json";
 	if (command_line->all && !verb->takes_all)
-		return "--all";
-	return command_line->force && !verb->takes_force ? "--force" : NULL;
+		return "--all goes only with apply; the list has every change anyway";
+	return command_line->force && !verb->takes_force ? "--force goes only with apply and undo"
+							 : NULL;
 }
 
 static int run_verb(const struct verb *verb, struct command_line *command_line,
@@ -152,6 +153,12 @@ static int run_verb(const struct verb *verb, struct command_line *command_line,
 		return fail_with(&err, EXIT_FAILURE);
 	vec_each (note, &review->notes)
 		say("%s", *note);
+	if (verb->needs_stage && options.stage != NULL && review->stage_is_absent) {
+		say("there is no stage \"%s\": it was never made, or is applied or discarded",
+		    options.stage);
+		say_other_stages(review);
+		return EXIT_FAILURE;
+	}
 	task.review = review;
 	return verb->run(&task);
 }
@@ -168,8 +175,7 @@ static int changes_main(struct command_line *command_line) {
 					   "changes takes diff, apply, discard or undo, not \"%s\"",
 					   name);
 	if (find_needless(verb, command_line) != NULL)
-		return usage_error(command_line, "%s takes no %s", name,
-				   find_needless(verb, command_line));
+		return usage_error(command_line, "%s", find_needless(verb, command_line));
 
 	auto_settings struct settings *here = load_or_say(&command_line->settings);
 	if (here == NULL)

@@ -42,12 +42,34 @@ static void print_section(struct arena *arena, struct overview_section section) 
 		print_row(arena, row);
 }
 
+static void print_scope(struct arena *arena, const overview *sections, enum scope scope) {
+	bool any = false;
+
+	vec_each (section, sections) {
+		struct overview_section narrowed = {section->title};
+
+		vec_each (row, &section->rows)
+			if (row->entry != NULL && row->entry->source->scope == scope)
+				vec_push(arena, &narrowed.rows, *row);
+		print_section(arena, narrowed);
+		any |= narrowed.rows.count > 0;
+	}
+	if (!any)
+		print_line("Nothing is set in %s settings.", scope_names[scope]);
+}
+
 static int show(struct command_line *command_line) {
 	struct arena *arena = &command_line->arena;
 	struct host_grants grants = {0};
 	findings found = {0};
+	enum scope scope = text_index(command_line->scope, scope_names, SCOPE_COUNT);
 	struct error err;
 
+	if (command_line->scope != NULL && scope == SCOPE_COUNT)
+		return usage_error(
+			command_line,
+			"--scope takes local, project, user, flag or managed, not \"%s\"",
+			command_line->scope);
 	session_consult(arena, &command_line->settings, &grants);
 	auto_settings struct settings *settings = load_or_say(&command_line->settings);
 	if (settings == NULL)
@@ -59,12 +81,20 @@ static int show(struct command_line *command_line) {
 	if (command_line->json) {
 		auto_json cJSON *json = overview_json(preview.paths);
 
+		if (scope != SCOPE_COUNT)
+			say("the JSON has every scope, in spite of --scope; each entry names its "
+			    "own");
+
 		print_json(json);
 		return 0;
 	}
 	findings_in_settings(arena, &found, &preview);
 	overview sections = overview_build(arena, preview.paths, &found);
 
+	if (scope != SCOPE_COUNT) {
+		print_scope(arena, &sections, scope);
+		return 0;
+	}
 	vec_each (section, &sections)
 		print_section(arena, overview_with_grants(arena, section, &grants));
 	return 0;

@@ -32,6 +32,13 @@ static void print_option(const struct option_row *row) {
 	printf("%*s%s\n", HELP_COLUMN - width, "", row->help);
 }
 
+static void print_options(const char *title, unsigned groups) {
+	printf("\n%s:\n", title);
+	for (const struct option_row *row = option_rows; row->groups != 0; row++)
+		if (row->help != NULL && (row->groups & groups))
+			print_option(row);
+}
+
 static int print_help(struct command_line *command_line, UNUSED const char *value) {
 	const struct subcommand *subcommand = command_line->subcommand;
 
@@ -40,10 +47,9 @@ static int print_help(struct command_line *command_line, UNUSED const char *valu
 	else
 		printf("Usage: %s\n\n%c%s.\n", subcommand->usage,
 		       toupper((unsigned char)subcommand->summary[0]), subcommand->summary + 1);
-	puts("\nOptions:");
-	for (const struct option_row *row = option_rows; row->groups != 0; row++)
-		if (row->help != NULL && (row->groups & subcommand->groups))
-			print_option(row);
+	if (subcommand->groups != FOR_ALL)
+		print_options("Options", subcommand->groups & ~(unsigned)FOR_ALL);
+	print_options("Options that all subcommands share", subcommand->groups & FOR_ALL);
 	return 0;
 }
 
@@ -205,7 +211,7 @@ const struct option_row option_rows[] = {
 	{FOR_RUNNING, 0, "no-prompt", NULL, "refuse instead of asking", SWITCH(run.no_prompt)},
 	{FOR_RUNNING, 0, "quiet", NULL, "print nothing but Cordon's own errors", SWITCH(run.quiet)},
 	{FOR_JSON, 0, "json", NULL, "print JSON", SWITCH(json)},
-	{FOR_CONFIG, 0, "scope", "SCOPE", "edit the local (default), project or user file",
+	{FOR_CONFIG, 0, "scope", "SCOPE", "the one to show or edit: local, project or user",
 	 TEXT(scope)},
 	{FOR_CONFIG, 0, "create", NULL, "create a missing allowWrite directory", SWITCH(create)},
 	{FOR_LOG, 'f', "follow", NULL, "go on printing new lines", SWITCH(follow)},

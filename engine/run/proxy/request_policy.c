@@ -70,9 +70,9 @@ struct request_decision request_policy_decide(struct request_policy *policy, str
 		.writes = decision.request.writes,
 		.reason = verdict->reason,
 	};
-	/* A Yes to a GET must not cover its twin that carries a body. */
+	/* A Yes covers neither a twin that carries a body, nor one with another hidden secret. */
 	question.key = arena_printf(arena, "%d %s %s %s", question.writes, request->method,
-				    host_format(arena, &to->host, to->port), question.path);
+				    host_format(arena, &to->host, to->port), request->path);
 	if (verdict->decision == ASK) {
 		consult(policy, arena, &decision, &question, may_wait);
 	} else if (!policy->granted && is_answered(policy, question.key)) {
