@@ -42,7 +42,7 @@ static const char *temp_below(struct paths *paths, const char *parent, size_t li
 	if (parent == NULL || parent[0] != '/')
 		return NULL;
 	const char *path =
-		arena_printf(&paths->arena, "%s/cordon-%u/%.12s", path_real(&paths->arena, parent),
+		arena_printf(&paths->arena, "%s/cordon-%u/%.12s", paths_real(paths, parent),
 			     geteuid(), paths->settings->places.project_id);
 	return strlen(path) <= limit ? path_absolute(&paths->arena, "/", path) : NULL;
 }
@@ -95,7 +95,7 @@ static bool add_working_places(struct paths *paths, struct error *err) {
 		return false;
 
 	/* A link there may be a command's work, and must not choose what is writable. */
-	const char *cache = path_real(&paths->arena, places->cache);
+	const char *cache = paths_real(paths, places->cache);
 	if (paths->stage != NULL && !is_directory(cache)) /* the host must not get one */
 		cache = path_join(&paths->arena, paths->temp, "cache");
 	if (settings_flag(settings, KEY_REDIRECT_CACHES) && !S_ISLNK(file_type(places->cache)) &&
@@ -117,7 +117,7 @@ static void add_system(struct paths *paths) {
 						 "protected: kernel controls"});
 	if (settings_flag(paths->settings, KEY_PRIVATE_TMP))
 		paths_add(paths,
-			  (struct path_rule){RULE_PRIVATE, path_real(&paths->arena, "/tmp"),
+			  (struct path_rule){RULE_PRIVATE, paths_real(paths, "/tmp"),
 					     settings_first(paths->settings, KEY_PRIVATE_TMP),
 					     "a private, throwaway directory"});
 	if (ca_key != NULL)

@@ -53,7 +53,7 @@ static void take_all(struct search *search, const char *directory, dev_t device)
 	}
 }
 
-static void statx_at(struct search *search, strings *queue, const char *path, dev_t device) {
+static void look_at(struct search *search, strings *queue, const char *path, dev_t device) {
 	struct stat info;
 
 	if (lstat(path, &info) != 0)
@@ -88,9 +88,9 @@ static void look_near(struct search *search, const char *top, unsigned budget) {
 		for (struct dirent *entry; budget > 0 && (entry = readdir(listing)) != NULL;
 		     budget--)
 			if (!path_is_dots(entry->d_name))
-				statx_at(search, &queue,
-					 path_join(arena, queue.items[i], entry->d_name),
-					 info.st_dev);
+				look_at(search, &queue,
+					path_join(arena, queue.items[i], entry->d_name),
+					info.st_dev);
 		closedir(listing);
 	}
 }

@@ -60,6 +60,14 @@ void paths_add_gap(struct paths *paths, const char *cure, const char *format, ..
 	va_end(args);
 }
 
+struct resolved paths_resolve(struct paths *paths, const char *path) {
+	return path_resolve_with(&paths->arena, &paths->directories, path);
+}
+
+const char *paths_real(struct paths *paths, const char *path) {
+	return paths_resolve(paths, path).path;
+}
+
 /* In one look, since another run's placeholder may come and go between two. */
 static bool is_vacant(const struct paths *paths, const char *path) {
 	const mode_t *mode = map_get(&paths->directories, path);
@@ -72,7 +80,7 @@ static bool is_vacant(const struct paths *paths, const char *path) {
 
 void paths_restrict(struct paths *paths, struct path_rule rule) {
 	struct arena *arena = &paths->arena;
-	struct resolved real = path_resolve_with(arena, &paths->directories, rule.path);
+	struct resolved real = paths_resolve(paths, rule.path);
 	const char *missing = real.stop;
 	const char *written = rule.path;
 

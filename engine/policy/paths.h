@@ -9,6 +9,7 @@
 #include "engine/git/survey.h"
 #include "engine/settings/settings.h"
 #include "platform/base/map.h"
+#include "platform/base/path.h"
 #include "platform/mount_points.h"
 #include "platform/plan.h"
 
@@ -79,7 +80,7 @@ struct paths {
 	const struct staged_places *stage; /* NULL unless the command's writes are held */
 	struct map nodes;		   /* path to struct path_node */
 	strings node_paths;
-	struct map directories; /* for path_resolve_with(), while the rules are made */
+	struct map directories; /* for paths_resolve(), while the rules are made */
 	VEC(const struct path_rule *) rules;
 	VEC(struct path_rule) followed; /* restrictions as written, where absent or linked */
 	strings pinned;			/* links and files that must keep their names */
@@ -100,6 +101,9 @@ struct paths {
 	VEC(struct tool_variable) tool_variables;
 	VEC(struct notice) cache_advice; /* for doctor, and the first run that meets it */
 	strings mount_points;		 /* listed when first needed */
+	struct {
+		bool known, used;
+	} pnpm;
 };
 
 struct path_state {
@@ -115,6 +119,10 @@ struct path_state paths_state(const struct paths *paths, const char *path);
 struct path_state paths_state_later(const struct paths *paths, const char *path);
 /* Whether a command sees the host's own there. */
 bool paths_show(const struct paths *paths, const char *path);
+/* As path_resolve() and path_real(), but each directory is looked at only once. */
+struct resolved paths_resolve(struct paths *paths, const char *path);
+const char *paths_real(struct paths *paths, const char *path);
+
 /* Adds a rule on a real path. */
 void paths_add(struct paths *paths, struct path_rule rule);
 /* Adds a rule on whatever path leads to, and protects the way there. */

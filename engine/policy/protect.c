@@ -47,7 +47,7 @@ static void protect_targets(struct paths *paths, const char *directory, const ch
 
 		/* One that leads to a whole writable tree is no script, and would end all work. */
 		if (S_ISLNK(type) && paths_expose(paths, path) &&
-		    !paths_grant_below(paths, path_real(&paths->arena, path)) &&
+		    !paths_grant_below(paths, paths_real(paths, path)) &&
 		    (spare == NULL || !spare(paths, path)))
 			protect_program(paths, path, why);
 		if (room > 0 && is_directory(path))
@@ -75,7 +75,7 @@ bool paths_grant_covers(const struct paths *paths, const struct resolved *real) 
 }
 
 bool paths_expose(struct paths *paths, const char *path) {
-	struct resolved real = path_resolve(&paths->arena, path);
+	struct resolved real = paths_resolve(paths, path);
 
 	return paths_grant_covers(paths, &real) || paths_grant_below(paths, real.path);
 }
@@ -89,7 +89,7 @@ bool paths_grant_below(const struct paths *paths, const char *path) {
 
 bool paths_grant_by_name(struct paths *paths, const char *path) {
 	const char *home = paths->settings->places.home;
-	const char *real = path_real(&paths->arena, path);
+	const char *real = paths_real(paths, path);
 
 	vec_each (each, &paths->grants) {
 		const struct path_rule *grant = *each;

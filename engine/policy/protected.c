@@ -40,7 +40,7 @@ static void protect_editor(struct paths *paths, const char *path, enum if_absent
 /* Read-only as a whole, so that a file which the host saves there is never uncovered. */
 static void protect_agent_directory(struct paths *paths, const char *directory) {
 	struct arena *arena = &paths->arena;
-	struct resolved real = path_resolve(arena, directory);
+	struct resolved real = paths_resolve(paths, directory);
 	strings names = strings_split(arena, AGENT_NAMES, " ");
 
 	if (real.type != 0 && !is_placeholder(real.path)) {
@@ -125,7 +125,7 @@ static void protect_start_up_files(struct paths *paths, const char *working) {
 	const char *zdotdir = env_value("ZDOTDIR");
 	bool at_home = text_equal(working, paths->settings->places.home) ||
 		       (zdotdir != NULL && zdotdir[0] == '/' &&
-			text_equal(working, path_real(&paths->arena, zdotdir)));
+			text_equal(working, paths_real(paths, zdotdir)));
 
 	/* At home, a directory of such a name would trip up the user's own shell and git. */
 	protect_names(paths, working, SHELL_FILES_ALWAYS, at_home ? ABSENT_QUARANTINE : ABSENT_HOLD,
@@ -241,7 +241,7 @@ static void protect_state(struct paths *paths) {
 	void (*add)(struct paths *, struct path_rule) = paths_restrict;
 
 	if (!paths->for_real && file_type(state) == 0) { /* the next run creates it */
-		rule.path = path_real(&paths->arena, state);
+		rule.path = paths_real(paths, state);
 		add = paths_add;
 	}
 	add(paths, rule);
@@ -258,11 +258,10 @@ static void protect_profiles(struct paths *paths) {
 
 	/* All of ~/.config must not be held, so a run that could create it finds it there. */
 	bool lacking = file_type(base) == 0 &&
-		       paths_state(paths, path_real(&paths->arena, base)).access == ACCESS_WRITABLE;
+		       paths_state(paths, paths_real(paths, base)).access == ACCESS_WRITABLE;
 	if (lacking && !paths->for_real) {
-		paths_add(paths,
-			  (struct path_rule){RULE_DENY_WRITE, path_real(&paths->arena, directory),
-					     NULL, why, ABSENT_HOLD, .absent = true});
+		paths_add(paths, (struct path_rule){RULE_DENY_WRITE, paths_real(paths, directory),
+						    NULL, why, ABSENT_HOLD, .absent = true});
 		return;
 	}
 	if (lacking)

@@ -89,7 +89,7 @@ static void protect_hooks(struct paths *paths, const struct git_input *input) {
 	const char *why = reason(paths, input, "runs it as a hook");
 
 	if (input->setting != NULL && (file_type(path_join(arena, path, ".git")) != 0 ||
-				       paths_grant_below(paths, path_real(arena, path)))) {
+				       paths_grant_below(paths, paths_real(paths, path)))) {
 		protect_names(paths, path, HOOK_NAMES, ABSENT_QUARANTINE, why);
 		return;
 	}
@@ -114,7 +114,7 @@ static void protect_part(struct paths *paths, const char *path) {
  */
 static void protect_worktree_config(struct paths *paths, const char *path, bool in_use) {
 	struct arena *arena = &paths->arena;
-	const char *directory = path_real(arena, path_parent(arena, path));
+	const char *directory = paths_real(paths, path_parent(arena, path));
 	const char *real = path_join(arena, directory, path_name(path));
 	struct stat info;
 	bool present = lstat(real, &info) == 0;
@@ -140,7 +140,7 @@ static void protect_stray(struct paths *paths, const char *path) {
 	bool present = file_type(path) != 0;
 
 	if (present)
-		path = path_join(arena, path_real(arena, path_parent(arena, path)),
+		path = path_join(arena, paths_real(paths, path_parent(arena, path)),
 				 path_name(path));
 	if (!present || paths_state(paths, path).access != ACCESS_WRITABLE) {
 		protect_path(paths, path, ABSENT_QUARANTINE, WHY_GIT);
@@ -158,7 +158,7 @@ static void note_if_closed(struct paths *paths, const char *file) {
 
 	if (file_type(file) != 0 || errno != EACCES)
 		return;
-	const char *closed = path_parent(arena, path_resolve(arena, file).stop ?: file);
+	const char *closed = path_parent(arena, paths_resolve(paths, file).stop ?: file);
 	if (file_is_ours(closed) && paths_state(paths, closed).granted != NULL)
 		paths_add_gap(paths,
 			      arena_printf(arena, "open its directory again: chmod u+rwx %s",
@@ -241,7 +241,7 @@ static bool matters(struct paths *paths, const struct git_input *input) {
 		return false;
 	return !is_directory(input->path) ||
 	       (input->role == GIT_DATA &&
-		!paths_grant_below(paths, path_real(&paths->arena, input->path)));
+		!paths_grant_below(paths, paths_real(paths, input->path)));
 }
 
 bool protected_git_add(struct paths *paths, struct error *err) {

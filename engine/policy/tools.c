@@ -139,9 +139,12 @@ static bool project_has(struct paths *paths, const char *name) {
 }
 
 static bool uses_pnpm(struct paths *paths) {
-	return project_has(paths, "pnpm-lock.yaml") ||
-	       (program_find(&paths->arena, "pnpm") != NULL &&
-		!project_has(paths, "package-lock.json"));
+	if (!paths->pnpm.known)
+		paths->pnpm.used = project_has(paths, "pnpm-lock.yaml") ||
+				   (program_find(&paths->arena, "pnpm") != NULL &&
+				    !project_has(paths, "package-lock.json"));
+	paths->pnpm.known = true;
+	return paths->pnpm.used;
 }
 
 /* pnpm 12 locks its store there, or else in /tmp. But clients look there for allowed sockets. */
@@ -271,7 +274,7 @@ static bool add_layer(struct paths *paths, const struct tool *tool, const char *
 	if (!is_directory(directory) && (tool->is_needed == NULL || !tool->is_needed(paths)))
 		return false;
 
-	struct resolved real = path_resolve(arena, directory);
+	struct resolved real = paths_resolve(paths, directory);
 	struct path_state state = paths_state(paths, real.path);
 	if (state.access == ACCESS_WRITABLE || state.access == ACCESS_LAYERED ||
 	    holds_writable(paths, real.path))
@@ -302,7 +305,7 @@ static const char *place_cache(struct paths *paths, const struct tool *tool, con
 	/* Of a list, as GOPATH is, the first takes the downloads. */
 	const char *first = arena_strndup(arena, place, strcspn(place, ":"));
 	const char *directory = path_absolute(arena, first, tool->part ?: ".");
-	const char *real = file_type(directory) != 0 ? path_real(arena, directory) : directory;
+	const char *real = file_type(directory) != 0 ? paths_real(paths, directory) : directory;
 
 	if (is_granted(paths, real) || (chosen != NULL && is_writable(paths, directory)))
 		return tool->finish_always ? place : NULL;

@@ -14,7 +14,7 @@
 enum { MAX_SYSTEM_FILE = 1 << 20 };
 
 static void replace(struct paths *paths, const char *path, const char *content) {
-	struct resolved real = path_resolve(&paths->arena, path);
+	struct resolved real = paths_resolve(paths, path);
 
 	if (S_ISREG(real.type) || text_equal(path, TRUST_BUNDLE))
 		paths_add_content(paths, real.path, content);

@@ -1,7 +1,9 @@
-/* declines.h: hosts that have just had a No, so that a client's retries do not ask again. */
+/* declines.h: questions that have just had a No, so that a client's retries do not ask again. */
 #pragma once
 
-#include "platform/net/host.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum { DECLINE_MEMORY_MS = 10000 };
 
@@ -9,10 +11,11 @@ enum { DECLINE_MEMORY_MS = 10000 };
 struct declines {
 	size_t next;
 	struct {
-		char host[sizeof(((struct host *)NULL)->name)];
+		uint64_t hash; /* a clash costs no more than a refusal */
 		uint64_t until;
 	} recent[64];
 };
 
-void declines_add(struct declines *declines, const char *host);
-bool declines_hold(const struct declines *declines, const char *host);
+/* key is a host, or whatever else tells one question from another. */
+void declines_add(struct declines *declines, const char *key);
+bool declines_hold(const struct declines *declines, const char *key);

@@ -124,7 +124,7 @@ char *path_link_text(struct arena *arena, const char *path) {
 }
 
 /* The type and mode of path itself, or 0. */
-static mode_t statx_at(struct arena *arena, struct map *directories, const char *path) {
+static mode_t mode_of(struct arena *arena, struct map *directories, const char *path) {
 	const mode_t *known = directories != NULL ? map_get(directories, path) : NULL;
 	struct stat info;
 
@@ -161,7 +161,7 @@ struct resolved path_resolve_with(struct arena *arena, struct map *directories, 
 		if (!named || result.stop != NULL)
 			continue;
 
-		mode_t type = statx_at(arena, directories, real.data) & S_IFMT;
+		mode_t type = mode_of(arena, directories, real.data) & S_IFMT;
 		if (type == 0) {
 			result.error = errno;
 			result.stop = finish(arena, &real);

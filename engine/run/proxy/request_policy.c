@@ -1,16 +1,8 @@
 /* request_policy.c: a running command's requests: the rules, and asking about them. */
 #include "engine/run/proxy/request_policy.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "engine/session/client.h"
 #include "platform/base/text.h"
-
-/* Short enough for struct declines, where a clash costs no more than a refusal. */
-static const char *short_key(struct arena *arena, const char *key) {
-	return arena_printf(arena, "%" PRIx64, text_hash(key, strlen(key)));
-}
 
 static void settle(struct request_decision *decision, enum decision outcome, const char *reason) {
 	decision->request.verdict.decision = outcome;
@@ -31,11 +23,10 @@ static void consult(struct request_policy *policy, struct arena *arena,
 	if (decision->answered ||
 	    (question->can_remember && map_get(&policy->allowed, key) != NULL))
 		settle(decision, ALLOW, question->reason);
-	else if ((decision->request.declined =
-			  declines_hold(&policy->declined, short_key(arena, key))))
+	else if ((decision->request.declined = declines_hold(&policy->declined, key)))
 		settle(decision, DENY,
 		       arena_printf(arena, REASON_USER_DENIED "; %s", question->reason));
-	else if (!may_wait || declines_hold(&policy->unanswered, short_key(arena, key)) ||
+	else if (!may_wait || declines_hold(&policy->unanswered, key) ||
 		 !(client_is_asking(client, key) || client_ask(client, question)))
 		settle(decision, DENY,
 		       arena_printf(arena, "%s, and nobody could be asked", question->reason));
@@ -85,11 +76,9 @@ struct request_decision request_policy_decide(struct request_policy *policy, str
 
 void request_policy_take_answer(struct request_policy *policy, const struct question *question,
 				enum answer answer) {
-	auto_arena struct arena arena = {0};
-
 	if (answer < ANSWER_YES)
 		declines_add(answer == ANSWER_NONE ? &policy->unanswered : &policy->declined,
-			     short_key(&arena, question->key));
+			     question->key);
 	policy->answered = answer != ANSWER_NONE ? question : NULL;
 	policy->granted = answer >= ANSWER_YES;
 	if (answer > ANSWER_YES)
