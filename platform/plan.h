@@ -101,8 +101,10 @@ struct plan {
 	strings argv, environment;
 	const char *directory;
 	VEC(struct access_rule) rules; /* "/" first; each before those below it */
-	/* Hidden and read-only paths as written, where absent or linked: restrict what they lead
-	 * to. */
+	/*
+	 * Hidden and read-only paths as written, where absent or linked: restrict what they lead
+	 * to.
+	 */
 	VEC(struct access_rule) followed;
 	strings pinned;		  /* links and files that must keep their names */
 	strings kept_links;	  /* links to show even inside a hidden directory */

@@ -16,8 +16,10 @@ enum git_result git_config_read(struct arena *arena, const char *path, git_setti
 /* The same for a file's content. */
 bool git_config_parse(struct arena *arena, const char *text, git_settings *settings,
 		      struct error *err);
-/* As git_config_read(), for only the keys that key_kinds.h knows, remembered in the directory
- * state. */
+/*
+ * As git_config_read(), for only the keys that key_kinds.h knows, remembered in the directory
+ * state.
+ */
 enum git_result git_config_recall(struct arena *arena, const char *state, const char *path,
 				  git_settings *settings, struct error *err);
 

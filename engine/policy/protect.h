@@ -18,8 +18,10 @@ void protect_program(struct paths *paths, const char *path, const char *why);
 /* names has spaces between them. */
 void protect_names(struct paths *paths, const char *directory, const char *names,
 		   enum if_absent if_absent, const char *why);
-/* What the links in a directory, and in those just below it, lead to; but for those that spare, if
- * not NULL, picks. */
+/*
+ * Protects the targets of the links in a directory, and in the directories just below it. It
+ * passes over each link that spare accepts; spare may be NULL.
+ */
 void protect_link_targets(struct paths *paths, const char *directory, const char *why,
 			  path_test *spare);
 /* A command could close a directory to hide what is in it from us, and open it in its next run. */

@@ -151,8 +151,7 @@ static void protect_at_home(struct paths *paths, const char *names, bool directo
 
 		if (!exposed || paths_grant_by_name(paths, path))
 			continue;
-		/* An empty directory of such a name misleads nobody, but all of ~/.config must not
-		 * be held. */
+		/* Holding a path holds its absent parent too, and ~/.config must stay free. */
 		bool hold = directories && is_directory(path_parent(arena, path));
 		protect_path(paths, path, hold ? ABSENT_HOLD : ABSENT_QUARANTINE, why);
 	}

@@ -1,5 +1,7 @@
-/* certificates.h: PEM files of certificates, taken apart without parsing any. OpenSSL must be
- * loaded. */
+/*
+ * certificates.h: PEM files of certificates, taken apart without parsing any. OpenSSL must be
+ * loaded.
+ */
 #pragma once
 
 #include "platform/base/buffer.h"

@@ -117,8 +117,10 @@ static scmp_filter_ctx build(uint32_t architecture, unsigned options) {
 			   "keyctl request_key open_by_handle_at syslog");
 	rule(filter, REFUSE, "ioctl", 1, (struct scmp_arg_cmp[]){int_is(1, TIOCSTI)});
 	rule(filter, REFUSE, "ioctl", 1, (struct scmp_arg_cmp[]){int_is(1, TIOCLINUX)});
-	/* Init has the command's user id, and without descriptors it could not guard any path. A
-	 * staged run's has a thread too, whose number we cannot know. */
+	/*
+	 * Init has the command's user id, and without descriptors it could not guard any path. A
+	 * staged run's has a thread too, whose number we cannot know.
+	 */
 	rule(filter, REFUSE, "prlimit64", 2,
 	     (struct scmp_arg_cmp[]){options & FILTER_STAGED ? SCMP_A0(SCMP_CMP_NE, 0)
 							     : int_is(0, 1),

@@ -6,7 +6,6 @@
 #include "platform/base/clock.h"
 #include "platform/base/path.h"
 #include "tui/panel/answers.h"
-#include "tui/panel/forms.h"
 #include "tui/panel/frame.h"
 #include "tui/panel/panel.h"
 #include "tui/panel/projects.h"
@@ -156,15 +155,9 @@ static void on_control(void *context, char key) {
 	panel_draw(panel);
 }
 
-static bool field_has_keys(const struct panel *panel) {
-	const struct form *form = panel->form;
-
-	return form != NULL ? form->submit != NULL : panel->filtering != NULL;
-}
-
 /* Whoever types in Terminal expects that shell's own prompts, and no others. */
 static bool may_interrupt(const struct panel *panel, const struct session_prompt *prompt) {
-	if (panel->projects->put_aside || field_has_keys(panel))
+	if (panel->projects->put_aside || panel_field_has_keys(panel))
 		return false;
 	vec_each (waiter, &prompt->waiters)
 		if (shell_is_process(panel, waiter->command->pid))
@@ -207,7 +200,7 @@ void approvals_resume(struct panel *panel) {
 static const char *how_to_show(const struct panel *panel) {
 	if (panel->asked != NULL)
 		return "";
-	if (field_has_keys(panel))
+	if (panel_field_has_keys(panel))
 		return " (after this)";
 	if (!shell_has_keys(panel))
 		return " (! shows)";

@@ -63,9 +63,12 @@ static void press_global_key(struct panel *panel, uint32_t key) {
 		screen_suspend();
 }
 
+bool panel_field_has_keys(const struct panel *panel) {
+	return panel->form != NULL ? panel->form->submit != NULL : panel->filtering != NULL;
+}
+
 void panel_press(struct panel *panel, struct press *press) {
-	bool typing = panel->form != NULL ? panel->form->submit != NULL
-					  : panel->filtering != NULL || shell_has_keys(panel);
+	bool typing = panel_field_has_keys(panel) || (panel->form == NULL && shell_has_keys(panel));
 
 	if (press->key == PRESS_PASTE_START || press->key == PRESS_PASTE_END)
 		panel->pasting = press->key == PRESS_PASTE_START;

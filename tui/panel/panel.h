@@ -69,6 +69,8 @@ struct panel {
 struct panel *panel_open(struct projects *projects, const char *guest_directory, struct error *err);
 /* Before it is first shown: begins the work that only its tabs need. */
 void panel_start(struct panel *panel);
+/* Whether a line is being typed, in a form or a filter. */
+bool panel_field_has_keys(const struct panel *panel);
 void panel_press(struct panel *panel, struct press *press);
 /* Ends what must not outlive the screen. */
 void panel_close(struct panel *panel);

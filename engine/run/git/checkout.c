@@ -187,8 +187,10 @@ static bool commits_locked_file(const struct inspection *inspection, const git_m
 	return false;
 }
 
-/* A merge that is not committed yet has not moved HEAD. It goes on past a file that it cannot
- * remove. */
+/*
+ * A merge that is not committed yet has not moved HEAD. It goes on past a file that it cannot
+ * remove.
+ */
 static void take_open_merge(struct inspection *inspection, const struct checkout_mark *mark) {
 	strings signs = strings_split(inspection->arena, "MERGE_MSG SQUASH_MSG", " ");
 	git_changes staged = {0};
@@ -203,8 +205,10 @@ static void take_open_merge(struct inspection *inspection, const struct checkout
 			take_checkout(inspection, change, 0, true);
 }
 
-/* Git remembers no inode of a file that it has not written, until it finds that the content is
- * right. */
+/*
+ * Git remembers no inode of a file that it has not written, until it finds that the content is
+ * right.
+ */
 static strings find_unwritten(struct inspection *inspection, struct map *tracked) {
 	struct arena *arena = inspection->arena;
 	git_entries listed = {0};

@@ -6,8 +6,10 @@
 
 struct git_configs;
 
-/* Adds the stand-ins to plan. NULL if the settings allow none, which the rest accept. Lives in the
- * arena of paths. */
+/*
+ * Adds the stand-ins to plan. The result lives in the arena of paths. It is NULL if the settings
+ * allow no stand-in; the other functions accept that.
+ */
 struct git_configs *git_configs_prepare(struct plan *plan, struct paths *paths);
 /* Takes over the sandbox's directory of copies. */
 void git_configs_start(struct git_configs *configs, int copies);

@@ -96,8 +96,10 @@ static const struct repository *half_removed(struct arena *arena, const struct p
 		    path_within(paths->settings->places.working, git->root) ||
 		    (!path_within(path, git->root) && !path_within(path, git->directory)))
 			continue;
-		/* "git worktree remove" stops at the first protected path, and then names the git
-		 * directory. */
+		/*
+		 * "git worktree remove" stops at the first protected path, and then names the git
+		 * directory.
+		 */
 		if (file_type(path_join(arena, git->directory, "HEAD")) == 0 ||
 		    (!text_equal(git->directory, git->common) &&
 		     (text_equal(path, git->directory) || holds_only_git(arena, git->root))))
