@@ -38,7 +38,7 @@ standard error and start with "cordon: ".
 	path's verdict, and the changes that wait for review. *1* to *8* choose a
 	tab, *?* lists the keys, *u* undoes, *q* quits.
 
-	It also hears its repository's other worktrees, and with *--all* every
+	It also serves its repository's other worktrees, and with *--all* every
 	project that has no session of its own. *P* switches between them.
 
 *cordon run* [*--*] _program_ [_argument_...], *cordon run -c* _line_

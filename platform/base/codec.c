@@ -2,7 +2,6 @@
 #include "platform/base/codec.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "platform/base/fd.h"
 #include "platform/base/file.h"

@@ -11,7 +11,7 @@
 #include "platform/base/path.h"
 
 enum { WORK_TO_STAT = 4, WORK_TO_OPEN = 20 };
-enum { MIN_TO_SHARE = 8, BATCH_SIZE = 32768 };
+enum { MIN_TO_SHARE = 8 };
 
 static mode_t type_of(int directory, const char *name) {
 	struct stat info;
@@ -39,13 +39,15 @@ static void find_named(struct lister *lister, const struct scan_entry *directory
 }
 
 static bool find_listed(struct lister *lister, const struct scan_entry *directory, int fd) {
-	auto_free char *batch =
-		must(malloc(BATCH_SIZE)); /* on the stack, each page would be touched */
+	union {
+		struct dirent64 first;
+		char bytes[32768];
+	} batch;
 	ssize_t size;
 
-	while ((size = getdents64(fd, batch, BATCH_SIZE)) > 0) {
+	while ((size = getdents64(fd, &batch.first, sizeof(batch))) > 0) {
 		for (ssize_t at = 0; at < size;) {
-			const struct dirent64 *entry = (void *)(batch + at);
+			const struct dirent64 *entry = (void *)(batch.bytes + at);
 			const char *name = entry->d_name;
 
 			at += entry->d_reclen;

@@ -2,7 +2,6 @@
 #include "platform/pipe.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 bool pipe_open(int ends[2]) {
