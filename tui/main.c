@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "engine/settings/guess.h"
 #include "platform/base/fd.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -27,6 +28,17 @@ void print_overall_help(void) {
 	     "--help` and `man cordon`.");
 }
 
+static int refuse_unknown(const char *word) {
+	say("there is no subcommand \"%s\"", word);
+	for (size_t i = 0; i < COUNT(subcommands); i++)
+		if (subcommands[i]->summary != NULL && is_slip_for(word, subcommands[i]->name))
+			say("  did you mean: cordon %s", subcommands[i]->name);
+	say("  to run that program in the sandbox: cordon run -- %s; for the subcommands: cordon "
+	    "--help",
+	    word);
+	return EXIT_USAGE;
+}
+
 static int dispatch(int argc, char **argv) {
 	const char *program = path_name(argv[0]);
 
@@ -48,11 +60,7 @@ static int dispatch(int argc, char **argv) {
 	for (size_t i = 0; i < COUNT(subcommands); i++)
 		if (text_equal(argv[1], subcommands[i]->name))
 			return subcommand_run(subcommands[i], argc - 1, argv + 1);
-	say("there is no subcommand \"%s\"", argv[1]);
-	say("  to run that program in the sandbox: cordon run -- %s; for the subcommands: cordon "
-	    "--help",
-	    argv[1]);
-	return EXIT_USAGE;
+	return refuse_unknown(argv[1]);
 }
 
 int main(int argc, char **argv) {

@@ -214,7 +214,7 @@ Options go after the subcommand.
 	Refuse instead of asking.
 
 *--quiet*
-	Print nothing but Cordon's own errors.
+	Print nothing but Cordon's own errors, and gaps in the protection.
 
 ## For gate and check command
 

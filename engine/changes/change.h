@@ -28,6 +28,7 @@ struct pending_change {
 	const char *barred; /* why it is never applied, or NULL */
 	bool conflict;	    /* the host has changed it since */
 	bool is_directory;
+	const char *by_hand; /* if it is barred, a command that makes it; or NULL */
 	uint64_t size;
 	/* Each is NULL, or one pointer that a run of neighbours in the list shares. */
 	const char *fold; /* the directory whose row stands for it */

@@ -46,6 +46,17 @@ bool left_behind_record(const struct places *places, const char *root, const lef
 	return files->count == 0 || records_edit(places, &checkout_source, edits, err);
 }
 
+const char *left_behind_command(struct arena *arena, const struct places *places, const char *root,
+				const char *words, const char *name) {
+	bool here = text_equal(root, places->working);
+
+	return arena_printf(arena, "git%s%s %s -- %s", here ? "" : " -C ",
+			    here ? "" : shell_quote(arena, root), words,
+			    shell_quote(arena, name[0] == ':' || strpbrk(name, "*?[\\") != NULL
+						       ? arena_printf(arena, ":(literal)%s", name)
+						       : name));
+}
+
 static enum git_result ask(const struct review *review, const char *root, const char *const *words,
 			   int input, struct buffer *answer, struct error *err) {
 	return git_ask(
@@ -131,6 +142,9 @@ static void add_change(struct review *review, const cJSON *record) {
 			 .risk = risks_judge(review->risks, &(struct risk_case){path})
 					 ?: "commands could not write it",
 			 .barred = risks_bar_within(review->risks, path),
+			 .by_hand = left_behind_command(arena, review->options.viewer, detail->root,
+							detail->mode == 0 ? "clean -fx" : "restore",
+							detail->name),
 			 .conflict = present == NULL || !strings_contain(&replaced, present),
 			 .detail = detail});
 }

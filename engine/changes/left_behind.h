@@ -15,3 +15,6 @@ typedef VEC(struct left_file) left_files;
 
 bool left_behind_record(const struct places *places, const char *root, const left_files *files,
 			struct error *err);
+/* "git WORDS -- NAME" for a file below root, as a line that works from where the user is. */
+const char *left_behind_command(struct arena *arena, const struct places *places, const char *root,
+				const char *words, const char *name);

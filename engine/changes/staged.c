@@ -139,6 +139,16 @@ bool staged_check_settled(const struct places *places, const char *name, struct 
 	return true;
 }
 
+const char *staged_last_applied(struct review *review) {
+	struct journal journal = transaction_in(review, NULL).journal;
+
+	return review_journal_has(review, &stage_source) &&
+			       journal_read(&journal, &(struct error){0}) &&
+			       journal.context.count > 0
+		       ? journal.context.items[0]
+		       : NULL;
+}
+
 /* Listing. */
 
 static void note_other_stages(struct review *review, const char *name) {

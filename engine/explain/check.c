@@ -10,6 +10,7 @@
 #include "engine/gate/gate.h"
 #include "engine/policy/judge.h"
 #include "engine/settings/describe.h"
+#include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/net/url_glob.h"
@@ -68,8 +69,20 @@ static bool check_request(struct arena *arena, const struct settings *settings,
 	return true;
 }
 
+/* Globs are expanded as a command starts, so they decide nothing about a file that is not there. */
+static const char *later_deny(struct arena *arena, const struct settings *settings,
+			      enum key_id list, const char *path) {
+	settings_each (entry, settings, list)
+		if (file_type(path) == 0 && entry_covers(entry, path_real(arena, path)))
+			return arena_printf(
+				arena, "it does not exist; once it does, this will deny it: %s",
+				entry_origin(arena, settings, entry, ", "));
+	return NULL;
+}
+
 static bool check_path(struct arena *arena, const struct settings *settings,
-		       const struct check *check, struct verdict *verdict, struct error *err) {
+		       const struct check *check, struct check_result *result, struct error *err) {
+	struct verdict *verdict = &result->verdict;
 	auto_preview struct preview preview;
 	const char *path = path_expand_home(arena, check->target, settings->places.home);
 	struct error unused;
@@ -87,6 +100,11 @@ static bool check_path(struct arena *arena, const struct settings *settings,
 		*verdict = paths_judge_socket(arena, preview.paths, path,
 					      settings_flag(settings, KEY_CONNECT_BROKER) &&
 						      probe_broker(&unused));
+	if (verdict->decision == ALLOW && !text_equal(check->kind, "socket") &&
+	    !settings_flag(settings, KEY_FILESYSTEM_DISABLED))
+		result->cure = later_deny(
+			arena, settings,
+			text_equal(check->kind, "read") ? KEY_DENY_READ : KEY_DENY_WRITE, path);
 	return err->text[0] == '\0';
 }
 
@@ -116,7 +134,7 @@ bool check_run(struct arena *arena, const struct settings *settings, const struc
 	} else if (text_equal(check->kind, "request")) {
 		return check_request(arena, settings, check, result, err);
 	} else {
-		return check_path(arena, settings, check, &result->verdict, err);
+		return check_path(arena, settings, check, result, err);
 	}
 	return true;
 }

@@ -172,3 +172,21 @@ struct idle_entry idle_after_edit(struct arena *arena, const struct paths *paths
 	}
 	return (struct idle_entry){0};
 }
+
+const char *idle_awaited_path(const struct settings *settings, enum scope scope,
+			      const struct edit *edit) {
+	auto_arena struct arena arena = {0};
+	entries made = edit_entries(&arena, settings, scope, edit);
+	const char *path = NULL;
+
+	vec_each (each, &made) {
+		const struct entry *entry = *each;
+
+		if (entry->list != KEY_DENY_READ)
+			continue;
+		if (entry->pattern != NULL || file_type(entry->path) != 0)
+			return NULL;
+		path = path ?: entry->path;
+	}
+	return path;
+}

@@ -14,3 +14,6 @@ idle_entries idle_find(struct arena *arena, const struct paths *paths);
  */
 struct idle_entry idle_after_edit(struct arena *arena, const struct paths *paths, enum scope scope,
 				  const struct edit *edit);
+/* For a saved edit that hides a path which is not there, and so may be mistyped: that; or NULL. */
+const char *idle_awaited_path(const struct settings *settings, enum scope scope,
+			      const struct edit *edit);

@@ -2,7 +2,9 @@
 #include "engine/explain/protections.h"
 
 #include "engine/policy/tracked.h"
+#include "platform/base/file.h"
 #include "platform/base/map.h"
+#include "platform/base/path.h"
 
 static void warn(struct arena *arena, findings *found, const char *name, const char *detail,
 		 const char *cure) {
@@ -57,6 +59,49 @@ static void warn_of_history(struct arena *arena, findings *found, const struct p
 	}
 }
 
+static bool is_denied(const struct settings *settings, const char *path) {
+	settings_each (entry, settings, KEY_DENY_READ)
+		if (entry_covers(entry, path))
+			return true;
+	return false;
+}
+
+/* Whether the entry, were it started at that other root, would hide more. */
+static bool misses_checkout(struct arena *arena, const struct paths *paths,
+			    const struct entry *entry, const char *other) {
+	const char *root = paths->settings->places.git.root;
+
+	if (entry->key == KEY_CREDENTIAL_PRESET || !path_within(entry->path, root))
+		return false;
+
+	const char *twin = path_join(arena, other, path_below(entry->path, root));
+	return (entry->pattern != NULL || file_type(twin) != 0) && paths_show(paths, twin) &&
+	       !is_denied(paths->settings, twin);
+}
+
+/* An untracked .env is often copied to each worktree. */
+static void warn_of_other_checkouts(struct arena *arena, findings *found,
+				    const struct paths *paths) {
+	const struct places *places = &paths->settings->places;
+	strings others = git_other_checkouts(arena, &places->git);
+	strings denies = {0};
+	strings open = {0};
+
+	vec_each (other, &others)
+		settings_each (entry, paths->settings, KEY_DENY_READ)
+			if (misses_checkout(arena, paths, entry, *other)) {
+				strings_add(arena, &denies, entry->text);
+				strings_add(arena, &open, places_shorten(arena, places, *other));
+			}
+	if (open.count > 0)
+		warn(arena, found, "Not protected",
+		     arena_printf(
+			     arena,
+			     "these denies do not reach the repository's other checkouts (%s): %s",
+			     strings_name_some(arena, &open), strings_name_some(arena, &denies)),
+		     "deny the same files there by their full paths, in your user settings");
+}
+
 void findings_in_protections(struct arena *arena, findings *found, const struct paths *paths) {
 	const struct error *failure = &paths->git.failure;
 
@@ -83,5 +128,6 @@ void findings_in_protections(struct arena *arena, findings *found, const struct 
 				  places_shorten(arena, &paths->settings->places, *path)),
 		     "read each change that Cordon names there, or remove the entry");
 	warn_of_history(arena, found, paths);
+	warn_of_other_checkouts(arena, found, paths);
 	list_by_reason(arena, found, paths);
 }

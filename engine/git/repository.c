@@ -5,6 +5,7 @@
 
 #include "engine/git/config.h"
 #include "engine/git/key_kinds.h"
+#include "platform/base/directory.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -101,6 +102,27 @@ struct repository git_discover(struct arena *arena, const char *state, const cha
 
 const char *git_checkout_of(const struct repository *git, const char *path) {
 	return path_within(path, git->root) ? git->root : git->main_root;
+}
+
+strings git_other_checkouts(struct arena *arena, const struct repository *git) {
+	strings roots = {0};
+
+	if (git->common == NULL)
+		return roots;
+
+	const char *worktrees = path_join(arena, git->common, "worktrees");
+	strings names = directory_names(arena, worktrees);
+	if (!text_equal(git->main_root, git->root))
+		vec_push(arena, &roots, git->main_root);
+	vec_each (name, &names) {
+		const char *dot_git =
+			follow_pointer(arena, path_join(arena, worktrees, *name), "gitdir");
+
+		if (dot_git != NULL && file_type(dot_git) != 0 &&
+		    !text_equal(path_parent(arena, dot_git), git->root))
+			vec_push(arena, &roots, path_parent(arena, dot_git));
+	}
+	return roots;
 }
 
 const char *git_directory_of(struct arena *arena, const char *root) {

@@ -15,6 +15,8 @@ struct repository {
 struct repository git_discover(struct arena *arena, const char *state, const char *working);
 /* The checkout that holds path: this one, or else the main one. */
 const char *git_checkout_of(const struct repository *git, const char *path);
+/* The real roots of the repository's other checkouts. */
+strings git_other_checkouts(struct arena *arena, const struct repository *git);
 /* Where the .git of the checkout at root leads. */
 const char *git_directory_of(struct arena *arena, const char *root);
 

@@ -17,10 +17,13 @@
 	"pre-receive update proc-receive post-receive post-update reference-transaction "          \
 	"push-to-checkout pre-auto-gc post-rewrite sendemail-validate post-index-change"
 
+/* From a subdirectory, git still looks at each submodule of the work tree. */
 static bool is_in_reach(const void *context, const char *root) {
 	const struct paths *paths = context;
+	const char *work_tree = paths->settings->places.git.root;
 
-	return paths_state(paths, root).granted != NULL || paths_grant_below(paths, root);
+	return paths_state(paths, root).granted != NULL || paths_grant_below(paths, root) ||
+	       (work_tree != NULL && path_within(root, work_tree));
 }
 
 void protected_git_begin(const struct paths *paths, struct arena *arena,

@@ -133,11 +133,16 @@ static void say_once(struct arena *arena, const struct places *places, const cha
 		file_create_empty(record);
 }
 
-void plan_warn(const struct plan *plan, const struct paths *paths, const struct secrets *secrets) {
+void plan_warn(const struct plan *plan, const struct paths *paths, const struct secrets *secrets,
+	       bool quiet) {
 	auto_arena struct arena arena = {0};
 	const struct settings *settings = paths->settings;
 	const struct path_rule *hider = paths_state(paths, plan->directory).hidden;
 
+	vec_each (gap, &paths->gaps)
+		say("%s", notice_text_with_cure(&arena, gap));
+	if (quiet)
+		return;
 	if (plan->switches.limits.processes > 0 && geteuid() == 0)
 		say("the kernel may exempt root from cordon.limits.processes; run as an ordinary "
 		    "user to be sure of it");
@@ -145,8 +150,6 @@ void plan_warn(const struct plan *plan, const struct paths *paths, const struct 
 		warn_of_tmp(&arena, plan, paths);
 	vec_each (warning, &paths->warnings)
 		say("%s", *warning);
-	vec_each (gap, &paths->gaps)
-		say("%s", notice_text_with_cure(&arena, gap));
 	vec_each (advice, &paths->cache_advice)
 		say_once(&arena, &settings->places, notice_text_with_cure(&arena, advice));
 	vec_each (warning, &secrets->warnings)

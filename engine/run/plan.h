@@ -10,5 +10,6 @@ bool plan_connects_directly(const struct plan_switches *switches, const struct s
 /* Fills in all but the switches and argv, borrowing from paths. authority may be NULL. */
 bool plan_complete(struct plan *plan, struct paths *paths, const struct secrets *secrets,
 		   const struct tls_authority *authority, struct error *err);
-/* Says what the user may not expect of this sandbox. */
-void plan_warn(const struct plan *plan, const struct paths *paths, const struct secrets *secrets);
+/* Says what the user may not expect of this sandbox; if quiet, only the gaps in its protection. */
+void plan_warn(const struct plan *plan, const struct paths *paths, const struct secrets *secrets,
+	       bool quiet);

@@ -167,8 +167,7 @@ static bool prepare(struct run *run, struct error *err) {
 	if (helps_tools)
 		husky_prepare(&run->plan, run->paths,
 			      run->agent.context != NULL ? NULL : run->options->label);
-	if (!run->options->quiet)
-		plan_warn(&run->plan, run->paths, &run->secrets);
+	plan_warn(&run->plan, run->paths, &run->secrets, run->options->quiet);
 	return true;
 }
 

@@ -93,6 +93,21 @@ static bool is_among(struct arena *arena, const cJSON *written, const cJSON *lis
 	return false;
 }
 
+strings edit_dropped_items(struct arena *arena, const struct edit *edit,
+			   const struct edit *reverse) {
+	strings dropped = {0};
+
+	if (edit->action != EDIT_SET || reverse->value == NULL)
+		return dropped;
+
+	auto_json cJSON *before = cJSON_Parse(reverse->value);
+	auto_json cJSON *after = cJSON_Parse(edit->value);
+	json_each (item, cJSON_IsArray(before) ? before : NULL)
+		if (!is_among(arena, item, after))
+			vec_push(arena, &dropped, json_print(arena, item));
+	return dropped;
+}
+
 entries edit_entries(struct arena *arena, const struct settings *settings, enum scope scope,
 		     const struct edit *edit) {
 	auto_json cJSON *value = edit->value != NULL && edit->action != EDIT_REMOVE

@@ -23,6 +23,10 @@ struct edit edit_delete(struct arena *arena, const struct entry *entry);
 bool edit_apply(struct arena *arena, struct document *document, const struct edit *edit,
 		edits *undo, struct error *err);
 
+/* What an edit that set a whole list has dropped from it, as JSON; reverse is from edit_apply(). */
+strings edit_dropped_items(struct arena *arena, const struct edit *edit,
+			   const struct edit *reverse);
+
 /* After loading anew: the entries that a saved edit stands for. */
 entries edit_entries(struct arena *arena, const struct settings *settings, enum scope scope,
 		     const struct edit *edit);

@@ -76,8 +76,7 @@ strings entry_readings(struct settings *settings, struct entry *entry, enum text
 }
 
 void entry_take_readings(struct settings *settings, struct entry *entry, const char *written,
-			 const strings *readings,
-			 void (*take)(struct settings *, struct entry *, const char *reading)) {
+			 const strings *readings, reading_taker *take) {
 	enum { MAX_SHOWN = 4 };
 	struct arena *arena = &settings->arena;
 	struct entry blank = *entry;

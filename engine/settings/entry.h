@@ -20,7 +20,7 @@ bool entry_restricts(const struct entry *entry);
 /* All that text, a part of the entry, is to count as. None if the entry had to be rejected. */
 strings entry_readings(struct settings *settings, struct entry *entry, enum text_kind kind,
 		       const char *text);
+typedef void reading_taker(struct settings *settings, struct entry *entry, const char *reading);
 /* Has the entry take the first reading, and a new copy of it each of the others. */
 void entry_take_readings(struct settings *settings, struct entry *entry, const char *written,
-			 const strings *readings,
-			 void (*take)(struct settings *, struct entry *, const char *reading));
+			 const strings *readings, reading_taker *take);

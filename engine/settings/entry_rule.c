@@ -91,7 +91,7 @@ static void interpret_path(struct settings *settings, struct entry *entry) {
 
 	if (both)
 		vec_push(arena, &readings, arena_printf(arena, "/%s", written));
-	entry_take_readings(settings, entry, written, &readings, take_path);
+	entry_take_path_readings(settings, entry, written, &readings, "/", take_path);
 	advise_on_subdirectory(settings, entry);
 	if (readings.count == 0 || both || written[0] != '/' || written[1] == '/')
 		return;

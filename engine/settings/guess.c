@@ -186,6 +186,10 @@ struct key_guess key_guess(struct arena *arena, const char *group, const char *n
 	return best;
 }
 
+bool is_slip_for(const char *typed, const char *name) {
+	return distance(typed, name) == 1;
+}
+
 const char *tool_guess(struct arena *arena, const char *name) {
 	static const char *const tools[] = {"Bash", "Read", "Edit", "WebFetch"};
 	size_t length = strlen(name);

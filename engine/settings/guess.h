@@ -13,5 +13,8 @@ struct key_guess {
 struct key_guess key_guess(struct arena *arena, const char *group, const char *name,
 			   unsigned excluded);
 
+/* Whether one letter more, fewer, changed or swapped would make typed into name. */
+bool is_slip_for(const char *typed, const char *name);
+
 /* The tool that Cordon knows by this name or one letter away from it, or NULL. */
 const char *tool_guess(struct arena *arena, const char *name);

@@ -52,6 +52,7 @@ struct source {
 	const char *profile; /* its name, if it is one; and then ... */
 	const struct entry *chosen_by; /* ... the entry that names it */
 	const char *base;	       /* where relative paths start; real, if it is present */
+	const char *top; /* above base, where a deny's relative path starts too; or NULL */
 	bool present;
 	const char *fault;	/* "LINE:COLUMN: cause" or " cause" if it cannot be parsed */
 	bool credentials_only;	/* the user's file, left out by --setting-sources */

@@ -275,9 +275,15 @@ static void add_personal(const struct finder *finder) {
 	const char *base = project.st_ino != 0 ? holder : places->working;
 
 	if (!(omitted & 1U << SCOPE_LOCAL)) {
-		add_file(finder, SCOPE_LOCAL, places->local_file, base);
-		if (!text_equal(here, places->local_file))
+		struct source *local = add_file(finder, SCOPE_LOCAL, places->local_file, base);
+
+		if (!text_equal(here, places->local_file)) {
+			/* Its base then moves with the working directory, which must lift no deny.
+			 */
+			if (project.st_ino == 0 && !text_equal(base, places->git.root))
+				local->top = places->git.root;
 			add_file(finder, SCOPE_LOCAL, here, base);
+		}
 		add_enclosing(finder, SCOPE_LOCAL, ".claude/settings.local.json");
 	}
 	if (!(omitted & 1U << SCOPE_PROJECT) && !is_users)

@@ -13,11 +13,18 @@
 
 #include "platform/base/certificates.h"
 
+#if OPENSSL_VERSION_MAJOR >= 4
+typedef const X509 issued_certificate;
+#else
+typedef X509 issued_certificate;
+#endif
+
 static struct arena roots_arena; /* lasts as long as the process */
 static certificates roots;	 /* the size is 0 once one is in the store */
 
 /* An issuer's name stands in its own certificate with the same bytes (RFC 5280, 4.1.2.6). */
-static int find_issuer(X509 **issuer, X509_STORE_CTX *verification, X509 *certificate) {
+static int find_issuer(X509 **issuer, X509_STORE_CTX *verification,
+		       issued_certificate *certificate) {
 	const unsigned char *name;
 	size_t name_size;
 

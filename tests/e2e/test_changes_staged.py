@@ -258,6 +258,9 @@ def test_stages_are_reviewed_by_name_and_undo_finds_the_right_one(user):
     stage(user, "touch plain")
     assert "other stages: a" in changes(user).stderr and set(waiting(user)) == {"plain"}
     changes(user, "apply", "--stage=a")
+    assert 'was of the stage "a"' in changes(user, "undo", "--stage=b", status=1).stderr
+    assert 'in the stage "a"' in changes(user, "undo", "--stage=a").stdout
+    changes(user, "apply", "--stage=a")
     changes(user, "undo")
     assert set(waiting(user, "--stage=a")) == {"in-a"} and set(waiting(user)) == {"plain"}
     changes(user, "discard", "--stage", "a")
@@ -270,6 +273,7 @@ def test_a_mistyped_stage_is_an_error_and_an_empty_one_is_none(user):
     for verb in "diff", "apply", "discard":
         said = changes(user, verb, "--stage=mien", status=1).stderr
         assert 'no stage "mien"' in said and "other stages: mine" in said
+    assert 'no stage "mien"' in changes(user, "--stage=mien").stderr
     assert "Nothing waits" in changes(user, "apply", "--stage=idle").stdout
     assert "only with apply" in changes(user, "--all", status=2).stderr
     changes(user, "apply", "--stage=mine")

@@ -82,6 +82,18 @@ def test_without_a_reflog_and_for_a_hidden_file(user):
     assert named(user.sh("git switch main")) == [".vscode/s", "top"]
 
 
+def test_a_hidden_file_is_not_sent_to_a_review_that_would_refuse_it(user):
+    user.prepare(BRANCHES)
+    user.settings("user", filesystem(denyRead=[f"{user.project}/top"]))
+    said = user.sh("git switch o").stderr
+    assert re.findall(r"could not update (\S+),.*`cordon changes`", said) == [".vscode/s"]
+    assert said.count("to avoid that") == 1
+    refused = user.cordon("changes", "apply", "top", ".vscode/s")
+    assert refused.returncode == 1 and "discard" not in refused.stderr
+    user.prepare(re.search(r"run: (git .*)", refused.stderr)[1])
+    assert user.prepare("git status -s") == ""
+
+
 def test_what_went_well_is_not_named(user):
     user.prepare(BRANCHES)
     for line in ("git switch -q plain", "git rebase -q main", "git switch -q main",

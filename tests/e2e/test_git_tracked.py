@@ -153,3 +153,15 @@ def test_srt_and_a_hidden_repository_show_no_names(user):
     assert clean(user.cordon("srt", "-c", line)) == "ran\n"
     user.settings("project", filesystem(denyRead=["./secrets", "./.git"]))
     assert clean(user.sh(line)) == "ran\n"
+
+
+@pytest.mark.parametrize("add", ["git -c protocol.file.allow=always submodule -q add ~/lib lib",
+                                 "git clone -q ~/lib; git submodule -q add ~/lib lib"],
+                         ids=["absorbed", "with-its-own-git-directory"])
+def test_a_submodule_looks_clean_from_a_subdirectory(user, add):
+    user.prepare("git init -q ~/lib; cd ~/lib; echo TOP >.env.sub;" + COMMIT)
+    user.settings("project", filesystem(denyRead=["**/.env*"]))
+    user.prepare(f"git init -q; mkdir src; touch src/a; {add}; cd lib; {AGED} git status; cd ..;"
+                 + COMMIT)
+    result = user.sh("git status -s; cat ../lib/.env.sub 2>&- || echo hidden", cwd="src")
+    assert clean(result) == "hidden\n"

@@ -405,7 +405,9 @@ def test_a_gap_is_said_aloud(user):
     result = user.sh("touch f; mkdir h/x")
     assert "git finds a fault in" in result.stderr and "Read-only" in result.stderr
     bind(user.write("~/none", ""), "/usr/bin/git")
-    assert "git is not installed" in user.run("true", env={"PATH": "/tmp/bin:/usr/bin"}).stderr
+    for flags in [], ["--quiet"]:
+        result = user.run("true", flags=flags, env={"PATH": "/tmp/bin:/usr/bin"})
+        assert "git is not installed" in result.stderr
     checks = json.dumps(user.json("doctor", env={"PATH": "/tmp/bin:/usr/bin"}))
     assert "git is not installed" in checks
 

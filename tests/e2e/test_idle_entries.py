@@ -5,6 +5,7 @@ import pytest
 from policy import link, nest
 
 WRITE = "sandbox.filesystem.allowWrite"
+HIDE = "sandbox.filesystem.denyRead"
 HOSTS = "sandbox.network.allowedDomains"
 SOCKETS = "sandbox.network.allowUnixSockets"
 
@@ -54,7 +55,7 @@ def test_config_set_says_it_of_a_list(project):
 def test_what_counts_or_will_count_is_saved_without_a_word(project):
     for key, value in [(WRITE, "~/out"), (WRITE, "~/later*"), (HOSTS, "bad.test"),
                        (HOSTS, "ports.test"), (HOSTS, "10.0.0.0/7"), (SOCKETS, "~/socket"),
-                       ("sandbox.filesystem.denyRead", "~/later"),
+                       (HIDE, "~/out/*.pem"), (HIDE, "~/locked"),
                        ("permissions.allow", "Bash(make *)")]:
         result = project.cordon("config", "add", key, value)
         assert (result.returncode, result.stderr) == (0, ""), value
@@ -76,3 +77,49 @@ def test_doctor_says_when_a_rule_misses_the_rest_of_a_monorepo(user):
         assert result.stdout == "key\n" * shown + "ran\n"
         assert ("leaves the rest of" in user.cordon("doctor", cwd="packages/api").stdout) == shown
         assert "leaves the rest of" not in user.cordon("doctor").stdout
+
+
+@pytest.mark.parametrize("scope", ["local", "project"])
+def test_a_deny_of_what_is_not_there_is_pointed_out(user, scope):
+    def add(path, **options):
+        return user.cordon("config", "add", "--scope", scope, HIDE, path, **options).stderr
+
+    user.prepare("git init -q; mkdir -p packages/api; echo key >packages/api/secret")
+    assert "secrte does not exist" in add("secrte")
+    assert 'write "packages/api/secret"' in add("secret", cwd="packages/api")
+    assert 'write "packages/api/secret"' in user.cordon("doctor", cwd="packages/api").stdout
+    assert user.run("cat", "packages/api/secret").stdout == "key\n"
+    assert add("packages/api/secret", cwd="packages/api") == ""
+    for cwd in ".", "packages", "packages/api":
+        result = user.sh(f"cat {user.project}/packages/api/secret; echo ran", cwd=cwd)
+        assert result.stdout == "ran\n"
+
+
+def test_setting_a_list_names_what_it_drops(project):
+    said = project.cordon("config", "set", "--scope", "user", HIDE, "~/out").stderr
+    assert 'no longer has "~/hidden"' in said
+    wider = project.cordon("config", "set", "--scope", "user", HIDE, '["~/out", "~/hidden"]')
+    assert (wider.returncode, wider.stderr) == (0, "")
+
+
+def test_check_names_the_glob_that_will_deny_a_new_file(user):
+    user.settings("project", {"permissions": {"deny": ["Read(.env*)", "Edit(*.lock)"]}})
+    for kind, name, rule in ("read", ".env.new", "Read(.env*)"), ("write", "a.lock", "Edit(*.lock)"):
+        assert rule in user.json("check", kind, name)["cure"]
+        user.write(name, "")
+        assert user.json("check", kind, name)["verdict"] == "deny"
+        assert "cure" not in user.json("check", kind, "other")
+
+
+def test_doctor_says_when_a_deny_misses_another_worktree(user):
+    user.settings("project", nest({HIDE: ["**/.env"]}))
+    user.prepare("git init -q; git add -A; git commit -qm first; echo key >.env")
+    assert "other checkouts" not in user.cordon("doctor").stdout
+    user.prepare("git worktree add -q ~/tree")
+    assert user.run("cat", f"{user.project}/.env", cwd="~/tree").stdout == "key\n"
+    for cwd in ".", "~/tree":
+        assert "other checkouts" in user.cordon("doctor", cwd=cwd).stdout
+    user.settings("user", nest({HIDE: [f"{user.project}/**/.env", "~/tree/**/.env"]}))
+    assert user.sh(f"cat {user.project}/.env; echo ran", cwd="~/tree").stdout == "ran\n"
+    for cwd in ".", "~/tree":
+        assert "other checkouts" not in user.cordon("doctor", cwd=cwd).stdout

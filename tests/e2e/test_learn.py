@@ -217,3 +217,13 @@ def test_a_temporary_directory_is_learned_as_the_one_that_holds_it(user):
     line = "mktemp -d -p ~/store"
     assert user.cordon("learn", "--apply", "-c", line).returncode == 1
     assert learned(user) == ["~/store"] and user.sh(line).returncode == 0
+
+
+def test_trace_names_a_directory_that_cannot_be_renamed_for_what_it_holds(user):
+    user.prepare("mkdir -p a b; touch a/.env c")
+    user.settings("project", {"sandbox": {"filesystem": {"denyRead": ["**/.env"]}}})
+    result = user.sh("mv b free; mv c a; rmdir a; mv a z", flags=["--trace"])
+    assert named_paths(result) == [f"{user.project}/a"] and "it holds a path" in result.stderr
+    assert user.path("free").exists() and user.path("a/c").exists()
+    assert blocked(user.sh("mv free a; rmdir a", flags=["--trace"])) == []
+    assert "nothing was refused" not in user.cordon("learn", "mv", "a", "z").stderr

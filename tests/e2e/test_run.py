@@ -240,3 +240,9 @@ def test_a_removed_working_directory_is_named(user):
 def test_cordons_own_filter_generator_works_in_the_sandbox(user):
     user.write("filtergen", (BUILD / "platform/filtergen").read_bytes(), 0o755)
     assert user.run("./filtergen").stdout == user.prepare("./filtergen")
+
+
+def test_a_mistyped_subcommand_is_guessed(user):
+    result = user.cordon("rnu", "true")
+    assert result.returncode == 2 and "did you mean: cordon run" in result.stderr
+    assert "did you mean" not in user.cordon("make").stderr

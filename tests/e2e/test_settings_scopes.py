@@ -269,3 +269,20 @@ def test_config_shows_one_scope_alone(user):
         "Nothing is set in project settings.\n")
     assert "every scope" in user.cordon("config", "--scope", "user", "--json").stderr
     assert user.cordon("config", "--scope", "usr").returncode == 2
+
+
+@pytest.mark.parametrize("key, entry", [
+    ("sandbox.filesystem.denyRead", "secret"), ("sandbox.filesystem.denyRead", "./{secret,key}"),
+    ("sandbox.filesystem.denyRead", "**/sec*"), ("permissions.deny", "Read(/secret)"),
+    ("sandbox.credentials.files", "secret")])
+def test_a_local_deny_holds_from_a_subdirectory_without_a_project_file(user, key, entry):
+    user.prepare("git init -q; mkdir -p a/b; echo top >secret; echo own >a/b/secret; echo 1 >open")
+    user.prepare(f"cordon config add {key} '{entry}'")
+    assert user.sh("cat secret ../../secret ../../open", cwd="a/b").stdout == "1\n"
+    assert user.json("config", cwd="a/b")["ignored"] == []
+
+
+def test_a_local_grant_starts_at_the_working_directory_alone(user):
+    user.prepare("git init -q; mkdir -p out a/out")
+    user.prepare("cordon config add sandbox.filesystem.allowWrite out")
+    assert user.sh("touch out/x && ! touch ../out/x", cwd="a").returncode == 0

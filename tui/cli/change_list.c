@@ -163,8 +163,10 @@ const char *obstacle_text(struct arena *arena, const struct review *review,
 			  const struct pending_change *change, const char *verb) {
 	switch (change->obstacle) {
 	case OBSTACLE_BARRED:
-		return arena_printf(arena, "%s, so it is never applied; discard it",
-				    change->barred);
+		return arena_printf(arena, "%s, so it is never applied; %s%s", change->barred,
+				    change->by_hand != NULL ? "save any edit of yours, and run: "
+							    : "discard it",
+				    change->by_hand ?: "");
 	case OBSTACLE_CONFLICT:
 		return "it has changed on the host since; --force overwrites that";
 	case OBSTACLE_RISK:

@@ -2,6 +2,7 @@
 #include "engine/changes/choose.h"
 #include "engine/changes/review.h"
 #include "engine/changes/stage.h"
+#include "engine/changes/staged.h"
 #include "engine/policy/build.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -91,13 +92,27 @@ static int discard(const struct task *task) {
 
 static int undo(const struct task *task) {
 	struct review *review = task->review;
+	const char *asked = review->options.stage;
+	const char *applied = staged_last_applied(review);
 	strings conflicts = {0};
 	struct error err;
-	bool undone = review_undo(review, task->choice.force, &conflicts, &err);
 
+	if (asked != NULL && applied != NULL && !text_equal(asked, applied)) {
+		say("nothing was undone, since the last apply was of the stage \"%s\"; only that "
+		    "one "
+		    "can be taken back: cordon changes undo",
+		    applied);
+		return EXIT_FAILURE;
+	}
+
+	bool undone = review_undo(review, task->choice.force, &conflicts, &err);
 	progress_clear();
 	if (undone) {
-		print_line("Took back the last apply. Its changes wait for review again.");
+		print_line(
+			"Took back the last apply. Its changes wait for review again%s.",
+			applied == NULL || text_equal(applied, STAGE_DEFAULT_NAME)
+				? ""
+				: arena_printf(&review->arena, ", in the stage \"%s\"", applied));
 		return 0;
 	}
 	for (size_t i = 0; !task->choice.force && i < conflicts.count && i < MAX_CONFLICTS_SAID;
@@ -153,11 +168,13 @@ static int run_verb(const struct verb *verb, struct command_line *command_line,
 		return fail_with(&err, EXIT_FAILURE);
 	vec_each (note, &review->notes)
 		say("%s", *note);
-	if (verb->needs_stage && options.stage != NULL && review->stage_is_absent) {
+	if (verb->run != undo && options.stage != NULL && review->stage_is_absent) {
 		say("there is no stage \"%s\": it was never made, or is applied or discarded",
 		    options.stage);
-		say_other_stages(review);
-		return EXIT_FAILURE;
+		if (verb->needs_stage) {
+			say_other_stages(review);
+			return EXIT_FAILURE;
+		}
 	}
 	task.review = review;
 	return verb->run(&task);

@@ -121,17 +121,31 @@ static void follow_up(struct command_line *command_line, const struct settings *
 		return;
 	auto_preview struct preview preview = {0};
 	struct idle_entry idle = {.reason = edit_obstacle(settings, change->scope, edit)};
+	const char *awaited = idle_awaited_path(settings, change->scope, edit);
 	if (idle.reason == NULL && edit->value != NULL && (keys[edit->key].flags & IS_LIST)) {
 		preview_build(&preview, settings);
 		idle = idle_after_edit(&command_line->arena, preview.paths, change->scope, edit);
 	}
 	if (idle.reason != NULL && idle.missing == NULL)
 		say("saved, but it has no effect: %s", idle.reason);
+	else if (awaited != NULL)
+		say("%s does not exist; it will be hidden if it appears", awaited);
 	vec_each (notice, &settings->notices)
 		if (!settings_have_notice(before, notice))
 			say("%s", notice_text_with_cure(&command_line->arena, notice));
 	if (idle.missing != NULL)
 		offer_to_create(command_line, idle.missing);
+}
+
+/* People type "set" for "add", and the list may have been of denies. */
+static void say_dropped(struct arena *arena, const struct edit *edit, const edits *undo) {
+	strings dropped =
+		undo->count > 0 ? edit_dropped_items(arena, edit, undo->items) : (strings){0};
+
+	if (dropped.count > 0)
+		say("set replaces the whole list, which no longer has %s; to put one back: cordon "
+		    "config add, with the same key and scope",
+		    strings_join(arena, &dropped, ", "));
 }
 
 static int change_one(struct command_line *command_line, enum edit_action action) {
@@ -184,6 +198,7 @@ static int change_one(struct command_line *command_line, enum edit_action action
 	if (absent)
 		return action == EDIT_REMOVE ? EXIT_FAILURE : 0;
 	fflush(stdout);
+	say_dropped(arena, &edit, &undo.edits);
 	follow_up(command_line, settings, &change);
 	return 0;
 }

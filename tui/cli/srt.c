@@ -12,6 +12,13 @@
 #include "tui/cli/run.h"
 #include "tui/cli/subcommands.h"
 
+static const char options_help[] =
+	"  -c STRING            run it with the shell\n"
+	"  -s, --settings FILE  srt's settings, in place of ~/.srt-settings.json\n"
+	"  -d, --debug          name the settings file, and each path that is refused\n"
+	"      --control-fd N   each line of JSON on N replaces the network lists\n"
+	"  -V, --version        print the version\n";
+
 static int take_control_fd(struct command_line *command_line, const char *text) {
 	uint64_t fd;
 	int flags = text_number(text, INT32_MAX, &fd) && fd > STDERR_FILENO
@@ -40,8 +47,11 @@ static int parse(struct command_line *command_line, const char **file, bool *deb
 
 	for (int id; status == GO_ON && (id = getopt_long(command_line->argc, command_line->argv,
 							  "+:hVds:c:", accepted, NULL)) != -1;) {
-		if (id == 'h' || id == 'V') {
-			puts(id == 'h' ? srt_command.usage : CORDON_VERSION);
+		if (id == 'h') {
+			printf("Usage: %s\n\nOptions:\n%s", srt_command.usage, options_help);
+			status = 0;
+		} else if (id == 'V') {
+			puts(CORDON_VERSION);
 			status = 0;
 		} else if (id == 'd') {
 			*debug = true;

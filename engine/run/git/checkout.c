@@ -6,8 +6,6 @@
  */
 #include "engine/run/git/checkout.h"
 
-#include <string.h>
-
 #include "engine/changes/left_behind.h"
 #include "engine/git/attempt.h"
 #include "engine/git/entries.h"
@@ -71,17 +69,18 @@ static bool is_locked(const struct inspection *inspection, const char *name) {
 	return paths_state(inspection->paths, path_of(inspection, name)).access != ACCESS_WRITABLE;
 }
 
-/* A git command that works from where the user is. */
 static const char *outside(const struct inspection *inspection, const char *words,
 			   const char *name) {
-	struct arena *arena = inspection->arena;
-	bool here = text_equal(inspection->root, inspection->paths->settings->places.working);
+	return left_behind_command(inspection->arena, &inspection->paths->settings->places,
+				   inspection->root, words, name);
+}
 
-	return arena_printf(arena, "git%s%s %s -- %s", here ? "" : " -C ",
-			    here ? "" : shell_quote(arena, inspection->root), words,
-			    shell_quote(arena, name[0] == ':' || strpbrk(name, "*?[\\") != NULL
-						       ? arena_printf(arena, ":(literal)%s", name)
-						       : name));
+/* "cordon changes" touches no file that is hidden, masked or denied by an entry. */
+static bool can_be_reviewed(const struct inspection *inspection, const char *name) {
+	struct path_state state = paths_state(inspection->paths, path_of(inspection, name));
+
+	return state.access == ACCESS_READONLY &&
+	       (state.denied == NULL || state.denied->entry == NULL);
 }
 
 static const char *avoidance(const struct inspection *inspection, const char *path) {
@@ -127,9 +126,10 @@ static void name_stale(struct inspection *inspection, const char *name,
 					    file != NULL ? file->versions : (strings){0}});
 	name_file(inspection, name,
 		  "so it is left behind, and the next `git add -A` would undo the change",
-		  arena_printf(arena,
-			       "review it with `cordon changes`, or save any edit of yours to it, "
-			       "and finish with: %s",
+		  arena_printf(arena, "%ssave any edit of yours to it, and finish with: %s",
+			       can_be_reviewed(inspection, name)
+				       ? "review it with `cordon changes`, or "
+				       : "",
 			       outside(inspection, entry == NULL ? "clean -fx" : "restore", name)));
 }
 
@@ -291,6 +291,24 @@ static void inspect(struct inspection *inspection, const struct checkout_mark *m
 		name_obstacles(inspection);
 }
 
+/* Each line has the advice that fits every file, so the one with no more is said only alone. */
+static void advise(const struct inspection *inspection) {
+	bool has_setting = false;
+
+	vec_each (path, &inspection->told)
+		has_setting |= avoidance(inspection, *path)[0] != '\0';
+	vec_each (path, &inspection->told) {
+		const char *setting = avoidance(inspection, *path);
+
+		if (setting[0] != '\0' || !has_setting)
+			report_warning(
+				inspection->report, *path,
+				"to avoid that, run such a checkout, merge or rebase outside "
+				"the sandbox%s",
+				setting);
+	}
+}
+
 void checkouts_inspect(struct report *report, const struct paths *paths,
 		       const checkout_marks *marks) {
 	vec_each (mark, marks) {
@@ -302,11 +320,6 @@ void checkouts_inspect(struct report *report, const struct paths *paths,
 		    !is_later(changed_at(mark->git->directory), mark->changed))
 			continue;
 		inspect(&inspection, mark, size);
-		vec_each (path, &inspection.told)
-			report_warning(
-				report, *path,
-				"to avoid that, run such a checkout, merge or rebase outside "
-				"the sandbox%s",
-				avoidance(&inspection, *path));
+		advise(&inspection);
 	}
 }

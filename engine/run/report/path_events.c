@@ -34,8 +34,9 @@ static void take_file_call(struct report *report, const struct paths *paths,
 	if (intent == FILE_RENAME_ONTO) /* what had the new name goes */
 		intent = file_type(event->path) != 0 ? FILE_REMOVE : FILE_WRITE_OR_CREATE;
 
-	struct refusal refusal = {locate(&arena, event->path, intent), intent, event->call,
-				  event->process};
+	struct refusal refusal = {
+		locate(&arena, event->path, intent), intent, event->call, event->process,
+		event->number == FILE_REMOVE && text_starts(event->call, "rename")};
 	vec_each (directory, &paths->lenient)
 		if (text_equal(path_parent(&arena, refusal.path), *directory))
 			return;

@@ -59,8 +59,9 @@ bool refusal_judge(struct arena *arena, const struct paths *paths, struct refusa
 	if (refusal->verdict.decision != DENY && refusal->intent == FILE_REMOVE &&
 	    paths_state(paths, path_parent(arena, path)).denied != NULL)
 		refusal->verdict = paths_judge_write(arena, paths, path_parent(arena, path));
+	/* A traced rmdir of a directory with something in it would fail outside too. */
 	return refusal->verdict.decision == DENY ||
-	       (refusal->intent == FILE_REMOVE && refusal->call == NULL &&
+	       (refusal->intent == FILE_REMOVE && (refusal->call == NULL || refusal->renames) &&
 		judge_holder(arena, paths, refusal));
 }
 

@@ -7,6 +7,7 @@ struct refusal {
 	const char *path; /* real */
 	enum file_intent intent;
 	const char *call, *process; /* NULL if it is inferred from the output */
+	bool renames;		    /* the call would give path another name */
 	struct verdict verdict;
 	bool futile; /* it would have failed outside too */
 };

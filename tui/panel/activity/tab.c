@@ -156,9 +156,12 @@ static void describe(struct panel *panel, const struct row *row, struct list *pa
 	}
 	if (run->incomplete || run->item_count == 0) {
 		list_add(pane, (struct row){""});
-		list_add_paragraph(pane, 0, STYLE_MUTED,
-				   run->incomplete ? "There is more, in `cordon log`."
-						   : "No hosts, and no refusal was seen.");
+		list_add_paragraph(
+			pane, 0, STYLE_MUTED,
+			run->incomplete ? "There is more, in `cordon log`."
+			: run->live && !run->traced
+				? "No hosts so far. A refused path can show only once it has ended."
+				: "No hosts, and no refusal was seen.");
 	}
 }
 

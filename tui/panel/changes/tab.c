@@ -132,14 +132,16 @@ static void add_diff(struct list *pane, const struct row_diff *diff) {
 }
 
 static void explain_tab(struct list *pane) {
+	static const char *const sources[] = {
+		"stage: all that a command wrote under `cordon run --stage`",
+		"git-config: keys that a command set and the host's git would obey",
+		"git-checkout: protected files that a checkout had to leave",
+		"quarantine: protected files that appeared during a run",
+	};
+
 	list_add_heading(pane, "What comes here");
-	list_add_field(pane, "stage", STYLE_PLAIN,
-		       "all that a command wrote under `cordon run --stage`");
-	list_add_field(pane, "git", STYLE_PLAIN,
-		       "keys that a command set and the host's git would obey, and protected files "
-		       "that a checkout had to leave");
-	list_add_field(pane, "moved", STYLE_PLAIN,
-		       "protected files that appeared during a run, and are in quarantine");
+	for (size_t i = 0; i < COUNT(sources); i++)
+		list_add_paragraph(pane, 0, STYLE_PLAIN, sources[i]);
 }
 
 static void describe(struct panel *panel, const struct row *selected, struct list *pane) {
