@@ -123,8 +123,9 @@ standard error and start with "cordon: ".
 
 *cordon srt* [*-d*] [*-s* _file_] [*--control-fd* _n_] (*-c* _string_ | _program_...)
 	Take the command line and the settings file of *srt*, the sandbox runtime.
-	The file is _~/.srt-settings.json_ unless *-s* names another; *-d* says
-	more; each line on descriptor _n_ replaces the network lists.
+	The file is _~/.srt-settings.json_ unless *-s* (*--settings*) names another;
+	*-d* (*--debug*) says more; each line on descriptor _n_ replaces the network
+	lists. *-V* prints the version.
 
 *cordon-prefix* [*-c*] _line_
 	Run one word of shell text in the sandbox. This is the program to name in

@@ -207,13 +207,25 @@ class Box:
 
     # Processes.
 
+    @functools.cached_property
+    def _as_user(self):
+        """Without real root, the user is a user namespace. In one each, processes would be
+        strangers to each other."""
+        holder = subprocess.Popen(
+            ["unshare", "--user", f"--map-user={self.uid}", f"--map-group={self.uid}",
+             "sh", "-c", "echo; read line"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/")
+        self.at_end(holder.communicate)
+        holder.stdout.readline()
+        return [shutil.which("nsenter"), f"--target={holder.pid}", "--user",
+                "--preserve-credentials"]
+
     def spawn(self, *argv, env=None, cwd=".", **options):
         """Starts argv with pipes. It is killed when the test ends."""
         argv = [word if isinstance(word, bytes) else str(word) for word in argv]
         if not self.as_root and REAL_ROOT:
             options = {"user": self.uid, "group": self.uid, "extra_groups": [], **options}
         elif not self.as_root:
-            argv = ["unshare", "--user", f"--map-user={self.uid}", f"--map-group={self.uid}", *argv]
+            argv = [*self._as_user, *argv]
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True,
                    "stderr": subprocess.PIPE, "start_new_session": True, **options}
         environment = {name: str(value) for name, value in {**self.env, **(env or {})}.items()

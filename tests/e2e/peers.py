@@ -11,7 +11,9 @@ import struct
 import subprocess
 from pathlib import Path
 
-from box import REMOTE
+import pytest
+
+from box import REAL_ROOT, REMOTE
 from screen import SLOWDOWN
 
 PATIENCE = 20 * SLOWDOWN
@@ -46,6 +48,8 @@ def children(pid):
 
 
 def descriptors(pid):
+    if not REAL_ROOT:
+        pytest.skip("it takes real root to count the descriptors of Cordon's processes")
     return len(os.listdir(f"/proc/{pid}/fd"))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from box import wait_until
+from box import REAL_ROOT, wait_until
 from policy import Shell, files, filesystem, link, stopped_before_its_timeout, tree
 from processes import children
 
@@ -271,6 +271,8 @@ def test_init_sleeps_while_nothing_happens(user):
     save(user, "secret")
     shell.wait_for("! cat secret")
     wait_until(stays_asleep, "half a second without a wake-up")
+    if not REAL_ROOT:
+        pytest.skip("it takes real root to list init's descriptors")
     assert "inotify" not in "".join(map(os.readlink, status.with_name("fd").iterdir()))
 
 

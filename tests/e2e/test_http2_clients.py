@@ -106,6 +106,8 @@ def test_nodes_server_hears_nodes_client_and_an_http1_one(user):
     user.env["TOKEN"] = TOKEN
     assert json.loads(succeeded(user.run("node", "-e", NODE_CLIENT, url))) == [
         [f"2.0 {TOKEN}", size] for size in (0, 1, 3000000, 70000)]
+    if user.prepare("node -p 'parseInt(process.versions.node) < 19'") == "true\n":
+        pytest.skip("before Node 19, its server takes a client of HTTP/1.1 only to refuse it")
     head = succeeded(user.sh(f'seq 500000 >up; curl -sS --http1.1 -H "X: $TOKEN" -T up -D - '
                              f'-o down {url} && cmp up down'))
     assert "HTTP/1.1 200" in head and f"x-seen: 2.0 {TOKEN}" in head

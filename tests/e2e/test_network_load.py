@@ -61,7 +61,6 @@ def test_five_thousand_tunnels_stay_open_and_work(user):
     assert_memory_within(peak - memory, 4 * count)
 
 
-@pytest.mark.skipif(not REAL_ROOT, reason="it takes real root to count init's descriptors")
 def test_a_hundred_thousand_short_connections_leave_memory_and_descriptors_flat(user):
     servers.require(user, "wrk")
     servers.nginx(user, "a.test")

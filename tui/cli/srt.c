@@ -16,7 +16,7 @@ static const char options_help[] =
 	"  -c STRING            run it with the shell\n"
 	"  -s, --settings FILE  srt's settings, in place of ~/.srt-settings.json\n"
 	"  -d, --debug          name the settings file, and each path that is refused\n"
-	"      --control-fd N   each line of JSON on N replaces the network lists\n"
+	"  --control-fd N       each line of JSON on N replaces the network lists\n"
 	"  -V, --version        print the version\n";
 
 static int take_control_fd(struct command_line *command_line, const char *text) {
