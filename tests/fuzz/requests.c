@@ -16,10 +16,12 @@ static bool backtrack(const struct url_glob *glob, size_t index, const char *pat
 	if (token->kind == GLOB_TEXT)
 		return strncmp(path, token->text, token->length) == 0 &&
 		       backtrack(glob, index + 1, path + token->length);
-	if (token->kind == GLOB_ONE)
-		return *path != '\0' && *path != '/' &&
-		       backtrack(glob, index + 1,
-				 path + utf8_decode(path, strlen(path), &(uint32_t){0}));
+	if (token->kind == GLOB_ONE) {
+		/* 0 where a star has stopped inside a character. */
+		size_t size = *path != '\0' ? utf8_decode(path, strlen(path), &(uint32_t){0}) : 0;
+
+		return size > 0 && *path != '/' && backtrack(glob, index + 1, path + size);
+	}
 	for (const char *at = path;; at++) {
 		if ((token->kind != GLOB_DIRECTORIES || at == path || at[-1] == '/') &&
 		    backtrack(glob, index + 1, at))
