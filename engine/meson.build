@@ -208,6 +208,7 @@ engine = declare_dependency(
       'settings/edit.c',
       'settings/edit_copy.c',
       'settings/edit_parse.c',
+      'settings/edit_path.c',
       'settings/encoding.c',
       'settings/entry.c',
       'settings/entry_host.c',

@@ -26,12 +26,23 @@ static bool is_plain(struct arena *arena, const char *path) {
 	       text_equal(text_trim(arena, path), path);
 }
 
+/* It has no rule while it is out of reach, but would get one with any grant. */
+static bool is_obeyed_by_git(const struct paths *paths, const char *path) {
+	vec_each (input, &paths->git.inputs)
+		if (input->role != GIT_LISTED && input->role != GIT_LANDMARK &&
+		    !path_within(paths->settings->places.working, input->path) &&
+		    path_within(path, input->path))
+			return true;
+	return false;
+}
+
 static bool is_grantable(struct arena *arena, const struct paths *paths, const char *path) {
 	const struct places *places = &paths->settings->places;
 	struct path_state state = paths_state(paths, path);
 
 	return state.access == ACCESS_READONLY && state.denied == NULL && is_plain(arena, path) &&
-	       !is_too_broad(places, path) && !is_sensitive(arena, places, path);
+	       !is_too_broad(places, path) && !is_sensitive(arena, places, path) &&
+	       !is_obeyed_by_git(paths, path);
 }
 
 /* Whether its last six characters are letters and digits, mixed as mkstemp() mixes them. */
@@ -91,11 +102,7 @@ static bool is_in_work_tree(struct arena *arena, const struct paths *paths, cons
 	if (text_equal(top, paths->root) || !path_within(path, top))
 		return false;
 	strings names = strings_split(arena, path_below(path, top), "/");
-	vec_each (input, &paths->git.inputs)
-		if (input->role != GIT_LISTED && !path_within(top, input->path) &&
-		    path_within(path, input->path))
-			return false;
-	return !has_dangerous_name(&names);
+	return !is_obeyed_by_git(paths, path) && !has_dangerous_name(&names);
 }
 
 /* An empty /tmp would do, unless the command counts on something that is in the host's. */

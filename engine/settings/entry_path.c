@@ -6,7 +6,6 @@
 #include "engine/settings/entry.h"
 #include "engine/settings/notices.h"
 #include "engine/settings/variables.h"
-#include "platform/base/file.h"
 #include "platform/base/glob.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -66,35 +65,9 @@ void entry_take_path_readings(struct settings *settings, struct entry *entry, co
 		entry_take_readings(settings, entry_add(settings, twin), written, &from_top, take);
 }
 
-/* A path that was typed in a subdirectory names something from there alone. */
-static bool advise_on_start(struct settings *settings, const struct entry *entry) {
-	struct arena *arena = &settings->arena;
-	const struct source *source = entry->source;
-	const char *top =
-		source->top != NULL && entry_restricts(entry) ? source->top : source->base;
-	const char *working = settings->places.working;
-
-	if (!entry_in(entry, IN_REPOSITORY) || strchr("/~", entry->text[0]) != NULL ||
-	    text_equal(working, top) || !path_within(working, top))
-		return false;
-
-	const char *from_here = path_absolute(arena, working, entry->text);
-	const char *from_top = path_absolute(arena, top, entry->text);
-	if (file_type(from_here) == 0 || file_type(from_top) != 0 || !path_within(from_here, top))
-		return false;
-	entry_notice(settings, NOTICE_ADVICE, entry,
-		     "from the top of the project, \"%s\" means %s, which does not exist",
-		     entry->text, from_top)
-		->cure =
-		arena_printf(arena, "for the one here, write \"%s\"", path_below(from_here, top));
-	return true;
-}
-
 static void advise_on_path(struct settings *settings, const struct entry *entry) {
 	const char *text = entry->text;
 
-	if (advise_on_start(settings, entry))
-		return;
 	if (text[0] == '$' || (text[0] == '~' && strchr("/", text[1]) == NULL)) {
 		bool home = text_starts(text, "$HOME") || text_starts(text, "${HOME}");
 

@@ -68,7 +68,7 @@ static bool can_deny_absolute(struct settings *settings, const char *written) {
 /* In a monorepo, "Read(./secrets)" hides nothing from a command that starts in a package. */
 static void advise_on_subdirectory(struct settings *settings, const struct entry *entry) {
 	const char *working = settings->places.working;
-	const char *base = entry->source->base;
+	const char *base = entry->source->top ?: entry->source->base;
 
 	if (entry->key == KEY_DENY && entry_in(entry, IN_REPOSITORY) &&
 	    strchr("/~", entry->specifier[0]) == NULL && path_within(working, base) &&

@@ -92,6 +92,12 @@ enum tls_protocol tls_protocol(const struct stream *stream) {
 	return length == 2 && memcmp(name, "h2", 2) == 0 ? TLS_HTTP2 : TLS_HTTP1;
 }
 
+static bool lacks_root(long verdict) {
+	return verdict == X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT ||
+	       verdict == X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN ||
+	       verdict == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY;
+}
+
 enum tls_progress tls_handshake(struct stream *stream, struct error *err) {
 	SSL *session = stream->tls;
 
@@ -118,8 +124,10 @@ enum tls_progress tls_handshake(struct stream *stream, struct error *err) {
 	int reason = ERR_GET_REASON(ERR_peek_last_error());
 
 	if (verdict != X509_V_OK)
-		error_set(err, 0, "the server's certificate does not verify: %s",
-			  X509_verify_cert_error_string(verdict));
+		error_set(err, 0, "the server's certificate does not verify: %s%s",
+			  X509_verify_cert_error_string(verdict),
+			  lacks_root(verdict) ? "; a root of your own goes in NODE_EXTRA_CA_CERTS"
+					      : "");
 	else
 		crypto_error(err, "the TLS handshake failed");
 	return reason == SSL_AD_REASON_OFFSET + SSL_AD_NO_APPLICATION_PROTOCOL ? TLS_NO_PROTOCOL

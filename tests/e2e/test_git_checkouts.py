@@ -94,6 +94,17 @@ def test_a_hidden_file_is_not_sent_to_a_review_that_would_refuse_it(user):
     assert user.prepare("git status -s") == ""
 
 
+def test_a_checkout_that_recurses_into_a_submodule(user):
+    user.prepare("git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m one; git init -q;"
+                 "git -c protocol.file.allow=always submodule -q add ~/lib lib; git commit -qm one;"
+                 "git switch -qc o; git -C lib commit -q --allow-empty -m two; git commit -qam two")
+    result = user.sh("git switch --recurse-submodules main", flags=["--explain"])
+    assert result.returncode != 0 and "stops halfway" in result.stderr
+    result = user.sh("git switch -q --no-recurse-submodules main && git submodule -q update")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert user.prepare("git status -s; git -C lib log -1 --format=%s") == "one\n"
+
+
 def test_what_went_well_is_not_named(user):
     user.prepare(BRANCHES)
     for line in ("git switch -q plain", "git rebase -q main", "git switch -q main",

@@ -236,3 +236,11 @@ def test_codex_in_a_linked_work_tree_gets_the_main_ones_hook(user):
     assert "ok    Hook for codex" in user.prepare("cordon doctor", cwd="../side")
     user.prepare("cordon hook --uninstall --agent codex", cwd="../side")
     assert os.listdir(user.project) == os.listdir(user.path("../side")) == [".git"]
+
+
+def test_a_local_install_says_that_it_misses_submodules(user):
+    user.prepare("git init -q")
+    assert "submodule" not in user.cordon("hook", "--install").stderr
+    user.write(".gitmodules", "")
+    assert "starts in a submodule" in user.cordon("hook", "--install").stderr
+    assert "submodule" not in user.cordon("hook", "--install", "--scope", "user").stderr

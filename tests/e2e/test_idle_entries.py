@@ -79,20 +79,62 @@ def test_doctor_says_when_a_rule_misses_the_rest_of_a_monorepo(user):
         assert "leaves the rest of" not in user.cordon("doctor").stdout
 
 
-@pytest.mark.parametrize("scope", ["local", "project"])
-def test_a_deny_of_what_is_not_there_is_pointed_out(user, scope):
-    def add(path, **options):
-        return user.cordon("config", "add", "--scope", scope, HIDE, path, **options).stderr
+def test_a_deny_of_what_is_not_there_is_pointed_out(user):
+    assert "secrte does not exist" in user.cordon("config", "add", HIDE, "secrte").stderr
 
-    user.prepare("git init -q; mkdir -p packages/api; echo key >packages/api/secret")
-    assert "secrte does not exist" in add("secrte")
-    assert 'write "packages/api/secret"' in add("secret", cwd="packages/api")
-    assert 'write "packages/api/secret"' in user.cordon("doctor", cwd="packages/api").stdout
-    assert user.run("cat", "packages/api/secret").stdout == "key\n"
-    assert add("packages/api/secret", cwd="packages/api") == ""
-    for cwd in ".", "packages", "packages/api":
-        result = user.sh(f"cat {user.project}/packages/api/secret; echo ran", cwd=cwd)
-        assert result.stdout == "ran\n"
+
+API = "packages/api"
+MONOREPO = f"git init -q; mkdir -p {API}; echo key | tee .env {API}/.env {API}/a.pem"
+
+
+def readable(user, path):
+    """From which of three directories."""
+    return [user.sh(f"cat {user.project}/{path}; echo ran", cwd=cwd).stdout != "ran\n"
+            for cwd in (".", "packages", API)]
+
+
+@pytest.mark.parametrize("key, typed, path", [
+    (HIDE, ".env", ".env"), (HIDE, "*.pem", "a.pem"), (HIDE, "../../.env", "../../.env"),
+    ("sandbox.credentials.files", ".env", ".env")])
+def test_a_path_typed_in_a_package_means_the_same_from_everywhere(user, key, typed, path):
+    user.prepare(MONOREPO)
+    assert "written out as" in user.cordon("config", "add", key, typed, cwd=API).stderr
+    assert readable(user, f"{API}/{path}") == [False] * 3
+    assert user.cordon("config", "remove", key, typed, cwd=API).returncode == 0
+    assert readable(user, f"{API}/{path}") == [True] * 3
+
+
+def test_a_grant_typed_in_a_package_does_not_climb(user):
+    user.prepare(MONOREPO)
+    user.prepare(f"cordon config add {WRITE} ../..", cwd=API)
+    assert user.run("touch", "../../made", cwd=API).returncode == 0
+    assert user.sh("touch again; touch ../above").returncode == 1 and user.path("again").exists()
+
+
+def test_the_panel_writes_such_a_path_out_too(user):
+    user.prepare(MONOREPO)
+    screen = user.terminal("cordon", columns=200, rows=50, cwd=API)
+    screen.expect("2 Overrides")
+    screen.send("3Adenyread\r.env")
+    screen.expect("written out as")
+    screen.send("\r")
+    screen.expect("Saved")
+    assert readable(user, f"{API}/.env") == [False] * 3
+
+
+@pytest.mark.parametrize("scope", ["local", "project"])
+def test_beside_a_project_file_a_path_starts_at_the_top_and_says_so(user, scope):
+    user.prepare(MONOREPO)
+    user.settings("project", {})
+    said = user.cordon("config", "add", "--scope", scope, HIDE, ".env", cwd=API).stderr
+    assert f'write "{API}/.env"' in said
+    assert readable(user, ".env") == [False] * 3 and readable(user, f"{API}/.env") == [True] * 3
+
+
+def test_a_rule_saved_from_a_package_says_what_it_leaves_open(user):
+    user.prepare(MONOREPO)
+    said = user.cordon("config", "add", "permissions.deny", "Read(.env)", cwd=API).stderr
+    assert "leaves the rest of" in said
 
 
 def test_setting_a_list_names_what_it_drops(project):

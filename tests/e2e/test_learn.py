@@ -227,3 +227,11 @@ def test_trace_names_a_directory_that_cannot_be_renamed_for_what_it_holds(user):
     assert user.path("free").exists() and user.path("a/c").exists()
     assert blocked(user.sh("mv free a; rmdir a", flags=["--trace"])) == []
     assert "nothing was refused" not in user.cordon("learn", "mv", "a", "z").stderr
+
+
+def test_a_hook_that_is_out_of_reach_is_not_proposed(user):
+    user.prepare("git init -q; mkdir -p .husky/_ src; touch .husky/pre-commit top;"
+                 "git config core.hooksPath .husky/_")
+    said = user.cordon("learn", "-c", "echo x >>../.husky/pre-commit", cwd="src").stderr
+    assert "blocked writing" in said and "cordon config" not in said
+    assert "cordon config" in user.cordon("learn", "-c", "echo x >>../top", cwd="src").stderr

@@ -129,6 +129,8 @@ def test_a_server_that_does_not_verify_is_sent_nothing(user, identity, cause):
     assert result.stdout.endswith(" 502\nhello\n 200\n") and cause in result.stdout
     assert f"could not reach api.test:{bad.port}" in result.stderr and cause in result.stderr
     assert (len(bad.requests), len(good.requests)) == (0, 1)
+    if cause != "does not verify":
+        assert ("NODE_EXTRA_CA_CERTS" in result.stderr) == ("issuer" in cause or "self" in cause)
 
 
 def test_roots_come_from_the_system_and_from_cordons_environment(user):

@@ -9,6 +9,7 @@
 #include "engine/session/tty_prompt.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/edit_parse.h"
+#include "engine/settings/edit_path.h"
 #include "engine/settings/reference.h"
 #include "engine/settings/save.h"
 #include "platform/base/directory.h"
@@ -171,6 +172,7 @@ static int change_one(struct command_line *command_line, enum edit_action action
 		return EXIT_FAILURE;
 	if (!edit_parse(arena, &edit, action, words[1], words[2], &err))
 		return fail_with(&err, EXIT_USAGE);
+	const char *path_note = edit_settle_paths(arena, settings, change.scope, &edit);
 	if (!edit_check(arena, settings, change.scope, &edit, &objection)) {
 		say("%s", notice_text_with_cure(arena, &objection));
 		return EXIT_USAGE;
@@ -198,6 +200,8 @@ static int change_one(struct command_line *command_line, enum edit_action action
 	if (absent)
 		return action == EDIT_REMOVE ? EXIT_FAILURE : 0;
 	fflush(stdout);
+	if (path_note != NULL)
+		say("%s", path_note);
 	say_dropped(arena, &edit, &undo.edits);
 	follow_up(command_line, settings, &change);
 	return 0;

@@ -6,6 +6,8 @@
 #include "engine/agents/checkup.h"
 #include "engine/agents/install.h"
 #include "engine/agents/prefix.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "tui/cli/output.h"
 #include "tui/cli/subcommands.h"
@@ -33,6 +35,12 @@ static void report_install(struct command_line *command_line, const struct site 
 		say("%s", finding->detail);
 		say("  %s", finding->cure);
 	}
+	if (settings != NULL && site->scope == SCOPE_LOCAL &&
+	    file_type(path_join(&command_line->arena, settings->places.project, ".gitmodules")) !=
+		    0)
+		say("an agent that starts in a submodule does not read that file; install there "
+		    "too, "
+		    "or with --scope user");
 }
 
 static int install_or_uninstall(struct command_line *command_line, enum agent_id agent) {

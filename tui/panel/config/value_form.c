@@ -6,6 +6,7 @@
 #include "engine/explain/cure.h"
 #include "engine/settings/describe.h"
 #include "engine/settings/edit_parse.h"
+#include "engine/settings/edit_path.h"
 #include "platform/base/text.h"
 #include "tui/panel/config/key_picker.h"
 #include "tui/panel/config/secret_form.h"
@@ -14,7 +15,8 @@
 
 /* Makes the edit that the typed text stands for, and checks it. In a map that is NAME=VALUE. */
 static bool typed_edit(const struct settings *settings, const struct form *form,
-		       struct arena *arena, struct edit *edit, struct notice *objection) {
+		       struct arena *arena, struct edit *edit, struct notice *objection,
+		       const char **note) {
 	const struct key *key = &keys[form->key];
 	const char *name = key->name;
 	const char *value = text_trim(arena, form->input.text);
@@ -30,10 +32,16 @@ static bool typed_edit(const struct settings *settings, const struct form *form,
 		value = equals + 1;
 	}
 
-	if (edit_parse(arena, edit, key->flags & IS_LIST ? EDIT_ADD : EDIT_SET, name, value, &err))
-		return edit_check(arena, settings, form->replacing.scope, edit, objection);
-	*objection = (struct notice){NOTICE_FATAL, .problem = arena_strdup(arena, err.text)};
-	return false;
+	if (!edit_parse(arena, edit, key->flags & IS_LIST ? EDIT_ADD : EDIT_SET, name, value,
+			&err)) {
+		*objection =
+			(struct notice){NOTICE_FATAL, .problem = arena_strdup(arena, err.text)};
+		return false;
+	}
+	/* An entry that is being edited keeps the form that it has. */
+	if (form->replacing.edits.count == 0)
+		*note = edit_settle_paths(arena, settings, form->replacing.scope, edit);
+	return edit_check(arena, settings, form->replacing.scope, edit, objection);
 }
 
 static void review_value(struct panel *panel, struct form *form) {
@@ -42,16 +50,19 @@ static void review_value(struct panel *panel, struct form *form) {
 	const char *file = form->replacing.file ?: settings_file(settings, form->replacing.scope);
 	struct edit edit;
 	struct notice objection;
+	const char *note = NULL;
 
 	form_note(form, STYLE_MUTED, "%s", keys[form->key].help);
 	if (keys[form->key].choices != NULL)
 		form_note(form, STYLE_MUTED, "One of: %s", keys[form->key].choices);
-	if (typed_edit(panel->settings, form, &arena, &edit, &objection))
+	if (typed_edit(panel->settings, form, &arena, &edit, &objection, &note))
 		form_note(form, STYLE_GOOD, "Enter saves it to %s",
 			  places_shorten(&arena, &settings->places, file));
 	else
 		form_note(form, objection.level == NOTICE_ADVICE ? STYLE_PLAIN : STYLE_FAULT, "%s",
 			  objection.problem);
+	if (note != NULL)
+		form_note(form, STYLE_CAUTION, "%s", note);
 }
 
 static bool submit_value(struct panel *panel, struct form *form) {
@@ -60,7 +71,7 @@ static bool submit_value(struct panel *panel, struct form *form) {
 	struct edit edit;
 	struct notice objection;
 
-	if (!typed_edit(panel->settings, form, &arena, &edit, &objection))
+	if (!typed_edit(panel->settings, form, &arena, &edit, &objection, &(const char *){NULL}))
 		return false;
 	/* Setting a value replaces it where it stands, with no need to take the old one out. */
 	vec_each (old, &form->replacing.edits)
