@@ -20,7 +20,7 @@ static proposals collect(struct arena *arena, struct run *run) {
 
 static const char *why_no_proposal(const struct run *run) {
 	if (run->report.violations.count > 0)
-		return "Cordon proposes no setting for that; see the advice above";
+		return "there is nothing to add without a closer look; see the advice above";
 	if (!run->plan.switches.trace_writes)
 		return "no host was refused; about paths nothing is known";
 	return "nothing was refused, so there is nothing to add";
