@@ -4,8 +4,8 @@
 #include "engine/settings/edit.h"
 
 /*
- * Where the file's relative paths start at the working directory, such a path would mean another
- * from each, so this writes it out in the edit. Returns what the person should know, or NULL.
+ * If the file's relative paths start at the working directory, this puts the full path in the edit:
+ * "../.." would otherwise climb as commands start higher. Returns what to tell the person, or NULL.
  */
 const char *edit_settle_paths(struct arena *arena, const struct settings *settings,
 			      enum scope scope, struct edit *edit);
