@@ -115,6 +115,21 @@ class Box:
         self.mkdir("/tmp/faults").chmod(0o777)
         routes = f"link set lo up\nroute add local {REMOTE}/32 dev lo\n"
         subprocess.run(["ip", "-batch", "-"], input=routes, text=True, check=True, env=self.env)
+        if not self.as_root and not REAL_ROOT:
+            self._make_user()
+
+    def _make_user(self):
+        """Without real root the user is a user namespace, which all its processes must share."""
+        with subprocess.Popen(
+                ["unshare", "--user", f"--map-user={self.uid}", f"--map-group={self.uid}",
+                 "sh", "-c", "echo; read line"],
+                stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self.env) as maker:
+            maker.stdout.readline()
+            fd = os.open(f"/proc/{maker.pid}/ns/user", os.O_RDONLY)
+        self.at_end(lambda: os.close(fd))
+        # A copy, since some tests cover /usr/bin.
+        self._as_user = [shutil.copy(shutil.which("nsenter"), self.mkdir("/tmp/harness")),
+                         f"--user=/proc/{os.getpid()}/fd/{fd}", "--preserve-credentials"]
 
     def _isolate_etc(self):
         layers = self._scratch / "etc-layers"
@@ -206,18 +221,6 @@ class Box:
         return json.loads(self.settings_file(scope).read_text())
 
     # Processes.
-
-    @functools.cached_property
-    def _as_user(self):
-        """Without real root, the user is a user namespace. In one each, processes would be
-        strangers to each other."""
-        holder = subprocess.Popen(
-            ["unshare", "--user", f"--map-user={self.uid}", f"--map-group={self.uid}",
-             "sh", "-c", "echo; read line"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/")
-        self.at_end(holder.communicate)
-        holder.stdout.readline()
-        return [shutil.which("nsenter"), f"--target={holder.pid}", "--user",
-                "--preserve-credentials"]
 
     def spawn(self, *argv, env=None, cwd=".", **options):
         """Starts argv with pipes. It is killed when the test ends."""

@@ -72,7 +72,7 @@ def test_one_bundle_holds_the_ca_and_the_roots_and_no_key(box):
 def test_a_run_without_termination_loads_no_tls_library(user):
     def libraries(**options):
         configure(user, **options)
-        said = user.run("env", env={"LD_DEBUG": "files"})
+        said = user.host("env", "LD_DEBUG=files", "cordon", "run", "env")
         return "libssl" in said.stderr, "libpcre2" in said.stderr, "SSL_CERT_FILE" in said.stdout
 
     assert libraries(tls=None) == (False, False, False)

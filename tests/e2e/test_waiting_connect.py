@@ -1,5 +1,6 @@
 """A blocking connect() that has to wait ends as the kernel's does. Each case runs outside too."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -9,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from box import REMOTE, wait_until
-from peers import Server, children, policy
+from peers import Server, policy
+from processes import descendants
 
 # Python's own connect() would hide EINTR and EINPROGRESS.
 PROGRAM = """
@@ -59,9 +61,13 @@ class Client:
         self.process = box.spawn(*[] if route == "kernel" else launcher, "/usr/bin/python3", "-ISc",
                                  "import os; os.set_blocking(1, False)" + PROGRAM, target, case,
                                  stdin=subprocess.PIPE)
-        self.pid = self.process.pid
-        for _ in range(0 if route == "kernel" else 2):
-            self.pid = wait_until(lambda: children(self.pid))[0]
+        self.pid = wait_until(self._find_python)
+
+    def _find_python(self):
+        for pid in self.process.pid, *descendants(self.process.pid):
+            with contextlib.suppress(OSError):  # one of Cordon's helpers may just have ended
+                if Path(f"/proc/{pid}/cmdline").read_bytes().startswith(b"/usr/bin/python3\0"):
+                    return pid
 
     def connect(self):
         print(file=self.process.stdin, flush=True)
