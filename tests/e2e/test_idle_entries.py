@@ -146,7 +146,7 @@ def test_setting_a_list_names_what_it_drops(project):
 
 def test_check_names_the_glob_that_will_deny_a_new_file(user):
     user.settings("project", {"permissions": {"deny": ["Read(.env*)", "Edit(*.lock)"]}})
-    for kind, name, rule in ("read", ".env.new", "Read(.env*)"), ("write", "a.lock", "Edit(*.lock)"):
+    for kind, name, rule in ("read", ".env.a", "Read(.env*)"), ("write", "a.lock", "Edit(*.lock)"):
         assert rule in user.json("check", kind, name)["cure"]
         user.write(name, "")
         assert user.json("check", kind, name)["verdict"] == "deny"
