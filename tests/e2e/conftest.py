@@ -15,6 +15,17 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
+def pytest_collection_modifyitems(config, items):
+    """With CORDON_ONE_CASE set, a test function runs with its first parameters only."""
+    if not os.environ.get("CORDON_ONE_CASE"):
+        return
+    first = {}
+    for item in items:
+        first.setdefault(item.function, item)
+    config.hook.pytest_deselected(items=[item for item in items if first[item.function] != item])
+    items[:] = first.values()
+
+
 class SkippingBox(Box):
     """Skips a test at its first use of a stage, on a machine that can hold none."""
 
