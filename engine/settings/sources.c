@@ -278,8 +278,7 @@ static void add_personal(const struct finder *finder) {
 		struct source *local = add_file(finder, SCOPE_LOCAL, places->local_file, base);
 
 		if (!text_equal(here, places->local_file)) {
-			/* Its base then moves with the working directory, which must lift no deny.
-			 */
+			/* A base that moves with the working directory must lift no deny. */
 			if (project.st_ino == 0 && !text_equal(base, places->git.root))
 				local->top = places->git.root;
 			add_file(finder, SCOPE_LOCAL, here, base);

@@ -98,9 +98,8 @@ static int undo(const struct task *task) {
 	struct error err;
 
 	if (asked != NULL && applied != NULL && !text_equal(asked, applied)) {
-		say("nothing was undone, since the last apply was of the stage \"%s\"; only that "
-		    "one "
-		    "can be taken back: cordon changes undo",
+		say("nothing was undone, since the last apply was of the stage \"%s\"; "
+		    "only that one can be taken back: cordon changes undo",
 		    applied);
 		return EXIT_FAILURE;
 	}

@@ -17,6 +17,12 @@ enum { EXIT_BLOCK = 2 }; /* with any other status, the agent lets the call throu
 /* Set where the prefix hands over to the hook within this process, so nothing can inherit it. */
 static bool prefix_in_force;
 
+static bool has_submodules(const struct places *places) {
+	auto_arena struct arena arena = {0};
+
+	return file_type(path_join(&arena, places->project, ".gitmodules")) != 0;
+}
+
 /* It promises nothing while something is in the way. */
 static void report_install(struct command_line *command_line, const struct site *site,
 			   const char *file) {
@@ -35,12 +41,9 @@ static void report_install(struct command_line *command_line, const struct site 
 		say("%s", finding->detail);
 		say("  %s", finding->cure);
 	}
-	if (settings != NULL && site->scope == SCOPE_LOCAL &&
-	    file_type(path_join(&command_line->arena, settings->places.project, ".gitmodules")) !=
-		    0)
-		say("an agent that starts in a submodule does not read that file; install there "
-		    "too, "
-		    "or with --scope user");
+	if (settings != NULL && site->scope == SCOPE_LOCAL && has_submodules(&settings->places))
+		say("an agent that starts in a submodule does not read that file; "
+		    "install there too, or with --scope user");
 }
 
 static int install_or_uninstall(struct command_line *command_line, enum agent_id agent) {

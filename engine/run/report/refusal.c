@@ -131,10 +131,9 @@ static const char *cure_for_protected(struct arena *arena, const struct paths *p
 				    shell_quote(arena, worktrees));
 	if (text_equal(path_name(refusal->path), ".git") && S_ISREG(file_type(refusal->path)) &&
 	    refusal->intent != FILE_READ && refusal->intent != FILE_REMOVE)
-		return "a checkout with --recurse-submodules stops halfway at that file; put back "
-		       "what "
-		       "`git status` lists, and run it outside the sandbox, or with "
-		       "--no-recurse-submodules and then `git submodule update`";
+		return "a checkout with --recurse-submodules stops halfway at that file; "
+		       "put back what `git status` lists, and run it outside the sandbox, or "
+		       "with --no-recurse-submodules and then `git submodule update`";
 	if (protected_git_could_stand_in(paths, refusal->path))
 		return arena_printf(
 			arena, "%s, or %s", outside,
