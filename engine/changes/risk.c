@@ -111,24 +111,17 @@ static const char *find_above(const struct map *map, const char *path, size_t sh
 	return why;
 }
 
-static bool is_covered(const struct settings *settings, enum key_id list, const char *path) {
-	settings_each (entry, settings, list)
-		if (entry_covers(entry, path))
-			return true;
-	return false;
-}
-
 /* The rules know only what exists, so the entries are asked too: a new file may match a glob. */
 const char *risks_bar(const struct risks *risks, const char *path) {
 	const struct settings *settings = risks->paths->settings;
 	struct path_state state = paths_state(risks->paths, path);
 
 	if (state.hidden != NULL || state.access == ACCESS_MASKED ||
-	    is_covered(settings, KEY_CREDENTIAL_FILES, path) ||
-	    (state.reopened == NULL && is_covered(settings, KEY_DENY_READ, path) &&
-	     !is_covered(settings, KEY_ALLOW_READ, path)))
+	    settings_covering(settings, KEY_CREDENTIAL_FILES, path) != NULL ||
+	    (state.reopened == NULL && settings_covering(settings, KEY_DENY_READ, path) != NULL &&
+	     settings_covering(settings, KEY_ALLOW_READ, path) == NULL))
 		return WHY_HIDDEN;
-	if (is_covered(settings, KEY_DENY_WRITE, path))
+	if (settings_covering(settings, KEY_DENY_WRITE, path) != NULL)
 		return WHY_DENIED;
 	return find_above(&risks->barred, path, 0);
 }

@@ -72,12 +72,14 @@ static bool check_request(struct arena *arena, const struct settings *settings,
 /* Globs are expanded as a command starts, so they decide nothing about a file that is not there. */
 static const char *later_deny(struct arena *arena, const struct settings *settings,
 			      enum key_id list, const char *path) {
-	settings_each (entry, settings, list)
-		if (file_type(path) == 0 && entry_covers(entry, path_real(arena, path)))
-			return arena_printf(
-				arena, "it does not exist; once it does, this will deny it: %s",
-				entry_origin(arena, settings, entry, ", "));
-	return NULL;
+	const struct entry *entry =
+		file_type(path) == 0 ? settings_covering(settings, list, path_real(arena, path))
+				     : NULL;
+
+	if (entry == NULL)
+		return NULL;
+	return arena_printf(arena, "it does not exist; once it does, this will deny it: %s",
+			    entry_origin(arena, settings, entry, ", "));
 }
 
 static bool check_path(struct arena *arena, const struct settings *settings,

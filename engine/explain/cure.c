@@ -181,9 +181,8 @@ const char *socket_cure(struct arena *arena, const struct settings *settings, co
 	if (!text_ends(path, GPG_MAIN_SOCKET))
 		return cure_by_listing_socket(arena, settings, path);
 	path = arena_printf(arena, "%s" GPG_RESTRICTED_SUFFIX, path);
-	settings_each (entry, settings, KEY_UNIX_SOCKETS)
-		if (entry_covers(entry, path))
-			return start;
+	if (settings_covering(settings, KEY_UNIX_SOCKETS, path) != NULL)
+		return start;
 
 	const char *cure = cure_by_listing_socket(arena, settings, path);
 	return file_type(path) != 0 ? cure : arena_printf(arena, "%s, and %s", cure, start);

@@ -59,13 +59,6 @@ static void warn_of_history(struct arena *arena, findings *found, const struct p
 	}
 }
 
-static bool is_denied(const struct settings *settings, const char *path) {
-	settings_each (entry, settings, KEY_DENY_READ)
-		if (entry_covers(entry, path))
-			return true;
-	return false;
-}
-
 /* Whether the entry, were it started at that other root, would hide more. */
 static bool misses_checkout(struct arena *arena, const struct paths *paths,
 			    const struct entry *entry, const char *other) {
@@ -76,7 +69,7 @@ static bool misses_checkout(struct arena *arena, const struct paths *paths,
 
 	const char *twin = path_join(arena, other, path_below(entry->path, root));
 	return (entry->pattern != NULL || file_type(twin) != 0) && paths_show(paths, twin) &&
-	       !is_denied(paths->settings, twin);
+	       settings_covering(paths->settings, KEY_DENY_READ, twin) == NULL;
 }
 
 /* An untracked .env is often copied to each worktree. */

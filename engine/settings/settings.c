@@ -45,6 +45,14 @@ bool entry_covers(const struct entry *entry, const char *path) {
 	       (entry->pattern != NULL && glob_covers(entry->pattern, path));
 }
 
+const struct entry *settings_covering(const struct settings *settings, enum key_id list,
+				      const char *path) {
+	settings_each (entry, settings, list)
+		if (entry_covers(entry, path))
+			return entry;
+	return NULL;
+}
+
 const struct entry *entry_in_force(const struct entry *entry) {
 	while (entry != NULL && entry->ignored != NULL)
 		entry = entry->next;

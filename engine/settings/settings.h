@@ -168,3 +168,6 @@ bool entry_in(const struct entry *entry, unsigned scopes);
 const char *entry_scope_file(const struct entry *entry);
 /* Whether it names path or a directory above it. */
 bool entry_covers(const struct entry *entry, const char *path);
+/* The first entry in force in that list that does; or NULL. */
+const struct entry *settings_covering(const struct settings *settings, enum key_id list,
+				      const char *path);
